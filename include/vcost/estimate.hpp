@@ -1,0 +1,72 @@
+#pragma once
+
+#include "vcost/count.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost {
+
+class Target;
+
+/// What executes a vertex, and so the unit of its cycles.
+enum class RunsOn : std::uint8_t {
+  Tile,   ///< Clock cycles of an IPU tile.
+  Worker, ///< Issue slots of one worker thread, each `workerContexts` tile cycles long.
+  Device, ///< Clock cycles of the whole device.
+};
+
+/// How far a figure can be trusted, best first.
+enum class Fidelity : std::uint8_t {
+  Measured,    ///< Read from a table of hardware measurements.
+  Detailed,    ///< Counted from the kernel's instructions.
+  Fitted,      ///< Fitted to measurements.
+  Rough,       ///< The right order of magnitude and growth.
+  Placeholder, ///< A constant that stands in for a missing model.
+};
+
+[[nodiscard]] std::string_view spelling(RunsOn runsOn);
+[[nodiscard]] std::string_view spelling(Fidelity fidelity);
+
+/// What an estimator returns. One that counts no flops may return a bare integer instead.
+struct Estimate {
+  Count cycles = 0;
+  Count flops = 0;
+  std::optional<RunsOn> runsOn = std::nullopt;     ///< The family's, unless set.
+  std::optional<Fidelity> fidelity = std::nullopt; ///< The family's, unless set.
+};
+
+/// What a query returns.
+struct Result {
+  std::uint64_t cycles = 0; ///< In the unit that `runsOn` names.
+  std::uint64_t flops = 0;
+  RunsOn runsOn = RunsOn::Tile;
+  Fidelity fidelity = Fidelity::Rough;
+
+  /// The duration in cycles of the target's clock.
+  [[nodiscard]] double clockCycles(const Target& target) const;
+  [[nodiscard]] double seconds(const Target& target) const;
+
+  friend bool operator==(const Result&, const Result&) = default;
+};
+
+/// The reasons behind a result. It is filled only for a query that passes one in.
+struct Explanation {
+  struct Part {
+    std::string name;
+    double amount = 0;
+    std::string unit;
+  };
+
+  std::vector<Part> breakdown;
+  std::vector<std::string> notes;
+  /// Why the result is a placeholder, or less trustworthy than its family usually is.
+  std::vector<std::string> warnings;
+  /// The defaults that stood in for fields and layouts, as "name=value".
+  std::vector<std::string> defaults;
+};
+
+} // namespace vcost

@@ -1,0 +1,144 @@
+#pragma once
+
+#include "vcost/argument.hpp"
+#include "vcost/estimate.hpp"
+#include "vcost/target.hpp"
+#include "vcost/vertex.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace vcost {
+
+namespace detail {
+
+/// What an estimator's signature asks of the target.
+enum class MachineNeed : std::uint8_t { Any, Ipu };
+/// What an estimator's signature asks of a template argument.
+enum class ArgumentNeed : std::uint8_t { Any, Integer, Boolean, Type, Enumerator };
+
+template <typename Parameter> consteval ArgumentNeed needOf() {
+  if constexpr (std::is_same_v<Parameter, bool>) {
+    return ArgumentNeed::Boolean;
+  } else if constexpr (std::is_same_v<Parameter, Type>) {
+    return ArgumentNeed::Type;
+  } else if constexpr (std::is_enum_v<Parameter>) {
+    return ArgumentNeed::Enumerator;
+  } else if constexpr (std::is_integral_v<Parameter> || std::is_same_v<Parameter, Count>) {
+    return ArgumentNeed::Integer;
+  } else {
+    return ArgumentNeed::Any;
+  }
+}
+
+template <typename Machine, typename... Parameter> struct Signature {};
+
+template <typename R, typename Machine, typename... Parameter>
+Signature<Machine, std::remove_cvref_t<Parameter>...>
+    signatureOf(R (*)(const Vertex&, const Machine&, Parameter...));
+template <typename R, typename Class, typename Machine, typename... Parameter>
+Signature<Machine, std::remove_cvref_t<Parameter>...>
+signatureOf(R (Class::*)(const Vertex&, const Machine&, Parameter...) const);
+template <typename Callable>
+auto signatureOf(const Callable&) -> decltype(signatureOf(&Callable::operator()));
+
+} // namespace detail
+
+/// A function, lambda or object with a const call operator, of the form
+///
+///     Estimate f(const Vertex&, const Target&, Type type, bool inPlace);
+///
+/// The second parameter may be the IpuTarget instead. The rest are the vertex's template arguments,
+/// as bool, an integer, Count, Type, an enumeration or std::string_view; trailing ones that do not
+/// matter may be left out. It may be called from several threads at once.
+class Estimator {
+public:
+  Estimator() = default;
+
+  template <typename Callable>
+    requires requires(std::decay_t<Callable> callable) { detail::signatureOf(callable); }
+  Estimator(Callable callable) : state_(std::make_shared<const Callable>(std::move(callable))) {
+    adopt<Stored<Callable>>(decltype(detail::signatureOf(std::declval<Callable>())){});
+  }
+
+  /// As `Estimator(function)`, but the call is inlined.
+  template <auto Function> [[nodiscard]] static Estimator of() {
+    Estimator estimator;
+    estimator.adopt<Inlined<Function>>(decltype(detail::signatureOf(Function)){});
+    return estimator;
+  }
+
+  explicit operator bool() const noexcept { return call_ != nullptr; }
+
+  Result operator()(const Vertex& vertex, const Target& target) const {
+    return call_(state_.get(), vertex, target);
+  }
+
+private:
+  friend struct detail::Instance;
+
+  template <typename Callable> struct Stored {
+    static const Callable& get(const void* state) { return *static_cast<const Callable*>(state); }
+  };
+  template <auto Function> struct Inlined {
+    static constexpr auto get(const void* /*state*/) { return Function; }
+  };
+
+  template <typename Machine> static const Machine& partOf(const Target& target) {
+    if constexpr (std::is_same_v<Machine, IpuTarget>) {
+      return target.ipu();
+    } else {
+      return target;
+    }
+  }
+
+  static Result complete(const Estimate& estimate, const detail::Frame& frame) {
+    return {estimate.cycles.value(), estimate.flops.value(), estimate.runsOn.value_or(frame.runsOn),
+            estimate.fidelity.value_or(frame.fidelity)};
+  }
+  static Result complete(const Result& result, const detail::Frame& /*frame*/) { return result; }
+  static Result complete(Count cycles, const detail::Frame& frame) {
+    return {cycles.value(), 0, frame.runsOn, frame.fidelity};
+  }
+
+  template <typename Holder, typename Machine, typename... Parameter, std::size_t... Position>
+  static Result invoke(const void* state, const Vertex& vertex, const Target& target,
+                       std::index_sequence<Position...> /*positions*/) {
+    const detail::Frame& frame = *vertex.frame_;
+    try {
+      const Result result =
+          complete(Holder::get(state)(vertex, partOf<Machine>(target),
+                                      frame.arguments[Position].template as<Parameter>()...),
+                   frame);
+      if (!std::is_same_v<Machine, IpuTarget> && result.runsOn != RunsOn::Device) {
+        static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
+      }
+      return result;
+    } catch (...) {
+      vertex.rethrow();
+    }
+  }
+
+  template <typename Holder, typename Machine, typename... Parameter>
+  void adopt(detail::Signature<Machine, Parameter...> /*signature*/) {
+    static constexpr std::array<detail::ArgumentNeed, sizeof...(Parameter)> kNeeds{
+        detail::needOf<Parameter>()...};
+    argumentNeeds_ = kNeeds;
+    machineNeed_ =
+        std::is_same_v<Machine, IpuTarget> ? detail::MachineNeed::Ipu : detail::MachineNeed::Any;
+    call_ = [](const void* state, const Vertex& vertex, const Target& target) {
+      return invoke<Holder, Machine, Parameter...>(state, vertex, target,
+                                                   std::index_sequence_for<Parameter...>{});
+    };
+  }
+
+  Result (*call_)(const void*, const Vertex&, const Target&) = nullptr;
+  std::shared_ptr<const void> state_;
+  std::span<const detail::ArgumentNeed> argumentNeeds_;
+  detail::MachineNeed machineNeed_ = detail::MachineNeed::Any;
+};
+
+} // namespace vcost

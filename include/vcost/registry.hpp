@@ -1,0 +1,92 @@
+#pragma once
+
+#include "vcost/bound_estimator.hpp"
+#include "vcost/estimate.hpp"
+#include "vcost/family.hpp"
+#include "vcost/target.hpp"
+#include "vcost/value.hpp"
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost {
+
+/// A vertex name, resolved to the estimator that answers for it. It may outlive its registry, and
+/// later overrides do not change it.
+class VertexType {
+public:
+  explicit VertexType(std::shared_ptr<const detail::Instance> instance)
+      : instance_(std::move(instance)) {}
+
+  /// The canonical spelling.
+  [[nodiscard]] const std::string& name() const noexcept;
+  [[nodiscard]] const Arguments& arguments() const noexcept;
+  [[nodiscard]] const Family& family() const noexcept;
+  /// The module that registered the estimator; "user" outside any module.
+  [[nodiscard]] const std::string& module() const noexcept;
+  [[nodiscard]] RunsOn runsOn() const noexcept;
+  /// The fields of this vertex; null if its family declares none and takes any.
+  [[nodiscard]] const FieldSpecs* fields() const noexcept;
+
+  [[nodiscard]] Result estimate(const Fields& fields, const Target& target,
+                                Explanation* explanation = nullptr) const;
+
+  /// Each call supplies the fields named in `varying`. `fixed` holds the values that stay the same,
+  /// and the layouts of any field.
+  [[nodiscard]] BoundEstimator bind(const Target& target, const std::vector<std::string>& varying,
+                                    const Fields& fixed = {}) const;
+
+private:
+  std::shared_ptr<const detail::Instance> instance_;
+};
+
+/// Maps vertex names to estimators. Its const functions may be called from many threads at once.
+class Registry {
+public:
+  Registry();
+  Registry(const Registry& other);
+  Registry(Registry&& other) noexcept;
+  Registry& operator=(const Registry& other);
+  Registry& operator=(Registry&& other) noexcept;
+  ~Registry();
+
+  /// Throws DuplicateVertex if one of its vertices has an estimator already. A family may be added
+  /// in several parts, each with other template arguments.
+  void add(Family family);
+
+  /// Adds a family whose vertices all have estimators already, and replaces those. It keeps their
+  /// fields, and can call them through `Vertex::replaced`.
+  void addOverride(Family family);
+
+  /// Runs `addFamilies`, crediting what it adds to the module `name`. If it throws, the registry is
+  /// left as it was. `keepAlive` is held for as long as any of those estimators can be called.
+  void addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies,
+                 std::shared_ptr<const void> keepAlive = nullptr);
+
+  /// Throws BadName, UnknownVertex or BadArguments, with the nearest valid names.
+  [[nodiscard]] VertexType resolve(std::string_view vertex) const;
+  [[nodiscard]] bool contains(std::string_view vertex) const;
+
+  /// As `resolve(vertex).estimate(...)`.
+  [[nodiscard]] Result estimate(std::string_view vertex, const Fields& fields, const Target& target,
+                                Explanation* explanation = nullptr) const;
+  /// As `resolve(vertex).bind(...)`.
+  [[nodiscard]] BoundEstimator bind(std::string_view vertex, const Target& target,
+                                    const std::vector<std::string>& varying,
+                                    const Fields& fixed = {}) const;
+
+  /// The names of all families, in alphabetical order.
+  [[nodiscard]] std::vector<std::string> families() const;
+  /// The canonical names of a family's listed vertices, in the order of their declaration.
+  [[nodiscard]] std::vector<std::string> vertices(std::string_view family) const;
+
+private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+} // namespace vcost

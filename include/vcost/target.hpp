@@ -1,0 +1,110 @@
+#pragma once
+
+#include "vcost/count.hpp"
+#include "vcost/type.hpp"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace vcost {
+
+/// A Graphcore IPU. The members are the target keys of the same names (docs/targets.md).
+struct IpuTarget {
+  Count tiles;
+  Count bytesPerTile;
+  Count workerContexts;
+  Count dataPathWidth; ///< In bits.
+  Count atomicStoreGranularity;
+  Count rptCountMax;
+  Count convUnitsHalfHalf;
+  Count convUnitsHalfFloat;
+  Count convUnitsFloatFloat;
+  Count convUnitsQuarterHalf;
+  Count convUnitMaxPipelineDepth;
+  Count convUnitCoeffLoadBytesPerCycle;
+  Count exchangeBytesPerCycle;
+  Count tilesPerSharedExchangeBus;
+  Count memcpyBytesPerCycle;
+  Count syncCycles;
+  bool assumeInterleavedMemory = false;
+  std::array<Count, kTypeCount> vectorWidths;
+
+  /// Elements that one instruction handles.
+  [[nodiscard]] Count vectorWidth(Type type) const {
+    return vectorWidths[static_cast<std::size_t>(type)];
+  }
+  /// Conv units of a tile for this pair of types; zero if the machine has none.
+  [[nodiscard]] Count convUnits(Type input, Type partials) const;
+  /// Multiply-accumulates that a tile's conv units finish in one cycle.
+  [[nodiscard]] Count macsPerTileCycle(Type input, Type partials) const;
+};
+
+/// One key of a target, such as `workerContexts` or `vectorWidth.half`, and its value.
+struct Setting {
+  enum class Kind : std::uint8_t { Number, Boolean, Text };
+
+  template <typename Number>
+    requires std::is_arithmetic_v<Number>
+  Setting(std::string_view settingKey, Number value)
+      : key(settingKey), kind(std::is_same_v<Number, bool> ? Kind::Boolean : Kind::Number),
+        number(static_cast<double>(value)) {}
+  Setting(std::string_view settingKey, std::string_view value)
+      : key(settingKey), kind(Kind::Text), text(value) {}
+
+  std::string key;
+  Kind kind;
+  double number = 0; ///< 1 or 0 for a Boolean.
+  std::string text;
+};
+
+using Settings = std::vector<Setting>;
+
+/// A machine. It is immutable, always valid and cheap to copy.
+class Target {
+public:
+  /// A machine described from nothing. Throws BadTarget for an unknown, missing or absurd key.
+  explicit Target(const Settings& settings);
+
+  /// A built-in machine, such as "ipu2".
+  [[nodiscard]] static Target named(std::string_view name);
+  [[nodiscard]] static std::vector<std::string> builtinNames();
+  /// Reads a target file, or the text of one.
+  [[nodiscard]] static Target fromFile(const std::string& path);
+  [[nodiscard]] static Target fromJson(std::string_view json);
+
+  /// This machine with some keys changed: `ipu2.with({{"workerContexts", 8}})`.
+  [[nodiscard]] Target with(const Settings& changes) const;
+
+  [[nodiscard]] const std::string& name() const noexcept;
+  [[nodiscard]] const std::string& architecture() const noexcept;
+  [[nodiscard]] double clockHz() const noexcept;
+  /// A number that the target holds under `extra` for a user's own estimators.
+  [[nodiscard]] std::optional<double> extra(std::string_view name) const;
+  /// The keys that describe this machine: `Target(target.settings())` is the same one.
+  [[nodiscard]] const Settings& settings() const noexcept;
+
+  [[nodiscard]] bool isIpu() const noexcept { return ipu_ != nullptr; }
+  /// Throws WrongTarget if this is not an IPU.
+  [[nodiscard]] const IpuTarget& ipu() const {
+    if (ipu_ == nullptr) {
+      throwIsNot("an IPU");
+    }
+    return *ipu_;
+  }
+
+private:
+  struct Data;
+
+  [[noreturn, gnu::cold]] void throwIsNot(std::string_view kind) const;
+
+  std::shared_ptr<const Data> data_;
+  const IpuTarget* ipu_ = nullptr;
+};
+
+} // namespace vcost

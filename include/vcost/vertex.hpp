@@ -1,0 +1,122 @@
+#pragma once
+
+#include "vcost/detail/frame.hpp"
+#include "vcost/estimate.hpp"
+#include "vcost/field_spec.hpp"
+#include "vcost/value.hpp"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace vcost {
+
+/// The vertex under estimation, as its estimator sees it. It is valid only during that call.
+/// Reading a field that is missing or of another shape throws BadField.
+class Vertex {
+public:
+  Vertex(const detail::Frame& frame, const ValueView* values, Explanation* explanation)
+      : frame_(&frame), values_(values), explanation_(explanation) {}
+
+  /// The canonical name, and its template arguments.
+  [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const Arguments& arguments() const;
+
+  /// Whether the field has a value, given or by default.
+  [[nodiscard]] bool has(FieldKey key) const { return value(key).kind() != Kind::Absent; }
+
+  /// A scalar's value or an edge's size.
+  [[nodiscard]] Count number(FieldKey key) const {
+    const ValueView& found = value(key);
+    if (found.kind() != Kind::Unsigned) {
+      throwMisread(key.name(), FieldKind::Number);
+    }
+    return found.size();
+  }
+  /// A number itself, or the length of a list.
+  [[nodiscard]] Count size(FieldKey key) const {
+    const ValueView& found = value(key);
+    if (found.kind() != Kind::Unsigned && found.kind() != Kind::List &&
+        found.kind() != Kind::Rows) {
+      throwMisread(key.name(), FieldKind::Extent);
+    }
+    return found.size();
+  }
+  [[nodiscard]] List list(FieldKey key) const {
+    const ValueView& found = value(key);
+    if (found.kind() != Kind::List) {
+      checkAs(key.name(), FieldKind::List);
+    }
+    return found.list();
+  }
+  [[nodiscard]] Rows rows(FieldKey key) const {
+    const ValueView& found = value(key);
+    if (found.kind() != Kind::Rows) {
+      checkAs(key.name(), FieldKind::Rows);
+    }
+    return found.rows();
+  }
+  [[nodiscard]] std::int64_t signedNumber(FieldKey key) const;
+  [[nodiscard]] double real(FieldKey key) const;
+  [[nodiscard]] bool boolean(FieldKey key) const;
+
+  /// The field in whatever shape it has; Absent if it has no value.
+  [[nodiscard]] const ValueView& value(FieldKey key) const {
+    const std::uint8_t slot = frame_->index->find(key.hash());
+    if (slot < detail::FieldIndex::kFirstFixed) [[likely]] {
+      return values_[slot];
+    }
+    return slot == detail::FieldIndex::kMissing
+               ? kAbsent
+               : frame_->fixed[slot - detail::FieldIndex::kFirstFixed];
+  }
+
+  /// The pointer layout at a level of nesting; OnePtr by default.
+  [[nodiscard]] Layout layout(FieldKey key, std::size_t level = 0) const {
+    return value(key).layouts()[level];
+  }
+  /// The layout of a vector list; DeltaNElements by default.
+  [[nodiscard]] Layout listLayout(FieldKey key) const {
+    return layout(key) == Layout::DeltaN ? Layout::DeltaN : Layout::DeltaNElements;
+  }
+
+  /// Throws BadField. The message reads "field 'name' " followed by `problem`.
+  [[noreturn, gnu::cold]] void reject(std::string_view field, std::string_view problem) const;
+  /// Rejects `field` unless `holds`.
+  void require(bool holds, std::string_view field, std::string_view problem) const {
+    if (!holds) {
+      reject(field, problem);
+    }
+  }
+
+  /// Where to put reasons; null unless the query asked for them.
+  [[nodiscard]] Explanation* explanation() const noexcept { return explanation_; }
+  /// Records a part of the cycles in the explanation, if there is one, and returns it.
+  [[nodiscard]] Count part(std::string_view label, Count cycles) const {
+    if (explanation_ != nullptr) [[unlikely]] {
+      recordPart(label, cycles);
+    }
+    return cycles;
+  }
+
+  /// In an override: what the estimator it replaces gives for this vertex.
+  [[nodiscard]] Result replaced(const Target& target) const;
+
+private:
+  friend class Estimator;
+  using Kind = ValueView::Kind;
+
+  static constexpr ValueView kAbsent{};
+
+  void checkAs(std::string_view field, FieldKind kind) const;
+  [[noreturn, gnu::cold]] void throwMisread(std::string_view field, FieldKind kind) const;
+  [[gnu::cold]] void recordPart(std::string_view label, Count cycles) const;
+  /// Rethrows the current exception as an Error that names this vertex.
+  [[noreturn, gnu::cold]] void rethrow() const;
+
+  const detail::Frame* frame_;
+  const ValueView* values_;
+  Explanation* explanation_;
+};
+
+} // namespace vcost

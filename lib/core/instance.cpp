@@ -1,0 +1,176 @@
+#include "core/instance.hpp"
+
+#include "vcost/error.hpp"
+#include "vcost/registry.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+namespace vcost {
+namespace {
+
+using detail::ArgumentNeed;
+
+bool satisfies(const Argument& argument, ArgumentNeed need) {
+  switch (need) {
+  case ArgumentNeed::Integer:
+    return argument.kind() == Argument::Kind::Integer;
+  case ArgumentNeed::Boolean:
+    return argument.kind() == Argument::Kind::Boolean;
+  case ArgumentNeed::Type:
+    return argument.kind() == Argument::Kind::Type;
+  case ArgumentNeed::Enumerator:
+    return argument.kind() == Argument::Kind::Enumerator;
+  case ArgumentNeed::Any:
+    break;
+  }
+  return true;
+}
+
+/// An override takes the fields of what it replaces, and any others that it declares. An override
+/// of a family that takes any fields does so too.
+std::shared_ptr<const Schema> inherit(const std::shared_ptr<const Schema>& replaced,
+                                      const std::shared_ptr<const Schema>& own) {
+  if (!replaced || !own) {
+    return replaced;
+  }
+  FieldSpecs specs = replaced->specs();
+  for (const FieldSpec& spec : own->specs()) {
+    if (replaced->index().find(FieldKey(spec.name).hash()) == detail::FieldIndex::kMissing) {
+      specs.push_back(spec);
+    }
+  }
+  return std::make_shared<const Schema>(std::move(specs));
+}
+
+void explainDefaults(const Schema& schema, const Fields& fields, Explanation& explanation) {
+  const auto given = [&](const std::string& name) {
+    const auto found = std::find_if(fields.begin(), fields.end(),
+                                    [&](const Field& field) { return field.name() == name; });
+    return found == fields.end() ? ValueView() : found->view();
+  };
+  const auto hasValue = [&](const std::string& name) {
+    return given(name).kind() != ValueView::Kind::Absent;
+  };
+  for (const FieldSpec& spec : schema.specs()) {
+    const bool replaced =
+        std::any_of(schema.specs().begin(), schema.specs().end(), [&](const FieldSpec& other) {
+          return hasValue(other.name) &&
+                 std::count(other.replaces.begin(), other.replaces.end(), spec.name) != 0;
+        });
+    const bool applies =
+        !replaced && (spec.accompanies.empty() ||
+                      std::any_of(spec.accompanies.begin(), spec.accompanies.end(), hasValue));
+    const ValueView fallback = spec.defaultValue.view();
+    if (applies && !hasValue(spec.name) && fallback.kind() != ValueView::Kind::Absent) {
+      explanation.defaults.push_back(fmt::format("{}={}", spec.name, fallback.text()));
+    }
+    if (spec.layoutUse != LayoutUse::Ignored && given(spec.name).layouts().depth() == 0) {
+      const Layout layout =
+          spec.layoutUse == LayoutUse::Pointer ? Layout::OnePtr : Layout::DeltaNElements;
+      explanation.defaults.push_back(fmt::format("layout of {}={}", spec.name, spelling(layout)));
+    }
+  }
+}
+
+/// Room for a query's values. Clearing all of it would cost as much as a typical formula.
+union Slots {
+  Slots() {} // NOLINT(modernize-use-equals-default): that would be deleted
+  std::array<ValueView, detail::kMaxFields> values;
+};
+
+} // namespace
+
+namespace detail {
+
+Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonical,
+                   std::shared_ptr<const Instance> previous)
+    : registration(std::move(source)), estimator(registration->family().estimator),
+      arguments(std::move(canonical)), replaced(std::move(previous)),
+      name(replaced ? replaced->name : VertexName{registration->family().name, arguments}.text()) {
+  try {
+    checkArguments();
+    schema = registration->schemaFor(arguments);
+    if (replaced) {
+      schema = inherit(replaced->schema, schema);
+    }
+  } catch (const Error& error) {
+    throw error.within(name);
+  }
+  const Family& family = registration->family();
+  frame = {.index = schema ? &schema->index() : nullptr,
+           .arguments = arguments.data(),
+           .instance = this,
+           .runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : RunsOn::Tile),
+           .fidelity = family.fidelity};
+}
+
+void Instance::checkArguments() const {
+  const auto needs = estimator.argumentNeeds_;
+  if (needs.size() > arguments.size()) {
+    throw Error(ErrorCode::BadDeclaration,
+                fmt::format("its estimator takes {} template arguments, but it has only {}",
+                            needs.size(), arguments.size()));
+  }
+  for (std::size_t i = 0; i != needs.size(); ++i) {
+    if (!satisfies(arguments[i], needs[i])) {
+      throw Error(ErrorCode::BadDeclaration,
+                  fmt::format("argument {} ({}) is not of the type that its estimator takes", i + 1,
+                              arguments[i].text()));
+    }
+  }
+}
+
+void Instance::checkTarget(const Target& target) const {
+  if (estimator.machineNeed_ == MachineNeed::Ipu) {
+    static_cast<void>(target.ipu());
+  }
+}
+
+Result Instance::estimate(const Fields& fields, const Target& target,
+                          Explanation* explanation) const {
+  Slots slots;
+  ValueView* const values = slots.values.data();
+  if (!schema) {
+    const FieldIndex index = indexUndeclared(fields, values);
+    Frame undeclared = frame;
+    undeclared.index = &index;
+    return estimator(Vertex(undeclared, values, explanation), target);
+  }
+  std::uninitialized_copy(schema->defaults().begin(), schema->defaults().end(), values);
+  try {
+    schema->fill(fields, values);
+  } catch (const Error& error) {
+    throw error.within(name);
+  }
+  if (explanation != nullptr) {
+    explainDefaults(*schema, fields, *explanation);
+  }
+  return estimator(Vertex(frame, values, explanation), target);
+}
+
+} // namespace detail
+
+const std::string& VertexType::name() const noexcept { return instance_->name; }
+
+const Arguments& VertexType::arguments() const noexcept { return instance_->arguments; }
+
+const Family& VertexType::family() const noexcept { return instance_->registration->family(); }
+
+const std::string& VertexType::module() const noexcept { return instance_->registration->module(); }
+
+RunsOn VertexType::runsOn() const noexcept { return instance_->frame.runsOn; }
+
+const FieldSpecs* VertexType::fields() const noexcept {
+  return instance_->schema ? &instance_->schema->specs() : nullptr;
+}
+
+Result VertexType::estimate(const Fields& fields, const Target& target,
+                            Explanation* explanation) const {
+  return instance_->estimate(fields, target, explanation);
+}
+
+} // namespace vcost

@@ -1,0 +1,130 @@
+#include "vcost/vertex.hpp"
+
+#include "core/field_checks.hpp"
+#include "core/instance.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <new>
+
+namespace vcost {
+namespace {
+
+Count magnitude(const ValueView& value) {
+  Count most = value.kind() == ValueView::Kind::Unsigned ? value.size() : largest(value.list());
+  for (const List row : value.rows()) {
+    most = max(most, largest(row));
+  }
+  return most;
+}
+
+/// Arithmetic does not know which field it was given, so the largest one takes the blame.
+Error blameLargestField(const Error& overflow, const Vertex& vertex, const Schema* schema) {
+  std::string_view culprit;
+  Count most;
+  if (schema != nullptr) {
+    for (const FieldSpec& spec : schema->specs()) {
+      if (const Count size = magnitude(vertex.value(spec.name)); size > most) {
+        most = size;
+        culprit = spec.name;
+      }
+    }
+  }
+  if (culprit.empty()) {
+    return overflow;
+  }
+  return {ErrorCode::Overflow,
+          fmt::format("{}; the largest field is '{}', which reaches {}", overflow.what(), culprit,
+                      most.value()),
+          culprit};
+}
+
+} // namespace
+
+const std::string& Vertex::name() const { return frame_->instance->name; }
+
+const Arguments& Vertex::arguments() const { return frame_->instance->arguments; }
+
+std::int64_t Vertex::signedNumber(FieldKey key) const {
+  const ValueView& found = value(key);
+  if (!hasKind(found, FieldKind::Signed)) {
+    rejectKind(key.name(), found, FieldKind::Signed);
+  }
+  return static_cast<std::int64_t>(found.size());
+}
+
+double Vertex::real(FieldKey key) const {
+  const ValueView& found = value(key);
+  if (!hasKind(found, FieldKind::Real)) {
+    rejectKind(key.name(), found, FieldKind::Real);
+  }
+  return found.real();
+}
+
+bool Vertex::boolean(FieldKey key) const {
+  const ValueView& found = value(key);
+  if (!hasKind(found, FieldKind::Boolean)) {
+    rejectKind(key.name(), found, FieldKind::Boolean);
+  }
+  return found.size() != 0;
+}
+
+// A member, so that an estimator needs nothing but its vertex.
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+void Vertex::reject(std::string_view field, std::string_view problem) const {
+  rejectField(field, problem);
+}
+
+Result Vertex::replaced(const Target& target) const {
+  const detail::Instance* previous = frame_->instance->replaced.get();
+  if (previous == nullptr) {
+    throw Error(ErrorCode::BadDeclaration,
+                "its estimator calls the one it replaces, but was not added with addOverride");
+  }
+  detail::Frame frame = previous->frame;
+  frame.index = frame_->index;
+  frame.fixed = frame_->fixed;
+  return previous->estimator(Vertex(frame, values_, explanation_), target);
+}
+
+void Vertex::checkAs(std::string_view field, FieldKind kind) const {
+  if (!hasKind(value(field), kind)) {
+    throwMisread(field, kind);
+  }
+}
+
+void Vertex::throwMisread(std::string_view field, FieldKind kind) const {
+  rejectKind(field, value(field), kind);
+}
+
+void Vertex::recordPart(std::string_view label, Count cycles) const {
+  explanation_->breakdown.push_back({std::string(label), cycles.real(), "cycles"});
+}
+
+void Vertex::rethrow() const {
+  const detail::Instance& instance = *frame_->instance;
+  const auto failure = [&](std::string_view what) {
+    return Error(ErrorCode::EstimatorFailed,
+                 fmt::format("{}: the estimator of module '{}' threw {}", name(),
+                             instance.registration->module(), what));
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(name() + ": ")) {
+      throw; // It comes from the estimator that this one replaces.
+    }
+    const bool blameless = error.code() == ErrorCode::Overflow && error.field().empty();
+    throw(blameless ? blameLargestField(error, *this, instance.schema.get()) : error)
+        .within(name());
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& exception) {
+    throw failure(fmt::format("an exception: {}", exception.what()));
+  } catch (...) {
+    throw failure("something that is not an exception");
+  }
+}
+
+} // namespace vcost

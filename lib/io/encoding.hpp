@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace vcost::io {
+
+/// The length of the UTF-8 sequence that `text` starts with; zero if it is not a valid one.
+[[nodiscard]] std::size_t utf8SequenceLength(std::string_view text);
+
+/// Turns a text file into UTF-8, piece by piece. It drops a byte order mark, and reads UTF-16 as
+/// Windows tools write it, with or without one.
+class TextDecoder {
+public:
+  /// Appends to `out` what is complete of `bytes` and of earlier pieces.
+  void decode(std::string_view bytes, std::string& out);
+  /// Appends what was held back when the input ended.
+  void finish(std::string& out);
+
+private:
+  enum class Encoding : std::uint8_t { Unknown, Utf8, Utf16Little, Utf16Big };
+
+  void detect();
+  void drain(std::string& out);
+
+  Encoding encoding_ = Encoding::Unknown;
+  std::string held_;
+};
+
+/// A whole file as UTF-8. Beyond what TextDecoder does, text that is not UTF-8 is read as Latin-1.
+[[nodiscard]] std::string decodeText(std::string_view bytes);
+
+} // namespace vcost::io

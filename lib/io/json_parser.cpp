@@ -1,0 +1,212 @@
+#include "core/text.hpp"
+#include "io/json.hpp"
+
+#include <boost/json/basic_parser_impl.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+
+namespace vcost::io {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::size_t kMostNodes = std::size_t{1} << 24;
+
+/// Receives Boost.JSON's events and lays the values out as JsonNodes.
+// NOLINTBEGIN(readability-identifier-naming, readability-convert-member-functions-to-static)
+class NodeBuilder {
+public:
+  static constexpr std::size_t max_object_size = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::size_t max_array_size = max_object_size;
+  static constexpr std::size_t max_key_size = max_object_size;
+  static constexpr std::size_t max_string_size = max_object_size;
+
+  void start(std::string_view source) {
+    source_ = source;
+    nodes_.clear();
+    open_.clear();
+    unescaped_.clear();
+    pending_.clear();
+    key_ = {};
+  }
+
+  [[nodiscard]] Json root() const { return Json(nodes_.data()); }
+
+  bool on_document_begin(json::error_code& /*error*/) { return true; }
+  bool on_document_end(json::error_code& /*error*/) { return true; }
+  bool on_object_begin(json::error_code& /*error*/) { return open(JsonKind::Object); }
+  bool on_array_begin(json::error_code& /*error*/) { return open(JsonKind::Array); }
+  bool on_array_end(std::size_t size, json::error_code& /*error*/) {
+    close(size);
+    return true;
+  }
+  bool on_object_end(std::size_t size, json::error_code& /*error*/) {
+    rejectRepeatedKeys(Json(&close(size)));
+    return true;
+  }
+  bool on_key_part(json::string_view part, std::size_t /*size*/, json::error_code& /*error*/) {
+    return gather(part);
+  }
+  bool on_string_part(json::string_view part, std::size_t /*size*/, json::error_code& /*error*/) {
+    return gather(part);
+  }
+  bool on_number_part(json::string_view part, json::error_code& /*error*/) { return gather(part); }
+  bool on_key(json::string_view last, std::size_t /*size*/, json::error_code& /*error*/) {
+    key_ = keep(last);
+    return true;
+  }
+  bool on_string(json::string_view last, std::size_t /*size*/, json::error_code& /*error*/) {
+    return add(JsonKind::String, keep(last), {});
+  }
+  bool on_int64(std::int64_t value, json::string_view last, json::error_code& /*error*/) {
+    return add(JsonKind::Number, keep(last), value);
+  }
+  bool on_uint64(std::uint64_t value, json::string_view last, json::error_code& /*error*/) {
+    return add(JsonKind::Number, keep(last), value);
+  }
+  bool on_double(double inexact, json::string_view last, json::error_code& /*error*/) {
+    const std::string_view text = keep(last);
+    return add(JsonKind::Number, text, parseNumber(text).value_or(ValueView::ofReal(inexact)));
+  }
+  bool on_bool(bool value, json::error_code& /*error*/) {
+    return add(JsonKind::Boolean, {}, value);
+  }
+  bool on_null(json::error_code& /*error*/) { return add(JsonKind::Null, {}, {}); }
+  bool on_comment_part(json::string_view /*part*/, json::error_code& /*error*/) { return true; }
+  bool on_comment(json::string_view /*last*/, json::error_code& /*error*/) { return true; }
+  // NOLINTEND(readability-identifier-naming, readability-convert-member-functions-to-static)
+
+private:
+  bool gather(std::string_view part) {
+    pending_ += part;
+    return true;
+  }
+
+  /// Text without escapes is left where it is in the source.
+  std::string_view keep(std::string_view last) {
+    const std::less_equal<> notAfter;
+    if (pending_.empty() && notAfter(source_.data(), last.data()) &&
+        notAfter(last.data(), source_.data() + source_.size())) {
+      return last;
+    }
+    const std::string& whole = unescaped_.emplace_back(pending_.append(last));
+    pending_.clear();
+    return whole;
+  }
+
+  bool add(JsonKind kind, std::string_view text, ValueView scalar) {
+    if (nodes_.size() == kMostNodes) {
+      throw Error(ErrorCode::Limit,
+                  fmt::format("a JSON document may hold at most {} values", kMostNodes));
+    }
+    nodes_.push_back({.kind = kind, .key = key_, .text = text, .scalar = scalar});
+    return true;
+  }
+
+  bool open(JsonKind kind) {
+    open_.push_back(nodes_.size());
+    return add(kind, {}, {});
+  }
+
+  const JsonNode& close(std::size_t children) {
+    JsonNode& node = nodes_[open_.back()];
+    node.children = static_cast<std::uint32_t>(children);
+    node.span = static_cast<std::uint32_t>(nodes_.size() - open_.back());
+    open_.pop_back();
+    key_ = node.key;
+    return node;
+  }
+
+  void rejectRepeatedKeys(Json object) {
+    keys_.clear();
+    for (const Json member : object) {
+      keys_.push_back(member.key());
+    }
+    std::sort(keys_.begin(), keys_.end(), [](std::string_view a, std::string_view b) {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    });
+    if (const auto twice = std::adjacent_find(keys_.begin(), keys_.end()); twice != keys_.end()) {
+      throw Error(ErrorCode::BadJson,
+                  fmt::format("the key {} appears twice in one object; keep one", inQuotes(*twice)),
+                  *twice);
+    }
+  }
+
+  std::string_view source_;
+  std::string_view key_;
+  std::string pending_;
+  std::deque<std::string> unescaped_;
+  std::vector<JsonNode> nodes_;
+  std::vector<std::size_t> open_;
+  std::vector<std::string_view> keys_;
+};
+
+std::string positionIn(std::string_view text, std::size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  const std::size_t column = offset - (before.rfind('\n') + 1) + 1;
+  if (trimmed(text).find('\n') == std::string_view::npos) {
+    return fmt::format("column {}", column);
+  }
+  return fmt::format("line {}, column {}", std::count(before.begin(), before.end(), '\n') + 1,
+                     column);
+}
+
+[[noreturn]] void rejectSyntax(std::string_view text, std::size_t offset, json::error_code error) {
+  if (error == json::error::too_deep) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("JSON may be nested at most {} deep", JsonParser::kMaxDepth));
+  }
+  if (trimmed(text).empty()) {
+    throw Error(ErrorCode::BadJson, "there is no JSON: the text is empty");
+  }
+  if (error == json::error::incomplete || offset >= text.size()) {
+    throw Error(ErrorCode::BadJson, "the JSON is cut short: a bracket or quote is never closed");
+  }
+  // What follows may be the very bytes that are not UTF-8, so only ASCII is shown.
+  std::string shown(text.substr(offset, 16));
+  std::replace_if(shown.begin(), shown.end(), [](char byte) { return (byte & 0x80) != 0; }, '?');
+  const bool isAscii = (text[offset] & 0x80) == 0;
+  throw Error(ErrorCode::BadJson,
+              fmt::format("broken JSON at {}: {} is unexpected{}", positionIn(text, offset),
+                          inQuotes(shown),
+                          isAscii ? "" : " (use plain quotes, and save as UTF-8)"));
+}
+
+json::parse_options parseOptions() {
+  json::parse_options options;
+  options.max_depth = JsonParser::kMaxDepth;
+  options.allow_comments = true;
+  options.allow_trailing_commas = true;
+  return options;
+}
+
+} // namespace
+
+struct JsonParser::State {
+  json::basic_parser<NodeBuilder> parser{parseOptions()};
+};
+
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+
+JsonParser::JsonParser(JsonParser&& other) noexcept = default;
+
+JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
+
+JsonParser::~JsonParser() = default;
+
+Json JsonParser::parse(std::string_view text) {
+  auto& parser = state_->parser;
+  parser.reset();
+  parser.handler().start(text);
+  json::error_code error;
+  const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
+  if (error || used != text.size()) {
+    rejectSyntax(text, used, error);
+  }
+  return parser.handler().root();
+}
+
+} // namespace vcost::io

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "vcost/value.hpp"
+
+#include <concepts>
+#include <string>
+#include <string_view>
+
+namespace vcost::io {
+
+/// Appends compact JSON to a string. Doubles are written so that they read back exactly.
+class JsonWriter {
+public:
+  explicit JsonWriter(std::string& out) : out_(&out) {}
+
+  JsonWriter& beginObject() { return open('{'); }
+  JsonWriter& endObject() { return close('}'); }
+  JsonWriter& beginArray() { return open('['); }
+  JsonWriter& endArray() { return close(']'); }
+  JsonWriter& key(std::string_view name);
+
+  /// Bytes that are not UTF-8 become U+FFFD.
+  JsonWriter& value(std::string_view text);
+  JsonWriter& value(const char* text) { return value(std::string_view(text)); }
+  /// A number that is not finite becomes null.
+  JsonWriter& value(double number);
+  JsonWriter& value(Count count);
+  template <std::integral Integer> JsonWriter& value(Integer number) {
+    return value(ValueView(number));
+  }
+  JsonWriter& value(const ValueView& field);
+  JsonWriter& value(Json parsed);
+
+  template <typename Each> JsonWriter& member(std::string_view name, const Each& each) {
+    return key(name).value(each);
+  }
+  template <typename Sequence> JsonWriter& array(std::string_view name, const Sequence& sequence) {
+    key(name).beginArray();
+    for (const auto& element : sequence) {
+      value(element);
+    }
+    return endArray();
+  }
+
+private:
+  JsonWriter& open(char bracket);
+  JsonWriter& close(char bracket);
+  JsonWriter& raw(std::string_view text);
+
+  std::string* out_;
+  bool needsComma_ = false;
+};
+
+/// Compact JSON laid out for people. A container that fits on a line stays on one.
+[[nodiscard]] std::string indented(std::string_view json);
+
+} // namespace vcost::io

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "io/json_writer.hpp"
+#include "vcost/target.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace vcost::targets {
+
+/// The keys of a target object, less "version", "base" and "note". Nested objects give dotted keys.
+[[nodiscard]] Settings readSettings(io::Json object);
+
+/// Reads "key=value" as `--set` takes it.
+[[nodiscard]] Setting parseSetting(std::string_view assignment);
+
+/// A built-in target if one has this name, and otherwise a target file.
+[[nodiscard]] Target loadByNameOrPath(const std::string& nameOrPath);
+
+/// Writes a target object that needs no base.
+void writeTarget(io::JsonWriter& json, const Target& target);
+
+} // namespace vcost::targets

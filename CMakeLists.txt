@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  vcost
+  VERSION 0.1.0
+  DESCRIPTION "Cycle estimates for accelerator kernels, with no vendor SDK and no hardware"
+  LANGUAGES CXX)
+
+option(VCOST_BUILD_CLI "Build the vcost command" ${PROJECT_IS_TOP_LEVEL})
+option(VCOST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VCOST_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(VCOST_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(VCOST_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(lib)
+add_subdirectory(estimators)
+if(VCOST_BUILD_CLI)
+  add_subdirectory(tools/vcost)
+endif()
+if(VCOST_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(VCOST_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(VCOST_INSTALL)
+  include(cmake/Install.cmake)
+endif()

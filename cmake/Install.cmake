@@ -1,0 +1,34 @@
+include(CMakePackageConfigHelpers)
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/vcost)
+get_property(libraries GLOBAL PROPERTY VCOST_LIBRARIES)
+
+install(TARGETS ${libraries} EXPORT vcostTargets)
+install(EXPORT vcostTargets NAMESPACE vcost:: DESTINATION ${config_folder})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES LICENSE NOTICE README.md TYPE DOC)
+if(VCOST_BUILD_CLI)
+  install(TARGETS vcost)
+endif()
+
+configure_package_config_file(cmake/vcostConfig.cmake.in vcostConfig.cmake
+                              INSTALL_DESTINATION ${config_folder})
+write_basic_package_version_file(vcostConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/vcostConfig.cmake ${PROJECT_BINARY_DIR}/vcostConfigVersion.cmake
+        DESTINATION ${config_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  find_program(VCOST_DPKG_SHLIBDEPS dpkg-shlibdeps)
+  if(VCOST_DPKG_SHLIBDEPS)
+    list(APPEND CPACK_GENERATOR DEB)
+  endif()
+  set(CPACK_PACKAGE_CONTACT "The vcost authors")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libboost-json1.81-dev | libboost-json-dev (>= 1.81)")
+  include(CPack)
+endif()

@@ -1,0 +1,77 @@
+# How the project's own libraries and programs are built.
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  find_program(VCOST_CCACHE ccache)
+  if(VCOST_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${VCOST_CCACHE})
+  endif()
+endif()
+
+# vcost_sources(<variable> <folder>...): the C++ files in the folders.
+function(vcost_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(vcost_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+                                           -fno-semantic-interposition)
+  # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105651).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  if(VCOST_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+# Lets a target include "core/...", "io/..." and "targets/...", which are not installed.
+function(vcost_use_internals target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# vcost_library(<name> FOLDERS <folder>... [LINK <library>...] [INTERNAL]): the library vcost::<name>.
+# An internal one serves the project's programs, and is not installed.
+function(vcost_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL "" "FOLDERS;LINK")
+  vcost_sources(sources ${arg_FOLDERS})
+  add_library(vcost_${name} STATIC ${sources})
+  add_library(vcost::${name} ALIAS vcost_${name})
+  set_target_properties(vcost_${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(vcost_${name} PUBLIC ${arg_LINK})
+  vcost_compile_options(vcost_${name})
+  if(NOT arg_INTERNAL)
+    set_property(GLOBAL APPEND PROPERTY VCOST_LIBRARIES vcost_${name})
+  endif()
+endfunction()
+
+# vcost_program(<target> FOLDERS <folder>... LINK <library>...)
+function(vcost_program target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LINK")
+  vcost_sources(sources ${arg_FOLDERS})
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE ${arg_LINK})
+  vcost_compile_options(${target})
+  vcost_use_internals(${target})
+endfunction()
+
+# vcost_embed(<target> <output> <file>...): writes {"stem", "contents"}, for each file to <output>,
+# which <target> can include.
+function(vcost_embed target output)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file STEM stem)
+    file(READ ${file} contents)
+    string(APPEND entries "{\"${stem}\", R\"embedded(${contents})embedded\"},\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(CONFIGURE OUTPUT ${folder}/${output} CONTENT "@entries@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "vcost/registry.hpp"
+
+namespace vcost::popnn {
+
+void addNonLinearities(Registry& registry);
+
+} // namespace vcost::popnn

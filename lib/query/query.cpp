@@ -1,0 +1,68 @@
+#include "query/query.hpp"
+
+#include "io/field_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace vcost::query {
+
+void readQuery(io::Json json, TargetChooser& targets, Query& query) {
+  if (!json.is(io::JsonKind::Object)) {
+    json.reject(R"(a query: {"vertex":"...","fields":{...}}, one to a line)");
+  }
+  json.allowOnly({"vertex", "target", "fields", "layouts", "id", "expect", "note"});
+  query.vertex = json.at("vertex").string();
+  query.target = &targets.choose(json.find("target"));
+  io::readFields(json.find("fields"), json.find("layouts"), query.fields);
+}
+
+Answer answer(const Registry& registry, const Query& query, bool strict) {
+  Answer found{registry.resolve(query.vertex), {}, {}};
+  found.result = found.vertex.estimate(query.fields, *query.target);
+  const Fidelity fidelity = found.result.fidelity;
+  if (fidelity != Fidelity::Placeholder && fidelity <= found.vertex.family().fidelity) {
+    return found;
+  }
+  // Asking again is rare, and spares every other query the cost of an explanation.
+  Explanation explanation;
+  found.result = found.vertex.estimate(query.fields, *query.target, &explanation);
+  found.warnings = std::move(explanation.warnings);
+  if (fidelity == Fidelity::Placeholder && found.warnings.empty()) {
+    found.warnings.emplace_back("the figure is a placeholder: a constant that stands in for a "
+                                "missing model");
+  }
+  if (fidelity == Fidelity::Placeholder && strict) {
+    throw Error(ErrorCode::Placeholder, fmt::format("{}: refused by --strict: {}",
+                                                    found.vertex.name(), found.warnings.front()));
+  }
+  return found;
+}
+
+void writeAnswer(io::JsonWriter& json, const Answer& answer, const Target& target) {
+  const Result& result = answer.result;
+  json.member("vertex", answer.vertex.name())
+      .member("cycles", result.cycles)
+      .member("flops", result.flops)
+      .member("seconds", result.seconds(target))
+      .member("runsOn", spelling(result.runsOn))
+      .member("fidelity", spelling(result.fidelity))
+      .member("module", answer.vertex.module());
+  if (!answer.warnings.empty()) {
+    json.array("warnings", answer.warnings);
+  }
+}
+
+void writeError(io::JsonWriter& json, const Error& error, std::size_t line) {
+  json.key("error").beginObject().member("code", spelling(error.code()));
+  if (!error.field().empty()) {
+    json.member("field", error.field());
+  }
+  if (line != 0) {
+    json.member("line", line);
+  }
+  json.member("message", error.what()).endObject();
+}
+
+} // namespace vcost::query

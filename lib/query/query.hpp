@@ -1,0 +1,40 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "io/json_writer.hpp"
+#include "query/target_chooser.hpp"
+#include "vcost/registry.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::query {
+
+struct Query {
+  std::string_view vertex;
+  const Target* target = nullptr;
+  Fields fields;
+};
+
+/// Reads a query object into `query`, which refers to `json` and to `targets`.
+void readQuery(io::Json json, TargetChooser& targets, Query& query);
+
+/// A result with what is needed to present it.
+struct Answer {
+  VertexType vertex;
+  Result result;
+  std::vector<std::string> warnings;
+};
+
+/// Estimates, and gathers the warnings of a result that deserves any. If `strict`, a placeholder
+/// throws instead.
+[[nodiscard]] Answer answer(const Registry& registry, const Query& query, bool strict);
+
+/// Writes the members of a result object.
+void writeAnswer(io::JsonWriter& json, const Answer& answer, const Target& target);
+
+/// Writes the "error" member. A `line` of zero is left out.
+void writeError(io::JsonWriter& json, const Error& error, std::size_t line);
+
+} // namespace vcost::query

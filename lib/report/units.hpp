@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace vcost::report {
+
+/// Four significant digits and an SI prefix: "1.103 us", "250.6 TFLOP/s".
+[[nodiscard]] std::string withPrefix(double amount, std::string_view unit);
+
+/// A fraction as "12.3%".
+[[nodiscard]] std::string percent(double fraction);
+
+} // namespace vcost::report

@@ -1,0 +1,188 @@
+// Drives every family from its declaration alone.
+
+#include "io/json_writer.hpp"
+#include "report/example.hpp"
+#include "support/testing.hpp"
+#include "targets/loader.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace vcost::testing {
+namespace {
+
+using Numbers = std::vector<std::uint64_t>;
+
+constexpr int kQueriesPerFamily = 300;
+
+/// Small input must give a sane number or blame a field. Extreme input may also overflow.
+enum class Scale : std::uint8_t { Small, Extreme };
+
+class QueryGenerator {
+public:
+  QueryGenerator(std::uint64_t seed, Scale scale) : random_(seed), scale_(scale) {}
+
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+
+  Target ipu() {
+    Settings changes{{"workerContexts", pick({6, 6, 1, 2, 4, 7, 8, 64})},
+                     {"dataPathWidth", pick({64, 64, 128, 256, 4096})},
+                     {"assumeInterleavedMemory", below(2) == 0},
+                     {"convUnitCoeffLoadBytesPerCycle", pick({16, 2, 4096})},
+                     {"convUnitMaxPipelineDepth", pick({4, 4, 1, 64})},
+                     {"rptCountMax", pick({65535, 4095, 1})}};
+    for (std::size_t type = 0; type != kTypeCount; ++type) {
+      if (below(6) == 0) {
+        changes.emplace_back("vectorWidth." + std::string(spelling(static_cast<Type>(type))),
+                             pick({1, 2, 3, 4096}));
+      }
+    }
+    return ipu2().with(changes);
+  }
+
+  /// Most queries start from an example, so that they get past the checks between fields.
+  Fields fieldsFor(const VertexType& vertex) {
+    const std::vector<Fields> examples = report::exampleQueries(vertex);
+    const Fields& example = examples[below(examples.size())];
+    const std::size_t changeOneIn = below(3) == 0 ? 1 : std::max<std::size_t>(2, example.size());
+    Fields fields;
+    for (const FieldSpec& spec : *vertex.fields()) {
+      const auto shown = std::find_if(example.begin(), example.end(), [&](const Field& field) {
+        return field.name() == spec.name;
+      });
+      if (shown != example.end()) {
+        const bool changes = below(changeOneIn) == 0;
+        fields.emplace_back(spec.name,
+                            changes ? varied(spec, shown->view()) : Value(shown->view()));
+      } else if (below(spec.mirrors.empty() && spec.replaces.empty() ? 8 : 40) == 0) {
+        fields.emplace_back(spec.name, varied(spec, {}));
+      }
+    }
+    return fields;
+  }
+
+private:
+  std::uint64_t pick(std::initializer_list<std::uint64_t> choices) {
+    return choices.begin()[below(choices.size())];
+  }
+
+  std::uint64_t number(const FieldSpec& spec) {
+    if (scale_ == Scale::Extreme && below(2) == 0) {
+      const std::uint64_t power = std::uint64_t{1} << pick({15, 16, 31, 32, 40, 63});
+      return pick({power - 1, power, 2 * power - 1, spec.maximum, spec.maximum - 1});
+    }
+    return below(4) == 0 ? spec.minimum + below(2) : below(below(2) == 0 ? 5 : 20);
+  }
+
+  Numbers varied(const FieldSpec& spec, List start) {
+    Numbers list(start.stored().begin(), start.stored().end());
+    const bool afresh = list.empty() || below(3) == 0;
+    if (afresh) {
+      list.resize(below(8));
+    }
+    for (std::uint64_t& element : list) {
+      element = afresh || below(list.size()) == 0 ? number(spec) : element;
+    }
+    return list;
+  }
+
+  Value varied(const FieldSpec& spec, const ValueView& start) {
+    switch (spec.kind) {
+    case FieldKind::Boolean:
+      return below(2) == 0;
+    case FieldKind::Signed:
+      return static_cast<std::int64_t>(below(2) == 0 ? number(spec) : 0 - number(spec));
+    case FieldKind::Real:
+      return static_cast<double>(number(spec)) / (below(8) == 0 ? -4 : 4);
+    case FieldKind::Number:
+      return number(spec);
+    case FieldKind::Extent:
+      return below(2) == 0 ? Value(number(spec)) : Value(varied(spec, start.list()));
+    case FieldKind::List:
+      return varied(spec, start.list());
+    case FieldKind::Rows:
+      break;
+    }
+    std::vector<Numbers> rows(start.rows().stored().begin(), start.rows().stored().end());
+    if (rows.empty() || below(4) == 0) {
+      rows.resize(below(13));
+    }
+    for (Numbers& row : rows) {
+      row = below(rows.size()) == 0 ? varied(spec, List(row)) : row;
+    }
+    return rows;
+  }
+
+  std::mt19937_64 random_;
+  Scale scale_;
+};
+
+/// A line that `vcost batch` takes, to reproduce a failure.
+std::string asQueryLine(const VertexType& vertex, const Fields& fields, const Target& target) {
+  std::string line;
+  io::JsonWriter json(line);
+  json.beginObject().member("vertex", vertex.name()).key("fields").beginObject();
+  for (const Field& field : fields) {
+    json.member(field.name(), field.view());
+  }
+  targets::writeTarget(json.endObject().key("target"), target);
+  json.endObject();
+  return line;
+}
+
+/// Empty if the query behaves.
+std::string faultOf(const VertexType& vertex, const Fields& fields, const Target& target,
+                    Scale scale) {
+  try {
+    const Result result = vertex.estimate(fields, target);
+    // A subtraction that wrapped in 32 bits and was then scaled lands far above this.
+    const bool sane = scale == Scale::Extreme || std::max(result.cycles, result.flops) < 1ULL << 40;
+    return sane ? "" : "an absurd figure";
+  } catch (const Error& error) {
+    const bool tooLarge = scale == Scale::Extreme && mentions(error, "does not fit in 64 bits");
+    const bool blamesInput =
+        error.code() == ErrorCode::BadField || error.code() == ErrorCode::BadTarget;
+    return (blamesInput || tooLarge) && !error.field().empty() ? "" : error.what();
+  }
+}
+
+TEST_CASE("Any fields on any target give an estimate or an error that names the cause",
+          "[estimators][property]") {
+  const Scale scale = GENERATE(Scale::Small, Scale::Extreme);
+  QueryGenerator generator(Catch::rngSeed(), scale);
+  std::vector<Target> ipus(8, ipu2());
+  std::generate_n(std::back_inserter(ipus), 16, [&] { return generator.ipu(); });
+  for (const std::string& family : builtins().families()) {
+    const std::vector<std::string> names = builtins().vertices(family);
+    std::string fault;
+    for (int i = 0; i != kQueriesPerFamily && fault.empty(); ++i) {
+      const VertexType vertex = builtins().resolve(names[generator.below(names.size())]);
+      const Target& target = ipus[generator.below(ipus.size())];
+      const Fields fields = generator.fieldsFor(vertex);
+      fault = faultOf(vertex, fields, target, scale);
+      fault += fault.empty() ? "" : '\n' + asQueryLine(vertex, fields, target);
+    }
+    INFO(fault);
+    CHECK(fault.empty());
+  }
+}
+
+TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]") {
+  for (const std::string& family : builtins().families()) {
+    for (const std::string& name : builtins().vertices(family)) {
+      INFO(name);
+      const VertexType vertex = builtins().resolve(name);
+      REQUIRE(vertex.fields() != nullptr);
+      CHECK(vertex.family().runsOn.has_value());
+      CHECK(!vertex.family().summary.empty());
+      CHECK(vertex.family().parameters.size() == vertex.arguments().size());
+      for (const Fields& fields : report::exampleQueries(vertex)) {
+        INFO(report::exampleCommand(vertex, fields));
+        CHECK(vertex.estimate(fields, ipu2()).cycles > 0);
+      }
+    }
+  }
+}
+
+} // namespace
+} // namespace vcost::testing

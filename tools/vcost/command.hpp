@@ -1,0 +1,69 @@
+#pragma once
+
+// A subcommand describes its options as data, so that only main.cpp compiles the option parser.
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::cli {
+
+enum class Exit : std::uint8_t { Success = 0, BadInput = 1, BadUsage = 2 };
+
+struct Option {
+  enum class Takes : std::uint8_t { Nothing, One, OneRequired, Many, ManyRequired };
+
+  /// "--flag" or "-o,--flag"; a name without dashes is positional.
+  std::string name;
+  Takes takes;
+  /// What the help calls the value.
+  std::string placeholder;
+  std::string help;
+};
+
+using Options = std::vector<Option>;
+
+[[nodiscard]] inline Options operator+(Options left, const Options& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+/// What the user gave for each option, by its long name.
+class Invocation {
+public:
+  void set(const std::string& name, std::vector<std::string> values) {
+    given_[name] = std::move(values);
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return given_.contains(name); }
+  [[nodiscard]] std::vector<std::string> all(const std::string& name) const {
+    return has(name) ? given_.at(name) : std::vector<std::string>();
+  }
+  [[nodiscard]] std::string one(const std::string& name, const std::string& fallback = {}) const {
+    return has(name) ? given_.at(name).back() : fallback;
+  }
+
+private:
+  std::map<std::string, std::vector<std::string>> given_;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Options options{};
+  std::function<Exit(const Invocation&)> run{};
+  std::vector<Command> subcommands{};
+};
+
+[[nodiscard]] Command estimateCommand();
+[[nodiscard]] Command batchCommand();
+[[nodiscard]] Command listCommand();
+[[nodiscard]] Command describeCommand();
+[[nodiscard]] Command targetsCommand();
+
+} // namespace vcost::cli

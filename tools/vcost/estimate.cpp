@@ -1,0 +1,43 @@
+#include "console.hpp"
+#include "io/field_reader.hpp"
+#include "report/estimate_report.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit estimate(const Invocation& invocation) {
+  const Registry registry = chosenRegistry(invocation);
+  const Target target = chosenTargets(invocation).fallback();
+  const std::string vertex = invocation.one("vertex");
+  query::Query query{vertex, &target, {}};
+  for (const std::string& assignment : invocation.all("fields")) {
+    const auto [name, text] = io::splitAssignment(assignment);
+    query.fields.emplace_back(name, io::parseValue(name, text));
+  }
+  addLayouts(invocation, query.fields);
+
+  const query::Answer answer = query::answer(registry, query, invocation.has("--strict"));
+  for (const std::string& warning : answer.warnings) {
+    printMessage("warning", answer.vertex.name() + ": " + warning);
+  }
+  const bool explain = invocation.has("--explain");
+  print(invocation.has("--json") ? report::estimateJson(answer, query, explain)
+                                 : report::estimateText(answer, query, explain));
+  return Exit::Success;
+}
+
+} // namespace
+
+Command estimateCommand() {
+  using Takes = Option::Takes;
+  const Options own{
+      {"vertex", Takes::OneRequired, "", "Its name: 'popnn::NonLinearity1D<half,SWISH>'"},
+      {"fields", Takes::Many, "NAME=VALUE", "Such as data=1024 or 'data=[64,7]'"},
+      layoutOption(),
+      {"--explain", Takes::Nothing, "", "Say how the figure arose and how far to trust it"},
+  };
+  return {"estimate", "Estimate one vertex", own + sharedOptions(), estimate};
+}
+
+} // namespace vcost::cli

@@ -1,0 +1,33 @@
+#include "console.hpp"
+#include "core/text.hpp"
+#include "io/json_writer.hpp"
+#include "report/vertex_search.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit list(const Invocation& invocation) {
+  const std::vector<std::string> names = report::findVertices(
+      chosenRegistry(invocation), invocation.one("pattern"), invocation.has("--families"));
+  std::string text;
+  if (invocation.has("--json")) {
+    io::JsonWriter(text).beginObject().array("names", names).endObject();
+  } else {
+    text = join(names, "\n");
+  }
+  print(text + '\n');
+  return Exit::Success;
+}
+
+} // namespace
+
+Command listCommand() {
+  const Options own{
+      {"pattern", Option::Takes::One, "", "A part of the name, in any case; * and ? are wildcards"},
+      {"--families", Option::Takes::Nothing, "", "Leave out the template arguments"},
+  };
+  return {"list", "List the vertex names", own + sharedOptions(), list};
+}
+
+} // namespace vcost::cli

@@ -1,0 +1,121 @@
+#include "command.hpp"
+#include "console.hpp"
+#include "core/text.hpp"
+#include "io/json_writer.hpp"
+#include "query/query.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <new>
+
+namespace vcost::cli {
+namespace {
+
+using Takes = Option::Takes;
+
+void declare(CLI::App& app, const Option& option) {
+  if (option.takes == Takes::Nothing) {
+    app.add_flag(option.name, option.help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(option.name, option.help)->type_name(option.placeholder);
+  declared->required(option.takes == Takes::OneRequired || option.takes == Takes::ManyRequired);
+  if (option.takes == Takes::Many || option.takes == Takes::ManyRequired) {
+    declared->take_all();
+    if (declared->get_positional()) {
+      declared->expected(1, -1)->allow_extra_args();
+    }
+  }
+}
+
+void declare(CLI::App& parent, const Command& command) {
+  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+  for (const Option& option : command.options) {
+    declare(app, option);
+  }
+  for (const Command& subcommand : command.subcommands) {
+    declare(app, subcommand);
+    app.require_subcommand(1);
+  }
+}
+
+Exit fail(const Error& error, bool asJson) {
+  printMessage("error", error.what());
+  if (asJson && error.code() != ErrorCode::Io) {
+    std::string line;
+    io::JsonWriter json(line);
+    query::writeError(json.beginObject(), error, 0);
+    json.endObject();
+    print(line + '\n');
+  }
+  return Exit::BadInput;
+}
+
+Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
+  const CLI::App& app = *parent.get_subcommands().front();
+  const Command& command =
+      *std::find_if(commands.begin(), commands.end(),
+                    [&](const Command& each) { return each.name == app.get_name(); });
+  if (!command.subcommands.empty()) {
+    return run(app, command.subcommands);
+  }
+  Invocation invocation;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() != 0) {
+      invocation.set(option->get_name(), option->results());
+    }
+  }
+  try {
+    return command.run(invocation);
+  } catch (const Error& error) {
+    return fail(error, invocation.has("--json"));
+  }
+}
+
+Exit parseAndRun(int argc, char** argv) {
+  const std::vector<Command> commands{estimateCommand(), batchCommand(), listCommand(),
+                                      describeCommand(), targetsCommand()};
+  CLI::App app("Estimates the cycles of accelerator kernels, with no vendor SDK and no hardware.",
+               "vcost");
+  app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");
+  app.require_subcommand(1);
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    declare(app, command);
+    names.push_back(command.name);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) {
+      app.exit(error);
+      return Exit::Success;
+    }
+    if (app.get_subcommands().empty()) {
+      const std::string_view typed = argc > 1 ? argv[1] : "";
+      printMessage("usage", "vcost COMMAND ...; " + suggest(typed, "commands", names));
+    } else {
+      printMessage("usage", std::string(error.what()) + "; see vcost " +
+                                app.get_subcommands().front()->get_name() + " --help");
+    }
+    return Exit::BadUsage;
+  }
+  return run(app, commands);
+}
+
+} // namespace
+} // namespace vcost::cli
+
+int main(int argc, char** argv) {
+  using namespace vcost::cli;
+  try {
+    return static_cast<int>(parseAndRun(argc, argv));
+  } catch (const std::bad_alloc&) {
+    printMessage("error", "out of memory");
+  } catch (const std::exception& exception) {
+    printMessage("error", exception.what());
+  }
+  return static_cast<int>(Exit::BadInput);
+}

@@ -1,0 +1,30 @@
+#include "console.hpp"
+#include "report/target_report.hpp"
+#include "shared_options.hpp"
+#include "targets/loader.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit showTargets(const Invocation& invocation) {
+  const bool asJson = invocation.has("--json");
+  if (!invocation.has("name") && !invocation.has("--target") && !invocation.has("--set")) {
+    print(asJson ? report::builtinTargetsJson() : report::builtinTargetsText());
+    return Exit::Success;
+  }
+  const std::string name = invocation.one("name", invocation.one("--target", "ipu2"));
+  const Target target = targets::loadByNameOrPath(name).with(chosenSettings(invocation));
+  print(asJson ? report::targetJson(target) : report::targetText(target));
+  return Exit::Success;
+}
+
+} // namespace
+
+Command targetsCommand() {
+  const Options own{{"name", Option::Takes::One, "NAME|FILE",
+                     "The target to show; with --json, as a target file"}};
+  return {"targets", "List the built-in targets, or show the keys of one", own + sharedOptions(),
+          showTargets};
+}
+
+} // namespace vcost::cli

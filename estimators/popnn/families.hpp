@@ -5,5 +5,6 @@
 namespace vcost::popnn {
 
 void addNonLinearities(Registry& registry);
+void addPooling(Registry& registry);
 
 } // namespace vcost::popnn

@@ -4,7 +4,10 @@
 namespace vcost::popnn {
 
 void addEstimators(Registry& registry) {
-  registry.addModule("popnn", [](Registry& module) { addNonLinearities(module); });
+  registry.addModule("popnn", [](Registry& module) {
+    addNonLinearities(module);
+    addPooling(module);
+  });
 }
 
 } // namespace vcost::popnn

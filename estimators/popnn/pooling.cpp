@@ -1,0 +1,208 @@
+#include "common/loops.hpp"
+#include "common/placeholder.hpp"
+#include "common/pointers.hpp"
+#include "popnn/families.hpp"
+#include "popnn/pooling_work.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace vcost::popnn {
+namespace {
+
+using namespace ipu;
+
+/// What sets one pooling kernel apart. All nest the same loops: rows, sweeps, groups, vectors of a
+/// group, positions.
+struct PoolingKernel {
+  Count setup;                   ///< Paid only by a worker that has rows.
+  Count betweenGroups;           ///< Moving the pointers on.
+  PipelinedLoop sweep;           ///< Over the positions, for one vector of channels.
+  bool readsActivations = false; ///< Both tensors of the forward pass.
+  bool scales = false;           ///< One more flop for each output.
+};
+
+constexpr PoolingKernel kMaxPooling{
+    .setup = 9, .betweenGroups = 4, .sweep = {.first = 7, .next = 3}};
+constexpr PoolingKernel kMaxPoolingScale{
+    .setup = 9, .betweenGroups = 4, .sweep = {.first = 7, .next = 3}, .scales = true};
+constexpr PoolingKernel kMaxPoolingGrad{
+    .setup = 15, .betweenGroups = 6, .sweep = {.first = 10, .next = 5}, .readsActivations = true};
+constexpr PoolingKernel kSumPooling{
+    .setup = 10, .betweenGroups = 4, .sweep = {.first = 8, .next = 3}, .scales = true};
+
+/// Before pooling, the workers fill the output with the identity, a vector a cycle.
+Count identityFillCycles(const PoolingWork& work, Count worker, Count workers) {
+  constexpr Count kPerGroup = 4;
+  const Count each = work.positions() * work.vectorsPerGroup() / workers;
+  // A slip: the leftover is reckoned from the positions, not the vectors.
+  const Count dealt = each * workers;
+  const bool takesLeftover = dealt > work.positions() || worker < work.positions() - dealt;
+  return work.groups() * (kPerGroup + each + when(takesLeftover, 1));
+}
+
+Count poolingRowCycles(const PoolingKernel& kernel, const PoolingWork& work, PoolingShare share) {
+  constexpr Count kPerRow = 15;
+  constexpr Count kPerSweep = 23;
+  constexpr Count kPerGroup = 2;
+  const Count sweepOverhead =
+      kPerSweep + work.groups() * kPerGroup + (work.groups() - 1) * kernel.betweenGroups;
+  const Count perVector = share.sweeps * kernel.sweep.first + share.steps * kernel.sweep.next;
+  return share.rows * kPerRow + share.sweeps * sweepOverhead +
+         work.groups() * work.vectorsPerGroup() * perVector;
+}
+
+struct PoolingWorkerCycles {
+  Count setup;
+  Count fill;
+  Count rows;
+
+  [[nodiscard]] Count total() const { return setup + fill + rows; }
+};
+
+template <const PoolingKernel& Kernel>
+Estimate pooling(const Vertex& v, const IpuTarget& ipu, Type type) {
+  constexpr Count kSupervisor = 13;
+  constexpr Count kEntryAndExit = 24;
+  const PoolingWork work(v, ipu, type);
+  if (v.has("out") && v.number("out") != work.positions() * work.channels()) {
+    v.reject("out", fmt::format("must be {}, the positions times the padded channels",
+                                (work.positions() * work.channels()).value()));
+  }
+
+  const Count unpackOut = unpackCycles(v.layout("out"));
+  const Count idleSetup = kEntryAndExit + unpackOut + unpackCycles(v.layout("startPos"));
+  const Count busySetup = idleSetup + Kernel.setup + 2 * unpackCycles(v.listLayout("workList")) +
+                          when(Kernel.readsActivations, unpackOut + unpackCycles(v.layout("in")));
+
+  PoolingWorkerCycles busiest;
+  Count steps;
+  for (Count worker = 0; worker != ipu.workerContexts; worker += 1) {
+    const PoolingShare share = work.shareOf(worker);
+    const PoolingWorkerCycles cycles{.setup = share.rows == 0 ? idleSetup : busySetup,
+                                     .fill = identityFillCycles(work, worker, ipu.workerContexts),
+                                     .rows = poolingRowCycles(Kernel, work, share)};
+    busiest = cycles.total() > busiest.total() ? cycles : busiest;
+    steps += share.steps;
+  }
+  return {.cycles = v.part("setup", onAllWorkers(ipu, kSupervisor, busiest.setup)) +
+                    v.part("initialising the output", ipu.workerContexts * busiest.fill) +
+                    v.part("pooling", ipu.workerContexts * busiest.rows),
+          .flops = work.channels() * (steps + when(Kernel.scales, work.positions()))};
+}
+
+Combinations poolingTypes() { return oneOf(Type::Half, Type::Float); }
+
+FieldSpec unpriced(std::string_view name, std::string_view meaning) {
+  return field::number(name, meaning).optional();
+}
+
+/// Completes a family that has its name, summary and fidelity, and any fields and slips of its own.
+template <const PoolingKernel& Kernel> Family poolingFamily(Family family) {
+  FieldSpecs fields = PoolingWork::fields();
+  fields.insert(
+      fields.end(),
+      {unpriced("in", "Input elements")
+           .pricedByLayout(Kernel.readsActivations ? LayoutUse::Pointer : LayoutUse::Ignored),
+       unpriced("out", "Output elements").pricedByLayout(),
+       unpriced("inStrideD", "Vectors between the inputs of a sweep along a row"),
+       unpriced("outStrideD", "Vectors between the outputs of a sweep along a row"),
+       unpriced("inSliceSize", "Input elements in one group of channels"),
+       unpriced("outSliceSize", "Output elements in one group of channels")});
+  if (family.fields) {
+    fields.insert(fields.end(), family.fields->begin(), family.fields->end());
+  }
+  family.fields = std::move(fields);
+  family.parameters = {"type"};
+  family.combinations = poolingTypes;
+  family.runsOn = RunsOn::Tile;
+  family.slips.insert(
+      family.slips.end(),
+      {"With several vectors in a group, the wrong workers initialise one vector more; usually "
+       "all do.",
+       "The flops leave out the first position of each row, for every place in the window."});
+  family.estimator = Estimator::of<pooling<Kernel>>();
+  return family;
+}
+
+Family poolingPlaceholder(std::string name, std::string summary, FieldSpecs fields) {
+  return {
+      .name = std::move(name),
+      .summary = std::move(summary),
+      .parameters = {"type"},
+      .combinations = poolingTypes,
+      .fields = std::move(fields),
+      .runsOn = RunsOn::Worker,
+      .fidelity = Fidelity::Placeholder,
+      .estimator = Estimator::of<placeholder<10>>(),
+  };
+}
+
+/// The fields of both directions of ROI align, after those of one.
+FieldSpecs withRoiAlignFields(FieldSpecs fields) {
+  fields.insert(fields.end(),
+                {unpriced("bottom_rois", "Coordinates of the region"),
+                 unpriced("batch_index", "Image indices, one for each region"),
+                 unpriced("iter", "Which entry of 'batch_index' to use"),
+                 field::real("spatial_scale", "Scale from a region to the feature map").optional(),
+                 unpriced("height", "Height of the feature map"),
+                 unpriced("width", "Width of the feature map"),
+                 unpriced("aligned_height", "Bins down a region"),
+                 unpriced("aligned_width", "Bins across a region"),
+                 unpriced("iy", "Row of the sample within a bin"),
+                 unpriced("ix", "Column of the sample within a bin"),
+                 unpriced("bin_grid_h", "Samples down a bin"),
+                 unpriced("bin_grid_w", "Samples across a bin"),
+                 field::boolean("aligned", "Whether regions shift by half a pixel").optional()});
+  return fields;
+}
+
+} // namespace
+
+void addPooling(Registry& registry) {
+  registry.add(poolingFamily<kMaxPooling>({
+      .name = "popnn::MaxPooling",
+      .summary = "The largest input in each window, on all workers",
+      .fidelity = Fidelity::Detailed,
+  }));
+  registry.add(poolingFamily<kMaxPoolingGrad>({
+      .name = "popnn::MaxPoolingGrad",
+      .summary = "Adds each gradient to the inputs that were its window's largest, on all workers",
+      .fields = FieldSpecs{unpriced("fwdActsIn", "Input elements of the forward pass"),
+                           unpriced("fwdActsOut", "Output elements of the forward pass")},
+      .fidelity = Fidelity::Detailed,
+  }));
+  registry.add(poolingFamily<kMaxPoolingScale>({
+      .name = "popnn::MaxPoolingGradientScale",
+      .summary =
+          "The factor that shares a gradient among the inputs that tie for a window's largest",
+      .fields = FieldSpecs{unpriced("fwdActsOut", "Output elements of the forward pass")},
+      .fidelity = Fidelity::Rough,
+      .slips = {"It runs on one worker, but is charged the tile cycles of popnn::MaxPooling."},
+  }));
+  registry.add(poolingFamily<kSumPooling>({
+      .name = "popnn::SumPooling",
+      .summary = "The scaled sum of each window, for sum and average pooling, on all workers",
+      .fields = FieldSpecs{field::real("scale", "The factor applied to each input").optional()},
+      .fidelity = Fidelity::Detailed,
+  }));
+
+  registry.add(poolingPlaceholder(
+      "popnn::SelectiveScaling", "Divides pooled sums by their windows' sizes, where those differ",
+      {field::rows("scaleWorklist", "Rows of triples: offset, positions, divisor").optional(),
+       field::extent("inOut", "Elements in each group of channels").optional(),
+       unpriced("numChanGroups", "Groups of channels"),
+       unpriced("chansPerGroup", "Channels in a group")}));
+  registry.add(poolingPlaceholder(
+      "popnn::ROIAlignForward", "Samples regions of a feature map by bilinear interpolation",
+      withRoiAlignFields({field::extent("bottom_data", "Feature map elements by image").optional(),
+                          unpriced("top_data_grid", "Samples")})));
+  registry.add(poolingPlaceholder(
+      "popnn::ROIAlignBackward", "Spreads the gradients of sampled regions over a feature map",
+      withRoiAlignFields({field::extent("bottom_diff", "Gradient elements by image").optional(),
+                          unpriced("top_diff", "Incoming gradients"),
+                          unpriced("group", "An offset added to 'iter'")})));
+}
+
+} // namespace vcost::popnn

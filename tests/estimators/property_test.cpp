@@ -55,7 +55,7 @@ public:
         fields.emplace_back(spec.name,
                             changes ? varied(spec, shown->view()) : Value(shown->view()));
       } else if (below(spec.mirrors.empty() && spec.replaces.empty() ? 8 : 40) == 0) {
-        fields.emplace_back(spec.name, varied(spec, {}));
+        fields.emplace_back(spec.name, varied(spec, ValueView()));
       }
     }
     return fields;

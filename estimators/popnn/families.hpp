@@ -6,5 +6,10 @@ namespace vcost::popnn {
 
 void addNonLinearities(Registry& registry);
 void addPooling(Registry& registry);
+void addLosses(Registry& registry);
+void addArgMinMax(Registry& registry);
+void addTopK(Registry& registry);
+void addCtcLoss(Registry& registry);
+void addCtcBeamSearch(Registry& registry);
 
 } // namespace vcost::popnn

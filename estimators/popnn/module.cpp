@@ -7,6 +7,11 @@ void addEstimators(Registry& registry) {
   registry.addModule("popnn", [](Registry& module) {
     addNonLinearities(module);
     addPooling(module);
+    addLosses(module);
+    addArgMinMax(module);
+    addTopK(module);
+    addCtcLoss(module);
+    addCtcBeamSearch(module);
   });
 }
 

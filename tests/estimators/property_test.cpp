@@ -178,7 +178,8 @@ TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]"
       CHECK(vertex.family().parameters.size() == vertex.arguments().size());
       for (const Fields& fields : report::exampleQueries(vertex)) {
         INFO(report::exampleCommand(vertex, fields));
-        CHECK(vertex.estimate(fields, ipu2()).cycles > 0);
+        const Result result = vertex.estimate(fields, ipu2());
+        CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
       }
     }
   }

@@ -1,0 +1,245 @@
+// CTC decoding by beam search. Each time step makes candidates from the beams, merges those that
+// spell the same output, and keeps the most probable as the new beams.
+
+#include "common/loops.hpp"
+#include "popnn/ctc.hpp"
+#include "popnn/families.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace vcost::popnn {
+namespace {
+
+using namespace ipu;
+
+/// A candidate is stored as one edge for each of these.
+constexpr std::array<UnpricedField, 5> kCandidateParts{{
+    {"Parent", "Parent beams"},
+    {"Addend", "Appended symbols"},
+    {"BeamProbNonBlank", "Probabilities of ending in a symbol"},
+    {"BeamProbBlank", "Probabilities of ending in a blank"},
+    {"BeamProbTotal", "Total probabilities"},
+}};
+
+/// Passes of a loop that takes two candidates at a time, after the first.
+Count candidatePairs(Count candidates) { return (candidates - 1) / 2; }
+
+Estimate rankCandidates(const Vertex& v, const IpuTarget& ipu) {
+  constexpr Count kSupervisor = 22;
+  constexpr Count kClearBeam = 11;
+  constexpr Count kWorkerSetup = 28; // With the copying of one winner.
+  constexpr Count kPerRanked = 28;
+  constexpr Count kComparePair = 3;
+  const Count candidates = v.number("totalCandidates");
+  const Count first = v.number("firstCandidateToRank");
+  const Count end = v.number("lastCandidateToRank");
+  v.require(first <= end, "lastCandidateToRank", "must be at least 'firstCandidateToRank'");
+  v.require(end <= candidates, "lastCandidateToRank", "must be at most 'totalCandidates'");
+  const Count ranked = end - first;
+  const Count busiest = kWorkerSetup + ceilDiv(ranked, ipu.workerContexts) *
+                                           (kPerRanked + kComparePair * candidatePairs(candidates));
+  return {.cycles = onAllWorkers(ipu, kSupervisor + kClearBeam * v.number("beamwidth"), busiest),
+          .flops = 2 * ranked * candidates};
+}
+
+Estimate reduceCandidates(const Vertex& v, const IpuTarget& ipu) {
+  constexpr Count kSupervisor = 36;
+  constexpr Count kWorkerSetup = 19;
+  const Count candidates = v.number("totalCandidates");
+  return {.cycles = onAllWorkers(ipu, kSupervisor, kWorkerSetup + candidatePairs(candidates)),
+          .flops = candidates * kCandidateParts.size()};
+}
+
+Estimate updateBeams(const Vertex& v, const IpuTarget& ipu) {
+  constexpr Count kSupervisor = 28;
+  constexpr Count kWorkerSetup = 17;
+  constexpr Count kPerBeam = 7;
+  return {.cycles =
+              onAllWorkers(ipu, kSupervisor, kWorkerSetup + kPerBeam * v.number("beamwidth"))};
+}
+
+Combinations beamTypes() { return oneOf(Type::Half, Type::Float) * oneOf(Type::UnsignedInt); }
+
+/// `fields`, and the edges of the candidates in each of `groups`.
+FieldSpecs withCandidates(FieldSpecs fields, std::initializer_list<std::string_view> groups) {
+  for (const std::string_view group : groups) {
+    for (const auto& [part, meaning] : kCandidateParts) {
+      fields.push_back(field::number(fmt::format("{}{}", group, part), meaning).optional());
+    }
+  }
+  return fields;
+}
+
+constexpr UnpricedField kBeamAddend{"beamAddend", "Symbols in the beams' history"};
+constexpr UnpricedField kBeamParent{"beamParent", "Parents in the beams' history"};
+constexpr UnpricedField kBeamLength{"beamLength", "Lengths of the beams' outputs"};
+constexpr UnpricedField kBeamNonBlank{"beamProbNonBlank", "Probabilities of ending in a symbol"};
+constexpr UnpricedField kBeamBlank{"beamProbBlank", "Probabilities of ending in a blank"};
+constexpr UnpricedField kBeamTotal{"beamProbTotal", "Total probabilities of the beams"};
+constexpr UnpricedField kBeamOutputs{"lastBeamOutputs", "Last symbols of the beams"};
+constexpr UnpricedField kBeamWidth{"beamwidth", "Beams kept"};
+constexpr UnpricedField kBlankClass{"blankClass", "The class of the blank"};
+constexpr UnpricedField kClassCount{"numClassesIncBlank", "Classes, with the blank"};
+constexpr UnpricedField kComplete{"complete", "1 once the input has ended"};
+constexpr UnpricedField kDataLength{"dataLength", "Time steps in the input"};
+constexpr UnpricedField kLogProbs{"logProbs", "Input elements: time steps times classes"};
+constexpr UnpricedField kTimestep{"currentTimestep", "The time step that the search has reached"};
+
+FieldSpec beamCount() { return field::number(kBeamWidth.name, kBeamWidth.meaning).forExample(8); }
+
+constexpr const char* kHalfOnOneWorkerSlip =
+    "The half vertex runs on one worker, but is priced like the float one, which runs on all.";
+
+void addCandidateGeneration(Registry& registry) {
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCGenerateCopyCandidates",
+      .summary = "Makes the candidate that leaves a beam's output as it is",
+      .parameters = {"inType", "partialsType", "symbolType"},
+      .combinations = ctcTypes,
+      .fields = withUnpriced(withCandidates({}, {"candidate"}), {kLogProbs,
+                                                                 kBeamOutputs,
+                                                                 kBeamNonBlank,
+                                                                 kBeamTotal,
+                                                                 kTimestep,
+                                                                 kComplete,
+                                                                 kClassCount,
+                                                                 kBlankClass,
+                                                                 {"beamIdx", "The beam to copy"}}),
+  }));
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCGenerateExtendCandidates",
+      .summary = "Makes the candidates that append one symbol to each of some beams",
+      .parameters = {"inType", "partialsType", "symbolType"},
+      .combinations = ctcTypes,
+      .fields = withUnpriced(withCandidates({}, {"extendCandidate"}),
+                             {kLogProbs,
+                              kBeamOutputs,
+                              kBeamBlank,
+                              kBeamTotal,
+                              kTimestep,
+                              kComplete,
+                              kClassCount,
+                              {"startBeam", "The first beam to extend"},
+                              {"endBeam", "One past the last beam to extend"},
+                              {"addendSymbol", "The symbol to append"}}),
+  }));
+}
+
+void addCandidateMerging(Registry& registry) {
+  constexpr UnpricedField kExtendAddend{"extendCandidateAddend", "Symbols that extend a beam"};
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCMergeCandidates",
+      .summary = "Merges a copied candidate with an extended one that has the same output",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields =
+          withUnpriced(withCandidates({}, {"copyCandidate"}),
+                       {{"extendCandidateParent", "Beams that are extended"},
+                        kExtendAddend,
+                        {"extendCandidateBeamProbNonBlank", "Probabilities of the extensions"},
+                        {"lastBeamOutput", "The last symbol of the copied beam"},
+                        kBeamAddend,
+                        kBeamParent,
+                        kBeamLength,
+                        kTimestep,
+                        kComplete,
+                        kBeamWidth,
+                        kBlankClass}),
+  }));
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCSelectCopyCandidates",
+      .summary = "Picks the version of a copied candidate that was merged, if any was",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields = withUnpriced(withCandidates({}, {"copyCandidate", "candidate"}),
+                             {kComplete, {"numCandidates", "Versions to choose from"}}),
+  }));
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCSelectExtendCandidates",
+      .summary = "Rules out the extended candidates that were merged",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields =
+          withUnpriced({}, {{"copyCandidateAddend", "Symbols of the copied candidates"},
+                            {"extendCandidateBeamProbTotal", "Probabilities of the extensions"},
+                            {"numCopyCandidates", "Copied candidates"},
+                            kExtendAddend,
+                            kComplete,
+                            kBlankClass}),
+  }));
+}
+
+void addCandidateRanking(Registry& registry) {
+  registry.add({
+      .name = "popnn::CTCRankCandidates",
+      .summary = "Ranks some candidates by comparing each with all, on all workers",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields = withCandidates(
+          withUnpriced({field::number("totalCandidates", "Candidates to compare with").atLeast(1),
+                        field::number("firstCandidateToRank", "The first to rank").forExample(0),
+                        field::number("lastCandidateToRank", "One past the last to rank"),
+                        beamCount()},
+                       {kComplete}),
+          {"candidate", "rankedCandidate"}),
+      .runsOn = RunsOn::Tile,
+      .fidelity = Fidelity::Detailed,
+      .slips = {kHalfOnOneWorkerSlip},
+      .estimator = Estimator::of<rankCandidates>(),
+  });
+  registry.add({
+      .name = "popnn::CTCReduceCandidates",
+      .summary = "Sums the partial results of ranking into one candidate, on all workers",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields =
+          withCandidates({field::number("totalCandidates", "Partial results to sum").atLeast(1)},
+                         {"candidate", "reducedCandidate"}),
+      .runsOn = RunsOn::Tile,
+      .fidelity = Fidelity::Detailed,
+      .estimator = Estimator::of<reduceCandidates>(),
+  });
+}
+
+void addBeamUpdates(Registry& registry) {
+  registry.add({
+      .name = "popnn::CTCUpdate",
+      .summary = "Makes the best candidates the new beams, on all workers",
+      .parameters = {"partialsType", "symbolType"},
+      .combinations = beamTypes,
+      .fields = withUnpriced(withCandidates({beamCount()}, {"candidate"}),
+                             {kBeamNonBlank, kBeamBlank, kBeamTotal, kBeamAddend, kBeamParent,
+                              kBeamLength, kBeamOutputs, kTimestep, kComplete, kDataLength}),
+      .runsOn = RunsOn::Tile,
+      .fidelity = Fidelity::Detailed,
+      .slips = {kHalfOnOneWorkerSlip},
+      .estimator = Estimator::of<updateBeams>(),
+  });
+  registry.add(unmodelledCtc({
+      .name = "popnn::CTCGenerateOutput",
+      .summary = "Traces a beam back through its history to spell its output",
+      .parameters = {"symbolType"},
+      .combinations = [] { return oneOf(Type::UnsignedInt); },
+      .fields = withUnpriced({}, {kBeamAddend,
+                                  kBeamParent,
+                                  kBeamLength,
+                                  kDataLength,
+                                  kBeamWidth,
+                                  {"beam", "The beam to trace"},
+                                  {"beamOutput", "Symbols that the output can hold"},
+                                  {"outputLength", "Symbols written"}}),
+  }));
+}
+
+} // namespace
+
+void addCtcBeamSearch(Registry& registry) {
+  addCandidateGeneration(registry);
+  addCandidateMerging(registry);
+  addCandidateRanking(registry);
+  addBeamUpdates(registry);
+}
+
+} // namespace vcost::popnn

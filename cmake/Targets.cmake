@@ -23,6 +23,8 @@ function(vcost_compile_options target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                            -fno-semantic-interposition)
+  # Two counts that are stored singly and then loaded as one vector stall the processor.
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
   # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105651).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   if(VCOST_WARNINGS_AS_ERRORS)

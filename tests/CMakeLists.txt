@@ -2,13 +2,16 @@ find_package(Catch2 CONFIG REQUIRED)
 
 vcost_program(
   vcost_tests
-  FOLDERS support core io targets estimators query report
+  FOLDERS support core io targets estimators query report cli
   LINK vcost::builtin vcost::report Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE .)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
+             VCOST_PROGRAM_FOLDER="$<TARGET_FILE_DIR:vcost>")
+add_dependencies(vcost_tests vcost)
 # Optimising assertions takes longer than running them.
 target_compile_options(vcost_tests PRIVATE -O0)
 
-foreach(tag core io targets estimators query report)
+foreach(tag core io targets estimators query report cli docs)
   add_test(NAME ${tag} COMMAND vcost_tests [${tag}] --warn NoAssertions)
 endforeach()

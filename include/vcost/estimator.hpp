@@ -104,19 +104,24 @@ private:
     return {cycles.value(), 0, frame.runsOn, frame.fidelity};
   }
 
+  template <typename Machine> static Result checkUnit(const Result& result, const Target& target) {
+    if (!std::is_same_v<Machine, IpuTarget> && result.runsOn != RunsOn::Device) {
+      static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
+    }
+    // Member by member: a wide copy of what was just stored in parts stalls the processor.
+    return {result.cycles, result.flops, result.runsOn, result.fidelity};
+  }
+
   template <typename Holder, typename Machine, typename... Parameter, std::size_t... Position>
   static Result invoke(const void* state, const Vertex& vertex, const Target& target,
                        std::index_sequence<Position...> /*positions*/) {
     const detail::Frame& frame = *vertex.frame_;
     try {
-      const Result result =
+      return checkUnit<Machine>(
           complete(Holder::get(state)(vertex, partOf<Machine>(target),
                                       frame.arguments[Position].template as<Parameter>()...),
-                   frame);
-      if (!std::is_same_v<Machine, IpuTarget> && result.runsOn != RunsOn::Device) {
-        static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
-      }
-      return result;
+                   frame),
+          target);
     } catch (...) {
       vertex.rethrow();
     }

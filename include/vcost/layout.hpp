@@ -23,7 +23,7 @@ enum class Layout : std::uint8_t {
 [[nodiscard]] std::string_view spelling(Layout layout);
 
 /// The layouts of one field, from the outermost level of nesting inwards.
-class Layouts {
+class alignas(4) Layouts {
 public:
   static constexpr std::size_t kMaxDepth = 3;
 

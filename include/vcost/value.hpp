@@ -98,9 +98,11 @@ public:
   Value(std::initializer_list<Count> list);
   Value(std::initializer_list<std::initializer_list<Count>> rows);
 
-  [[nodiscard]] ValueView view() const noexcept { return view_; }
+  [[nodiscard]] const ValueView& view() const noexcept { return view_; }
 
 private:
+  friend class Field;
+
   ValueView view_;
   std::shared_ptr<const void> lists_;
 };
@@ -141,16 +143,11 @@ public:
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }
-  [[nodiscard]] ValueView view() const noexcept {
-    ValueView view = value_.view();
-    view.setLayouts(layouts_);
-    return view;
-  }
-  void setLayouts(Layouts layouts) noexcept { layouts_ = layouts; }
+  [[nodiscard]] const ValueView& view() const noexcept { return value_.view_; }
+  void setLayouts(Layouts layouts) noexcept { value_.view_.setLayouts(layouts); }
 
 private:
   std::uint64_t hash_;
-  Layouts layouts_;
   Value value_;
   std::string name_;
 };

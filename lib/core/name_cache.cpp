@@ -14,7 +14,7 @@ void NameCache::insert(std::string_view spelling, const Found& instance) {
   if (entries_.size() == kMostSpellings || find(spelling) != nullptr) {
     return;
   }
-  entries_.push_back({std::hash<std::string_view>()(spelling), std::string(spelling), instance});
+  entries_.push_back({hashSpelling(spelling), std::string(spelling), instance});
   if (!tables_.empty() && entries_.size() * kBucketsPerEntry <= tables_.back().size()) {
     place(tables_.back(), entries_.back());
     return;

@@ -80,7 +80,7 @@ FieldSet Schema::place(const Fields& fields, ValueView* slots) const {
       rejectField(field.name(), "is given twice");
     }
     named |= fieldAt(slot);
-    const ValueView value = field.view();
+    const ValueView& value = field.view();
     if (value.layouts().depth() != 0) {
       checkLayouts(specs_[slot], value.layouts());
     }

@@ -89,7 +89,8 @@ Value::Value(std::initializer_list<Count> list) : Value(toNumbers(list)) {}
 Value::Value(std::initializer_list<std::initializer_list<Count>> rows) : Value(toNumbers(rows)) {}
 
 Field::Field(std::string_view name, Value value, Layouts layouts)
-    : hash_(detail::hashFieldName(name)), layouts_(layouts), value_(std::move(value)), name_(name) {
+    : hash_(detail::hashFieldName(name)), value_(std::move(value)), name_(name) {
+  setLayouts(layouts);
 }
 
 } // namespace vcost

@@ -1,0 +1,48 @@
+#include "core/text.hpp"
+#include "io/json.hpp"
+#include "support/shell.hpp"
+
+namespace vcost::testing {
+namespace {
+
+TEST_CASE("A batch answers every line in order, and goes on after a bad one", "[cli]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file(
+      "queries",
+      "\xef\xbb\xbf"
+      R"json({"id":[1,"a"],"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1.024e3},"note":0})json"
+      "\r\n\r\n"
+      R"json({"vertex":)json"
+      "\n"
+      R"json({"id":7,"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":"1"}})json"
+      "\n"
+      R"json({"vertex":"NonLinearity1D<half,SWISH>","feilds":{}})json"
+      "\n"
+      R"json({"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1,"data":2}})json"
+      "\n"
+      R"json({"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1024},"layouts":{"data":["ShortSpan"]}})json"));
+  const Outcome outcome = shell(folder, "vcost batch - <queries");
+  CHECK(outcome.status == 1);
+  const std::vector<std::string_view> lines = split(trimmed(outcome.out), '\n');
+  REQUIRE(lines.size() == 6);
+  CHECK(lines[0].starts_with(
+      R"json({"id":[1,"a"],"vertex":"popnn::NonLinearity1D<half,popnn::NonLinearityType::SWISH>","cycles":1467,"flops":2048,)json"));
+  CHECK(lines[1].starts_with(R"({"error":{"code":"bad-json","line":3,)"));
+  CHECK(lines[2].starts_with(R"({"id":7,"error":{"code":"bad-field","field":"data","line":4,)"));
+  CHECK(contains(lines[3], "did you mean fields"));
+  CHECK(contains(lines[4], "twice"));
+  CHECK(contains(lines[5], R"("cycles":1479)"));
+  CHECK(shell("vcost batch -").status == 0);
+}
+
+TEST_CASE("A batch answers while its input is still open", "[cli]") {
+  const Outcome outcome = shell(R"sh(coproc vcost batch -
+    for n in 1 2; do
+      echo '{"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1024}}' >&"${COPROC[1]}"
+      read -r -t 60 line <&"${COPROC[0]}" && echo "$line"
+    done)sh");
+  CHECK(split(outcome.out, '\n').size() == 3);
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -1,0 +1,74 @@
+#include "io/json.hpp"
+#include "support/shell.hpp"
+
+namespace vcost::testing {
+namespace {
+
+constexpr std::string_view kEstimateSwish = "vcost estimate 'NonLinearity1D<half,SWISH>' ";
+
+Outcome estimateSwish(std::string_view arguments) {
+  return shell(std::string(kEstimateSwish).append(arguments));
+}
+
+TEST_CASE("estimate takes fields and flags in any order", "[cli]") {
+  CHECK(estimateSwish("data=1024 --target ipu2").out == "1467 cycles, 2048 flops\n");
+  CHECK(estimateSwish("--set tiles=4 --layout data=ScaledPtr32 data=1024.0 --set tiles=5 out=1024")
+            .out == "1479 cycles, 2048 flops\n");
+
+  io::JsonParser parser;
+  const Outcome outcome = estimateSwish("--json data=1024 --target bow --explain");
+  const io::Json result = parser.parse(outcome.out);
+  CHECK(result.at("seconds").real() == 1467 / 1.85e9);
+  CHECK(result.at("shareOfPeak").real() == Approx(2048.0 / 1467 / 128));
+  CHECK(result.at("module").string() == "popnn");
+  CHECK(result.at("slips").size() == 1);
+}
+
+TEST_CASE("Bad input exits with 1 and bad usage with 2, on standard error", "[cli]") {
+  const auto [arguments, status, cause] = GENERATE(table<std::string, int, std::string>(
+      {{"", 1, "'data' is missing"},
+       {"1024", 1, "name=value"},
+       {"data=-1", 1, "whole number"},
+       {"data=1 data=2", 1, "twice"},
+       {"data=1 --target ipu9", 1, "did you mean"},
+       {"data=1 --target none.json", 1, "cannot read 'none.json'"},
+       {"data=1 --set workerContexts=0", 1, "workerContexts"},
+       {"data=1 --layout data=Spam", 1, "did you mean Span"},
+       {"data=1 >/dev/full", 1, "cannot write"},
+       {"data=1 --explian", 2, "--explian"},
+       {"data=1 --target", 2, "--target"},
+       {"data=1 --target ipu1 --target ipu2", 2, "--target"}}));
+  const Outcome outcome = estimateSwish(arguments);
+  INFO(outcome.err);
+  CHECK(outcome.status == status);
+  CHECK(outcome.out.empty());
+  CHECK(contains(outcome.err, cause));
+}
+
+TEST_CASE("A mistyped command gets the nearest one", "[cli]") {
+  CHECK(contains(shell("vcost estimat").err, "did you mean estimate"));
+  CHECK(shell("vcost").status == 2);
+  CHECK(shell("vcost batch --help").status == 0);
+}
+
+TEST_CASE("A placeholder warns, and --strict refuses it", "[cli]") {
+  const Outcome lenient = shell("vcost estimate 'ROIAlignForward<half>'");
+  CHECK(lenient.status == 0);
+  CHECK(contains(lenient.err, "placeholder"));
+  const Outcome strict = shell("vcost estimate 'ROIAlignForward<half>' --strict --json");
+  CHECK(strict.status == 1);
+  CHECK(contains(strict.out, R"("code":"placeholder")"));
+}
+
+TEST_CASE("Every example that describe prints runs in a shell", "[cli]") {
+  const Outcome outcome = shell(R"sh(set -e
+    for family in $(vcost list --families); do vcost describe "$family"; done >described
+    grep '^  vcost estimate' described >examples
+    [ "$(wc -l <examples)" -ge "$(vcost list --families | wc -l)" ]
+    bash -e examples)sh");
+  INFO(outcome.err);
+  CHECK(outcome.status == 0);
+}
+
+} // namespace
+} // namespace vcost::testing

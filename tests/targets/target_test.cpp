@@ -1,0 +1,84 @@
+#include "report/target_report.hpp"
+#include "support/testing.hpp"
+
+namespace vcost::testing {
+namespace {
+
+TEST_CASE("The built-in IPUs reach their published peaks", "[targets]") {
+  const auto [name, input, partials, teraflops] =
+      GENERATE(table<std::string, Type, Type, double>({{"ipu1", Type::Half, Type::Float, 124.5},
+                                                       {"ipu1", Type::Float, Type::Float, 31.1},
+                                                       {"ipu2", Type::Half, Type::Half, 250},
+                                                       {"ipu2", Type::Float, Type::Float, 62.5},
+                                                       {"bow", Type::Half, Type::Half, 350},
+                                                       {"ipu21", Type::Half, Type::Half, 280},
+                                                       {"ipu21", Type::Quarter, Type::Half, 560},
+                                                       {"ipu2", Type::Quarter, Type::Half, 0}}));
+  const Target target = Target::named(name);
+  const Count macs = target.ipu().tiles * target.ipu().macsPerTileCycle(input, partials);
+  CHECK(2 * macs.real() * target.clockHz() / 1e12 == Approx(teraflops).epsilon(0.01));
+}
+
+TEST_CASE("Vector widths follow the data path unless they are set", "[targets]") {
+  const Target wide = ipu2().with({{"vectorWidth.i32", 1}}).with({{"dataPathWidth", 128}});
+  CHECK(wide.ipu().vectorWidth(Type::Half) == Count(8));
+  CHECK(wide.ipu().vectorWidth(Type::Int) == Count(1));
+  CHECK(wide.with({{"vectorWidth.int", 2}}).ipu().vectorWidth(Type::Int) == Count(2));
+  CHECK(ipu2().ipu().vectorWidth(Type::Half) == Count(4));
+}
+
+TEST_CASE("An unknown or absurd key is named", "[targets]") {
+  const Setting bad = GENERATE(values<Setting>({{"workerContext", 8},
+                                                {"workerContexts", 0},
+                                                {"workerContexts", 2.5},
+                                                {"tiles", -1},
+                                                {"tiles", "many"},
+                                                {"tiles", true},
+                                                {"dataPathWidth", 100},
+                                                {"clockHz", 1.33},
+                                                {"vectorWidth.half", 0},
+                                                {"vectorWidth.hal", 4},
+                                                {"assumeInterleavedMemory", 2},
+                                                {"extra.x", "y"},
+                                                {"extra", 1},
+                                                {"name", ""},
+                                                {"kind", "tpu"}}));
+  const Error error = errorOf([&] { static_cast<void>(ipu2().with({bad})); });
+  CHECK(error.code() == ErrorCode::BadTarget);
+  CHECK(error.field() == bad.key);
+}
+
+TEST_CASE("A target file builds on a name or on a file beside it", "[targets]") {
+  const TemporaryFolder folder;
+  static_cast<void>(
+      folder.file("wide.json", R"({"base":"bow","workerContexts":8,"extra":{"x":0.5}})"));
+  const Target target = Target::fromFile(
+      folder.file("mine.json", "\xef\xbb\xbf{\"base\":\"wide.json\",\r\n\"tiles\":1e2}"));
+  CHECK(target.name() == "mine");
+  CHECK(target.clockHz() == 1.85e9);
+  CHECK(target.ipu().workerContexts == Count(8));
+  CHECK(target.ipu().tiles == Count(100));
+  CHECK(target.extra("x") == 0.5);
+  CHECK_FALSE(target.extra("y").has_value());
+  CHECK(report::targetJson(Target::fromJson(report::targetJson(target))) ==
+        report::targetJson(target));
+}
+
+TEST_CASE("A bad target file is named, with the cause", "[targets]") {
+  const auto [contents, cause] =
+      GENERATE(table<std::string, std::string>({{R"({"base":"bad.json"})", "leads back"},
+                                                {R"({"base":"ipu3"})", "did you mean"},
+                                                {R"({"base":"ipu2","version":2})", "newer vcost"},
+                                                {R"({"base":"ipu2","tiles":1,"tiles":2})", "twice"},
+                                                {R"({"tiles":4})", "is missing"},
+                                                {"[]", "must be an object"},
+                                                {"", "empty"}}));
+  const TemporaryFolder folder;
+  const std::string path = folder.file("bad.json", contents);
+  const Error error = errorOf([&] { static_cast<void>(Target::fromFile(path)); });
+  CHECK(mentions(error, "bad.json: "));
+  CHECK(mentions(error, cause));
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -1,5 +1,6 @@
 // A bound query against its bare formula.
 
+#include "opaque.hpp"
 #include "popnn/non_linearity.hpp"
 #include "vcost/builtin.hpp"
 
@@ -9,12 +10,6 @@ namespace vcost::bench {
 namespace {
 
 using popnn::NonLinearity;
-
-/// A planner learns types and functions at run time, so the baseline may not fold them either.
-template <typename T> T opaque(T value) {
-  benchmark::DoNotOptimize(value);
-  return value;
-}
 
 template <typename Query> void overSizes(benchmark::State& state, const Query& query) {
   std::uint64_t step = 0;

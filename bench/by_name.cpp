@@ -1,6 +1,7 @@
 // A query by name against the obvious design: a hash map of std::function, with fields in a map
 // keyed by string.
 
+#include "opaque.hpp"
 #include "popnn/non_linearity.hpp"
 #include "vcost/builtin.hpp"
 
@@ -27,10 +28,12 @@ void oneByMap(benchmark::State& state) {
       estimators[vertex] = nullptr;
     }
   }
-  estimators[swishName()] = [](const FieldMap& fields, const Target& target) {
-    const ValueView data = fields.at("data").view();
-    return popnn::forward1D(target.ipu(), Type::Half, popnn::NonLinearity::Swish, false,
-                            data.size(), data.layouts()[0]);
+  // Like PopLibs' table, an entry holds its template arguments as data.
+  estimators[swishName()] = [type = opaque(Type::Half),
+                             function = opaque(popnn::NonLinearity::Swish)](const FieldMap& fields,
+                                                                            const Target& target) {
+    const ValueView& data = fields.at("data").view();
+    return popnn::forward1D(target.ipu(), type, function, false, data.size(), data.layouts()[0]);
   };
   const Target target = Target::named("ipu2");
   const FieldMap fields{{"data", 1024}};

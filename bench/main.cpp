@@ -2,6 +2,7 @@
 // little from one machine to the next; ratios within one run carry over.
 
 #include "report/table.hpp"
+#include "report/units.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
@@ -11,12 +12,15 @@
 
 namespace {
 
-class RatioReporter : public benchmark::ConsoleReporter {
+class RatioReporter : public benchmark::BenchmarkReporter {
 public:
-  RatioReporter() : ConsoleReporter(OO_None) {}
+  bool ReportContext(const Context& context) override {
+    PrintBasicContext(&GetErrorStream(), context);
+    return true;
+  }
 
   void ReportRuns(const std::vector<Run>& runs) override {
-    ConsoleReporter::ReportRuns(runs);
+
     for (const Run& run : runs) {
       if (run.run_type == Run::RT_Iteration && run.iterations != 0) {
         // Other load only ever slows a run, so the fastest repetition is the truest.
@@ -28,14 +32,15 @@ public:
   }
 
   void Finalize() override {
-    vcost::report::Table table("ll");
+    vcost::report::Table table("lrr");
+    table.add({"benchmark", "fastest", "over baseline"});
     for (const auto& [name, seconds] : fastest_) {
       const auto baseline = fastest_.find(name.substr(0, name.find('/')) + "/baseline");
-      if (baseline != fastest_.end() && baseline->first != name) {
-        table.add({name, fmt::format("{:.2f} times its baseline", seconds / baseline->second)});
-      }
+      const bool compares = baseline != fastest_.end() && baseline->first != name;
+      table.add({name, vcost::report::withPrefix(seconds, "s"),
+                 compares ? fmt::format("{:.2f}", seconds / baseline->second) : ""});
     }
-    fmt::print("\n{}", table.text());
+    fmt::print("{}", table.text());
   }
 
 private:

@@ -127,6 +127,14 @@ private:
     }
   }
 
+  /// Flattened, so that reading the fields and the formula become one function.
+  template <typename Holder, typename Machine, typename... Parameter>
+  [[gnu::flatten]] static Result call(const void* state, const Vertex& vertex,
+                                      const Target& target) {
+    return invoke<Holder, Machine, Parameter...>(state, vertex, target,
+                                                 std::index_sequence_for<Parameter...>{});
+  }
+
   template <typename Holder, typename Machine, typename... Parameter>
   void adopt(detail::Signature<Machine, Parameter...> /*signature*/) {
     static constexpr std::array<detail::ArgumentNeed, sizeof...(Parameter)> kNeeds{
@@ -134,10 +142,7 @@ private:
     argumentNeeds_ = kNeeds;
     machineNeed_ =
         std::is_same_v<Machine, IpuTarget> ? detail::MachineNeed::Ipu : detail::MachineNeed::Any;
-    call_ = [](const void* state, const Vertex& vertex, const Target& target) {
-      return invoke<Holder, Machine, Parameter...>(state, vertex, target,
-                                                   std::index_sequence_for<Parameter...>{});
-    };
+    call_ = call<Holder, Machine, Parameter...>;
   }
 
   Result (*call_)(const void*, const Vertex&, const Target&) = nullptr;

@@ -16,7 +16,7 @@ namespace vcost {
 class Vertex {
 public:
   Vertex(const detail::Frame& frame, const ValueView* values, Explanation* explanation)
-      : frame_(&frame), values_(values), explanation_(explanation) {}
+      : frame_(&frame), index_(frame.index), values_(values), explanation_(explanation) {}
 
   /// The canonical name, and its template arguments.
   [[nodiscard]] const std::string& name() const;
@@ -62,7 +62,7 @@ public:
 
   /// The field in whatever shape it has; Absent if it has no value.
   [[nodiscard]] const ValueView& value(FieldKey key) const {
-    const std::uint8_t slot = frame_->index->find(key.hash());
+    const std::uint8_t slot = index_->find(key.hash());
     if (slot < detail::FieldIndex::kFirstFixed) [[likely]] {
       return values_[slot];
     }
@@ -115,6 +115,7 @@ private:
   [[noreturn, gnu::cold]] void rethrow() const;
 
   const detail::Frame* frame_;
+  const detail::FieldIndex* index_; // The frame's, one load nearer.
   const ValueView* values_;
   Explanation* explanation_;
 };

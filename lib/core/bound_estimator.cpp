@@ -95,7 +95,7 @@ private:
 
   FieldIndex placeDeclared() {
     const Schema& schema = *instance->schema;
-    std::copy(schema.defaults().begin(), schema.defaults().end(), fixedValues_.begin());
+
     FieldSet given = schema.place(fixedFields_, fixedValues_.data());
     for (const std::string& name : varying_) {
       const std::size_t slot = schema.slotOf(name);

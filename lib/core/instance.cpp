@@ -46,42 +46,6 @@ std::shared_ptr<const Schema> inherit(const std::shared_ptr<const Schema>& repla
   return std::make_shared<const Schema>(std::move(specs));
 }
 
-void explainDefaults(const Schema& schema, const Fields& fields, Explanation& explanation) {
-  const auto given = [&](const std::string& name) {
-    const auto found = std::find_if(fields.begin(), fields.end(),
-                                    [&](const Field& field) { return field.name() == name; });
-    return found == fields.end() ? ValueView() : found->view();
-  };
-  const auto hasValue = [&](const std::string& name) {
-    return given(name).kind() != ValueView::Kind::Absent;
-  };
-  for (const FieldSpec& spec : schema.specs()) {
-    const bool replaced =
-        std::any_of(schema.specs().begin(), schema.specs().end(), [&](const FieldSpec& other) {
-          return hasValue(other.name) &&
-                 std::count(other.replaces.begin(), other.replaces.end(), spec.name) != 0;
-        });
-    const bool applies =
-        !replaced && (spec.accompanies.empty() ||
-                      std::any_of(spec.accompanies.begin(), spec.accompanies.end(), hasValue));
-    const ValueView fallback = spec.defaultValue.view();
-    if (applies && !hasValue(spec.name) && fallback.kind() != ValueView::Kind::Absent) {
-      explanation.defaults.push_back(fmt::format("{}={}", spec.name, fallback.text()));
-    }
-    if (spec.layoutUse != LayoutUse::Ignored && given(spec.name).layouts().depth() == 0) {
-      const Layout layout =
-          spec.layoutUse == LayoutUse::Pointer ? Layout::OnePtr : Layout::DeltaNElements;
-      explanation.defaults.push_back(fmt::format("layout of {}={}", spec.name, spelling(layout)));
-    }
-  }
-}
-
-/// Room for a query's values. Clearing all of it would cost as much as a typical formula.
-union Slots {
-  Slots() {} // NOLINT(modernize-use-equals-default): that would be deleted
-  std::array<ValueView, detail::kMaxFields> values;
-};
-
 } // namespace
 
 namespace detail {
@@ -130,26 +94,51 @@ void Instance::checkTarget(const Target& target) const {
   }
 }
 
-Result Instance::estimate(const Fields& fields, const Target& target,
-                          Explanation* explanation) const {
+Result Instance::estimateUndeclared(const Fields& fields, const Target& target,
+                                    Explanation* explanation) const {
   Slots slots;
-  ValueView* const values = slots.values.data();
-  if (!schema) {
-    const FieldIndex index = indexUndeclared(fields, values);
-    Frame undeclared = frame;
-    undeclared.index = &index;
-    return estimator(Vertex(undeclared, values, explanation), target);
+  const FieldIndex index = indexUndeclared(fields, slots.values.data());
+  Frame undeclared = frame;
+  undeclared.index = &index;
+  return estimator(Vertex(undeclared, slots.values.data(), explanation), target);
+}
+
+void Instance::explainDefaults(const Fields& fields, Explanation& explanation) const {
+  const auto given = [&](const std::string& wanted) {
+    const auto found = std::find_if(fields.begin(), fields.end(),
+                                    [&](const Field& field) { return field.name() == wanted; });
+    return found == fields.end() ? ValueView() : found->view();
+  };
+  const auto hasValue = [&](const std::string& wanted) {
+    return given(wanted).kind() != ValueView::Kind::Absent;
+  };
+  for (const FieldSpec& spec : schema->specs()) {
+    const bool superseded =
+        std::any_of(schema->specs().begin(), schema->specs().end(), [&](const FieldSpec& other) {
+          return hasValue(other.name) &&
+                 std::count(other.replaces.begin(), other.replaces.end(), spec.name) != 0;
+        });
+    const bool applies =
+        !superseded && (spec.accompanies.empty() ||
+                        std::any_of(spec.accompanies.begin(), spec.accompanies.end(), hasValue));
+    const ValueView fallback = spec.defaultValue.view();
+    if (applies && !hasValue(spec.name) && fallback.kind() != ValueView::Kind::Absent) {
+      explanation.defaults.push_back(fmt::format("{}={}", spec.name, fallback.text()));
+    }
+    if (spec.layoutUse != LayoutUse::Ignored && given(spec.name).layouts().depth() == 0) {
+      const Layout layout =
+          spec.layoutUse == LayoutUse::Pointer ? Layout::OnePtr : Layout::DeltaNElements;
+      explanation.defaults.push_back(fmt::format("layout of {}={}", spec.name, spelling(layout)));
+    }
   }
-  std::uninitialized_copy(schema->defaults().begin(), schema->defaults().end(), values);
+}
+
+void Instance::rethrowNamed() const {
   try {
-    schema->fill(fields, values);
+    throw;
   } catch (const Error& error) {
     throw error.within(name);
   }
-  if (explanation != nullptr) {
-    explainDefaults(*schema, fields, *explanation);
-  }
-  return estimator(Vertex(frame, values, explanation), target);
 }
 
 } // namespace detail

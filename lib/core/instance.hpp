@@ -19,7 +19,21 @@ struct Instance {
   ~Instance() = default;
 
   [[nodiscard]] Result estimate(const Fields& fields, const Target& target,
-                                Explanation* explanation) const;
+                                Explanation* explanation) const {
+    if (!schema) {
+      return estimateUndeclared(fields, target, explanation);
+    }
+    Slots slots;
+    try {
+      schema->fill(fields, slots.values.data());
+    } catch (...) {
+      rethrowNamed();
+    }
+    if (explanation != nullptr) [[unlikely]] {
+      explainDefaults(fields, *explanation);
+    }
+    return estimator(Vertex(frame, slots.values.data(), explanation), target);
+  }
   /// Throws WrongTarget if the estimator's signature already rules the target out.
   void checkTarget(const Target& target) const;
 
@@ -32,7 +46,17 @@ struct Instance {
   std::string name;
 
 private:
+  /// Room for a query's values. Clearing all of it would cost as much as a typical formula.
+  union Slots {
+    Slots() {} // NOLINT(modernize-use-equals-default): that would be deleted
+    std::array<ValueView, kMaxFields> values;
+  };
+
   void checkArguments() const;
+  [[nodiscard]] Result estimateUndeclared(const Fields& fields, const Target& target,
+                                          Explanation* explanation) const;
+  void explainDefaults(const Fields& fields, Explanation& explanation) const;
+  [[noreturn]] void rethrowNamed() const;
 };
 
 } // namespace vcost::detail

@@ -25,7 +25,7 @@ struct Registry::State {
     }
   }
 
-  [[nodiscard]] NameCache::Found resolveAndRemember(std::string_view vertex) const {
+  [[nodiscard, gnu::noinline]] NameCache::Found resolveAndRemember(std::string_view vertex) const {
     NameCache::Found instance = catalogue.resolve(vertex);
     cache.insert(vertex, instance);
     return instance;
@@ -84,13 +84,14 @@ bool Registry::contains(std::string_view vertex) const {
   return state_->catalogue.contains(vertex);
 }
 
-Result Registry::estimate(std::string_view vertex, const Fields& fields, const Target& target,
-                          Explanation* explanation) const {
+[[gnu::flatten]] Result Registry::estimate(std::string_view vertex, const Fields& fields,
+                                           const Target& target, Explanation* explanation) const {
   // Not through `resolve`: threads would contend for the instance's reference count.
-  if (const NameCache::Found* known = state_->cache.find(vertex)) {
-    return (*known)->estimate(fields, target, explanation);
+  const NameCache::Found* known = state_->cache.find(vertex);
+  if (known == nullptr) [[unlikely]] {
+    return VertexType(state_->resolveAndRemember(vertex)).estimate(fields, target, explanation);
   }
-  return state_->resolveAndRemember(vertex)->estimate(fields, target, explanation);
+  return (*known)->estimate(fields, target, explanation);
 }
 
 BoundEstimator Registry::bind(std::string_view vertex, const Target& target,

@@ -6,17 +6,12 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <utility>
 
 namespace vcost {
 namespace {
 
 using detail::FieldIndex;
-
-std::size_t firstOf(FieldSet fields) { return static_cast<std::size_t>(std::countr_zero(fields)); }
-
-FieldSet withoutFirst(FieldSet fields) { return fields & (fields - 1); }
 
 [[noreturn]] void rejectDeclaration(const std::string& problem) {
   throw Error(ErrorCode::BadDeclaration, problem);
@@ -52,6 +47,7 @@ Schema::Schema(FieldSpecs specs) : specs_(std::move(specs)) {
     if (!spec.mirrors.empty() && declaredSet({spec.mirrors}) != self) {
       mirrors_ |= self;
     }
+    all_ |= self;
     required_ |= spec.required ? self : 0;
     dependent_ |= spec.replaces.empty() && spec.accompanies.empty() ? 0 : self;
   }
@@ -71,6 +67,7 @@ std::size_t Schema::slotOf(std::string_view name) const {
 }
 
 FieldSet Schema::place(const Fields& fields, ValueView* slots) const {
+  std::uninitialized_copy(defaults_.begin(), defaults_.end(), slots);
   FieldSet named = 0;
   FieldSet given = 0;
   for (const Field& field : fields) {
@@ -97,11 +94,12 @@ FieldSet Schema::place(const Fields& fields, ValueView* slots) const {
   return given;
 }
 
-void Schema::fill(const Fields& fields, ValueView* slots) const {
-  const FieldSet given = place(fields, slots);
-  if ((given & (required_ | dependent_)) != required_) {
-    checkPresence(given);
-  }
+void Schema::fillInFull(const Fields& fields, ValueView* slots) const {
+  checkTogether(place(fields, slots), slots);
+}
+
+void Schema::checkTogether(FieldSet given, const ValueView* slots) const {
+  checkPresence(given);
   for (FieldSet rest = mirrorsAmong(given); rest != 0; rest = withoutFirst(rest)) {
     const FieldSpec& spec = specs_[firstOf(rest)];
     checkMirror(spec, slots[firstOf(rest)], slots[slotOf(spec.mirrors)]);

@@ -27,6 +27,9 @@ function(vcost_compile_options target)
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
   # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105651).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  if(CMAKE_UNITY_BUILD) # It takes the .cpp files for headers.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   if(VCOST_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

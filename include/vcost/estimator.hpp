@@ -91,7 +91,7 @@ private:
     if constexpr (std::is_same_v<Machine, IpuTarget>) {
       return target.ipu();
     } else {
-      return target;
+      return target; // NOLINT(bugprone-return-const-ref-from-parameter): never a temporary
     }
   }
 

@@ -64,7 +64,7 @@ std::string adviseOnArguments(const VertexName& typed, const std::vector<std::st
                               const Combinations& valid) {
   const std::string signature =
       parameters.empty() ? "" : fmt::format(" (it takes <{}>)", join(parameters, ","));
-  const std::string problem =
+  std::string problem =
       typed.arguments.empty()
           ? fmt::format("{} needs template arguments{}", typed.family, signature)
           : fmt::format("{} has no vertex {}{}", typed.family, briefly(typed.arguments), signature);

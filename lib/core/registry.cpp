@@ -64,7 +64,10 @@ void Registry::addModule(std::string_view name, const std::function<void(Registr
   const std::size_t before = state_->added.size();
   const Registration::Origin outer = state_->origin;
   // A module inside a loaded one is in the same library.
-  state_->origin = {keepAlive ? std::move(keepAlive) : outer.keepAlive, std::string(name)};
+  if (keepAlive) {
+    state_->origin.keepAlive = std::move(keepAlive);
+  }
+  state_->origin.module = name;
   try {
     addFamilies(*this);
   } catch (...) {

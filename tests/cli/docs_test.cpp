@@ -113,7 +113,8 @@ TEST_CASE("Each code block of the manual is part of an example that is built and
       }
     }
   }
-  CHECK(strays == std::vector<std::string>());
+  INFO(join(strays, "\n"));
+  CHECK(strays.empty());
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "support/testing.hpp"
+#include "vcost/builtin.hpp"
 
 #include <atomic>
 #include <stdexcept>
@@ -168,7 +169,7 @@ TEST_CASE("A bound query checks its values and allocates nothing", "[core]") {
 }
 
 TEST_CASE("Threads share a registry while it learns new spellings", "[core][threads]") {
-  const Registry registry = builtins();
+  const Registry registry = builtinRegistry();
   std::atomic<int> wrong = 0;
   const auto ask = [&] {
     for (std::size_t spaces = 0; spaces != 300; ++spaces) {

@@ -106,6 +106,10 @@ void setLayouts(Fields& fields, std::string_view field, std::string_view text) {
   } catch (const Error& error) {
     rejectField(field, fmt::format("has a bad layout: {}", error.what()));
   }
+  setLayouts(fields, field, layouts);
+}
+
+void setLayouts(Fields& fields, std::string_view field, Layouts layouts) {
   const auto found = std::find_if(fields.begin(), fields.end(),
                                   [&](const Field& given) { return given.name() == field; });
   if (found == fields.end()) {

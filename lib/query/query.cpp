@@ -40,6 +40,10 @@ Answer answer(const Registry& registry, const Query& query, bool strict) {
   return found;
 }
 
+double flopsPerCycle(const Result& result, const Target& target) {
+  return result.cycles == 0 ? 0 : static_cast<double>(result.flops) / result.clockCycles(target);
+}
+
 void writeAnswer(io::JsonWriter& json, const Answer& answer, const Target& target) {
   const Result& result = answer.result;
   json.member("vertex", answer.vertex.name())

@@ -31,6 +31,9 @@ struct Answer {
 /// throws instead.
 [[nodiscard]] Answer answer(const Registry& registry, const Query& query, bool strict);
 
+/// Per cycle of the target's clock.
+[[nodiscard]] double flopsPerCycle(const Result& result, const Target& target);
+
 /// Writes the members of a result object.
 void writeAnswer(io::JsonWriter& json, const Answer& answer, const Target& target);
 

@@ -23,9 +23,7 @@ Detail detailOf(const query::Answer& answer, const query::Query& query) {
   Detail detail;
   const Target& target = *query.target;
   const Result result = answer.vertex.estimate(query.fields, target, &detail.explanation);
-  if (result.cycles != 0) {
-    detail.flopsPerCycle = static_cast<double>(result.flops) / result.clockCycles(target);
-  }
+  detail.flopsPerCycle = query::flopsPerCycle(result, target);
   for (const Argument& argument : answer.vertex.arguments()) {
     if (target.isIpu() && argument.kind() == Argument::Kind::Type &&
         isFloating(argument.as<Type>())) {

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/file.hpp"
+#include "report/reference.hpp"
 #include "support/shell.hpp"
 
 #include <algorithm>
@@ -79,6 +80,15 @@ std::vector<Transcript> transcriptsIn(std::string_view block) {
 std::string withoutWhiteSpace(std::string text) {
   std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\n'; });
   return text;
+}
+
+TEST_CASE("The reference pages are up to date", "[docs]") {
+  for (const auto& [module, page] : report::referencePages(builtins())) {
+    INFO(module << ".md is stale; run scripts/reference");
+    const bool current =
+        io::readText(std::string(kProjectRoot) + "docs/reference/" + module + ".md") == page;
+    CHECK(current);
+  }
 }
 
 TEST_CASE("Each console block prints what the manual shows", "[docs]") {

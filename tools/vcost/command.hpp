@@ -65,5 +65,6 @@ struct Command {
 [[nodiscard]] Command listCommand();
 [[nodiscard]] Command describeCommand();
 [[nodiscard]] Command targetsCommand();
+[[nodiscard]] Command sweepCommand();
 
 } // namespace vcost::cli

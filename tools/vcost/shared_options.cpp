@@ -1,5 +1,6 @@
 #include "shared_options.hpp"
 
+#include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
@@ -8,9 +9,11 @@ namespace vcost::cli {
 
 using Takes = Option::Takes;
 
-Options sharedOptions() {
+Options sharedOptions(TargetCount targets) {
+  const bool several = targets == TargetCount::Several;
   return {
-      {"--target", Takes::One, "NAME|FILE", "The machine (default ipu2)"},
+      {"--target", several ? Takes::Many : Takes::One, "NAME|FILE",
+       several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)"},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
       {"--strict", Takes::Nothing, "", "Refuse a placeholder figure"},
       {"--json", Takes::Nothing, "", "Print JSON"},
@@ -22,6 +25,16 @@ Registry chosenRegistry(const Invocation& /*invocation*/) { return builtinRegist
 query::TargetChooser chosenTargets(const Invocation& invocation) {
   return query::TargetChooser(targets::loadByNameOrPath(invocation.one("--target", "ipu2")),
                               chosenSettings(invocation));
+}
+
+std::vector<Target> namedTargets(const Invocation& invocation) {
+  std::vector<Target> named;
+  for (const std::string& given : invocation.all("--target")) {
+    for (const std::string_view name : split(given, ',')) {
+      named.push_back(targets::loadByNameOrPath(std::string(name)));
+    }
+  }
+  return named.empty() ? std::vector{chosenTargets({}).fallback()} : named;
 }
 
 Settings chosenSettings(const Invocation& invocation) {

@@ -6,12 +6,16 @@
 
 namespace vcost::cli {
 
+enum class TargetCount : std::uint8_t { One, Several };
+
 /// The flags that every subcommand takes.
-[[nodiscard]] Options sharedOptions();
+[[nodiscard]] Options sharedOptions(TargetCount targets = TargetCount::One);
 
 [[nodiscard]] Registry chosenRegistry(const Invocation& invocation);
 /// What `--target` and `--set` ask for.
 [[nodiscard]] query::TargetChooser chosenTargets(const Invocation& invocation);
+/// Every `--target`, before `--set`.
+[[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
 [[nodiscard]] Option layoutOption();

@@ -1,0 +1,1 @@
+vcost_program(vcost_reference FOLDERS . LINK vcost::builtin vcost::report)

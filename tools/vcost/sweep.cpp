@@ -1,0 +1,51 @@
+#include "console.hpp"
+#include "io/file.hpp"
+#include "report/sweep_report.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit sweep(const Invocation& invocation) {
+  query::SweepRequest request{.vertex = invocation.one("vertex"),
+                              .fields = invocation.all("fields"),
+                              .targets = namedTargets(invocation),
+                              .settings = invocation.all("--set"),
+                              .strict = invocation.has("--strict")};
+  addLayouts(invocation, request.layouts);
+  const query::Sweep result = query::runSweep(chosenRegistry(invocation), request);
+  for (const std::string& warning : result.warnings) {
+    printMessage("warning", warning);
+  }
+  if (invocation.has("--svg")) {
+    io::writeFile(invocation.one("--svg"),
+                  report::sweepSvg(result, invocation.one("--plot", "cycles")));
+  }
+  if (invocation.has("--json")) {
+    print(report::sweepJson(result));
+  } else if (invocation.has("--csv")) {
+    print(report::sweepCsv(result));
+  } else if (!invocation.has("--svg")) {
+    print(report::sweepText(result));
+  }
+  return Exit::Success;
+}
+
+} // namespace
+
+Command sweepCommand() {
+  using Takes = Option::Takes;
+  const Options own{
+      {"vertex", Takes::OneRequired, "", "Its name"},
+      {"fields", Takes::Many, "NAME=VALUES",
+       "A value, a range (1:64, 0:4096:256, 1:4096:x2) or numbers (4,6,8); so too for --set"},
+      layoutOption(),
+      {"--csv", Takes::Nothing, "", "Print CSV"},
+      {"--svg", Takes::One, "FILE", "Write a plot along the first range"},
+      {"--plot", Takes::One, "METRIC", "cycles (default), seconds, flops or flopsPerCycle"},
+  };
+  return {"sweep", "Estimate a vertex over ranges of fields, targets and target keys",
+          own + sharedOptions(TargetCount::Several), sweep};
+}
+
+} // namespace vcost::cli

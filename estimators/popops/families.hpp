@@ -5,7 +5,12 @@
 namespace vcost::popops {
 
 void addBinaryOps(Registry& registry);
+void addCasts(Registry& registry);
+void addFills(Registry& registry);
+void addLoopCounter(Registry& registry);
+void addNormaliseImage(Registry& registry);
 void addScalarBroadcasts(Registry& registry);
+void addTernaryOps(Registry& registry);
 void addUnaryOps(Registry& registry);
 
 } // namespace vcost::popops

@@ -6,10 +6,16 @@ namespace vcost::popops {
 
 void addBinaryOps(Registry& registry);
 void addCasts(Registry& registry);
+void addCircularBuffers(Registry& registry);
+void addDynamicSlices(Registry& registry);
 void addFills(Registry& registry);
 void addLoopCounter(Registry& registry);
+void addMultiSlices(Registry& registry);
 void addNormaliseImage(Registry& registry);
 void addScalarBroadcasts(Registry& registry);
+void addScalarsFromRows(Registry& registry);
+void addSequenceSlice(Registry& registry);
+void addSplines(Registry& registry);
 void addTernaryOps(Registry& registry);
 void addUnaryOps(Registry& registry);
 

@@ -7,10 +7,16 @@ void addEstimators(Registry& registry) {
   registry.addModule("popops", [](Registry& module) {
     addBinaryOps(module);
     addCasts(module);
+    addCircularBuffers(module);
+    addDynamicSlices(module);
     addFills(module);
     addLoopCounter(module);
+    addMultiSlices(module);
     addNormaliseImage(module);
     addScalarBroadcasts(module);
+    addScalarsFromRows(module);
+    addSequenceSlice(module);
+    addSplines(module);
     addTernaryOps(module);
     addUnaryOps(module);
   });

@@ -1,6 +1,7 @@
 #include "popops/broadcast_loops.hpp"
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
+#include "popops/scalar_edge.hpp"
 
 namespace vcost::popops {
 namespace {
@@ -70,11 +71,7 @@ Combinations dualComparisons() {
          oneOf(Type::UnsignedInt) * oneOf(Type::Half, Type::Float);
 }
 
-FieldSpec scalarOperand() {
-  return field::number("B", "Elements in the scalar operand; its value does not matter")
-      .between(1, 1)
-      .optional();
-}
+FieldSpec scalarOperand() { return scalarEdge("B", "The scalar operand"); }
 
 template <bool InPlace> void addSameTypeBroadcasts(Registry& registry) {
   const auto kernels = [] { return kBroadcastLoops.combinations(InPlace); };

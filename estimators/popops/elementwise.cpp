@@ -39,4 +39,9 @@ FieldSpec vectorOperand(std::string_view edge) {
 
 FieldSpec rowsOperand(std::string_view edge) { return field::list(edge, "Elements in each row"); }
 
+FieldSpec scaleTolerance() {
+  return field::real("tolerance", "The error allowed in rounding the scale to half; not priced")
+      .optional();
+}
+
 } // namespace vcost::popops

@@ -36,4 +36,7 @@ void addOverRows(Registry& registry, bool inPlace, Family family);
 [[nodiscard]] FieldSpec vectorOperand(std::string_view edge);
 [[nodiscard]] FieldSpec rowsOperand(std::string_view edge);
 
+/// The optional field of the vertices that may round a float scale to half.
+[[nodiscard]] FieldSpec scaleTolerance();
+
 } // namespace vcost::popops

@@ -12,11 +12,14 @@ void addFills(Registry& registry);
 void addLoopCounter(Registry& registry);
 void addMultiSlices(Registry& registry);
 void addNormaliseImage(Registry& registry);
+void addProducts(Registry& registry);
 void addScalarBroadcasts(Registry& registry);
 void addScalarsFromRows(Registry& registry);
+void addScaledAdds(Registry& registry);
 void addSequenceSlice(Registry& registry);
 void addSplines(Registry& registry);
 void addTernaryOps(Registry& registry);
 void addUnaryOps(Registry& registry);
+void addVectorBroadcasts(Registry& registry);
 
 } // namespace vcost::popops

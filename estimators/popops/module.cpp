@@ -13,12 +13,15 @@ void addEstimators(Registry& registry) {
     addLoopCounter(module);
     addMultiSlices(module);
     addNormaliseImage(module);
+    addProducts(module);
     addScalarBroadcasts(module);
     addScalarsFromRows(module);
+    addScaledAdds(module);
     addSequenceSlice(module);
     addSplines(module);
     addTernaryOps(module);
     addUnaryOps(module);
+    addVectorBroadcasts(module);
   });
 }
 

@@ -10,14 +10,18 @@ void addEstimators(Registry& registry) {
     addCircularBuffers(module);
     addDynamicSlices(module);
     addFills(module);
+    addHistograms(module);
     addLoopCounter(module);
     addMultiSlices(module);
+    addNaNChecks(module);
     addNormaliseImage(module);
     addProducts(module);
+    addReductions(module);
     addScalarBroadcasts(module);
     addScalarsFromRows(module);
     addScaledAdds(module);
     addSequenceSlice(module);
+    addSorts(module);
     addSplines(module);
     addTernaryOps(module);
     addUnaryOps(module);

@@ -1,5 +1,7 @@
+#include "common/agreement.hpp"
 #include "common/loops.hpp"
 #include "popops/families.hpp"
+#include "popops/scalar_edge.hpp"
 
 #include <bit>
 
@@ -38,11 +40,8 @@ Estimate hasNaN1D(const Vertex& v, const IpuTarget& ipu, Type type, bool orInfin
   v.require(spareGrains < ipu.workerContexts, "remWorkerId",
             "must be less than the number of workers; what all of them take belongs in "
             "'sizeIn8BytesPerWorker'");
-  v.require(!v.has("in") || v.number("in") ==
-                                (grainsEach * ipu.workerContexts + spareGrains) * grain + leftover,
-            "in",
-            "must equal the elements that 'sizeIn8BytesPerWorker', 'remWorkerId' and "
-            "'remWorkerExtras' deal out");
+  requireSize(v, "in", (grainsEach * ipu.workerContexts + spareGrains) * grain + leftover,
+              "the elements that the other fields deal out");
   const Count elements = (grainsEach + when(spareGrains != 0, 1)) * grain + leftover;
   const Count busiest =
       kSetup + nanScanCycles(ipu, type, orInfinity, elements) + nanVerdictCycles(type, orInfinity);
@@ -78,7 +77,7 @@ void addNaNChecks(Registry& registry) {
               field::number("remWorkerId", "Workers that take one grain more").forExample(2),
               field::number("remWorkerExtras", "Elements after the last grain").forExample(1),
               field::number("in", "Elements in all").optional(),
-              field::number("outSetIfFound", "The result").between(1, 1).optional()},
+              scalarEdge("outSetIfFound", "The result")},
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"The flops are those of the busiest worker alone."},
@@ -89,8 +88,8 @@ void addNaNChecks(Registry& registry) {
       .summary = "Looks for a NaN, or also for an infinity, in several rows, on one worker",
       .parameters = {"type", "orInfinity"},
       .combinations = nanChecks,
-      .fields = FieldSpecs{field::list("in", "Elements in each row"),
-                           field::number("out", "The result").between(1, 1).optional()},
+      .fields =
+          FieldSpecs{field::list("in", "Elements in each row"), scalarEdge("out", "The result")},
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"Though one worker runs it, the figure is in tile cycles, unless it has no rows."},

@@ -1,3 +1,4 @@
+#include "common/agreement.hpp"
 #include "common/loops.hpp"
 #include "common/pointers.hpp"
 #include "popops/families.hpp"
@@ -36,8 +37,7 @@ constexpr Count histogramScanCycles(HistogramKernel kernel, Run run, Type type, 
 
 Count histogramLimits(const Vertex& v) {
   const Count bins = v.number("histogramCount");
-  v.require(!v.has("limits") || v.number("limits") == bins - 1, "limits",
-            "must be one less than 'histogramCount'");
+  requireSize(v, "limits", bins - 1, "one less than 'histogramCount'");
   v.require(!v.has("histogram") || v.number("histogram") >= bins, "histogram",
             "must be at least 'histogramCount'");
   return bins - 1;

@@ -1,7 +1,9 @@
 #include "popops/reduction.hpp"
 
+#include "common/agreement.hpp"
 #include "popops/families.hpp"
 #include "popops/reduction_kernels.hpp"
+#include "popops/scalar_edge.hpp"
 
 namespace vcost::popops {
 namespace {
@@ -33,9 +35,9 @@ StridedPartials readStridedPartials(const Vertex& v, Type partialsType) {
   const StridedPartials partials{.columns = (stored[0] + 1) * grain,
                                  .rowsPerGroup = stored[1] + 1,
                                  .groups = stored.size() == 5 ? stored[3] + 1 : 1};
-  v.require(!v.has("out") || v.number("out") == partials.columns, "out",
-            "must fill the output grains of 'countsAndStrides': 4 elements each for half partials, "
-            "otherwise 2");
+  ipu::requireSize(
+      v, "out", partials.columns,
+      "each output grain of 'countsAndStrides' is 4 elements for half partials, otherwise 2");
   return partials;
 }
 
@@ -59,10 +61,10 @@ Estimate reduceContinuously(const Vertex& v, const IpuTarget& ipu, ReduceOp op, 
   const Count outputsM1 =
       v.has("numOutputs") ? v.number("numOutputs") - 1 : v.number("numOutputsM1");
   const Count partials = v.number("numPartials");
-  v.require(!v.has("out") || v.number("out") == outputsM1 + 1, "out",
-            "must equal 'numOutputs', which is one more than 'numOutputsM1'");
-  v.require(!v.has("partials") || v.number("partials") == (outputsM1 + 1) * partials, "partials",
-            "must hold 'numPartials' elements for each output");
+  ipu::requireSize(v, "out", outputsM1 + 1, "one element for each result");
+  if (v.has("partials")) {
+    ipu::requireSize(v, "partials", (outputsM1 + 1) * partials, "'numPartials' for each result");
+  }
   return continuousReduce(ipu, {op, partialsType, outType, isUpdate}, outputsM1, partials);
 }
 
@@ -99,7 +101,7 @@ FieldSpecs specialisedReduceFields(const Arguments& arguments) {
   case Specialisation::ScalarOutputSingleInput:
     return {field::number("numPartials", "Elements to reduce").atLeast(fewest),
             field::number("partials", "The elements").sameAs("numPartials"),
-            field::number("out", "The result").between(1, 1).optional()};
+            scalarEdge("out", "The result")};
   case Specialisation::Strided:
   case Specialisation::StridedOuter:
     return {field::list("countsAndStrides",
@@ -140,7 +142,7 @@ void addReductionPair(Registry& registry, bool isScaled) {
       isScaled ? " and scales the results, on one worker" : ", on one worker";
   FieldSpecs scale;
   if (isScaled) {
-    scale.push_back(field::number("k", "The edge that holds the factor").between(1, 1).optional());
+    scale.push_back(scalarEdge("k", "The factor"));
   }
   registry.add({
       .name = prefix + "Reduce",

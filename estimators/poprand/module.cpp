@@ -1,9 +1,8 @@
+#include "poprand/families.hpp"
 #include "vcost/modules/poprand.hpp"
 
 namespace vcost::poprand {
 
-void addEstimators(Registry& registry) {
-  registry.addModule("poprand", [](Registry& /*module*/) {});
-}
+void addEstimators(Registry& registry) { registry.addModule("poprand", addGenerators); }
 
 } // namespace vcost::poprand

@@ -1,9 +1,18 @@
+#include "poplin/families.hpp"
 #include "vcost/modules/poplin.hpp"
 
 namespace vcost::poplin {
 
 void addEstimators(Registry& registry) {
-  registry.addModule("poplin", [](Registry& /*module*/) {});
+  registry.addModule("poplin", [](Registry& module) {
+    addOuterProduct(module);
+    addReduceAdd(module);
+    addWinograd(module);
+    addInverseStdDeviation(module);
+    addTriangular(module);
+    addQrFactorisation(module);
+    addLuFactorisation(module);
+  });
 }
 
 } // namespace vcost::poplin

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "vcost/registry.hpp"
+
+namespace vcost::poplin {
+
+void addOuterProduct(Registry& registry);
+void addReduceAdd(Registry& registry);
+void addWinograd(Registry& registry);
+void addInverseStdDeviation(Registry& registry);
+void addTriangular(Registry& registry);
+void addQrFactorisation(Registry& registry);
+void addLuFactorisation(Registry& registry);
+
+} // namespace vcost::poplin

@@ -11,5 +11,9 @@ void addInverseStdDeviation(Registry& registry);
 void addTriangular(Registry& registry);
 void addQrFactorisation(Registry& registry);
 void addLuFactorisation(Registry& registry);
+void addAmpConvolutions(Registry& registry);
+void addSlicConvolution(Registry& registry);
+void addHorizontalMacConvolutions(Registry& registry);
+void addVerticalMacConvolution(Registry& registry);
 
 } // namespace vcost::poplin

@@ -12,6 +12,10 @@ void addEstimators(Registry& registry) {
     addTriangular(module);
     addQrFactorisation(module);
     addLuFactorisation(module);
+    addAmpConvolutions(module);
+    addSlicConvolution(module);
+    addHorizontalMacConvolutions(module);
+    addVerticalMacConvolution(module);
   });
 }
 

@@ -1,0 +1,230 @@
+#include "poplin/conv_amp.hpp"
+
+#include "poplin/conv_fields.hpp"
+#include "poplin/families.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace vcost::poplin {
+namespace {
+
+using namespace ipu;
+
+/// The worker code of the 1x1 vertex. The pass for the first input group also zeroes the partials.
+struct Amp1x1Worker {
+  AmpRunCost first;
+  AmpRunCost later;
+  bool retainsState = false; ///< From pass to pass, having worked it out once.
+};
+
+constexpr Amp1x1Worker kQuarter1x1{.first = {.byLength = {21, 30, 35, 39}, .next = 4},
+                                   .later = {.byLength = {21, 35, 40, 44}, .next = 4}};
+constexpr Amp1x1Worker kNarrowHalf1x1{.first = {.byLength = {24, 43, 46, 49}, .next = 6},
+                                      .later = {.byLength = {24, 39, 40, 41}, .next = 4}};
+constexpr Amp1x1Worker kWideHalf1x1{.first = {.byLength = {14, 25, 34, 30}, .next = 4},
+                                    .later = {.byLength = {15, 26, 35, 31}, .next = 4},
+                                    .retainsState = true};
+constexpr Amp1x1Worker kNarrowFloat1x1{.first = {.byLength = {24, 53, 56, 60}, .next = 12},
+                                       .later = {.byLength = {24, 47, 46, 46}, .next = 8}};
+constexpr Amp1x1Worker kWideFloat1x1{.first = {.byLength = {24, 57, 64, 72}, .next = 16},
+                                     .later = kNarrowFloat1x1.later};
+
+/// Eight units that make half partials have a code path of their own.
+bool isNarrowHalfAmp(const AmpVariant& amp) { return amp.partials == Type::Half && amp.units == 8; }
+
+const Amp1x1Worker& amp1x1WorkerOf(const AmpVariant& amp) {
+  if (amp.input == Type::Quarter) {
+    return kQuarter1x1;
+  }
+  if (amp.input == Type::Float) {
+    return amp.units == 8 ? kNarrowFloat1x1 : kWideFloat1x1;
+  }
+  return isNarrowHalfAmp(amp) ? kNarrowHalf1x1 : kWideHalf1x1;
+}
+
+Count amp1x1AssemblySupervisor(const AmpVariant& amp, const IpuTarget& ipu, ConvGroups groups,
+                               Count outPasses) {
+  const Count load = amp.weightLoadCycles(ipu, 1);
+  const Count narrow = when(isNarrowHalfAmp(amp), 1);
+  const Count firstInGroup = 11 + groups.out * (18 + narrow + outPasses * (7 + load));
+  const Count laterInGroup = 15 + narrow + groups.out * (19 + outPasses * (6 + load));
+  const Count workerSetup = when(amp1x1WorkerOf(amp).retainsState, 4 + 3 * groups.conv * groups.in);
+  return onAllWorkers(ipu, 50, workerSetup) +
+         groups.conv * (13 - narrow + firstInGroup + (groups.in - 1) * laterInGroup);
+}
+
+Count amp1x1CompiledSupervisor(const AmpVariant& amp, const IpuTarget& ipu, ConvGroups groups) {
+  const Count stall = ipu.workerContexts;
+  const Count load = amp.weightLoadCycles(ipu, 1);
+  const PipelinedLoop inGroups{.first = 11 + 20 * stall + load, .next = 6 + 17 * stall + load};
+  const Count perOutGroup = 10 + 6 * stall + inGroups.cycles(groups.in);
+  return 46 + groups.conv * (9 + 2 * stall + groups.out * perOutGroup);
+}
+
+Estimate amp1x1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
+  constexpr Count kSupervisorMeanwhile = 14;
+  const Count workers = ipu.workerContexts;
+  const ConvGroups groups = convGroupsOf(v);
+  const Amp1x1Worker& worker = amp1x1WorkerOf(amp);
+
+  WorkerLoads first;
+  WorkerLoads later;
+  Count positions;
+  if (v.has("worklists")) {
+    first = singleRunLoads(v.list("worklists"), kAmpRun, workers, [&](Count stored) {
+      const Count length = ampRunLength(stored, amp.limited);
+      positions += length;
+      later.add(worker.later(length));
+      return worker.first(length);
+    });
+  } else {
+    const PlainWork work = plainWorkOf(v, ipu);
+    positions = work.positions;
+    first = work.uncut(workers, worker.first);
+    later = work.uncut(workers, worker.later);
+  }
+  const PipelinedLoop inGroups{.first = ampPassCycles(first, workers, kSupervisorMeanwhile),
+                               .next = ampPassCycles(later, workers, kSupervisorMeanwhile)};
+
+  const bool compiled = amp.input == Type::Quarter;
+  const Count outChans = v.number("outChansPerGroup");
+  const Count outPasses = compiled ? 1 : ceilDiv(outChans, amp.units);
+  return convEstimate(
+      v,
+      {.supervisor = compiled ? amp1x1CompiledSupervisor(amp, ipu, groups)
+                              : amp1x1AssemblySupervisor(amp, ipu, groups, outPasses),
+       .workers = groups.conv * groups.out * outPasses * inGroups.cycles(groups.in),
+       .flops = kFlopsPerConvMac * positions * groups.all() * outChans * amp.weightsPerUnit(ipu)});
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void rejectNx1OutChans(const Vertex& v, Count units) {
+  v.reject("outChansPerGroup",
+           fmt::format("must be a multiple of {}, the vertex's conv units", units.value()));
+}
+
+Estimate ampNx1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
+  const Count ampHeight = convCountOf(v, "ampKernelHeight", "ampKernelHeightM1");
+  Nx1Conv conv{.amp = amp,
+               .groups = convGroupsOf(v),
+               .inChansPerGroup = v.number("inChansPerGroup"),
+               .outChansPerGroup = v.number("outChansPerGroup"),
+               .kernelOuterSize = v.has("kernelWidth")
+                                      ? ceilDiv(v.number("kernelHeight"), ampHeight)
+                                      : v.number("kernelOuterSizeM1") + 1,
+               .kernelInnerElements = convCountOf(v, "kernelWidth", "kernelInnerElementsM1"),
+               .ampKernelHeight = ampHeight,
+               .partialsPerGroup = 0};
+  if (conv.hasInputs() && conv.outChansPerGroup % amp.units != 0) {
+    rejectNx1OutChans(v, amp.units);
+  }
+  if (v.has("worklists")) {
+    conv.partialsPerGroup = v.number("zerosInfo");
+    return convEstimate(v, nx1Cost(conv, ipu, v.rows("worklists")));
+  }
+  const PlainWork work = plainWorkOf(v, ipu);
+  conv.partialsPerGroup = plainPartialsOf(v, work);
+  return convEstimate(v, nx1Cost(conv, ipu, work));
+}
+
+template <auto Formula>
+Estimate withAmpVariant(const Vertex& v, const IpuTarget& ipu, Type input, Type partials,
+                        bool limited, bool loads128Bits, Count units, Count inputsPerLoad) {
+  return Formula(v, ipu, AmpVariant{input, partials, limited, loads128Bits, units, inputsPerLoad});
+}
+
+Combinations ampCombinations() {
+  using enum Type;
+  const Combinations flags = oneOf(false, true) * oneOf(false, true);
+  return (only(Float, Float) * flags * oneOf(8, 16) * oneOf(2, 4) +
+          only(Half, Float) * flags * (only(8, 4) + oneOf(8, 16) * only(8)) +
+          only(Half, Half) * flags * oneOf(8, 16) * oneOf(4, 8) +
+          only(Quarter, Half) * flags * only(16, 8)) *
+         oneOf(false, true);
+}
+
+/// Completes a family that has its name, summary, own fields and slips.
+template <auto Formula> Family ampFamily(Family family, const FieldSpecs& fields) {
+  family.parameters = {"inputType",    "partialsType",       "useLimitedVer", "use128BitLoad",
+                       "numConvUnits", "convInputLoadElems", "disableSR"};
+  family.combinations = ampCombinations;
+  family.fields = joinedConvFields(
+      {fields,
+       convEdgeFields(),
+       {field::signedNumber("transformedInStride", "The input stride, packed").optional(),
+        field::signedNumber("transformedOutStride", "The output stride, packed").optional()}});
+  family.runsOn = RunsOn::Tile;
+  family.fidelity = Fidelity::Detailed;
+  family.slips.emplace_back("A vertex that is not limited, and so compiled from C++, is priced as "
+                            "the assembly one.");
+  family.estimator = Estimator::of<withAmpVariant<Formula>>();
+  return family;
+}
+
+FieldSpecs amp1x1Fields() {
+  return joinedConvFields(
+      {convGroupFields(1),
+       {field::number("inChansPerGroup", "Input channels in a group").optional(),
+        field::number("outChansPerGroup", "Output channels in a group").atLeast(1).forExample(16),
+        flatWorklistField(kAmpRun, {0, 5, 0})},
+       plainWorkFields({"worklists"}, "A worker's share is its one run")});
+}
+
+FieldSpecs ampNx1Fields() {
+  return joinedConvFields(
+      {convGroupFields(0),
+       {field::number("inChansPerGroup", "Input channels in a group").forExample(16),
+        field::number("outChansPerGroup", "Output channels in a group, a multiple of numConvUnits")
+            .atLeast(1)
+            .forExample(16)},
+       convCountFields("ampKernelHeight", "ampKernelHeightM1",
+                       "Kernel rows that the units hold at once: convUnitMaxPipelineDepth x "
+                       "convInputLoadElems / 'inChansPerGroup'"),
+       {field::number("kernelOuterSizeM1", "Blocks of 'ampKernelHeight' kernel rows, minus one")
+            .forExample(0),
+        field::number("kernelInnerElementsM1", "Elements in a kernel row, minus one").forExample(0),
+        field::number("kernelWidth", "Elements in a kernel row. The rows are padded to whole "
+                                     "blocks of 'ampKernelHeight'")
+            .atLeast(1)
+            .insteadOf("kernelOuterSizeM1")
+            .insteadOf("kernelInnerElementsM1")
+            .forExample(3),
+        kernelHeightField(),
+        field::number("zerosInfo", "Partials to zero in each output group").forExample(768),
+        worklistRowsField("each worker at each kernel position in turn", kAmpRun, {0, 5, 0})},
+       plainWorkFields({"worklists", "zerosInfo"},
+                       "Every kernel position has the same runs, and 'zerosInfo' is the positions "
+                       "x 'outputStride' x 'outChansPerGroup'"),
+       {outputWidthField(), outputStrideField(),
+        field::signedNumber("transformedInRowStride", "The stride between input rows, packed")
+            .optional()}});
+}
+
+} // namespace
+
+void rejectAmpRunLength(Count stored, bool limited) {
+  const std::uint64_t modulus = std::uint64_t{1} << (limited ? 16U : 32U);
+  rejectWorklists(fmt::format("holds the length {}, but positions are stored minus 3: from {} to "
+                              "{} for 0 to 2 of them, then from 0 to {}",
+                              stored.value(), modulus - 3, modulus - 1, modulus / 2 - 1));
+}
+
+void addAmpConvolutions(Registry& registry) {
+  registry.add(ampFamily<amp1x1>(
+      {.name = "poplin::ConvPartial1x1Out",
+       .summary = "A 1x1 convolution, or a matrix product, on the AMP units",
+       .slips = {"The flops take each input group to be as wide as a conv unit, whatever "
+                 "'inChansPerGroup' is.",
+                 "With quarter inputs, an output group is charged one pass however many channels "
+                 "it has."}},
+      amp1x1Fields()));
+  registry.add(ampFamily<ampNx1>(
+      {.name = "poplin::ConvPartialnx1",
+       .summary = "A convolution with a kernel of any shape, on the AMP units",
+       .slips = {"With quarter inputs, the weights are loaded twice for each block of kernel rows, "
+                 "not once for each kernel position."}},
+      ampNx1Fields()));
+}
+
+} // namespace vcost::poplin

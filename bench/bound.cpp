@@ -1,7 +1,9 @@
 // A bound query against its bare formula.
 
 #include "opaque.hpp"
+#include "poplin/conv_amp.hpp"
 #include "popnn/non_linearity.hpp"
+#include "popops/reduction.hpp"
 #include "vcost/builtin.hpp"
 
 #include <benchmark/benchmark.h>
@@ -59,6 +61,61 @@ void bound2D(benchmark::State& state) {
   overRowSizes(state, bindOnIpu2("NonLinearity2D<half,SWISH>", {"data"}));
 }
 BENCHMARK(bound2D)->Name("NonLinearity2D/bound");
+
+void bareReduction(benchmark::State& state) {
+  const IpuTarget ipu = Target::named("ipu2").ipu();
+  const popops::Reduction reduction{opaque(popops::ReduceOp::Add), opaque(Type::Float),
+                                    opaque(Type::Half), opaque(false)};
+  overSizes(state, [&, outputsM1 = opaque(15U)](std::uint64_t size) {
+    return popops::continuousReduce(ipu, reduction, outputsM1, size);
+  });
+}
+BENCHMARK(bareReduction)->Name("ContinuousReduce/baseline");
+
+void boundReduction(benchmark::State& state) {
+  overSizes(state, bindOnIpu2("ContinuousReduce<ReduceAdd,float,half,false>", {"numPartials"},
+                              {{"numOutputsM1", 15}}));
+}
+BENCHMARK(boundReduction)->Name("ContinuousReduce/bound");
+
+/// A 3x3 kernel: a row for each of its positions and each of six workers.
+template <typename Query> void overWorklists(benchmark::State& state, const Query& query) {
+  std::vector<std::vector<std::uint64_t>> worklists(std::size_t{9} * 6, {0, 5, 0});
+  overSizes(state, [&](std::uint64_t size) {
+    worklists[0][1] = size;
+    benchmark::ClobberMemory();
+    return query(worklists);
+  });
+}
+
+void bareConvolution(benchmark::State& state) {
+  const IpuTarget ipu = Target::named("ipu2").ipu();
+  poplin::Nx1Conv conv{.amp = {Type::Half, Type::Half, true, false, 16, 4},
+                       .groups = {1, 2, 1},
+                       .inChansPerGroup = 16,
+                       .outChansPerGroup = 16,
+                       .kernelOuterSize = 3,
+                       .kernelInnerElements = 3,
+                       .ampKernelHeight = 1,
+                       .partialsPerGroup = 768};
+  benchmark::DoNotOptimize(&conv);
+  overWorklists(state, [&](Rows worklists) { return poplin::nx1Cost(conv, ipu, worklists); });
+}
+BENCHMARK(bareConvolution)->Name("ConvPartialnx1/baseline");
+
+void boundConvolution(benchmark::State& state) {
+  overWorklists(state, bindOnIpu2("ConvPartialnx1<half,half,true,false,16,4,false>", {"worklists"},
+                                  {{"numConvGroupsM1", 0},
+                                   {"numInGroups", 2},
+                                   {"numOutGroupsM1", 0},
+                                   {"inChansPerGroup", 16},
+                                   {"outChansPerGroup", 16},
+                                   {"kernelOuterSizeM1", 2},
+                                   {"kernelInnerElementsM1", 2},
+                                   {"ampKernelHeightM1", 0},
+                                   {"zerosInfo", 768}}));
+}
+BENCHMARK(boundConvolution)->Name("ConvPartialnx1/bound");
 
 } // namespace
 } // namespace vcost::bench

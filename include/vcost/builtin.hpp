@@ -1,10 +1,11 @@
 #pragma once
 
+#include "vcost/modules/xla.hpp"
 #include "vcost/registry.hpp"
 
 namespace vcost {
 
 /// A registry with every module that ships with vcost. Link `vcost::builtin`.
-[[nodiscard]] Registry builtinRegistry();
+[[nodiscard]] Registry builtinRegistry(const xla::Profiles& profiles = {});
 
 } // namespace vcost

@@ -16,7 +16,7 @@ namespace vcost {
 namespace detail {
 
 /// What an estimator's signature asks of the target.
-enum class MachineNeed : std::uint8_t { Any, Ipu };
+enum class MachineNeed : std::uint8_t { Any, Ipu, Gpu };
 /// What an estimator's signature asks of a template argument.
 enum class ArgumentNeed : std::uint8_t { Any, Integer, Boolean, Type, Enumerator };
 
@@ -51,9 +51,9 @@ auto signatureOf(const Callable&) -> decltype(signatureOf(&Callable::operator())
 ///
 ///     Estimate f(const Vertex&, const Target&, Type type, bool inPlace);
 ///
-/// The second parameter may be the IpuTarget instead. The rest are the vertex's template arguments,
-/// as bool, an integer, Count, Type, an enumeration or std::string_view; trailing ones that do not
-/// matter may be left out. It may be called from several threads at once.
+/// The second parameter may be the IpuTarget or GpuTarget instead. The rest are the vertex's
+/// template arguments, as bool, an integer, Count, Type, an enumeration or std::string_view;
+/// trailing ones that do not matter may be left out. It may be called from several threads at once.
 class Estimator {
 public:
   Estimator() = default;
@@ -90,6 +90,8 @@ private:
   template <typename Machine> static const Machine& partOf(const Target& target) {
     if constexpr (std::is_same_v<Machine, IpuTarget>) {
       return target.ipu();
+    } else if constexpr (std::is_same_v<Machine, GpuTarget>) {
+      return target.gpu();
     } else {
       return target; // NOLINT(bugprone-return-const-ref-from-parameter): never a temporary
     }
@@ -140,8 +142,10 @@ private:
     static constexpr std::array<detail::ArgumentNeed, sizeof...(Parameter)> kNeeds{
         detail::needOf<Parameter>()...};
     argumentNeeds_ = kNeeds;
-    machineNeed_ =
-        std::is_same_v<Machine, IpuTarget> ? detail::MachineNeed::Ipu : detail::MachineNeed::Any;
+    if constexpr (!std::is_same_v<Machine, Target>) {
+      machineNeed_ =
+          std::is_same_v<Machine, IpuTarget> ? detail::MachineNeed::Ipu : detail::MachineNeed::Gpu;
+    }
     call_ = call<Holder, Machine, Parameter...>;
   }
 

@@ -32,7 +32,8 @@ struct Family {
   /// Fields that depend on the template arguments, in addition to `fields`.
   std::function<FieldSpecs(const Arguments&)> fieldsFor{};
 
-  /// By default Tile or, in an override, that of the estimator it replaces.
+  /// By default, that of the estimator it overrides; else Device if `estimator` takes a GpuTarget,
+  /// and else Tile.
   std::optional<RunsOn> runsOn{};
   Fidelity fidelity = Fidelity::Rough;
   /// Known errors of the model that are kept on purpose.

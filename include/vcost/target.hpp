@@ -45,6 +45,30 @@ struct IpuTarget {
   [[nodiscard]] Count macsPerTileCycle(Type input, Type partials) const;
 };
 
+/// A GPU. The members are the target keys of the same names (docs/targets.md).
+struct GpuTarget {
+  struct MatrixRate {
+    std::string type; ///< Of the inputs, as XLA spells it: "bf16".
+    double flopsPerSecond = 0;
+  };
+
+  Count sms;
+  Count fpusPerSm;
+  Count threadsPerSm;
+  Count warpSize;
+  Count memoryBytes; ///< Zero if unknown.
+  Count memoryBytesPerSecond;
+  Count l2Bytes;
+  Count l1BytesPerSm;
+  Count dramTransferBytes;
+  Count bytesPerBlockCycle;
+  Count launchNanoseconds;
+  std::vector<MatrixRate> matrixFlopsPerSecond;
+
+  /// The peak rate of the matrix units; nothing if they do not take this type.
+  [[nodiscard]] std::optional<double> matrixRate(std::string_view type) const;
+};
+
 /// One key of a target, such as `workerContexts` or `vectorWidth.half`, and its value.
 struct Setting {
   enum class Kind : std::uint8_t { Number, Boolean, Text };
@@ -98,6 +122,15 @@ public:
     return *ipu_;
   }
 
+  [[nodiscard]] bool isGpu() const noexcept { return gpu_ != nullptr; }
+  /// Throws WrongTarget if this is not a GPU.
+  [[nodiscard]] const GpuTarget& gpu() const {
+    if (gpu_ == nullptr) {
+      throwIsNot("a GPU");
+    }
+    return *gpu_;
+  }
+
 private:
   struct Data;
 
@@ -105,6 +138,7 @@ private:
 
   std::shared_ptr<const Data> data_;
   const IpuTarget* ipu_ = nullptr;
+  const GpuTarget* gpu_ = nullptr;
 };
 
 } // namespace vcost

@@ -7,12 +7,13 @@
 
 namespace vcost {
 
-Registry builtinRegistry() {
+Registry builtinRegistry(const xla::Profiles& profiles) {
   Registry registry;
   popops::addEstimators(registry);
   popnn::addEstimators(registry);
   poplin::addEstimators(registry);
   poprand::addEstimators(registry);
+  xla::addEstimators(registry, profiles);
   return registry;
 }
 

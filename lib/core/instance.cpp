@@ -65,10 +65,11 @@ Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonic
     throw error.within(name);
   }
   const Family& family = registration->family();
+  const RunsOn usual = estimator.machineNeed_ == MachineNeed::Gpu ? RunsOn::Device : RunsOn::Tile;
   frame = {.index = schema ? &schema->index() : nullptr,
            .arguments = arguments.data(),
            .instance = this,
-           .runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : RunsOn::Tile),
+           .runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : usual),
            .fidelity = family.fidelity};
 }
 
@@ -91,6 +92,8 @@ void Instance::checkArguments() const {
 void Instance::checkTarget(const Target& target) const {
   if (estimator.machineNeed_ == MachineNeed::Ipu) {
     static_cast<void>(target.ipu());
+  } else if (estimator.machineNeed_ == MachineNeed::Gpu) {
+    static_cast<void>(target.gpu());
   }
 }
 

@@ -13,6 +13,7 @@ namespace vcost {
 namespace {
 
 constexpr std::string_view kVectorWidthGroup = "vectorWidth.";
+constexpr std::string_view kMatrixRateGroup = "matrixFlopsPerSecond.";
 constexpr std::size_t kMostSettings = 1024;
 
 const Setting* findSetting(const Settings& settings, std::string_view key) {
@@ -37,6 +38,13 @@ Setting canonical(Setting setting) {
       rejectKey(setting.key, "names no type; write vectorWidth.half, for example");
     }
     setting.key = fmt::format("{}{}", kVectorWidthGroup, spelling(*type));
+  } else if (setting.key.starts_with(kMatrixRateGroup)) {
+    const std::vector<std::string> types{"f64", "f32", "f16", "bf16", "f8",
+                                         "f6",  "f4",  "s8",  "s4",   "s32"};
+    const std::string type = setting.key.substr(kMatrixRateGroup.size());
+    if (std::find(types.begin(), types.end(), type) == types.end()) {
+      rejectKey(setting.key, fmt::format("names no type; the types are {}", join(types, ", ")));
+    }
   }
   return setting;
 }
@@ -79,7 +87,34 @@ IpuTarget ipuFrom(std::span<const TargetKey> keys, const Settings& settings) {
   return ipu;
 }
 
+GpuTarget gpuFrom(std::span<const TargetKey> keys, const Settings& settings) {
+  GpuTarget gpu;
+  for (const TargetKey& key : keys) {
+    if (key.gpuMember != nullptr) {
+      gpu.*key.gpuMember = Count::floor(findSetting(settings, key.name)->number);
+    }
+  }
+  for (const Setting& setting : settings) {
+    if (setting.key.starts_with(kMatrixRateGroup)) {
+      gpu.matrixFlopsPerSecond.push_back(
+          {setting.key.substr(kMatrixRateGroup.size()), setting.number});
+    }
+  }
+  return gpu;
+}
+
 } // namespace
+
+std::optional<double> GpuTarget::matrixRate(std::string_view type) const {
+  // The formats of one width (f8e4m3fn, f8e5m2) share a rate.
+  const std::string_view width = type.substr(0, type.find('e'));
+  for (const MatrixRate& rate : matrixFlopsPerSecond) {
+    if (rate.type == width) {
+      return rate.flopsPerSecond;
+    }
+  }
+  return std::nullopt;
+}
 
 Count IpuTarget::convUnits(Type input, Type partials) const {
   if (partials == Type::Half) {
@@ -105,6 +140,7 @@ struct Target::Data {
   std::string architecture;
   double clockHz = 0;
   IpuTarget ipu;
+  GpuTarget gpu;
 };
 
 Target::Target(const Settings& settings) {
@@ -115,7 +151,8 @@ Target::Target(const Settings& settings) {
   for (const Setting& setting : settings) {
     assign(given, canonical(setting));
   }
-  const std::vector<TargetKey> keys = targetKeys(valueText(*findSetting(given, "kind")));
+  const std::string kind = valueText(*findSetting(given, "kind"));
+  const std::vector<TargetKey> keys = targetKeys(kind);
   for (const Setting& setting : given) {
     checkSetting(keys, setting);
   }
@@ -124,8 +161,13 @@ Target::Target(const Settings& settings) {
   data->name = findSetting(data->settings, "name")->text;
   data->architecture = findSetting(data->settings, "architecture")->text;
   data->clockHz = findSetting(data->settings, "clockHz")->number;
-  data->ipu = ipuFrom(keys, data->settings);
-  ipu_ = &data->ipu;
+  if (kind == "ipu") {
+    data->ipu = ipuFrom(keys, data->settings);
+    ipu_ = &data->ipu;
+  } else {
+    data->gpu = gpuFrom(keys, data->settings);
+    gpu_ = &data->gpu;
+  }
   data_ = std::move(data);
 }
 

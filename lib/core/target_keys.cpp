@@ -62,6 +62,36 @@ constexpr auto kIpuKeys = std::to_array<TargetKey>({
      Boolean, 0, 1, 0},
 });
 
+constexpr TargetKey gpuKey(TargetKey key, Count GpuTarget::* member) {
+  key.gpuMember = member;
+  return key;
+}
+
+constexpr auto kGpuKeys = std::to_array<TargetKey>({
+    gpuKey({"sms", "Streaming multiprocessors, or compute units", Whole, 1, 1 << 20},
+           &GpuTarget::sms),
+    gpuKey({"fpusPerSm", "32-bit floating-point units of each", Whole, 1, 1 << 16},
+           &GpuTarget::fpusPerSm),
+    gpuKey({"threadsPerSm", "Most threads resident on each", Whole, 1, 1 << 20, 2048},
+           &GpuTarget::threadsPerSm),
+    gpuKey({"warpSize", "Threads that run in step", Whole, 1, 1024, 32}, &GpuTarget::warpSize),
+    gpuKey({"memoryBytes", "Device memory; 0 if unknown", Whole, 0, 1e15, 0},
+           &GpuTarget::memoryBytes),
+    gpuKey({"memoryBytesPerSecond", "Its bandwidth", Whole, 1e8, 1e15},
+           &GpuTarget::memoryBytesPerSecond),
+    gpuKey({"l2Bytes", "Second-level cache", Whole, 1024, 1e12}, &GpuTarget::l2Bytes),
+    gpuKey({"l1BytesPerSm", "First-level cache that a kernel can count on", Whole, 1, 1e9, 2048},
+           &GpuTarget::l1BytesPerSm),
+    gpuKey({"dramTransferBytes", "One transfer from memory to the cache", Whole, 1, 4096, 64},
+           &GpuTarget::dramTransferBytes),
+    gpuKey(
+        {"bytesPerBlockCycle", "What one block of threads can read in a cycle", Whole, 1, 4096, 32},
+        &GpuTarget::bytesPerBlockCycle),
+    gpuKey({"launchNanoseconds", "Launching a kernel", Whole, 0, 1e9, 1000},
+           &GpuTarget::launchNanoseconds),
+    {"matrixFlopsPerSecond.", "Peak of the matrix units for a type of input", Real, 1e8, 1e19},
+});
+
 std::string numberText(double number) {
   return number == std::trunc(number) && std::abs(number) < 1e18 ? fmt::format("{:.0f}", number)
                                                                  : fmt::format("{}", number);
@@ -105,12 +135,19 @@ std::string expectation(const TargetKey& key) {
 } // namespace
 
 std::vector<TargetKey> targetKeys(std::string_view kind) {
-  if (kind != "ipu") {
-    rejectKey("kind", fmt::format("is {}, but it must be ipu", inQuotes(kind)));
-  }
   std::vector<TargetKey> keys(kSharedKeys.begin(), kSharedKeys.end());
-  keys.insert(keys.end(), kIpuKeys.begin(), kIpuKeys.end());
+  if (kind == "ipu") {
+    keys.insert(keys.end(), kIpuKeys.begin(), kIpuKeys.end());
+  } else if (kind == "gpu") {
+    keys.insert(keys.end(), kGpuKeys.begin(), kGpuKeys.end());
+  } else {
+    rejectKey("kind", fmt::format("is {}, but it must be ipu or gpu", inQuotes(kind)));
+  }
   return keys;
+}
+
+std::vector<TargetKey> targetKeys(const Target& target) {
+  return targetKeys(target.isGpu() ? "gpu" : "ipu");
 }
 
 const TargetKey& checkSetting(std::span<const TargetKey> keys, const Setting& setting) {

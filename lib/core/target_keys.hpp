@@ -23,12 +23,15 @@ struct TargetKey {
   /// What a description without the key gets; a number without this is required.
   std::optional<double> fallback = std::nullopt;
   Count IpuTarget::* ipuMember = nullptr;
+  Count GpuTarget::* gpuMember = nullptr;
 
   [[nodiscard]] bool isGroup() const { return name.ends_with('.'); }
 };
 
 /// The keys of the kind of machine named by `kind`. Throws BadTarget for an unknown kind.
 [[nodiscard]] std::vector<TargetKey> targetKeys(std::string_view kind);
+
+[[nodiscard]] std::vector<TargetKey> targetKeys(const Target& target);
 
 /// The key that governs `setting`, which it checks. Throws BadTarget.
 const TargetKey& checkSetting(std::span<const TargetKey> keys, const Setting& setting);

@@ -9,8 +9,21 @@
 
 namespace vcost::report {
 
+namespace {
+
+double halfPeak(const Target& target) {
+  if (target.isIpu()) {
+    const IpuTarget& ipu = target.ipu();
+    return 2 * (ipu.tiles * ipu.macsPerTileCycle(Type::Half, Type::Half)).real() * target.clockHz();
+  }
+  const GpuTarget& gpu = target.gpu();
+  return gpu.matrixRate("f16").value_or(2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz());
+}
+
+} // namespace
+
 std::string targetText(const Target& target) {
-  const std::vector<TargetKey> keys = targetKeys("ipu");
+  const std::vector<TargetKey> keys = targetKeys(target);
   Table table("lrw");
   for (const Setting& setting : target.settings()) {
     table.add({setting.key, valueText(setting), std::string(checkSetting(keys, setting).meaning)});
@@ -30,11 +43,10 @@ std::string builtinTargetsText() {
   table.add({"name", "architecture", "clock", "cores", "peak, half"});
   for (const std::string& name : Target::builtinNames()) {
     const Target target = Target::named(name);
-    const IpuTarget& ipu = target.ipu();
-    const Count flopsPerCycle = 2 * ipu.tiles * ipu.macsPerTileCycle(Type::Half, Type::Half);
     table.add({name, target.architecture(), withPrefix(target.clockHz(), "Hz"),
-               fmt::format("{} tiles", ipu.tiles.value()),
-               withPrefix(flopsPerCycle.real() * target.clockHz(), "FLOP/s")});
+               target.isIpu() ? fmt::format("{} tiles", target.ipu().tiles.value())
+                              : fmt::format("{} SMs", target.gpu().sms.value()),
+               withPrefix(halfPeak(target), "FLOP/s")});
   }
   return table.text();
 }

@@ -35,7 +35,7 @@ Exit batch(const Invocation& invocation) {
 } // namespace
 
 Command batchCommand() {
-  const Options own{{"file", Option::Takes::OneRequired, "", "JSON Lines; - is standard input"}};
+  const Options own{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"}};
   return {"batch", "Answer one JSON query a line", own + sharedOptions(), batch};
 }
 

@@ -26,6 +26,7 @@ struct Option {
   std::string help;
 };
 
+using Takes = Option::Takes;
 using Options = std::vector<Option>;
 
 [[nodiscard]] inline Options operator+(Options left, const Options& right) {

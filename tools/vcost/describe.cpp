@@ -16,7 +16,7 @@ Exit describe(const Invocation& invocation) {
 } // namespace
 
 Command describeCommand() {
-  const Options own{{"name", Option::Takes::OneRequired, "", "A family, or one of its vertices"}};
+  const Options own{{"name", Takes::OneRequired, "", "A family, or one of its vertices"}};
   return {"describe", "Show a family's parameters, fields, known slips and an example",
           own + sharedOptions(), describe};
 }

@@ -30,7 +30,6 @@ Exit estimate(const Invocation& invocation) {
 } // namespace
 
 Command estimateCommand() {
-  using Takes = Option::Takes;
   const Options own{
       {"vertex", Takes::OneRequired, "", "Its name: 'popnn::NonLinearity1D<half,SWISH>'"},
       {"fields", Takes::Many, "NAME=VALUE", "Such as data=1024 or 'data=[64,7]'"},

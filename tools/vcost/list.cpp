@@ -24,8 +24,8 @@ Exit list(const Invocation& invocation) {
 
 Command listCommand() {
   const Options own{
-      {"pattern", Option::Takes::One, "", "A part of the name, in any case; * and ? are wildcards"},
-      {"--families", Option::Takes::Nothing, "", "Leave out the template arguments"},
+      {"pattern", Takes::One, "", "A part of the name, in any case; * and ? are wildcards"},
+      {"--families", Takes::Nothing, "", "Leave out the template arguments"},
   };
   return {"list", "List the vertex names", own + sharedOptions(), list};
 }

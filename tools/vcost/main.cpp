@@ -13,8 +13,6 @@
 namespace vcost::cli {
 namespace {
 
-using Takes = Option::Takes;
-
 void declare(CLI::App& app, const Option& option) {
   if (option.takes == Takes::Nothing) {
     app.add_flag(option.name, option.help)->disable_flag_override();

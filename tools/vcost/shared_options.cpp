@@ -7,8 +7,6 @@
 
 namespace vcost::cli {
 
-using Takes = Option::Takes;
-
 Options sharedOptions(TargetCount targets) {
   const bool several = targets == TargetCount::Several;
   return {

@@ -34,7 +34,6 @@ Exit sweep(const Invocation& invocation) {
 } // namespace
 
 Command sweepCommand() {
-  using Takes = Option::Takes;
   const Options own{
       {"vertex", Takes::OneRequired, "", "Its name"},
       {"fields", Takes::Many, "NAME=VALUES",

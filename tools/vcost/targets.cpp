@@ -21,8 +21,8 @@ Exit showTargets(const Invocation& invocation) {
 } // namespace
 
 Command targetsCommand() {
-  const Options own{{"name", Option::Takes::One, "NAME|FILE",
-                     "The target to show; with --json, as a target file"}};
+  const Options own{
+      {"name", Takes::One, "NAME|FILE", "The target to show; with --json, as a target file"}};
   return {"targets", "List the built-in targets, or show the keys of one", own + sharedOptions(),
           showTargets};
 }

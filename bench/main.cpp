@@ -1,6 +1,8 @@
 // Runs the benchmarks, then prints each "group/subject" over its "group/baseline". Times mean
-// little from one machine to the next; ratios within one run carry over.
+// little from one machine to the next; ratios within one run carry over. Counters follow in a
+// second table.
 
+#include "data.hpp"
 #include "report/table.hpp"
 #include "report/units.hpp"
 
@@ -8,7 +10,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <set>
 
 namespace {
 
@@ -20,13 +24,15 @@ public:
   }
 
   void ReportRuns(const std::vector<Run>& runs) override {
-
     for (const Run& run : runs) {
       if (run.run_type == Run::RT_Iteration && run.iterations != 0) {
         // Other load only ever slows a run, so the fastest repetition is the truest.
         const double seconds = run.real_accumulated_time / static_cast<double>(run.iterations);
         double& fastest = fastest_.try_emplace(run.run_name.function_name, seconds).first->second;
         fastest = std::min(fastest, seconds);
+        for (const auto& [counter, value] : run.counters) {
+          counters_[run.run_name.function_name][counter] = value;
+        }
       }
     }
   }
@@ -41,16 +47,64 @@ public:
                  compares ? fmt::format("{:.2f}", seconds / baseline->second) : ""});
     }
     fmt::print("{}", table.text());
+    if (!counters_.empty()) {
+      printCounters();
+    }
   }
 
 private:
+  void printCounters() const {
+    vcost::report::Table table("llr");
+    table.add({"benchmark", "counter", "value"});
+    for (const auto& [name, counters] : counters_) {
+      for (const auto& [counter, value] : counters) {
+        table.add({name, counter, fmt::format("{:.4g}", value)});
+      }
+    }
+    fmt::print("\n{}", table.text());
+  }
+
+  std::map<std::string, std::map<std::string, double>> counters_;
   std::map<std::string, double> fastest_;
 };
+
+/// Removes `--data=FOLDER` from the arguments, and returns the folder; empty if there is none.
+std::filesystem::path takeDataFolder(int& argc, char** argv) {
+  constexpr std::string_view kFlag = "--data=";
+  std::filesystem::path folder;
+  int kept = 1;
+  for (int i = 1; i < argc; ++i) {
+    if (const std::string_view argument = argv[i]; argument.starts_with(kFlag)) {
+      folder = argument.substr(kFlag.size());
+    } else {
+      argv[kept++] = argv[i];
+    }
+  }
+  argc = kept;
+  return folder;
+}
+
+void addDataBenchmarks(const std::filesystem::path& folder,
+                       std::initializer_list<vcost::bench::DataBenchmarks> groups) {
+  std::set<std::string> missing;
+  for (const vcost::bench::DataBenchmarks& group : groups) {
+    for (const auto& [name, file, run] : group) {
+      if (!folder.empty() && std::filesystem::exists(folder / file)) {
+        benchmark::RegisterBenchmark(name.c_str(), run, (folder / file).string())
+            ->Iterations(1)
+            ->Repetitions(1);
+      } else if (missing.insert(file).second) {
+        fmt::print(stderr, "Skipping what needs {}: give its folder as --data=FOLDER.\n", file);
+      }
+    }
+  }
+}
 
 } // namespace
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
+  addDataBenchmarks(takeDataFolder(argc, argv), {});
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
   }

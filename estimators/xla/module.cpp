@@ -1,9 +1,16 @@
 #include "vcost/modules/xla.hpp"
+#include "xla/families.hpp"
 
 namespace vcost::xla {
 
-void addEstimators(Registry& registry, const Profiles& /*profiles*/) {
-  registry.addModule("xla", [](Registry& /*module*/) {});
+void addEstimators(Registry& registry, const Profiles& profiles) {
+  registry.addModule("xla", [&](Registry& module) {
+    for (const auto add : {
+             addKernels,
+         }) {
+      add(module, profiles);
+    }
+  });
 }
 
 } // namespace vcost::xla

@@ -62,6 +62,9 @@ Settings complete(std::span<const TargetKey> keys, const Settings& given) {
     if (setting == nullptr && !key.fallback) {
       rejectKey(key.name, "is missing; give it, or start from another target with \"base\"");
     }
+    if (setting == nullptr && key.domain == TargetKey::Domain::Text) {
+      continue;
+    }
     ordered.push_back(setting != nullptr ? *setting : Setting(key.name, key.fallback.value_or(0)));
     if (key.domain == TargetKey::Domain::Boolean) {
       ordered.back().kind = Setting::Kind::Boolean;

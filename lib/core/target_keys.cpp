@@ -16,6 +16,8 @@ namespace {
 using enum TargetKey::Domain;
 
 constexpr std::nullopt_t kRequired = std::nullopt;
+/// As the fallback of a text: a target may go without it.
+constexpr double kOmitted = 0;
 constexpr double kHuge = std::numeric_limits<double>::max();
 
 constexpr auto kSharedKeys = std::to_array<TargetKey>({
@@ -68,6 +70,8 @@ constexpr TargetKey gpuKey(TargetKey key, Count GpuTarget::* member) {
 }
 
 constexpr auto kGpuKeys = std::to_array<TargetKey>({
+    {"card", "The product, where profiles tell apart those of one architecture", Text, 0, 0,
+     kOmitted},
     gpuKey({"sms", "Streaming multiprocessors, or compute units", Whole, 1, 1 << 20},
            &GpuTarget::sms),
     gpuKey({"fpusPerSm", "32-bit floating-point units of each", Whole, 1, 1 << 16},

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vcost/modules/xla.hpp"
+#include "vcost/registry.hpp"
+
+namespace vcost::xla {
+
+void addKernels(Registry& registry, const Profiles& profiles);
+
+} // namespace vcost::xla

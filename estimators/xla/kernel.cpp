@@ -1,0 +1,7 @@
+#include "xla/families.hpp"
+
+namespace vcost::xla {
+
+void addKernels(Registry& /*registry*/, const Profiles& /*profiles*/) {}
+
+} // namespace vcost::xla

@@ -19,6 +19,24 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+# The shared library would slow the start of every program.
+if(NOT DEFINED Protobuf_USE_STATIC_LIBS)
+  set(Protobuf_USE_STATIC_LIBS ON)
+endif()
+find_package(Protobuf 3.21 QUIET)
+if(Protobuf_FOUND AND TARGET protobuf::protoc)
+  set(protobuf_is_usable ON)
+endif()
+option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf"
+       ${protobuf_is_usable})
+if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)
+  set(VCOST_WITH_XLA ON)
+endif()
+if(VCOST_WITH_XLA AND NOT protobuf_is_usable)
+  message(FATAL_ERROR "vcost::xla, the command and the tests need protobuf 3.21 and protoc. "
+                      "Install them, or turn off VCOST_WITH_XLA, VCOST_BUILD_CLI and VCOST_BUILD_TESTS.")
+endif()
+
 add_subdirectory(lib)
 add_subdirectory(estimators)
 if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)

@@ -41,17 +41,22 @@ function(vcost_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
 endfunction()
 
-# vcost_library(<name> FOLDERS <folder>... [LINK <library>...] [INTERNAL]): the library vcost::<name>.
-# An internal one serves the project's programs, and is not installed.
+# vcost_library(<name> FOLDERS <folder>... [LINK <library>...] [INTERNAL] [NEEDS_PROTOBUF]): the
+# library vcost::<name>. An internal one serves the project's programs, and is not installed. One
+# that needs protobuf, if only through another, is exported apart, so that the rest work without it.
 function(vcost_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL "" "FOLDERS;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;NEEDS_PROTOBUF" "" "FOLDERS;LINK")
   vcost_sources(sources ${arg_FOLDERS})
   add_library(vcost_${name} STATIC ${sources})
   add_library(vcost::${name} ALIAS vcost_${name})
   set_target_properties(vcost_${name} PROPERTIES EXPORT_NAME ${name})
   target_link_libraries(vcost_${name} PUBLIC ${arg_LINK})
   vcost_compile_options(vcost_${name})
-  if(NOT arg_INTERNAL)
+  if(arg_INTERNAL)
+    return()
+  elseif(arg_NEEDS_PROTOBUF)
+    set_property(GLOBAL APPEND PROPERTY VCOST_PROTOBUF_LIBRARIES vcost_${name})
+  else()
     set_property(GLOBAL APPEND PROPERTY VCOST_LIBRARIES vcost_${name})
   endif()
 endfunction()
@@ -79,4 +84,25 @@ function(vcost_embed target output)
   file(CONFIGURE OUTPUT ${folder}/${output} CONTENT "@entries@" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   target_include_directories(${target} PRIVATE ${folder})
+endfunction()
+
+# vcost_schema(<target> <file.proto>): compiles the schema into <target>, which can include its
+# header. That is generated while configuring, so that clang-tidy needs no build.
+function(vcost_schema target schema)
+  cmake_path(GET schema STEM stem)
+  cmake_path(GET schema PARENT_PATH schema_folder)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/schemas)
+  file(MAKE_DIRECTORY ${folder}/fresh)
+  execute_process(COMMAND ${Protobuf_PROTOC_EXECUTABLE} --cpp_out=${folder}/fresh -I${schema_folder}
+                          ${schema} COMMAND_ERROR_IS_FATAL ANY)
+  foreach(file ${stem}.pb.h ${stem}.pb.cc)
+    file(COPY_FILE ${folder}/fresh/${file} ${folder}/${file} ONLY_IF_DIFFERENT)
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema}
+                                         ${Protobuf_PROTOC_EXECUTABLE})
+  target_sources(${target} PRIVATE ${folder}/${stem}.pb.cc)
+  set_source_files_properties(${folder}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w
+                                                                 SKIP_UNITY_BUILD_INCLUSION ON)
+  target_include_directories(${target} SYSTEM PRIVATE ${folder})
+  target_link_libraries(${target} PRIVATE protobuf::libprotobuf)
 endfunction()

@@ -6,8 +6,10 @@ target_link_libraries(vcost_core PRIVATE Boost::json Threads::Threads)
 file(GLOB builtin_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json)
 vcost_embed(vcost_core builtin_targets.inc ${builtin_targets})
 
-vcost_library(builtin FOLDERS builtin LINK vcost::popops vcost::popnn vcost::poplin vcost::poprand
-                                             vcost::xla)
+if(VCOST_WITH_XLA)
+  vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK vcost::popops vcost::popnn
+                                                            vcost::poplin vcost::poprand vcost::xla)
+endif()
 vcost_library(query INTERNAL FOLDERS query LINK vcost::core)
 vcost_library(report INTERNAL FOLDERS report LINK vcost::query)
 

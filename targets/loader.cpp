@@ -35,10 +35,6 @@ const EmbeddedFile* findBuiltin(std::string_view name) {
   return found == kBuiltinTargets.end() ? nullptr : found;
 }
 
-bool looksLikePath(std::string_view text) {
-  return text.find_first_of("./") != std::string_view::npos;
-}
-
 void flatten(Json value, const std::string& key, Settings& into) {
   switch (value.kind()) {
   case JsonKind::Object:
@@ -80,7 +76,7 @@ Target readDocument(std::string_view text, const std::string& path, int depth) {
     return Target(settings);
   }
   const std::string baseName(base->string());
-  if (!looksLikePath(baseName)) {
+  if (!targets::looksLikePath(baseName)) {
     return Target::named(baseName).with(settings);
   }
   if (depth == kDeepestBase) {
@@ -146,6 +142,10 @@ Setting parseSetting(std::string_view assignment) {
   }
   const std::optional<ValueView> number = io::parseNumber(text);
   return number ? Setting(key, number->real()) : Setting(key, text);
+}
+
+bool looksLikePath(std::string_view text) {
+  return text.find_first_of("./") != std::string_view::npos;
 }
 
 Target loadByNameOrPath(const std::string& nameOrPath) {

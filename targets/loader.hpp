@@ -15,6 +15,8 @@ namespace vcost::targets {
 /// Reads "key=value" as `--set` takes it.
 [[nodiscard]] Setting parseSetting(std::string_view assignment);
 
+[[nodiscard]] bool looksLikePath(std::string_view text);
+
 /// A built-in target if one has this name, and otherwise a target file.
 [[nodiscard]] Target loadByNameOrPath(const std::string& nameOrPath);
 

@@ -1,6 +1,8 @@
 #include "shared_options.hpp"
 
+#include "console.hpp"
 #include "core/text.hpp"
+#include "estimators/xla/profiles/device_description.hpp"
 #include "io/field_reader.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
@@ -13,15 +15,34 @@ Options sharedOptions(TargetCount targets) {
       {"--target", several ? Takes::Many : Takes::One, "NAME|FILE",
        several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)"},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
+      {"--profiles", Takes::Many, "FILE", "Measured GPU costs, in XLA's formats; may be repeated"},
       {"--strict", Takes::Nothing, "", "Refuse a placeholder figure"},
       {"--json", Takes::Nothing, "", "Print JSON"},
   };
 }
 
-Registry chosenRegistry(const Invocation& /*invocation*/) { return builtinRegistry(); }
+xla::Profiles loadProfiles(const std::vector<std::string>& paths) {
+  xla::Profiles profiles;
+  for (const std::string& path : paths) {
+    for (const std::string& warning : profiles.load(path)) {
+      printMessage("warning", warning);
+    }
+  }
+  return profiles;
+}
+
+Registry chosenRegistry(const Invocation& invocation) {
+  return builtinRegistry(loadProfiles(invocation.all("--profiles")));
+}
+
+Target loadTarget(const std::string& nameOrPath) {
+  return targets::looksLikePath(nameOrPath) && xla::mayDescribeDevice(nameOrPath)
+             ? xla::loadDeviceDescription(nameOrPath)
+             : targets::loadByNameOrPath(nameOrPath);
+}
 
 query::TargetChooser chosenTargets(const Invocation& invocation) {
-  return query::TargetChooser(targets::loadByNameOrPath(invocation.one("--target", "ipu2")),
+  return query::TargetChooser(loadTarget(invocation.one("--target", "ipu2")),
                               chosenSettings(invocation));
 }
 
@@ -29,7 +50,7 @@ std::vector<Target> namedTargets(const Invocation& invocation) {
   std::vector<Target> named;
   for (const std::string& given : invocation.all("--target")) {
     for (const std::string_view name : split(given, ',')) {
-      named.push_back(targets::loadByNameOrPath(std::string(name)));
+      named.push_back(loadTarget(std::string(name)));
     }
   }
   return named.empty() ? std::vector{chosenTargets({}).fallback()} : named;

@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "query/target_chooser.hpp"
+#include "vcost/modules/xla.hpp"
 #include "vcost/registry.hpp"
 
 namespace vcost::cli {
@@ -10,6 +11,11 @@ enum class TargetCount : std::uint8_t { One, Several };
 
 /// The flags that every subcommand takes.
 [[nodiscard]] Options sharedOptions(TargetCount targets = TargetCount::One);
+
+/// Prints the warnings.
+[[nodiscard]] xla::Profiles loadProfiles(const std::vector<std::string>& paths);
+/// A built-in target, a target file or one of XLA's device descriptions.
+[[nodiscard]] Target loadTarget(const std::string& nameOrPath);
 
 [[nodiscard]] Registry chosenRegistry(const Invocation& invocation);
 /// What `--target` and `--set` ask for.

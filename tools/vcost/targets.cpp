@@ -1,7 +1,6 @@
 #include "console.hpp"
 #include "report/target_report.hpp"
 #include "shared_options.hpp"
-#include "targets/loader.hpp"
 
 namespace vcost::cli {
 namespace {
@@ -13,7 +12,7 @@ Exit showTargets(const Invocation& invocation) {
     return Exit::Success;
   }
   const std::string name = invocation.one("name", invocation.one("--target", "ipu2"));
-  const Target target = targets::loadByNameOrPath(name).with(chosenSettings(invocation));
+  const Target target = loadTarget(name).with(chosenSettings(invocation));
   print(asJson ? report::targetJson(target) : report::targetText(target));
   return Exit::Success;
 }

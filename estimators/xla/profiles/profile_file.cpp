@@ -1,0 +1,112 @@
+#include "xla/profiles/profile_file.hpp"
+
+#include "core/text.hpp"
+#include "io/file.hpp"
+#include "vcost/error.hpp"
+#include "vcost/modules/xla.hpp"
+#include "xla/profiles/csv_profiles.hpp"
+#include "xla/tables.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::xla {
+namespace {
+
+std::vector<Record> readProfileRecords(const Content& content, Document& document) {
+  if (document.kind == Document::Kind::Device) {
+    rejectProfile("it describes a device and holds no profiles; give it as the target");
+  }
+  if (document.kind != Document::Kind::Other) {
+    return recordsOf(document);
+  }
+  if (content.isBinary) {
+    rejectProfile("it is truncated, or is not a binary DeviceHloInstructionProfiles or "
+                  "GemmPerfTable with rows");
+  }
+  if (!looksLikeCsvProfiles(content.data)) {
+    rejectProfile(
+        "line 1: it is not a profile file; expected XLA's DeviceHloInstructionProfiles "
+        "or GemmPerfTable ('entries {'), or CSV with the columns device, opcode and type");
+  }
+  CsvProfiles csv = readCsvProfiles(content.data);
+  document.unknownFields = std::move(csv.unknownColumns);
+  return std::move(csv.records);
+}
+
+/// Returns why the record cannot be added, if it cannot.
+std::string addRecord(const Record& record, Tables& tables) {
+  if (!record.obstacle.empty()) {
+    return record.obstacle;
+  }
+  switch (record.work()) {
+  case Record::Work::Op:
+    if (record.cycles == 0) {
+      return "has no clock cycles";
+    }
+    tables.ops.push_back({record.device, record.opcode, record.type, record.cycles});
+    break;
+  case Record::Work::Dot:
+    if (record.cycles == 0 && record.flopsPerSecond == 0) {
+      return "has no rate and no clock cycles";
+    }
+    tables.dots.push_back({record.device, record.lhs, record.rhs, record.type, record.b, record.m,
+                           record.n, record.k, static_cast<double>(record.flopsPerSecond),
+                           record.cycles});
+    break;
+  case Record::Work::Collective:
+    if (record.bytesPerSecond == 0) {
+      return fmt::format("has no rate for its {} bytes", record.bytes);
+    }
+    tables.collectives.push_back({record.device, record.opcode, record.type, record.bytes,
+                                  record.devices.groups, record.devices.devicesPerGroup,
+                                  record.devices.pattern,
+                                  static_cast<double>(record.bytesPerSecond)});
+    break;
+  }
+  return {};
+}
+
+} // namespace
+
+ProfileFile::ProfileFile(const std::string& path) {
+  std::string bytes = io::readBytes(path, io::kLargestTextFile);
+  try {
+    content = contentOf(std::move(bytes));
+    document = std::make_unique<Document>(content);
+    records = readProfileRecords(content, *document);
+    if (records.empty()) {
+      rejectProfile("line 1: the table has no rows");
+    }
+  } catch (const Error& error) {
+    throw error.within(printable(path));
+  }
+}
+
+std::vector<std::string> warningsAbout(const std::string& path, std::vector<std::string> problems) {
+  constexpr std::size_t kMostListed = 5;
+  if (const std::size_t count = problems.size(); count > kMostListed + 1) {
+    problems.resize(kMostListed);
+    problems.push_back(fmt::format("and {} more rows", count - kMostListed));
+  }
+  for (std::string& problem : problems) {
+    problem = fmt::format("{}: {}", printable(path), problem);
+  }
+  return problems;
+}
+
+std::vector<std::string> Profiles::load(const std::string& path) {
+  const ProfileFile file(path);
+  auto tables = tables_ ? std::make_shared<Tables>(*tables_) : std::make_shared<Tables>();
+  std::vector<std::string> skipped;
+  for (const Record& record : file.records) {
+    if (const std::string reason = addRecord(record, *tables); !reason.empty()) {
+      skipped.push_back(fmt::format("{}: skipped the {} on {}, which {}", record.place,
+                                    record.opcode, record.device, reason));
+    }
+  }
+  std::vector<std::string> warnings = warningsAbout(path, std::move(skipped));
+  tables_ = std::move(tables);
+  return warnings;
+}
+
+} // namespace vcost::xla

@@ -4,7 +4,7 @@ vcost_program(
   vcost_tests
   FOLDERS support core io targets estimators query report cli
   LINK vcost::builtin vcost::report Catch2::Catch2WithMain)
-target_include_directories(vcost_tests PRIVATE .)
+target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PROGRAM_FOLDER="$<TARGET_FILE_DIR:vcost>")

@@ -203,8 +203,10 @@ std::optional<double> Target::extra(std::string_view name) const {
 const Settings& Target::settings() const noexcept { return data_->settings; }
 
 void Target::throwIsNot(std::string_view kind) const {
-  throw Error(ErrorCode::WrongTarget,
-              fmt::format("it needs {}, and the target {} is not one", kind, inQuotes(name())));
+  throw Error(
+      ErrorCode::WrongTarget,
+      fmt::format("it needs {}, and the target {} is not one (`vcost targets` lists both kinds)",
+                  kind, inQuotes(name())));
 }
 
 } // namespace vcost

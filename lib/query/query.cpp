@@ -22,7 +22,10 @@ Answer answer(const Registry& registry, const Query& query, bool strict) {
   Answer found{registry.resolve(query.vertex), {}, {}};
   found.result = found.vertex.estimate(query.fields, *query.target);
   const Fidelity fidelity = found.result.fidelity;
-  if (fidelity != Fidelity::Placeholder && fidelity <= found.vertex.family().fidelity) {
+  // A device's rough figure may rest on a borrowed table, and has no lower grade to show it by.
+  const Fidelity warnsFrom =
+      found.result.runsOn == RunsOn::Device ? Fidelity::Rough : Fidelity::Placeholder;
+  if (fidelity < warnsFrom && fidelity <= found.vertex.family().fidelity) {
     return found;
   }
   // Asking again is rare, and spares every other query the cost of an explanation.

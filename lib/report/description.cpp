@@ -43,12 +43,13 @@ std::vector<std::string> constraintsOf(const FieldSpec& spec) {
   return constraints;
 }
 
-std::vector<Description::Parameter> parametersOf(const Family& family,
+std::vector<Description::Parameter> parametersOf(const Registry& registry, const Family& family,
                                                  const std::vector<std::string>& vertices) {
   std::vector<Arguments> lists;
   lists.reserve(vertices.size());
   for (const std::string& vertex : vertices) {
-    lists.push_back(VertexName::parse(vertex).arguments);
+    // Resolved, since parsing alone would respell a family's own f16 as half.
+    lists.push_back(registry.resolve(vertex).arguments());
   }
   const Combinations valid(std::move(lists));
   std::vector<Description::Parameter> parameters;
@@ -83,7 +84,7 @@ Description describe(const Registry& registry, std::string_view name) {
   description.module = vertex.module();
   description.runsOn = vertex.runsOn();
   description.fidelity = family.fidelity;
-  description.parameters = parametersOf(family, vertices);
+  description.parameters = parametersOf(registry, family, vertices);
   description.vertexCount = vertices.size();
   description.fieldsOf = family.fieldsFor ? vertex.name() : "";
   description.slips = family.slips;

@@ -10,29 +10,55 @@
 namespace vcost::report {
 namespace {
 
+/// The most that the hardware could do for a vertex; zero if that is not known.
+struct Peak {
+  double flopsPerCycle = 0;
+  std::string owner;
+  std::string type;
+};
+
 /// What `--explain` adds to a result.
 struct Detail {
   Explanation explanation;
   double flopsPerCycle = 0;
-  /// The flops that a tile's conv units finish in a cycle, for `peakType`.
-  double peakFlopsPerCycle = 0;
-  Type peakType = Type::Float;
+  Peak peak;
 };
+
+/// That of a tile's conv units, for the first floating type among `arguments`.
+Peak tilePeak(const IpuTarget& ipu, const Arguments& arguments) {
+  for (const Argument& argument : arguments) {
+    if (argument.kind() == Argument::Kind::Type && isFloating(argument.as<Type>())) {
+      const auto type = argument.as<Type>();
+      const Count macs =
+          max(ipu.macsPerTileCycle(type, Type::Half), ipu.macsPerTileCycle(type, Type::Float));
+      return {2 * macs.real(), "tile's", std::string(spelling(type))};
+    }
+  }
+  return {};
+}
+
+/// That of the matrix units if the first argument is a type that they take, and else the FPUs'.
+Peak devicePeak(const Target& target, const Arguments& arguments) {
+  const GpuTarget& gpu = target.gpu();
+  if (!arguments.empty()) {
+    const std::string& type = arguments.front().text();
+    if (const std::optional<double> rate = gpu.matrixRate(type)) {
+      return {*rate / target.clockHz(), "matrix units'", type};
+    }
+  }
+  return {2 * (gpu.sms * gpu.fpusPerSm).real(), "FPUs'", "f32"};
+}
 
 Detail detailOf(const query::Answer& answer, const query::Query& query) {
   Detail detail;
   const Target& target = *query.target;
   const Result result = answer.vertex.estimate(query.fields, target, &detail.explanation);
   detail.flopsPerCycle = query::flopsPerCycle(result, target);
-  for (const Argument& argument : answer.vertex.arguments()) {
-    if (target.isIpu() && argument.kind() == Argument::Kind::Type &&
-        isFloating(argument.as<Type>())) {
-      detail.peakType = argument.as<Type>();
-      const Count macs = max(target.ipu().macsPerTileCycle(detail.peakType, Type::Half),
-                             target.ipu().macsPerTileCycle(detail.peakType, Type::Float));
-      detail.peakFlopsPerCycle = 2 * macs.real();
-      break;
-    }
+  const Arguments& arguments = answer.vertex.arguments();
+  if (target.isIpu()) {
+    detail.peak = tilePeak(target.ipu(), arguments);
+  } else if (result.flops != 0) {
+    detail.peak = devicePeak(target, arguments);
   }
   return detail;
 }
@@ -68,11 +94,11 @@ std::string estimateText(const query::Answer& answer, const query::Query& query,
   table.add({"fidelity", std::string(spelling(result.fidelity))});
   table.add({"time", withPrefix(result.seconds(target), "s")});
   table.add({"flops per cycle", fmt::format("{:.4g}", detail.flopsPerCycle)});
-  if (detail.peakFlopsPerCycle != 0) {
-    table.add(
-        {"share of peak", fmt::format("{} of the tile's {} {} flops per cycle",
-                                      percent(detail.flopsPerCycle / detail.peakFlopsPerCycle),
-                                      detail.peakFlopsPerCycle, spelling(detail.peakType))});
+  if (detail.peak.flopsPerCycle != 0) {
+    table.add({"share of peak",
+               fmt::format("{} of the {} {:.0f} {} flops per cycle",
+                           percent(detail.flopsPerCycle / detail.peak.flopsPerCycle),
+                           detail.peak.owner, detail.peak.flopsPerCycle, detail.peak.type)});
   }
   for (const Explanation::Part& part : detail.explanation.breakdown) {
     table.add({part.name, part.unit == "s" ? withPrefix(part.amount, part.unit)
@@ -97,8 +123,8 @@ std::string estimateJson(const query::Answer& answer, const query::Query& query,
   if (explain) {
     const Detail detail = detailOf(answer, query);
     json.member("target", query.target->name()).member("flopsPerCycle", detail.flopsPerCycle);
-    if (detail.peakFlopsPerCycle != 0) {
-      json.member("shareOfPeak", detail.flopsPerCycle / detail.peakFlopsPerCycle);
+    if (detail.peak.flopsPerCycle != 0) {
+      json.member("shareOfPeak", detail.flopsPerCycle / detail.peak.flopsPerCycle);
     }
     json.key("breakdown").beginArray();
     for (const Explanation::Part& part : detail.explanation.breakdown) {

@@ -102,13 +102,19 @@ std::vector<Fields> exampleQueries(const VertexType& vertex) {
 
 std::string exampleCommand(const VertexType& vertex, const Fields& fields) {
   const Arguments& arguments = vertex.arguments();
+  const std::string family = VertexName::parse(vertex.name()).family;
   std::string command =
-      fmt::format("vcost estimate '{}{}'", VertexName::parse(vertex.name()).family,
-                  arguments.empty() ? "" : briefly(arguments));
+      fmt::format("vcost estimate '{}{}'", family, arguments.empty() ? "" : briefly(arguments));
   for (const Field& field : fields) {
     const std::string value = field.view().text();
     command +=
         fmt::format(" {0}{1}={2}{0}", value.starts_with('[') ? "'" : "", field.name(), value);
+  }
+  if (vertex.runsOn() == RunsOn::Device) {
+    command += fmt::format(" --target {}", kExampleGpu);
+  }
+  if (family == "xla::Collective") { // It alone has no figures of its own.
+    command += fmt::format(" --profiles {}", kExampleProfiles);
   }
   return command;
 }

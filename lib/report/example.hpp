@@ -3,9 +3,14 @@
 #include "vcost/registry.hpp"
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vcost::report {
+
+/// What the examples of device families run on. The path is relative to the project's root.
+inline constexpr std::string_view kExampleGpu = "h100";
+inline constexpr std::string_view kExampleProfiles = "examples/profiles/collectives.txtpb";
 
 /// Queries that show how to use `vertex`: first one with its required fields, then one for each
 /// other way to give them.

@@ -1,11 +1,14 @@
 #include "report/target_report.hpp"
 
 #include "core/target_keys.hpp"
+#include "core/text.hpp"
 #include "report/table.hpp"
 #include "report/units.hpp"
 #include "targets/loader.hpp"
 
 #include <fmt/core.h>
+
+#include <map>
 
 namespace vcost::report {
 
@@ -18,6 +21,31 @@ double halfPeak(const Target& target) {
   }
   const GpuTarget& gpu = target.gpu();
   return gpu.matrixRate("f16").value_or(2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz());
+}
+
+struct BuiltinTarget {
+  Target target;
+  std::vector<std::string> aliases;
+};
+
+/// IPUs first. A built-in name whose target goes by another is an alias of that one.
+std::vector<BuiltinTarget> distinctBuiltins() {
+  std::map<std::pair<bool, std::string>, BuiltinTarget> byName;
+  for (const std::string& name : Target::builtinNames()) {
+    const Target target = Target::named(name);
+    BuiltinTarget& entry =
+        byName.try_emplace({target.isGpu(), target.name()}, BuiltinTarget{target, {}})
+            .first->second;
+    if (name != target.name()) {
+      entry.aliases.push_back(name);
+    }
+  }
+  std::vector<BuiltinTarget> distinct;
+  distinct.reserve(byName.size());
+  for (auto& [key, entry] : byName) {
+    distinct.push_back(std::move(entry));
+  }
+  return distinct;
 }
 
 } // namespace
@@ -39,11 +67,11 @@ std::string targetJson(const Target& target) {
 }
 
 std::string builtinTargetsText() {
-  Table table("llrrr");
-  table.add({"name", "architecture", "clock", "cores", "peak, half"});
-  for (const std::string& name : Target::builtinNames()) {
-    const Target target = Target::named(name);
-    table.add({name, target.architecture(), withPrefix(target.clockHz(), "Hz"),
+  Table table("lllrrr");
+  table.add({"name", "alias", "architecture", "clock", "cores", "peak, half"});
+  for (const auto& [target, aliases] : distinctBuiltins()) {
+    table.add({target.name(), join(aliases, ", "), target.architecture(),
+               withPrefix(target.clockHz(), "Hz"),
                target.isIpu() ? fmt::format("{} tiles", target.ipu().tiles.value())
                               : fmt::format("{} SMs", target.gpu().sms.value()),
                withPrefix(halfPeak(target), "FLOP/s")});
@@ -55,10 +83,17 @@ std::string builtinTargetsJson() {
   std::string text;
   io::JsonWriter json(text);
   json.beginObject().key("targets").beginArray();
-  for (const std::string& name : Target::builtinNames()) {
-    targets::writeTarget(json, Target::named(name));
+  const std::vector<BuiltinTarget> builtins = distinctBuiltins();
+  for (const BuiltinTarget& builtin : builtins) {
+    targets::writeTarget(json, builtin.target);
   }
-  json.endArray().endObject();
+  json.endArray().key("aliases").beginObject();
+  for (const auto& [target, aliases] : builtins) {
+    for (const std::string& alias : aliases) {
+      json.member(alias, target.name());
+    }
+  }
+  json.endObject().endObject();
   return text + '\n';
 }
 

@@ -61,11 +61,12 @@ TEST_CASE("A placeholder warns, and --strict refuses it", "[cli]") {
 }
 
 TEST_CASE("Every example that describe prints runs in a shell", "[cli]") {
-  const Outcome outcome = shell(R"sh(set -e
+  const Outcome outcome = shell("ln -s '" VCOST_TEST_DATA "/../../examples' ."
+                                R"sh(; set -e
     for family in $(vcost list --families); do vcost describe "$family"; done >described
-    grep '^  vcost estimate' described >examples
-    [ "$(wc -l <examples)" -ge "$(vcost list --families | wc -l)" ]
-    bash -e examples)sh");
+    grep '^  vcost estimate' described >commands
+    [ "$(wc -l <commands)" -ge "$(vcost list --families | wc -l)" ]
+    bash -e commands)sh");
   INFO(outcome.err);
   CHECK(outcome.status == 0);
 }

@@ -6,6 +6,7 @@
 #include "targets/loader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 namespace vcost::testing {
@@ -38,6 +39,23 @@ public:
       }
     }
     return ipu2().with(changes);
+  }
+
+  Target gpu() {
+    const std::array cards{"p100", "t4", "a6000", "h100", "b200", "mi350"};
+    const Target card = Target::named(cards[below(cards.size())]);
+    if (below(2) == 0) {
+      return card;
+    }
+    return card.with({{"clockHz", pick({1'000'000, 1'410'000'000, 100'000'000'000})},
+                      {"sms", pick({1, 84, 1 << 20})},
+                      {"fpusPerSm", pick({1, 128, 1 << 16})},
+                      {"threadsPerSm", pick({1, 2048})},
+                      {"warpSize", pick({1, 32, 1024})},
+                      {"memoryBytesPerSecond", pick({100'000'000, 1'000'000'000'000'000})},
+                      {"dramTransferBytes", pick({1, 64, 4096})},
+                      {"bytesPerBlockCycle", pick({1, 32})},
+                      {"launchNanoseconds", pick({0, 1000})}});
   }
 
   /// Most queries start from an example, so that they get past the checks between fields.
@@ -130,6 +148,11 @@ std::string asQueryLine(const VertexType& vertex, const Fields& fields, const Ta
   return line;
 }
 
+/// A family that has only loaded figures may lack those for an opcode or a device.
+bool asksForProfiles(const Error& error) {
+  return error.code() == ErrorCode::BadInput && mentions(error, "--profiles");
+}
+
 /// Empty if the query behaves.
 std::string faultOf(const VertexType& vertex, const Fields& fields, const Target& target,
                     Scale scale) {
@@ -142,7 +165,8 @@ std::string faultOf(const VertexType& vertex, const Fields& fields, const Target
     const bool tooLarge = scale == Scale::Extreme && mentions(error, "does not fit in 64 bits");
     const bool blamesInput =
         error.code() == ErrorCode::BadField || error.code() == ErrorCode::BadTarget;
-    return (blamesInput || tooLarge) && !error.field().empty() ? "" : error.what();
+    const bool namesField = (blamesInput || tooLarge) && !error.field().empty();
+    return namesField || asksForProfiles(error) ? "" : error.what();
   }
 }
 
@@ -152,12 +176,15 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
   QueryGenerator generator(Catch::rngSeed(), scale);
   std::vector<Target> ipus(8, ipu2());
   std::generate_n(std::back_inserter(ipus), 16, [&] { return generator.ipu(); });
+  std::vector<Target> gpus;
+  std::generate_n(std::back_inserter(gpus), 24, [&] { return generator.gpu(); });
   for (const std::string& family : builtins().families()) {
     const std::vector<std::string> names = builtins().vertices(family);
     std::string fault;
     for (int i = 0; i != kQueriesPerFamily && fault.empty(); ++i) {
       const VertexType vertex = builtins().resolve(names[generator.below(names.size())]);
-      const Target& target = ipus[generator.below(ipus.size())];
+      const std::vector<Target>& targets = vertex.runsOn() == RunsOn::Device ? gpus : ipus;
+      const Target& target = targets[generator.below(targets.size())];
       const Fields fields = generator.fieldsFor(vertex);
       fault = faultOf(vertex, fields, target, scale);
       fault += fault.empty() ? "" : '\n' + asQueryLine(vertex, fields, target);
@@ -168,6 +195,7 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
 }
 
 TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]") {
+  const Target gpu = Target::named(report::kExampleGpu);
   for (const std::string& family : builtins().families()) {
     for (const std::string& name : builtins().vertices(family)) {
       INFO(name);
@@ -178,8 +206,14 @@ TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]"
       CHECK(vertex.family().parameters.size() == vertex.arguments().size());
       for (const Fields& fields : report::exampleQueries(vertex)) {
         INFO(report::exampleCommand(vertex, fields));
-        const Result result = vertex.estimate(fields, ipu2());
-        CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
+        try {
+          const Result result =
+              vertex.estimate(fields, vertex.runsOn() == RunsOn::Device ? gpu : ipu2());
+          CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
+        } catch (const Error& error) {
+          INFO(error.what());
+          CHECK(asksForProfiles(error));
+        }
       }
     }
   }

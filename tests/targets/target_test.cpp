@@ -19,6 +19,36 @@ TEST_CASE("The built-in IPUs reach their published peaks", "[targets]") {
   CHECK(2 * macs.real() * target.clockHz() / 1e12 == Approx(teraflops).epsilon(0.01));
 }
 
+TEST_CASE("The built-in GPUs reach their published peaks", "[targets]") {
+  const auto [name, type, teraflops] =
+      GENERATE(table<std::string, std::string, double>({{"a100", "bf16", 312},
+                                                        {"a100", "f64", 19.5},
+                                                        {"h100", "bf16", 989},
+                                                        {"h200", "f8e4m3fn", 1979},
+                                                        {"b200", "f16", 2250},
+                                                        {"p100", "f16", 0}}));
+  CHECK(Target::named(name).gpu().matrixRate(type).value_or(0) / 1e12 ==
+        Approx(teraflops).epsilon(0.02));
+}
+
+TEST_CASE("An architecture names its usual card, which is listed once", "[targets]") {
+  const auto [architecture, card] =
+      GENERATE(table<std::string, std::string>({{"sm_60", "p100"},
+                                                {"sm_70", "v100"},
+                                                {"sm_75", "t4"},
+                                                {"sm_80", "a100"},
+                                                {"sm_86", "a6000"},
+                                                {"sm_90", "h100"},
+                                                {"sm_100", "b200"},
+                                                {"sm_103", "b300"},
+                                                {"gfx950", "mi350"}}));
+  CHECK(report::targetJson(Target::named(architecture)) == report::targetJson(Target::named(card)));
+  CHECK(Target::named(card).architecture() == architecture);
+  const std::string listing = report::builtinTargetsText();
+  CHECK(listing.find('\n' + card) == listing.rfind('\n' + card));
+  CHECK(listing.find('\n' + architecture) == std::string::npos);
+}
+
 TEST_CASE("Vector widths follow the data path unless they are set", "[targets]") {
   const Target wide = ipu2().with({{"vectorWidth.i32", 1}}).with({{"dataPathWidth", 128}});
   CHECK(wide.ipu().vectorWidth(Type::Half) == Count(8));

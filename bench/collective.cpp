@@ -78,7 +78,8 @@ ErrorsByDevice withoutAGroupSize(const std::vector<CollectiveRow>& rows) {
   return errors;
 }
 
-template <auto Errors> void reportCollectiveErrors(benchmark::State& state, const std::string& path) {
+template <auto Errors>
+void reportCollectiveErrors(benchmark::State& state, const std::string& path) {
   xla::Profiles profiles;
   static_cast<void>(profiles.load(path));
   ErrorsByDevice byDevice;

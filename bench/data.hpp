@@ -19,4 +19,6 @@ struct DataBenchmark {
 
 using DataBenchmarks = std::vector<DataBenchmark>;
 
+[[nodiscard]] DataBenchmarks collectiveBenchmarks();
+
 } // namespace vcost::bench

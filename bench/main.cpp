@@ -104,7 +104,7 @@ void addDataBenchmarks(const std::filesystem::path& folder,
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  addDataBenchmarks(takeDataFolder(argc, argv), {});
+  addDataBenchmarks(takeDataFolder(argc, argv), {vcost::bench::collectiveBenchmarks()});
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
   }

@@ -80,7 +80,8 @@ std::string_view placeOn(const TransferCurve& curve, double bytes) {
                     printable(join({patterns.begin() + 1, patterns.end()}, "; "))));
   } else if (!patterns.front().empty()) {
     explanation.notes.push_back(fmt::format(
-        "{}: {}", patterns.size() > 1 ? "at each size, the slowest pattern counts" : "their pattern",
+        "{}: {}",
+        patterns.size() > 1 ? "at each size, the slowest pattern counts" : "their pattern",
         printable(join(patterns, "; "))));
   }
 
@@ -154,12 +155,13 @@ private:
 
   [[noreturn, gnu::cold, gnu::noinline]] void throwNoRows(Collective opcode,
                                                           const Target& target) const {
-    throw Error(ErrorCode::BadInput,
-                fmt::format("needs measurements of {} on {}, and {}; give --profiles FILE with such "
-                            "rows (XLA's default_collective_perf_table.txtpb has them for sm_90, "
-                            "sm_100, sm_103 and gfx950)",
-                            spelling(opcode), printable(target.architecture()),
-                            printable(loadedFor(target))));
+    throw Error(
+        ErrorCode::BadInput,
+        fmt::format("needs measurements of {} on {}, and {}; give --profiles FILE with such "
+                    "rows (XLA's default_collective_perf_table.txtpb has them for sm_90, "
+                    "sm_100, sm_103 and gfx950)",
+                    spelling(opcode), printable(target.architecture()),
+                    printable(loadedFor(target))));
   }
 
   std::shared_ptr<const Tables> tables_;
@@ -198,8 +200,8 @@ FieldSpecs collectiveFields(const Arguments& arguments) {
   FieldSpecs fields{field::number("bytes", fmt::format("Bytes of the {} on each device", array))
                         .forExample(4194304)};
   if (opcode == Collective::Permute) {
-    fields.push_back(field::number("groups", "Pairs of a source and a target").atLeast(1)
-.forExample(2));
+    fields.push_back(
+        field::number("groups", "Pairs of a source and a target").atLeast(1).forExample(2));
     fields.push_back(
         field::number("devicesPerGroup", "Devices in a pair").between(2, 2).byDefault(2));
   } else {
@@ -232,9 +234,11 @@ Family collectiveFamily(std::shared_ptr<const Tables> tables) {
       .fieldsFor = collectiveFields,
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = [model = std::make_shared<const CollectiveModel>(std::move(tables))](
-                       const Vertex& v, const Target& target, Collective opcode,
-                       ElementType type) { return estimateCollective(*model, v, target, opcode, type); },
+      .estimator =
+          [model = std::make_shared<const CollectiveModel>(std::move(tables))](
+              const Vertex& v, const Target& target, Collective opcode, ElementType type) {
+            return estimateCollective(*model, v, target, opcode, type);
+          },
   };
 }
 

@@ -65,11 +65,11 @@ const CollectiveSeries* CollectiveTable::closest(std::string_view opcode, std::s
                       timesApart(series.shape.devicesPerGroup, shape.devicesPerGroup),
                       timesApart(series.shape.groups, shape.groups), series.type != type);
   };
-  const CollectiveSeries& best = *std::min_element(
-      found->second.begin(), found->second.end(),
-      [&](const CollectiveSeries& a, const CollectiveSeries& b) {
-        return distance(a) < distance(b);
-      });
+  const CollectiveSeries& best =
+      *std::min_element(found->second.begin(), found->second.end(),
+                        [&](const CollectiveSeries& a, const CollectiveSeries& b) {
+                          return distance(a) < distance(b);
+                        });
   return isUseless(best) ? nullptr : &best;
 }
 

@@ -6,6 +6,7 @@ namespace vcost::xla {
 void addEstimators(Registry& registry, const Profiles& profiles) {
   registry.addModule("xla", [&](Registry& module) {
     for (const auto add : {
+             addCollectives,
              addKernels,
          }) {
       add(module, profiles);

@@ -56,8 +56,8 @@ std::optional<double> TransferCurve::measured(std::uint64_t bytes) const {
 
 double TransferCurve::fitted(double bytes) const {
   const auto sizeOf = [](const Point& point) { return static_cast<double>(point.bytes); };
-  const auto above = std::partition_point(points_.begin(), points_.end(),
-                                          [&](const Point& point) { return sizeOf(point) < bytes; });
+  const auto above = std::partition_point(
+      points_.begin(), points_.end(), [&](const Point& point) { return sizeOf(point) < bytes; });
   if (above == points_.begin()) {
     return latency();
   }

@@ -11,8 +11,11 @@ namespace {
 class Collectives {
 public:
   /// What the next rows are for.
-  xla::CollectiveRow next{
-      .device = "sm_90", .opcode = "all-reduce", .type = "f32", .devicesPerGroup = 8, .pattern = ""};
+  xla::CollectiveRow next{.device = "sm_90",
+                          .opcode = "all-reduce",
+                          .type = "f32",
+                          .devicesPerGroup = 8,
+                          .pattern = ""};
   Target gpu = Target::named("h100").with({{"clockHz", 1e6}});
 
   void add(std::initializer_list<std::pair<std::uint64_t, double>> microsecondsByBytes) {
@@ -79,7 +82,8 @@ TEST_CASE_METHOD(Collectives, "A fitted collective never gets faster with size",
   for (int row = 0; row != 30; ++row) {
     add({{2 + 2 * (random() % 500), static_cast<double>(10 + random() % 1000)}});
   }
-  const auto bound = registry().bind("Collective<all-reduce,f32>", gpu, {"bytes", "devicesPerGroup"});
+  const auto bound =
+      registry().bind("Collective<all-reduce,f32>", gpu, {"bytes", "devicesPerGroup"});
   std::vector<std::uint64_t> times;
   for (std::uint64_t bytes = 1; bytes < 1200; bytes += 2) {
     times.push_back(bound(bytes, 8).cycles);
@@ -155,7 +159,8 @@ TEST_CASE_METHOD(Collectives, "A collective without rows names the file it needs
 TEST_CASE_METHOD(Collectives, "Threads share a collective's index, and queries allocate nothing",
                  "[estimators]") {
   add({{1000, 20}, {9000, 100}});
-  const auto bound = registry().bind("Collective<all-reduce,f32>", gpu, {"bytes", "devicesPerGroup"});
+  const auto bound =
+      registry().bind("Collective<all-reduce,f32>", gpu, {"bytes", "devicesPerGroup"});
   std::vector<std::uint64_t> answers(4);
   {
     std::vector<std::jthread> threads;

@@ -215,9 +215,11 @@ FieldSpecs collectiveFields(const Arguments& arguments) {
 
 Combinations collectiveCombinations() {
   using enum Collective;
-  Combinations types;
+  Combinations types = only(ElementType::F32); // First, so that examples use what tables have.
   for (const ElementType type : elementTypes()) {
-    types += only(type);
+    if (type != ElementType::F32) {
+      types += only(type);
+    }
   }
   return oneOf(AllReduce, AllGather, ReduceScatter, AllToAll, Permute) * types;
 }

@@ -4,6 +4,7 @@
 #include "report/example.hpp"
 #include "support/testing.hpp"
 #include "targets/loader.hpp"
+#include "vcost/builtin.hpp"
 
 #include <algorithm>
 #include <array>
@@ -148,6 +149,15 @@ std::string asQueryLine(const VertexType& vertex, const Fields& fields, const Ta
   return line;
 }
 
+const Registry& withExampleProfiles() {
+  static const Registry registry = [] {
+    xla::Profiles profiles;
+    CHECK(profiles.load(VCOST_TEST_DATA "/../../" + std::string(report::kExampleProfiles)).empty());
+    return builtinRegistry(profiles);
+  }();
+  return registry;
+}
+
 /// A family that has only loaded figures may lack those for an opcode or a device.
 bool asksForProfiles(const Error& error) {
   return error.code() == ErrorCode::BadInput && mentions(error, "--profiles");
@@ -182,7 +192,7 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
     const std::vector<std::string> names = builtins().vertices(family);
     std::string fault;
     for (int i = 0; i != kQueriesPerFamily && fault.empty(); ++i) {
-      const VertexType vertex = builtins().resolve(names[generator.below(names.size())]);
+      const VertexType vertex = withExampleProfiles().resolve(names[generator.below(names.size())]);
       const std::vector<Target>& targets = vertex.runsOn() == RunsOn::Device ? gpus : ipus;
       const Target& target = targets[generator.below(targets.size())];
       const Fields fields = generator.fieldsFor(vertex);
@@ -199,21 +209,16 @@ TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]"
   for (const std::string& family : builtins().families()) {
     for (const std::string& name : builtins().vertices(family)) {
       INFO(name);
-      const VertexType vertex = builtins().resolve(name);
+      const VertexType vertex = withExampleProfiles().resolve(name);
       REQUIRE(vertex.fields() != nullptr);
       CHECK(vertex.family().runsOn.has_value());
       CHECK(!vertex.family().summary.empty());
       CHECK(vertex.family().parameters.size() == vertex.arguments().size());
       for (const Fields& fields : report::exampleQueries(vertex)) {
         INFO(report::exampleCommand(vertex, fields));
-        try {
-          const Result result =
-              vertex.estimate(fields, vertex.runsOn() == RunsOn::Device ? gpu : ipu2());
-          CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
-        } catch (const Error& error) {
-          INFO(error.what());
-          CHECK(asksForProfiles(error));
-        }
+        const Result result =
+            vertex.estimate(fields, vertex.runsOn() == RunsOn::Device ? gpu : ipu2());
+        CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
       }
     }
   }

@@ -3,6 +3,7 @@
 
 #include "query/query.hpp"
 #include "support/testing.hpp"
+#include "vcost/modules/xla.hpp"
 #include "xla/device_keys.hpp"
 #include "xla/op_table.hpp"
 
@@ -217,6 +218,18 @@ TEST_CASE("A derived target keeps its card's keys", "[estimators][xla]") {
   const xla::DeviceKeys keys(mine);
   CHECK(std::vector(keys.begin(), keys.end()) ==
         std::vector<std::string_view>{"sm_100_B200", "sm_100", "sm_100_GB200"});
+}
+
+TEST_CASE("A target from a device description keeps its card when renamed", "[estimators][xla]") {
+  const TemporaryFolder folder;
+  const Target described = xla::loadDeviceDescription(folder.file("card.txtpb", R"(
+    gpu_device_info {
+      core_count: 4 fpus_per_core: 8 clock_rate_ghz: 1 memory_bandwidth: 1000000000
+      l2_cache_size: 4096 cuda_compute_capability { major: 10 } name: "Made-up GB200"
+    })"));
+  const Target mine = described.with({{"name", "mine"}});
+  const xla::DeviceKeys keys(mine);
+  CHECK(*keys.begin() == "sm_100_GB200");
 }
 
 TEST_CASE("Op names are XLA's, and a misspelt one is answered with the nearest",

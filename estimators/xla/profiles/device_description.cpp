@@ -77,8 +77,9 @@ Target targetOf(const wire::DeviceDescription& description, std::string_view fil
   name = name.empty() ? fileName.substr(0, fileName.rfind('.')) : name;
 
   Settings settings = memoryConstantsOf(architecture);
-  settings.insert(settings.end(),
-                  {{"name", name}, {"kind", "gpu"}, {"architecture", architecture}});
+  settings.insert(
+      settings.end(),
+      {{"name", name}, {"kind", "gpu"}, {"architecture", architecture}, {"card", name}});
   struct Figure {
     std::string_view field;
     Setting setting;

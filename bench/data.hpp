@@ -20,5 +20,6 @@ struct DataBenchmark {
 using DataBenchmarks = std::vector<DataBenchmark>;
 
 [[nodiscard]] DataBenchmarks collectiveBenchmarks();
+[[nodiscard]] DataBenchmarks dotBenchmarks();
 
 } // namespace vcost::bench

@@ -6,6 +6,7 @@
 namespace vcost::xla {
 
 void addCollectives(Registry& registry, const Profiles& profiles);
+void addDots(Registry& registry, const Profiles& profiles);
 void addKernels(Registry& registry, const Profiles& profiles);
 
 } // namespace vcost::xla

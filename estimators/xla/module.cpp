@@ -7,6 +7,7 @@ void addEstimators(Registry& registry, const Profiles& profiles) {
   registry.addModule("xla", [&](Registry& module) {
     for (const auto add : {
              addCollectives,
+             addDots,
              addKernels,
          }) {
       add(module, profiles);

@@ -1,0 +1,96 @@
+#include "xla/dot_regression.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace vcost::xla {
+namespace {
+
+using Place = DotRegression::Place;
+
+constexpr double kMostDotSamples = 600;
+/// The share of a sample's variance that is its own noise.
+constexpr double kSampleNoise = 0.003;
+
+/// The choice of kernel and tiles follows the sizes of the output, the inputs and the whole work
+/// far more than b, m or n alone. The scales are distances per doubling, tuned on XLA's table.
+Place placeOf(const DotShape& shape) {
+  const auto [b, m, n, k] = shape;
+  return {0.1 * std::log2(b),
+          0.07 * std::log2(m),
+          0.07 * std::log2(n),
+          0.22 * std::log2(k),
+          0.2 * std::log2(b * m * n),
+          0.14 * std::log2(b * (m + n) * k),
+          0.17 * std::log2(b * m * n * k)};
+}
+
+double correlation(const Place& one, const Place& other) {
+  double squares = 0;
+  for (std::size_t i = 0; i != one.size(); ++i) {
+    squares += (one[i] - other[i]) * (one[i] - other[i]);
+  }
+  return std::exp(-std::sqrt(squares));
+}
+
+/// Steps of the golden ratio never fall in with the period of a grid, as a fixed stride may.
+std::vector<DotSample> evenSpread(std::span<const DotSample> samples) {
+  const double share = kMostDotSamples / static_cast<double>(samples.size());
+  std::vector<DotSample> kept;
+  for (std::size_t i = 0; i != samples.size(); ++i) {
+    if (std::fmod(static_cast<double>(i) * std::numbers::phi, 1) < share) {
+      kept.push_back(samples[i]);
+    }
+  }
+  return kept;
+}
+
+/// The weights whose correlated sums give `values` at `places`, by Cholesky factorisation.
+std::vector<double> weightsFor(const std::vector<Place>& places, std::vector<double> values) {
+  std::vector<std::vector<double>> lower(places.size());
+  const auto dotBefore = [](std::size_t end, const auto& one, const auto& other) {
+    return std::inner_product(one.data(), one.data() + end, other.data(), 0.0);
+  };
+  for (std::size_t i = 0; i != places.size(); ++i) {
+    std::vector<double>& row = lower[i];
+    for (std::size_t j = 0; j != i; ++j) {
+      row.push_back((correlation(places[i], places[j]) - dotBefore(j, row, lower[j])) /
+                    lower[j][j]);
+    }
+    row.push_back(std::sqrt(1 + kSampleNoise - dotBefore(i, row, row)));
+    values[i] = (values[i] - dotBefore(i, row, values)) / row[i];
+  }
+  for (std::size_t i = places.size(); i-- != 0;) {
+    values[i] /= lower[i][i];
+    for (std::size_t j = 0; j != i; ++j) {
+      values[j] -= lower[i][j] * values[i];
+    }
+  }
+  return values;
+}
+
+} // namespace
+
+DotRegression::DotRegression(std::span<const DotSample> samples, const Roofline& peak)
+    : roofline_(peak) {
+  const std::vector<DotSample> used = evenSpread(samples);
+  roofline_ = fitRoofline(used, peak);
+  std::vector<double> residuals;
+  for (const auto& [shape, measured] : used) {
+    places_.push_back(placeOf(shape));
+    residuals.push_back(std::log(measured / roofline_.seconds(shape)));
+  }
+  weights_ = weightsFor(places_, std::move(residuals));
+}
+
+double DotRegression::seconds(const DotShape& shape) const {
+  const Place place = placeOf(shape);
+  double residual = 0;
+  for (std::size_t i = 0; i != places_.size(); ++i) {
+    residual += weights_[i] * correlation(place, places_[i]);
+  }
+  return roofline_.seconds(shape) * std::exp(residual);
+}
+
+} // namespace vcost::xla

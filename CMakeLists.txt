@@ -19,11 +19,7 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-# The shared library would slow the start of every program.
-if(NOT DEFINED Protobuf_USE_STATIC_LIBS)
-  set(Protobuf_USE_STATIC_LIBS ON)
-endif()
-find_package(Protobuf 3.21 QUIET)
+include(cmake/Protobuf.cmake)
 if(Protobuf_FOUND AND TARGET protobuf::protoc)
   set(protobuf_is_usable ON)
 endif()

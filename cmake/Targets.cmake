@@ -104,5 +104,5 @@ function(vcost_schema target schema)
   set_source_files_properties(${folder}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w
                                                                  SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${target} SYSTEM PRIVATE ${folder})
-  target_link_libraries(${target} PRIVATE protobuf::libprotobuf)
+  target_link_libraries(${target} PRIVATE vcost::protobuf)
 endfunction()

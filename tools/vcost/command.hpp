@@ -67,5 +67,6 @@ struct Command {
 [[nodiscard]] Command describeCommand();
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command sweepCommand();
+[[nodiscard]] Command profilesCommand();
 
 } // namespace vcost::cli

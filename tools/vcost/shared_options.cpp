@@ -2,10 +2,10 @@
 
 #include "console.hpp"
 #include "core/text.hpp"
-#include "estimators/xla/profiles/device_description.hpp"
 #include "io/field_reader.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
+#include "xla/profiles/device_description.hpp"
 
 namespace vcost::cli {
 

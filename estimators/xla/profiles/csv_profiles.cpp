@@ -79,6 +79,17 @@ void normaliseRecord(Record& record) {
     *name = lowercase(*name);
   }
   checkRecord(record);
+  const bool hasDotCells = !record.lhs.empty() || !record.rhs.empty() ||
+                           (record.b | record.m | record.n | record.k) != 0;
+  if (hasDotCells && record.work() != Record::Work::Dot) {
+    rejectProfile("only a dot has 'lhs', 'rhs', 'b', 'm', 'n' and 'k'");
+  }
+  const bool hasCollectiveCells =
+      !record.devices.pattern.empty() ||
+      (record.bytes | record.devices.groups | record.devices.devicesPerGroup) != 0;
+  if (hasCollectiveCells && record.work() != Record::Work::Collective) {
+    rejectProfile("only a collective has 'bytes', 'groups', 'devicesPerGroup' and 'pattern'");
+  }
   if (record.opcode == "collective-permute") {
     record.devices = permutationOf(pairsOf(record.devices));
   } else if (record.work() == Record::Work::Collective) {

@@ -5,7 +5,6 @@
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/document.hpp"
-#include "xla/profiles/element_types.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -57,7 +56,7 @@ void addMatrixRates(const wire::Gpu& gpu, Settings& settings) {
        {"f64", "f32", "f16", "bf16", "f8", "f6", "f4", "s32", "s8", "s4"}) {
     double best = 0;
     for (const auto& entry : gpu.matrix_unit_description().rate_infos()) {
-      const std::string type = elementTypeName(entry.key());
+      const std::string type = typeNumbered(entry.key());
       const wire::MatrixUnits::Rate& rate = entry.value();
       if (type.substr(0, type.find('e')) == key) {
         best = std::max(best, 2 * hertzOf(rate.clock_rate_ghz()) * rate.ops_per_clock() *

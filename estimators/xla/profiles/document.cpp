@@ -1,6 +1,7 @@
 #include "xla/profiles/document.hpp"
 
 #include "core/text.hpp"
+#include "xla/element_type.hpp"
 
 #include <fmt/core.h>
 #include <google/protobuf/io/tokenizer.h>
@@ -132,6 +133,18 @@ Document::Document(const Content& content) {
   } else if (kind == Kind::Device) {
     parseMessageText(content.data, device, *this);
   }
+}
+
+const protobuf::Message& Document::table() const {
+  if (kind == Kind::Gemms) {
+    return gemms;
+  }
+  return instructions;
+}
+
+std::string typeNumbered(int number) {
+  const std::string name = lowercase(wire::ElementType_Name(number));
+  return parseElementType(name) ? name : "";
 }
 
 } // namespace vcost::xla

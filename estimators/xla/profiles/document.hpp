@@ -21,6 +21,9 @@ struct Document {
   /// Throws BadInput if the content is empty, or a damaged message.
   explicit Document(const Content& content);
 
+  /// The message of a document that holds profiles.
+  [[nodiscard]] const google::protobuf::Message& table() const;
+
   Kind kind = Kind::Other;
   wire::InstructionTable instructions;
   wire::GemmTable gemms;
@@ -31,7 +34,16 @@ struct Document {
   std::set<std::string> unknownFields;
 };
 
+/// Empty for a number that is not a type of array element.
+[[nodiscard]] std::string typeNumbered(int number);
+
 /// Every row of a table, checked. Throws BadInput.
 [[nodiscard]] std::vector<Record> recordsOf(const Document& document);
+
+/// The plainest instruction that does the work of `record`, with its figures.
+[[nodiscard]] wire::InstructionTable::Row instructionRowOf(const Record& record);
+/// Makes an empty document a GemmPerfTable of `records` if that can hold them, and otherwise a
+/// DeviceHloInstructionProfiles.
+void fillTable(Document& document, const std::vector<Record>& records);
 
 } // namespace vcost::xla

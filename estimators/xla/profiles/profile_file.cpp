@@ -4,6 +4,7 @@
 #include "io/file.hpp"
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
+#include "xla/opcodes.hpp"
 #include "xla/profiles/csv_profiles.hpp"
 #include "xla/tables.hpp"
 
@@ -20,8 +21,8 @@ std::vector<Record> readProfileRecords(const Content& content, Document& documen
     return recordsOf(document);
   }
   if (content.isBinary) {
-    rejectProfile("it is truncated, or is not a binary DeviceHloInstructionProfiles or "
-                  "GemmPerfTable with rows");
+    rejectProfile("it is not text, and no whole DeviceHloInstructionProfiles or GemmPerfTable in "
+                  "binary; it may be truncated, or text with control characters");
   }
   if (!looksLikeCsvProfiles(content.data)) {
     rejectProfile(
@@ -82,29 +83,40 @@ ProfileFile::ProfileFile(const std::string& path) {
   }
 }
 
-std::vector<std::string> warningsAbout(const std::string& path, std::vector<std::string> problems) {
+std::vector<std::string> firstFewOf(std::vector<std::string> warnings) {
   constexpr std::size_t kMostListed = 5;
-  if (const std::size_t count = problems.size(); count > kMostListed + 1) {
-    problems.resize(kMostListed);
-    problems.push_back(fmt::format("and {} more rows", count - kMostListed));
+  if (const std::size_t count = warnings.size(); count > kMostListed + 1) {
+    warnings.resize(kMostListed);
+    warnings.push_back(fmt::format("and {} more rows", count - kMostListed));
   }
-  for (std::string& problem : problems) {
-    problem = fmt::format("{}: {}", printable(path), problem);
+  return warnings;
+}
+
+std::vector<std::string> aboutFile(const std::string& path, std::vector<std::string> warnings) {
+  for (std::string& warning : warnings) {
+    warning = fmt::format("{}: {}", printable(path), warning);
   }
-  return problems;
+  return warnings;
 }
 
 std::vector<std::string> Profiles::load(const std::string& path) {
   const ProfileFile file(path);
   auto tables = tables_ ? std::make_shared<Tables>(*tables_) : std::make_shared<Tables>();
-  std::vector<std::string> skipped;
+  std::vector<std::string> remarks;
+  std::set<std::string> strangeOpcodes;
   for (const Record& record : file.records) {
     if (const std::string reason = addRecord(record, *tables); !reason.empty()) {
-      skipped.push_back(fmt::format("{}: skipped the {} on {}, which {}", record.place,
+      remarks.push_back(fmt::format("{}: skipped the {} on {}, which {}", record.place,
                                     record.opcode, record.device, reason));
+    } else if (record.work() == Record::Work::Op && !traitsOf(record.opcode) &&
+               strangeOpcodes.insert(record.opcode).second) {
+      remarks.push_back(
+          fmt::format("{}: {} is not one of XLA's elementwise opcodes, so it was loaded "
+                      "as a new one",
+                      record.place, inQuotes(record.opcode)));
     }
   }
-  std::vector<std::string> warnings = warningsAbout(path, std::move(skipped));
+  std::vector<std::string> warnings = aboutFile(path, firstFewOf(std::move(remarks)));
   tables_ = std::move(tables);
   return warnings;
 }

@@ -17,8 +17,10 @@ struct ProfileFile {
   std::vector<Record> records;
 };
 
-/// One warning for each of the first few `problems`, and one that counts the rest.
-[[nodiscard]] std::vector<std::string> warningsAbout(const std::string& path,
-                                                     std::vector<std::string> problems);
+/// The first few of the warnings about rows, and one that counts the rest.
+[[nodiscard]] std::vector<std::string> firstFewOf(std::vector<std::string> warnings);
+/// Puts the name of the file before each.
+[[nodiscard]] std::vector<std::string> aboutFile(const std::string& path,
+                                                 std::vector<std::string> warnings);
 
 } // namespace vcost::xla

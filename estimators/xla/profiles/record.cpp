@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "vcost/error.hpp"
-#include "xla/profiles/element_types.hpp"
+#include "xla/element_type.hpp"
 
 #include <fmt/core.h>
 
@@ -18,6 +18,21 @@ void checkRecordName(std::string_view what, const std::string& name) {
   if (inQuotes(name).size() != name.size() + 2) {
     rejectProfile(fmt::format("the {} {} must be a short text", what, inQuotes(name)));
   }
+}
+
+ElementType checkElementType(const std::string& name) {
+  if (const std::optional<ElementType> type = parseElementType(name)) {
+    return *type;
+  }
+  if (name.empty()) {
+    rejectProfile("the row lacks an element type");
+  }
+  std::vector<std::string> known;
+  for (const ElementType type : elementTypes()) {
+    known.emplace_back(spelling(type));
+  }
+  rejectProfile(
+      fmt::format("unknown element type {}; {}", inQuotes(name), suggest(name, "types", known)));
 }
 
 void checkRecordCount(std::string_view what, std::uint64_t count) {
@@ -48,6 +63,14 @@ Record::Work Record::work() const {
   const bool communicates = opcode.starts_with("all-") || opcode.starts_with("collective-") ||
                             opcode == "reduce-scatter" || opcode == "ragged-all-to-all";
   return communicates ? Work::Collective : Work::Op;
+}
+
+std::uint64_t Record::shards() const {
+  return opcode == "reduce-scatter" ? devices.devicesPerGroup : 1;
+}
+
+std::uint64_t Record::bytesPerElement() const {
+  return (bytesOf(checkElementType(type), 1) * shards()).value();
 }
 
 void checkRecord(const Record& record) {

@@ -37,6 +37,10 @@ struct Record {
   std::string obstacle;
 
   [[nodiscard]] Work work() const;
+  /// How many arrays of the result's size a collective's `bytes` stands for.
+  [[nodiscard]] std::uint64_t shards() const;
+  /// What each element of a collective's result adds to `bytes`, unless they are packed.
+  [[nodiscard]] std::uint64_t bytesPerElement() const;
 };
 
 /// Throws BadInput unless the record names its work in full.

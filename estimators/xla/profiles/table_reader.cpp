@@ -1,10 +1,12 @@
 #include "core/text.hpp"
 #include "vcost/count.hpp"
 #include "vcost/error.hpp"
+#include "xla/element_type.hpp"
 #include "xla/profiles/document.hpp"
-#include "xla/profiles/element_types.hpp"
 
 #include <fmt/core.h>
+
+#include <limits>
 
 namespace vcost::xla {
 namespace {
@@ -25,7 +27,7 @@ std::uint64_t figureOf(std::string_view field, std::int64_t value) {
 
 /// A number that this schema has no name for may be a type of a later XLA.
 std::string typeOfShape(const wire::Shape& shape, Record& record) {
-  std::string name = elementTypeName(shape.element_type());
+  std::string name = typeNumbered(shape.element_type());
   if (name.empty() && shape.element_type() != wire::PRIMITIVE_TYPE_INVALID) {
     record.obstacle = "is not on an array of a known type";
   }
@@ -169,8 +171,11 @@ Count transferredBytes(const wire::Shape& shape, Record& record) {
   }
   record.type = typeOfShape(shape, record);
   const Count packedBits = figureOf("element_size_in_bits", shape.layout().element_size_in_bits());
-  return packedBits != 0 ? ceilDiv(elementsOf(shape) * packedBits, 8)
-                         : elementsOf(shape) * storedBytes(record.type);
+  const std::optional<ElementType> type = parseElementType(record.type);
+  if (packedBits != 0 || !type) {
+    return ceilDiv(elementsOf(shape) * packedBits, 8);
+  }
+  return elementsOf(shape) * bytesOf(*type, 1);
 }
 
 void readCollectiveRow(const wire::Instruction& instruction, Record& record) {
@@ -184,8 +189,10 @@ void readCollectiveRow(const wire::Instruction& instruction, Record& record) {
     }
   }
   record.devices = readDeviceGroups(instruction);
-  const Count shards = record.opcode == "reduce-scatter" ? record.devices.devicesPerGroup : 1;
-  record.bytes = (transferredBytes(*result, record) * shards).value();
+  record.bytes = (transferredBytes(*result, record) * record.shards()).value();
+  if (record.bytes > std::numeric_limits<std::int64_t>::max()) {
+    rejectProfile("the shape is too large: its size does not fit in 64 bits");
+  }
   if (record.devices.groups == 0) {
     record.obstacle = "does not name groups of devices of one size";
   }

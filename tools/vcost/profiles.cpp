@@ -1,0 +1,75 @@
+#include "console.hpp"
+#include "core/text.hpp"
+#include "io/file.hpp"
+#include "report/profile_report.hpp"
+#include "shared_options.hpp"
+#include "xla/op_table.hpp"
+#include "xla/profiles/conversion.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit showProfiles(const Invocation& invocation) {
+  std::vector<std::string> paths = invocation.all("--profiles");
+  for (const std::string& path : invocation.all("files")) {
+    paths.push_back(path);
+  }
+  std::vector<std::string> only;
+  for (const std::string& given : invocation.all("--only")) {
+    for (const std::string_view word : split(given, ',')) {
+      only.emplace_back(trimmed(word));
+    }
+  }
+  const xla::Tables tables =
+      paths.empty() ? xla::Tables{xla::builtinOpRows(), {}, {}} : *loadProfiles(paths).tables();
+  print(invocation.has("--json") ? report::profilesJson(tables, only)
+                                 : report::profilesText(tables, only));
+  return Exit::Success;
+}
+
+Exit convertProfileFile(const Invocation& invocation) {
+  if (invocation.has("out") == invocation.has("--output")) {
+    printMessage("usage", "vcost profiles convert IN OUT, or IN -o OUT");
+    return Exit::BadUsage;
+  }
+  const std::string out = invocation.one("out", invocation.one("--output"));
+  const xla::ProfileFormat format = invocation.has("--to")
+                                        ? xla::profileFormatNamed(invocation.one("--to"))
+                                        : xla::profileFormatOfPath(out);
+  const xla::Conversion conversion = xla::convertProfiles(invocation.one("in"), format);
+  if (out == "-") {
+    print(conversion.contents);
+  } else {
+    io::writeFile(out, conversion.contents);
+  }
+  for (const std::string& warning : conversion.warnings) {
+    printMessage("warning", warning);
+  }
+  return Exit::Success;
+}
+
+} // namespace
+
+Command profilesCommand() {
+  const Command show{
+      "show",
+      "Compare devices side by side",
+      {{"files", Takes::Many, "FILE", "Profile files; by default, the built-in op table"},
+       {"--profiles", Takes::Many, "FILE", "The same"},
+       {"--only", Takes::Many, "WORDS", "Devices to show, and an opcode or type: sm_80,sm_90,f32"},
+       {"--json", Takes::Nothing, "", "Print JSON"}},
+      showProfiles};
+  const Command convert{
+      "convert",
+      "Rewrite a profile file as text, binary or CSV",
+      {{"in", Takes::OneRequired, "FILE", "A profile file of any kind"},
+       {"out", Takes::One, "FILE", "Ending in .txtpb, .binpb or .csv; - is standard output"},
+       {"-o,--output", Takes::One, "FILE", "The same"},
+       {"--to", Takes::One, "FORMAT", "text, binary or csv, whatever the output is called"}},
+      convertProfileFile};
+  return {.name = "profiles",
+          .summary = "Show or convert XLA's profile files",
+          .subcommands = {show, convert}};
+}
+
+} // namespace vcost::cli

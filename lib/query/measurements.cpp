@@ -1,0 +1,94 @@
+#include "query/measurements.hpp"
+
+#include "core/text.hpp"
+#include "io/line_reader.hpp"
+#include "query/measurement_table.hpp"
+#include "query/query.hpp"
+#include "query/vertex_speller.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace vcost::query {
+namespace {
+
+bool looksLikeJson(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n[");
+  return first != std::string_view::npos && text[first] == '{';
+}
+
+io::LineBlock asLines(std::string_view text) {
+  io::LineBlock block;
+  for (std::size_t i = 0; i != text.size(); ++i) {
+    if (!text.substr(i).starts_with("\r\n")) {
+      block.text += text[i] == '\r' ? '\n' : text[i];
+    }
+  }
+  block.text += '\n';
+  return block;
+}
+
+double expectedCycles(io::Json query) {
+  const std::optional<io::Json> expect = query.find("expect");
+  const std::optional<io::Json> cycles = expect ? expect->object().find("cycles") : std::nullopt;
+  if (!cycles) {
+    throw Error(ErrorCode::BadInput,
+                R"(the query has no measured cycles; add "expect":{"cycles":1234})", "expect");
+  }
+  if (cycles->real() <= 0) {
+    cycles->reject("above zero");
+  }
+  return cycles->real();
+}
+
+std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpeller& vertices,
+                                             TargetChooser& targets) {
+  if (trimmed(text).starts_with('[')) {
+    throw Error(ErrorCode::BadInput, "it is a JSON list, but it must have one query to a line; "
+                                     "convert it with jq -c '.[]'");
+  }
+  std::vector<Measurement> measurements;
+  io::JsonParser parser;
+  io::forEachLine(asLines(text), [&](std::string_view line, std::size_t number) {
+    try {
+      const io::Json json = parser.parse(line);
+      Query query;
+      readQuery(json, targets, query);
+      measurements.push_back({vertices.spell(query.vertex).name, std::move(query.fields),
+                              *query.target, expectedCycles(json), number});
+    } catch (const Error& error) {
+      throw error.within(fmt::format("line {}", number));
+    }
+  });
+  return measurements;
+}
+
+} // namespace
+
+std::vector<Measurement> readMeasurements(const std::string& path, const Registry& registry,
+                                          TargetChooser& targets,
+                                          std::vector<std::string>* warnings) {
+  const std::string text = io::readText(path);
+  const std::string source = path == "-" ? "standard input" : printable(path);
+  VertexSpeller vertices(registry);
+  std::vector<Measurement> measurements;
+  std::vector<std::string> leftOut;
+  try {
+    measurements = looksLikeJson(text) ? readMeasuredQueries(text, vertices, targets)
+                                       : readMeasurementTable(text, vertices, targets, leftOut);
+  } catch (const Error& error) {
+    throw error.within(source);
+  }
+  if (measurements.empty()) {
+    throw Error(ErrorCode::BadInput, source + ": the table has a header but no measurements");
+  }
+  if (warnings != nullptr) {
+    for (const std::string& reason : leftOut) {
+      warnings->push_back(fmt::format("{}: {}", source, reason));
+    }
+  }
+  return measurements;
+}
+
+} // namespace vcost::query

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "query/target_chooser.hpp"
+#include "vcost/registry.hpp"
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace vcost::query {
+
+/// A query, and the cycles that it was seen to take.
+struct Measurement {
+  std::string vertex; ///< Spelled alike in all of a file. The registry need not have it.
+  Fields fields;
+  Target target;
+  double cycles; ///< Above zero, in the unit of the vertex's estimates.
+  std::size_t line;
+};
+
+/// Reads CSV, or JSON Lines queries with "expect.cycles" (docs/formats.md). The result is never
+/// empty. Errors name the file and the line. `warnings` gains the reason for each column or row
+/// that was left out, which the user should see.
+[[nodiscard]] std::vector<Measurement>
+readMeasurements(const std::string& path, const Registry& registry, TargetChooser& targets,
+                 std::vector<std::string>* warnings = nullptr);
+
+} // namespace vcost::query

@@ -12,6 +12,7 @@ option(VCOST_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_L
 option(VCOST_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 
 include(GNUInstallDirs)
+include(cmake/Module.cmake)
 include(cmake/Targets.cmake)
 
 set(Boost_USE_STATIC_LIBS ON)

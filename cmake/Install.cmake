@@ -21,7 +21,7 @@ configure_package_config_file(cmake/vcostConfig.cmake.in vcostConfig.cmake
                               INSTALL_DESTINATION ${config_folder})
 write_basic_package_version_file(vcostConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/vcostConfig.cmake ${PROJECT_BINARY_DIR}/vcostConfigVersion.cmake
-              cmake/Protobuf.cmake DESTINATION ${config_folder})
+              cmake/Module.cmake cmake/Protobuf.cmake DESTINATION ${config_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

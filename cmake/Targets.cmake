@@ -86,6 +86,20 @@ function(vcost_embed target output)
   target_include_directories(${target} PRIVATE ${folder})
 endfunction()
 
+# vcost_digest(<variable> <pattern>...): a short hash of the contents of the files that match.
+function(vcost_digest variable)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set(hashes "")
+  foreach(file IN LISTS files)
+    file(SHA256 ${file} hash)
+    string(APPEND hashes ${hash})
+  endforeach()
+  string(SHA256 digest "${hashes}")
+  string(SUBSTRING ${digest} 0 8 digest)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(${variable} ${digest} PARENT_SCOPE)
+endfunction()
+
 # vcost_schema(<target> <file.proto>): compiles the schema into <target>, which can include its
 # header. That is generated while configuring, so that clang-tidy needs no build.
 function(vcost_schema target schema)

@@ -2,3 +2,10 @@
 add_subdirectory(custom_estimator)
 add_test(NAME example.custom_estimator COMMAND custom_estimator)
 set_tests_properties(example.custom_estimator PROPERTIES PASS_REGULAR_EXPRESSION "RmsNorm: 830 cycles")
+
+add_subdirectory(plugin)
+add_test(NAME example.plugin.linked COMMAND plugin_host)
+add_test(NAME example.plugin.loaded COMMAND plugin_host $<TARGET_FILE:acme>)
+set_tests_properties(
+  example.plugin.linked example.plugin.loaded
+  PROPERTIES PASS_REGULAR_EXPRESSION "^Clip<half>: 580 cycles, from acme\n[^\n]*: 1500 cycles, from acme\n$")

@@ -2,9 +2,32 @@
 vcost_library(core FOLDERS core io ${PROJECT_SOURCE_DIR}/targets)
 target_include_directories(vcost_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(vcost_core PRIVATE Boost::json Threads::Threads)
+# Distributions do not compile the static Boost.JSON as position-independent code, so a plug-in or
+# any other shared library gets the shared one beside it.
+get_target_property(static_json Boost::json LOCATION)
+cmake_path(REPLACE_EXTENSION static_json LAST_ONLY ${CMAKE_SHARED_LIBRARY_SUFFIX} OUTPUT_VARIABLE
+           shared_json)
+set(json Boost::json)
+if(EXISTS ${shared_json})
+  set(type $<TARGET_PROPERTY:TYPE>)
+  set(is_shared $<OR:$<STREQUAL:${type},SHARED_LIBRARY>,$<STREQUAL:${type},MODULE_LIBRARY>>)
+  set(json $<BUILD_INTERFACE:$<IF:${is_shared},${shared_json},Boost::json>>
+           $<INSTALL_INTERFACE:Boost::json>)
+endif()
+target_link_libraries(vcost_core PRIVATE ${json} Threads::Threads)
 file(GLOB builtin_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json)
 vcost_embed(vcost_core builtin_targets.inc ${builtin_targets})
+
+vcost_library(plugin FOLDERS plugin LINK vcost::core)
+vcost_use_internals(vcost_plugin)
+target_link_libraries(vcost_plugin PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+target_compile_definitions(vcost_plugin PRIVATE BOOST_DLL_USE_STD_FS)
+# A plug-in's copy of the core works on the program's registry, so even between releases the two
+# must come from the same sources.
+vcost_digest(core_digest core/*.?pp ${PROJECT_SOURCE_DIR}/include/vcost/*.hpp
+             ${PROJECT_SOURCE_DIR}/include/vcost/detail/*.hpp)
+set_property(SOURCE plugin/release.cpp PROPERTY COMPILE_DEFINITIONS
+             VCOST_CORE_RELEASE="${PROJECT_VERSION}+${core_digest}")
 
 if(VCOST_WITH_XLA)
   vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK vcost::popops vcost::popnn

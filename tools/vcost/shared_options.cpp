@@ -5,6 +5,7 @@
 #include "io/field_reader.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
+#include "vcost/plugin.hpp"
 #include "xla/profiles/device_description.hpp"
 
 namespace vcost::cli {
@@ -15,6 +16,7 @@ Options sharedOptions(TargetCount targets) {
       {"--target", several ? Takes::Many : Takes::One, "NAME|FILE",
        several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)"},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
+      {"--plugin", Takes::Many, "LIB", "A library of estimators, trusted to run; may be repeated"},
       {"--profiles", Takes::Many, "FILE", "Measured GPU costs, in XLA's formats; may be repeated"},
       {"--strict", Takes::Nothing, "", "Refuse a placeholder figure"},
       {"--json", Takes::Nothing, "", "Print JSON"},
@@ -32,7 +34,11 @@ xla::Profiles loadProfiles(const std::vector<std::string>& paths) {
 }
 
 Registry chosenRegistry(const Invocation& invocation) {
-  return builtinRegistry(loadProfiles(invocation.all("--profiles")));
+  Registry registry = builtinRegistry(loadProfiles(invocation.all("--profiles")));
+  for (const std::string& path : invocation.all("--plugin")) {
+    loadPlugin(registry, path);
+  }
+  return registry;
 }
 
 Target loadTarget(const std::string& nameOrPath) {

@@ -2,12 +2,10 @@
 
 #include "xla/collective.hpp"
 #include "data.hpp"
-#include "vcost/modules/xla.hpp"
+#include "held_out.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <random>
 #include <set>
@@ -17,34 +15,24 @@ namespace vcost::bench {
 namespace {
 
 using xla::CollectiveRow;
-using ErrorsByDevice = std::map<std::string, std::vector<double>>;
 
-/// Adds the error, in percent, on each row that `isHeldOut` picks, as estimated from the others.
-void addHeldOutErrors(const std::vector<CollectiveRow>& rows,
-                      const std::function<bool(const CollectiveRow&)>& isHeldOut,
-                      ErrorsByDevice& errors) {
-  auto kept = std::make_shared<xla::Tables>();
-  std::vector<CollectiveRow> heldOut;
-  for (const CollectiveRow& row : rows) {
-    (isHeldOut(row) ? heldOut : kept->collectives).push_back(row);
-  }
-  Registry registry;
-  registry.add(xla::collectiveFamily(kept));
-  const Target anyGpu = Target::named("h100");
-  for (const CollectiveRow& row : heldOut) {
+HoldOut<CollectiveRow> collectiveHoldOut() {
+  const auto errorOn = [anyGpu = Target::named("h100")](const Registry& registry,
+                                                        const CollectiveRow& row) {
     const Target gpu = anyGpu.with({{"architecture", row.device}});
     const Result result = registry.estimate(
         fmt::format("xla::Collective<{},{}>", row.opcode, row.type),
         {{"bytes", row.bytes}, {"groups", row.groups}, {"devicesPerGroup", row.devicesPerGroup}},
         gpu);
-    const double seconds = static_cast<double>(row.bytes) / row.bytesPerSecond;
-    errors[row.device].push_back(100 * std::abs(result.seconds(gpu) / seconds - 1));
-  }
+    return query::relativeError(result.seconds(gpu),
+                                static_cast<double>(row.bytes) / row.bytesPerSecond);
+  };
+  return {&xla::Tables::collectives, xla::collectiveFamily, errorOn};
 }
 
 /// A random fifth, drawn many times because a device has few rows. Rows that differ only in their
 /// pattern go together, or one would give the other away.
-ErrorsByDevice withoutAFifth(const std::vector<CollectiveRow>& rows) {
+ErrorsByDevice withoutAFifth(const xla::Profiles& profiles) {
   constexpr std::uint64_t kDraws = 20;
   using Query = std::tuple<std::string, std::string, std::string, std::uint64_t, std::uint64_t,
                            std::uint64_t>;
@@ -57,15 +45,15 @@ ErrorsByDevice withoutAFifth(const std::vector<CollectiveRow>& rows) {
                         row.groups, row.devicesPerGroup, row.bytes};
       return drawn.try_emplace(query, random() % 5 == 0).first->second;
     };
-    addHeldOutErrors(rows, isDrawn, errors);
+    collectiveHoldOut().addErrors(profiles, isDrawn, errors);
   }
   return errors;
 }
 
 /// Each size of group in turn. A permutation has only one.
-ErrorsByDevice withoutAGroupSize(const std::vector<CollectiveRow>& rows) {
+ErrorsByDevice withoutAGroupSize(const xla::Profiles& profiles) {
   std::set<std::uint64_t> sizes;
-  for (const CollectiveRow& row : rows) {
+  for (const CollectiveRow& row : profiles.tables()->collectives) {
     sizes.insert(row.devicesPerGroup);
   }
   ErrorsByDevice errors;
@@ -73,23 +61,16 @@ ErrorsByDevice withoutAGroupSize(const std::vector<CollectiveRow>& rows) {
     const auto hasSize = [&](const CollectiveRow& row) {
       return row.devicesPerGroup == size && row.opcode != "collective-permute";
     };
-    addHeldOutErrors(rows, hasSize, errors);
+    collectiveHoldOut().addErrors(profiles, hasSize, errors);
   }
   return errors;
 }
 
 template <auto Errors>
 void reportCollectiveErrors(benchmark::State& state, const std::string& path) {
-  xla::Profiles profiles;
-  static_cast<void>(profiles.load(path));
-  ErrorsByDevice byDevice;
+  const xla::Profiles profiles = loadedProfiles(path);
   for ([[maybe_unused]] const auto iteration : state) {
-    byDevice = Errors(profiles.tables()->collectives);
-  }
-  for (auto& [device, errors] : byDevice) {
-    std::sort(errors.begin(), errors.end());
-    state.counters[device + " median %"] = errors[errors.size() / 2];
-    state.counters[device + " p90 %"] = errors[errors.size() * 9 / 10];
+    countErrors(state, Errors(profiles));
   }
 }
 

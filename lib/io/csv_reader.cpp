@@ -143,9 +143,9 @@ Header findHeader(std::string_view text, const std::vector<std::string>& require
                           join(required, ", ")));
 }
 
-/// Blank, a comment, or the rule under a Markdown table's header.
+/// Blank, a comment, or Markdown's rule under a header or fence around a block.
 bool holdsNoData(const Row& row) {
-  return row.cells.front().starts_with('#') ||
+  return row.cells.front().starts_with('#') || row.cells.front() == "```" ||
          std::all_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
            return cell.find_first_not_of("-:") == std::string::npos;
          });

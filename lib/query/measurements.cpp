@@ -8,12 +8,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace vcost::query {
 namespace {
 
+/// A comment, or the fence around a pasted block.
+bool isRemarkLine(std::string_view line) {
+  line = trimmed(line);
+  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
+
 bool looksLikeJson(std::string_view text) {
+  while (isRemarkLine(text)) {
+    text = trimmed(text);
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+  }
   const std::size_t first = text.find_first_not_of(" \t\r\n[");
   return first != std::string_view::npos && text[first] == '{';
 }
@@ -51,6 +62,9 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
   std::vector<Measurement> measurements;
   io::JsonParser parser;
   io::forEachLine(asLines(text), [&](std::string_view line, std::size_t number) {
+    if (isRemarkLine(line)) {
+      return;
+    }
     try {
       const io::Json json = parser.parse(line);
       Query query;
@@ -70,7 +84,7 @@ std::vector<Measurement> readMeasurements(const std::string& path, const Registr
                                           TargetChooser& targets,
                                           std::vector<std::string>* warnings) {
   const std::string text = io::readText(path);
-  const std::string source = path == "-" ? "standard input" : printable(path);
+  const std::string source = sourceName(path);
   VertexSpeller vertices(registry);
   std::vector<Measurement> measurements;
   std::vector<std::string> leftOut;
@@ -81,7 +95,9 @@ std::vector<Measurement> readMeasurements(const std::string& path, const Registr
     throw error.within(source);
   }
   if (measurements.empty()) {
-    throw Error(ErrorCode::BadInput, source + ": the table has a header but no measurements");
+    throw Error(ErrorCode::BadInput,
+                fmt::format("{}: the table has a header but no measurements{}", source,
+                            leftOut.empty() ? "" : "; " + leftOut.front()));
   }
   if (warnings != nullptr) {
     for (const std::string& reason : leftOut) {
@@ -89,6 +105,10 @@ std::vector<Measurement> readMeasurements(const std::string& path, const Registr
     }
   }
   return measurements;
+}
+
+std::string sourceName(const std::string& path) {
+  return path == "-" ? "standard input" : printable(path);
 }
 
 } // namespace vcost::query

@@ -25,4 +25,7 @@ struct Measurement {
 readMeasurements(const std::string& path, const Registry& registry, TargetChooser& targets,
                  std::vector<std::string>* warnings = nullptr);
 
+/// What messages call the file at `path`.
+[[nodiscard]] std::string sourceName(const std::string& path);
+
 } // namespace vcost::query

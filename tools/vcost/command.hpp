@@ -68,5 +68,6 @@ struct Command {
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command sweepCommand();
 [[nodiscard]] Command profilesCommand();
+[[nodiscard]] Command validateCommand();
 
 } // namespace vcost::cli

@@ -1,0 +1,108 @@
+#include "report/validation_report.hpp"
+
+#include "core/text.hpp"
+#include "io/json_writer.hpp"
+#include "query/query.hpp"
+#include "report/table.hpp"
+#include "report/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace vcost::report {
+namespace {
+
+using query::Comparison;
+using query::ErrorStatistics;
+
+constexpr std::size_t kWorstCasesShown = 3;
+
+/// An exact estimate is not among them.
+std::span<const Comparison> worstCasesOf(const query::FamilyAccuracy& family) {
+  std::size_t count = std::min(kWorstCasesShown, family.cases.size());
+  while (count != 0 && family.cases[count - 1].error == 0) {
+    --count;
+  }
+  return std::span(family.cases).first(count);
+}
+
+std::string signedPercent(double fraction) { return (fraction > 0 ? "+" : "") + percent(fraction); }
+
+std::vector<std::string> accuracyRow(const std::string& name, const std::string& modules,
+                                     const ErrorStatistics& errors) {
+  return {name,
+          modules,
+          std::to_string(errors.count),
+          percent(errors.median),
+          percent(errors.percentile90),
+          percent(errors.worst),
+          signedPercent(errors.bias)};
+}
+
+void writeStatistics(io::JsonWriter& json, const ErrorStatistics& errors) {
+  json.member("count", errors.count)
+      .member("medianPercent", 100 * errors.median)
+      .member("p90Percent", 100 * errors.percentile90)
+      .member("worstPercent", 100 * errors.worst)
+      .member("biasPercent", 100 * errors.bias);
+}
+
+void writeComparison(io::JsonWriter& json, const Comparison& each) {
+  json.beginObject().member("line", each.measured.line).member("vertex", each.measured.vertex);
+  json.member("target", each.measured.target.name()).key("fields").beginObject();
+  for (const Field& field : each.measured.fields) {
+    json.member(field.name(), field.view());
+  }
+  json.endObject().member("measured", each.measured.cycles).member("estimated", each.estimated);
+  json.member("errorPercent", 100 * each.error).endObject();
+}
+
+} // namespace
+
+std::string validationText(const query::Validation& validation) {
+  if (validation.families.empty()) {
+    return {};
+  }
+  Table summary("ll");
+  summary.add({"family", "module", "count", "median", "90th", "worst", "bias"});
+  Table worst("rrrrl", 2);
+  worst.add({"line", "measured", "estimated", "error", "vertex"});
+  for (const auto& [name, family] : validation.families) {
+    summary.add(accuracyRow(name, join(family.modules, ", "), family.errors));
+    for (const Comparison& each : worstCasesOf(family)) {
+      worst.add({std::to_string(each.measured.line), fmt::format("{}", each.measured.cycles),
+                 std::to_string(each.estimated), signedPercent(each.error), each.measured.vertex});
+    }
+  }
+  if (validation.families.size() > 1) {
+    summary.add(accuracyRow("all", "", validation.overall));
+  }
+  return summary.text() + (validation.overall.worst == 0 ? "" : "\nWorst cases\n" + worst.text());
+}
+
+std::string validationJson(const query::Validation& validation) {
+  std::string text;
+  io::JsonWriter json(text);
+  writeStatistics(json.beginObject(), validation.overall);
+  json.key("families").beginArray();
+  for (const auto& [name, family] : validation.families) {
+    json.beginObject().member("family", name).array("modules", family.modules);
+    writeStatistics(json, family.errors);
+    json.key("worstCases").beginArray();
+    for (const Comparison& each : worstCasesOf(family)) {
+      writeComparison(json, each);
+    }
+    json.endArray().endObject();
+  }
+  json.endArray().key("failures").beginArray();
+  for (const auto& [line, error] : validation.failures) {
+    query::writeError(json.beginObject(), error, line);
+    json.endObject();
+  }
+  json.endArray().array("warnings", validation.warnings).endObject();
+  return text + '\n';
+}
+
+} // namespace vcost::report

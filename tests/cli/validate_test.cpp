@@ -1,0 +1,64 @@
+#include "io/json.hpp"
+#include "support/shell.hpp"
+
+namespace vcost::testing {
+namespace {
+
+// The vertex takes 1467 cycles, so the errors are 0, +50%, -25% and -50%.
+constexpr std::string_view kSwishRuns = "vertex,data,cycles\n"
+                                        "NonLinearity1D<half,SWISH>,1024,1467\n"
+                                        "NonLinearity1D<half,SWISH>,1024,978\n"
+                                        "NonLinearity1D<f16,swish>,1024,1956\n"
+                                        "NonLinearity1D<half,SWISH>,1024,2934\n";
+
+TEST_CASE("Validation gives each family's errors and its worst lines", "[cli][measurements]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs", kSwishRuns));
+  const Outcome outcome = shell(folder, "vcost validate - --json <runs");
+  CHECK(outcome.status == 0);
+  io::JsonParser parser;
+  const io::Json family = *parser.parse(outcome.out).at("families").begin();
+  CHECK(family.at("family").string() == "popnn::NonLinearity1D");
+  CHECK(family.at("count").count() == 4);
+  CHECK(family.at("medianPercent").real() == Approx(37.5));
+  CHECK(family.at("p90Percent").real() == Approx(50));
+  CHECK(family.at("biasPercent").real() == Approx(-6.25));
+  std::vector<std::uint64_t> lines;
+  for (const io::Json each : family.at("worstCases")) {
+    lines.push_back(each.at("line").count());
+  }
+  CHECK(lines == std::vector<std::uint64_t>{3, 5, 4});
+}
+
+TEST_CASE("--max-error bounds the worst case", "[cli][measurements]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs", kSwishRuns));
+  CHECK(shell(folder, "vcost validate runs --max-error 50").status == 0);
+  CHECK(shell(folder, "vcost validate runs --max-error 50%").status == 0);
+  const Outcome beyond = shell(folder, "vcost validate runs --max-error 49.9%");
+  CHECK(beyond.status == 1);
+  CHECK(contains(beyond.err, "2 of 4 estimates are off by more than 49.9%"));
+  CHECK(contains(shell(folder, "vcost validate runs --max-error tight").err, "a percentage"));
+}
+
+TEST_CASE("A measurement without an estimate fails the validation", "[cli][measurements]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs", std::string(kSwishRuns) + "acme::New,1,5\n"));
+  const Outcome outcome = shell(folder, "vcost validate runs --json");
+  CHECK(outcome.status == 1);
+  CHECK(outcome.out.starts_with(R"({"count":4,)"));
+  CHECK(contains(outcome.out, R"("failures":[{"error":{"code":"unknown-vertex","line":6,)"));
+  CHECK(contains(outcome.err, "runs: line 6: "));
+}
+
+TEST_CASE("A sweep validates against itself exactly", "[cli][measurements]") {
+  const Outcome outcome =
+      shell("vcost sweep 'ScaledAdd2D<half,half,half,false>' A=1:90:7 --target ipu1,bow --csv "
+            "--set workerContexts=4,8 --set dataPathWidth=64,128 | vcost validate - --max-error 0");
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.out, " 104 "));
+  CHECK(outcome.err.empty());
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -11,6 +11,8 @@ if(VCOST_WITH_XLA)
   install(EXPORT vcostProtobufTargets NAMESPACE vcost:: DESTINATION ${config_folder})
 endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/poplar_compat/include/
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES LICENSE NOTICE README.md TYPE DOC)
 if(VCOST_BUILD_CLI)

@@ -29,6 +29,13 @@ vcost_digest(core_digest core/*.?pp ${PROJECT_SOURCE_DIR}/include/vcost/*.hpp
 set_property(SOURCE plugin/release.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_CORE_RELEASE="${PROJECT_VERSION}+${core_digest}")
 
+# Its headers have an include root of their own, so that no other target sees <poplar/...>.
+vcost_library(poplar_compat FOLDERS poplar_compat LINK vcost::core)
+vcost_use_internals(vcost_poplar_compat)
+target_include_directories(
+  vcost_poplar_compat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/poplar_compat/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat>)
+
 if(VCOST_WITH_XLA)
   vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK vcost::popops vcost::popnn
                                                             vcost::poplin vcost::poprand vcost::xla)

@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.25)
+project(poplar_estimators LANGUAGES CXX)
+
+if(NOT TARGET vcost::poplar_compat)
+  find_package(vcost REQUIRED COMPONENTS poplar_compat)
+endif()
+
+add_executable(poplar_estimators main.cpp estimators.cpp)
+target_link_libraries(poplar_estimators PRIVATE vcost::poplar_compat)

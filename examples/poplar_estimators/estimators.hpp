@@ -1,0 +1,9 @@
+#pragma once
+
+#include <poputil/cyclesTables.hpp>
+
+namespace acme {
+
+poputil::internal::PerfEstimatorTable makePerfFunctionTable();
+
+} // namespace acme

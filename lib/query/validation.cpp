@@ -28,12 +28,12 @@ void summariseFamilies(Validation& validation) {
   std::vector<double> all;
   for (auto& [name, family] : validation.families) {
     std::sort(family.cases.begin(), family.cases.end(),
-              [](const Comparison& a, const Comparison& b) {
+              [](const ValidatedCase& a, const ValidatedCase& b) {
                 return std::pair(-std::abs(a.error), a.measured.line) <
                        std::pair(-std::abs(b.error), b.measured.line);
               });
     std::vector<double> errors;
-    for (const Comparison& each : family.cases) {
+    for (const ValidatedCase& each : family.cases) {
       errors.push_back(each.error);
       all.push_back(each.error);
     }
@@ -49,7 +49,7 @@ std::size_t Validation::countBeyond(double tolerance) const {
   const double limit = tolerance * (1 + 1e-12);
   std::size_t count = 0;
   for (const auto& [name, family] : families) {
-    for (const Comparison& each : family.cases) {
+    for (const ValidatedCase& each : family.cases) {
       count += std::abs(each.error) > limit ? 1U : 0U;
     }
   }

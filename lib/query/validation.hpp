@@ -13,7 +13,7 @@
 namespace vcost::query {
 
 /// A measurement beside its estimate.
-struct Comparison {
+struct ValidatedCase {
   Measurement measured;
   std::uint64_t estimated = 0;
   double error = 0; ///< As `relativeError` gives it.
@@ -22,7 +22,7 @@ struct Comparison {
 struct FamilyAccuracy {
   ErrorStatistics errors;
   std::vector<std::string> modules; ///< Those that answered.
-  std::vector<Comparison> cases;    ///< The worst first.
+  std::vector<ValidatedCase> cases; ///< The worst first.
 };
 
 /// Every measurement is either among the cases of a family or among the failures.

@@ -14,13 +14,13 @@
 namespace vcost::report {
 namespace {
 
-using query::Comparison;
 using query::ErrorStatistics;
+using query::ValidatedCase;
 
 constexpr std::size_t kWorstCasesShown = 3;
 
 /// An exact estimate is not among them.
-std::span<const Comparison> worstCasesOf(const query::FamilyAccuracy& family) {
+std::span<const ValidatedCase> worstCasesOf(const query::FamilyAccuracy& family) {
   std::size_t count = std::min(kWorstCasesShown, family.cases.size());
   while (count != 0 && family.cases[count - 1].error == 0) {
     --count;
@@ -49,7 +49,7 @@ void writeStatistics(io::JsonWriter& json, const ErrorStatistics& errors) {
       .member("biasPercent", 100 * errors.bias);
 }
 
-void writeComparison(io::JsonWriter& json, const Comparison& each) {
+void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
   json.beginObject().member("line", each.measured.line).member("vertex", each.measured.vertex);
   json.member("target", each.measured.target.name()).key("fields").beginObject();
   for (const Field& field : each.measured.fields) {
@@ -71,7 +71,7 @@ std::string validationText(const query::Validation& validation) {
   worst.add({"line", "measured", "estimated", "error", "vertex"});
   for (const auto& [name, family] : validation.families) {
     summary.add(accuracyRow(name, join(family.modules, ", "), family.errors));
-    for (const Comparison& each : worstCasesOf(family)) {
+    for (const ValidatedCase& each : worstCasesOf(family)) {
       worst.add({std::to_string(each.measured.line), fmt::format("{}", each.measured.cycles),
                  std::to_string(each.estimated), signedPercent(each.error), each.measured.vertex});
     }
@@ -91,8 +91,8 @@ std::string validationJson(const query::Validation& validation) {
     json.beginObject().member("family", name).array("modules", family.modules);
     writeStatistics(json, family.errors);
     json.key("worstCases").beginArray();
-    for (const Comparison& each : worstCasesOf(family)) {
-      writeComparison(json, each);
+    for (const ValidatedCase& each : worstCasesOf(family)) {
+      writeValidatedCase(json, each);
     }
     json.endArray().endObject();
   }

@@ -13,3 +13,11 @@ set_tests_properties(
 add_subdirectory(poplar_estimators)
 add_test(NAME example.poplar_estimators COMMAND poplar_estimators)
 set_tests_properties(example.poplar_estimators PROPERTIES PASS_REGULAR_EXPRESSION "Rotary: 988 cycles")
+
+add_test(NAME example.fit COMMAND vcost fit ${CMAKE_CURRENT_SOURCE_DIR}/fit/measurements.csv)
+set_tests_properties(
+  example.fit PROPERTIES PASS_REGULAR_EXPRESSION
+                         "140 . 54.ceil.rows/6. . 30.ceil.rows/6..ceil.columns/4.\n")
+add_test(NAME example.fit.by_hand COMMAND vcost estimate Gather<half> rows=64,7 --estimators
+                                          ${CMAKE_CURRENT_SOURCE_DIR}/fit/by_hand.json)
+set_tests_properties(example.fit.by_hand PROPERTIES PASS_REGULAR_EXPRESSION "^88 ")

@@ -40,9 +40,18 @@ if(VCOST_WITH_XLA)
   vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK vcost::popops vcost::popnn
                                                             vcost::poplin vcost::poprand vcost::xla)
 endif()
+vcost_library(fit FOLDERS fit LINK vcost::core)
 vcost_library(query INTERNAL FOLDERS query LINK vcost::core)
-vcost_library(report INTERNAL FOLDERS report LINK vcost::query)
+vcost_library(report INTERNAL FOLDERS report LINK vcost::fit vcost::query)
 
-foreach(library core query report)
+foreach(library core fit query report)
   vcost_use_internals(vcost_${library})
 endforeach()
+
+# Only the command searches for formulas, so no client of the libraries needs Eigen.
+if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)
+  find_package(Eigen3 CONFIG REQUIRED)
+  vcost_library(fitter INTERNAL FOLDERS fitter LINK vcost::fit vcost::query)
+  target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
+  vcost_use_internals(vcost_fitter)
+endif()

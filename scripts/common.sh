@@ -4,9 +4,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build ccache libfmt-dev libcli11-dev catch2 boost
-  libprotobuf-dev protobuf-compiler)
+  libeigen3-dev libprotobuf-dev protobuf-compiler)
 build_needs="a C++20 compiler, CMake 3.25, Ninja, Boost 1.81 with Boost.JSON, fmt 9, "
-build_needs+="protobuf 3.21 with protoc, CLI11 and Catch2"
+build_needs+="protobuf 3.21 with protoc, Eigen 3.4, CLI11 and Catch2"
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

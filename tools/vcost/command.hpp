@@ -68,6 +68,7 @@ struct Command {
 [[nodiscard]] Command targetsCommand();
 [[nodiscard]] Command sweepCommand();
 [[nodiscard]] Command profilesCommand();
+[[nodiscard]] Command fitCommand();
 [[nodiscard]] Command validateCommand();
 
 } // namespace vcost::cli

@@ -5,6 +5,7 @@
 #include "io/field_reader.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
+#include "vcost/fit.hpp"
 #include "vcost/plugin.hpp"
 #include "xla/profiles/device_description.hpp"
 
@@ -17,6 +18,7 @@ Options sharedOptions(TargetCount targets) {
        several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)"},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
       {"--plugin", Takes::Many, "LIB", "A library of estimators, trusted to run; may be repeated"},
+      {"--estimators", Takes::Many, "FILE", "Formulas, from fit or by hand; may be repeated"},
       {"--profiles", Takes::Many, "FILE", "Measured GPU costs, in XLA's formats; may be repeated"},
       {"--strict", Takes::Nothing, "", "Refuse a placeholder figure"},
       {"--json", Takes::Nothing, "", "Print JSON"},
@@ -37,6 +39,9 @@ Registry chosenRegistry(const Invocation& invocation) {
   Registry registry = builtinRegistry(loadProfiles(invocation.all("--profiles")));
   for (const std::string& path : invocation.all("--plugin")) {
     loadPlugin(registry, path);
+  }
+  for (const std::string& path : invocation.all("--estimators")) {
+    fit::loadEstimators(registry, path);
   }
   return registry;
 }

@@ -131,6 +131,11 @@ std::optional<Quantity> estimatesOf(const Sample& sample, const VertexType& pres
   return isPlaceholder ? std::nullopt : std::optional(std::move(builtin));
 }
 
+double median(Column values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
 /// Left apart, the repeats of a row would vouch for it in cross-validation.
 void mergeRepeats(Dataset& data, const Sample& sample) {
   std::vector<Quantity*> inputs;
@@ -172,11 +177,6 @@ void mergeRepeats(Dataset& data, const Sample& sample) {
 }
 
 } // namespace
-
-double median(Column values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present) {
   Dataset data;

@@ -27,9 +27,6 @@ struct Dataset {
   std::optional<Quantity> builtin;
 };
 
-/// `values` must not be empty.
-[[nodiscard]] double median(Column values);
-
 /// `present` is the vertex's estimator, if it has one. Errors name a line.
 [[nodiscard]] Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present);
 

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "fitter/dataset.hpp"
 #include "fitter/search.hpp"
+#include "query/error_statistics.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -70,7 +71,7 @@ public:
     if (Model corrected = search(ofBoth_, rows); corrected.score <= model.score) {
       model = std::move(corrected);
     }
-    Model plain = correction(rows);
+    const Model plain = correction(rows);
     return plain.error <= kTolerableRatio * model.error + kTolerableMargin ? plain : model;
   }
 
@@ -96,13 +97,13 @@ fit::Accuracy crossValidate(const Forms& forms, const Dataset& data) {
     const Model model = forms.best(seen);
     for (std::size_t row = fold; row < rows; row += kFolds) {
       for (const double measured : data.repeats[row]) {
-        errors.push_back(std::abs(std::max(std::round(model.at(row)), 0.0) / measured - 1));
+        errors.push_back(query::relativeError(std::max(std::round(model.at(row)), 0.0), measured));
       }
     }
   }
   const auto tidy = [](double error) { return std::round(error * 1e5) / 1e5; };
-  return {errors.size(), tidy(median(errors)),
-          tidy(*std::max_element(errors.begin(), errors.end()))};
+  const query::ErrorStatistics statistics = query::summarise(std::move(errors));
+  return {statistics.count, tidy(statistics.median), tidy(statistics.worst)};
 }
 
 void checkEnoughRows(const Dataset& data, std::size_t measurements) {

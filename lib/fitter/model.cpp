@@ -5,6 +5,28 @@
 #include <cmath>
 
 namespace vcost::fitter {
+namespace {
+
+/// Coefficients, and what they multiply.
+using Addends = std::vector<std::pair<double, std::string>>;
+
+std::string sumText(const Addends& addends) {
+  std::string formula;
+  for (const auto& [coefficient, product] : addends) {
+    if (formula.empty()) {
+      formula = coefficient < 0 ? "-" : "";
+    } else {
+      formula += coefficient < 0 ? " - " : " + ";
+    }
+    if (product.empty() || std::abs(coefficient) != 1) {
+      formula += fmt::format("{:.15g}{}", std::abs(coefficient), product.empty() ? "" : "*");
+    }
+    formula += product;
+  }
+  return formula.empty() ? "0" : formula;
+}
+
+} // namespace
 
 double Problem::baselineAt(std::size_t row) const {
   return baseline != nullptr ? baseline->values[row] : 0;
@@ -35,7 +57,7 @@ double Model::at(std::size_t row) const {
 }
 
 std::string Model::text() const {
-  std::vector<std::pair<double, std::string>> addends;
+  Addends addends;
   if (problem->baseline != nullptr) {
     addends.emplace_back(1, problem->baseline->text);
   }
@@ -50,19 +72,7 @@ std::string Model::text() const {
       addends.emplace_back(coefficients[t], product);
     }
   }
-  std::string formula;
-  for (const auto& [coefficient, product] : addends) {
-    if (formula.empty()) {
-      formula = coefficient < 0 ? "-" : "";
-    } else {
-      formula += coefficient < 0 ? " - " : " + ";
-    }
-    if (product.empty() || std::abs(coefficient) != 1) {
-      formula += fmt::format("{:.15g}{}", std::abs(coefficient), product.empty() ? "" : "*");
-    }
-    formula += product;
-  }
-  return formula.empty() ? "0" : formula;
+  return sumText(addends);
 }
 
 } // namespace vcost::fitter

@@ -78,9 +78,13 @@ public:
       model.coefficients = std::move(solution->coefficients);
       model.error = solution->leftOutError;
       model.score = misfit(size() * model.error * model.error);
+      // With few rows to spare, some step or other fits by chance.
+      const double caution =
+          size() / std::max(size() - static_cast<double>(model.terms.size()) - 1, 1.0);
       for (std::size_t t = 0; t != model.terms.size(); ++t) {
         const Term& term = model.terms[t];
-        model.score += (term.empty() ? 1 : 2 + std::log(size())) + problem_->costOf(term) +
+        model.score += (term.empty() ? 1 : 2 + std::log(size())) +
+                       caution * problem_->costOf(term) +
                        (model.coefficients[t] < 0 ? kNegativeCost : 0);
       }
     }

@@ -21,5 +21,6 @@ using DataBenchmarks = std::vector<DataBenchmark>;
 
 [[nodiscard]] DataBenchmarks collectiveBenchmarks();
 [[nodiscard]] DataBenchmarks dotBenchmarks();
+[[nodiscard]] DataBenchmarks plannerBenchmarks();
 
 } // namespace vcost::bench

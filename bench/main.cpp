@@ -105,7 +105,8 @@ void addDataBenchmarks(const std::filesystem::path& folder,
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   addDataBenchmarks(takeDataFolder(argc, argv),
-                    {vcost::bench::collectiveBenchmarks(), vcost::bench::dotBenchmarks()});
+                    {vcost::bench::collectiveBenchmarks(), vcost::bench::dotBenchmarks(),
+                     vcost::bench::plannerBenchmarks()});
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
   }

@@ -21,3 +21,7 @@ set_tests_properties(
 add_test(NAME example.fit.by_hand COMMAND vcost estimate Gather<half> rows=64,7 --estimators
                                           ${CMAKE_CURRENT_SOURCE_DIR}/fit/by_hand.json)
 set_tests_properties(example.fit.by_hand PROPERTIES PASS_REGULAR_EXPRESSION "^88 ")
+
+add_subdirectory(balance)
+add_test(NAME example.balance COMMAND balance)
+set_tests_properties(example.balance PROPERTIES PASS_REGULAR_EXPRESSION "improved")

@@ -2,7 +2,7 @@ find_package(Catch2 CONFIG REQUIRED)
 
 vcost_program(
   vcost_tests
-  FOLDERS support core io targets estimators plugin poplar_compat fit query report cli
+  FOLDERS support core io targets estimators plugin poplar_compat fit graph planner query report cli
   LINK vcost::builtin vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
        Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
@@ -16,6 +16,6 @@ set_property(SOURCE plugin/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
 # Optimising assertions takes longer than running them.
 target_compile_options(vcost_tests PRIVATE -O0)
 
-foreach(tag core io targets estimators plugin poplar_compat fit query report cli docs)
+foreach(tag core io targets estimators plugin poplar_compat fit graph planner query report cli docs)
   add_test(NAME ${tag} COMMAND vcost_tests [${tag}] --warn NoAssertions)
 endforeach()

@@ -24,6 +24,7 @@ enum class ErrorCode : std::uint8_t {
   EstimatorFailed, ///< An estimator threw something other than an Error.
   Placeholder,     ///< A placeholder was refused.
   Limit,           ///< The input exceeds a documented limit.
+  DoesNotFit,      ///< No plan fits the memory of a tile.
 };
 
 /// The code as JSON spells it, such as "bad-field".

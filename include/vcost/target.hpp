@@ -32,6 +32,10 @@ struct IpuTarget {
   Count tilesPerSharedExchangeBus;
   Count memcpyBytesPerCycle;
   Count syncCycles;
+  Count exchangeSetupCycles;
+  Count launchCycles;
+  double gatherCyclesPerByte = 0;
+  double transposeCyclesPerByte = 0;
   bool assumeInterleavedMemory = false;
   std::array<Count, kTypeCount> vectorWidths;
 

@@ -39,6 +39,8 @@ std::string_view spelling(ErrorCode code) {
     return "placeholder";
   case ErrorCode::Limit:
     return "limit";
+  case ErrorCode::DoesNotFit:
+    return "does-not-fit";
   }
   return "unknown";
 }

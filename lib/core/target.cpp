@@ -80,6 +80,8 @@ IpuTarget ipuFrom(std::span<const TargetKey> keys, const Settings& settings) {
       ipu.*key.ipuMember = Count::floor(findSetting(settings, key.name)->number);
     }
   }
+  ipu.gatherCyclesPerByte = findSetting(settings, "gatherCyclesPerByte")->number;
+  ipu.transposeCyclesPerByte = findSetting(settings, "transposeCyclesPerByte")->number;
   ipu.assumeInterleavedMemory = findSetting(settings, "assumeInterleavedMemory")->number != 0;
   for (std::size_t i = 0; i != kTypeCount; ++i) {
     const auto type = static_cast<Type>(i);

@@ -60,6 +60,12 @@ constexpr auto kIpuKeys = std::to_array<TargetKey>({
     {"memcpyBytesPerCycle", "Rate of a copy within a tile", Whole, 1, 4096, 8,
      &IpuTarget::memcpyBytesPerCycle},
     {"syncCycles", "A barrier between all tiles", Whole, 0, 1e6, 90, &IpuTarget::syncCycles},
+    {"exchangeSetupCycles", "The rest of the fixed cost of an exchange and the step it feeds",
+     Whole, 0, 1e6, 470, &IpuTarget::exchangeSetupCycles},
+    {"launchCycles", "Starting a compute set or a copy", Whole, 0, 1e6, 33,
+     &IpuTarget::launchCycles},
+    {"gatherCyclesPerByte", "A copy of short runs within a tile", Real, 0, 1000, 0.25},
+    {"transposeCyclesPerByte", "A transposition within a tile", Real, 0, 1000, 0.5},
     {"assumeInterleavedMemory", "Price vertices as if their data were in interleaved memory",
      Boolean, 0, 1, 0},
 });

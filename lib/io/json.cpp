@@ -1,6 +1,7 @@
 #include "io/json.hpp"
 
 #include "core/text.hpp"
+#include "io/file.hpp"
 #include "io/json_writer.hpp"
 
 #include <fmt/core.h>
@@ -69,6 +70,11 @@ Json Json::at(std::string_view key) const {
   return *member;
 }
 
+std::uint64_t Json::countOr(std::string_view key, std::uint64_t fallback) const {
+  const std::optional<Json> member = find(key);
+  return member ? member->count() : fallback;
+}
+
 void Json::allowOnly(std::initializer_list<std::string_view> keys) const {
   for (const Json member : object()) {
     if (std::find(keys.begin(), keys.end(), member.key()) == keys.end()) {
@@ -89,6 +95,15 @@ void Json::reject(std::string_view expectation) const {
                           key().empty() ? "the document" : inQuotes(key()),
                           quoted.substr(1, quoted.size() - 2), expectation),
               key());
+}
+
+void readJsonFile(const std::string& path, const std::function<void(Json)>& read) {
+  const std::string text = readText(path);
+  try {
+    read(JsonParser().parse(text));
+  } catch (const Error& error) {
+    throw error.within(path);
+  }
 }
 
 std::uint64_t checkVersion(Json document, std::uint64_t newest) {

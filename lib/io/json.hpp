@@ -4,6 +4,7 @@
 #include "vcost/value.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -66,6 +67,7 @@ public:
   /// A member of an object; a null one counts as absent.
   [[nodiscard]] std::optional<Json> find(std::string_view key) const;
   [[nodiscard]] Json at(std::string_view key) const;
+  [[nodiscard]] std::uint64_t countOr(std::string_view key, std::uint64_t fallback) const;
   /// Rejects any other member of an object, so that a mistyped key never passes.
   void allowOnly(std::initializer_list<std::string_view> keys) const;
 
@@ -95,6 +97,9 @@ private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Passes the document in a file to `read`. Any error gets the path.
+void readJsonFile(const std::string& path, const std::function<void(Json)>& read);
 
 /// Reads a number written as in JSON. Whole numbers are exact: 1e3 and 1000.0 are 1000.
 [[nodiscard]] std::optional<ValueView> parseNumber(std::string_view text);

@@ -97,8 +97,8 @@ public:
       grid_.axes.push_back(expand(key, text, true));
     }
     // The first field is the one that a plot runs along, so it varies fastest.
-    for (auto given = request.fields.rbegin(); given != request.fields.rend(); ++given) {
-      const auto [name, text] = io::splitAssignment(*given);
+    for (std::size_t i = request.fields.size(); i-- != 0;) {
+      const auto [name, text] = io::splitAssignment(request.fields[i]);
       const std::optional<FieldKind> kind = declaredKind(vertex, name);
       const bool isList = kind == FieldKind::List;
       grid_.axes.push_back(expand(name, text, kind && !isList && kind != FieldKind::Extent));

@@ -26,10 +26,7 @@ Exit batch(const Invocation& invocation) {
   if (warned != 0) {
     printMessage("warning", fmt::format("{} of {} results have warnings", warned, totals.lines));
   }
-  if (totals.failed != 0) {
-    printMessage("error", fmt::format("{} of {} lines failed", totals.failed, totals.lines));
-  }
-  return totals.failed == 0 ? Exit::Success : Exit::BadInput;
+  return reportBatch(totals);
 }
 
 } // namespace

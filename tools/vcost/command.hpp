@@ -49,6 +49,9 @@ public:
     return has(name) ? given_.at(name).back() : fallback;
   }
 
+  /// Throws BadInput if the value is not a whole number.
+  [[nodiscard]] std::uint64_t count(const std::string& name, std::uint64_t fallback) const;
+
 private:
   std::map<std::string, std::vector<std::string>> given_;
 };
@@ -70,5 +73,7 @@ struct Command {
 [[nodiscard]] Command profilesCommand();
 [[nodiscard]] Command fitCommand();
 [[nodiscard]] Command validateCommand();
+[[nodiscard]] Command graphCommand();
+[[nodiscard]] Command planCommand();
 
 } // namespace vcost::cli

@@ -2,6 +2,7 @@
 
 #include "io/file.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -14,6 +15,14 @@ void printMessage(std::string_view kind, std::string_view message) noexcept {
   // Not fmt, which allocates: this also reports running out of memory.
   std::fprintf(stderr, "vcost: %.*s: %.*s\n", static_cast<int>(kind.size()), kind.data(),
                static_cast<int>(message.size()), message.data());
+}
+
+Exit reportBatch(query::BatchTotals totals) {
+  if (totals.failed == 0) {
+    return Exit::Success;
+  }
+  printMessage("error", fmt::format("{} of {} lines failed", totals.failed, totals.lines));
+  return Exit::BadInput;
 }
 
 } // namespace vcost::cli

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "command.hpp"
+#include "query/batch.hpp"
+
 #include <string_view>
 
 namespace vcost::cli {
@@ -9,5 +12,8 @@ void print(std::string_view text);
 
 /// Writes "vcost: `kind`: `message`" to standard error.
 void printMessage(std::string_view kind, std::string_view message) noexcept;
+
+/// Says how many lines failed, if any did.
+[[nodiscard]] Exit reportBatch(query::BatchTotals totals);
 
 } // namespace vcost::cli

@@ -75,7 +75,8 @@ Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
 Exit parseAndRun(int argc, char** argv) {
   const std::vector<Command> commands{estimateCommand(), batchCommand(),   listCommand(),
                                       describeCommand(), targetsCommand(), sweepCommand(),
-                                      profilesCommand(), fitCommand(),     validateCommand()};
+                                      profilesCommand(), fitCommand(),     validateCommand(),
+                                      graphCommand(),    planCommand()};
   CLI::App app("Estimates the cycles of accelerator kernels, with no vendor SDK and no hardware.",
                "vcost");
   app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");

@@ -75,6 +75,18 @@ Settings chosenSettings(const Invocation& invocation) {
   return settings;
 }
 
+void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity) {
+  if (fidelity != Fidelity::Placeholder) {
+    return;
+  }
+  const std::string problem =
+      "the total rests on a placeholder, a constant that stands in for a missing model";
+  if (invocation.has("--strict")) {
+    throw Error(ErrorCode::Placeholder, "refused by --strict: " + problem);
+  }
+  printMessage("warning", problem);
+}
+
 Option layoutOption() {
   return {"--layout", Takes::Many, "FIELD=LAYOUT",
           "A field's pointer layout, or one for each level: A=Span,ShortSpan"};

@@ -24,6 +24,9 @@ enum class TargetCount : std::uint8_t { One, Several };
 [[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
+/// Warns of a total that rests on a placeholder or, under `--strict`, refuses it.
+void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity);
+
 [[nodiscard]] Option layoutOption();
 /// Adds what `--layout` asks for.
 void addLayouts(const Invocation& invocation, Fields& fields);

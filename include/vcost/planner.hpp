@@ -1,0 +1,158 @@
+#pragma once
+
+#include "vcost/program.hpp"
+#include "vcost/registry.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace vcost::planner {
+
+/// `groups` products of [m, k] by [k, n]. The second operand is the weights.
+struct Matmul {
+  std::uint64_t m = 0;
+  std::uint64_t k = 0;
+  std::uint64_t n = 0;
+  std::uint64_t groups = 1;
+};
+
+/// A convolution in one to three dimensions. An empty list means ones, or for padding zeros.
+struct Convolution {
+  std::uint64_t batch = 1;
+  std::vector<std::uint64_t> field{};
+  std::vector<std::uint64_t> kernel{};
+  std::vector<std::uint64_t> stride{};
+  std::vector<std::uint64_t> paddingLower{};
+  std::vector<std::uint64_t> paddingUpper{};
+  std::vector<std::uint64_t> dilation{};
+  std::vector<std::uint64_t> inputDilation{};
+  std::uint64_t groups = 1;
+  std::uint64_t inChannels = 0; ///< Of all groups together, as are `outChannels`.
+  std::uint64_t outChannels = 0;
+};
+
+enum class Pass : std::uint8_t {
+  Forward,
+  Backward, ///< The gradient of the input.
+  Update,   ///< The gradient of the weights, added into them.
+};
+
+[[nodiscard]] std::string_view spelling(Pass pass);
+
+struct Problem {
+  std::variant<Matmul, Convolution> operation;
+  Type type = Type::Half;
+  /// Float by default, or half for quarter inputs.
+  std::optional<Type> partialsType{};
+  /// The share of a tile's memory that temporaries may take.
+  double memoryProportion = 0.6;
+  std::vector<Pass> passes{Pass::Forward};
+  /// Whether the forward pass adds its result to an existing tensor.
+  bool accumulate = false;
+};
+
+/// Everything that the search chooses for one pass (docs/planning.md).
+struct Partition {
+  /// Over how many tiles each extent is split.
+  struct Splits {
+    std::uint64_t groups = 1;
+    std::uint64_t rows = 1;             ///< The batch, with the flattened dimensions.
+    std::vector<std::uint64_t> field{}; ///< Each dimension that is not flattened.
+    std::uint64_t kernel = 1;           ///< The kernel along the first of those.
+    std::uint64_t inChannels = 1;
+    std::uint64_t outChannels = 1;
+
+    friend bool operator==(const Splits&, const Splits&) = default;
+  };
+
+  std::string vertex;
+  std::uint64_t inChannelGrain = 1;
+  bool swapOperands = false;
+  /// The dimensions whose kernel is moved into the input channels, and that are then flattened.
+  std::vector<std::uint64_t> expandedDims{};
+  Splits splits{};
+  /// Into how many steps a tile divides its channels to save memory. At most one is above 1.
+  std::uint64_t serialInChannels = 1;
+  std::uint64_t serialOutChannels = 1;
+
+  friend bool operator==(const Partition&, const Partition&) = default;
+};
+
+/// Tile cycles by what they are spent on.
+struct Phases {
+  std::uint64_t exchange = 0;
+  std::uint64_t rearrangement = 0;
+  std::uint64_t compute = 0;
+  std::uint64_t reduction = 0; ///< With the cast and the accumulation of the result.
+  std::uint64_t sync = 0;      ///< The fixed cost of every step.
+
+  [[nodiscard]] std::uint64_t total() const;
+  Phases& operator+=(const Phases& other);
+};
+
+struct PassPlan {
+  Pass pass = Pass::Forward;
+  Partition partition{};
+  Phases phases{};
+  std::uint64_t flops = 0; ///< Two for each of the problem's own multiply-accumulates.
+  std::uint64_t tempBytesPerTile = 0;
+  std::uint64_t tiles = 0;
+  Fidelity fidelity = Fidelity::Detailed; ///< The worst of its vertices'.
+
+  [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
+};
+
+struct Plan {
+  Problem problem;
+  std::vector<PassPlan> passes{};
+  /// The next best for each pass in turn, if more than the best were asked for.
+  std::vector<PassPlan> runnersUp{};
+  std::vector<std::string> warnings{};
+
+  [[nodiscard]] Phases phases() const;
+  [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
+  [[nodiscard]] std::uint64_t flops() const;
+  [[nodiscard]] std::uint64_t tempBytesPerTile() const;
+  [[nodiscard]] Fidelity fidelity() const;
+};
+
+struct SearchOptions {
+  /// How many plans to keep for each pass.
+  std::size_t top = 1;
+  /// Skip candidates that cannot win unless a vertex beats the peak rate of its units.
+  bool useBounds = true;
+};
+
+/// Plans matmuls and convolutions for an IPU, pricing every vertex through a registry. It keeps a
+/// copy of the registry, and may be shared between threads. Link `vcost::planner`.
+///
+/// A bad problem throws BadInput and names its key; one that fits no tile throws DoesNotFit.
+class Planner {
+public:
+  Planner(const Registry& registry, Target target);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+
+  [[nodiscard]] Plan plan(const Problem& problem, const SearchOptions& options = {}) const;
+
+  /// Costs given partitions, one for each pass, such as those of a plan for another target.
+  [[nodiscard]] Plan cost(const Problem& problem, const std::vector<Partition>& partitions) const;
+
+  /// The program of a plan. Its cost is the plan's.
+  [[nodiscard]] graph::Program lower(const Plan& plan) const;
+
+  /// A number of flops in a number of cycles, over the peak for the problem's types.
+  [[nodiscard]] double shareOfPeak(const Problem& problem, std::uint64_t flops,
+                                   std::uint64_t cycles) const;
+
+private:
+  std::shared_ptr<const Registry> registry_;
+  Target target_;
+};
+
+} // namespace vcost::planner

@@ -1,0 +1,57 @@
+#include "vcost/planner.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace vcost::planner {
+
+std::string_view spelling(Pass pass) {
+  constexpr std::array<std::string_view, 3> kNames{"forward", "backward", "update"};
+  return kNames.at(static_cast<std::size_t>(pass));
+}
+
+std::uint64_t Phases::total() const {
+  return (Count(exchange) + rearrangement + compute + reduction + sync).value();
+}
+
+Phases& Phases::operator+=(const Phases& other) {
+  for (const auto phase : {&Phases::exchange, &Phases::rearrangement, &Phases::compute,
+                           &Phases::reduction, &Phases::sync}) {
+    this->*phase = (Count(this->*phase) + other.*phase).value();
+  }
+  return *this;
+}
+
+Phases Plan::phases() const {
+  Phases all;
+  for (const PassPlan& pass : passes) {
+    all += pass.phases;
+  }
+  return all;
+}
+
+std::uint64_t Plan::flops() const {
+  Count all;
+  for (const PassPlan& pass : passes) {
+    all += pass.flops;
+  }
+  return all.value();
+}
+
+std::uint64_t Plan::tempBytesPerTile() const {
+  std::uint64_t most = 0;
+  for (const PassPlan& pass : passes) {
+    most = std::max(most, pass.tempBytesPerTile);
+  }
+  return most;
+}
+
+Fidelity Plan::fidelity() const {
+  Fidelity worst = Fidelity::Detailed;
+  for (const PassPlan& pass : passes) {
+    worst = std::max(worst, pass.fidelity);
+  }
+  return worst;
+}
+
+} // namespace vcost::planner

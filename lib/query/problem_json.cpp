@@ -1,0 +1,282 @@
+#include "query/problem_json.hpp"
+
+#include "core/text.hpp"
+#include "io/field_reader.hpp"
+
+#include <array>
+#include <utility>
+
+namespace vcost::query {
+namespace {
+
+using io::Json;
+using planner::Convolution;
+using planner::Pass;
+using Extents = std::vector<std::uint64_t>;
+
+constexpr std::uint64_t kPlanFormatVersion = 1;
+
+constexpr std::array<std::pair<std::string_view, Extents Convolution::*>, 7> kConvolutionLists{{
+    {"field", &Convolution::field},
+    {"kernel", &Convolution::kernel},
+    {"stride", &Convolution::stride},
+    {"paddingLower", &Convolution::paddingLower},
+    {"paddingUpper", &Convolution::paddingUpper},
+    {"dilation", &Convolution::dilation},
+    {"inputDilation", &Convolution::inputDilation},
+}};
+
+/// A single number stands for the same along each of `dims` dimensions.
+Extents readExtents(Json json, std::size_t dims) {
+  if (!json.is(io::JsonKind::Array)) {
+    Extents repeated(dims, json.count());
+    return repeated;
+  }
+  Extents extents;
+  for (const Json element : json) {
+    extents.push_back(element.count());
+  }
+  return extents;
+}
+
+Type readType(Json json) {
+  const std::optional<Type> type = parseType(json.string());
+  if (!type) {
+    json.reject("half, float or quarter");
+  }
+  return *type;
+}
+
+Pass readPass(Json json) {
+  for (const Pass pass : {Pass::Forward, Pass::Backward, Pass::Update}) {
+    if (equalsIgnoringCase(trimmed(json.string()), spelling(pass))) {
+      return pass;
+    }
+  }
+  json.reject("forward, backward or update");
+}
+
+planner::Matmul readMatmul(Json json) {
+  json.allowOnly({"op", "m", "k", "n", "groups", "type", "partialsType", "memoryProportion",
+                  "passes", "accumulate", "target", "id", "expect", "note"});
+  return {json.at("m").count(), json.at("k").count(), json.at("n").count(),
+          json.countOr("groups", 1)};
+}
+
+Convolution readConvolution(Json json) {
+  json.allowOnly({"op",           "batch",        "field",
+                  "kernel",       "stride",       "paddingLower",
+                  "paddingUpper", "dilation",     "inputDilation",
+                  "groups",       "inChannels",   "outChannels",
+                  "type",         "partialsType", "memoryProportion",
+                  "passes",       "accumulate",   "target",
+                  "id",           "expect",       "note"});
+  Convolution conv{.batch = json.countOr("batch", 1),
+                   .field = readExtents(json.at("field"), 1),
+                   .groups = json.countOr("groups", 1),
+                   .inChannels = json.at("inChannels").count(),
+                   .outChannels = json.at("outChannels").count()};
+  conv.kernel = readExtents(json.at("kernel"), conv.field.size());
+  for (const auto& [key, list] : kConvolutionLists) {
+    if (const std::optional<Json> given = json.find(key)) {
+      conv.*list = readExtents(*given, conv.field.size());
+    }
+  }
+  return conv;
+}
+
+void writeProblem(io::JsonWriter& json, const planner::Problem& problem) {
+  json.beginObject();
+  if (const auto* matmul = std::get_if<planner::Matmul>(&problem.operation)) {
+    json.member("op", "matmul")
+        .member("m", matmul->m)
+        .member("k", matmul->k)
+        .member("n", matmul->n);
+    json.member("groups", matmul->groups);
+  } else {
+    const auto& conv = std::get<Convolution>(problem.operation);
+    json.member("op", "conv").member("batch", conv.batch);
+    for (const auto& [key, list] : kConvolutionLists) {
+      if (key == "kernel" || !(conv.*list).empty()) {
+        json.array(key, conv.*list);
+      }
+    }
+    json.member("groups", conv.groups).member("inChannels", conv.inChannels);
+    json.member("outChannels", conv.outChannels);
+  }
+  json.member("type", spelling(problem.type));
+  if (problem.partialsType) {
+    json.member("partialsType", spelling(*problem.partialsType));
+  }
+  json.member("memoryProportion", problem.memoryProportion)
+      .member("accumulate", problem.accumulate);
+  json.key("passes").beginArray();
+  for (const Pass pass : problem.passes) {
+    json.value(spelling(pass));
+  }
+  json.endArray().endObject();
+}
+
+planner::Partition readPartition(Json json) {
+  json.allowOnly({"vertex", "inChannelGrain", "swapOperands", "expandedDims", "splits",
+                  "serialInChannels", "serialOutChannels"});
+  const Json splits = json.at("splits");
+  splits.allowOnly({"groups", "rows", "field", "kernel", "inChannels", "outChannels"});
+  return {.vertex = std::string(json.at("vertex").string()),
+          .inChannelGrain = json.at("inChannelGrain").count(),
+          .swapOperands = json.at("swapOperands").boolean(),
+          .expandedDims = readExtents(json.at("expandedDims"), 1),
+          .splits = {.groups = splits.at("groups").count(),
+                     .rows = splits.at("rows").count(),
+                     .field = readExtents(splits.at("field"), 1),
+                     .kernel = splits.at("kernel").count(),
+                     .inChannels = splits.at("inChannels").count(),
+                     .outChannels = splits.at("outChannels").count()},
+          .serialInChannels = json.at("serialInChannels").count(),
+          .serialOutChannels = json.at("serialOutChannels").count()};
+}
+
+void writePartition(io::JsonWriter& json, const planner::Partition& partition) {
+  const planner::Partition::Splits& splits = partition.splits;
+  json.beginObject()
+      .member("vertex", partition.vertex)
+      .member("inChannelGrain", partition.inChannelGrain);
+  json.member("swapOperands", partition.swapOperands).array("expandedDims", partition.expandedDims);
+  json.key("splits").beginObject().member("groups", splits.groups).member("rows", splits.rows);
+  json.array("field", splits.field).member("kernel", splits.kernel);
+  json.member("inChannels", splits.inChannels)
+      .member("outChannels", splits.outChannels)
+      .endObject();
+  json.member("serialInChannels", partition.serialInChannels);
+  json.member("serialOutChannels", partition.serialOutChannels).endObject();
+}
+
+void writePassPlans(io::JsonWriter& json, const planner::Planner& planner,
+                    const planner::Problem& problem, const std::vector<planner::PassPlan>& passes) {
+  json.beginArray();
+  for (const planner::PassPlan& pass : passes) {
+    json.beginObject().member("pass", spelling(pass.pass)).member("cycles", pass.cycles());
+    json.member("flops", pass.flops)
+        .member("shareOfPeak", planner.shareOfPeak(problem, pass.flops, pass.cycles()));
+    json.member("tempBytesPerTile", pass.tempBytesPerTile).member("tiles", pass.tiles);
+    writePhases(json.member("fidelity", spelling(pass.fidelity)).key("phases"), pass.phases);
+    writePartition(json.key("partition"), pass.partition);
+    json.endObject();
+  }
+  json.endArray();
+}
+
+void writeWord(io::JsonWriter& json, std::string_view word) {
+  word = trimmed(word);
+  if (const std::optional<ValueView> number = io::parseNumber(word)) {
+    json.value(*number);
+  } else if (word == "true" || word == "false") {
+    json.value(word == "true");
+  } else {
+    json.value(word);
+  }
+}
+
+} // namespace
+
+planner::Problem readProblem(Json json) {
+  const Json operation = json.at("op");
+  const std::string name = lowercase(trimmed(operation.string()));
+  planner::Problem problem;
+  if (name == "matmul") {
+    problem.operation = readMatmul(json);
+  } else if (name == "conv") {
+    problem.operation = readConvolution(json);
+  } else {
+    operation.reject("matmul or conv");
+  }
+  if (const auto type = json.find("type")) {
+    problem.type = readType(*type);
+  }
+  if (const auto type = json.find("partialsType")) {
+    problem.partialsType = readType(*type);
+  }
+  if (const auto proportion = json.find("memoryProportion")) {
+    problem.memoryProportion = proportion->real();
+  }
+  if (const auto accumulate = json.find("accumulate")) {
+    problem.accumulate = accumulate->boolean();
+  }
+  if (const auto passes = json.find("passes"); passes && passes->is(io::JsonKind::Array)) {
+    problem.passes.clear();
+    for (const Json pass : *passes) {
+      problem.passes.push_back(readPass(pass));
+    }
+  } else if (passes) {
+    problem.passes = {readPass(*passes)};
+  }
+  return problem;
+}
+
+std::string problemJsonFrom(std::string_view operation,
+                            const std::vector<std::string>& assignments) {
+  std::string text;
+  io::JsonWriter json(text);
+  json.beginObject().member("op", operation);
+  for (const std::string& assignment : assignments) {
+    const auto [key, typed] = io::splitAssignment(assignment);
+    if (key == "target") {
+      throw Error(ErrorCode::BadInput, "name the target with --target", key);
+    }
+    std::string value(typed);
+    std::erase_if(value,
+                  [](char letter) { return letter == '[' || letter == ']' || letter == '"'; });
+    const bool isGrid = value.find_first_not_of("0123456789x") == std::string::npos;
+    const std::vector<std::string_view> words = split(value, isGrid ? 'x' : ',');
+    if (json.key(key); words.size() == 1 && !typed.starts_with('[')) {
+      writeWord(json, words.front());
+      continue;
+    }
+    json.beginArray();
+    for (const std::string_view word : words) {
+      writeWord(json, word);
+    }
+    json.endArray();
+  }
+  json.endObject();
+  return text;
+}
+
+void writePhases(io::JsonWriter& json, const planner::Phases& phases) {
+  json.beginObject()
+      .member("exchange", phases.exchange)
+      .member("rearrangement", phases.rearrangement);
+  json.member("compute", phases.compute).member("reduction", phases.reduction);
+  json.member("sync", phases.sync).endObject();
+}
+
+void writePlan(io::JsonWriter& json, const planner::Planner& planner, const planner::Plan& plan) {
+  json.member("version", kPlanFormatVersion)
+      .member("target", planner.target().name())
+      .member("cycles", plan.cycles())
+      .member("flops", plan.flops())
+      .member("seconds", static_cast<double>(plan.cycles()) / planner.target().clockHz())
+      .member("shareOfPeak", planner.shareOfPeak(plan.problem, plan.flops(), plan.cycles()))
+      .member("tempBytesPerTile", plan.tempBytesPerTile())
+      .member("fidelity", spelling(plan.fidelity()));
+  writePhases(json.key("phases"), plan.phases());
+  writeProblem(json.key("problem"), plan.problem);
+  writePassPlans(json.key("plans"), planner, plan.problem, plan.passes);
+  if (!plan.runnersUp.empty()) {
+    writePassPlans(json.key("runnersUp"), planner, plan.problem, plan.runnersUp);
+  }
+  if (!plan.warnings.empty()) {
+    json.array("warnings", plan.warnings);
+  }
+}
+
+planner::Plan costSavedPlan(const planner::Planner& planner, Json saved) {
+  io::checkVersion(saved, kPlanFormatVersion);
+  std::vector<planner::Partition> partitions;
+  for (const Json pass : saved.at("plans").array()) {
+    partitions.push_back(readPartition(pass.at("partition")));
+  }
+  return planner.cost(readProblem(saved.at("problem")), partitions);
+}
+
+} // namespace vcost::query

@@ -1,0 +1,40 @@
+#include "console.hpp"
+#include "io/file.hpp"
+#include "query/program_json.hpp"
+#include "report/graph_report.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+Exit costGraph(const Invocation& invocation) {
+  const Registry registry = chosenRegistry(invocation);
+  query::TargetChooser targets = chosenTargets(invocation);
+  Target target = targets.fallback();
+  graph::Program program;
+  io::readJsonFile(invocation.one("file"), [&](io::Json document) {
+    if (!invocation.has("--target")) {
+      target = targets.choose(document.find("target")).with(chosenSettings(invocation));
+    }
+    program = query::readProgram(document, target.ipu());
+  });
+  const graph::ProgramCost cost = graph::costOf(program, registry, target);
+  checkTotalFidelity(invocation, cost.fidelity());
+  if (invocation.has("--trace")) {
+    io::writeFile(invocation.one("--trace"), report::graphTrace(program, cost, target));
+  }
+  print(invocation.has("--json") ? report::graphJson(cost, target)
+                                 : report::graphText(cost, target));
+  return Exit::Success;
+}
+
+} // namespace
+
+Command graphCommand() {
+  const Options own{{"file", Takes::OneRequired, "", "A program"},
+                    {"--trace", Takes::One, "FILE", "Write a Chrome trace, which Perfetto opens"}};
+  return {"graph", "Cost a program whose vertices are placed on tiles", own + sharedOptions(),
+          costGraph};
+}
+
+} // namespace vcost::cli

@@ -1,0 +1,103 @@
+#include "console.hpp"
+#include "io/file.hpp"
+#include "query/batch.hpp"
+#include "query/problem_json.hpp"
+#include "query/program_json.hpp"
+#include "report/plan_report.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+planner::SearchOptions searchOptions(const Invocation& invocation) {
+  return {.top = invocation.count("--top", 1), .useBounds = !invocation.has("--no-bounds")};
+}
+
+Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
+                 const planner::Plan& plan) {
+  checkTotalFidelity(invocation, plan.fidelity());
+  for (const std::string& warning : plan.warnings) {
+    printMessage("warning", warning);
+  }
+  std::string text;
+  io::JsonWriter json(text);
+  query::writePlan(json.beginObject(), planner, plan);
+  json.endObject();
+  if (invocation.has("--output")) {
+    io::writeFile(invocation.one("--output"), io::indented(text));
+  }
+  if (invocation.has("--program")) {
+    io::writeFile(invocation.one("--program"),
+                  query::programJson(planner.lower(plan), planner.target()));
+  }
+  print(invocation.has("--json") ? text + '\n' : report::planText(planner, plan));
+  return Exit::Success;
+}
+
+Exit planOne(std::string_view operation, const Invocation& invocation) {
+  const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
+  const std::string text = query::problemJsonFrom(operation, invocation.all("keys"));
+  io::JsonParser parser;
+  const planner::Problem problem = query::readProblem(parser.parse(text));
+  return presentPlan(invocation, planner, planner.plan(problem, searchOptions(invocation)));
+}
+
+Exit planBatch(const Invocation& invocation) {
+  const Registry registry = chosenRegistry(invocation);
+  query::TargetChooser targets = chosenTargets(invocation);
+  const planner::SearchOptions options = searchOptions(invocation);
+  const auto planLine = [&](io::Json line, io::JsonWriter& result) {
+    const planner::Problem problem = query::readProblem(line);
+    const planner::Planner planner(registry, targets.choose(line.find("target")));
+    const planner::Plan plan = planner.plan(problem, options);
+    checkTotalFidelity(invocation, plan.fidelity());
+    query::writePlan(result, planner, plan);
+  };
+  io::LineReader input(invocation.one("file"));
+  return reportBatch(query::runBatch(input, planLine, print));
+}
+
+Exit planAgain(const Invocation& invocation) {
+  const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
+  planner::Plan plan;
+  io::readJsonFile(invocation.one("file"),
+                   [&](io::Json saved) { plan = query::costSavedPlan(planner, saved); });
+  return presentPlan(invocation, planner, plan);
+}
+
+} // namespace
+
+Command planCommand() {
+  const Options search{
+      {"--top", Takes::One, "N", "Keep the N best plans of each pass"},
+      {"--no-bounds", Takes::Nothing, "",
+       "Price every candidate, for estimators that may beat the peak"},
+  };
+  const Options output{
+      {"-o,--output", Takes::One, "FILE", "Save the plan"},
+      {"--program", Takes::One, "FILE", "Save its program, for vcost graph"},
+  };
+  const auto operation = [&](const std::string& name, const std::string& summary,
+                             const std::string& keys) {
+    const Options problem{{"keys", Takes::ManyRequired, "KEY=VALUE",
+                           keys + "; type, partialsType, memoryProportion, passes, accumulate"}};
+    return Command{name, summary, problem + search + output + sharedOptions(),
+                   [name](const Invocation& invocation) { return planOne(name, invocation); }};
+  };
+  const Options lines{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"}};
+  const Options saved{{"file", Takes::OneRequired, "", "A saved plan"}};
+  return {
+      .name = "plan",
+      .summary = "Find the best partition of a matmul or convolution over tiles",
+      .subcommands = {
+          operation("matmul", "Plan [m,k] x [k,n]", "m, k, n, groups"),
+          operation("conv", "Plan a convolution",
+                    "batch, field, kernel, inChannels, outChannels, groups, stride, paddingLower, "
+                    "paddingUpper, dilation, inputDilation"),
+          {"batch", "Plan one JSON problem a line", lines + search + sharedOptions(), planBatch},
+          {"cost", "Cost a saved plan again, on any target", saved + output + sharedOptions(),
+           planAgain},
+      }};
+}
+
+} // namespace vcost::cli

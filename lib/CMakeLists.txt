@@ -44,6 +44,11 @@ vcost_library(fit FOLDERS fit LINK vcost::core)
 vcost_library(graph FOLDERS graph LINK vcost::core)
 vcost_library(planner FOLDERS planner LINK vcost::graph)
 target_link_libraries(vcost_planner PRIVATE Boost::headers)
+if(VCOST_WITH_XLA)
+  vcost_library(model NEEDS_PROTOBUF FOLDERS model model/onnx model/shapes model/lowering
+                LINK vcost::planner)
+  vcost_use_internals(vcost_model)
+endif()
 vcost_library(query INTERNAL FOLDERS query LINK vcost::planner)
 vcost_library(report INTERNAL FOLDERS report LINK vcost::fit vcost::query)
 

@@ -2,8 +2,8 @@ find_package(Catch2 CONFIG REQUIRED)
 
 vcost_program(
   vcost_tests
-  FOLDERS support core io targets estimators plugin poplar_compat fit graph planner query report cli
-  LINK vcost::builtin vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
+  FOLDERS support core io targets estimators plugin poplar_compat fit graph planner model query report cli
+  LINK vcost::builtin vcost::model vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
        Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -1,0 +1,83 @@
+#pragma once
+
+// A neural network whose shapes are known. Link `vcost::model`.
+
+#include "vcost/count.hpp"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace vcost::model {
+
+using Shape = std::vector<std::uint64_t>;
+
+struct Tensor {
+  enum class Kind : std::uint8_t { Float, Signed, Unsigned, Bool, Other };
+
+  std::string name;
+  Kind kind = Kind::Float;
+  unsigned bits = 32;
+  /// Nothing if it follows from an operator whose shapes vcost does not know.
+  std::optional<Shape> shape{};
+  /// Whether it is known before the network runs: a weight, or computed from weights and shapes.
+  bool constant = false;
+  /// The elements of a small constant, where the file holds them or they could be folded.
+  std::optional<std::vector<std::int64_t>> integers{};
+  std::optional<std::vector<double>> reals{};
+
+  /// Throws BadInput if the shape is unknown.
+  [[nodiscard]] Count elements() const;
+};
+
+/// An index into Network::tensors.
+using TensorId = std::size_t;
+
+using Attribute =
+    std::variant<std::int64_t, double, std::string, std::vector<std::int64_t>, std::vector<double>>;
+
+struct Node {
+  /// The file's name for it, or else its operator and position.
+  std::string name;
+  /// With its domain unless that is ONNX's own: "Conv", "com.microsoft.Attention".
+  std::string op;
+  std::int64_t opset = 0;
+  /// Nothing for an optional one that is left out.
+  std::vector<std::optional<TensorId>> inputs{};
+  std::vector<std::optional<TensorId>> outputs{};
+  /// Those of a convolution or pooling are completed: "kernel_shape", "strides", "dilations" and
+  /// "pads" are always there, with "auto_pad" and "output_shape" worked into the pads.
+  std::map<std::string, Attribute, std::less<>> attributes{};
+
+  /// These throw BadInput if the attribute is of another kind.
+  [[nodiscard]] std::int64_t integer(std::string_view attribute, std::int64_t fallback) const;
+  [[nodiscard]] std::vector<std::int64_t> integers(std::string_view attribute) const;
+  [[nodiscard]] std::string text(std::string_view attribute, std::string_view fallback) const;
+};
+
+/// Functions are inlined, and an If on a known condition is replaced by its branch.
+struct Network {
+  std::string name;
+  std::vector<Tensor> tensors{};
+  /// In an order in which they can run; the file's, if that is one.
+  std::vector<Node> nodes{};
+  std::vector<TensorId> inputs{};
+  std::vector<TensorId> outputs{};
+  std::vector<std::string> warnings{};
+};
+
+/// Values for what a file leaves open.
+struct Bindings {
+  std::map<std::string, std::uint64_t> dims{};
+  /// Whole shapes, by the name of an input. They win over `dims`.
+  std::map<std::string, Shape> inputs{};
+};
+
+/// Reads an ONNX file and infers its shapes. It needs no weight data and opens no other file. An
+/// error names the node, or the dimension that is not bound.
+[[nodiscard]] Network loadOnnx(const std::string& path, const Bindings& bindings = {});
+
+} // namespace vcost::model

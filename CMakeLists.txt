@@ -8,6 +8,7 @@ project(
 option(VCOST_BUILD_CLI "Build the vcost command" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(VCOST_BUILD_PYTHON "Build the Python package" OFF)
 option(VCOST_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 
@@ -26,12 +27,13 @@ if(Protobuf_FOUND AND TARGET protobuf::protoc)
 endif()
 option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf"
        ${protobuf_is_usable})
-if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)
+if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS OR VCOST_BUILD_PYTHON)
   set(VCOST_WITH_XLA ON)
 endif()
 if(VCOST_WITH_XLA AND NOT protobuf_is_usable)
-  message(FATAL_ERROR "vcost::xla, the command and the tests need protobuf 3.21 and protoc. "
-                      "Install them, or turn off VCOST_WITH_XLA, VCOST_BUILD_CLI and VCOST_BUILD_TESTS.")
+  message(FATAL_ERROR "vcost::xla, the command, the Python package and the tests need protobuf 3.21 "
+                      "and protoc. Install them, or turn off VCOST_WITH_XLA, VCOST_BUILD_CLI, "
+                      "VCOST_BUILD_PYTHON and VCOST_BUILD_TESTS.")
 endif()
 
 add_subdirectory(lib)
@@ -47,6 +49,9 @@ if(VCOST_BUILD_TESTS)
 endif()
 if(VCOST_BUILD_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+if(VCOST_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(VCOST_INSTALL)
   include(cmake/Install.cmake)

@@ -7,6 +7,8 @@ build_packages=(g++ cmake ninja-build ccache libfmt-dev libcli11-dev catch2 boos
   libeigen3-dev libprotobuf-dev protobuf-compiler)
 build_needs="a C++20 compiler, CMake 3.25, Ninja, Boost 1.81 with Boost.JSON, fmt 9, "
 build_needs+="protobuf 3.21 with protoc, Eigen 3.4, CLI11 and Catch2"
+python_packages=(python3-dev pybind11-dev python3-numpy python3-pytest)
+python_needs="Python 3.10 with its headers, pybind11 2.10, NumPy and pytest"
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -58,7 +60,8 @@ configure() {
       current=false
   done
   $current || (cd "$root" && cmake --preset "$preset" "$@") || {
-    echo "vcost needs $build_needs. Install what is missing, then try again."
+    echo "vcost needs $build_needs; its Python package needs $python_needs."
+    echo "Install what is missing, then try again."
     return 1
   }
 } >&2

@@ -46,11 +46,7 @@ Registry chosenRegistry(const Invocation& invocation) {
   return registry;
 }
 
-Target loadTarget(const std::string& nameOrPath) {
-  return targets::looksLikePath(nameOrPath) && xla::mayDescribeDevice(nameOrPath)
-             ? xla::loadDeviceDescription(nameOrPath)
-             : targets::loadByNameOrPath(nameOrPath);
-}
+Target loadTarget(const std::string& nameOrPath) { return xla::loadTargetOrDevice(nameOrPath); }
 
 query::TargetChooser chosenTargets(const Invocation& invocation) {
   return query::TargetChooser(loadTarget(invocation.one("--target", "ipu2")),

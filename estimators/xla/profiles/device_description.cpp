@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/file.hpp"
+#include "targets/loader.hpp"
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/document.hpp"
@@ -138,6 +139,12 @@ Target loadDeviceDescription(const std::string& path) {
   } catch (const Error& error) {
     throw error.within(printable(path));
   }
+}
+
+Target loadTargetOrDevice(const std::string& nameOrPath) {
+  return targets::looksLikePath(nameOrPath) && mayDescribeDevice(nameOrPath)
+             ? loadDeviceDescription(nameOrPath)
+             : targets::loadByNameOrPath(nameOrPath);
 }
 
 } // namespace vcost::xla

@@ -1,0 +1,38 @@
+"""Queries built-in estimators, adds one, and overrides another."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+import vcost
+
+SWISH = "popnn::NonLinearity1D<half,SWISH>"
+
+wide = vcost.Target("ipu2", workerContexts=8)
+print(vcost.estimate(SWISH, data=1024, target=wide))
+
+swish = vcost.bind(SWISH, ["data"], target="ipu2")
+print(swish(np.arange(256, 1025, 256)).cycles)
+
+try:
+    vcost.estimate(SWISH, data=-1)
+except vcost.Error as error:
+    print(error.code, error.field)
+
+
+@vcost.estimator("acme::RmsNorm<half>", "acme::RmsNorm<float>", module="acme")
+def rms_norm(vertex: vcost.Vertex, target: vcost.Target) -> vcost.Estimate:
+    elements, workers = vertex.number("data"), target["workerContexts"]
+    vectors = math.ceil(elements / (target.vector_width(str(vertex.arguments[0])) * workers))
+    return vcost.Estimate(cycles=20 + workers * (9 + 3 * vectors), flops=3 * elements)
+
+
+@vcost.estimator(SWISH, override=True, module="acme")
+def swish_with_launch(vertex: vcost.Vertex, target: vcost.Target) -> vcost.Estimate:
+    builtin = vertex.replaced(target)
+    return dataclasses.replace(builtin, cycles=builtin.cycles + 40)
+
+
+print(f"RmsNorm: {vcost.estimate('RmsNorm<f16>', data=1000).cycles} cycles")
+print(f"swish: {vcost.estimate(SWISH, data=1024).cycles} cycles")

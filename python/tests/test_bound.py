@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import vcost
+
+SWISH = "NonLinearity1D<half,SWISH>"
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i4", "i8", "u8", ">i4", "f4", "f8", "longlong"])
+def test_an_array_gives_what_each_element_does(dtype):
+    sizes = np.arange(0, 1200, 50).astype(dtype).reshape(4, 6).T[::2]
+    results = vcost.bind(SWISH, "data")(sizes)
+    assert results.cycles.shape == sizes.shape
+    for at, size in np.ndenumerate(sizes):
+        one = vcost.estimate(SWISH, data=size)
+        assert (results.cycles[at], results.flops[at]) == (one.cycles, one.flops)
+        assert results.seconds[at] == one.seconds
+    assert (results.module, results.runs_on, results.fidelity) == ("popnn", "tile", "detailed")
+
+
+def test_arrays_broadcast_while_lists_and_fixed_fields_stay_whole(registry):
+    @registry.estimator("acme::Mix")
+    def mix(vertex, target):
+        return vertex.number("a") * vertex.number("b") + sum(vertex.list("in")) + vertex.number("c")
+
+    a, b = np.array([[1], [2]]), np.array([10, 20, 30])
+    bound = registry.bind("Mix", ["a", "in", "b"], c=100)
+    assert bound(a, [3, 4], b).cycles.tolist() == (a * b + 107).tolist()
+    assert bound(2, [3, 4], 5).cycles == 117
+    assert bound(np.array(2), [], 5).cycles.tolist() == 110
+    assert bound(np.empty((0, 3)), [], 5).cycles.shape == (0, 3)
+
+
+def test_all_64_bits_and_the_sign_of_an_element_arrive(registry):
+    registry.estimator("a::Echo")(lambda vertex, target: vertex.number("n"))
+    registry.estimator("a::Abs")(lambda vertex, target: abs(vertex.signed_number("n")))
+    registry.estimator("a::Flag")(lambda vertex, target: 5 + vertex.boolean("n"))
+    assert registry.bind("Echo", "n")(np.array([2**64 - 1], "u8")).cycles.tolist() == [2**64 - 1]
+    assert registry.bind("Abs", "n")(np.array([-3, 4], "i1")).cycles.tolist() == [3, 4]
+    assert registry.bind("Flag", "n")(np.array([True, False])).cycles.tolist() == [6, 5]
+
+
+@pytest.mark.parametrize("bad", [-1, 1.5, np.nan, np.inf, 2.0**64])
+def test_a_bad_element_is_refused_with_its_position(bad, error_of):
+    error = error_of(vcost.bind(SWISH, "data"), np.array([8, bad]))
+    assert (error.code, error.field) == ("bad-field", "data")
+    assert str(error).startswith("element 1: ")
+
+
+def test_bad_calls_say_what_is_wrong(registry, error_of):
+    registry.estimator("acme::Pair")(lambda vertex, target: 1)
+    pair = registry.bind("Pair", ["a", "b"])
+    assert "bound to 2 fields (a, b)" in str(error_of(pair, 1))
+    assert "'a' is (2,), 'b' is (3,)" in str(error_of(pair, np.ones(2), np.ones(3)))
+    assert error_of(pair, 1, np.array(["8"])).field == "b"
+    assert error_of(pair, np.ma.array([1, 2], mask=[0, 1]), 1).field == "a"
+    assert error_of(vcost.bind, SWISH, "date").field == "date"
+
+
+def test_an_array_has_the_worst_fidelity_and_one_unit(registry, error_of):
+    answers = [
+        vcost.Estimate(1, fidelity="measured"),
+        vcost.Estimate(1, fidelity="fitted"),
+        vcost.Estimate(1, runs_on="worker"),
+    ]
+    registry.estimator("acme::Pick")(lambda vertex, target: answers[vertex.number("n")])
+    pick = registry.bind("Pick", "n")
+    assert pick(np.array([0, 1, 0])).fidelity == "fitted"
+    assert "another unit" in str(error_of(pick, np.array([0, 2])))

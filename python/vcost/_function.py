@@ -1,0 +1,55 @@
+"""A Python function as an estimator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from . import _native
+from ._error import Error, to_native
+from ._result import Estimate, Fidelity, RunsOn
+from ._target import Target, wrap_target
+from ._vertex import Vertex
+
+Function = Callable[[Vertex, Target], int | Estimate]
+
+
+def _count(what: str, value: Any) -> int:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and 0 <= value < 2**64 and value == int(value):
+        return int(value)
+    raise Error(
+        "overflow" if is_number and (value < 0 or value >= 2**64) else "estimator-failed",
+        f"its estimator gave {value!r} for the {what}, "
+        "but that must be a whole number from 0 to 2^64 - 1",
+    )
+
+
+@dataclass(frozen=True)
+class Callback:
+    """What the library calls. It returns a failure instead of raising it."""
+
+    function: Function
+    module: str
+
+    def __call__(self, vertex: _native.Vertex, target: _native.Target) -> object:
+        try:
+            given = self.function(Vertex(vertex), wrap_target(target))
+            if not isinstance(given, Estimate):
+                given = Estimate(given)
+            cycles, flops = _count("cycles", given.cycles), _count("flops", given.flops)
+            return cycles, flops, given.runs_on, given.fidelity
+        except BaseException as raised:
+            return to_native(raised, self.module)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What the library reads to register a callback."""
+
+    vertices: tuple[str, ...]
+    module: str
+    override: bool
+    runs_on: RunsOn | None
+    fidelity: Fidelity
+    callback: object  # A weak proxy of a Callback.

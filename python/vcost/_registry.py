@@ -1,0 +1,137 @@
+"""The registry, which maps vertex names to estimators."""
+
+import os
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from . import _native
+from ._bound import BoundEstimator
+from ._error import EstimateWarning
+from ._fields import Layouts, Value, spell_fields, spell_layouts
+from ._function import Callback, Declaration, Function
+from ._result import Fidelity, Result, RunsOn
+from ._target import Path, Target, native_target
+
+_F = TypeVar("_F", bound=Function)
+
+
+class Registry:
+    """The built-in estimators, and those added to this registry alone.
+
+    `profiles` are files of measured GPU costs. Threads may query a registry while others add to it.
+    """
+
+    def __init__(self, *, profiles: Path | Iterable[Path] = ()) -> None:
+        paths = [profiles] if isinstance(profiles, str | os.PathLike) else profiles
+        # An addition replaces this with a copy, so queries need no lock.
+        self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
+        self._adding = threading.Lock()
+        # The library refers to these weakly: the garbage collector cannot see into it.
+        self._callbacks: list[Callback] = []
+        for doubt in doubts:
+            warnings.warn(doubt, EstimateWarning, 2)
+
+    def estimate(
+        self,
+        vertex: str,
+        mapping: Mapping[str, Value] | None = None,
+        /,
+        *,
+        target: Path | Target = "ipu2",
+        layouts: Layouts | None = None,
+        strict: bool = False,
+        **fields: Value,
+    ) -> Result:
+        """Estimates one vertex. Fields go in keywords, or in `mapping` if named like `in`.
+
+        A doubtful figure gives an EstimateWarning. With `strict`, a placeholder is an Error.
+        """
+        name, module, figures, doubts = self._native.estimate(
+            vertex,
+            native_target(target),
+            spell_fields(mapping, fields),
+            spell_layouts(layouts),
+            strict,
+        )
+        for doubt in doubts:
+            warnings.warn(f"{name}: {doubt}", EstimateWarning, 2)
+        return Result(name, module, *figures)
+
+    def bind(
+        self,
+        vertex: str,
+        varying: str | Sequence[str],
+        mapping: Mapping[str, Value] | None = None,
+        /,
+        *,
+        target: Path | Target = "ipu2",
+        layouts: Layouts | None = None,
+        **fields: Value,
+    ) -> BoundEstimator:
+        """Resolves a vertex once. Each call supplies the `varying` fields; the others stay fixed.
+
+        Later overrides do not change what it returns.
+        """
+        names = (varying,) if isinstance(varying, str) else tuple(varying)
+        native = self._native.bind(
+            vertex,
+            native_target(target),
+            names,
+            spell_fields(mapping, fields),
+            spell_layouts(layouts),
+        )
+        return BoundEstimator(native, names, self)
+
+    def estimator(
+        self,
+        vertex: str,
+        /,
+        *others: str,
+        override: bool = False,
+        module: str | None = None,
+        runs_on: RunsOn | None = None,
+        fidelity: Fidelity = "rough",
+    ) -> Callable[[_F], _F]:
+        """A decorator that registers `function(vertex, target)` for the vertices named.
+
+        A name without template arguments takes any. With `override`, the function replaces their
+        estimators, and can call them through `Vertex.replaced`. Results are credited to `module`,
+        by default the function's own. `runs_on` defaults to that of the replaced, or else "tile".
+        """
+        vertices = (vertex, *others)
+        if not all(isinstance(name, str) for name in vertices):
+            raise TypeError('name the vertices, as in @estimator("acme::Scale<half>")')
+
+        def register(function: _F) -> _F:
+            credited = module or getattr(function, "__module__", None) or "python"
+            callback = Callback(function, credited)
+            declaration = Declaration(
+                vertices, credited, override, runs_on, fidelity, weakref.proxy(callback)
+            )
+            with self._adding:
+                self._native = self._native.with_function(declaration)
+                self._callbacks.append(callback)
+            return function
+
+        return register
+
+    def load_plugin(self, path: Path) -> None:
+        """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""
+        with self._adding:
+            self._native = self._native.with_plugin(os.fsencode(path))
+
+    def load_estimators(self, path: Path) -> None:
+        """Adds the formulas of a file that `vcost fit` or a person wrote."""
+        with self._adding:
+            self._native = self._native.with_estimators(os.fsencode(path))
+
+    def families(self) -> list[str]:
+        """The names of all families, in alphabetical order."""
+        return self._native.families()
+
+    def vertices(self, family: str) -> list[str]:
+        """The canonical names of a family's listed vertices."""
+        return self._native.vertices(family)

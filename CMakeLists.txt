@@ -29,11 +29,18 @@ option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf"
        ${protobuf_is_usable})
 if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS OR VCOST_BUILD_PYTHON)
   set(VCOST_WITH_XLA ON)
+  set(onnx_is_required ON)
 endif()
 if(VCOST_WITH_XLA AND NOT protobuf_is_usable)
   message(FATAL_ERROR "vcost::xla, the command, the Python package and the tests need protobuf 3.21 "
                       "and protoc. Install them, or turn off VCOST_WITH_XLA, VCOST_BUILD_CLI, "
                       "VCOST_BUILD_PYTHON and VCOST_BUILD_TESTS.")
+endif()
+
+find_file(VCOST_ONNX_SCHEMA onnx/onnx.proto DOC "ONNX's schema, which vcost::model needs")
+if(onnx_is_required AND NOT VCOST_ONNX_SCHEMA)
+  message(FATAL_ERROR "The command, the Python package and the tests need onnx/onnx.proto from "
+                      "ONNX 1.12 or later. Install libonnx-dev, or set VCOST_ONNX_SCHEMA to the file.")
 endif()
 
 add_subdirectory(lib)

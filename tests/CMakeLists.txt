@@ -4,12 +4,12 @@ vcost_program(
   vcost_tests
   FOLDERS support core io targets estimators plugin poplar_compat fit graph planner model query report cli
   LINK vcost::builtin vcost::model vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
-       vcost::onnx_schema Catch2::Catch2WithMain)
+       vcost::onnx_schema vcost::onnx_builder Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PROGRAM_FOLDER="$<TARGET_FILE_DIR:vcost>")
-add_dependencies(vcost_tests vcost)
+add_dependencies(vcost_tests vcost vcost_networks)
 add_subdirectory(plugin/fixtures)
 set_property(SOURCE plugin/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PLUGIN_FIXTURES="$<TARGET_FILE_DIR:fixture_acme>")

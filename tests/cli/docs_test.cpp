@@ -12,6 +12,11 @@ namespace vcost::testing {
 namespace {
 
 constexpr std::string_view kProjectRoot = VCOST_TEST_DATA "/../../";
+/// The programs under test stand in for the scripts that would build them.
+constexpr const char* kScriptsAsFunctions = R"(exec 2>&1
+scripts/run() { vcost "$@"; }
+scripts/network() { vcost_networks "$@"; }
+)";
 
 std::vector<std::string> projectFiles(std::string_view folder, std::string_view extension) {
   std::vector<std::string> paths;
@@ -98,8 +103,7 @@ TEST_CASE("Each console block prints what the manual shows", "[docs]") {
                                     folder.path("examples"));
     for (const std::string& block : codeBlocks(page, "console")) {
       for (const Transcript& shown : transcriptsIn(block)) {
-        const Outcome outcome =
-            shell(folder, "exec 2>&1; scripts/run() { vcost \"$@\"; }\n" + shown.command);
+        const Outcome outcome = shell(folder, kScriptsAsFunctions + shown.command);
         INFO(page << "\n$ " << shown.command << outcome.out);
         CHECK(outputMatches(shown.output, outcome.out));
         CHECK((outcome.status == 0 || contains(shown.output, "error")));

@@ -1,0 +1,15 @@
+#pragma once
+
+// Well-known networks, without their weights, for the manual, the tests and the benchmarks.
+
+#include "builder.hpp"
+
+namespace vcost::networks {
+
+/// Version 1.5, on "N" images of 224 by 224.
+[[nodiscard]] Model resnet50();
+
+/// BERT-base's encoder as PyTorch exports it, on "batch" sequences of up to 512 "tokens".
+[[nodiscard]] Model bertBase();
+
+} // namespace vcost::networks

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
+#include "query/problem_json.hpp"
 #include "query/query.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
@@ -356,8 +357,24 @@ void defineBound(py::module_& module) {
       .def("many", &Bound::many);
 }
 
+/// Takes and returns the JSON of `vcost plan batch`.
+std::string planAsJson(const Registry& registry, const Target& target, const std::string& problem,
+                       std::size_t top, bool useBounds) {
+  std::string text;
+  withoutGil([&] {
+    const planner::Planner planner(registry, target);
+    const planner::Plan plan =
+        planner.plan(query::readProblem(io::JsonParser().parse(problem)), {top, useBounds});
+    io::JsonWriter json(text);
+    query::writePlan(json.beginObject(), planner, plan);
+    json.endObject();
+  });
+  return text;
+}
+
 void defineRegistry(py::module_& module) {
   py::class_<Registry>(module, "Registry")
+      .def("plan", planAsJson)
       .def("with_function", withFunction)
       .def("with_plugin", withFile<loadPlugin>)
       .def("with_estimators", withFile<fit::loadEstimators>)

@@ -11,6 +11,7 @@ default_registry = Registry()
 estimate = default_registry.estimate
 bind = default_registry.bind
 estimator = default_registry.estimator
+plan = default_registry.plan
 
 __all__ = [
     "ArrayResult",
@@ -28,4 +29,5 @@ __all__ = [
     "default_registry",
     "estimate",
     "estimator",
+    "plan",
 ]

@@ -1,11 +1,12 @@
 """The registry, which maps vertex names to estimators."""
 
+import json
 import os
 import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 from . import _native
 from ._bound import BoundEstimator
@@ -16,6 +17,13 @@ from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, native_target
 
 _F = TypeVar("_F", bound=Function)
+
+
+def _as_list_or_number(value: object) -> object:
+    """NumPy's scalars and arrays, as JSON can hold them."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{value!r} is not a number, a text or a list")
 
 
 class Registry:
@@ -117,6 +125,25 @@ class Registry:
             return function
 
         return register
+
+    def plan(
+        self,
+        op: Literal["matmul", "conv"],
+        /,
+        *,
+        target: Path | Target = "ipu2",
+        top: int = 1,
+        bounds: bool = True,
+        **problem: object,
+    ) -> dict[str, Any]:
+        """Plans a matmul or convolution. The keys in and out are those of `vcost plan`'s JSON."""
+        text = json.dumps({**problem, "op": op}, default=_as_list_or_number)
+        plan: dict[str, Any] = json.loads(
+            self._native.plan(native_target(target), text, max(top, 0), bounds)
+        )
+        for doubt in plan.get("warnings", ()):
+            warnings.warn(doubt, EstimateWarning, 2)
+        return plan
 
     def load_plugin(self, path: Path) -> None:
         """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""

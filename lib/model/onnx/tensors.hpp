@@ -1,0 +1,31 @@
+#pragma once
+
+// Tensors and attributes, from the file's form to ours.
+
+#include "vcost/network.hpp"
+
+#include <vcost_onnx.pb.h>
+
+#include <map>
+#include <string_view>
+
+namespace vcost::model {
+
+/// A node's attributes by name, with references to a function's attributes resolved.
+using StoredAttributes = std::map<std::string_view, const onnx::AttributeProto*>;
+
+/// Throws Limit if the shape has too many dimensions, or Overflow if too many elements.
+void checkShapeLimits(const Shape& shape);
+
+/// A constant, with its elements if they are few and in the file.
+[[nodiscard]] Tensor readTensor(const onnx::TensorProto& stored);
+[[nodiscard]] Tensor readTensor(const onnx::SparseTensorProto& stored);
+
+/// The output of a Constant node.
+[[nodiscard]] Tensor readConstant(const StoredAttributes& attributes);
+
+/// Gives the node those that an Attribute can hold. ConstantOfShape's "value" becomes a number, and
+/// its type the attribute "to".
+void readAttributes(const StoredAttributes& attributes, Node& node);
+
+} // namespace vcost::model

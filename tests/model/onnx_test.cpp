@@ -4,7 +4,6 @@
 
 #include <vcost_onnx.pb.h>
 
-
 namespace vcost::testing {
 namespace {
 
@@ -32,9 +31,8 @@ const model::Tensor& firstResult(const Network& network) {
 /// From "x" to "y".
 networks::Model modelOf(std::vector<networks::Node> nodes,
                         std::vector<networks::Dim> dims = {2, 3}) {
-  return {.graph = {.inputs = {{"x", std::move(dims)}},
-                    .nodes = std::move(nodes),
-                    .outputs = {"y"}}};
+  return {
+      .graph = {.inputs = {{"x", std::move(dims)}}, .nodes = std::move(nodes), .outputs = {"y"}}};
 }
 
 networks::Graph functionOf(std::string name, std::vector<networks::Node> nodes) {
@@ -63,8 +61,9 @@ TEST_CASE("Symbolic dimensions are bound by name or by input", "[model]") {
   const std::string file = modelOf({{"Relu", {"x"}, {"y"}}}, {"batch", "tokens", 8}).bytes();
   CHECK(firstResult(loadBytes(file, {.dims = {{"batch", 2}, {"tokens", 5}}})).shape ==
         Shape{2, 5, 8});
-  CHECK(firstResult(loadBytes(file, {.dims = {{"batch", 2}}, .inputs = {{"x", {3, 4, 8}}}})).shape ==
-        Shape{3, 4, 8});
+  CHECK(
+      firstResult(loadBytes(file, {.dims = {{"batch", 2}}, .inputs = {{"x", {3, 4, 8}}}})).shape ==
+      Shape{3, 4, 8});
 
   checkRefusal(file, "--dim batch=N --dim tokens=N");
   checkRefusal(file, "did you mean batch", {.dims = {{"bacth", 2}}});
@@ -125,7 +124,8 @@ TEST_CASE("A long chain is put in order without deep recursion", "[model]") {
   constexpr int kLength = 50'000;
   std::vector<networks::Node> nodes{{"Relu", {"0"}, {"y"}}};
   for (int i = 0; i < kLength; ++i) {
-    nodes.push_back({"Relu", {i + 1 == kLength ? "x" : std::to_string(i + 1)}, {std::to_string(i)}});
+    nodes.push_back(
+        {"Relu", {i + 1 == kLength ? "x" : std::to_string(i + 1)}, {std::to_string(i)}});
   }
   const Network network = loadBytes(modelOf(nodes).bytes());
   CHECK(network.nodes.front().name == "Relu_50000");

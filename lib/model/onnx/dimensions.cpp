@@ -127,7 +127,7 @@ refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
       }
     }
     if (needsWholeShape) {
-      flags.push_back(fmt::format("--input {}=SHAPE", printable(input->name())));
+      flags.push_back(fmt::format("--input {}=NxN...", printable(input->name())));
     }
   }
   const onnx::ValueInfoProto& first = *open.front();

@@ -1,4 +1,4 @@
-#include "builder.hpp"
+#include "tools/networks/builder.hpp"
 #include "support/testing.hpp"
 #include "vcost/network.hpp"
 

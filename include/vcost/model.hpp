@@ -2,6 +2,7 @@
 
 // The cost of a whole network. Link `vcost::model`.
 
+#include "vcost/lowering.hpp"
 #include "vcost/network.hpp"
 #include "vcost/planner.hpp"
 
@@ -46,9 +47,13 @@ struct Memory {
   std::uint64_t temporaries = 0;
   std::string peakLayer{};
   std::uint64_t capacity = 0; ///< Zero if unknown.
+  /// The first layer for which no plan fits a tile; empty if there is none.
+  std::string oversizedLayer{};
 
   [[nodiscard]] std::uint64_t total() const;
-  [[nodiscard]] bool fits() const { return capacity == 0 || total() <= capacity; }
+  [[nodiscard]] bool fits() const {
+    return oversizedLayer.empty() && (capacity == 0 || total() <= capacity);
+  }
 };
 
 struct NetworkCost {
@@ -66,7 +71,7 @@ struct NetworkCost {
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
   [[nodiscard]] double seconds() const;
   [[nodiscard]] std::uint64_t macs() const;
-  /// Twice the multiply-accumulates, over what the peak would do in the time.
+  /// Twice the costed multiply-accumulates, over what the peak would do in the time.
   [[nodiscard]] double shareOfPeak() const;
   /// The worst of the costed layers'.
   [[nodiscard]] Fidelity fidelity() const;
@@ -83,6 +88,8 @@ struct CostOptions {
   unsigned threads = 0;
   /// Called as each distinct shape has been planned, by one thread at a time.
   std::function<void(std::size_t done, std::size_t total)> progress{};
+  /// These add to the standard lowerings, or replace them.
+  Lowerings lowerings{};
 };
 
 [[nodiscard]] NetworkCost costOf(const Network& network, const Registry& registry,

@@ -26,7 +26,11 @@ std::uint64_t NetworkCost::macs() const {
 
 double NetworkCost::shareOfPeak() const {
   const double possible = peakFlopsPerSecond * seconds();
-  return possible == 0 ? 0 : 2 * static_cast<double>(macs()) / possible;
+  Count costed;
+  for (const Layer& layer : layers) {
+    costed += layer.status == Layer::Status::Costed ? layer.macs : 0;
+  }
+  return possible == 0 ? 0 : 2 * costed.real() / possible;
 }
 
 Fidelity NetworkCost::fidelity() const {

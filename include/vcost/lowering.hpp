@@ -1,0 +1,166 @@
+#pragma once
+
+// What a node of a network asks of a machine (docs/networks.md). Link `vcost::model`.
+
+#include "vcost/network.hpp"
+#include "vcost/planner.hpp"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace vcost::model {
+
+/// A node in its network. The shapes of its inputs and of its first output are known.
+struct Site {
+  const Network* network = nullptr;
+  const Node* node = nullptr;
+  /// The type that was asked for in place of the file's floating-point types.
+  std::optional<Type> floatType{};
+  /// The node that makes the first input, if nothing else reads that.
+  const Node* soleSource = nullptr;
+  /// The node that reads the first output, if nothing else does.
+  const Node* soleReader = nullptr;
+
+  [[nodiscard]] bool hasInput(std::size_t index) const;
+  /// These throw BadInput if there is no such tensor.
+  [[nodiscard]] const Tensor& input(std::size_t index = 0) const;
+  [[nodiscard]] const Tensor& output(std::size_t index = 0) const;
+  /// The type in which a tensor is held: float for double, and half for quarter.
+  [[nodiscard]] Type typeOf(const Tensor& tensor) const;
+  /// Zero if its shape is unknown.
+  [[nodiscard]] Count bytesOf(const Tensor& tensor) const;
+};
+
+/// The kinds of work, which but for `Vertex` mean the same on every machine.
+namespace work {
+
+enum class Op : std::uint8_t {
+  // Of one operand.
+  Abs,
+  Asin,
+  Cos,
+  Erf,
+  Exp,
+  Gelu,
+  IsFinite,
+  Log,
+  Negate,
+  Not,
+  Reciprocal,
+  Relu,
+  Round,
+  Rsqrt,
+  Sigmoid,
+  Sign,
+  Sin,
+  Sqrt,
+  Square,
+  Swish,
+  Tan,
+  Tanh,
+  // Of two.
+  Add,
+  Atan2,
+  Bitwise,
+  Compare,
+  Divide,
+  Logical,
+  Maximum,
+  Minimum,
+  Multiply,
+  Power,
+  Remainder,
+  Shift,
+  Subtract,
+  // Of three.
+  Select,
+};
+
+/// A matmul or a convolution.
+struct Product {
+  std::variant<planner::Matmul, planner::Convolution> operation;
+  Type type = Type::Half;
+  Count macs = 0;
+};
+
+/// One element-wise pass.
+struct Map {
+  Op op = Op::Add;
+  Type type = Type::Half;
+  Count elements = 0;
+  /// The elements of the second operand, which is broadcast if they are fewer.
+  Count operand = 1;
+  /// Whether that operand must first be brought to where the first one lies.
+  bool fetchesOperand = false;
+};
+
+struct Cast {
+  Type from = Type::Half;
+  Type to = Type::Float;
+  Count elements = 0;
+};
+
+/// `results` values, each from `length` elements.
+struct Reduce {
+  enum class Kind : std::uint8_t { Sum, SumOfSquares, Product, Extreme, IndexOfExtreme };
+
+  Kind kind = Kind::Sum;
+  Type type = Type::Half;
+  Count results = 0;
+  Count length = 0;
+};
+
+struct Pool {
+  bool takesMaximum = true;
+  Type type = Type::Half;
+  Count positions = 0; ///< Of the output, over the whole batch.
+  Count width = 1;     ///< Positions in a row of the output.
+  Count channels = 0;
+  Count window = 1;
+  Count inputElements = 0;
+};
+
+/// Slices that are read or written at indices known only as the network runs.
+struct Gather {
+  Type type = Type::Half;
+  Count slices = 0;
+  Count sliceElements = 1;
+};
+
+/// Data that changes place, and for a pattern other than Contiguous also its order.
+struct Move {
+  Count bytes = 0;
+  graph::CopyPattern pattern = graph::CopyPattern::Contiguous;
+};
+
+/// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on a GPU.
+struct Vertex {
+  std::string name;
+  Fields fields{};
+  Count tiles = 1;
+};
+
+/// No work: the first output shares the memory of the first input.
+struct View {
+  std::string reason = "a view";
+};
+
+using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View>;
+
+} // namespace work
+
+/// Steps that run one after another. A node with none is unmodelled.
+using Work = std::vector<work::Step>;
+
+using Lowering = std::function<Work(const Site&)>;
+
+/// By operator, as `Node::op` spells it.
+using Lowerings = std::map<std::string, Lowering, std::less<>>;
+
+[[nodiscard]] Lowerings standardLowerings();
+
+} // namespace vcost::model

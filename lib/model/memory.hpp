@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/lowering/machine.hpp"
+
+namespace vcost::model {
+
+/// Fills in the weights that are read, and the most that is live at any of the layers.
+void measureMemory(const Site& whole, const std::vector<lowering::Lowered>& nodes,
+                   NetworkCost& cost);
+
+/// Whether the work only renames its input.
+[[nodiscard]] bool isView(const Work& steps);
+
+} // namespace vcost::model

@@ -46,8 +46,12 @@ void TileLoad::add(const Result& vertex, Count copies) {
 void TileLoad::remove(const Result& vertex, Count copies) {
   if (vertex.runsOn != RunsOn::Worker) {
     tileVertexCycles_ -= copies * vertex.cycles;
-  } else if (vertex.cycles != 0 && (workerCopiesByLength_[vertex.cycles] -= copies) == 0) {
-    workerCopiesByLength_.erase(vertex.cycles);
+  } else if (vertex.cycles != 0) {
+    Count& left = workerCopiesByLength_[vertex.cycles];
+    left -= copies;
+    if (left == 0) {
+      workerCopiesByLength_.erase(vertex.cycles);
+    }
   }
 }
 

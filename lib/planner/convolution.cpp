@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace vcost::planner {
@@ -161,7 +162,8 @@ std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) 
       std::visit([](const auto& operation) { return shapeOf(operation); }, problem.operation);
   const Types types = typesOf(problem, target);
   const Count macs = macsOf(forward);
-  if (!(problem.memoryProportion >= 0 && problem.memoryProportion <= 1)) {
+  if (std::isnan(problem.memoryProportion) || problem.memoryProportion < 0 ||
+      problem.memoryProportion > 1) {
     rejectProblem("memoryProportion",
                   fmt::format("is {}, but it must be from 0 to 1", problem.memoryProportion));
   }

@@ -54,8 +54,8 @@ private:
   }
 
   template <typename Item>
-  std::vector<Item> items(Json json, std::string_view key,
-                          Item (ProgramReader::*read)(Json) const) const {
+  [[nodiscard]] std::vector<Item> items(Json json, std::string_view key,
+                                        Item (ProgramReader::*read)(Json) const) const {
     json.allowOnly({"name", "note", key});
     std::vector<Item> all;
     all.reserve(json.at(key).size());

@@ -71,6 +71,16 @@ std::string Description::Field::prose() const {
   return constraints.empty() ? meaning : fmt::format("{} ({})", meaning, join(constraints, "; "));
 }
 
+void Description::addToExamples(std::string_view flag, std::string_view value) {
+  std::string quoted;
+  for (const char letter : value) {
+    quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  }
+  for (std::string& example : examples) {
+    example += fmt::format(" {} '{}'", flag, quoted);
+  }
+}
+
 Description describe(const Registry& registry, std::string_view name) {
   const VertexName typed = VertexName::parse(name);
   const std::vector<std::string> vertices = registry.vertices(typed.family);

@@ -39,6 +39,9 @@ struct Description {
   std::optional<std::vector<Field>> fields;
   std::vector<std::string> slips;
   std::vector<std::string> examples;
+
+  /// For a flag without which the family would not be known.
+  void addToExamples(std::string_view flag, std::string_view value);
 };
 
 /// `name` is a family, or one of its vertices.

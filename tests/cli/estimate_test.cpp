@@ -60,6 +60,13 @@ TEST_CASE("A placeholder warns, and --strict refuses it", "[cli]") {
   CHECK(contains(strict.out, R"("code":"placeholder")"));
 }
 
+TEST_CASE("The example of a loaded vertex loads it too", "[cli]") {
+  const Outcome outcome =
+      shell(R"sh(echo '{"estimators":[{"vertex":"a::B","cycles":25}]}' >"it's.json"
+    vcost describe a::B --estimators "it's.json" | tail -n 1 | bash)sh");
+  CHECK(outcome.out == "25 cycles, 0 flops\n");
+}
+
 TEST_CASE("Every example that describe prints runs in a shell", "[cli]") {
   const Outcome outcome = shell("ln -s '" VCOST_TEST_DATA "/../../examples' ."
                                 R"sh(; set -e

@@ -6,8 +6,13 @@ namespace vcost::cli {
 namespace {
 
 Exit describe(const Invocation& invocation) {
-  const report::Description description =
+  report::Description description =
       report::describe(chosenRegistry(invocation), invocation.one("name"));
+  for (const char* flag : {"--plugin", "--estimators"}) {
+    for (const std::string& path : invocation.all(flag)) {
+      description.addToExamples(flag, path);
+    }
+  }
   print(invocation.has("--json") ? report::descriptionJson(description)
                                  : report::descriptionText(description));
   return Exit::Success;

@@ -25,3 +25,7 @@ set_tests_properties(example.fit.by_hand PROPERTIES PASS_REGULAR_EXPRESSION "^88
 add_subdirectory(balance)
 add_test(NAME example.balance COMMAND balance)
 set_tests_properties(example.balance PROPERTIES PASS_REGULAR_EXPRESSION "improved")
+
+add_subdirectory(lowering)
+add_test(NAME example.lowering COMMAND lowering)
+set_tests_properties(example.lowering PROPERTIES PASS_REGULAR_EXPRESSION "cycles: popops::UnaryOp1D<GELU_ERF")

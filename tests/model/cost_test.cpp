@@ -94,7 +94,10 @@ TEST_CASE("Every standard lowering runs for every type and machine", "[model]") 
   Sketch sketch;
   const TensorId x = sketch.tensor(shape);
   for (const auto& [op, lowering] : standardLowerings()) {
-    if (!op.starts_with("Conv") && op != "MatMul" && op != "Gemm") {
+    const bool isProduct = op.starts_with("Conv") || op == "MatMul" || op == "Gemm";
+    const bool isLogical = op == "And" || op == "Or" || op == "Xor" || op == "Not";
+    const bool isIllTyped = (isLogical && kind != Bool) || (op.starts_with("Bit") && kind == Float);
+    if (!isProduct && !isIllTyped) {
       const bool reduces = op.starts_with("Reduce") || op.starts_with("Arg");
       sketch.node(op, {x, x, x}, reduces ? Shape{shape[0]} : shape);
     }

@@ -84,7 +84,8 @@ void TileProgram::add(const work::Map& map) {
     const Value rows(std::vector{(row * wordsIn(map.type)).value()});
     compute({typed("popops::Select<", map.type), {{"in1", rows}}, tiles}, ceilDiv(each, row));
   } else if (map.op == work::Op::Swish) {
-    compute({fmt::format("popnn::NonLinearity1D<{},SWISH>", spelling(map.type)),
+    const Type type = map.type == Type::Half ? Type::Half : Type::Float;
+compute({fmt::format("popnn::NonLinearity1D<{},SWISH>", spelling(type)),
              {{"data", each}},
              tiles});
   } else if (isUnary(map.op)) {

@@ -1,0 +1,100 @@
+#pragma once
+
+// What a shape rule sees of its node. Everything here checks, so that rules need not.
+
+#include "vcost/network.hpp"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::model::shapes {
+
+/// Extents, axes or positions: signed, as ONNX's arithmetic on them is.
+using Dims = std::vector<std::int64_t>;
+
+/// Ends a rule that needs a shape or value which is not known. Rules therefore set types first.
+struct Undetermined {};
+
+[[noreturn]] void reject(const std::string& problem);
+void require(bool ok, std::string_view problem);
+/// Rejects with "`what` do not agree: [..] and [..]" unless `ok`.
+void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims& b);
+
+[[nodiscard]] std::int64_t plus(std::int64_t a, std::int64_t b);
+[[nodiscard]] std::int64_t minus(std::int64_t a, std::int64_t b);
+[[nodiscard]] std::int64_t times(std::int64_t a, std::int64_t b);
+[[nodiscard]] std::int64_t product(std::span<const std::int64_t> extents);
+/// The whole part of `value`, which must fit.
+[[nodiscard]] std::int64_t wholePart(double value);
+
+/// An axis that may count from the end, as an index.
+[[nodiscard]] std::size_t axisIn(std::int64_t axis, std::size_t rank);
+/// The same for several, which must differ.
+[[nodiscard]] std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank);
+/// 0, 1, ..., `count` - 1.
+[[nodiscard]] Dims firstAxes(std::size_t count);
+/// The extents from `first` up to `last`.
+[[nodiscard]] Dims between(const Dims& dims, std::size_t first, std::size_t last);
+[[nodiscard]] Dims joined(Dims front, const Dims& back);
+[[nodiscard]] Dims broadcast(const Dims& a, const Dims& b);
+
+/// Values of TensorProto.DataType that rules name.
+enum OnnxType : std::uint8_t { Float32 = 1, Uint8 = 2, Int32 = 6, Int64 = 7, Boolean = 9 };
+
+class Operands {
+public:
+  Operands(Node& node, std::vector<Tensor>& tensors) : node_(&node), tensors_(&tensors) {}
+
+  [[nodiscard]] Node& node() const { return *node_; }
+  [[nodiscard]] bool has(std::size_t input) const;
+  [[nodiscard]] bool has(std::string_view attribute) const;
+  [[nodiscard]] bool flag(std::string_view attribute) const;
+  /// An attribute that must be there, and be at least 1.
+  [[nodiscard]] std::int64_t positive(std::string_view attribute) const;
+
+  [[nodiscard]] const Tensor& input(std::size_t index) const;
+  [[nodiscard]] Dims shape(std::size_t index, std::size_t leastRank = 0) const;
+  [[nodiscard]] const Dims& integers(std::size_t index) const;
+  [[nodiscard]] std::int64_t scalar(std::size_t index) const;
+  /// What early opsets give as an attribute and later ones as an input; empty if neither is there.
+  [[nodiscard]] Dims list(std::string_view attribute, std::size_t index) const;
+
+  /// The first output; a node without one is rejected.
+  [[nodiscard]] Tensor& result() const;
+  /// Null if it is left out.
+  [[nodiscard]] Tensor* find(std::size_t output) const;
+  /// These do nothing to an output that is left out.
+  void setShape(const Dims& dims, std::size_t output = 0) const;
+  void setType(std::int64_t onnxType, std::size_t output = 0) const;
+  void copyType(std::size_t from, std::size_t output = 0) const;
+
+private:
+  Node* node_;
+  std::vector<Tensor>* tensors_;
+};
+
+/// How to infer the outputs of some operators. Outputs start with the type of the first input.
+struct Rule {
+  /// Their names, separated by spaces.
+  std::string_view operators;
+  /// How many inputs cannot be left out.
+  std::size_t inputs;
+  void (*infer)(const Operands&);
+};
+
+[[nodiscard]] std::vector<Rule> elementwiseRules();
+[[nodiscard]] std::vector<Rule> generatorRules();
+[[nodiscard]] std::vector<Rule> indexingRules();
+[[nodiscard]] std::vector<Rule> layerRules();
+[[nodiscard]] std::vector<Rule> layoutRules();
+[[nodiscard]] std::vector<Rule> productRules();
+[[nodiscard]] std::vector<Rule> reductionRules();
+[[nodiscard]] std::vector<Rule> windowRules();
+
+/// Every operator that has a rule.
+[[nodiscard]] std::vector<std::string_view> knownOperators();
+
+} // namespace vcost::model::shapes

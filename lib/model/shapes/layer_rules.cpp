@@ -34,7 +34,7 @@ void normalizeChannels(const Operands& op) {
   }
 }
 
-/// The mean and the inverse deviation, which are outputs 1 and 2.
+/// Outputs 1 and 2 are the mean and the inverse deviation.
 void normalizeLayer(const Operands& op) {
   Dims statistics = op.shape(0);
   const std::size_t axis = axisIn(op.node().integer("axis", -1), statistics.size());

@@ -1,5 +1,5 @@
-#include "tools/networks/builder.hpp"
 #include "support/testing.hpp"
+#include "tools/networks/builder.hpp"
 #include "vcost/network.hpp"
 
 #include <vcost_onnx.pb.h>
@@ -190,6 +190,21 @@ TEST_CASE("Any other If stays, after what its branches read", "[model]") {
   REQUIRE(network.nodes.size() == 2);
   CHECK(network.nodes[1].op == "If");
   CHECK(network.nodes[1].inputs.back() == network.nodes[0].outputs[0]);
+  CHECK_FALSE(firstResult(network).shape);
+
+  model.graph.inputs[0].dims = {3, 3};
+  CHECK(firstResult(loadBytes(model.bytes())).shape == Shape{3, 3});
+}
+
+TEST_CASE("An If that only picks a value is a Where", "[model]") {
+  networks::Model model = modelOf({choiceOn("flag", "x")});
+  model.graph.input("flag", {}, Element::Bool);
+  for (networks::Graph& branch : model.graph.nodes[0].subgraphs) {
+    branch.nodes[0].op = "Identity";
+  }
+  const Network network = loadBytes(model.bytes());
+  CHECK(network.nodes.back().op == "Where");
+  CHECK(firstResult(network).shape == Shape{2, 3});
 }
 
 TEST_CASE("An unknown operator has the shape that the file declares", "[model]") {

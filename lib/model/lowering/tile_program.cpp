@@ -85,9 +85,8 @@ void TileProgram::add(const work::Map& map) {
     compute({typed("popops::Select<", map.type), {{"in1", rows}}, tiles}, ceilDiv(each, row));
   } else if (map.op == work::Op::Swish) {
     const Type type = map.type == Type::Half ? Type::Half : Type::Float;
-compute({fmt::format("popnn::NonLinearity1D<{},SWISH>", spelling(type)),
-             {{"data", each}},
-             tiles});
+    compute(
+        {fmt::format("popnn::NonLinearity1D<{},SWISH>", spelling(type)), {{"data", each}}, tiles});
   } else if (isUnary(map.op)) {
     compute({typed(stem("UnaryOp1D"), map.type), {{"in", each}}, tiles});
   } else if (map.operand == 1) {

@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "io/file.hpp"
+#include "model/onnx/branches.hpp"
 #include "model/onnx/dimensions.hpp"
 #include "model/onnx/order.hpp"
 #include "model/onnx/scope.hpp"
@@ -74,6 +75,13 @@ public:
 
 private:
   using Results = std::vector<std::optional<TensorId>>;
+
+  /// One output of an If whose condition depends on data.
+  struct Selection {
+    TensorId ifTrue;
+    TensorId ifFalse;
+    Tensor result;
+  };
 
   TensorId addTensor(Tensor tensor, std::string_view name, NameScope& scope) {
     const TensorId id = network_.tensors.size();
@@ -155,8 +163,8 @@ private:
     const auto function = functions_.find({domain, stored.op_type(), stored.overload()});
     if (function != functions_.end()) {
       nameResults(addCall(node, *function->second, attributes, scope), stored, firstNew, scope);
-    } else if (const onnx::GraphProto* branch = branchTaken(node, attributes)) {
-      nameResults(addBranch(node, *branch, scope), stored, firstNew, scope);
+    } else if (node.op == "If") {
+      addIf(std::move(node), ordered, attributes, scope);
     } else {
       addOperator(std::move(node), ordered, attributes, scope);
     }
@@ -193,33 +201,79 @@ private:
     return results;
   }
 
-  /// Null unless the node is an If on a known condition.
-  [[nodiscard]] const onnx::GraphProto* branchTaken(const Node& node,
-                                                    const StoredAttributes& attributes) const {
-    if (node.op != "If") {
-      return nullptr;
+  void addIf(Node node, const OrderedNode& ordered, const StoredAttributes& attributes,
+             NameScope& scope) {
+    const IfBranches branches = branchesOf(node, attributes, network_.tensors);
+    const TensorId firstNew = network_.tensors.size();
+    if (branches.condition) {
+      const onnx::GraphProto& taken = *branches.condition ? branches.ifTrue : branches.ifFalse;
+      nameResults(addBranch(node, taken, scope), *ordered.stored, firstNew, scope);
+      return;
     }
-    const auto branch = [&](std::string_view name) {
-      const auto found = attributes.find(name);
-      if (found == attributes.end() || !found->second->has_g()) {
-        throw Error(ErrorCode::BadInput, fmt::format("it needs the graph '{}'", name), name);
+
+    const std::size_t firstNode = network_.nodes.size();
+    const std::vector<Selection> selections = addBothBranches(node, branches, scope);
+    if (std::ssize(selections) == ordered.stored->output_size() &&
+        computeNothing(std::span(network_.nodes).subspan(firstNode), network_.tensors)) {
+      Results results;
+      for (const Selection& selection : selections) {
+        results.emplace_back(network_.tensors.size());
+        network_.tensors.push_back(selection.result);
+        network_.nodes.push_back({.name = node.name,
+                                  .op = "Where",
+                                  .opset = node.opset,
+                                  .inputs = {node.inputs[0], selection.ifTrue, selection.ifFalse},
+                                  .outputs = {results.back()}});
       }
-      return &found->second->g();
-    };
-    const onnx::GraphProto* ifTrue = branch("then_branch");
-    const onnx::GraphProto* ifFalse = branch("else_branch");
-    const std::optional<TensorId> input = node.inputs.size() == 1 ? node.inputs[0] : std::nullopt;
-    if (!input) {
-      throw Error(ErrorCode::BadInput, "it must have one input, the condition");
+      nameResults(results, *ordered.stored, firstNew, scope);
+      return;
     }
-    const Tensor& condition = network_.tensors[*input];
-    if (condition.shape && condition.elements() != 1) {
-      throw Error(ErrorCode::BadInput, "the condition must have one element");
+
+    // Which branch runs is not known, so only the shapes that they agree on are kept.
+    network_.nodes.resize(firstNode);
+    network_.tensors.resize(firstNew);
+    addOperator(std::move(node), ordered, attributes, scope);
+    const Results& outputs = network_.nodes.back().outputs;
+    for (std::size_t i = 0; i < std::min(outputs.size(), selections.size()); ++i) {
+      if (const std::optional<TensorId> id = outputs[i]) {
+        Tensor result = selections[i].result;
+        result.name = network_.tensors[*id].name;
+        network_.tensors[*id] = std::move(result);
+      }
     }
-    if (!condition.integers || condition.integers->empty()) {
-      return nullptr;
+  }
+
+  /// None unless the branches' results have the same shapes.
+  std::vector<Selection> addBothBranches(const Node& node, const IfBranches& branches,
+                                         const NameScope& scope) {
+    Results ifTrue;
+    Results ifFalse;
+    try {
+      ifTrue = addBranch(node, branches.ifTrue, scope);
+      ifFalse = addBranch(node, branches.ifFalse, scope);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::BadInput) {
+        throw;
+      }
+      return {}; // A branch need not suit shapes for which it never runs.
     }
-    return condition.integers->front() != 0 ? ifTrue : ifFalse;
+    std::vector<Selection> selections;
+    for (std::size_t i = 0; i < std::min(ifTrue.size(), ifFalse.size()); ++i) {
+      const std::optional<TensorId> first = ifTrue[i];
+      const std::optional<TensorId> second = ifFalse[i];
+      if (!first || !second) {
+        return {};
+      }
+      const Tensor& like = network_.tensors[*first];
+      if (!like.shape || like.shape != network_.tensors[*second].shape) {
+        return {};
+      }
+      selections.push_back(
+          {*first,
+           *second,
+           {.name = {}, .kind = like.kind, .bits = like.bits, .shape = like.shape}});
+    }
+    return selections;
   }
 
   Results addBranch(const Node& node, const onnx::GraphProto& branch, const NameScope& outer) {

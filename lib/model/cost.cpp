@@ -24,7 +24,8 @@ void checkCostOptions(const CostOptions& options) {
   if (options.type == Type::Float && options.partialsType == Type::Half) {
     throw Error(ErrorCode::BadInput, "the type float needs float partials", "partialsType");
   }
-  if (!(options.memoryProportion > 0 && options.memoryProportion <= 1)) {
+  const bool isProportion = options.memoryProportion > 0 && options.memoryProportion <= 1;
+  if (!isProportion) {
     throw Error(ErrorCode::BadInput, "the memory proportion must be above 0 and at most 1",
                 "memoryProportion");
   }
@@ -51,12 +52,12 @@ std::vector<Lowered> sitesIn(const Site& whole) {
     const Node& node = network.nodes[index];
     Site& site = nodes[index].site;
     site.node = &node;
-    const auto source = node.inputs.empty() ? std::nullopt : node.inputs.front();
+    const auto source = firstOf(node.inputs);
     if (source && readers[*source] == 1 && makers[*source] != nullptr) {
       site.soleSource = makers[*source]->node;
       makers[*source]->soleReader = &node;
     }
-    if (const auto result = node.outputs.empty() ? std::nullopt : node.outputs.front()) {
+    if (const auto result = firstOf(node.outputs)) {
       makers.at(*result) = &site;
     }
   }

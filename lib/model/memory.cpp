@@ -48,8 +48,8 @@ std::vector<Buffer> buffersOf(const Site& whole, const std::vector<lowering::Low
         buffers[*id].firstLayer = layer;
       }
     }
-    const auto result = node.outputs.empty() ? std::nullopt : node.outputs.front();
-    const auto source = node.inputs.empty() ? std::nullopt : node.inputs.front();
+    const auto result = firstOf(node.outputs);
+    const auto source = firstOf(node.inputs);
     if (result && source && isView(nodes[layer].steps)) {
       owner[*result] = owner[*source];
     } else if (result && runs) {

@@ -8,6 +8,11 @@ namespace vcost::model {
 void measureMemory(const Site& whole, const std::vector<lowering::Lowered>& nodes,
                    NetworkCost& cost);
 
+[[nodiscard]] inline std::optional<TensorId>
+firstOf(const std::vector<std::optional<TensorId>>& ids) {
+  return ids.empty() ? std::nullopt : ids.front();
+}
+
 /// Whether the work only renames its input.
 [[nodiscard]] bool isView(const Work& steps);
 

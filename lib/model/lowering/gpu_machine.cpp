@@ -10,8 +10,11 @@ namespace vcost::model::lowering {
 namespace {
 
 std::string_view xlaType(Type type) {
+  if (type == Type::Quarter) {
+    return "f8e4m3fn";
+  }
   if (isFloating(type)) {
-    return type == Type::Quarter ? "f8e4m3fn" : type == Type::Half ? "f16" : "f32";
+    return type == Type::Half ? "f16" : "f32";
   }
   if (sizeOf(type) == 1) {
     return type == Type::Bool ? "pred" : "s8";

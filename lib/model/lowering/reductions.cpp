@@ -156,7 +156,8 @@ Work lowerCumSum(const Site& site) {
   }
   work::Map sum = passOver(site, Op::Add, site.input().elements());
   sum.fetchesOperand = true;
-  return Work(max(1, std::bit_width((length - 1).value())).value(), sum);
+  Work steps(max(1, std::bit_width((length - 1).value())).value(), sum);
+  return steps;
 }
 
 /// A sorting network, whose depth grows with the bits of the length and of k.

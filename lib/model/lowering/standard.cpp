@@ -32,7 +32,8 @@ Type Site::typeOf(const Tensor& tensor) const {
     return Type::Bool;
   }
   if (tensor.kind == Tensor::Kind::Float) {
-    return (floatType ? floatType == Type::Float : tensor.bits > 16) ? Type::Float : Type::Half;
+    const bool isWide = floatType ? floatType == Type::Float : tensor.bits > 16;
+    return isWide ? Type::Float : Type::Half;
   }
   if (tensor.bits <= 16) {
     return tensor.bits <= 8 ? Type::SignedChar : Type::Short;

@@ -135,8 +135,7 @@ Type mainTypeOf(const std::vector<Lowered>& nodes, Type fallback) {
   std::map<Type, Count> macs{{fallback, 0}};
   for (const Lowered& node : nodes) {
     for (const work::Step& step : node.steps) {
-      if (const auto* product = std::get_if<work::Product>(&step);
-          product != nullptr && isFloating(product->type)) {
+      if (const auto* product = std::get_if<work::Product>(&step)) {
         macs[product->type] += product->macs;
       }
     }

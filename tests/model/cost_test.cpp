@@ -135,6 +135,18 @@ TEST_CASE("A layer that cannot run is unmodelled and keeps its work", "[model]")
   CHECK(cost.warnings.size() == 1);
 }
 
+TEST_CASE("An IPU costs a product of bytes as one of halves, and says so", "[model]") {
+  Sketch sketch;
+  sketch.node("MatMul", {sketch.tensor({32, 64}), sketch.tensor({64, 16})}, {32, 16});
+  const std::uint64_t inHalf = sketch.cost({.type = Type::Half}).cycles();
+  for (Tensor& tensor : sketch.network.tensors) {
+    tensor.kind = Tensor::Kind::Signed;
+    tensor.bits = 8;
+  }
+  CHECK(sketch.cost().cycles() == inHalf);
+  CHECK(sketch.cost().warnings.size() == 1);
+}
+
 TEST_CASE("A user adds and replaces lowerings", "[model]") {
   Sketch sketch;
   sketch.node("Relu", {sketch.node("acme.Twist", {sketch.tensor({64})}, {64})}, {64});

@@ -91,7 +91,8 @@ public:
     program.chargeTo(layer);
   }
 
-  [[nodiscard]] Limits limits(Type type) const override {
+  [[nodiscard]] Limits limits(Type given) const override {
+    const Type type = productType(given);
     const IpuTarget& ipu = planner_.target().ipu();
     const double tileCyclesPerSecond = ipu.tiles.real() * planner_.target().clockHz();
     const Type partials =
@@ -109,16 +110,23 @@ private:
     std::optional<Error> failure{};
   };
 
+  /// The conv units take no integers, so a floating-point type stands in.
+  [[nodiscard]] Type productType(Type type) const {
+    return isFloating(type) ? type
+                            : options_->type.value_or(sizeOf(type) > 2 ? Type::Float : Type::Half);
+  }
+
   /// The float layers of a mixed network keep their float partials.
   [[nodiscard]] std::optional<Type> partialsFor(Type type) const {
     return type == Type::Float ? std::nullopt : options_->partialsType;
   }
 
   void plan(Planned& entry) const {
+    const Type type = productType(entry.product->type);
     try {
       entry.plan = planner_.plan({.operation = entry.product->operation,
-                                  .type = entry.product->type,
-                                  .partialsType = partialsFor(entry.product->type),
+                                  .type = type,
+                                  .partialsType = partialsFor(type),
                                   .memoryProportion = options_->memoryProportion});
     } catch (const Error& error) {
       entry.failure = error;
@@ -167,6 +175,10 @@ private:
     layer.tempBytes = max(layer.tempBytes, Count(pass.tempBytesPerTile) * pass.tiles).value();
     layer.fidelity = std::max(layer.fidelity, pass.fidelity);
     mention(layer, planLine(pass));
+    if (!isFloating(product.type)) {
+      warnings.push_back(
+          fmt::format("integer products are costed as {}", spelling(productType(product.type))));
+    }
     warnings.insert(warnings.end(), entry.plan.warnings.begin(), entry.plan.warnings.end());
   }
 

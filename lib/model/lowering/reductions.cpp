@@ -32,12 +32,17 @@ Lowering reducing(Fold kind, std::optional<Op> before = {}, std::optional<Op> af
 Lowering pooling(bool takesMaximum) {
   return [takesMaximum](const Site& site) -> Work {
     const Shape& output = extentsOf(site.output(), 3);
+    const Shape& input = extentsOf(site.input(), 3);
+    const Shape kernel = extentsIn(*site.node, "kernel_shape");
+    if (volumeFrom(output, 2) == 1 && kernel == Shape(input.begin() + 2, input.end())) {
+      return (takesMaximum ? reducing(Fold::Extreme) : reducing(Fold::Sum, {}, Op::Multiply))(site);
+    }
     return {work::Pool{.takesMaximum = takesMaximum,
                        .type = site.typeOf(site.input()),
                        .positions = volumeFrom(output, 2) * output[0],
                        .width = output.back(),
                        .channels = output[1],
-                       .window = volumeFrom(extentsIn(*site.node, "kernel_shape"), 0),
+                       .window = volumeFrom(kernel, 0),
                        .inputElements = site.input().elements()}};
   };
 }

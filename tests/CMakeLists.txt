@@ -4,7 +4,7 @@ vcost_program(
   vcost_tests
   FOLDERS support core io targets estimators plugin poplar_compat fit graph planner model query report cli
   LINK vcost::builtin vcost::model vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
-       vcost::onnx_schema vcost::onnx_builder Catch2::Catch2WithMain)
+       vcost::onnx_schema vcost::onnx_builder vcost::network_report Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS

@@ -75,5 +75,6 @@ struct Command {
 [[nodiscard]] Command validateCommand();
 [[nodiscard]] Command graphCommand();
 [[nodiscard]] Command planCommand();
+[[nodiscard]] Command modelCommand();
 
 } // namespace vcost::cli

@@ -17,6 +17,14 @@ void printMessage(std::string_view kind, std::string_view message) noexcept {
                static_cast<int>(message.size()), message.data());
 }
 
+void showProgress(std::string_view activity, std::size_t done, std::size_t total) {
+  if (isatty(STDERR_FILENO) != 0) {
+    // The cursor goes back to the margin, so that an error overwrites the count.
+    fmt::print(stderr, "\x1b[K{}\r",
+               done == total ? "" : fmt::format("{} {} of {}", activity, done, total));
+  }
+}
+
 Exit reportBatch(query::BatchTotals totals) {
   if (totals.failed == 0) {
     return Exit::Success;

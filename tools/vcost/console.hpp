@@ -13,6 +13,9 @@ void print(std::string_view text);
 /// Writes "vcost: `kind`: `message`" to standard error.
 void printMessage(std::string_view kind, std::string_view message) noexcept;
 
+/// Keeps a count on one line of standard error, if that is a terminal, and clears it at the end.
+void showProgress(std::string_view activity, std::size_t done, std::size_t total);
+
 /// Says how many lines failed, if any did.
 [[nodiscard]] Exit reportBatch(query::BatchTotals totals);
 

@@ -76,7 +76,7 @@ Exit parseAndRun(int argc, char** argv) {
   const std::vector<Command> commands{estimateCommand(), batchCommand(),   listCommand(),
                                       describeCommand(), targetsCommand(), sweepCommand(),
                                       profilesCommand(), fitCommand(),     validateCommand(),
-                                      graphCommand(),    planCommand()};
+                                      graphCommand(),    planCommand(),    modelCommand()};
   CLI::App app("Estimates the cycles of accelerator kernels, with no vendor SDK and no hardware.",
                "vcost");
   app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");

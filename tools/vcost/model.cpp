@@ -1,0 +1,76 @@
+#include "console.hpp"
+#include "core/text.hpp"
+#include "io/file.hpp"
+#include "report/network/network_report.hpp"
+#include "report/network/request.hpp"
+#include "shared_options.hpp"
+
+namespace vcost::cli {
+namespace {
+
+model::CostOptions costOptions(const Invocation& invocation) {
+  model::CostOptions options{.progress = [](std::size_t done, std::size_t total) {
+    showProgress("planning", done, total);
+  }};
+  const auto read = [&](const std::string& name, auto& value, auto parse) {
+    if (invocation.has(name)) {
+      value = parse(name, invocation.one(name));
+    }
+  };
+  read("--type", options.type, report::parseFloatingType);
+  read("--partials-type", options.partialsType, report::parseFloatingType);
+  read("--memory-proportion", options.memoryProportion, report::parseProportion);
+  return options;
+}
+
+Exit costNetwork(const Invocation& invocation) {
+  if (invocation.has("--json") && invocation.has("--csv")) {
+    printMessage("usage", "--json and --csv both print to standard output; choose one");
+    return Exit::BadUsage;
+  }
+  std::vector<Target> targets = namedTargets(invocation);
+  for (Target& target : targets) {
+    target = target.with(chosenSettings(invocation));
+  }
+  const model::CostOptions options = costOptions(invocation);
+  const model::Network network =
+      model::loadOnnx(invocation.one("file"),
+                      report::parseBindings(invocation.all("--dim"), invocation.all("--input")));
+  const report::NetworkReport costed =
+      report::reportOn(network, chosenRegistry(invocation), targets, options);
+  for (const std::string& warning : costed.warnings) {
+    printMessage("warning", printable(warning));
+  }
+  if (invocation.has("--strict")) {
+    report::requireEveryNodeModelled(costed);
+  }
+  if (invocation.has("--html")) {
+    io::writeFile(invocation.one("--html"), report::networkHtml(costed));
+  }
+  if (invocation.has("--csv")) {
+    print(report::networkCsv(costed));
+  } else {
+    print(invocation.has("--json") ? report::networkJson(costed) : report::networkText(costed));
+  }
+  return Exit::Success;
+}
+
+} // namespace
+
+Command modelCommand() {
+  const Options own{
+      {"file", Takes::OneRequired, "", "An ONNX file; its weights are not needed"},
+      {"--dim", Takes::Many, "NAME=N", "Bind a symbolic dimension; may be repeated"},
+      {"--input", Takes::Many, "NAME=1x3x224x224", "Give an input's shape; may be repeated"},
+      {"--type", Takes::One, "TYPE", "Of every floating-point tensor (default: the file's)"},
+      {"--partials-type", Takes::One, "TYPE", "In which convolutions and matmuls accumulate"},
+      {"--memory-proportion", Takes::One, "X",
+       "Of a tile, for a layer's temporaries (default 0.6)"},
+      {"--csv", Takes::Nothing, "", "Print a row for each layer"},
+      {"--html", Takes::One, "FILE", "Write a report as one page"},
+  };
+  return {"model", "Cost a whole network, layer by layer",
+          own + sharedOptions(TargetCount::Several), costNetwork};
+}
+
+} // namespace vcost::cli

@@ -6,7 +6,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
 pybind11_add_module(vcost_python MODULE NO_EXTRAS native.cpp)
-target_link_libraries(vcost_python PRIVATE vcost::builtin vcost::fit vcost::plugin vcost::query)
+target_link_libraries(vcost_python PRIVATE vcost::builtin vcost::fit vcost::plugin vcost::query
+                                           vcost::network_report)
 target_include_directories(vcost_python PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 vcost_compile_options(vcost_python)
 vcost_use_internals(vcost_python)

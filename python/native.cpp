@@ -4,8 +4,11 @@
 
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
+#include "io/file.hpp"
 #include "query/problem_json.hpp"
 #include "query/query.hpp"
+#include "report/network/network_report.hpp"
+#include "report/network/request.hpp"
 #include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/fit.hpp"
@@ -372,9 +375,43 @@ std::string planAsJson(const Registry& registry, const Target& target, const std
   return text;
 }
 
+/// Returns the JSON of `vcost model`. `request` is a vcost._network.Request.
+std::string modelAsJson(const Registry& registry, const py::object& request) {
+  using Texts = std::vector<std::string>;
+  const auto readType = [&](const char* name) -> std::optional<Type> {
+    const auto text = request.attr(name).cast<std::optional<std::string>>();
+    return text ? std::optional(report::parseFloatingType(name, *text)) : std::nullopt;
+  };
+  const model::CostOptions options{
+      .type = readType("type"),
+      .partialsType = readType("partials_type"),
+      .memoryProportion = report::parseProportion(
+          "memory_proportion", request.attr("memory_proportion").cast<std::string>())};
+  const model::Bindings bindings = report::parseBindings(request.attr("dims").cast<Texts>(),
+                                                         request.attr("inputs").cast<Texts>());
+  const auto path = request.attr("path").cast<std::string>();
+  const auto machines = request.attr("targets").cast<std::vector<Target>>();
+  const auto html = request.attr("html").cast<std::optional<std::string>>();
+  const bool strict = request.attr("strict").cast<bool>();
+  std::string text;
+  withoutGil([&] {
+    const report::NetworkReport costed =
+        report::reportOn(model::loadOnnx(path, bindings), registry, machines, options);
+    if (strict) {
+      report::requireEveryNodeModelled(costed);
+    }
+    if (html) {
+      io::writeFile(*html, report::networkHtml(costed));
+    }
+    text = report::networkJson(costed);
+  });
+  return text;
+}
+
 void defineRegistry(py::module_& module) {
   py::class_<Registry>(module, "Registry")
       .def("plan", planAsJson)
+      .def("model", modelAsJson)
       .def("with_function", withFunction)
       .def("with_plugin", withFile<loadPlugin>)
       .def("with_estimators", withFile<fit::loadEstimators>)

@@ -12,6 +12,7 @@ estimate = default_registry.estimate
 bind = default_registry.bind
 estimator = default_registry.estimator
 plan = default_registry.plan
+model = default_registry.model
 
 __all__ = [
     "ArrayResult",
@@ -29,5 +30,6 @@ __all__ = [
     "default_registry",
     "estimate",
     "estimator",
+    "model",
     "plan",
 ]

@@ -13,6 +13,7 @@ from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, spell_fields, spell_layouts
 from ._function import Callback, Declaration, Function
+from ._network import Request
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, native_target
 
@@ -144,6 +145,42 @@ class Registry:
         for doubt in plan.get("warnings", ()):
             warnings.warn(doubt, EstimateWarning, 2)
         return plan
+
+    def model(
+        self,
+        path: Path,
+        /,
+        *,
+        target: Path | Target | Sequence[Path | Target] = "ipu2",
+        type: str | None = None,
+        partials_type: str | None = None,
+        memory_proportion: float = 0.6,
+        dims: Mapping[str, int] | None = None,
+        inputs: Mapping[str, Sequence[int]] | None = None,
+        html: Path | None = None,
+        strict: bool = False,
+    ) -> dict[str, Any]:
+        """Costs an ONNX file on one target or several. The keys are those of `vcost model --json`.
+
+        `html` is where to write the page. With `strict`, an unmodelled node or a placeholder is an
+        Error.
+        """
+        targets = [target] if isinstance(target, str | os.PathLike | Target) else target
+        request = Request(
+            path=os.fsencode(path),
+            targets=[native_target(each) for each in targets],
+            type=type,
+            partials_type=partials_type,
+            memory_proportion=str(memory_proportion),
+            dims=[f"{name}={extent}" for name, extent in (dims or {}).items()],
+            inputs=[f"{name}={'x'.join(map(str, shape))}" for name, shape in (inputs or {}).items()],
+            html=None if html is None else os.fsencode(html),
+            strict=strict,
+        )
+        cost: dict[str, Any] = json.loads(self._native.model(request))
+        for doubt in cost["warnings"]:
+            warnings.warn(doubt, EstimateWarning, 2)
+        return cost
 
     def load_plugin(self, path: Path) -> None:
         """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""

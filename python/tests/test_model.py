@@ -44,7 +44,11 @@ def test_several_targets_share_a_page(product, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "named"),
-    [({"dims": {"N": -1}}, "N=-1"), ({"type": "int"}, "type"), ({"memory_proportion": 2}, "memory")],
+    [
+        ({"dims": {"N": -1}}, "N=-1"),
+        ({"type": "int"}, "type"),
+        ({"memory_proportion": 2}, "memory"),
+    ],
 )
 def test_a_bad_option_is_named(product, error_of, options, named):
     assert named in error_of(vcost.model, product, **options).message

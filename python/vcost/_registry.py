@@ -173,7 +173,9 @@ class Registry:
             partials_type=partials_type,
             memory_proportion=str(memory_proportion),
             dims=[f"{name}={extent}" for name, extent in (dims or {}).items()],
-            inputs=[f"{name}={'x'.join(map(str, shape))}" for name, shape in (inputs or {}).items()],
+            inputs=[
+                f"{name}={'x'.join(map(str, shape))}" for name, shape in (inputs or {}).items()
+            ],
             html=None if html is None else os.fsencode(html),
             strict=strict,
         )

@@ -6,8 +6,9 @@ namespace {
 TEST_CASE("model costs each target with --set applied, and is quiet off a terminal", "[cli]") {
   const Outcome outcome =
       shell("vcost_networks resnet50 net.onnx && vcost model net.onnx --dim N=1 --type half "
-            "--target a100 --target h100 --set clockHz=1 --strict --csv --html page.html | "
-            "awk -F, 'NR > 1 && $6 != $7 {bad++} {seen[$1]} END {print length(seen), bad + 0}' && "
+            "--target a100 --target h100 --set clockHz=1e9 --strict --csv --html page.html | "
+            "awk -F, 'NR > 1 && $6 != int($7 * 1e9 + 0.5) {bad++} {seen[$1]} END {print "
+            "length(seen), bad + 0}' && "
             "grep -c '<section>' page.html");
   CHECK(outcome.out == "3 0\n2\n");
   CHECK(outcome.err.empty());

@@ -44,6 +44,7 @@ InferredNode inferOne(std::string_view op, std::vector<Tensor> tensors,
 Shape shapeAfter(std::string_view op, const std::vector<Shape>& inputs,
                  const NodeAttributes& attributes = {}) {
   std::vector<Tensor> tensors;
+  tensors.reserve(inputs.size());
   for (const Shape& shape : inputs) {
     tensors.push_back(shaped(shape));
   }

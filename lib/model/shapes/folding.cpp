@@ -93,7 +93,10 @@ void forEachPosition(const Dims& shape, const std::function<void(const Dims&)>& 
   Dims position(shape.size());
   for (std::int64_t left = product(shape); left > 0; --left) {
     visit(position);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++position[axis] < shape[axis]) {
+        break;
+      }
       position[axis] = 0;
     }
   }

@@ -131,6 +131,7 @@ void resizeToSizes(const Operands& op, const std::vector<std::size_t>& axes) {
   require(sizes.size() == axes.size(), "there must be one size for each axis");
   const std::string policy = op.node().text("keep_aspect_ratio_policy", "stretch");
   std::vector<double> ratios;
+  ratios.reserve(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
     ratios.push_back(static_cast<double>(sizes[i]) /
                      static_cast<double>(std::max<std::int64_t>(shape[axes[i]], 1)));

@@ -16,6 +16,7 @@ set_property(SOURCE plugin/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
 # Optimising assertions takes longer than running them.
 target_compile_options(vcost_tests PRIVATE -O0)
 
-foreach(tag core io targets estimators plugin poplar_compat fit graph planner model query report cli docs)
+foreach(tag core io targets estimators plugin poplar_compat fit graph planner model query report browser cli docs)
   add_test(NAME ${tag} COMMAND vcost_tests [${tag}] --warn NoAssertions)
 endforeach()
+set_tests_properties(browser PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: chromium")

@@ -39,6 +39,7 @@ bool hasChromium() {
   const bool found = shell("command -v chromium").status == 0;
   if (!found) {
     WARN("Skipped: chromium is not on the PATH");
+    SUCCEED(); // A test without assertions counts as failed.
   }
   return found;
 }
@@ -106,7 +107,7 @@ TEST_CASE("Bindings are read from text, or refused with an example", "[report]")
   CHECK(mentions(errorOf([&] { (void)report::parseBindings({}, {bad}); }), "1x3x224x224"));
 }
 
-TEST_CASE("In a browser the page sorts, changes target, and keeps names as text", "[report]") {
+TEST_CASE("In a browser the page sorts, changes target, and keeps names as text", "[browser]") {
   if (hasChromium()) {
     CHECK(evaluateInPage(handMadeReport(), R"(
       const seen = [column(6)];
@@ -121,7 +122,7 @@ TEST_CASE("In a browser the page sorts, changes target, and keeps names as text"
   }
 }
 
-TEST_CASE("In a browser a large network shows some rows, but sorts and filters all", "[report]") {
+TEST_CASE("In a browser a large network shows some rows, but sorts and filters all", "[browser]") {
   report::NetworkReport large{.name = "large", .costs = {{.target = ipu2()}}};
   for (std::uint64_t i = 1; i <= 20'000; ++i) {
     large.costs[0].layers.push_back(

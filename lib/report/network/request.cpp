@@ -19,9 +19,9 @@ namespace {
 
 template <typename Number> std::optional<Number> numberIn(std::string_view text) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, failure] = std::from_chars(text.data(), end, number);
-  return failure == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return failure == std::errc() && stop == text.data() + text.size() ? std::optional(number)
+                                                                     : std::nullopt;
 }
 
 /// The name and the extents of "name=2x3"; no extents if `text` is not of that form.

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "io/file.hpp"
+#include "query/plan_json.hpp"
 #include "query/problem_json.hpp"
 #include "query/query.hpp"
 #include "report/network/network_report.hpp"

@@ -18,7 +18,14 @@ class Count {
 public:
   constexpr Count() = default;
 
-  template <std::integral Integer> constexpr Count(Integer value) : value_(widen(value)) {}
+  template <std::integral Integer>
+  constexpr Count(Integer value) : value_(static_cast<std::uint64_t>(value)) {
+    if constexpr (std::signed_integral<Integer>) {
+      if (value < 0) {
+        detail::throwCountNegative();
+      }
+    }
+  }
 
   /// The whole part of `value`.
   [[nodiscard]] static constexpr Count floor(double value) {
@@ -68,15 +75,6 @@ public:
   constexpr Count& operator/=(Count other) { return *this = *this / other; }
 
 private:
-  template <std::integral Integer> static constexpr std::uint64_t widen(Integer value) {
-    if constexpr (std::signed_integral<Integer>) {
-      if (value < 0) {
-        detail::throwCountNegative();
-      }
-    }
-    return static_cast<std::uint64_t>(value);
-  }
-
   [[nodiscard]] constexpr std::uint64_t asDivisor() const {
     if (value_ == 0) {
       detail::throwDivisionByZero();

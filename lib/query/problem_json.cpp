@@ -14,8 +14,6 @@ using planner::Convolution;
 using planner::Pass;
 using Extents = std::vector<std::uint64_t>;
 
-constexpr std::uint64_t kPlanFormatVersion = 1;
-
 constexpr std::array<std::pair<std::string_view, Extents Convolution::*>, 7> kConvolutionLists{{
     {"field", &Convolution::field},
     {"kernel", &Convolution::kernel},
@@ -25,19 +23,6 @@ constexpr std::array<std::pair<std::string_view, Extents Convolution::*>, 7> kCo
     {"dilation", &Convolution::dilation},
     {"inputDilation", &Convolution::inputDilation},
 }};
-
-/// A single number stands for the same along each of `dims` dimensions.
-Extents readExtents(Json json, std::size_t dims) {
-  if (!json.is(io::JsonKind::Array)) {
-    Extents repeated(dims, json.count());
-    return repeated;
-  }
-  Extents extents;
-  for (const Json element : json) {
-    extents.push_back(element.count());
-  }
-  return extents;
-}
 
 Type readType(Json json) {
   const std::optional<Type> type = parseType(json.string());
@@ -85,87 +70,6 @@ Convolution readConvolution(Json json) {
   return conv;
 }
 
-void writeProblem(io::JsonWriter& json, const planner::Problem& problem) {
-  json.beginObject();
-  if (const auto* matmul = std::get_if<planner::Matmul>(&problem.operation)) {
-    json.member("op", "matmul")
-        .member("m", matmul->m)
-        .member("k", matmul->k)
-        .member("n", matmul->n);
-    json.member("groups", matmul->groups);
-  } else {
-    const auto& conv = std::get<Convolution>(problem.operation);
-    json.member("op", "conv").member("batch", conv.batch);
-    for (const auto& [key, list] : kConvolutionLists) {
-      if (key == "kernel" || !(conv.*list).empty()) {
-        json.array(key, conv.*list);
-      }
-    }
-    json.member("groups", conv.groups).member("inChannels", conv.inChannels);
-    json.member("outChannels", conv.outChannels);
-  }
-  json.member("type", spelling(problem.type));
-  if (problem.partialsType) {
-    json.member("partialsType", spelling(*problem.partialsType));
-  }
-  json.member("memoryProportion", problem.memoryProportion)
-      .member("accumulate", problem.accumulate);
-  json.key("passes").beginArray();
-  for (const Pass pass : problem.passes) {
-    json.value(spelling(pass));
-  }
-  json.endArray().endObject();
-}
-
-planner::Partition readPartition(Json json) {
-  json.allowOnly({"vertex", "inChannelGrain", "swapOperands", "expandedDims", "splits",
-                  "serialInChannels", "serialOutChannels"});
-  const Json splits = json.at("splits");
-  splits.allowOnly({"groups", "rows", "field", "kernel", "inChannels", "outChannels"});
-  return {.vertex = std::string(json.at("vertex").string()),
-          .inChannelGrain = json.at("inChannelGrain").count(),
-          .swapOperands = json.at("swapOperands").boolean(),
-          .expandedDims = readExtents(json.at("expandedDims"), 1),
-          .splits = {.groups = splits.at("groups").count(),
-                     .rows = splits.at("rows").count(),
-                     .field = readExtents(splits.at("field"), 1),
-                     .kernel = splits.at("kernel").count(),
-                     .inChannels = splits.at("inChannels").count(),
-                     .outChannels = splits.at("outChannels").count()},
-          .serialInChannels = json.at("serialInChannels").count(),
-          .serialOutChannels = json.at("serialOutChannels").count()};
-}
-
-void writePartition(io::JsonWriter& json, const planner::Partition& partition) {
-  const planner::Partition::Splits& splits = partition.splits;
-  json.beginObject()
-      .member("vertex", partition.vertex)
-      .member("inChannelGrain", partition.inChannelGrain);
-  json.member("swapOperands", partition.swapOperands).array("expandedDims", partition.expandedDims);
-  json.key("splits").beginObject().member("groups", splits.groups).member("rows", splits.rows);
-  json.array("field", splits.field).member("kernel", splits.kernel);
-  json.member("inChannels", splits.inChannels)
-      .member("outChannels", splits.outChannels)
-      .endObject();
-  json.member("serialInChannels", partition.serialInChannels);
-  json.member("serialOutChannels", partition.serialOutChannels).endObject();
-}
-
-void writePassPlans(io::JsonWriter& json, const planner::Planner& planner,
-                    const planner::Problem& problem, const std::vector<planner::PassPlan>& passes) {
-  json.beginArray();
-  for (const planner::PassPlan& pass : passes) {
-    json.beginObject().member("pass", spelling(pass.pass)).member("cycles", pass.cycles());
-    json.member("flops", pass.flops)
-        .member("shareOfPeak", planner.shareOfPeak(problem, pass.flops, pass.cycles()));
-    json.member("tempBytesPerTile", pass.tempBytesPerTile).member("tiles", pass.tiles);
-    writePhases(json.member("fidelity", spelling(pass.fidelity)).key("phases"), pass.phases);
-    writePartition(json.key("partition"), pass.partition);
-    json.endObject();
-  }
-  json.endArray();
-}
-
 void writeWord(io::JsonWriter& json, std::string_view word) {
   word = trimmed(word);
   if (const std::optional<ValueView> number = io::parseNumber(word)) {
@@ -178,6 +82,18 @@ void writeWord(io::JsonWriter& json, std::string_view word) {
 }
 
 } // namespace
+
+Extents readExtents(Json json, std::size_t dims) {
+  if (!json.is(io::JsonKind::Array)) {
+    Extents repeated(dims, json.count());
+    return repeated;
+  }
+  Extents extents;
+  for (const Json element : json) {
+    extents.push_back(element.count());
+  }
+  return extents;
+}
 
 planner::Problem readProblem(Json json) {
   const Json operation = json.at("op");
@@ -242,41 +158,36 @@ std::string problemJsonFrom(std::string_view operation,
   return text;
 }
 
-void writePhases(io::JsonWriter& json, const planner::Phases& phases) {
-  json.beginObject()
-      .member("exchange", phases.exchange)
-      .member("rearrangement", phases.rearrangement);
-  json.member("compute", phases.compute).member("reduction", phases.reduction);
-  json.member("sync", phases.sync).endObject();
-}
-
-void writePlan(io::JsonWriter& json, const planner::Planner& planner, const planner::Plan& plan) {
-  json.member("version", kPlanFormatVersion)
-      .member("target", planner.target().name())
-      .member("cycles", plan.cycles())
-      .member("flops", plan.flops())
-      .member("seconds", static_cast<double>(plan.cycles()) / planner.target().clockHz())
-      .member("shareOfPeak", planner.shareOfPeak(plan.problem, plan.flops(), plan.cycles()))
-      .member("tempBytesPerTile", plan.tempBytesPerTile())
-      .member("fidelity", spelling(plan.fidelity()));
-  writePhases(json.key("phases"), plan.phases());
-  writeProblem(json.key("problem"), plan.problem);
-  writePassPlans(json.key("plans"), planner, plan.problem, plan.passes);
-  if (!plan.runnersUp.empty()) {
-    writePassPlans(json.key("runnersUp"), planner, plan.problem, plan.runnersUp);
+void writeProblem(io::JsonWriter& json, const planner::Problem& problem) {
+  json.beginObject();
+  if (const auto* matmul = std::get_if<planner::Matmul>(&problem.operation)) {
+    json.member("op", "matmul")
+        .member("m", matmul->m)
+        .member("k", matmul->k)
+        .member("n", matmul->n);
+    json.member("groups", matmul->groups);
+  } else {
+    const auto& conv = std::get<Convolution>(problem.operation);
+    json.member("op", "conv").member("batch", conv.batch);
+    for (const auto& [key, list] : kConvolutionLists) {
+      if (key == "kernel" || !(conv.*list).empty()) {
+        json.array(key, conv.*list);
+      }
+    }
+    json.member("groups", conv.groups).member("inChannels", conv.inChannels);
+    json.member("outChannels", conv.outChannels);
   }
-  if (!plan.warnings.empty()) {
-    json.array("warnings", plan.warnings);
+  json.member("type", spelling(problem.type));
+  if (problem.partialsType) {
+    json.member("partialsType", spelling(*problem.partialsType));
   }
-}
-
-planner::Plan costSavedPlan(const planner::Planner& planner, Json saved) {
-  io::checkVersion(saved, kPlanFormatVersion);
-  std::vector<planner::Partition> partitions;
-  for (const Json pass : saved.at("plans").array()) {
-    partitions.push_back(readPartition(pass.at("partition")));
+  json.member("memoryProportion", problem.memoryProportion)
+      .member("accumulate", problem.accumulate);
+  json.key("passes").beginArray();
+  for (const Pass pass : problem.passes) {
+    json.value(spelling(pass));
   }
-  return planner.cost(readProblem(saved.at("problem")), partitions);
+  json.endArray().endObject();
 }
 
 } // namespace vcost::query

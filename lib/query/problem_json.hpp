@@ -1,6 +1,6 @@
 #pragma once
 
-// Planning problems and plans as JSON. Failures throw BadInput and name the key.
+// Planning problems as JSON. Failures throw BadInput and name the key.
 
 #include "io/json.hpp"
 #include "io/json_writer.hpp"
@@ -11,6 +11,9 @@
 
 namespace vcost::query {
 
+/// A list, or a single number that stands for the same along each of `dims` dimensions.
+[[nodiscard]] std::vector<std::uint64_t> readExtents(io::Json json, std::size_t dims);
+
 /// Also allows the keys that belong to a line of a batch: "target", "id", "expect" and "note".
 [[nodiscard]] planner::Problem readProblem(io::Json json);
 
@@ -18,12 +21,6 @@ namespace vcost::query {
 [[nodiscard]] std::string problemJsonFrom(std::string_view operation,
                                           const std::vector<std::string>& assignments);
 
-void writePhases(io::JsonWriter& json, const planner::Phases& phases);
-
-/// Writes the members of a plan object, which is both a result and a saved plan.
-void writePlan(io::JsonWriter& json, const planner::Planner& planner, const planner::Plan& plan);
-
-/// Costs a saved plan again.
-[[nodiscard]] planner::Plan costSavedPlan(const planner::Planner& planner, io::Json saved);
+void writeProblem(io::JsonWriter& json, const planner::Problem& problem);
 
 } // namespace vcost::query

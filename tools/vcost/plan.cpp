@@ -1,6 +1,7 @@
 #include "console.hpp"
 #include "io/file.hpp"
 #include "query/batch.hpp"
+#include "query/plan_json.hpp"
 #include "query/problem_json.hpp"
 #include "query/program_json.hpp"
 #include "report/plan_report.hpp"

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "io/csv_writer.hpp"
 #include "io/json_writer.hpp"
-#include "query/problem_json.hpp"
+#include "query/plan_json.hpp"
 #include "report/network/summary.hpp"
 
 #include <fmt/core.h>

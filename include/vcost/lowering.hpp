@@ -85,6 +85,8 @@ struct Product {
   std::variant<planner::Matmul, planner::Convolution> operation;
   Type type = Type::Half;
   Count macs = 0;
+  /// Whether they count towards the layer's `macs`, as well as its flops.
+  bool reportsMacs = true;
 };
 
 /// One element-wise pass.

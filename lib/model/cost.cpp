@@ -105,7 +105,7 @@ Layer lowerNode(Lowered& lowered, const Lowerings& table) {
   }
   for (const work::Step& step : lowered.steps) {
     if (const auto* product = std::get_if<work::Product>(&step)) {
-      layer.macs = (layer.macs + product->macs).value();
+      layer.macs = (layer.macs + (product->reportsMacs ? product->macs : 0)).value();
     }
   }
 

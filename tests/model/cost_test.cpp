@@ -68,6 +68,19 @@ TEST_CASE("Multiply-accumulates follow the geometry", "[model]") {
              {{"strides", Extents{2, 2}}}) == 25 * 16 * 8 * 3);
 }
 
+TEST_CASE("An Einsum of two operands costs what its matrix product does", "[model]") {
+  const auto cycles = [](const char* op, const char* equation, const Shape& left,
+                         const Shape& right) {
+    Sketch sketch;
+    sketch.node(op, {sketch.tensor(left), sketch.tensor(right)}, {2, 3, 40, 50},
+                {{"equation", equation}});
+    return sketch.cost().cycles();
+  };
+  const std::uint64_t product = cycles("MatMul", "", {2, 3, 40, 64}, {2, 3, 64, 50});
+  CHECK(cycles("Einsum", "bhqd, bhkd -> bhqk", {2, 3, 40, 64}, {2, 3, 50, 64}) == product);
+  CHECK(cycles("Einsum", "...ij,...jk", {2, 3, 40, 64}, {2, 3, 64, 50}) == product);
+}
+
 TEST_CASE("Batch normalisation folds only into a convolution that nothing else reads", "[model]") {
   Sketch sketch;
   const Shape shape{1, 8, 4, 4};

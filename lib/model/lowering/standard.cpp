@@ -48,6 +48,7 @@ Count Site::bytesOf(const Tensor& tensor) const {
 Lowerings standardLowerings() {
   Lowerings table;
   lowering::addProducts(table);
+  lowering::addEinsum(table);
   lowering::addElementwise(table);
   lowering::addReductions(table);
   lowering::addMovements(table);

@@ -9,6 +9,7 @@
 namespace vcost::model::lowering {
 
 void addProducts(Lowerings& table);
+void addEinsum(Lowerings& table);
 void addElementwise(Lowerings& table);
 void addReductions(Lowerings& table);
 void addMovements(Lowerings& table);

@@ -65,6 +65,9 @@ std::string_view fidelityText(const Layer& layer) {
 }
 
 std::string fitText(const model::Memory& memory) {
+  if (!memory.oversizedLayer.empty()) {
+    return "does not fit: no plan of " + memory.oversizedLayer + " fits a tile";
+  }
   if (memory.capacity == 0) {
     return "capacity unknown";
   }

@@ -44,9 +44,8 @@ struct Initializer {
   std::vector<float> reals{};
 };
 
-struct Graph;
-
-struct Node {
+/// A template only so that `subgraphs` can have a default before Graph is complete.
+template <typename Subgraph> struct NodeOf {
   /// With its domain unless that is ONNX's own: "Conv", "com.microsoft.Attention".
   std::string op;
   Names inputs;
@@ -54,8 +53,11 @@ struct Node {
   Attributes attributes{};
   std::string name{};
   /// Each becomes the attribute that bears its name, such as "then_branch".
-  std::vector<Graph> subgraphs{};
+  std::vector<Subgraph> subgraphs{};
 };
+
+struct Graph;
+using Node = NodeOf<Graph>;
 
 /// Tensors go by name, and the functions that add one return it. Names that they make up start
 /// with the graph's, so a subgraph needs a name of its own.

@@ -25,7 +25,9 @@ public:
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.run_type == Run::RT_Iteration && run.iterations != 0) {
+      if (run.error_occurred) {
+        GetErrorStream() << run.benchmark_name() << ": " << run.error_message << '\n';
+      } else if (run.run_type == Run::RT_Iteration && run.iterations != 0) {
         // Other load only ever slows a run, so the fastest repetition is the truest.
         const double seconds = run.real_accumulated_time / static_cast<double>(run.iterations);
         double& fastest = fastest_.try_emplace(run.run_name.function_name, seconds).first->second;

@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -93,11 +92,6 @@ std::string_view InputFile::read(std::span<char> buffer) {
       failWithErrno("read", path_);
     }
   }
-}
-
-bool InputFile::ready() const {
-  pollfd request{descriptor_, POLLIN, 0};
-  return ::poll(&request, 1, 0) != 0;
 }
 
 std::string readBytes(const std::string& path, std::size_t mostBytes) {

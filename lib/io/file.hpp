@@ -17,8 +17,6 @@ public:
 
   /// Waits for some bytes and returns them; none at the end.
   [[nodiscard]] std::string_view read(std::span<char> buffer);
-  /// Whether `read` would return without waiting.
-  [[nodiscard]] bool ready() const;
 
 private:
   std::string path_;

@@ -27,8 +27,6 @@ public:
 
   /// Waits for at least one line; false at the end of the input.
   [[nodiscard]] bool next(LineBlock& block);
-  /// Whether more input has arrived already.
-  [[nodiscard]] bool ready() const { return file_.ready(); }
 
 private:
   /// Appends more input to `pending_`; false at its end.

@@ -4,14 +4,19 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <exception>
+#include <mutex>
 #include <optional>
+#include <thread>
+#include <utility>
 
 namespace vcost::query {
 namespace {
 
 class BlockAnswerer {
 public:
-  explicit BlockAnswerer(const LineHandler& handle) : handle_(&handle) {}
+  explicit BlockAnswerer(LineHandler handle) : handle_(std::move(handle)) {}
 
   void answer(const io::LineBlock& block, std::string& out) {
     if (block.tooLong) {
@@ -45,7 +50,7 @@ private:
       const io::Json parsed = parser_.parse(line);
       id = parsed.is(io::JsonKind::Object) ? parsed.find("id") : std::nullopt;
       io::JsonWriter json = begin(id, out);
-      (*handle_)(parsed, json);
+      handle_(parsed, json);
       json.endObject();
       out += '\n';
     } catch (const Error& error) {
@@ -62,24 +67,97 @@ private:
     out += '\n';
   }
 
-  const LineHandler* handle_;
+  LineHandler handle_;
   io::JsonParser parser_;
   BatchTotals totals_;
+};
+
+/// Threads take blocks in turn, answer them side by side, and write them in the same turn. So each
+/// holds one block at a time, however long the input.
+class Relay {
+public:
+  Relay(io::LineReader& input, const std::function<void(std::string_view)>& write)
+      : input_(&input), write_(&write) {}
+
+  void work(const LineHandler& handle) noexcept {
+    try {
+      BlockAnswerer answerer(handle);
+      io::LineBlock block;
+      std::string results;
+      while (const std::optional<std::size_t> turn = take(block)) {
+        results.clear();
+        answerer.answer(block, results);
+        if (!deliver(*turn, results)) {
+          break;
+        }
+      }
+      const std::lock_guard lock(writing_);
+      totals_.lines += answerer.totals().lines;
+      totals_.failed += answerer.totals().failed;
+    } catch (...) {
+      const std::lock_guard lock(writing_);
+      failure_ = failure_ ? failure_ : std::current_exception();
+      turnChanged_.notify_all();
+    }
+  }
+
+  /// Once all threads have ended. Rethrows what stopped one of them.
+  [[nodiscard]] BatchTotals finish() const {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+    return totals_;
+  }
+
+private:
+  std::optional<std::size_t> take(io::LineBlock& block) {
+    const std::lock_guard lock(reading_);
+    return input_->next(block) ? std::optional(taken_++) : std::nullopt;
+  }
+
+  /// False if the batch has failed.
+  bool deliver(std::size_t turn, std::string_view results) {
+    std::unique_lock lock(writing_);
+    turnChanged_.wait(lock, [&] { return written_ == turn || failure_; });
+    if (failure_) {
+      return false;
+    }
+    (*write_)(results);
+    ++written_;
+    turnChanged_.notify_all();
+    return true;
+  }
+
+  std::mutex reading_;
+  io::LineReader* input_;
+  std::size_t taken_ = 0;
+
+  std::mutex writing_;
+  std::condition_variable turnChanged_;
+  const std::function<void(std::string_view)>* write_;
+  std::size_t written_ = 0;
+  BatchTotals totals_;
+  std::exception_ptr failure_;
 };
 
 } // namespace
 
 BatchTotals runBatch(io::LineReader& input, const LineHandler& handle,
-                     const std::function<void(std::string_view)>& write) {
-  BlockAnswerer answerer(handle);
-  io::LineBlock block;
-  std::string results;
-  while (input.next(block)) {
-    results.clear();
-    answerer.answer(block, results);
-    write(results);
+                     const std::function<void(std::string_view)>& write, std::size_t jobs) {
+  constexpr std::size_t kMostJobs = 256;
+  if (jobs == 0 || jobs > kMostJobs) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("--jobs is {}, but it must be from 1 to {}", jobs, kMostJobs));
   }
-  return answerer.totals();
+  Relay relay(input, write);
+  {
+    std::vector<std::jthread> others;
+    while (others.size() + 1 != jobs) {
+      others.emplace_back([&] { relay.work(handle); });
+    }
+    relay.work(handle);
+  }
+  return relay.finish();
 }
 
 } // namespace vcost::query

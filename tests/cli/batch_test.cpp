@@ -35,8 +35,21 @@ TEST_CASE("A batch answers every line in order, and goes on after a bad one", "[
   CHECK(shell("vcost batch -").status == 0);
 }
 
+TEST_CASE("Several jobs give the same lines in the same order, and fail as one does", "[cli]") {
+  const Outcome outcome = shell(R"sh(
+    seq 6000 | sed 's/.*/{"id":&,"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":&}}/; 4000s/}$//' >queries
+    vcost batch queries >one; vcost batch queries --jobs 3 >three
+    cmp one three && cut -d, -f1 three | sed -n '3999,4001p;$p'
+    vcost batch queries --jobs 3 >/dev/full; echo $?)sh");
+  CHECK(outcome.out ==
+        "{\"id\":3999\n{\"error\":{\"code\":\"bad-json\"\n{\"id\":4001\n{\"id\":6000\n1\n");
+  CHECK(contains(outcome.err, "1 of 6000 lines failed"));
+  CHECK(contains(outcome.err, "cannot write"));
+}
+
 TEST_CASE("A batch answers while its input is still open", "[cli]") {
-  const Outcome outcome = shell(R"sh(coproc vcost batch -
+  const std::string jobs = GENERATE("1", "2");
+  const Outcome outcome = shell("jobs=" + jobs + R"sh(; coproc vcost batch - --jobs "$jobs"
     for n in 1 2; do
       echo '{"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1024}}' >&"${COPROC[1]}"
       read -r -t 60 line <&"${COPROC[0]}" && echo "$line"

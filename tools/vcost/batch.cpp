@@ -6,25 +6,31 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 namespace vcost::cli {
 namespace {
 
 Exit batch(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  query::TargetChooser targets = chosenTargets(invocation);
+
   const bool strict = invocation.has("--strict");
-  query::Query query;
-  std::size_t warned = 0;
-  const auto answerLine = [&](io::Json line, io::JsonWriter& result) {
+  std::atomic<std::size_t> warned = 0;
+  const auto answerLine = [&, targets = chosenTargets(invocation),
+                           query = query::Query()](io::Json line, io::JsonWriter& result) mutable {
     query::readQuery(line, targets, query);
     const query::Answer answer = query::answer(registry, query, strict);
     query::writeAnswer(result, answer, *query.target);
-    warned += answer.warnings.empty() ? 0U : 1U;
+    if (!answer.warnings.empty()) {
+      ++warned;
+    }
   };
   io::LineReader input(invocation.one("file"));
-  const query::BatchTotals totals = query::runBatch(input, answerLine, print);
+  const query::BatchTotals totals =
+      query::runBatch(input, answerLine, print, invocation.count("--jobs", 1));
   if (warned != 0) {
-    printMessage("warning", fmt::format("{} of {} results have warnings", warned, totals.lines));
+    printMessage("warning",
+                 fmt::format("{} of {} results have warnings", warned.load(), totals.lines));
   }
   return reportBatch(totals);
 }
@@ -32,7 +38,8 @@ Exit batch(const Invocation& invocation) {
 } // namespace
 
 Command batchCommand() {
-  const Options own{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"}};
+  const Options own{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"},
+                    {"-j,--jobs", Takes::One, "N", "Answer on N threads, in the same order"}};
   return {"batch", "Answer one JSON query a line", own + sharedOptions(), batch};
 }
 

@@ -6,7 +6,7 @@
 #include <iostream>
 
 namespace acme {
-void addEstimators(vcost::Registry& registry);
+void addEstimators(vcost::Registry& registry); // NOLINT(misc-use-internal-linkage): in acme.cpp
 }
 
 int main(int argc, char** argv) {

@@ -75,6 +75,15 @@ std::vector<const Tensor*> tensorsAt(const Site& site,
   return tensors;
 }
 
+Count reportedMacs(const Work& steps) {
+  Count macs;
+  for (const work::Step& step : steps) {
+    const auto* product = std::get_if<work::Product>(&step);
+    macs += product != nullptr && product->reportsMacs ? product->macs : 0;
+  }
+  return macs;
+}
+
 /// Fills in the node's work, and all of its layer that is the same on every machine.
 Layer lowerNode(Lowered& lowered, const Lowerings& table) {
   const Site& site = lowered.site;
@@ -103,11 +112,7 @@ Layer lowerNode(Lowered& lowered, const Lowerings& table) {
   if (found != table.end() && hasShapes && !isEmpty) {
     lowered.steps = found->second(site);
   }
-  for (const work::Step& step : lowered.steps) {
-    if (const auto* product = std::get_if<work::Product>(&step)) {
-      layer.macs = (layer.macs + (product->reportsMacs ? product->macs : 0)).value();
-    }
-  }
+  layer.macs = reportedMacs(lowered.steps).value();
 
   if (layer.outputShape && all(outputs, [](auto* t) { return t->constant; })) {
     return settled(Layer::Status::Free, "a constant");

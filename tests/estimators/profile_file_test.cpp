@@ -110,7 +110,7 @@ TEST_CASE("Every way of naming device groups gives one spelling", "[estimators]"
 }
 
 TEST_CASE("A collective's size and pattern follow its opcode", "[estimators]") {
-  const auto rowOf = [](auto... parts) {
+  const auto rowOf = [](const auto&... parts) {
     return tablesIn(collectiveTable(parts...)).collectives.at(0);
   };
   const char* const three = "replica_groups { replica_ids: [0, 1, 2] }";

@@ -44,7 +44,7 @@ public:
 
   Target gpu() {
     const std::array cards{"p100", "t4", "a6000", "h100", "b200", "mi350"};
-    const Target card = Target::named(cards[below(cards.size())]);
+    Target card = Target::named(cards[below(cards.size())]);
     if (below(2) == 0) {
       return card;
     }

@@ -48,8 +48,8 @@ TEST_CASE("A matmul costs what its plan does, and equal ones are planned once", 
 
 TEST_CASE("Multiply-accumulates follow the geometry", "[model]") {
   Sketch sketch;
-  const auto macs = [&](const char* op, Shape left, Shape right, Shape result,
-                        decltype(Node::attributes) attributes = {}) {
+  const auto macs = [&](const char* op, const Shape& left, const Shape& right, const Shape& result,
+                        const decltype(Node::attributes)& attributes = {}) {
     sketch = {};
     sketch.node(op, {sketch.tensor(left), sketch.tensor(right)}, result, attributes);
     CHECK_FALSE(sketch.cost().isLowerBound());

@@ -9,5 +9,5 @@
 #include "poplar/exceptions.hpp"
 
 namespace poplar {
-class Graph;
+class Graph; // NOLINT(bugprone-forward-declaration-namespace): never defined
 } // namespace poplar

@@ -2,8 +2,9 @@
 
 #include <boost/locale/utf.hpp>
 
-#include <array>
+#include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace vcost::io {
 namespace {
@@ -15,9 +16,11 @@ using Utf16 = utf::utf_traits<char16_t>;
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 constexpr utf::code_point kReplacement = 0xfffd;
 
+bool isAscii(char byte) { return (byte & 0x80) == 0; }
+
 bool isUtf8(std::string_view text) {
   for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = utf8SequenceLength(text);
+    length = isAscii(text.front()) ? 1 : utf8SequenceLength(text);
     if (length == 0) {
       return false;
     }
@@ -95,14 +98,24 @@ void TextDecoder::drain(std::string& out) {
 }
 
 std::string decodeText(std::string_view bytes) {
+  constexpr std::size_t kPiece = std::size_t{1} << 16;
   std::string text;
+  text.reserve(bytes.size());
   TextDecoder decoder;
-  decoder.decode(bytes, text);
+  for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
+    decoder.decode(bytes.substr(at, kPiece), text);
+  }
   decoder.finish(text);
+  return fromLatin1UnlessUtf8(std::move(text));
+}
+
+std::string fromLatin1UnlessUtf8(std::string text) {
   if (isUtf8(text)) {
     return text;
   }
   std::string converted;
+  converted.reserve(2 * text.size() -
+                    static_cast<std::size_t>(std::count_if(text.begin(), text.end(), isAscii)));
   for (const char byte : text) {
     Utf8::encode(static_cast<unsigned char>(byte), std::back_inserter(converted));
   }

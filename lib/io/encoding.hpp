@@ -29,7 +29,10 @@ private:
   std::string held_;
 };
 
-/// A whole file as UTF-8. Beyond what TextDecoder does, text that is not UTF-8 is read as Latin-1.
+/// The last step for a whole file, of which TextDecoder has seen only pieces.
+[[nodiscard]] std::string fromLatin1UnlessUtf8(std::string text);
+
+/// A whole file as UTF-8, by both of these.
 [[nodiscard]] std::string decodeText(std::string_view bytes);
 
 } // namespace vcost::io

@@ -3,6 +3,7 @@
 #include "core/field_checks.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
+#include "vcost/detail/frame.hpp"
 
 #include <fmt/core.h>
 
@@ -11,18 +12,30 @@
 namespace vcost::io {
 namespace {
 
+constexpr std::size_t kLongestList = std::size_t{1} << 22;
+
+/// The members of `object`, each of which names a field.
+Json byField(Json object) {
+  if (object.object().size() > detail::kMaxFields) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("{} names {} fields, but a vertex may have at most {}",
+                            inQuotes(object.key()), object.size(), detail::kMaxFields),
+                object.key());
+  }
+  return object;
+}
+
 std::vector<std::uint64_t> readList(Json list) {
   std::vector<std::uint64_t> numbers;
   numbers.reserve(list.size());
   for (const Json element : list) {
-    if (element.scalar().kind() != ValueView::Kind::Unsigned) {
-      std::string text;
-      JsonWriter(text).value(element);
-      rejectField(
-          list.key(),
-          fmt::format("holds {} where it needs a whole number from 0 to 2^64 - 1", inQuotes(text)));
+    const ValueView number = element.scalar();
+    if (number.kind() != ValueView::Kind::Unsigned) {
+      rejectField(list.key(),
+                  fmt::format("holds {} where it needs a whole number from 0 to 2^64 - 1",
+                              inQuotes(element.excerpt())));
     }
-    numbers.push_back(element.scalar().size());
+    numbers.push_back(number.size());
   }
   return numbers;
 }
@@ -30,6 +43,10 @@ std::vector<std::uint64_t> readList(Json list) {
 std::string layoutText(Json layouts) {
   if (!layouts.is(JsonKind::Array)) {
     return std::string(layouts.string());
+  }
+  if (layouts.size() > Layouts::kMaxDepth) {
+    rejectField(layouts.key(), fmt::format("has {} layouts, but a field may have at most {} levels",
+                                           layouts.size(), Layouts::kMaxDepth));
   }
   std::vector<std::string> levels;
   for (const Json level : layouts) {
@@ -48,6 +65,12 @@ Value readValue(Json json) {
   if (!json.is(JsonKind::Array)) {
     return Value(json.scalar());
   }
+  if (json.valuesInside() > kLongestList) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("the field {} has {} elements, but a list may have at most {}",
+                            inQuotes(json.key()), json.valuesInside(), kLongestList),
+                json.key());
+  }
   if (json.size() == 0 || !(*json.begin()).is(JsonKind::Array)) {
     return readList(json);
   }
@@ -65,12 +88,13 @@ Value readValue(Json json) {
 void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields& into) {
   into.clear();
   if (values) {
-    for (const Json value : values->object()) {
+    into.reserve(byField(*values).size());
+    for (const Json value : *values) {
       into.emplace_back(value.key(), readValue(value));
     }
   }
   if (layouts) {
-    for (const Json layout : layouts->object()) {
+    for (const Json layout : byField(*layouts)) {
       if (!layout.is(JsonKind::Null)) {
         setLayouts(into, layout.key(), layoutText(layout));
       }

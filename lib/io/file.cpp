@@ -66,6 +66,27 @@ std::string resolved(const std::string& path) {
   return real ? std::string(real.get()) : path;
 }
 
+/// Passes the pieces of a file to `append`, having made room for them in `contents`.
+template <typename Append>
+void readInto(std::string& contents, const std::string& path, std::size_t mostBytes,
+              const Append& append) {
+  const auto checkSize = [&](std::size_t size) {
+    if (size > mostBytes) {
+      throw Error(ErrorCode::Limit, fmt::format("{} is larger than the limit of {} MiB",
+                                                inQuotes(path), (mostBytes + 1) >> 20));
+    }
+  };
+  InputFile file(path);
+  checkSize(file.knownSize());
+  contents.reserve(file.knownSize());
+  std::array<char, 1U << 16> buffer{};
+  std::size_t size = 0;
+  for (std::string_view piece; !(piece = file.read(buffer)).empty();) {
+    checkSize(size += piece.size());
+    append(piece);
+  }
+}
+
 } // namespace
 
 InputFile::InputFile(std::string path)
@@ -82,6 +103,12 @@ InputFile::~InputFile() {
   }
 }
 
+std::size_t InputFile::knownSize() const {
+  struct stat status{};
+  const bool isKnown = ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+  return isKnown ? static_cast<std::size_t>(status.st_size) : 0;
+}
+
 std::string_view InputFile::read(std::span<char> buffer) {
   while (true) {
     const ssize_t size = ::read(descriptor_, buffer.data(), buffer.size());
@@ -95,28 +122,18 @@ std::string_view InputFile::read(std::span<char> buffer) {
 }
 
 std::string readBytes(const std::string& path, std::size_t mostBytes) {
-  const auto checkSize = [&](std::size_t size) {
-    if (size > mostBytes) {
-      throw Error(ErrorCode::Limit, fmt::format("{} is larger than the limit of {} MiB",
-                                                inQuotes(path), mostBytes >> 20));
-    }
-  };
-  InputFile file(path);
   std::string contents;
-  if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-    checkSize(static_cast<std::size_t>(status.st_size));
-    contents.reserve(static_cast<std::size_t>(status.st_size));
-  }
-  std::array<char, 1U << 16> buffer{};
-  for (std::string_view piece; !(piece = file.read(buffer)).empty();) {
-    checkSize(contents.size() + piece.size());
-    contents += piece;
-  }
+  readInto(contents, path, mostBytes, [&](std::string_view piece) { contents += piece; });
   return contents;
 }
 
 std::string readText(const std::string& path) {
-  return decodeText(readBytes(path, kLargestTextFile));
+  std::string text;
+  TextDecoder decoder;
+  readInto(text, path, kLargestTextFile,
+           [&](std::string_view piece) { decoder.decode(piece, text); });
+  decoder.finish(text);
+  return fromLatin1UnlessUtf8(std::move(text));
 }
 
 void writeFile(const std::string& path, std::string_view contents) {

@@ -15,6 +15,8 @@ public:
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
+  /// Zero for a pipe or a device.
+  [[nodiscard]] std::size_t knownSize() const;
   /// Waits for some bytes and returns them; none at the end.
   [[nodiscard]] std::string_view read(std::span<char> buffer);
 

@@ -7,29 +7,78 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace vcost::io {
+namespace {
+
+/// More than a message quotes.
+constexpr std::size_t kLongestExcerpt = 256;
+
+void writeExcerpt(JsonWriter& json, Json value, const std::string& written) {
+  if (value.is(JsonKind::String)) {
+    json.value(value.literal().substr(0, kLongestExcerpt));
+    return;
+  }
+  if (value.size() == 0) {
+    json.value(value);
+    return;
+  }
+  const bool isObject = value.is(JsonKind::Object);
+  isObject ? json.beginObject() : json.beginArray();
+  for (const Json child : value) {
+    if (written.size() > kLongestExcerpt) {
+      return;
+    }
+    writeExcerpt(isObject ? json.key(child.key().substr(0, kLongestExcerpt)) : json, child,
+                 written);
+  }
+  isObject ? json.endObject() : json.endArray();
+}
+
+} // namespace
+
+ValueView Json::scalar() const {
+  if (!is(JsonKind::Number)) {
+    return is(JsonKind::Boolean) ? ValueView(node_->length != 0) : ValueView();
+  }
+  const std::string_view text = literal();
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  return error == std::errc() && end == text.data() + text.size()
+             ? count
+             : parseNumber(text).value_or(ValueView());
+}
+
+std::string Json::excerpt() const {
+  std::string text;
+  JsonWriter json(text);
+  writeExcerpt(json, *this, text);
+  return text;
+}
 
 std::string_view Json::string() const {
   if (!is(JsonKind::String)) {
     reject("a string");
   }
-  return node_->text;
+  return literal();
 }
 
 std::uint64_t Json::count() const {
-  if (scalar().kind() != ValueView::Kind::Unsigned) {
+  const ValueView number = scalar();
+  if (number.kind() != ValueView::Kind::Unsigned) {
     reject("a whole number, 0 or more");
   }
-  return scalar().size();
+  return number.size();
 }
 
 double Json::real() const {
-  if (!is(JsonKind::Number) || !std::isfinite(scalar().real())) {
+  const double number = scalar().real();
+  if (!is(JsonKind::Number) || !std::isfinite(number)) {
     reject("a number");
   }
-  return scalar().real();
+  return number;
 }
 
 bool Json::boolean() const {
@@ -87,9 +136,7 @@ void Json::allowOnly(std::initializer_list<std::string_view> keys) const {
 }
 
 void Json::reject(std::string_view expectation) const {
-  std::string text;
-  JsonWriter(text).value(*this);
-  const std::string quoted = inQuotes(text);
+  const std::string quoted = inQuotes(excerpt());
   throw Error(ErrorCode::BadInput,
               fmt::format("{} is {}, but it must be {}",
                           key().empty() ? "the document" : inQuotes(key()),

@@ -16,14 +16,30 @@ namespace vcost::io {
 
 enum class JsonKind : std::uint8_t { Null, Boolean, Number, String, Array, Object };
 
-/// A parsed value. Nodes lie in document order, so a container's children follow it.
+/// A parsed value, kept small since a document may have millions. Nodes lie in document order, so a
+/// container's children follow it.
 struct JsonNode {
-  JsonKind kind = JsonKind::Null;
-  std::uint32_t children = 0;
-  std::uint32_t span = 1; ///< Nodes in this subtree.
-  std::string_view key;
-  std::string_view text; ///< A string's contents, or a number as it was written.
-  ValueView scalar;      ///< A boolean or a number. Whole numbers are exact, however written.
+  JsonKind kind : 3;
+  std::uint32_t keyLength : 29;
+  std::uint32_t keyAt;
+  /// Of a string or a number, its text. Of a container, how many nodes are inside it, and how many
+  /// of those are children. Of a boolean, nothing and its value.
+  std::uint32_t at;
+  std::uint32_t length;
+
+  [[nodiscard]] bool isContainer() const { return kind >= JsonKind::Array; }
+  [[nodiscard]] std::uint32_t inside() const { return isContainer() ? at : 0; }
+};
+
+/// What the nodes of a document refer to: its source, followed by the strings that had escapes.
+struct JsonText {
+  std::string_view source;
+  std::string unescaped;
+
+  [[nodiscard]] std::string_view part(std::size_t at, std::size_t length) const {
+    return {at < source.size() ? source.data() + at : unescaped.data() + (at - source.size()),
+            length};
+  }
 };
 
 /// A view of one value in a document. The typed readers throw BadInput and name the value's key.
@@ -31,30 +47,40 @@ class Json {
 public:
   class Iterator {
   public:
-    explicit Iterator(const JsonNode* at) : at_(at) {}
-    Json operator*() const { return Json(at_); }
+    Iterator(const JsonNode* at, const JsonText* text) : at_(at), text_(text) {}
+    Json operator*() const { return {at_, text_}; }
     Iterator& operator++() {
-      at_ += at_->span;
+      at_ += 1 + at_->inside();
       return *this;
     }
-    friend bool operator==(Iterator, Iterator) = default;
+    friend bool operator==(Iterator a, Iterator b) { return a.at_ == b.at_; }
 
   private:
     const JsonNode* at_;
+    const JsonText* text_;
   };
 
-  explicit Json(const JsonNode* node) : node_(node) {}
+  Json(const JsonNode* node, const JsonText* text) : node_(node), text_(text) {}
 
   [[nodiscard]] JsonKind kind() const { return node_->kind; }
   [[nodiscard]] bool is(JsonKind kind) const { return node_->kind == kind; }
   /// The key of an object's member. An array's elements have the key of the array.
-  [[nodiscard]] std::string_view key() const { return node_->key; }
-  [[nodiscard]] std::string_view literal() const { return node_->text; }
-  [[nodiscard]] const ValueView& scalar() const { return node_->scalar; }
+  [[nodiscard]] std::string_view key() const { return text_->part(node_->keyAt, node_->keyLength); }
+  /// A string's contents, or a number as it was written.
+  [[nodiscard]] std::string_view literal() const {
+    return is(JsonKind::String) || is(JsonKind::Number) ? text_->part(node_->at, node_->length)
+                                                        : std::string_view();
+  }
+  /// A boolean or a number. Whole numbers are exact, however written.
+  [[nodiscard]] ValueView scalar() const;
+  /// The start of the value as JSON, for a message.
+  [[nodiscard]] std::string excerpt() const;
 
-  [[nodiscard]] std::size_t size() const { return node_->children; }
-  [[nodiscard]] Iterator begin() const { return Iterator(node_ + 1); }
-  [[nodiscard]] Iterator end() const { return Iterator(node_ + node_->span); }
+  [[nodiscard]] std::size_t size() const { return node_->isContainer() ? node_->length : 0; }
+  /// The children, their children, and so on.
+  [[nodiscard]] std::size_t valuesInside() const { return node_->inside(); }
+  [[nodiscard]] Iterator begin() const { return {node_ + 1, text_}; }
+  [[nodiscard]] Iterator end() const { return {node_ + 1 + node_->inside(), text_}; }
 
   [[nodiscard]] std::string_view string() const;
   [[nodiscard]] std::uint64_t count() const;
@@ -76,6 +102,7 @@ public:
 
 private:
   const JsonNode* node_;
+  const JsonText* text_;
 };
 
 /// Parses one document after another, reusing its memory. Unlike most parsers it refuses a repeated

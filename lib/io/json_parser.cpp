@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 #include <limits>
+#include <utility>
 
 namespace vcost::io {
 namespace {
@@ -14,6 +14,9 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t kMostNodes = std::size_t{1} << 24;
+/// What a node can refer to. The largest text file takes no more as UTF-8.
+constexpr std::size_t kLongestDocument = std::size_t{1} << 29;
+static_assert(sizeof(JsonNode) == 16);
 
 /// Receives Boost.JSON's events and lays the values out as JsonNodes.
 // NOLINTBEGIN(readability-identifier-naming, readability-convert-member-functions-to-static)
@@ -25,15 +28,15 @@ public:
   static constexpr std::size_t max_string_size = max_object_size;
 
   void start(std::string_view source) {
-    source_ = source;
+    text_.source = source;
+    text_.unescaped.clear();
+    gathered_ = 0;
     nodes_.clear();
     open_.clear();
-    unescaped_.clear();
-    pending_.clear();
     key_ = {};
   }
 
-  [[nodiscard]] Json root() const { return Json(nodes_.data()); }
+  [[nodiscard]] Json root() const { return {nodes_.data(), &text_}; }
 
   bool on_document_begin(json::error_code& /*error*/) { return true; }
   bool on_document_end(json::error_code& /*error*/) { return true; }
@@ -44,7 +47,7 @@ public:
     return true;
   }
   bool on_object_end(std::size_t size, json::error_code& /*error*/) {
-    rejectRepeatedKeys(Json(&close(size)));
+    rejectRepeatedKeys({&close(size), &text_});
     return true;
   }
   bool on_key_part(json::string_view part, std::size_t /*size*/, json::error_code& /*error*/) {
@@ -59,69 +62,84 @@ public:
     return true;
   }
   bool on_string(json::string_view last, std::size_t /*size*/, json::error_code& /*error*/) {
-    return add(JsonKind::String, keep(last), {});
+    return add(JsonKind::String, keep(last));
   }
-  bool on_int64(std::int64_t value, json::string_view last, json::error_code& /*error*/) {
-    return add(JsonKind::Number, keep(last), value);
+  bool on_int64(std::int64_t /*value*/, json::string_view last, json::error_code& /*error*/) {
+    return add(JsonKind::Number, keep(last));
   }
-  bool on_uint64(std::uint64_t value, json::string_view last, json::error_code& /*error*/) {
-    return add(JsonKind::Number, keep(last), value);
+  bool on_uint64(std::uint64_t /*value*/, json::string_view last, json::error_code& /*error*/) {
+    return add(JsonKind::Number, keep(last));
   }
-  bool on_double(double inexact, json::string_view last, json::error_code& /*error*/) {
-    const std::string_view text = keep(last);
-    return add(JsonKind::Number, text, parseNumber(text).value_or(ValueView::ofReal(inexact)));
+  bool on_double(double /*inexact*/, json::string_view last, json::error_code& /*error*/) {
+    return add(JsonKind::Number, keep(last));
   }
   bool on_bool(bool value, json::error_code& /*error*/) {
-    return add(JsonKind::Boolean, {}, value);
+    return add(JsonKind::Boolean, {.length = value ? 1U : 0U});
   }
-  bool on_null(json::error_code& /*error*/) { return add(JsonKind::Null, {}, {}); }
+  bool on_null(json::error_code& /*error*/) { return add(JsonKind::Null, {}); }
   bool on_comment_part(json::string_view /*part*/, json::error_code& /*error*/) { return true; }
   bool on_comment(json::string_view /*last*/, json::error_code& /*error*/) { return true; }
   // NOLINTEND(readability-identifier-naming, readability-convert-member-functions-to-static)
 
 private:
-  bool gather(std::string_view part) {
-    pending_ += part;
+  /// A part of `text_`.
+  struct Part {
+    std::uint32_t at = 0;
+    std::uint32_t length = 0;
+  };
+
+  bool gather(std::string_view piece) {
+    text_.unescaped += piece;
+    gathered_ += piece.size();
     return true;
   }
 
   /// Text without escapes is left where it is in the source.
-  std::string_view keep(std::string_view last) {
+  Part keep(std::string_view last) {
+    const std::string_view source = text_.source;
     const std::less_equal<> notAfter;
-    if (pending_.empty() && notAfter(source_.data(), last.data()) &&
-        notAfter(last.data(), source_.data() + source_.size())) {
-      return last;
+    if (gathered_ == 0 && notAfter(source.data(), last.data()) &&
+        notAfter(last.data(), source.data() + source.size())) {
+      return {static_cast<std::uint32_t>(last.data() - source.data()),
+              static_cast<std::uint32_t>(last.size())};
     }
-    const std::string& whole = unescaped_.emplace_back(pending_.append(last));
-    pending_.clear();
-    return whole;
+    gather(last);
+    const std::size_t length = std::exchange(gathered_, 0);
+    return {static_cast<std::uint32_t>(source.size() + text_.unescaped.size() - length),
+            static_cast<std::uint32_t>(length)};
   }
 
-  bool add(JsonKind kind, std::string_view text, ValueView scalar) {
+  bool add(JsonKind kind, Part text) {
     if (nodes_.size() == kMostNodes) {
-      throw Error(ErrorCode::Limit,
-                  fmt::format("a JSON document may hold at most {} values", kMostNodes));
+      rejectSize();
     }
-    nodes_.push_back({.kind = kind, .key = key_, .text = text, .scalar = scalar});
+    nodes_.push_back(JsonNode{kind, key_.length & std::uint32_t{kLongestDocument - 1}, key_.at,
+                              text.at, text.length});
     return true;
+  }
+
+  [[noreturn, gnu::cold]] static void rejectSize() {
+    throw Error(ErrorCode::Limit,
+                fmt::format("a JSON document may hold at most {} values", kMostNodes));
   }
 
   bool open(JsonKind kind) {
     open_.push_back(nodes_.size());
-    return add(kind, {}, {});
+    return add(kind, {});
   }
 
   const JsonNode& close(std::size_t children) {
     JsonNode& node = nodes_[open_.back()];
-    node.children = static_cast<std::uint32_t>(children);
-    node.span = static_cast<std::uint32_t>(nodes_.size() - open_.back());
+    node.at = static_cast<std::uint32_t>(nodes_.size() - open_.back() - 1);
+    node.length = static_cast<std::uint32_t>(children);
     open_.pop_back();
-    key_ = node.key;
+    key_ = {node.keyAt, node.keyLength};
     return node;
   }
 
   void rejectRepeatedKeys(Json object) {
     keys_.clear();
+    keys_.reserve(object.size());
     for (const Json member : object) {
       keys_.push_back(member.key());
     }
@@ -135,10 +153,9 @@ private:
     }
   }
 
-  std::string_view source_;
-  std::string_view key_;
-  std::string pending_;
-  std::deque<std::string> unescaped_;
+  JsonText text_;
+  std::size_t gathered_ = 0; ///< The length so far of a string that comes in pieces.
+  Part key_;
   std::vector<JsonNode> nodes_;
   std::vector<std::size_t> open_;
   std::vector<std::string_view> keys_;
@@ -198,6 +215,10 @@ JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
 JsonParser::~JsonParser() = default;
 
 Json JsonParser::parse(std::string_view text) {
+  if (text.size() > kLongestDocument) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("a JSON document may have at most {} MiB", kLongestDocument >> 20));
+  }
   auto& parser = state_->parser;
   parser.reset();
   parser.handler().start(text);

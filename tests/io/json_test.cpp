@@ -48,6 +48,27 @@ TEST_CASE("JSON reads back as it was written", "[io]") {
   CHECK(out == R"([0.1,1e-06,1330000000,"\ufffd"])");
 }
 
+TEST_CASE("Strings with escapes keep their text, however many follow", "[io]") {
+  std::string text = "{";
+  for (int i = 0; i != 2000; ++i) {
+    text += R"("k\")" + std::to_string(i) + R"(":["\\)" + std::to_string(i) + R"(","",true],)";
+  }
+  text.back() = '}';
+  CHECK(rewrittenJson(text) == text);
+}
+
+TEST_CASE("A message quotes only the start of a large value", "[io]") {
+  std::string text = R"({"a":[)";
+  for (int i = 0; i != 10'000; ++i) {
+    text += "[1,2],";
+  }
+  text += "]}";
+  io::JsonParser parser;
+  const std::string excerpt = parser.parse(text).excerpt();
+  CHECK(excerpt.starts_with(R"({"a":[[1,2],[1,2],)"));
+  CHECK(excerpt.size() < 300);
+}
+
 TEST_CASE("Broken JSON is located", "[io]") {
   CHECK(mentions(jsonError("{\"a\":1,\n \"b\" 2}"), "line 2, column 6"));
   CHECK(mentions(jsonError("{} x"), "column 4"));

@@ -53,7 +53,7 @@ ErrorsByDevice withoutAFifth(const xla::Profiles& profiles) {
 /// Each size of group in turn. A permutation has only one.
 ErrorsByDevice withoutAGroupSize(const xla::Profiles& profiles) {
   std::set<std::uint64_t> sizes;
-  for (const CollectiveRow& row : profiles.tables()->collectives) {
+  for (const CollectiveRow& row : xla::Tables::of(profiles)->collectives) {
     sizes.insert(row.devicesPerGroup);
   }
   ErrorsByDevice errors;

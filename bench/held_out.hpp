@@ -30,7 +30,7 @@ template <typename Row> struct HoldOut {
                  ErrorsByDevice& errors) const {
     auto kept = std::make_shared<xla::Tables>();
     std::vector<Row> heldOut;
-    for (const Row& row : (*profiles.tables()).*table) {
+    for (const Row& row : (*xla::Tables::of(profiles)).*table) {
       (isHeldOut(row) ? heldOut : (*kept).*table).push_back(row);
     }
     Registry registry;

@@ -161,7 +161,8 @@ private:
                     "rows (XLA's default_collective_perf_table.txtpb has them for sm_90, "
                     "sm_100, sm_103 and gfx950)",
                     spelling(opcode), printable(target.architecture()),
-                    printable(loadedFor(target))));
+                    printable(loadedFor(target))),
+        "profiles");
   }
 
   std::shared_ptr<const Tables> tables_;
@@ -245,7 +246,7 @@ Family collectiveFamily(std::shared_ptr<const Tables> tables) {
 }
 
 void addCollectives(Registry& registry, const Profiles& profiles) {
-  registry.add(collectiveFamily(profiles.tables()));
+  registry.add(collectiveFamily(Tables::of(profiles)));
 }
 
 } // namespace vcost::xla

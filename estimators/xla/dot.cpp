@@ -182,7 +182,7 @@ Family dotFamily(std::shared_ptr<const Tables> tables) {
 }
 
 void addDots(Registry& registry, const Profiles& profiles) {
-  registry.add(dotFamily(profiles.tables()));
+  registry.add(dotFamily(Tables::of(profiles)));
 }
 
 } // namespace vcost::xla

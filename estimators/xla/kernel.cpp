@@ -162,9 +162,9 @@ FieldSpecs anyKernelFields() {
 } // namespace
 
 void addKernels(Registry& registry, const Profiles& profiles) {
-  const auto table = std::make_shared<const OpTable>(profiles.tables());
-  const auto listed = [loaded = profiles.tables()] { return listedOps(loaded.get()); };
-  const auto accepted = [loaded = profiles.tables()](const Arguments& typed) {
+  const auto table = std::make_shared<const OpTable>(Tables::of(profiles));
+  const auto listed = [loaded = Tables::of(profiles)] { return listedOps(loaded.get()); };
+  const auto accepted = [loaded = Tables::of(profiles)](const Arguments& typed) {
     return acceptOp(typed, loaded.get());
   };
 

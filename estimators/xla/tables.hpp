@@ -3,7 +3,10 @@
 // What the estimators need of profile files, free of protobuf. Opcodes and types are spelled as XLA
 // prints them, in lower case: "all-reduce", "bf16".
 
+#include "vcost/modules/xla.hpp"
+
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -50,6 +53,11 @@ struct Tables {
   std::vector<OpRow> ops;
   std::vector<DotRow> dots;
   std::vector<CollectiveRow> collectives;
+
+  /// Null if nothing has been loaded.
+  [[nodiscard]] static const std::shared_ptr<const Tables>& of(const Profiles& profiles) {
+    return profiles.tables_;
+  }
 };
 
 } // namespace vcost::xla

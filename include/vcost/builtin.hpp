@@ -5,7 +5,8 @@
 
 namespace vcost {
 
-/// A registry with every module that ships with vcost. Link `vcost::builtin`.
+/// A registry with every module that ships with vcost; `profiles` are for the xla module. Link
+/// `vcost::builtin`.
 [[nodiscard]] Registry builtinRegistry(const xla::Profiles& profiles = {});
 
 } // namespace vcost

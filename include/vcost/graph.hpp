@@ -1,6 +1,7 @@
 #pragma once
 
-// The cost of a placed program, for someone with a planner of their own. Link `vcost::graph`.
+// The cost of a placed program, for someone with a planner of their own. All cycles here are tile
+// cycles. Link `vcost::graph`.
 
 #include "vcost/program.hpp"
 #include "vcost/registry.hpp"
@@ -9,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vcost::graph {
@@ -17,8 +19,8 @@ enum class StepKind : std::uint8_t { Compute, Exchange, Copy };
 
 [[nodiscard]] std::string_view spelling(StepKind kind);
 
-/// All cycles in this header are tile cycles.
 struct StepCost {
+  /// Tiles that each work for `cycles`.
   struct Span {
     Tiles tiles;
     std::uint64_t cycles = 0;
@@ -58,10 +60,11 @@ struct ProgramCost {
   }
 };
 
-/// An error names the step at fault.
+/// The target must be an IPU. An error names the step at fault.
 [[nodiscard]] ProgramCost costOf(const Program& program, const Registry& registry,
                                  const Target& target);
 
+/// One vertex of a Placement.
 enum class VertexId : std::uint32_t {};
 
 /// A program whose vertices can be added, moved and removed. Each change costs again only the tiles
@@ -75,7 +78,9 @@ public:
 
   /// What `costOf` would give for the program as it now stands.
   [[nodiscard]] std::uint64_t cycles() const;
+  /// The slowest tile, and of equals the lowest.
   [[nodiscard]] std::uint64_t criticalTile(std::size_t step) const;
+  /// Of one run, without the step's overhead.
   [[nodiscard]] std::uint64_t tileCycles(std::size_t step, std::uint64_t tile) const;
   [[nodiscard]] std::vector<VertexId> verticesOn(std::size_t step, std::uint64_t tile) const;
 

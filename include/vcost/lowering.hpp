@@ -4,6 +4,7 @@
 
 #include "vcost/network.hpp"
 #include "vcost/planner.hpp"
+#include "vcost/program.hpp"
 
 #include <functional>
 #include <map>
@@ -38,6 +39,7 @@ struct Site {
 /// The kinds of work, which but for `Vertex` mean the same on every machine.
 namespace work {
 
+/// A later release may add operations anywhere in this list.
 enum class Op : std::uint8_t {
   // Of one operand.
   Abs,
@@ -82,11 +84,9 @@ enum class Op : std::uint8_t {
 
 /// A matmul or a convolution.
 struct Product {
-  std::variant<planner::Matmul, planner::Convolution> operation;
+  planner::Operation operation;
   Type type = Type::Half;
-  Count macs = 0;
-  /// Whether they count towards the layer's `macs`, as well as its flops.
-  bool reportsMacs = true;
+  Count macs = 0; ///< Its multiply-accumulates.
 };
 
 /// One element-wise pass.
@@ -100,6 +100,7 @@ struct Map {
   bool fetchesOperand = false;
 };
 
+/// One pass that changes the type.
 struct Cast {
   Type from = Type::Half;
   Type to = Type::Float;
@@ -116,8 +117,11 @@ struct Reduce {
   Count length = 0;
 };
 
+/// For each position and channel, one value from `window` elements.
 struct Pool {
-  bool takesMaximum = true;
+  enum class Kind : std::uint8_t { Sum, Extreme };
+
+  Kind kind = Kind::Extreme;
   Type type = Type::Half;
   Count positions = 0; ///< Of the output, over the whole batch.
   Count width = 1;     ///< Positions in a row of the output.
@@ -151,6 +155,7 @@ struct View {
   std::string reason = "a view";
 };
 
+/// A later release may add kinds of work.
 using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View>;
 
 } // namespace work
@@ -158,11 +163,13 @@ using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex
 /// Steps that run one after another. A node with none is unmodelled.
 using Work = std::vector<work::Step>;
 
+/// An Error that it throws is passed on, with the name of the node.
 using Lowering = std::function<Work(const Site&)>;
 
 /// By operator, as `Node::op` spells it.
 using Lowerings = std::map<std::string, Lowering, std::less<>>;
 
+/// Those that `costOf` starts from, to give to another operator or to build on.
 [[nodiscard]] Lowerings standardLowerings();
 
 } // namespace vcost::model

@@ -13,7 +13,7 @@
 
 namespace vcost::model {
 
-/// Cycles are those of the target's clock.
+/// The cost of one node. Cycles are those of the target's clock.
 struct Layer {
   enum class Status : std::uint8_t {
     Costed,
@@ -24,6 +24,7 @@ struct Layer {
   std::string name;
   std::string op;
   Status status = Status::Costed;
+  /// Of its first output; nothing if unknown.
   std::optional<Shape> outputShape{};
   /// Of Conv, ConvTranspose, Gemm and MatMul: no bias, and padded positions counted.
   std::uint64_t macs = 0;
@@ -40,7 +41,9 @@ struct Layer {
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
 };
 
+/// In bytes, over the whole chip.
 struct Memory {
+  /// The constants that some layer reads.
   std::uint64_t weights = 0;
   /// The live activations and the temporaries at the layer where their sum is largest.
   std::uint64_t activations = 0;
@@ -82,6 +85,7 @@ struct NetworkCost {
 struct CostOptions {
   /// The type of every floating-point tensor; by default, the file's own.
   std::optional<Type> type{};
+  /// These two are as in a planner::Problem.
   std::optional<Type> partialsType{};
   double memoryProportion = 0.6;
   /// For planning; zero is one for each core.
@@ -92,6 +96,7 @@ struct CostOptions {
   Lowerings lowerings{};
 };
 
+/// The target may be an IPU or a GPU. A node that cannot run on it is unmodelled, not an error.
 [[nodiscard]] NetworkCost costOf(const Network& network, const Registry& registry,
                                  const Target& target, const CostOptions& options = {});
 

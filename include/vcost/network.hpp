@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct Tensor {
 
   std::string name;
   Kind kind = Kind::Float;
-  unsigned bits = 32;
+  unsigned bits = 32; ///< Of one element.
   /// Nothing if it follows from an operator whose shapes vcost does not know.
   std::optional<Shape> shape{};
   /// Whether it is known before the network runs: a weight, or computed from weights and shapes.
@@ -36,6 +37,7 @@ struct Tensor {
 /// An index into Network::tensors.
 using TensorId = std::size_t;
 
+/// A later release may add kinds of attribute.
 using Attribute =
     std::variant<std::int64_t, double, std::string, std::vector<std::int64_t>, std::vector<double>>;
 
@@ -44,7 +46,7 @@ struct Node {
   std::string name;
   /// With its domain unless that is ONNX's own: "Conv", "com.microsoft.Attention".
   std::string op;
-  std::int64_t opset = 0;
+  std::int64_t opset = 0; ///< The version of that domain.
   /// Nothing for an optional one that is left out.
   std::vector<std::optional<TensorId>> inputs{};
   std::vector<std::optional<TensorId>> outputs{};
@@ -52,7 +54,8 @@ struct Node {
   /// "pads" are always there, with "auto_pad" and "output_shape" worked into the pads.
   std::map<std::string, Attribute, std::less<>> attributes{};
 
-  /// These throw BadInput if the attribute is of another kind.
+  /// These give the fallback, or no integers, if the attribute is absent, and throw BadInput if it
+  /// is of another kind.
   [[nodiscard]] std::int64_t integer(std::string_view attribute, std::int64_t fallback) const;
   [[nodiscard]] std::vector<std::int64_t> integers(std::string_view attribute) const;
   [[nodiscard]] std::string text(std::string_view attribute, std::string_view fallback) const;
@@ -71,6 +74,7 @@ struct Network {
 
 /// Values for what a file leaves open.
 struct Bindings {
+  /// By the name of a symbolic dimension.
   std::map<std::string, std::uint64_t> dims{};
   /// Whole shapes, by the name of an input. They win over `dims`.
   std::map<std::string, Shape> inputs{};

@@ -1,5 +1,8 @@
 #pragma once
 
+// The best way to split a matmul or a convolution over the tiles of an IPU (docs/planning.md). All
+// cycles here are tile cycles. Link `vcost::planner`.
+
 #include "vcost/program.hpp"
 #include "vcost/registry.hpp"
 
@@ -24,12 +27,12 @@ struct Matmul {
 /// A convolution in one to three dimensions. An empty list means ones, or for padding zeros.
 struct Convolution {
   std::uint64_t batch = 1;
-  std::vector<std::uint64_t> field{};
+  std::vector<std::uint64_t> field{}; ///< The input's extents, without its batch and channels.
   std::vector<std::uint64_t> kernel{};
   std::vector<std::uint64_t> stride{};
   std::vector<std::uint64_t> paddingLower{};
   std::vector<std::uint64_t> paddingUpper{};
-  std::vector<std::uint64_t> dilation{};
+  std::vector<std::uint64_t> dilation{}; ///< Of the kernel.
   std::vector<std::uint64_t> inputDilation{};
   std::uint64_t groups = 1;
   std::uint64_t inChannels = 0; ///< Of all groups together, as are `outChannels`.
@@ -44,8 +47,12 @@ enum class Pass : std::uint8_t {
 
 [[nodiscard]] std::string_view spelling(Pass pass);
 
+/// A later release may add kinds of operation.
+using Operation = std::variant<Matmul, Convolution>;
+
 struct Problem {
-  std::variant<Matmul, Convolution> operation;
+  Operation operation;
+  /// Of the operands: half, float or quarter.
   Type type = Type::Half;
   /// Float by default, or half for quarter inputs.
   std::optional<Type> partialsType{};
@@ -56,7 +63,7 @@ struct Problem {
   bool accumulate = false;
 };
 
-/// Everything that the search chooses for one pass (docs/planning.md).
+/// Everything that the search chooses for one pass.
 struct Partition {
   /// Over how many tiles each extent is split.
   struct Splits {
@@ -70,8 +77,11 @@ struct Partition {
     friend bool operator==(const Splits&, const Splits&) = default;
   };
 
+  /// The name of the vertex that convolves.
   std::string vertex;
+  /// The input channels of a tile are padded to a multiple of this.
   std::uint64_t inChannelGrain = 1;
+  /// Whether the weights stream past the input, and not the input past the weights.
   bool swapOperands = false;
   /// The dimensions whose kernel is moved into the input channels, and that are then flattened.
   std::vector<std::uint64_t> expandedDims{};
@@ -83,7 +93,7 @@ struct Partition {
   friend bool operator==(const Partition&, const Partition&) = default;
 };
 
-/// Tile cycles by what they are spent on.
+/// Cycles by what they are spent on.
 struct Phases {
   std::uint64_t exchange = 0;
   std::uint64_t rearrangement = 0;
@@ -95,13 +105,15 @@ struct Phases {
   Phases& operator+=(const Phases& other);
 };
 
+/// A partition and its cost.
 struct PassPlan {
   Pass pass = Pass::Forward;
   Partition partition{};
   Phases phases{};
   std::uint64_t flops = 0; ///< Two for each of the problem's own multiply-accumulates.
   std::uint64_t tempBytesPerTile = 0;
-  std::uint64_t tiles = 0;
+  std::uint64_t tiles = 0; ///< How many convolve.
+  double shareOfPeak = 0;  ///< Its flops, over what the target's peak for these types would do.
   Fidelity fidelity = Fidelity::Detailed; ///< The worst of its vertices'.
 
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
@@ -109,14 +121,18 @@ struct PassPlan {
 
 struct Plan {
   Problem problem;
+  /// In the order of `problem.passes`.
   std::vector<PassPlan> passes{};
   /// The next best for each pass in turn, if more than the best were asked for.
   std::vector<PassPlan> runnersUp{};
   std::vector<std::string> warnings{};
 
+  /// These are of all passes together.
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
   [[nodiscard]] std::uint64_t flops() const;
+  [[nodiscard]] double shareOfPeak() const;
+  /// These are of the worst pass.
   [[nodiscard]] std::uint64_t tempBytesPerTile() const;
   [[nodiscard]] Fidelity fidelity() const;
 };
@@ -128,16 +144,17 @@ struct SearchOptions {
   bool useBounds = true;
 };
 
-/// Plans matmuls and convolutions for an IPU, pricing every vertex through a registry. It keeps a
-/// copy of the registry, and may be shared between threads. Link `vcost::planner`.
+/// Prices every vertex through its own copy of a registry. It may be shared between threads.
 ///
 /// A bad problem throws BadInput and names its key; one that fits no tile throws DoesNotFit.
 class Planner {
 public:
+  /// Throws WrongTarget unless the target is an IPU.
   Planner(const Registry& registry, Target target);
 
   [[nodiscard]] const Target& target() const { return target_; }
 
+  /// The fastest plan within `memoryProportion`; failing that, with a warning, within a tile.
   [[nodiscard]] Plan plan(const Problem& problem, const SearchOptions& options = {}) const;
 
   /// Costs given partitions, one for each pass, such as those of a plan for another target.
@@ -145,10 +162,6 @@ public:
 
   /// The program of a plan. Its cost is the plan's.
   [[nodiscard]] graph::Program lower(const Plan& plan) const;
-
-  /// A number of flops in a number of cycles, over the peak for the problem's types.
-  [[nodiscard]] double shareOfPeak(const Problem& problem, std::uint64_t flops,
-                                   std::uint64_t cycles) const;
 
 private:
   std::shared_ptr<const Registry> registry_;

@@ -11,7 +11,7 @@ namespace vcost {
 /// searched. On any failure it throws an Error and leaves the registry as it was.
 ///
 /// The library stays loaded until the program ends, so whatever came from it may outlive
-/// `registry`.
+/// `registry`. Link `vcost::plugin`.
 void loadPlugin(Registry& registry, const std::string& path);
 
 namespace detail {

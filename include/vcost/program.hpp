@@ -1,5 +1,7 @@
 #pragma once
 
+// Work that is placed on the tiles of an IPU. "vcost/graph.hpp" gives its cost.
+
 #include "vcost/value.hpp"
 
 #include <cstdint>
@@ -17,7 +19,7 @@ struct Tiles {
 
 /// `copies` vertices with the same fields, on each of some tiles.
 struct PlacedVertex {
-  std::string vertex;
+  std::string vertex; ///< Its name.
   Fields fields{};
   Tiles tiles{};
   std::uint64_t copies = 1;
@@ -39,11 +41,13 @@ struct Transfer {
   std::uint64_t receivedJointly = 0;
 };
 
+/// Transfers between tiles, all at once.
 struct Exchange {
   std::string name;
   std::vector<Transfer> transfers{};
 };
 
+/// Which of the target's rates a copy runs at.
 enum class CopyPattern : std::uint8_t {
   Contiguous, ///< Long runs, at `memcpyBytesPerCycle`.
   Gather,     ///< Short runs, at `gatherCyclesPerByte`.
@@ -57,6 +61,7 @@ struct TileCopy {
   CopyPattern pattern = CopyPattern::Contiguous;
 };
 
+/// Copies that run side by side. Those on the same tile add up.
 struct Copy {
   std::string name;
   std::vector<TileCopy> copies{};
@@ -64,11 +69,13 @@ struct Copy {
 
 struct Repeat;
 
+/// A later release may add kinds of step.
 using Step = std::variant<ComputeSet, Exchange, Copy, Repeat>;
 
 /// Steps that run one after another. Each lasts as long as its slowest tile.
 using Program = std::vector<Step>;
 
+/// Runs `body` `count` times.
 struct Repeat {
   std::string name;
   std::uint64_t count = 1;

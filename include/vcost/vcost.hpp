@@ -1,6 +1,6 @@
 #pragma once
 
-// All of vcost::core.
+// All that a query or an estimator needs. Link `vcost::core`.
 
 #include "vcost/error.hpp"
 #include "vcost/registry.hpp"

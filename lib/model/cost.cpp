@@ -75,11 +75,14 @@ std::vector<const Tensor*> tensorsAt(const Site& site,
   return tensors;
 }
 
-Count reportedMacs(const Work& steps) {
+Count reportedMacs(const Node& node, const Work& steps) {
+  if (node.op != "Conv" && node.op != "ConvTranspose" && node.op != "Gemm" && node.op != "MatMul") {
+    return 0;
+  }
   Count macs;
   for (const work::Step& step : steps) {
     const auto* product = std::get_if<work::Product>(&step);
-    macs += product != nullptr && product->reportsMacs ? product->macs : 0;
+    macs += product != nullptr ? product->macs : 0;
   }
   return macs;
 }
@@ -112,7 +115,7 @@ Layer lowerNode(Lowered& lowered, const Lowerings& table) {
   if (found != table.end() && hasShapes && !isEmpty) {
     lowered.steps = found->second(site);
   }
-  layer.macs = reportedMacs(lowered.steps).value();
+  layer.macs = reportedMacs(node, lowered.steps).value();
 
   if (layer.outputShape && all(outputs, [](auto* t) { return t->constant; })) {
     return settled(Layer::Status::Free, "a constant");

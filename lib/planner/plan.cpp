@@ -38,6 +38,15 @@ std::uint64_t Plan::flops() const {
   return all.value();
 }
 
+double Plan::shareOfPeak() const {
+  const auto all = static_cast<double>(cycles());
+  double share = 0;
+  for (const PassPlan& pass : passes) {
+    share += pass.shareOfPeak * (static_cast<double>(pass.cycles()) / all);
+  }
+  return share;
+}
+
 std::uint64_t Plan::tempBytesPerTile() const {
   std::uint64_t most = 0;
   for (const PassPlan& pass : passes) {

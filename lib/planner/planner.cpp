@@ -17,12 +17,17 @@ Count allowedBytes(const Problem& problem, const IpuTarget& ipu) {
 }
 
 PassPlan passPlanOf(const Candidate& candidate, const Price& price, const IpuTarget& ipu) {
+  const Types& types = candidate.problem->types;
+  const Count peakMacs = ipu.tiles * max(ipu.macsPerTileCycle(types.input, types.partials),
+                                         ipu.vectorWidth(types.input));
   return {.pass = candidate.problem->pass,
           .partition = partitionOf(candidate),
           .phases = price.phases,
           .flops = (2 * candidate.problem->macs).value(),
           .tempBytesPerTile = tempBytes(candidate, ipu).value(),
           .tiles = candidate.tiles().value(),
+          .shareOfPeak = candidate.problem->macs.real() /
+                         (peakMacs.real() * static_cast<double>(price.phases.total())),
           .fidelity = price.fidelity};
 }
 
@@ -130,15 +135,6 @@ graph::Program Planner::lower(const Plan& plan) const {
                  lowerInto(program, candidate, toolkit, target_.ipu());
                });
   return program;
-}
-
-double Planner::shareOfPeak(const Problem& problem, std::uint64_t flops,
-                            std::uint64_t cycles) const {
-  const IpuTarget& ipu = target_.ipu();
-  const Types types = typesOf(problem, target_);
-  const Count macsPerCycle = ipu.tiles * max(ipu.macsPerTileCycle(types.input, types.partials),
-                                             ipu.vectorWidth(types.input));
-  return static_cast<double>(flops) / (2 * macsPerCycle.real() * static_cast<double>(cycles));
 }
 
 } // namespace vcost::planner

@@ -43,13 +43,11 @@ void writePartition(io::JsonWriter& json, const planner::Partition& partition) {
   json.member("serialOutChannels", partition.serialOutChannels).endObject();
 }
 
-void writePassPlans(io::JsonWriter& json, const planner::Planner& planner,
-                    const planner::Problem& problem, const std::vector<planner::PassPlan>& passes) {
+void writePassPlans(io::JsonWriter& json, const std::vector<planner::PassPlan>& passes) {
   json.beginArray();
   for (const planner::PassPlan& pass : passes) {
     json.beginObject().member("pass", spelling(pass.pass)).member("cycles", pass.cycles());
-    json.member("flops", pass.flops)
-        .member("shareOfPeak", planner.shareOfPeak(problem, pass.flops, pass.cycles()));
+    json.member("flops", pass.flops).member("shareOfPeak", pass.shareOfPeak);
     json.member("tempBytesPerTile", pass.tempBytesPerTile).member("tiles", pass.tiles);
     writePhases(json.member("fidelity", spelling(pass.fidelity)).key("phases"), pass.phases);
     writePartition(json.key("partition"), pass.partition);
@@ -74,14 +72,14 @@ void writePlan(io::JsonWriter& json, const planner::Planner& planner, const plan
       .member("cycles", plan.cycles())
       .member("flops", plan.flops())
       .member("seconds", static_cast<double>(plan.cycles()) / planner.target().clockHz())
-      .member("shareOfPeak", planner.shareOfPeak(plan.problem, plan.flops(), plan.cycles()))
+      .member("shareOfPeak", plan.shareOfPeak())
       .member("tempBytesPerTile", plan.tempBytesPerTile())
       .member("fidelity", spelling(plan.fidelity()));
   writePhases(json.key("phases"), plan.phases());
   writeProblem(json.key("problem"), plan.problem);
-  writePassPlans(json.key("plans"), planner, plan.problem, plan.passes);
+  writePassPlans(json.key("plans"), plan.passes);
   if (!plan.runnersUp.empty()) {
-    writePassPlans(json.key("runnersUp"), planner, plan.problem, plan.runnersUp);
+    writePassPlans(json.key("runnersUp"), plan.runnersUp);
   }
   if (!plan.warnings.empty()) {
     json.array("warnings", plan.warnings);

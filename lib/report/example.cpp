@@ -1,6 +1,7 @@
 #include "report/example.hpp"
 
 #include "core/argument_advice.hpp"
+#include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
@@ -74,6 +75,16 @@ Fields completed(Selection chosen, const FieldSpecs& specs) {
   return fields;
 }
 
+/// An estimator with no figures of its own says so by blaming "profiles".
+bool needsProfiles(const VertexType& vertex, const Fields& fields) {
+  try {
+    static_cast<void>(vertex.estimate(fields, Target::named(kExampleGpu)));
+    return false;
+  } catch (const Error& error) {
+    return error.field() == "profiles";
+  }
+}
+
 } // namespace
 
 std::vector<Fields> exampleQueries(const VertexType& vertex) {
@@ -102,9 +113,8 @@ std::vector<Fields> exampleQueries(const VertexType& vertex) {
 
 std::string exampleCommand(const VertexType& vertex, const Fields& fields) {
   const Arguments& arguments = vertex.arguments();
-  const std::string family = VertexName::parse(vertex.name()).family;
-  std::string command =
-      fmt::format("vcost estimate '{}{}'", family, arguments.empty() ? "" : briefly(arguments));
+  std::string command = fmt::format("vcost estimate '{}{}'", vertex.family().name,
+                                    arguments.empty() ? "" : briefly(arguments));
   for (const Field& field : fields) {
     const std::string value = field.view().text();
     command +=
@@ -112,9 +122,9 @@ std::string exampleCommand(const VertexType& vertex, const Fields& fields) {
   }
   if (vertex.runsOn() == RunsOn::Device) {
     command += fmt::format(" --target {}", kExampleGpu);
-  }
-  if (family == "xla::Collective") { // It alone has no figures of its own.
-    command += fmt::format(" --profiles {}", kExampleProfiles);
+    if (needsProfiles(vertex, fields)) {
+      command += fmt::format(" --profiles {}", kExampleProfiles);
+    }
   }
   return command;
 }

@@ -44,8 +44,8 @@ std::string passText(const planner::Planner& planner, const planner::Plan& plan,
   }
   const std::string runnersUp = others.text();
   return fmt::format("\n{}: {} cycles, {} of peak\n{}{}{}", spelling(pass.pass), pass.cycles(),
-                     percent(planner.shareOfPeak(plan.problem, pass.flops, pass.cycles())),
-                     table.text(), runnersUp.empty() ? "" : "  runners-up\n", runnersUp);
+                     percent(pass.shareOfPeak), table.text(),
+                     runnersUp.empty() ? "" : "  runners-up\n", runnersUp);
 }
 
 } // namespace
@@ -75,10 +75,10 @@ std::string partitionText(const planner::Partition& partition) {
 
 std::string planText(const planner::Planner& planner, const planner::Plan& plan) {
   const Target& target = planner.target();
-  std::string text = fmt::format(
-      "{} cycles, {} on {}, {} of peak\n", plan.cycles(),
-      withPrefix(static_cast<double>(plan.cycles()) / target.clockHz(), "s"), target.name(),
-      percent(planner.shareOfPeak(plan.problem, plan.flops(), plan.cycles())));
+  std::string text =
+      fmt::format("{} cycles, {} on {}, {} of peak\n", plan.cycles(),
+                  withPrefix(static_cast<double>(plan.cycles()) / target.clockHz(), "s"),
+                  target.name(), percent(plan.shareOfPeak()));
   for (const planner::PassPlan& pass : plan.passes) {
     text += passText(planner, plan, pass);
   }

@@ -28,7 +28,7 @@ xla::Tables tablesIn(std::string_view contents) {
   const TemporaryFolder folder;
   xla::Profiles profiles;
   CHECK(profiles.load(folder.file("table", contents)).empty());
-  return *profiles.tables();
+  return *xla::Tables::of(profiles);
 }
 
 Error errorLoading(std::string_view contents) {
@@ -37,7 +37,7 @@ Error errorLoading(std::string_view contents) {
   const Error error =
       errorOf([&] { static_cast<void>(profiles.load(folder.file("table", contents))); });
   CHECK(mentions(error, folder.path("table") + ": "));
-  CHECK(profiles.tables() == nullptr);
+  CHECK(xla::Tables::of(profiles) == nullptr);
   return error;
 }
 
@@ -141,9 +141,9 @@ TEST_CASE("Loading adds rows, skips those without a figure, and leaves copies al
       "second", "device,opcode,type,clockCycles\nsm_90,add,f32,\nsm_90,tanh,bf16,44\n"));
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].starts_with(folder.path("second") + ": line 2: skipped the add on sm_90"));
-  REQUIRE(profiles.tables()->ops.size() == 2);
-  CHECK(profiles.tables()->ops[1].cycles == 44);
-  CHECK(copy.tables()->ops.size() == 1);
+  REQUIRE(xla::Tables::of(profiles)->ops.size() == 2);
+  CHECK(xla::Tables::of(profiles)->ops[1].cycles == 44);
+  CHECK(xla::Tables::of(copy)->ops.size() == 1);
 
   const std::string slip =
       folder.file("third", "device,opcode,type,clockCycles\nsm_90,tahn,f32,4\n");

@@ -119,6 +119,8 @@ TEST_CASE("A placement always costs what its program would", "[graph][property]"
     }
     const graph::ProgramCost cost = costOnFourTiles(program());
     REQUIRE(placement.cycles() == cost.cycles);
+    REQUIRE(placement.tileCycles(1, placement.criticalTile(1)) ==
+            cost.steps[1].cycles - cost.steps[1].overhead);
     REQUIRE(
         (cost.steps[1].busy.empty() || placement.criticalTile(1) == cost.steps[1].criticalTile));
   }

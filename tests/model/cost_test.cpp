@@ -37,8 +37,9 @@ TEST_CASE("A matmul costs what its plan does, and equal ones are planned once", 
   sketch.node("MatMul", {first, weights}, {4, 8, 64});
   std::vector<std::size_t> totals;
   const NetworkCost cost =
-      sketch.cost({.type = Type::Half,
-                   .progress = [&](std::size_t, std::size_t all) { totals.push_back(all); }});
+      sketch.cost({.type = Type::Half, .threads = 1, .progress = [&](std::size_t, std::size_t all) {
+                     totals.push_back(all);
+                   }});
 
   const planner::Planner planner(testing::builtins(), testing::ipu2());
   CHECK(cost.cycles() == 2 * planner.plan({planner::Matmul{.m = 32, .k = 64, .n = 64}}).cycles());
@@ -173,6 +174,10 @@ TEST_CASE("A user adds and replaces lowerings", "[model]") {
         testing::builtins().estimate(twist.name, twist.fields, testing::ipu2()).cycles);
   CHECK(cost.layers[1].plan == "fused");
   CHECK_FALSE(cost.isLowerBound());
+
+  const NetworkCost asRelu =
+      sketch.cost({.lowerings = {{"acme.Twist", standardLowerings().at("Relu")}}});
+  CHECK(asRelu.layers[0].cycles() == asRelu.layers[1].cycles());
 }
 
 } // namespace

@@ -47,7 +47,7 @@ TEST_CASE("A plan costs what its program does, and stays below the peak", "[plan
   const Planner planner = plannerWithTiles(64, "ipu21");
   const Plan plan = planner.plan(problem);
   CHECK(graph::costOf(planner.lower(plan), builtins(), planner.target()).cycles == plan.cycles());
-  CHECK(planner.shareOfPeak(problem, plan.flops(), plan.cycles()) < 1);
+  CHECK(plan.shareOfPeak() < 1);
   CHECK(static_cast<double>(plan.tempBytesPerTile()) <= problem.memoryProportion * 638976);
   CHECK(plan.warnings.empty());
 }
@@ -55,6 +55,8 @@ TEST_CASE("A plan costs what its program does, and stays below the peak", "[plan
 TEST_CASE("A plan on one tile adds up from its steps", "[planner]") {
   const Plan plan = plannerWithTiles(1).plan({.operation = Matmul{60, 32, 8}});
   const planner::Phases phases = plan.phases();
+  // With float partials, a tile of ipu2 has 8 units that each multiply 4 halves a cycle.
+  CHECK(plan.shareOfPeak() == Approx(60.0 * 32 * 8 / 32 / static_cast<double>(plan.cycles())));
   // The weights are on the tile already; the 60 x 32 halves of input arrive at 4 bytes a cycle.
   CHECK(phases.exchange == 60 * 32 * 2 / 4);
   CHECK(phases.sync == 90 + 470 + 2 * 33);

@@ -20,8 +20,8 @@ Exit showProfiles(const Invocation& invocation) {
       only.emplace_back(trimmed(word));
     }
   }
-  const xla::Tables tables =
-      paths.empty() ? xla::Tables{xla::builtinOpRows(), {}, {}} : *loadProfiles(paths).tables();
+  const xla::Tables tables = paths.empty() ? xla::Tables{xla::builtinOpRows(), {}, {}}
+                                           : *xla::Tables::of(loadProfiles(paths));
   print(invocation.has("--json") ? report::profilesJson(tables, only)
                                  : report::profilesText(tables, only));
   return Exit::Success;

@@ -108,8 +108,7 @@ Target targetOf(const wire::DeviceDescription& description, std::string_view fil
   return Target(settings);
 }
 
-} // namespace
-
+/// Whether `path` is a regular file that holds something other than JSON.
 bool mayDescribeDevice(const std::string& path) {
   // A pipe could not be read a second time.
   if (struct stat status{}; ::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -121,6 +120,8 @@ bool mayDescribeDevice(const std::string& path) {
   return content.isBinary ||
          (!text.empty() && std::string_view("{[/\"").find(text.front()) == std::string_view::npos);
 }
+
+} // namespace
 
 Target loadDeviceDescription(const std::string& path) {
   std::string bytes = io::readBytes(path, io::kLargestTextFile);

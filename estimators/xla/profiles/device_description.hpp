@@ -6,9 +6,6 @@
 
 namespace vcost::xla {
 
-/// Whether `path` is a regular file that holds something other than JSON.
-[[nodiscard]] bool mayDescribeDevice(const std::string& path);
-
 /// A built-in target, a target file or a device description, whichever this names.
 [[nodiscard]] Target loadTargetOrDevice(const std::string& nameOrPath);
 

@@ -17,10 +17,9 @@ public:
   /// earlier rows for the same work. Returns warnings. If it throws, nothing is added.
   [[nodiscard]] std::vector<std::string> load(const std::string& path);
 
-  /// Opaque outside the module.
-  [[nodiscard]] const std::shared_ptr<const Tables>& tables() const { return tables_; }
-
 private:
+  friend struct Tables;
+
   std::shared_ptr<const Tables> tables_;
 };
 

@@ -58,8 +58,7 @@ Work lowerEinsum(const Site& site) {
                                .groups = groups.value()};
   return {work::Product{.operation = matmul,
                         .type = site.typeOf(site.input()),
-                        .macs = groups * k * matmul.m * matmul.n,
-                        .reportsMacs = false}};
+                        .macs = groups * k * matmul.m * matmul.n}};
 }
 
 } // namespace

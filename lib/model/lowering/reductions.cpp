@@ -29,15 +29,16 @@ Lowering reducing(Fold kind, std::optional<Op> before = {}, std::optional<Op> af
   };
 }
 
-Lowering pooling(bool takesMaximum) {
-  return [takesMaximum](const Site& site) -> Work {
+Lowering pooling(work::Pool::Kind kind) {
+  return [kind](const Site& site) -> Work {
     const Shape& output = extentsOf(site.output(), 3);
     const Shape& input = extentsOf(site.input(), 3);
     const Shape kernel = extentsIn(*site.node, "kernel_shape");
     if (volumeFrom(output, 2) == 1 && kernel == Shape(input.begin() + 2, input.end())) {
-      return (takesMaximum ? reducing(Fold::Extreme) : reducing(Fold::Sum, {}, Op::Multiply))(site);
+      return (kind == work::Pool::Kind::Extreme ? reducing(Fold::Extreme)
+                                                : reducing(Fold::Sum, {}, Op::Multiply))(site);
     }
-    return {work::Pool{.takesMaximum = takesMaximum,
+    return {work::Pool{.kind = kind,
                        .type = site.typeOf(site.input()),
                        .positions = volumeFrom(output, 2) * output[0],
                        .width = output.back(),
@@ -49,7 +50,7 @@ Lowering pooling(bool takesMaximum) {
 
 Work lowerLpPool(const Site& site) {
   return {work::Map{Op::Square, site.typeOf(site.input()), site.input().elements()},
-          pooling(false)(site).front(), passOver(site, Op::Sqrt)};
+          pooling(work::Pool::Kind::Sum)(site).front(), passOver(site, Op::Sqrt)};
 }
 
 /// Before opset 13, a row is all the dimensions from the axis on.
@@ -140,7 +141,7 @@ Work lowerLrn(const Site& site) {
   const Count elements = site.input().elements();
   const Count channels = extentsOf(site.input(), 2)[1];
   return {passOver(site, Op::Square),
-          work::Pool{.takesMaximum = false,
+          work::Pool{.kind = work::Pool::Kind::Sum,
                      .type = site.typeOf(site.input()),
                      .positions = channels,
                      .width = channels,
@@ -186,7 +187,7 @@ void addReductions(Lowerings& table) {
   addEach(table, {"RMSNormalization", "SimplifiedLayerNormalization"},
           normalisingLastAxes(Centring::None));
   table.insert({
-      {"AveragePool", pooling(false)},
+      {"AveragePool", pooling(work::Pool::Kind::Sum)},
       {"BatchNormalization", lowerBatchNorm},
       {"CumSum", lowerCumSum},
       {"GroupNormalization", lowerGroupNorm},
@@ -197,7 +198,7 @@ void addReductions(Lowerings& table) {
       {"LpNormalization", lowerLpNorm},
       {"LpPool", lowerLpPool},
       {"LRN", lowerLrn},
-      {"MaxPool", pooling(true)},
+      {"MaxPool", pooling(work::Pool::Kind::Extreme)},
       {"ReduceL1", reducing(Fold::Sum, Op::Abs)},
       {"ReduceLogSum", reducing(Fold::Sum, {}, Op::Log)},
       {"ReduceLogSumExp", reducing(Fold::Sum, Op::Exp, Op::Log)},

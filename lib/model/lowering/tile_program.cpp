@@ -163,7 +163,8 @@ void TileProgram::add(const work::Pool& pool) {
   // A tile needs its share of the input, and at least one whole window.
   const Count received = max(ceilDiv(pool.inputElements, tiles), pool.window * group * groups.each);
   exchange(tiles, received * sizeOf(pool.type));
-  compute({typed(pool.takesMaximum ? "popnn::MaxPooling<" : "popnn::SumPooling<", pool.type),
+  const bool takesMaximum = pool.kind == work::Pool::Kind::Extreme;
+  compute({typed(takesMaximum ? "popnn::MaxPooling<" : "popnn::SumPooling<", pool.type),
            {{"outputPositions", positions},
             {"outputWidth", min(pool.width, positions)},
             {"windowSize", pool.window},

@@ -1,6 +1,7 @@
 #include "report/table.hpp"
 
 #include "core/text.hpp"
+#include "report/display_width.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -12,17 +13,12 @@ constexpr std::size_t kLineWidth = 100;
 constexpr std::size_t kNarrowestProse = 40;
 constexpr std::string_view kGap = "  ";
 
-std::size_t displayWidth(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; }));
-}
-
 std::string wrapped(std::string_view prose, std::size_t margin) {
   const std::size_t width = std::max(kLineWidth, margin + kNarrowestProse) - margin;
   std::string text;
   std::size_t used = 0;
   for (const std::string_view word : split(prose, ' ')) {
-    if (used != 0 && used + 1 + word.size() > width) {
+    if (used != 0 && used + 1 + displayWidth(word) > width) {
       text.append("\n").append(margin, ' ');
       used = 0;
     } else if (used != 0) {
@@ -30,7 +26,7 @@ std::string wrapped(std::string_view prose, std::size_t margin) {
       ++used;
     }
     text += word;
-    used += word.size();
+    used += displayWidth(word);
   }
   return text;
 }

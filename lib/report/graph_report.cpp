@@ -10,10 +10,7 @@ namespace vcost::report {
 
 std::string graphText(const graph::ProgramCost& cost, const Target& target) {
   constexpr std::size_t kMostVerticesShown = 10;
-  const auto share = [&](std::uint64_t cycles) {
-    return percent(
-        cost.cycles == 0 ? 0 : static_cast<double>(cycles) / static_cast<double>(cost.cycles));
-  };
+  const auto share = [&](std::uint64_t cycles) { return percent(shareOf(cycles, cost.cycles)); };
   Table steps("ll");
   steps.add({"step", "kind", "runs", "cycles", "share", "critical tile", "balance"});
   for (std::size_t i = 0; i != cost.steps.size(); ++i) {

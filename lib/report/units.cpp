@@ -23,6 +23,10 @@ std::string withPrefix(double amount, std::string_view unit) {
   return fmt::format("{:.4g} {}{}", amount, kPrefixes[prefix], unit);
 }
 
+double shareOf(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
 } // namespace vcost::report

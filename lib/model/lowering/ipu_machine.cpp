@@ -1,5 +1,6 @@
 #include "model/lowering/machine.hpp"
 #include "model/lowering/tile_program.hpp"
+#include "planner/partition_text.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -31,28 +32,8 @@ Shape planKey(const work::Product& product) {
 }
 
 std::string planLine(const planner::PassPlan& pass) {
-  const planner::Partition::Splits& splits = pass.partition.splits;
-  Count field = 1;
-  for (const std::uint64_t split : splits.field) {
-    field *= split;
-  }
-  std::string line = fmt::format("{} on {} {}", pass.partition.vertex, pass.tiles,
-                                 pass.tiles == 1 ? "tile" : "tiles");
-  std::string_view separator = ":";
-  for (const auto& [name, ways] :
-       {std::pair{"groups", splits.groups},
-        {"rows", splits.rows},
-        {"field", field.value()},
-        {"kernel", splits.kernel},
-        {"in", splits.inChannels},
-        {"out", splits.outChannels},
-        {"serial", pass.partition.serialInChannels * pass.partition.serialOutChannels}}) {
-    if (ways > 1) {
-      line += fmt::format("{} {} {}", separator, name, ways);
-      separator = ",";
-    }
-  }
-  return line;
+  return fmt::format("{} on {} {} ({})", pass.partition.vertex, pass.tiles,
+                     pass.tiles == 1 ? "tile" : "tiles", partitionText(pass.partition));
 }
 
 class IpuMachine final : public Machine {

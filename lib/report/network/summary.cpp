@@ -33,10 +33,6 @@ Layers costliestLayers(const NetworkCost& cost, std::size_t most) {
   return layers;
 }
 
-double shareOf(std::uint64_t part, std::uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 double secondsOf(const Layer& layer, const Target& target) {
   return static_cast<double>(layer.cycles()) / target.clockHz();
 }

@@ -29,7 +29,6 @@ using Layers = std::vector<const model::Layer*>;
 [[nodiscard]] Layers costliestLayers(const model::NetworkCost& cost, std::size_t most);
 
 /// Zero if `whole` is.
-[[nodiscard]] double shareOf(std::uint64_t part, std::uint64_t whole);
 [[nodiscard]] double secondsOf(const model::Layer& layer, const Target& target);
 
 /// "1x3x224x224", "scalar" or "unknown".

@@ -19,6 +19,19 @@ std::size_t mismatches(const Arguments& valid, const Arguments& typed) {
   return count;
 }
 
+/// Parsing calls f16 "half". This gives each type the family's own name for it.
+Arguments respelled(Arguments typed, const Combinations& valid) {
+  for (const Arguments& arguments : valid) {
+    for (const Argument& own : arguments) {
+      const auto isNamedAlike = [&](const Argument& given) {
+        return given.kind() == Argument::Kind::Type && own.isNamedBy(given);
+      };
+      std::replace_if(typed.begin(), typed.end(), isNamedAlike, own);
+    }
+  }
+  return typed;
+}
+
 /// Advice on the first argument that no combination has in its position, if there is one.
 std::string adviseOnStranger(const Arguments& typed, const std::vector<std::string>& parameters,
                              const Combinations& valid) {
@@ -64,10 +77,10 @@ std::string adviseOnArguments(const VertexName& typed, const std::vector<std::st
                               const Combinations& valid) {
   const std::string signature =
       parameters.empty() ? "" : fmt::format(" (it takes <{}>)", join(parameters, ","));
-  std::string problem =
-      typed.arguments.empty()
-          ? fmt::format("{} needs template arguments{}", typed.family, signature)
-          : fmt::format("{} has no vertex {}{}", typed.family, briefly(typed.arguments), signature);
+  std::string problem = typed.arguments.empty()
+                            ? fmt::format("{} needs template arguments{}", typed.family, signature)
+                            : fmt::format("{} has no vertex {}{}", typed.family,
+                                          briefly(respelled(typed.arguments, valid)), signature);
   if (valid.size() == 0) {
     return problem;
   }

@@ -56,6 +56,17 @@ SweepAxis expandRange(std::string_view name, std::string_view range) {
   }
 }
 
+void rejectMistypedRange(std::string_view name, std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::string_view rest = text.substr(digits);
+  if (digits != 0 && (rest.starts_with('-') || rest.starts_with(".."))) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("the range {} of {} must have the form FIRST:LAST or FIRST:LAST:STEP",
+                            inQuotes(text), inQuotes(name)),
+                name);
+  }
+}
+
 /// `commasSeparate` tells "4,6,8", three values, from a list that is one value.
 SweepAxis expand(std::string_view name, std::string_view text, bool commasSeparate) {
   if (text.find(':') != std::string_view::npos) {
@@ -100,6 +111,7 @@ public:
     for (std::size_t i = request.fields.size(); i-- != 0;) {
       const auto [name, text] = io::splitAssignment(request.fields[i]);
       const std::optional<FieldKind> kind = declaredKind(vertex, name);
+      rejectMistypedRange(name, text);
       const bool isList = kind == FieldKind::List;
       grid_.axes.push_back(expand(name, text, kind && !isList && kind != FieldKind::Extent));
       makesOneRow_.push_back(isList && text.find(':') != std::string_view::npos);

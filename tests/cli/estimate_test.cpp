@@ -45,6 +45,26 @@ TEST_CASE("Bad input exits with 1 and bad usage with 2, on standard error", "[cl
   CHECK(contains(outcome.err, cause));
 }
 
+TEST_CASE("Bad usage is told what to type instead", "[cli]") {
+  const auto [arguments, advice] = GENERATE(table<std::string, std::string>(
+      {{"help estimate", "vcost COMMAND --help"},
+       {"--json targets", "'--json' must come after vcost targets"},
+       {"plan gemm m=1", "vcost plan COMMAND ...; the commands are matmul, conv"},
+       {"plan matmul m=1 --traget=bow", "did you mean --target?"},
+       {"plan matmul m=1 --groups 2", "as NAME=VALUE, or see vcost plan matmul --help"},
+       {"list a b", "vcost list does not take 'b'"},
+       {"profiles convert", "see vcost profiles convert --help"}}));
+  const Outcome outcome = shell("vcost " + arguments);
+  INFO(outcome.err);
+  CHECK(outcome.status == 2);
+  CHECK(contains(outcome.err, advice));
+}
+
+TEST_CASE("A refused type is spelled as its family does", "[cli]") {
+  CHECK(contains(shell("vcost estimate 'Op<tanhh,f16>'").err, "no vertex <tanhh,f16>"));
+  CHECK(contains(shell("vcost estimate 'NonLinearity1D<f16,X>'").err, "no vertex <half,X>"));
+}
+
 TEST_CASE("A mistyped command gets the nearest one", "[cli]") {
   CHECK(contains(shell("vcost estimat").err, "did you mean estimate"));
   CHECK(shell("vcost").status == 2);

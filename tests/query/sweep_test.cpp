@@ -46,6 +46,8 @@ TEST_CASE("A bad sweep says why", "[query]") {
                                                 {"data=0:9:x2", "never advances"},
                                                 {"data=1:a", "whole numbers"},
                                                 {"data=1:2:3:4", "form"},
+                                                {"data=1-10", "FIRST:LAST"},
+                                                {"data=1..10", "FIRST:LAST"},
                                                 {"data=0:1e18", "at most"},
                                                 {"date=1:2", "at date=1: "}}));
   const std::vector<std::string> fields{range};

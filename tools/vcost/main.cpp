@@ -72,6 +72,51 @@ Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
   }
 }
 
+/// Advice on `word`, which the command `app`, typed as `path`, does not take.
+std::string adviseOnStray(const CLI::App& app, const std::string& path, const std::string& word) {
+  const std::string flag = word.substr(0, word.find('='));
+  std::vector<std::string> flags;
+  bool takesAssignments = false;
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_positional()) {
+      flags.push_back(option->get_name());
+    } else if (option->get_type_name().find('=') != std::string::npos) {
+      takesAssignments = true;
+    }
+  }
+  const std::string problem = path + " does not take " + inQuotes(word);
+  if (!nearest(flag, flags, 1).empty()) {
+    return problem + "; " + suggest(flag, "flags", flags);
+  }
+  const bool mayBeKey = takesAssignments && flag.starts_with("--");
+  return problem + (mayBeKey ? "; give a field or key as NAME=VALUE, or see " : "; see ") + path +
+         " --help";
+}
+
+std::string adviseOnUsage(const CLI::App& app, const std::string& path,
+                          const CLI::ParseError& error) {
+  const std::vector<std::string> strays = app.remaining();
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands(nullptr)) {
+    commands.push_back(command->get_name());
+  }
+  if (commands.empty()) {
+    return strays.empty() ? error.what() + ("; see " + path + " --help")
+                          : adviseOnStray(app, path, strays.front());
+  }
+  const std::string typed = strays.empty() ? "" : strays.front();
+  if (typed == "help") {
+    return path + " --help, or " + path + " COMMAND --help";
+  }
+  if (app.get_subcommands().empty()) {
+    return path + " COMMAND ...; " + suggest(typed, "commands", commands);
+  }
+  const CLI::App& chosen = *app.get_subcommands().front();
+  const std::string chosenPath = path + ' ' + chosen.get_name();
+  return strays.empty() ? adviseOnUsage(chosen, chosenPath, error)
+                        : inQuotes(typed) + " must come after " + chosenPath;
+}
+
 Exit parseAndRun(int argc, char** argv) {
   const std::vector<Command> commands{estimateCommand(), batchCommand(),   listCommand(),
                                       describeCommand(), targetsCommand(), sweepCommand(),
@@ -81,10 +126,8 @@ Exit parseAndRun(int argc, char** argv) {
                "vcost");
   app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");
   app.require_subcommand(1);
-  std::vector<std::string> names;
   for (const Command& command : commands) {
     declare(app, command);
-    names.push_back(command.name);
   }
   try {
     app.parse(argc, argv);
@@ -93,13 +136,7 @@ Exit parseAndRun(int argc, char** argv) {
       app.exit(error);
       return Exit::Success;
     }
-    if (app.get_subcommands().empty()) {
-      const std::string_view typed = argc > 1 ? argv[1] : "";
-      printMessage("usage", "vcost COMMAND ...; " + suggest(typed, "commands", names));
-    } else {
-      printMessage("usage", std::string(error.what()) + "; see vcost " +
-                                app.get_subcommands().front()->get_name() + " --help");
-    }
+    printMessage("usage", adviseOnUsage(app, "vcost", error));
     return Exit::BadUsage;
   }
   return run(app, commands);

@@ -18,14 +18,18 @@ void readQuery(io::Json json, TargetChooser& targets, Query& query) {
   io::readFields(json.find("fields"), json.find("layouts"), query.fields);
 }
 
+bool isDoubtful(const Result& result, const VertexType& vertex) {
+  // A device's rough figure may rest on a borrowed table, and has no lower grade to show it by.
+  const Fidelity warnsFrom =
+      result.runsOn == RunsOn::Device ? Fidelity::Rough : Fidelity::Placeholder;
+  return result.fidelity >= warnsFrom || result.fidelity > vertex.family().fidelity;
+}
+
 Answer answer(const Registry& registry, const Query& query, bool strict) {
   Answer found{registry.resolve(query.vertex), {}, {}};
   found.result = found.vertex.estimate(query.fields, *query.target);
   const Fidelity fidelity = found.result.fidelity;
-  // A device's rough figure may rest on a borrowed table, and has no lower grade to show it by.
-  const Fidelity warnsFrom =
-      found.result.runsOn == RunsOn::Device ? Fidelity::Rough : Fidelity::Placeholder;
-  if (fidelity < warnsFrom && fidelity <= found.vertex.family().fidelity) {
+  if (!isDoubtful(found.result, found.vertex)) {
     return found;
   }
   // Asking again is rare, and spares every other query the cost of an explanation.

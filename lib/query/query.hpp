@@ -27,7 +27,10 @@ struct Answer {
   std::vector<std::string> warnings;
 };
 
-/// Estimates, and gathers the warnings of a result that deserves any. If `strict`, a placeholder
+/// Whether a result deserves warnings.
+[[nodiscard]] bool isDoubtful(const Result& result, const VertexType& vertex);
+
+/// Estimates, and gathers the warnings of a doubtful result. If `strict`, a placeholder
 /// throws instead.
 [[nodiscard]] Answer answer(const Registry& registry, const Query& query, bool strict);
 

@@ -67,3 +67,17 @@ def test_an_array_has_the_worst_fidelity_and_one_unit(registry, error_of):
     pick = registry.bind("Pick", "n")
     assert pick(np.array([0, 1, 0])).fidelity == "fitted"
     assert "another unit" in str(error_of(pick, np.array([0, 2])))
+
+
+def test_a_bound_estimator_warns_and_refuses_as_a_query_does(registry, tmp_path, error_of):
+    file = tmp_path / "fitted.json"
+    entry = '{"vertex": "acme::Fit", "cycles": "n - k", "ranges": {"n": [1, 9]}}'
+    file.write_text(f'{{"estimators": [{entry}]}}')
+    registry.load_estimators(file)
+    fit = registry.bind("Fit", "n", k=1)
+    assert fit(np.array([1, 9])).fidelity == "fitted"
+    for outside in (10, np.array([[5, 10]])):
+        with pytest.warns(vcost.EstimateWarning, match="n is outside the measured range"):
+            fit(outside)
+    strict = registry.bind("Fit", "n", k=1, strict=True)
+    assert error_of(strict, np.array([5, 10, 0])).code == "placeholder"

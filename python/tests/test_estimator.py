@@ -1,7 +1,9 @@
 import dataclasses
 import gc
+import re
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -175,3 +177,16 @@ def test_the_interpreter_exits_cleanly_while_daemon_threads_estimate(run_script)
         print("done")
     """
     assert run_script(script) == "done\n"
+
+
+def test_an_estimator_may_raise_every_documented_code(registry, error_of):
+    manual = (Path(__file__).parents[2] / "docs/formats.md").read_text()
+    table = manual.split("## Error codes")[1].split("\n## ")[0]
+    codes = re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE)
+    assert "does-not-fit" in codes
+
+    @registry.estimator("acme::Refuse")
+    def refuse(vertex, target):
+        raise vcost.Error(codes[vertex.number("n")], "refused")
+
+    assert [error_of(registry.estimate, "Refuse", n=n).code for n in range(len(codes))] == codes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _native
@@ -32,9 +33,16 @@ def _column(field: str, array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[
 class BoundEstimator:
     """An estimator with its vertex, target and field names resolved; see `Registry.bind`."""
 
-    def __init__(self, native: _native.Bound, varying: tuple[str, ...], owner: object) -> None:
+    def __init__(
+        self,
+        native: _native.Bound,
+        varying: tuple[str, ...],
+        doubts: Callable[[Mapping[str, Value]], list[str]],
+        owner: object,
+    ) -> None:
         self._native = native
         self._varying = varying
+        self._doubts = doubts  # It asks again by name, as a bound estimator gives no reasons.
         self._owner = owner  # It keeps the Python functions alive.
         self._vertex = native.name()
         self._module = native.module()
@@ -48,7 +56,7 @@ class BoundEstimator:
         """Takes a value for each varying field.
 
         NumPy arrays are broadcast against each other, and each element is one query. A list is one
-        value, of a list field.
+        value, of a list field. The warnings of an array are those of its most doubtful element.
         """
         if len(values) != len(self._varying):
             raise Error(
@@ -59,15 +67,18 @@ class BoundEstimator:
         result: Result | ArrayResult
         numpy = sys.modules.get("numpy")  # Whoever has an array has imported it.
         if numpy and any(isinstance(value, numpy.ndarray) for value in values):
-            result = self._over_arrays(dict(zip(self._varying, values, strict=True)))
+            result, doubtful = self._over_arrays(dict(zip(self._varying, values, strict=True)))
         else:
-            figures = self._native.one(list(map(spell, self._varying, values)))
+            figures, is_doubtful = self._native.one(list(map(spell, self._varying, values)))
             result = Result(self._vertex, self._module, *figures)
-        if result.fidelity == "placeholder":
-            warnings.warn(f"{self._vertex}: the figure is a placeholder", EstimateWarning, 2)
+            doubtful = dict(zip(self._varying, values, strict=True)) if is_doubtful else None
+        if doubtful is not None:
+            for doubt in self._doubts(doubtful):
+                warnings.warn(f"{self._vertex}: {doubt}", EstimateWarning, 2)
         return result
 
-    def _over_arrays(self, values: dict[str, Value]) -> ArrayResult:
+    def _over_arrays(self, values: dict[str, Value]) -> tuple[ArrayResult, dict[str, Value] | None]:
+        """The result, and the values of its most doubtful element, if any is."""
         import numpy as np
 
         arrays = {field: value for field, value in values.items() if isinstance(value, np.ndarray)}
@@ -77,11 +88,15 @@ class BoundEstimator:
             shapes = ", ".join(f"'{field}' is {array.shape}" for field, array in arrays.items())
             message = f"{self._vertex}: the arrays do not broadcast to one shape: {shapes}"
             raise Error("bad-field", message) from None
+        arrays = {field: _column(field, array, shape) for field, array in arrays.items()}
         columns: list[object] = [
-            _column(field, arrays[field], shape) if field in arrays else spell(field, value)
+            arrays[field] if field in arrays else spell(field, value)
             for field, value in values.items()
         ]
         cycles, flops = np.empty(shape, np.uint64), np.empty(shape, np.uint64)
         seconds = np.empty(shape, np.float64)
-        runs_on, fidelity = self._native.many(columns, cycles, flops, seconds)
-        return ArrayResult(self._vertex, self._module, cycles, flops, seconds, runs_on, fidelity)
+        runs_on, fidelity, row = self._native.many(columns, cycles, flops, seconds)
+        result = ArrayResult(self._vertex, self._module, cycles, flops, seconds, runs_on, fidelity)
+        if row is None:
+            return result, None
+        return result, values | {field: array.item(row) for field, array in arrays.items()}

@@ -78,21 +78,23 @@ class Registry:
         *,
         target: Path | Target = "ipu2",
         layouts: Layouts | None = None,
+        strict: bool = False,
         **fields: Value,
     ) -> BoundEstimator:
         """Resolves a vertex once. Each call supplies the `varying` fields; the others stay fixed.
 
-        Later overrides do not change what it returns.
+        Later overrides do not change what it returns. It warns and refuses as `estimate` does.
         """
         names = (varying,) if isinstance(varying, str) else tuple(varying)
-        native = self._native.bind(
-            vertex,
-            native_target(target),
-            names,
-            spell_fields(mapping, fields),
-            spell_layouts(layouts),
-        )
-        return BoundEstimator(native, names, self)
+        registry, machine = self._native, native_target(target)
+        fixed, levels = spell_fields(mapping, fields), spell_layouts(layouts)
+
+        def doubts(values: Mapping[str, Value]) -> list[str]:
+            given = fixed + spell_fields(values, {})
+            return registry.estimate(vertex, machine, given, levels, strict)[-1]
+
+        native = registry.bind(vertex, machine, names, fixed, levels)
+        return BoundEstimator(native, names, doubts, self)
 
     def estimator(
         self,
@@ -134,13 +136,16 @@ class Registry:
         *,
         target: Path | Target = "ipu2",
         top: int = 1,
-        bounds: bool = True,
+        use_bounds: bool = True,
         **problem: object,
     ) -> dict[str, Any]:
-        """Plans a matmul or convolution. The keys in and out are those of `vcost plan`'s JSON."""
+        """Plans a matmul or convolution. The keys in and out are those of `vcost plan`'s JSON.
+
+        It keeps the `top` best plans. Turn off `use_bounds` if an estimator may beat the peak rate.
+        """
         text = json.dumps({**problem, "op": op}, default=_as_list_or_number)
         plan: dict[str, Any] = json.loads(
-            self._native.plan(native_target(target), text, max(top, 0), bounds)
+            self._native.plan(native_target(target), text, max(top, 0), use_bounds)
         )
         for doubt in plan.get("warnings", ()):
             warnings.warn(doubt, EstimateWarning, 2)

@@ -1,0 +1,128 @@
+// Bound estimators, over single values and over arrays.
+
+#include "gil.hpp"
+#include "io/field_reader.hpp"
+#include "native.hpp"
+#include "query/query.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace vcost::python {
+namespace {
+
+/// One field of many queries: the same value for each, or the elements of a contiguous array.
+class Column {
+public:
+  Column(std::string_view field, py::handle source) {
+    if (py::isinstance<py::str>(source)) {
+      constant_ = io::parseValue(field, source.cast<std::string>());
+    } else {
+      array_ = source.cast<py::buffer>().request();
+    }
+  }
+
+  ValueView operator[](std::size_t row) const {
+    switch (array_.format[0]) {
+    case '\0':
+      return constant_.view();
+    case '?':
+      return at<std::uint8_t>(row) != 0;
+    case 'd':
+      return at<double>(row);
+    case 'l':
+    case 'q':
+      return at<std::int64_t>(row);
+    default:
+      return at<std::uint64_t>(row);
+    }
+  }
+
+private:
+  template <typename Element> [[nodiscard]] Element at(std::size_t row) const {
+    return static_cast<const Element*>(array_.ptr)[row];
+  }
+
+  Value constant_;
+  py::buffer_info array_;
+};
+
+struct Bound {
+  VertexType vertex;
+  BoundEstimator estimator;
+  std::vector<std::string> varying;
+
+  /// Returns the figures, and whether they are doubtful.
+  [[nodiscard]] py::tuple one(const std::vector<std::string>& texts) const {
+    std::vector<Value> values;
+    std::vector<ValueView> views;
+    views.reserve(texts.size());
+    for (std::size_t i = 0; i != texts.size(); ++i) {
+      views.push_back(values.emplace_back(io::parseValue(varying.at(i), texts[i])).view());
+    }
+    const Result result = estimator.apply(views);
+    return py::make_tuple(figures(result, estimator.target()), query::isDoubtful(result, vertex));
+  }
+
+  /// Fills `cycles`, `flops` and `seconds`; returns the unit of the cycles, the worst fidelity, and
+  /// the first of the most doubtful rows, if any is.
+  [[nodiscard]] py::tuple many(const py::list& sources, const py::buffer& cycles,
+                               const py::buffer& flops, const py::buffer& seconds) const {
+    std::vector<Column> columns;
+    for (const py::handle source : sources) {
+      columns.emplace_back(varying.at(columns.size()), source);
+    }
+    const std::array out{cycles.request(true), flops.request(true), seconds.request(true)};
+    RunsOn runsOn = vertex.runsOn();
+    Fidelity worst = vertex.family().fidelity;
+    std::optional<std::size_t> doubtful;
+    withoutGil([&] {
+      std::vector<ValueView> views(columns.size());
+      for (std::size_t row = 0; std::cmp_less(row, out[0].size); ++row) {
+        try {
+          std::transform(columns.begin(), columns.end(), views.begin(),
+                         [&](const Column& column) { return column[row]; });
+          const Result result = estimator.apply(views);
+          if (row != 0 && result.runsOn != runsOn) {
+            throw Error(ErrorCode::BadInput, "its cycles are in another unit than those before it; "
+                                             "estimate it in another call");
+          }
+          if ((!doubtful || result.fidelity > worst) && query::isDoubtful(result, vertex)) {
+            doubtful = row;
+          }
+          runsOn = result.runsOn;
+          worst = row == 0 ? result.fidelity : std::max(worst, result.fidelity);
+          static_cast<std::uint64_t*>(out[0].ptr)[row] = result.cycles;
+          static_cast<std::uint64_t*>(out[1].ptr)[row] = result.flops;
+          static_cast<double*>(out[2].ptr)[row] = result.seconds(estimator.target());
+        } catch (const Error& error) {
+          throw error.within(fmt::format("element {}", row));
+        }
+      }
+    });
+    return py::make_tuple(spelling(runsOn), spelling(worst), doubtful);
+  }
+};
+
+Bound bindVertex(const Registry& registry, std::string_view vertex, const Target& target,
+                 const std::vector<std::string>& varying, const Assignments& values,
+                 const Assignments& layouts) {
+  const VertexType type = registry.resolve(vertex);
+  return {type, type.bind(target, varying, toFields(values, layouts)), varying};
+}
+
+} // namespace
+
+void defineBound(py::class_<Registry>& registry, py::module_& module) {
+  py::class_<Bound>(module, "Bound")
+      .def("name", [](const Bound& bound) { return bound.vertex.name(); })
+      .def("module", [](const Bound& bound) { return bound.vertex.module(); })
+      .def("one", &Bound::one)
+      .def("many", &Bound::many);
+  registry.def("bind", bindVertex);
+}
+
+} // namespace vcost::python

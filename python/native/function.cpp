@@ -1,0 +1,155 @@
+// A Python function as an estimator.
+
+#include "core/text.hpp"
+#include "gil.hpp"
+#include "native.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::python {
+namespace {
+
+template <typename Enum> Enum enumerator(std::string_view what, py::handle spelled, Enum last) {
+  const auto text = spelled.cast<std::string>();
+  std::vector<std::string> known;
+  for (int i = 0; i <= static_cast<int>(last); ++i) {
+    if (known.emplace_back(spelling(static_cast<Enum>(i))) == text) {
+      return static_cast<Enum>(i);
+    }
+  }
+  throw Error(ErrorCode::BadDeclaration, fmt::format("{} is {}, but it must be one of {}", what,
+                                                     inQuotes(text), join(known, ", ")));
+}
+
+std::optional<RunsOn> toRunsOn(py::handle text) {
+  return text.is_none() ? std::nullopt : std::optional(enumerator("runs_on", text, RunsOn::Device));
+}
+
+std::optional<Fidelity> toFidelity(py::handle text) {
+  return text.is_none() ? std::nullopt
+                        : std::optional(enumerator("fidelity", text, Fidelity::Placeholder));
+}
+
+ErrorCode toErrorCode(py::handle text) {
+  int last = 0;
+  while (spelling(static_cast<ErrorCode>(last + 1)) != "unknown") {
+    ++last;
+  }
+  return enumerator("the error's code", text, static_cast<ErrorCode>(last));
+}
+
+/// A vertex on loan to a Python function, which could keep it or hand it to another thread.
+class LentVertex {
+public:
+  explicit LentVertex(const Vertex& vertex) : vertex_(&vertex) {}
+
+  void takeBack() { vertex_ = nullptr; }
+
+  const Vertex* operator->() const {
+    if (vertex_ == nullptr || borrower_ != std::this_thread::get_id()) {
+      throw Error(ErrorCode::BadDeclaration, "a vertex can be read only during the call of its "
+                                             "estimator, on that thread; keep its values instead");
+    }
+    return vertex_;
+  }
+
+private:
+  const Vertex* vertex_;
+  std::thread::id borrower_ = std::this_thread::get_id();
+};
+
+void defineVertex(py::module_& module) {
+  using Name = std::string_view;
+  py::class_<LentVertex>(module, "Vertex")
+      .def("name", [](const LentVertex& v) { return v->name(); })
+      .def("arguments",
+           [](const LentVertex& v) {
+             py::list texts;
+             for (const Argument& argument : v->arguments()) {
+               texts.append(argument.text());
+             }
+             return texts;
+           })
+      .def("has", [](const LentVertex& v, Name field) { return v->has(field); })
+      .def("number", [](const LentVertex& v, Name field) { return v->number(field).value(); })
+      .def("signed_number", [](const LentVertex& v, Name field) { return v->signedNumber(field); })
+      .def("real", [](const LentVertex& v, Name field) { return v->real(field); })
+      .def("boolean", [](const LentVertex& v, Name field) { return v->boolean(field); })
+      .def("list",
+           [](const LentVertex& v, Name field) {
+             const auto list = v->list(field).stored();
+             return std::vector(list.begin(), list.end());
+           })
+      .def("rows",
+           [](const LentVertex& v, Name field) {
+             const auto rows = v->rows(field).stored();
+             return std::vector(rows.begin(), rows.end());
+           })
+      .def("layout", [](const LentVertex& v, Name field,
+                        std::size_t level) { return spelling(v->layout(field, level)); })
+      .def("reject", [](const LentVertex& v, Name field, Name why) { v->reject(field, why); })
+      .def("replaced", [](const LentVertex& v, const Target& target) {
+        return figures(v->replaced(target), target);
+      });
+}
+
+/// `callback` returns the members of an Estimate as a tuple, or else a vcost.Error.
+/// Not inlined: an estimator's call is flattened, and flattening pybind11 takes minutes.
+[[gnu::noinline]] Estimate askPython(const py::object& callback, const Vertex& vertex,
+                                     const Target& target) {
+  const HeldGil gil;
+  const py::object lent = py::cast(LentVertex(vertex));
+  const py::object answer = callPython(callback, py::make_tuple(lent, Target(target)));
+  lent.cast<LentVertex&>().takeBack();
+  if (!answer) {
+    throw std::runtime_error(py::error_already_set().what());
+  }
+  if (!py::isinstance<py::tuple>(answer)) {
+    throw Error(toErrorCode(answer.attr("code")), answer.attr("message").cast<std::string>(),
+                answer.attr("field").cast<std::optional<std::string>>().value_or(""));
+  }
+  const auto members = answer.cast<py::tuple>();
+  return {members[0].cast<std::uint64_t>(), members[1].cast<std::uint64_t>(), toRunsOn(members[2]),
+          toFidelity(members[3])};
+}
+
+/// A name without arguments stands for the family with any.
+Family familyNamed(const std::string& vertex, bool overrides) {
+  const VertexName name = VertexName::parse(vertex);
+  Family family{.name = name.family};
+  if (name.arguments.empty()) {
+    family.accepts = [](const Arguments& typed) { return typed; };
+  }
+  if (!name.arguments.empty() || !overrides) {
+    family.combinations = [listed = Combinations({name.arguments})] { return listed; };
+  }
+  return family;
+}
+
+Registry withFunction(Registry registry, const py::object& declaration) {
+  const bool overrides = declaration.attr("override").cast<bool>();
+  const Estimator estimator = [callback = py::object(declaration.attr("callback"))](
+                                  const Vertex& vertex, const Target& target) {
+    return askPython(callback, vertex, target);
+  };
+  registry.addModule(declaration.attr("module").cast<std::string>(), [&](Registry& into) {
+    for (const py::handle vertex : declaration.attr("vertices")) {
+      Family family = familyNamed(vertex.cast<std::string>(), overrides);
+      family.runsOn = toRunsOn(declaration.attr("runs_on"));
+      family.fidelity = toFidelity(declaration.attr("fidelity")).value_or(family.fidelity);
+      family.estimator = estimator;
+      overrides ? into.addOverride(std::move(family)) : into.add(std::move(family));
+    }
+  });
+  return registry;
+}
+
+} // namespace
+
+void defineFunctions(py::class_<Registry>& registry, py::module_& module) {
+  defineVertex(module);
+  registry.def("with_function", withFunction);
+}
+
+} // namespace vcost::python

@@ -1,0 +1,50 @@
+#include "gil.hpp"
+#include "io/field_reader.hpp"
+#include "native.hpp"
+#include "vcost/error.hpp"
+
+namespace vcost::python {
+namespace {
+
+void translate(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(std::move(thrown));
+  } catch (const Error& error) {
+    const py::object raised = callPython(
+        py::module_::import("vcost._error").attr("from_native"),
+        py::make_tuple(spelling(error.code()), py::bytes(error.what()), py::bytes(error.field())));
+    if (raised) {
+      PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
+    }
+  }
+}
+
+} // namespace
+
+Fields toFields(const Assignments& values, const Assignments& layouts) {
+  Fields fields;
+  for (const auto& [name, text] : values) {
+    fields.emplace_back(name, io::parseValue(name, text));
+  }
+  for (const auto& [name, text] : layouts) {
+    io::setLayouts(fields, name, text);
+  }
+  return fields;
+}
+
+py::tuple figures(const Result& result, const Target& target) {
+  return py::make_tuple(result.cycles, result.flops, result.seconds(target),
+                        spelling(result.runsOn), spelling(result.fidelity));
+}
+
+// NOLINTNEXTLINE(misc-*, readability-*): pybind11's own code
+PYBIND11_MODULE(_native, module) {
+  py::register_local_exception_translator(translate);
+  defineTarget(module);
+  py::class_<Registry> registry(module, "Registry");
+  defineRegistry(registry, module);
+  defineFunctions(registry, module);
+  defineBound(registry, module);
+}
+
+} // namespace vcost::python

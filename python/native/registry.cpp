@@ -1,0 +1,96 @@
+#include "gil.hpp"
+#include "io/file.hpp"
+#include "native.hpp"
+#include "query/plan_json.hpp"
+#include "query/problem_json.hpp"
+#include "query/query.hpp"
+#include "report/network/network_report.hpp"
+#include "report/network/request.hpp"
+#include "vcost/builtin.hpp"
+#include "vcost/fit.hpp"
+#include "vcost/plugin.hpp"
+
+namespace vcost::python {
+namespace {
+
+template <auto Load> Registry withFile(Registry registry, const std::string& path) {
+  Load(registry, path);
+  return registry;
+}
+
+/// Takes and returns the JSON of `vcost plan batch`.
+std::string planAsJson(const Registry& registry, const Target& target, const std::string& problem,
+                       std::size_t top, bool useBounds) {
+  std::string text;
+  withoutGil([&] {
+    const planner::Planner planner(registry, target);
+    const planner::Plan plan =
+        planner.plan(query::readProblem(io::JsonParser().parse(problem)), {top, useBounds});
+    io::JsonWriter json(text);
+    query::writePlan(json.beginObject(), planner, plan);
+    json.endObject();
+  });
+  return text;
+}
+
+/// Returns the JSON of `vcost model`. `request` is a vcost._network.Request.
+std::string modelAsJson(const Registry& registry, const py::object& request) {
+  using Texts = std::vector<std::string>;
+  const auto readType = [&](const char* name) -> std::optional<Type> {
+    const auto text = request.attr(name).cast<std::optional<std::string>>();
+    return text ? std::optional(report::parseFloatingType(name, *text)) : std::nullopt;
+  };
+  const model::CostOptions options{
+      .type = readType("type"),
+      .partialsType = readType("partials_type"),
+      .memoryProportion = report::parseProportion(
+          "memory_proportion", request.attr("memory_proportion").cast<std::string>())};
+  const model::Bindings bindings = report::parseBindings(request.attr("dims").cast<Texts>(),
+                                                         request.attr("inputs").cast<Texts>());
+  const auto path = request.attr("path").cast<std::string>();
+  const auto machines = request.attr("targets").cast<std::vector<Target>>();
+  const auto html = request.attr("html").cast<std::optional<std::string>>();
+  const bool strict = request.attr("strict").cast<bool>();
+  std::string text;
+  withoutGil([&] {
+    const report::NetworkReport costed =
+        report::reportOn(model::loadOnnx(path, bindings), registry, machines, options);
+    if (strict) {
+      report::requireEveryNodeModelled(costed);
+    }
+    if (html) {
+      io::writeFile(*html, report::networkHtml(costed));
+    }
+    text = report::networkJson(costed);
+  });
+  return text;
+}
+
+} // namespace
+
+void defineRegistry(py::class_<Registry>& registry, py::module_& module) {
+  registry.def("plan", planAsJson)
+      .def("model", modelAsJson)
+      .def("with_plugin", withFile<loadPlugin>)
+      .def("with_estimators", withFile<fit::loadEstimators>)
+      .def("families", &Registry::families)
+      .def("vertices", &Registry::vertices)
+      .def("estimate", [](const Registry& self, std::string_view vertex, const Target& target,
+                          const Assignments& values, const Assignments& layouts, bool strict) {
+        const query::Answer answer =
+            query::answer(self, {vertex, &target, toFields(values, layouts)}, strict);
+        return py::make_tuple(answer.vertex.name(), answer.vertex.module(),
+                              figures(answer.result, target), answer.warnings);
+      });
+  module.def("builtin_registry", [](const std::vector<std::string>& paths) {
+    xla::Profiles profiles;
+    std::vector<std::string> warnings;
+    for (const std::string& path : paths) {
+      const std::vector<std::string> more = profiles.load(path);
+      warnings.insert(warnings.end(), more.begin(), more.end());
+    }
+    return std::pair(builtinRegistry(profiles), warnings);
+  });
+}
+
+} // namespace vcost::python

@@ -1,0 +1,39 @@
+#include "core/text.hpp"
+#include "native.hpp"
+#include "targets/loader.hpp"
+#include "vcost/error.hpp"
+#include "xla/profiles/device_description.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::python {
+
+void defineTarget(py::module_& module) {
+  py::class_<Target>(module, "Target")
+      .def(py::init(&xla::loadTargetOrDevice))
+      .def("changed",
+           [](const Target& target, const Assignments& changes) {
+             Settings settings;
+             for (const auto& [key, text] : changes) {
+               settings.push_back(targets::parseSetting(fmt::format("{}={}", key, text)));
+             }
+             return target.with(settings);
+           })
+      .def("json",
+           [](const Target& target) {
+             std::string text;
+             io::JsonWriter json(text);
+             targets::writeTarget(json, target);
+             return text;
+           })
+      .def("vector_width", [](const Target& target, std::string_view name) {
+        const Argument type(name);
+        if (type.kind() != Argument::Kind::Type) {
+          throw Error(ErrorCode::BadArguments,
+                      fmt::format("{} is not a type, such as half or float", inQuotes(name)));
+        }
+        return target.ipu().vectorWidth(type.as<Type>()).value();
+      });
+}
+
+} // namespace vcost::python

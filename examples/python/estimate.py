@@ -15,6 +15,8 @@ print(vcost.estimate(SWISH, data=1024, target=wide))
 swish = vcost.bind(SWISH, ["data"], target="ipu2")
 print(swish(np.arange(256, 1025, 256)).cycles)
 
+print(vcost.plan("matmul", m=128, k=256, n=512, target="bow")["cycles"])
+
 try:
     vcost.estimate(SWISH, data=-1)
 except vcost.Error as error:

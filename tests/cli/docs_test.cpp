@@ -1,5 +1,6 @@
 // The manual is run, so that it cannot drift from the product.
 
+#include "cli/manual.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
 #include "report/reference.hpp"
@@ -7,44 +8,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 namespace vcost::testing {
 namespace {
 
-constexpr std::string_view kProjectRoot = VCOST_TEST_DATA "/../../";
 /// The programs under test stand in for the scripts that would build them.
 constexpr const char* kScriptsAsFunctions = R"(exec 2>&1
 scripts/run() { vcost "$@"; }
 scripts/network() { vcost_networks "$@"; }
 )";
-
-std::vector<std::string> projectFiles(std::string_view folder, std::string_view extension) {
-  std::vector<std::string> paths;
-  for (const auto& entry :
-       std::filesystem::recursive_directory_iterator(std::string(kProjectRoot).append(folder))) {
-    if (entry.path().extension() == extension) {
-      paths.push_back(entry.path());
-    }
-  }
-  return paths;
-}
-
-std::vector<std::string> manualPages() {
-  std::vector<std::string> pages = projectFiles("docs", ".md");
-  pages.push_back(std::string(kProjectRoot) + "README.md");
-  return pages;
-}
-
-std::vector<std::string> codeBlocks(const std::string& page, const std::string& language) {
-  const std::string text = io::readText(page);
-  const std::string opening = "```" + language + '\n';
-  std::vector<std::string> blocks;
-  for (std::size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
-    at += opening.size();
-    blocks.push_back(text.substr(at, text.find("```", at) - at));
-  }
-  return blocks;
-}
 
 /// A line "..." in `shown` stands for any lines.
 bool outputMatches(std::string_view shown, std::string_view actual) {
@@ -87,48 +60,116 @@ std::string withoutWhiteSpace(std::string text) {
   return text;
 }
 
+void checkTranscripts(const TemporaryFolder& folder, std::string_view block) {
+  for (const Transcript& shown : transcriptsIn(block)) {
+    const Outcome outcome = shell(folder, kScriptsAsFunctions + shown.command);
+    INFO("$ " << shown.command << outcome.out);
+    CHECK(outputMatches(shown.output, outcome.out));
+    CHECK((outcome.status == 0 || contains(shown.output, "error")));
+  }
+}
+
+/// A command of vcost is run here. Any other must be one that CI runs.
+void checkCommands(const TemporaryFolder& folder, std::string_view block) {
+  const std::string scripts =
+      io::readText(inProject(".ci/run")) + io::readText(inProject("tests/package/run"));
+  for (const std::string_view line : split(trimmed(block), '\n')) {
+    const bool runs = line.starts_with("vcost ") ? shell(folder, line).status == 0
+                                                 : contains(scripts, "\n" + std::string(line));
+    INFO("This fails, or starts no line of .ci/run or tests/package/run: " << line);
+    CHECK(runs);
+  }
+}
+
+/// Whether `block` is part of an example whose file name has this ending.
+bool isExcerpt(const std::string& block, std::string_view ending) {
+  const auto paths = projectFiles("examples", ending);
+  return std::any_of(paths.begin(), paths.end(), [&](const std::filesystem::path& path) {
+    return contains(withoutWhiteSpace(io::readText(path)), withoutWhiteSpace(block));
+  });
+}
+
+/// The help of a command, and of every command below it.
+std::string helpFrom(const std::string& command) {
+  const std::string own = shell(command + " --help").out;
+  std::string all = own;
+  if (const std::size_t list = own.find("Subcommands:\n"); list != std::string::npos) {
+    for (const std::string_view line : split(std::string_view(own).substr(list), '\n')) {
+      if (line.starts_with("  ") && !line.starts_with("   ")) {
+        all += helpFrom(command + ' ' + std::string(split(trimmed(line), ' ').front()));
+      }
+    }
+  }
+  return all;
+}
+
 TEST_CASE("The reference pages are up to date", "[docs]") {
   for (const auto& [module, page] : report::referencePages(builtins())) {
     INFO(module << ".md is stale; run scripts/reference");
-    const bool current =
-        io::readText(std::string(kProjectRoot) + "docs/reference/" + module + ".md") == page;
+    const bool current = io::readText(inProject("docs/reference/" + module + ".md")) == page;
     CHECK(current);
   }
 }
 
-TEST_CASE("Each console block prints what the manual shows", "[docs]") {
-  for (const std::string& page : manualPages()) {
+TEST_CASE("Every block of the manual is run, or is part of an example that is", "[docs]") {
+  const std::map<std::string, std::string> endings{
+      {"cmake", "CMakeLists.txt"}, {"cpp", ".cpp"}, {"python", ".py"}};
+  for (const Page& page : manualPages()) {
     const TemporaryFolder folder;
-    std::filesystem::create_symlink(std::string(kProjectRoot) + "examples",
-                                    folder.path("examples"));
-    for (const std::string& block : codeBlocks(page, "console")) {
-      for (const Transcript& shown : transcriptsIn(block)) {
-        const Outcome outcome = shell(folder, kScriptsAsFunctions + shown.command);
-        INFO(page << "\n$ " << shown.command << outcome.out);
-        CHECK(outputMatches(shown.output, outcome.out));
-        CHECK((outcome.status == 0 || contains(shown.output, "error")));
+    std::filesystem::create_symlink(inProject("examples"), folder.path("examples"));
+    for (const auto& [language, text] : page.blocks) {
+      INFO(page.path << ":\n" << text);
+      if (language == "console") {
+        checkTranscripts(folder, text);
+      } else if (language == "sh") {
+        checkCommands(folder, text);
+      } else if (endings.contains(language)) {
+        CHECK(isExcerpt(text, endings.at(language)));
+      } else {
+        FAIL_CHECK("Nothing checks this block; fence it as console, sh, cmake, cpp or python");
       }
     }
   }
 }
 
-TEST_CASE("Each code block of the manual is part of an example that is built and run", "[docs]") {
-  const auto [language, extension] =
-      GENERATE(table<std::string, std::string>({{"cpp", ".cpp"}, {"python", ".py"}}));
-  std::string examples;
-  for (const std::string& path : projectFiles("examples", extension)) {
-    examples += withoutWhiteSpace(io::readText(path));
+TEST_CASE("Every link in the manual leads somewhere", "[docs]") {
+  for (const Page& page : manualPages()) {
+    for (const std::string& link : page.links) {
+      const std::vector<std::string_view> parts = split(link, '#');
+      const std::filesystem::path file =
+          parts[0].empty() ? page.path : page.path.parent_path() / parts[0];
+      INFO(page.path << " links to " << link);
+      CHECK((contains(link, "://") ||
+             (exists(file) &&
+              (parts.size() == 1 || readPage(file).anchors.contains(std::string(parts[1]))))));
+    }
   }
-  std::vector<std::string> strays;
-  for (const std::string& page : manualPages()) {
-    for (const std::string& block : codeBlocks(page, language)) {
-      if (!contains(examples, withoutWhiteSpace(block))) {
-        strays.push_back(block);
+}
+
+TEST_CASE("The README links to every page", "[docs]") {
+  const std::vector<std::string> links = readPage(inProject("README.md")).links;
+  for (const std::filesystem::path& page : projectFiles("docs", ".md")) {
+    INFO(page);
+    CHECK(std::any_of(links.begin(), links.end(),
+                      [&](const std::string& link) { return inProject(link) == page; }));
+  }
+}
+
+TEST_CASE("The flags and scripts that the manual names exist", "[docs]") {
+  const std::string help = helpFrom("vcost");
+  for (const Page& page : manualPages()) {
+    for (const std::string& span : page.codeSpans) {
+      const std::vector<std::string_view> words = split(span, ' ');
+      INFO(page.path << " names " << span);
+      if (span.starts_with("scripts/")) {
+        CHECK(exists(inProject(words[0])));
+      } else if (words[0] == "vcost" || span.starts_with("--")) {
+        CHECK(std::all_of(words.begin(), words.end(), [&](std::string_view word) {
+          return !word.starts_with("--") || contains(help, std::string(word) + ' ');
+        }));
       }
     }
   }
-  INFO(join(strays, "\n"));
-  CHECK(strays.empty());
 }
 
 } // namespace

@@ -13,6 +13,9 @@ namespace {
 
 using lowering::Lowered;
 
+/// One node may take thousands, as a TopK along a vast axis does.
+constexpr std::size_t kMostNetworkSteps = 2'000'000;
+
 void checkCostOptions(const CostOptions& options) {
   if (options.type && !isFloating(*options.type)) {
     throw Error(ErrorCode::BadInput, "the type must be half, float or quarter", "type");
@@ -198,9 +201,14 @@ NetworkCost costOf(const Network& network, const Registry& registry, const Targe
   const Site whole{.network = &network, .floatType = options.type};
   std::vector<Lowered> nodes = sitesIn(whole);
   NetworkCost cost{.target = target};
-  for (Lowered& node : nodes) {
+  for (std::size_t steps = 0; Lowered & node : nodes) {
     try {
       cost.layers.push_back(lowerNode(node, table));
+      steps += node.steps.size();
+      if (steps > kMostNetworkSteps) {
+        throw Error(ErrorCode::Limit,
+                    fmt::format("the network takes more than {} steps of work", kMostNetworkSteps));
+      }
     } catch (const Error& error) {
       throw error.within(fmt::format("node {}", inQuotes(node.site.node->name)));
     }

@@ -47,6 +47,15 @@ TEST_CASE("A matmul costs what its plan does, and equal ones are planned once", 
   CHECK(cost.memory.weights == 64 * 64 * 2);
 }
 
+TEST_CASE("A network's steps of work are limited", "[model]") {
+  Sketch sketch;
+  const TensorId vast = sketch.tensor({1ULL << 55U});
+  for (int i = 0; i != 700; ++i) { // Each sorts in 56 times 55 passes.
+    sketch.node("TopK", {vast}, {1ULL << 55U});
+  }
+  CHECK(testing::errorOf([&] { static_cast<void>(sketch.cost()); }).code() == ErrorCode::Limit);
+}
+
 TEST_CASE("Multiply-accumulates follow the geometry", "[model]") {
   Sketch sketch;
   const auto macs = [&](const char* op, const Shape& left, const Shape& right, const Shape& result,

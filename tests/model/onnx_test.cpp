@@ -173,6 +173,32 @@ TEST_CASE("Functions cannot expand without bound", "[model]") {
   checkRefusal(tower(33), "more than 32 deep");
 }
 
+TEST_CASE("Folded constants cannot grow without bound", "[model]") {
+  networks::Model model = modelOf({});
+  networks::Graph& graph = model.graph;
+  const std::string positions =
+      graph.apply("Range", {graph.integer(0), graph.integer(1 << 17), graph.integer(1)});
+  graph.outputs = {graph.apply("Sum", networks::Names(2, positions))};
+  CHECK(firstResult(loadBytes(model.bytes())).integers.value().back() == 2 * ((1 << 17) - 1));
+
+  graph.outputs = {graph.apply("Sum", networks::Names(65, positions))};
+  CHECK_FALSE(firstResult(loadBytes(model.bytes())).integers);
+
+  graph.apply("Sum", networks::Names(1 << 12, positions));
+  checkRefusal(model.bytes(), "takes more than 512 MiB");
+}
+
+TEST_CASE("A function's attributes count at each call", "[model]") {
+  networks::Model model = modelOf({{"Relu", {"x"}, {"y"}}});
+  model.functions = {functionOf("local.F", {{"Relu", {"x"}, {"y"}}})};
+  for (int call = 0; call != 600; ++call) {
+    model.graph.apply("local.F", {"x"});
+  }
+  CHECK(loadBytes(model.bytes()).nodes.size() == 601);
+  model.functions[0].nodes[0].attributes["padding"] = std::string(1 << 20, ' ');
+  checkRefusal(model.bytes(), "takes more than 512 MiB");
+}
+
 TEST_CASE("An If on a known condition is replaced by its branch", "[model]") {
   const bool condition = GENERATE(false, true);
   networks::Model model = modelOf({});

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "model/onnx/branches.hpp"
+#include "model/onnx/budget.hpp"
 #include "model/onnx/dimensions.hpp"
 #include "model/onnx/order.hpp"
 #include "model/onnx/scope.hpp"
@@ -17,7 +18,6 @@
 namespace vcost::model {
 namespace {
 
-constexpr std::size_t kMostNodesRead = 500'000;
 constexpr std::size_t kDeepestInlining = 32;
 
 bool isKnownBeforeRunning(const Node& node, const std::vector<Tensor>& tensors) {
@@ -89,25 +89,18 @@ private:
 
   template <typename Stored>
   void addWeight(const Stored& stored, std::string_view name, NameScope& scope) {
-    countOne();
     try {
-      addTensor(readTensor(stored), name, scope);
+      const TensorId id = addTensor(readTensor(stored), name, scope);
+      budget_.addWeight(network_.tensors[id]);
     } catch (const Error& error) {
       throw error.within(fmt::format("the weight {}", inQuotes(name)));
-    }
-  }
-
-  /// A small file of functions that call each other twice can stand for a vast network.
-  void countOne() {
-    if (++nodesRead_ > kMostNodesRead) {
-      throw Error(ErrorCode::Limit,
-                  fmt::format("the network has more than {} nodes and weights", kMostNodesRead));
     }
   }
 
   std::vector<TensorId> addGraph(const onnx::GraphProto& graph, NameScope& scope) {
     scope.declare(graph.output());
     scope.declare(graph.value_info());
+    budget_.addScope(scope);
     for (const onnx::TensorProto& weight : graph.initializer()) {
       addWeight(weight, weight.name(), scope);
     }
@@ -127,9 +120,9 @@ private:
   }
 
   void addNodes(const StoredNodes& nodes, NameScope& scope) {
-    const auto [order, isNew] = orders_.try_emplace(&nodes);
-    if (isNew) {
-      order->second = inRunningOrder(nodes);
+    auto order = orders_.find(&nodes);
+    if (order == orders_.end()) {
+      order = orders_.emplace(&nodes, inRunningOrder(nodes)).first;
     }
     for (const OrderedNode& node : order->second) {
       try {
@@ -141,7 +134,6 @@ private:
   }
 
   void addNode(const OrderedNode& ordered, NameScope& scope) {
-    countOne();
     const onnx::NodeProto& stored = *ordered.stored;
     if (stored.op_type().empty() || stored.output().empty()) {
       throw Error(ErrorCode::BadInput, "a node must have an operator and an output");
@@ -150,6 +142,7 @@ private:
     Node node{.name = scope.prefix + ordered.name,
               .op = domain.empty() ? stored.op_type() : stored.domain() + "." + stored.op_type(),
               .opset = scope.opsetOf(domain)};
+    budget_.addNode(node, stored);
     for (const std::string& input : stored.input()) {
       node.inputs.push_back(scope.valueOf(input));
     }
@@ -189,6 +182,7 @@ private:
       scope.define(input, i < call.inputs.size() ? call.inputs[i] : std::nullopt);
       ++i;
     }
+    budget_.addScope(scope);
     addNodes(function.node(), scope);
     Results results;
     for (const std::string& output : function.output()) {
@@ -305,6 +299,7 @@ private:
         throw Error(ErrorCode::BadInput, "it must have no input and one output");
       }
       node.outputs.emplace_back(addTensor(readConstant(attributes), names[0], scope));
+      budget_.addOperator(node, network_.tensors);
       network_.nodes.push_back(std::move(node));
       return;
     }
@@ -324,6 +319,7 @@ private:
         completeFromFile(network_.tensors[*id], name, inferred, scope);
       }
     }
+    budget_.addOperator(node, network_.tensors);
     network_.nodes.push_back(std::move(node));
   }
 
@@ -345,7 +341,7 @@ private:
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, const onnx::FunctionProto*> functions_;
   std::map<const StoredNodes*, std::vector<OrderedNode>> orders_;
-  std::size_t nodesRead_ = 0;
+  ImportBudget budget_;
   Network network_;
 };
 

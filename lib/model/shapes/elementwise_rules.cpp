@@ -10,6 +10,9 @@
 namespace vcost::model::shapes {
 namespace {
 
+/// Each may be a scalar, and yet takes a pass over the whole result.
+constexpr std::size_t kMostFoldedOperands = 64;
+
 using Exact = std::optional<std::int64_t>;
 
 /// An operator on two elements. Integers are folded apart, since a double cannot hold them all.
@@ -85,15 +88,15 @@ std::optional<std::vector<Element>> combineInputs(const Operands& op, const Dims
     }
     const Dims from = op.shape(input);
     std::size_t next = 0;
-    forEachPosition(shape, [&](const Dims& at) {
+    defined = allPositions(shape, [&](const Dims& at) {
       const Element value = values->at(offsetOf(at, from));
       if (input == 0) {
         result.push_back(value);
-        return;
+        return true;
       }
       const std::optional<Element> combined = combine(result[next], value);
-      defined = defined && combined;
       result[next++] = combined.value_or(0);
+      return combined.has_value();
     });
   }
   return defined ? std::optional(result) : std::nullopt;
@@ -111,7 +114,8 @@ void combination(const Operands& op) {
   const Dims shape = broadcastInputs(op);
   op.setShape(shape);
   const Arithmetic* arithmetic = arithmeticOf(op);
-  if (arithmetic == nullptr || !foldable(op.result())) {
+  if (arithmetic == nullptr || !foldable(op.result()) ||
+      op.node().inputs.size() > kMostFoldedOperands) {
     return;
   }
   if (arithmetic->integer != nullptr && op.input(0).integers) {

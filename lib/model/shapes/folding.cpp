@@ -89,10 +89,12 @@ void storeReals(Tensor& tensor, std::vector<double> values) {
   tensor.integers = std::move(integers);
 }
 
-void forEachPosition(const Dims& shape, const std::function<void(const Dims&)>& visit) {
+bool allPositions(const Dims& shape, const std::function<bool(const Dims&)>& visit) {
   Dims position(shape.size());
   for (std::int64_t left = product(shape); left > 0; --left) {
-    visit(position);
+    if (!visit(position)) {
+      return false;
+    }
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       if (++position[axis] < shape[axis]) {
         break;
@@ -100,6 +102,7 @@ void forEachPosition(const Dims& shape, const std::function<void(const Dims&)>& 
       position[axis] = 0;
     }
   }
+  return true;
 }
 
 std::size_t offsetOf(const Dims& position, const Dims& shape) {
@@ -120,11 +123,7 @@ void rearrange(const Operands& op, const Dims& shape,
   }
   Dims integers;
   std::vector<double> reals;
-  bool known = true;
-  forEachPosition(shape, [&](const Dims& position) {
-    if (!known) {
-      return;
-    }
+  const bool known = allPositions(shape, [&](const Dims& position) {
     const Source source = sourceOf(position);
     const Tensor& from = op.input(source.input);
     if (const Dims* values = integersOf(from)) {
@@ -132,8 +131,9 @@ void rearrange(const Operands& op, const Dims& shape,
     } else if (const auto* others = realsOf(from)) {
       reals.push_back(others->at(source.offset));
     } else {
-      known = false;
+      return false;
     }
+    return true;
   });
   if (known && reals.empty()) {
     storeIntegers(*result, integers);

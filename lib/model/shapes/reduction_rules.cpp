@@ -40,15 +40,19 @@ std::vector<Number> reduceValues(const Operands& op, const std::vector<Number>& 
                                  const Dims& kept) {
   std::vector<Number> totals;
   auto next = values.begin();
-  forEachPosition(op.shape(0), [&](const Dims& at) {
+  const bool isExact = allPositions(op.shape(0), [&](const Dims& at) {
     const std::size_t offset = offsetOf(at, kept);
     if (offset == totals.size()) {
       totals.push_back(*next);
     } else if (!reduceInto(op.node().op, totals.at(offset), *next)) {
-      throw Undetermined{};
+      return false;
     }
     ++next;
+    return true;
   });
+  if (!isExact) {
+    throw Undetermined{};
+  }
   return totals;
 }
 

@@ -23,6 +23,21 @@ void dropMostCrowded(std::vector<double>& axis) {
   axis.erase(crowded);
 }
 
+/// Drops every other inner extent of an axis that is too long to thin one by one.
+void thin(std::vector<double>& axis) {
+  constexpr std::size_t kLongestToSearch = 512;
+  if (axis.size() <= kLongestToSearch) {
+    dropMostCrowded(axis);
+    return;
+  }
+  std::vector<double> kept;
+  for (std::size_t i = 0; i + 1 < axis.size(); i += 2) {
+    kept.push_back(axis[i]);
+  }
+  kept.push_back(axis.back());
+  axis = std::move(kept);
+}
+
 } // namespace
 
 DotGrid::DotGrid(std::span<const DotSample> samples, const Roofline& peak) : roofline_(peak) {
@@ -86,9 +101,8 @@ void DotGrid::chooseAxes(std::span<const DotSample> samples) {
   }
   const std::size_t mostNodes = std::max(kNodesInAnyGrid, kNodesPerSample * samples.size());
   while (nodeCount() > mostNodes) {
-    dropMostCrowded(*std::max_element(axes_.begin(), axes_.end(), [](const auto& a, const auto& b) {
-      return a.size() < b.size();
-    }));
+    thin(*std::max_element(axes_.begin(), axes_.end(),
+                           [](const auto& a, const auto& b) { return a.size() < b.size(); }));
   }
   std::size_t stride = 1;
   for (std::size_t axis = 0; axis != kAxes; ++axis) {

@@ -1,6 +1,7 @@
 #include "estimators/xla/tables.hpp"
 #include "support/testing.hpp"
 #include "vcost/modules/xla.hpp"
+#include "xla/profiles/conversion.hpp"
 
 #include <fmt/core.h>
 
@@ -201,6 +202,10 @@ TEST_CASE("A bad profile file is refused with its cause and line", "[estimators]
       {csv + "sm_90,all-reduce,f32,8,3,2,stride 2,5\n", "line 2: the pattern 'stride 2'"},
       {csv + "sm_90,collective-permute,f32,8,1,2,,5\n", "one-way, mutual or two-way"},
       {csv + "sm_90,allreduce,f32,8,1,2,,5\n", "only a collective has"},
+      {csv + "sm_90,collective-permute,f32,8,1,2,two-way,5\n", "one-way, mutual or two-way"},
+      {csv + "=sm_90,all-reduce,f32,8,1,2,,5\n", "the device '=sm_90' must be a short name"},
+      {tableOfRow("instruction { opcode: 'add ' }"), "the opcode 'add ' must be a short name"},
+      {tableOfRow("b: 0"), "line 3: the row is empty"},
       {"opcode,type,clockCycles\nadd,f32,1\n", "no column 'device'"},
   };
   for (const auto& [contents, cause] : cases) {
@@ -208,6 +213,41 @@ TEST_CASE("A bad profile file is refused with its cause and line", "[estimators]
     CAPTURE(cause, error.what());
     CHECK(mentions(error, cause));
   }
+}
+
+TEST_CASE("An opcode has one spelling in every form", "[estimators]") {
+  const std::string contents =
+      GENERATE(collectiveTable("All-Reduce-Start", "replica_groups { replica_ids: [0, 1] }"),
+               "device,opcode,type,bytes,groups,devicesPerGroup,bytesPerSecond\n"
+               "sm_90,ALL-REDUCE-START,f32,8,1,2,5\n"s);
+  CHECK(tablesIn(contents).collectives.at(0).opcode == "all-reduce");
+}
+
+TEST_CASE("What is converted to CSV can be loaded", "[estimators]") {
+  const TemporaryFolder folder;
+  const auto converted = [&](std::string_view row) {
+    return xla::convertProfiles(folder.file("in", tableOfRow(row)), xla::ProfileFormat::Csv);
+  };
+  CHECK(converted("instruction { opcode: 'add' shape { element_type: F32 } }").contents ==
+        "device,opcode,type,clockCycles\nsm_90,add,f32,\n");
+
+  const xla::Conversion marked = converted(R"(fingerprint: "\001" )"s += kTanhRow);
+  CHECK(tablesIn(marked.contents).ops.size() == 1);
+  CHECK(marked.warnings.at(0).find("CSV cannot hold the fingerprint") != std::string::npos);
+}
+
+TEST_CASE("Rows of CSV cannot stand for pairs without bound", "[estimators]") {
+  std::string csv = "device,opcode,type,bytes,groups,devicesPerGroup,pattern,bytesPerSecond\n";
+  for (int row = 0; row != 9; ++row) {
+    csv += "sm_90,collective-permute,f32,8,131072,2,mutual,5\n";
+  }
+  CHECK(tablesIn(csv).collectives.size() == 9);
+  const TemporaryFolder folder;
+  const Error error = errorOf([&] {
+    static_cast<void>(xla::convertProfiles(folder.file("in", csv), xla::ProfileFormat::Binary));
+  });
+  CHECK(error.code() == ErrorCode::Limit);
+  CHECK(mentions(error, "line 10: "));
 }
 
 TEST_CASE("A device description gives a target", "[estimators]") {

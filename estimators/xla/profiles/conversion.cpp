@@ -76,11 +76,23 @@ std::set<std::string> fieldsLostInCsv(const ProfileFile& file) {
   return lost;
 }
 
+/// Whether the text would be read back from a cell as it is.
+bool fitsCell(const std::string& text) {
+  const auto isPlain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"'; };
+  return std::all_of(text.begin(), text.end(), isPlain) && trimmed(text) == text &&
+         text.find_first_of("=+-@") != 0;
+}
+
 std::string asCsv(const ProfileFile& file, std::vector<std::string>& losses) {
   std::vector<Record> kept;
   for (const Record& record : file.records) {
     if (record.obstacle.empty()) {
       kept.push_back(record);
+      if (!fitsCell(record.fingerprint)) {
+        kept.back().fingerprint.clear();
+        losses.push_back(fmt::format("{}: CSV cannot hold the fingerprint {}", record.place,
+                                     inQuotes(record.fingerprint)));
+      }
     } else {
       losses.push_back(fmt::format("{}: CSV cannot hold the {} on {}, which {}", record.place,
                                    record.opcode, record.device, record.obstacle));

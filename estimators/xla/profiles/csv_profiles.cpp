@@ -74,8 +74,8 @@ std::uint64_t readProfileCount(const io::CsvTable& table, const io::CsvTable::Ro
 
 /// Gives the record the spellings that it would have had in XLA's own formats.
 void normaliseRecord(Record& record) {
-  for (std::string* name :
-       {&record.opcode, &record.type, &record.lhs, &record.rhs, &record.devices.pattern}) {
+  record.setOpcode(record.opcode);
+  for (std::string* name : {&record.type, &record.lhs, &record.rhs, &record.devices.pattern}) {
     *name = lowercase(*name);
   }
   checkRecord(record);
@@ -90,8 +90,8 @@ void normaliseRecord(Record& record) {
   if (hasCollectiveCells && record.work() != Record::Work::Collective) {
     rejectProfile("only a collective has 'bytes', 'groups', 'devicesPerGroup' and 'pattern'");
   }
-  if (record.opcode == "collective-permute") {
-    record.devices = permutationOf(pairsOf(record.devices));
+  if (record.permutes()) {
+    checkPermutation(record.devices);
   } else if (record.work() == Record::Work::Collective) {
     record.devices = groupsOf(devicesOf(record.devices), record.devices.devicesPerGroup);
   }
@@ -166,8 +166,13 @@ std::string writeCsvProfiles(const std::vector<Record>& records) {
   for (const Record& record : records) {
     rows.push_back(cellTexts(record));
   }
+  // A table needs a column of figures, even if no row has one.
+  const bool hasFigures = std::any_of(records.begin(), records.end(), [](const Record& record) {
+    return (record.cycles | record.flopsPerSecond | record.bytesPerSecond) != 0;
+  });
   for (std::size_t column = rows.front().size(); column-- != 0;) {
-    if (std::all_of(rows.begin() + 1, rows.end(),
+    if ((hasFigures || rows.front()[column] != "clockCycles") &&
+        std::all_of(rows.begin() + 1, rows.end(),
                     [&](const std::vector<std::string>& row) { return row[column].empty(); })) {
       for (std::vector<std::string>& row : rows) {
         row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));

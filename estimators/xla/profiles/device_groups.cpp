@@ -27,6 +27,30 @@ Ids stridedIds(std::int64_t groups, std::int64_t devicesPerGroup, std::int64_t s
   return transposedIota({groups / stride, devicesPerGroup, stride}, {0, 2, 1});
 }
 
+/// The stride at which `stridedIds` gives these groups, in some order. It does not sort them, since
+/// a short row can name many devices.
+std::optional<std::int64_t> strideAmong(const Ids& devices, std::size_t devicesPerGroup) {
+  const auto size = static_cast<std::int64_t>(devicesPerGroup);
+  std::vector<bool> seen(devices.size());
+  for (const std::int64_t id : devices) {
+    if (id < 0 || id >= std::ssize(devices) || seen[static_cast<std::size_t>(id)]) {
+      return std::nullopt;
+    }
+    seen[static_cast<std::size_t>(id)] = true;
+  }
+  const auto [least, most] = std::minmax_element(devices.begin(), devices.begin() + size);
+  const std::int64_t stride = size == 1 ? 1 : (*most - *least) / (size - 1);
+  const auto leaderOf = [&](std::int64_t id) { return id - id % (stride * size) + id % stride; };
+  for (auto group = devices.begin(); group != devices.end(); group += size) {
+    const std::int64_t leader = leaderOf(*group);
+    if (!std::all_of(group, group + size,
+                     [&](std::int64_t id) { return leaderOf(id) == leader; })) {
+      return std::nullopt;
+    }
+  }
+  return std::ssize(devices) / size % stride == 0 ? std::optional(stride) : std::nullopt;
+}
+
 /// The order of the groups, and that within each, has no bearing on cost.
 Ids inCanonicalOrder(const Ids& devices, std::size_t devicesPerGroup) {
   std::vector<Ids> groups;
@@ -113,6 +137,9 @@ Ids transposedIota(const Ids& extents, const Ids& order) {
   }
   Ids ids{0};
   for (const std::int64_t axis : order) {
+    if (extents[static_cast<std::size_t>(axis)] == 1) {
+      continue;
+    }
     const std::int64_t stride = std::accumulate(extents.begin() + axis + 1, extents.end(),
                                                 std::int64_t{1}, std::multiplies());
     Ids longer;
@@ -127,21 +154,18 @@ Ids transposedIota(const Ids& extents, const Ids& order) {
 }
 
 DeviceGroups groupsOf(const Ids& devices, std::size_t devicesPerGroup) {
+  DeviceGroups found{devices.size() / devicesPerGroup, devicesPerGroup, {}};
+  static_cast<void>(deviceCount({std::ssize(devices)}));
+  if (const std::optional<std::int64_t> stride = strideAmong(devices, devicesPerGroup)) {
+    found.pattern = stride == 1 ? "" : fmt::format("{}{}", kStridePrefix, *stride);
+    return found;
+  }
   Ids sorted = devices;
   std::sort(sorted.begin(), sorted.end());
   if (sorted.front() < 0 || std::adjacent_find(sorted.begin(), sorted.end()) != sorted.end()) {
     rejectProfile("the groups must name each device once, by a number from 0");
   }
-  const Ids ordered = inCanonicalOrder(devices, devicesPerGroup);
-  DeviceGroups found{devices.size() / devicesPerGroup, devicesPerGroup, {}};
-  const auto groups = static_cast<std::int64_t>(found.groups);
-  const std::int64_t stride = devicesPerGroup == 1 ? 1 : ordered[1] - ordered[0];
-  if (groups % stride != 0 ||
-      ordered != stridedIds(groups, static_cast<std::int64_t>(devicesPerGroup), stride)) {
-    found.pattern = listedPattern(ordered, devicesPerGroup);
-  } else if (stride != 1) {
-    found.pattern = fmt::format("{}{}", kStridePrefix, stride);
-  }
+  found.pattern = listedPattern(inCanonicalOrder(devices, devicesPerGroup), devicesPerGroup);
   return found;
 }
 
@@ -237,6 +261,15 @@ Ids devicesOf(const DeviceGroups& groups) {
   return devices;
 }
 
+void checkPermutation(const DeviceGroups& permutation) {
+  const auto& [pairs, devicesPerPair, pattern] = permutation;
+  static_cast<void>(deviceCount({static_cast<std::int64_t>(pairs)}));
+  if (devicesPerPair != 2 ||
+      (pattern != "one-way" && pattern != "mutual" && (pattern != "two-way" || pairs == 1))) {
+    rejectPattern(permutation, "one-way, mutual or two-way, with a group of 2 for each pair");
+  }
+}
+
 IdPairs pairsOf(const DeviceGroups& permutation) {
   const auto count = static_cast<std::int64_t>(permutation.groups);
   IdPairs pairs;
@@ -248,9 +281,6 @@ IdPairs pairsOf(const DeviceGroups& permutation) {
     } else { // A ring; that of two devices would be mutual.
       pairs.emplace_back(i, count > 2 ? (i + 1) % count : i + 1);
     }
-  }
-  if (permutation.devicesPerGroup != 2 || permutationOf(pairs).pattern != permutation.pattern) {
-    rejectPattern(permutation, "one-way, mutual or two-way, with a group of 2 for each pair");
   }
   return pairs;
 }

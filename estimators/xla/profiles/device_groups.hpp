@@ -45,7 +45,9 @@ struct MeshAxis {
 [[nodiscard]] std::optional<std::int64_t> strideOf(const DeviceGroups& groups);
 /// The devices, group after group. Throws BadInput if the pattern does not fit the counts.
 [[nodiscard]] Ids devicesOf(const DeviceGroups& groups);
-/// The simplest permutation of this pattern. Throws BadInput if there is none.
+/// Throws BadInput if no permutation has this pattern.
+void checkPermutation(const DeviceGroups& permutation);
+/// The simplest permutation of a pattern that has one.
 [[nodiscard]] IdPairs pairsOf(const DeviceGroups& permutation);
 
 } // namespace vcost::xla

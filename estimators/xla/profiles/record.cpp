@@ -11,12 +11,25 @@
 namespace vcost::xla {
 namespace {
 
+bool communicates(std::string_view opcode) {
+  return opcode.starts_with("all-") || opcode.starts_with("collective-") ||
+         opcode == "reduce-scatter" || opcode == "ragged-all-to-all";
+}
+
 void checkRecordName(std::string_view what, const std::string& name) {
   if (name.empty()) {
     rejectProfile(fmt::format("the row has no {}", what));
   }
-  if (inQuotes(name).size() != name.size() + 2) {
-    rejectProfile(fmt::format("the {} {} must be a short text", what, inQuotes(name)));
+  // Anything else would not survive in a cell of CSV.
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz0123456789";
+  const std::string lower = lowercase(name);
+  if (inQuotes(name).size() != name.size() + 2 || lower.find_first_of(kLetters) != 0 ||
+      lower.back() == ' ' ||
+      lower.find_first_not_of(std::string(kLetters) + "_-+.:/ ") != std::string::npos) {
+    rejectProfile(
+        fmt::format("the {} {} must be a short name that starts with a letter or a digit, "
+                    "and holds only those and _ - + . : / or inner spaces",
+                    what, inQuotes(name)));
   }
 }
 
@@ -56,13 +69,24 @@ void checkDotRecord(const Record& record) {
 
 } // namespace
 
+void Record::setOpcode(std::string_view written) {
+  constexpr std::string_view kAsynchronous = "-start";
+  opcode = lowercase(written);
+  std::string_view plain = opcode;
+  while (plain.ends_with(kAsynchronous) &&
+         communicates(plain.substr(0, plain.size() - kAsynchronous.size()))) {
+    plain.remove_suffix(kAsynchronous.size());
+  }
+  opcode.resize(plain.size());
+}
+
+bool Record::permutes() const { return opcode.starts_with("collective-permute"); }
+
 Record::Work Record::work() const {
   if (opcode == "dot") {
     return Work::Dot;
   }
-  const bool communicates = opcode.starts_with("all-") || opcode.starts_with("collective-") ||
-                            opcode == "reduce-scatter" || opcode == "ragged-all-to-all";
-  return communicates ? Work::Collective : Work::Op;
+  return communicates(opcode) ? Work::Collective : Work::Op;
 }
 
 std::uint64_t Record::shards() const {

@@ -36,7 +36,12 @@ struct Record {
   /// Why a well-formed row describes no work that vcost can price; usually empty.
   std::string obstacle;
 
+  /// In lower case, and an asynchronous collective under its plain name.
+  void setOpcode(std::string_view written);
+
   [[nodiscard]] Work work() const;
+  /// Whether `devices` describes pairs, and not groups.
+  [[nodiscard]] bool permutes() const;
   /// How many arrays of the result's size a collective's `bytes` stands for.
   [[nodiscard]] std::uint64_t shards() const;
   /// What each element of a collective's result adds to `bytes`, unless they are packed.

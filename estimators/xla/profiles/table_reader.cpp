@@ -138,8 +138,8 @@ DeviceGroups readListedGroups(const google::protobuf::RepeatedPtrField<wire::Gro
              : groupsOf(devices, static_cast<std::size_t>(groups[0].replica_ids_size()));
 }
 
-DeviceGroups readDeviceGroups(const wire::Instruction& instruction) {
-  if (instruction.opcode().starts_with("collective-permute")) {
+DeviceGroups readDeviceGroups(const wire::Instruction& instruction, const Record& record) {
+  if (record.permutes()) {
     IdPairs pairs;
     for (const wire::Instruction::Pair& pair : instruction.source_target_pairs()) {
       pairs.emplace_back(pair.source(), pair.target());
@@ -179,16 +179,13 @@ Count transferredBytes(const wire::Shape& shape, Record& record) {
 }
 
 void readCollectiveRow(const wire::Instruction& instruction, Record& record) {
-  constexpr std::string_view kAsynchronous = "-start";
   const wire::Shape* result = &instruction.shape();
-  if (record.opcode.ends_with(kAsynchronous)) {
-    record.opcode.resize(record.opcode.size() - kAsynchronous.size());
-    // Except for all-reduce, the shape is a tuple of the operand and the result.
-    if (record.opcode != "all-reduce" && result->tuple_shapes_size() > 1) {
-      result = &result->tuple_shapes(1);
-    }
+  // Except for all-reduce, an asynchronous one's shape is a tuple of the operand and the result.
+  if (lowercase(instruction.opcode()) != record.opcode && record.opcode != "all-reduce" &&
+      result->tuple_shapes_size() > 1) {
+    result = &result->tuple_shapes(1);
   }
-  record.devices = readDeviceGroups(instruction);
+  record.devices = readDeviceGroups(instruction, record);
   record.bytes = (transferredBytes(*result, record) * record.shards()).value();
   if (record.bytes > std::numeric_limits<std::int64_t>::max()) {
     rejectProfile("the shape is too large: its size does not fit in 64 bits");
@@ -200,7 +197,7 @@ void readCollectiveRow(const wire::Instruction& instruction, Record& record) {
 
 /// Each `readRow` completes `record`, which has its place and device, and adds it to `records`.
 void readRow(const wire::InstructionTable::Row& row, Record record, std::vector<Record>& records) {
-  record.opcode = row.instruction().opcode();
+  record.setOpcode(row.instruction().opcode());
   record.cycles = figureOf("clock_cycles", row.clock_cycles());
   record.flopsPerSecond = figureOf("flops", row.flops());
   record.bytesPerSecond =
@@ -224,6 +221,9 @@ void readRow(const wire::GemmTable::Row& row, Record record, std::vector<Record>
   record.n = figureOf("n", row.n());
   record.k = figureOf("k", row.k());
   if (row.flops().empty()) {
+    if ((record.b | record.m | record.n | record.k) == 0) {
+      rejectProfile("the row is empty");
+    }
     record.obstacle = "has no 'flops'";
     checkRecord(records.emplace_back(record));
   }

@@ -1,3 +1,4 @@
+#include "vcost/error.hpp"
 #include "xla/profiles/document.hpp"
 
 #include <fmt/core.h>
@@ -76,7 +77,7 @@ void writeGroups(const DeviceGroups& groups, wire::Instruction& instruction) {
 void writeCollectiveRow(const Record& record, wire::Instruction& instruction) {
   writeShape(*instruction.mutable_shape(), record.type, {record.bytes / record.bytesPerElement()});
   instruction.set_channel_id(1);
-  if (record.opcode == "collective-permute") {
+  if (record.permutes()) {
     for (const auto& [source, target] : pairsOf(record.devices)) {
       wire::Instruction::Pair& pair = *instruction.add_source_target_pairs();
       pair.set_source(source);
@@ -88,6 +89,21 @@ void writeCollectiveRow(const Record& record, wire::Instruction& instruction) {
   instruction.set_use_global_device_ids(record.opcode != "all-to-all");
   if (record.opcode != "all-reduce") {
     instruction.add_dimensions(0);
+  }
+}
+
+/// A cell of CSV counts the pairs that XLA's formats list one by one.
+void checkPairsToWrite(const std::vector<Record>& records) {
+  constexpr std::uint64_t kMostPairs = 1U << 20U;
+  std::uint64_t pairs = 0;
+  for (const Record& record : records) {
+    pairs += record.permutes() ? record.devices.groups : 0;
+    if (pairs > kMostPairs) {
+      throw Error(ErrorCode::Limit,
+                  fmt::format("{}: the permutations so far have more than {} pairs, which is too "
+                              "many to list; keep the table as CSV",
+                              record.place, kMostPairs));
+    }
   }
 }
 
@@ -157,6 +173,7 @@ void fillTable(Document& document, const std::vector<Record>& records) {
     writeGemmTable(document.gemms, records);
     return;
   }
+  checkPairsToWrite(records);
   document.kind = Document::Kind::Instructions;
   writeByDevice(document.instructions, records,
                 [](const Record& record, wire::InstructionTable::Rows& rows) {

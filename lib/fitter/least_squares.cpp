@@ -30,7 +30,8 @@ MatrixXd matrixOf(const Columns& columns, Index rows) {
   return matrix;
 }
 
-/// A matrix as orthonormal columns times an upper triangle.
+/// A matrix as orthonormal columns times an upper triangle. It needs a column: Eigen offsets the
+/// null data of an empty one.
 struct Decomposition {
   explicit Decomposition(const MatrixXd& matrix) {
     const Eigen::HouseholderQR<MatrixXd> qr(matrix);
@@ -49,6 +50,9 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
     return std::nullopt;
   }
   const VectorXd goal = vectorOf(wanted);
+  if (columns.empty()) {
+    return Solution{{}, goal.cwiseAbs().mean()};
+  }
   const MatrixXd matrix = matrixOf(columns, goal.size());
   const Decomposition parts(matrix);
   for (Index i = 0; i != matrix.cols(); ++i) {
@@ -74,8 +78,12 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
 
 Columns errorsAfterAdding(const Columns& columns, const Column& wanted, const Columns& bases,
                           const Columns& factors) {
+  if (factors.empty()) {
+    return Columns(bases.size());
+  }
   const VectorXd goal = vectorOf(wanted);
-  const MatrixXd basis = Decomposition(matrixOf(columns, goal.size())).basis;
+  const MatrixXd basis = columns.empty() ? MatrixXd(MatrixXd::Zero(goal.size(), 1))
+                                         : Decomposition(matrixOf(columns, goal.size())).basis;
   const VectorXd residual = goal - basis * (basis.transpose() * goal);
   const double error = residual.squaredNorm();
   const MatrixXd values = matrixOf(factors, goal.size());

@@ -1,4 +1,5 @@
 #include "fitter/fitter.hpp"
+#include "fitter/least_squares.hpp"
 #include "support/testing.hpp"
 #include "vcost/fit.hpp"
 
@@ -190,6 +191,14 @@ TEST_CASE("a correction answers in a vertex's other fields too", "[fit]") {
     CHECK(result.fidelity == Fidelity::Rough);
     CHECK(explanation.warnings.at(0).find("numConvGroupsM1") != std::string::npos);
   }
+}
+
+TEST_CASE("a fit may have no terms to start from, and no factors to try", "[fit]") {
+  const fitter::Column wanted{1, -3, 2};
+  CHECK(fitter::solve({}, wanted).value().leftOutError == 2);
+  // The first row alone takes its own square out of 1 + 9 + 4.
+  CHECK(fitter::errorsAfterAdding({}, wanted, {{1, 1, 1}}, {{1, 0, 0}}) == fitter::Columns{{13}});
+  CHECK(fitter::errorsAfterAdding({}, wanted, {{1, 1, 1}}, {}) == fitter::Columns(1));
 }
 
 TEST_CASE("measurements that cannot be fitted say why", "[fit]") {

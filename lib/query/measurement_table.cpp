@@ -91,8 +91,8 @@ private:
 
   [[nodiscard]] double cyclesOf(const TableRow& row) const {
     const double cycles = table_.number(row, cyclesColumn_).value_or(0).real();
-    if (cycles <= 0) {
-      table_.reject(row, cyclesColumn_, "but it must be a number above zero");
+    if (!isMeasurable(cycles)) {
+      table_.reject(row, cyclesColumn_, fmt::format("but it must be {}", kMeasurableCycles));
     }
     return cycles;
   }

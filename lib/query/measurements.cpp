@@ -47,8 +47,8 @@ double expectedCycles(io::Json query) {
     throw Error(ErrorCode::BadInput,
                 R"(the query has no measured cycles; add "expect":{"cycles":1234})", "expect");
   }
-  if (cycles->real() <= 0) {
-    cycles->reject("above zero");
+  if (!isMeasurable(cycles->real())) {
+    cycles->reject(kMeasurableCycles);
   }
   return cycles->real();
 }

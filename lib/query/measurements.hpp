@@ -18,6 +18,10 @@ struct Measurement {
   std::size_t line;
 };
 
+/// Whether relative errors on so many cycles, and their squares, are finite.
+[[nodiscard]] inline bool isMeasurable(double cycles) { return cycles >= 1e-6 && cycles <= 0x1p64; }
+inline constexpr std::string_view kMeasurableCycles = "a number above zero, from 1e-6 to 2^64";
+
 /// Reads CSV, or JSON Lines queries with "expect.cycles" (docs/formats.md). The result is never
 /// empty. Errors name the file and the line. `warnings` gains the reason for each column or row
 /// that was left out, which the user should see.

@@ -115,6 +115,9 @@ TEST_CASE("A bad measurement is refused with its file and line", "[measurements]
       {"vertex,n,cycles\n", "no measurements"},
       {"\n{\"vertex\":\"K\"}", "runs: line 2: the query has no measured cycles"},
       {R"({"vertex":"K","expect":{"cycles":-1}})", "above zero"},
+      {R"({"vertex":"K","expect":{"cycles":1e308}})", "from 1e-6 to 2^64"},
+      {"vertex,n,cycles\nK,1,1e200\n", "from 1e-6 to 2^64"},
+      {"vertex,n,cycles\nK,1,1e-300\n", "from 1e-6 to 2^64"},
       {R"([{"vertex":"K"}])", "one query to a line"},
   }));
   const Error error = errorOf([text = contents] { static_cast<void>(ReadMeasurements(text)); });

@@ -8,6 +8,7 @@ project(
 option(VCOST_BUILD_CLI "Build the vcost command" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(VCOST_BUILD_FUZZERS "Link the tests' fuzzers, as the preset 'fuzz' does" OFF)
 option(VCOST_BUILD_PYTHON "Build the Python package" OFF)
 option(VCOST_INSTALL "Generate the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(VCOST_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)

@@ -1,0 +1,56 @@
+// An estimator file: saved again, loaded, described and asked.
+
+#include "fit/estimator_file.hpp"
+#include "fuzz/fuzzers/harness.hpp"
+#include "io/encoding.hpp"
+#include "report/description.hpp"
+#include "vcost/fit.hpp"
+#include "vcost/modules/popnn.hpp"
+
+namespace vcost::fuzz {
+namespace {
+
+/// With one module, since loading copies a registry.
+Registry popnnRegistry() {
+  Registry registry;
+  popnn::addEstimators(registry);
+  return registry;
+}
+
+void readEstimators(std::string_view input) {
+  const std::vector<fit::Entry> entries = fit::parseEntries(io::decodeText(input));
+  const std::string saved = fit::entriesJson(entries);
+  claim("a saved estimator file reads as it was",
+        [&] { return fit::entriesJson(fit::parseEntries(saved)) == saved; });
+
+  static const Registry base = popnnRegistry();
+  static const Target ipu = smallIpu().with({{"extra.rate", 2.5}});
+  Registry registry = base;
+  fit::loadEstimators(registry, MemoryFile(input).path());
+  for (const fit::Entry& entry : entries) {
+    const VertexType vertex = registry.resolve(entry.vertex);
+    claimIsJson(report::descriptionJson(report::describe(registry, vertex.name())));
+    estimateExamples(vertex, vertex.runsOn() == RunsOn::Device ? h100() : ipu);
+  }
+}
+
+Texts estimatorSeeds() {
+  return {projectFile("examples/fit/by_hand.json"),
+          R"-({"estimators":[{"vertex":"acme::A<half,4>","summary":"A kernel","flops":"2*n",)-"
+          R"-("cycles":"min(n,3)*max(rows)/floor(target.extra.rate)-(-'a ''b')","fallback":"n+1",)-"
+          R"-("ranges":{"n":[1,64],"sum(rows)/n":[0,9]},)-"
+          R"-("error":{"rows":9,"median":0.1,"worst":0.2}}]})-",
+          R"-({"estimators":[{"vertex":"acme::B","runsOn":"device","fidelity":"measured",)-"
+          R"-("cycles":"max(s,r,b)*target.sms+sum(w)/target.clockHz+length(e)","fields":)-"
+          R"-({"s":"signed number","r":"real","b":"boolean","w":"list of lists",)-"
+          R"-("e":"list or number"}}]})-",
+          R"-({"estimators":[{"vertex":"NonLinearity2D<half,SWISH>","fields":{"more":"number"},)-"
+          R"-("cycles":"builtin*1.5+more*target.tiles","fallback":"builtin"},)-"
+          R"-({"vertex":"popnn::NonLinearity1D<int,SWISH>","cycles":1e3,"fields":{}}]})-"};
+}
+
+} // namespace
+
+Fuzzer estimatorsFuzzer() { return {"estimators", readEstimators, estimatorSeeds}; }
+
+} // namespace vcost::fuzz

@@ -1,0 +1,16 @@
+#include "fuzz/fuzzers/fuzzer.hpp"
+
+#include "fuzz/fuzzers/harness.hpp"
+
+namespace vcost::fuzz {
+
+void Fuzzer::run(std::string_view input) const {
+  attempt([&] { read(input); });
+}
+
+std::vector<Fuzzer> allFuzzers() {
+  return {csvFuzzer(),      estimatorsFuzzer(), nameFuzzer(),  onnxFuzzer(),
+          profilesFuzzer(), programFuzzer(),    queryFuzzer(), targetFuzzer()};
+}
+
+} // namespace vcost::fuzz

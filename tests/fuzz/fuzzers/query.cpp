@@ -1,0 +1,163 @@
+// A query or a planning problem, as a line of a batch or as the words of a command; a saved plan.
+
+#include "query/query.hpp"
+#include "core/text.hpp"
+#include "fuzz/fuzzers/harness.hpp"
+#include "io/field_reader.hpp"
+#include "query/batch.hpp"
+#include "query/plan_json.hpp"
+#include "query/problem_json.hpp"
+#include "query/sweep.hpp"
+#include "report/estimate_report.hpp"
+#include "report/plan_report.hpp"
+#include "report/sweep_report.hpp"
+#include "vcost/graph.hpp"
+
+#include <algorithm>
+
+namespace vcost::fuzz {
+namespace {
+
+const planner::Planner& smallPlanner() {
+  static const planner::Planner planner(builtins(), smallIpu());
+  return planner;
+}
+
+std::string savedPlan(const planner::Plan& plan) {
+  std::string text;
+  io::JsonWriter json(text);
+  query::writePlan(json.beginObject(), smallPlanner(), plan);
+  json.endObject();
+  return text;
+}
+
+void usePlan(const planner::Plan& plan) {
+  static_cast<void>(report::planText(smallPlanner(), plan));
+  const std::string saved = savedPlan(plan);
+  claim("a saved plan costs the same again", [&] {
+    io::JsonParser parser;
+    return query::costSavedPlan(smallPlanner(), parser.parse(saved)).cycles() == plan.cycles();
+  });
+  claim("the program of a plan costs what the plan does", [&] {
+    return graph::costOf(smallPlanner().lower(plan), builtins(), smallIpu()).cycles ==
+           plan.cycles();
+  });
+}
+
+void answerLine(io::Json line, io::JsonWriter& result) {
+  if (line.find("plans")) {
+    usePlan(query::costSavedPlan(smallPlanner(), line));
+  } else if (line.find("op")) {
+    usePlan(smallPlanner().plan(query::readProblem(line)));
+  } else {
+    query::TargetChooser targets(smallIpu());
+    query::Query asked;
+    query::readQuery(line, targets, asked);
+    const query::Answer answer = query::answer(builtins(), asked, false);
+    claimIsJson(report::estimateJson(answer, asked, true));
+    query::writeAnswer(result, answer, *asked.target);
+  }
+}
+
+void readBatch(std::string_view input) {
+  std::optional<Error> refusal;
+  const auto handle = [&](io::Json line, io::JsonWriter& result) {
+    try {
+      answerLine(line, result.member("asked", true));
+    } catch (const Error& error) {
+      checkRefusal(error);
+      refusal = error;
+      throw;
+    }
+  };
+  const MemoryFile file(input);
+  io::LineReader lines(file.path());
+  std::string results;
+  query::runBatch(lines, handle, [&](std::string_view more) { results += more; });
+  for (const std::string_view result : split(results, '\n')) {
+    if (!result.empty()) {
+      claimIsJson(std::string(result));
+    }
+  }
+  if (refusal) {
+    throw Error(*refusal);
+  }
+}
+
+/// A word that starts with @ is a --layout, and one with + a --set.
+void readSweep(const std::string& vertex, const Texts& words) {
+  query::SweepRequest request{.vertex = vertex,
+                              .targets = {vertex.starts_with("xla") ? h100() : smallIpu()}};
+  for (const std::string& word : words) {
+    if (word.starts_with('@')) {
+      const auto [field, layouts] = io::splitAssignment(std::string_view(word).substr(1));
+      io::setLayouts(request.layouts, field, layouts);
+    } else if (word.starts_with('+')) {
+      request.settings.push_back(word.substr(1));
+    } else {
+      request.fields.push_back(word);
+    }
+  }
+  const query::Sweep sweep = query::runSweep(builtins(), request);
+  // A long sweep is slow to print, and shows nothing more.
+  if (sweep.points.size() <= 256) {
+    static_cast<void>(report::sweepText(sweep) + report::sweepCsv(sweep));
+    claimIsJson(report::sweepJson(sweep));
+    static_cast<void>(report::sweepSvg(sweep, "cycles"));
+  }
+}
+
+/// A command has a word on each line.
+void readQueries(std::string_view input) {
+  if (!input.starts_with('$')) {
+    readBatch(input);
+    return;
+  }
+  const std::vector<std::string_view> words = split(input.substr(1), '\n');
+  const Texts assignments(words.begin() + 1, words.end());
+  if (words.front() == "matmul" || words.front() == "conv") {
+    readBatch(query::problemJsonFrom(words.front(), assignments));
+  } else {
+    readSweep(std::string(words.front()), assignments);
+  }
+}
+
+Texts querySeeds() {
+  Texts seeds = referenceQueries();
+  const Texts others{
+      R"({"id":[1,"a"],"vertex":"ScaledAdd2D<half,half,half,false>","fields":{"A":[64,7]},)"
+      R"("layouts":{"A":["ShortSpan"]},"target":{"base":"ipu2","workerContexts":8}})",
+      R"({"vertex":"xla::Dot<bf16,bf16,f32>","fields":{"b":2,"m":64,"n":8,"k":9},"target":"a100"})",
+      R"({"vertex":"xla::Elementwise<convert,pred>","fields":{"elements":99,"operandBits":8},)"
+      R"("target":"mi350"})",
+      R"({"vertex":"xla::Kernel","target":"h100","fields":{"flops":3000,"operandBytes":[400,40],)"
+      R"("accessedBytes":[800,40],"coalesced":[0,1],"elementBytes":[4,2],"outputBytes":400,)"
+      R"("blocks":2,"threadsPerBlock":64}})",
+      R"({"op":"matmul","m":8,"k":16,"n":4,"groups":1,"type":"half","partialsType":"half",)"
+      R"("accumulate":true,"memoryProportion":0.5})",
+      R"({"op":"conv","batch":1,"field":[6],"kernel":[3],"stride":[2],"paddingLower":[1],)"
+      R"("paddingUpper":[1],"dilation":[1],"inputDilation":[1],"groups":2,"inChannels":4,)"
+      R"("outChannels":2,"type":"float","passes":["forward","backward","update"]})",
+      savedPlan(smallPlanner().plan({planner::Matmul{.m = 8, .k = 32, .n = 8}})),
+      savedPlan(smallPlanner().plan({planner::Convolution{
+          .field = {4, 4}, .kernel = {3, 1}, .inChannels = 8, .outChannels = 8}})),
+      "$matmul\nm=4\nk=32\nn=8\ntype=quarter",
+      "$conv\nfield=4,4\nkernel=1\ninChannels=2\noutChannels=2\npasses=forward,update",
+      "$NonLinearity1D<half,SWISH>\ndata=1:4096:x2\n+workerContexts=4,6",
+      "$NonLinearity2D<half,SWISH>\ndata=[64,7]\n@data=ShortSpan\n+clockHz=1e9:2e9:5e8",
+      "$xla::Dot<f32,f32,f32>\nm=1:3\nn=8:64:8\nk=1e3"};
+  seeds.insert(seeds.end(), others.begin(), others.end());
+  return seeds;
+}
+
+Mutator queryMutator(const Texts& seeds) {
+  Texts sources = targetKeyNames();
+  sources.insert(sources.end(), seeds.begin(), seeds.end());
+  return textMutator(sources);
+}
+
+} // namespace
+
+Fuzzer queryFuzzer() { return {"query", readQueries, querySeeds, queryMutator}; }
+
+} // namespace vcost::fuzz

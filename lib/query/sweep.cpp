@@ -16,14 +16,14 @@ namespace {
 
 constexpr std::size_t kMostSweepWarnings = 5;
 
-[[noreturn]] void rejectSweepSize() {
+[[noreturn]] void rejectSweepSize(std::size_t mostPoints) {
   throw Error(ErrorCode::Limit,
               fmt::format("a sweep may have at most {} points; give a step, as in 1:4096:64 or "
                           "1:4096:x2",
-                          Sweep::kMostPoints));
+                          mostPoints));
 }
 
-SweepAxis expandRange(std::string_view name, std::string_view range) {
+SweepAxis expandRange(std::string_view name, std::string_view range, std::size_t mostPoints) {
   const auto require = [&](bool holds, std::string_view advice) {
     if (!holds) {
       throw Error(ErrorCode::BadInput,
@@ -45,8 +45,8 @@ SweepAxis expandRange(std::string_view name, std::string_view range) {
   const std::uint64_t step = parts.size() == 3 ? whole(parts[2].substr(axis.geometric ? 1 : 0)) : 1;
   require(first <= last, "must not end below its start");
   require(axis.geometric ? step > 1 && first > 0 : step > 0, "never advances");
-  if (!axis.geometric && (last - first) / step >= Sweep::kMostPoints) {
-    rejectSweepSize();
+  if (!axis.geometric && (last - first) / step >= mostPoints) {
+    rejectSweepSize(mostPoints);
   }
   for (std::uint64_t value = first;; value = axis.geometric ? value * step : value + step) {
     axis.labels.push_back(std::to_string(value));
@@ -68,10 +68,7 @@ void rejectMistypedRange(std::string_view name, std::string_view text) {
 }
 
 /// `commasSeparate` tells "4,6,8", three values, from a list that is one value.
-SweepAxis expand(std::string_view name, std::string_view text, bool commasSeparate) {
-  if (text.find(':') != std::string_view::npos) {
-    return expandRange(name, text);
-  }
+SweepAxis expandList(std::string_view name, std::string_view text, bool commasSeparate) {
   SweepAxis axis{std::string(name), {}};
   for (const std::string_view value :
        commasSeparate && !text.starts_with('[') ? split(text, ',') : std::vector{text}) {
@@ -105,7 +102,7 @@ public:
     }
     for (const std::string& assignment : request.settings) {
       const auto [key, text] = io::splitAssignment(assignment);
-      grid_.axes.push_back(expand(key, text, true));
+      addAxis(key, text, true);
     }
     // The first field is the one that a plot runs along, so it varies fastest.
     for (std::size_t i = request.fields.size(); i-- != 0;) {
@@ -113,26 +110,19 @@ public:
       const std::optional<FieldKind> kind = declaredKind(vertex, name);
       rejectMistypedRange(name, text);
       const bool isList = kind == FieldKind::List;
-      grid_.axes.push_back(expand(name, text, kind && !isList && kind != FieldKind::Extent));
+      addAxis(name, text, kind && !isList && kind != FieldKind::Extent);
       makesOneRow_.push_back(isList && text.find(':') != std::string_view::npos);
     }
   }
 
   Sweep walk() && {
-    std::size_t count = 1;
-    for (const SweepAxis& axis : grid_.axes) {
-      count *= axis.labels.size();
-      if (count > Sweep::kMostPoints) {
-        rejectSweepSize();
-      }
-    }
-    grid_.points.reserve(count);
-    for (std::size_t point = 0; point != count; ++point) {
+    grid_.points.reserve(points_);
+    for (std::size_t point = 0; point != points_; ++point) {
       const std::vector<std::size_t> at = grid_.coordinates(point);
       try {
         grid_.points.push_back(estimateAt(at));
       } catch (const Error& error) {
-        throw count == 1 ? error : error.within("at " + join(describe(at, false), " "));
+        throw points_ == 1 ? error : error.within("at " + join(describe(at, false), " "));
       }
     }
     grid_.constants = describe(grid_.coordinates(0), true);
@@ -141,6 +131,18 @@ public:
   }
 
 private:
+  /// The size is checked at each, since a few long ranges would fill the memory.
+  void addAxis(std::string_view name, std::string_view text, bool commasSeparate) {
+    const std::size_t mostPoints = request_->mostPoints;
+    grid_.axes.push_back(text.find(':') != std::string_view::npos
+                             ? expandRange(name, text, mostPoints)
+                             : expandList(name, text, commasSeparate));
+    points_ *= grid_.axes.back().labels.size();
+    if (points_ > mostPoints) {
+      rejectSweepSize(mostPoints);
+    }
+  }
+
   [[nodiscard]] std::size_t firstField() const { return 1 + request_->settings.size(); }
 
   [[nodiscard]] std::vector<std::string> describe(const std::vector<std::size_t>& at,
@@ -195,6 +197,7 @@ private:
   const Registry* registry_;
   const SweepRequest* request_;
   Sweep grid_;
+  std::size_t points_ = request_->targets.size();
   std::vector<bool> makesOneRow_;
   Target target_;
   std::vector<std::size_t> targetAt_;

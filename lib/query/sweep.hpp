@@ -18,6 +18,7 @@ struct SweepRequest {
   /// "key=value", with ranges and lists as for a field.
   std::vector<std::string> settings{};
   bool strict = false;
+  std::size_t mostPoints = 1'000'000;
 };
 
 /// One thing that a sweep varies: the target, a target key or a field.
@@ -35,8 +36,6 @@ struct SweepPoint {
 
 /// An estimate for every combination of the axes. The last axis varies fastest.
 struct Sweep {
-  static constexpr std::size_t kMostPoints = 1'000'000;
-
   std::string vertex;
   std::string module;
   /// What stayed the same, as "name=value".

@@ -54,6 +54,10 @@ TEST_CASE("A bad sweep says why", "[query]") {
   CHECK(mentions(errorOf([&] { sweepOf(fields); }), cause));
 }
 
+TEST_CASE("A sweep that is too large is refused before its other ranges are read", "[query]") {
+  CHECK(errorOf([] { sweepOf({"data=9:1", "a=1:1001", "b=1:1000"}); }).code() == ErrorCode::Limit);
+}
+
 TEST_CASE("A plot has labelled axes and a line for each combination", "[report]") {
   const std::string svg =
       report::sweepSvg(sweepOf({"data=1:64"}, {"workerContexts=4,6"}), "cycles");

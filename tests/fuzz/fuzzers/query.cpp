@@ -87,7 +87,8 @@ void readBatch(std::string_view input) {
 /// A word that starts with @ is a --layout, and one with + a --set.
 void readSweep(const std::string& vertex, const Texts& words) {
   query::SweepRequest request{.vertex = vertex,
-                              .targets = {vertex.starts_with("xla") ? h100() : smallIpu()}};
+                              .targets = {vertex.starts_with("xla") ? h100() : smallIpu()},
+                              .mostPoints = 256};
   for (const std::string& word : words) {
     if (word.starts_with('@')) {
       const auto [field, layouts] = io::splitAssignment(std::string_view(word).substr(1));
@@ -99,12 +100,9 @@ void readSweep(const std::string& vertex, const Texts& words) {
     }
   }
   const query::Sweep sweep = query::runSweep(builtins(), request);
-  // A long sweep is slow to print, and shows nothing more.
-  if (sweep.points.size() <= 256) {
-    static_cast<void>(report::sweepText(sweep) + report::sweepCsv(sweep));
-    claimIsJson(report::sweepJson(sweep));
-    static_cast<void>(report::sweepSvg(sweep, "cycles"));
-  }
+  static_cast<void>(report::sweepText(sweep) + report::sweepCsv(sweep));
+  claimIsJson(report::sweepJson(sweep));
+  static_cast<void>(report::sweepSvg(sweep, "cycles"));
 }
 
 /// A command has a word on each line.

@@ -8,7 +8,6 @@
 namespace vcost::model {
 namespace {
 
-constexpr std::uint64_t kMostNodesRead = 500'000;
 constexpr std::uint64_t kMostImportBytes = 1U << 29U;
 /// Of a name in a scope, an operand or an attribute.
 constexpr std::uint64_t kEntryBytes = 32;
@@ -33,6 +32,22 @@ std::uint64_t tensorBytes(const Tensor& tensor) {
 }
 
 } // namespace
+
+void checkNodeCount(std::size_t nodesAndWeights) {
+  constexpr std::size_t kMostNodes = 500'000;
+  if (nodesAndWeights > kMostNodes) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("the network has more than {} nodes and weights", kMostNodes));
+  }
+}
+
+void checkNesting(std::size_t depth) {
+  constexpr std::size_t kDeepest = 32;
+  if (depth > kDeepest) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("functions and branches nest more than {} deep", kDeepest));
+  }
+}
 
 void ImportBudget::addWeight(const Tensor& weight) {
   countOne();
@@ -67,12 +82,7 @@ void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tens
   }
 }
 
-void ImportBudget::countOne() {
-  if (++nodes_ > kMostNodesRead) {
-    throw Error(ErrorCode::Limit,
-                fmt::format("the network has more than {} nodes and weights", kMostNodesRead));
-  }
-}
+void ImportBudget::countOne() { checkNodeCount(++nodes_); }
 
 void ImportBudget::spend(std::uint64_t bytes) {
   bytes_ += bytes;

@@ -7,6 +7,10 @@
 
 namespace vcost::model {
 
+/// These throw Limit for more than a network may have.
+void checkNodeCount(std::size_t nodesAndWeights);
+void checkNesting(std::size_t depth);
+
 /// Bounds the memory and the time that an import takes. A small file can stand for a vast network,
 /// through functions that call each other twice or constants that are long once folded. Each
 /// function throws Limit when the budget is spent.

@@ -18,8 +18,6 @@
 namespace vcost::model {
 namespace {
 
-constexpr std::size_t kDeepestInlining = 32;
-
 bool isKnownBeforeRunning(const Node& node, const std::vector<Tensor>& tensors) {
   constexpr std::array<std::string_view, 5> kNeverConstant{"Bernoulli", "Multinomial", "If", "Loop",
                                                            "Scan"};
@@ -39,14 +37,11 @@ NameScope scopeReplacing(const Node& node, const NameScope& caller) {
   for (const NameScope* scope = &caller; scope != nullptr; scope = scope->caller) {
     ++depth;
   }
-  if (depth > kDeepestInlining) {
-    throw Error(ErrorCode::Limit,
-                fmt::format("functions and branches nest more than {} deep", kDeepestInlining));
-  }
+  checkNesting(depth);
   return {.caller = &caller, .prefix = node.name + "/", .opsets = caller.opsets};
 }
 
-// NOLINTBEGIN(misc-no-recursion): kDeepestInlining bounds it.
+// NOLINTBEGIN(misc-no-recursion): checkNesting bounds it.
 
 /// Flattens a model into a network, inferring shapes as it goes, since they decide the branches.
 class OnnxImporter {

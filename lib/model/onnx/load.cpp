@@ -1,33 +1,30 @@
 #include "core/text.hpp"
-#include "io/file.hpp"
 #include "model/onnx/importer.hpp"
+#include "model/onnx/skim.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <limits>
 
 namespace vcost::model {
 namespace {
 
-/// Protobuf's own limit.
-constexpr std::size_t kLargestOnnxFile = std::numeric_limits<int>::max();
-
 onnx::ModelProto parseModel(const std::string& path) {
-  const std::string bytes = io::readBytes(path, kLargestOnnxFile);
+  const auto [opening, bytes] = skimModel(path);
   const auto refuse = [&](std::string_view problem) {
     throw Error(ErrorCode::BadInput, fmt::format("{}: {}", printable(path), problem));
   };
-  if (bytes.empty()) {
+  if (opening.empty()) {
     refuse("the file is empty");
   }
-  if (bytes.starts_with("version https://git-lfs")) {
+  if (opening.starts_with("version https://git-lfs")) {
     refuse("this is a Git LFS pointer, not an ONNX model; run 'git lfs pull'");
   }
   onnx::ModelProto model;
   // Protobuf accepts a file that is cut between two fields, and the opsets follow the graph.
-  if (!model.ParseFromString(bytes) || !model.has_graph() || model.opset_import().empty()) {
+  if (!bytes || !model.ParseFromString(*bytes) || !model.has_graph() ||
+      model.opset_import().empty()) {
     refuse("the file is not an ONNX model, or is truncated");
   }
   if (model.graph().output().empty()) {

@@ -167,8 +167,9 @@ const TargetKey& checkSetting(std::span<const TargetKey> keys, const Setting& se
                              : setting.key == key.name;
     if (governs) {
       if (!admits(key, setting)) {
-        rejectKey(setting.key, fmt::format("is {}, but it must be {}", inQuotes(valueText(setting)),
-                                           expectation(key)));
+        const bool isText = setting.kind == Setting::Kind::Text;
+        rejectKey(setting.key, fmt::format("is {}{}, but it must be {}", isText ? "the text " : "",
+                                           inQuotes(valueText(setting)), expectation(key)));
       }
       return key;
     }

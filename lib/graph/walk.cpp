@@ -5,23 +5,38 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 namespace vcost::graph {
 namespace {
 
 using StepVisitor = std::function<void(const Step&, Count)>;
 
+Count runsOfBody(const Repeat& repeat, Count runs) {
+  if (repeat.count != 0 && runs > std::numeric_limits<std::uint64_t>::max() / repeat.count) {
+    throw Error(ErrorCode::Overflow,
+                fmt::format("'repeat' is {} inside others that run {} times, but a step may run at "
+                            "most 2^64 - 1 times",
+                            repeat.count, runs.value()),
+                "repeat");
+  }
+  return runs * repeat.count;
+}
+
 void walkSteps(const Program& program, Count runs, std::size_t& index, const StepVisitor& visit) {
   for (const Step& step : program) {
     if (const auto* repeat = std::get_if<Repeat>(&step)) {
-      walkSteps(repeat->body, runs * repeat->count, index, visit);
+      walkSteps(repeat->body, runsOfBody(*repeat, runs), index, visit);
       continue;
     }
     try {
       visit(step, runs);
     } catch (const Error& error) {
       const std::string name = std::visit([](const auto& each) { return each.name; }, step);
+      const bool blamesRuns = error.code() == ErrorCode::Overflow && runs > 1;
       throw error.within(
-          fmt::format("step {}", name.empty() ? std::to_string(index) : inQuotes(name)));
+          fmt::format("step {}{}", name.empty() ? std::to_string(index) : inQuotes(name),
+                      blamesRuns ? fmt::format(", repeated {} times", runs.value()) : ""));
     }
     ++index;
   }

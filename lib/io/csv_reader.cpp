@@ -1,12 +1,14 @@
 #include "io/csv_reader.hpp"
 
 #include "core/text.hpp"
+#include "io/line_reader.hpp"
 #include "io/written_number.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace vcost::io {
@@ -36,6 +38,7 @@ public:
 
   Row next() {
     Row row{line_, {}};
+    row.cells.reserve(lastWidth_);
     do {
       if (row.cells.size() == kMostColumns) {
         throw Error(ErrorCode::Limit, fmt::format("line {}: a table may have at most {} columns",
@@ -46,6 +49,7 @@ public:
     take('\r');
     take('\n');
     ++line_;
+    lastWidth_ = row.cells.size();
     return row;
   }
 
@@ -71,7 +75,7 @@ private:
   std::string quotedPart() {
     const std::size_t opened = line_;
     std::string text;
-    while (!rest_.empty()) {
+    while (!rest_.empty() && text.size() <= LineReader::kLongestLine) {
       if (take('"') && !rest_.starts_with('"')) {
         return text;
       }
@@ -103,6 +107,7 @@ private:
   std::string_view rest_;
   char delimiter_;
   std::size_t line_ = 1;
+  std::size_t lastWidth_ = 0;
   std::size_t unclosedQuote_ = 0;
 };
 
@@ -184,13 +189,15 @@ std::string columnKey(std::string_view name) {
 }
 
 CsvTable::CsvTable(std::string_view text, const std::vector<std::string>& required) {
+  checkLineLengths(text);
   Header header = findHeader(text, required);
   delimiter_ = header.delimiter;
   columns_ = std::move(header.row.cells);
-  for (std::size_t i = 0; i != columns_.size(); ++i) {
-    if (!columns_[i].empty() && find(columns_[i]) != i) {
+  std::set<std::string> keys;
+  for (const std::string& column : columns_) {
+    if (!keys.insert(columnKey(column)).second && !column.empty()) {
       throw Error(ErrorCode::BadInput, fmt::format("line {}: the column {} appears twice",
-                                                   header.row.line, inQuotes(columns_[i])));
+                                                   header.row.line, inQuotes(column)));
     }
   }
   while (!header.scanner.atEnd()) {
@@ -219,8 +226,9 @@ void CsvTable::addRow(Row row) {
                     "{} in double quotes",
                     row.line, row.cells.size(), columns_.size(), inQuotes({&delimiter_, 1})));
   }
-  if ((rows_.size() + 1) * columns_.size() > kMostCells) {
-    throw Error(ErrorCode::Limit, fmt::format("a table may have at most {} cells", kMostCells));
+  if (rows_.size() == kMostRows || (rows_.size() + 1) * columns_.size() > kMostCells) {
+    throw Error(ErrorCode::Limit, fmt::format("a table may have at most {} rows and {} cells",
+                                              kMostRows, kMostCells));
   }
   row.cells.resize(columns_.size());
   rows_.push_back(std::move(row));

@@ -20,6 +20,7 @@ public:
   };
 
   static constexpr std::size_t kMostCells = std::size_t{1} << 23;
+  static constexpr std::size_t kMostRows = std::size_t{1} << 20;
 
   /// The header is the first row that has all the `required` columns. `text` is UTF-8.
   CsvTable(std::string_view text, const std::vector<std::string>& required);

@@ -145,6 +145,14 @@ void setLayouts(Fields& fields, std::string_view field, Layouts layouts) {
   }
 }
 
+std::vector<std::string> levelsOf(Layouts layouts) {
+  std::vector<std::string> levels;
+  for (std::size_t level = 0; level != layouts.depth(); ++level) {
+    levels.emplace_back(spelling(layouts[level]));
+  }
+  return levels;
+}
+
 std::pair<std::string_view, std::string_view> splitAssignment(std::string_view text) {
   const std::size_t equals = text.find('=');
   const std::string_view name = trimmed(text.substr(0, equals));

@@ -6,8 +6,10 @@
 #include "vcost/value.hpp"
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace vcost::io {
 
@@ -23,6 +25,9 @@ void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields&
 /// Gives `field` the layouts that `text` names, adding it without a value if it is not there.
 void setLayouts(Fields& fields, std::string_view field, std::string_view text);
 void setLayouts(Fields& fields, std::string_view field, Layouts layouts);
+
+/// The name of each level's layout.
+[[nodiscard]] std::vector<std::string> levelsOf(Layouts layouts);
 
 /// Splits "name=value". Throws BadInput if `text` is not of that form.
 [[nodiscard]] std::pair<std::string_view, std::string_view> splitAssignment(std::string_view text);

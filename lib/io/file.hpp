@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,19 +11,28 @@ namespace vcost::io {
 /// A file, or standard input for the path "-". Failures throw Io and name the path.
 class InputFile {
 public:
-  explicit InputFile(std::string path);
+  /// A file of more than `mostBytes` throws Limit, at once if its size is known.
+  explicit InputFile(std::string path,
+                     std::size_t mostBytes = std::numeric_limits<std::size_t>::max());
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   /// Zero for a pipe or a device.
   [[nodiscard]] std::size_t knownSize() const;
+  /// Waits a moment for bytes or the end; false if `read` would still wait.
+  [[nodiscard]] bool becomesReady() const;
   /// Waits for some bytes and returns them; none at the end.
   [[nodiscard]] std::string_view read(std::span<char> buffer);
 
 private:
+  [[noreturn]] void rejectSize() const;
+  void close() const;
+
   std::string path_;
   int descriptor_;
+  std::size_t mostBytes_;
+  std::size_t bytesRead_ = 0;
 };
 
 inline constexpr std::size_t kLargestTextFile = std::size_t{1} << 28;

@@ -2,8 +2,11 @@
 
 #include "io/encoding.hpp"
 #include "io/file.hpp"
+#include "vcost/error.hpp"
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -23,25 +26,40 @@ class LineReader {
 public:
   static constexpr std::size_t kLongestLine = std::size_t{1} << 24;
 
-  explicit LineReader(std::string path);
+  /// How many lines a block has.
+  enum class Blocks : std::uint8_t { AllThatWaits, OneLine };
 
-  /// Waits for at least one line; false at the end of the input.
+  explicit LineReader(std::string path, Blocks blocks = Blocks::AllThatWaits);
+
+  /// Waits for at least one line; false at the end of the input. A line that is longer than even a
+  /// file may be is taken to be endless, and throws Limit.
   [[nodiscard]] bool next(LineBlock& block);
+  /// Ends the input early. Another thread may be waiting in `next`.
+  void stop() { stopped_ = true; }
 
 private:
+  void takeLines(LineBlock& block, std::size_t firstEnd);
+  void skipUpTo(std::size_t lineEnd);
   /// Appends more input to `pending_`; false at its end.
   bool fill();
   void unifyLineEnds(std::size_t from);
 
   InputFile file_;
+  Blocks blocks_;
   TextDecoder decoder_;
   std::string buffer_;
   std::string pending_;
   std::size_t nextLine_ = 1;
+  std::size_t skipped_ = 0;
   bool afterCarriageReturn_ = false;
   bool skippingLine_ = false;
   bool ended_ = false;
+  std::atomic<bool> stopped_ = false;
 };
+
+[[nodiscard]] Error lineTooLong();
+/// Holds a whole text to the limit of LineReader.
+void checkLineLengths(std::string_view text);
 
 /// Calls `visit(line, number)` for each line of `block` that is not blank.
 template <typename Visit> void forEachLine(const LineBlock& block, const Visit& visit) {

@@ -1,18 +1,39 @@
 #include "query/batch.hpp"
 
+#include "core/text.hpp"
 #include "query/query.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <system_error>
 #include <thread>
 #include <utility>
 
 namespace vcost::query {
 namespace {
+
+/// Names the cause where the text is not JSON Lines at all.
+Error explained(const Error& error, std::string_view line) {
+  if (error.code() != ErrorCode::BadJson) {
+    return error;
+  }
+  if (isRemarkLine(line)) {
+    return {error.code(), R"(a line cannot be a comment; delete it, or move it into a "note")"};
+  }
+  if (line == "{" || line == "[") {
+    return {error.code(), fmt::format("each line must be one whole object; convert the file with "
+                                      "jq -c '{}'",
+                                      line == "{" ? "." : ".[]")};
+  }
+  return error;
+}
 
 class BlockAnswerer {
 public:
@@ -20,10 +41,8 @@ public:
 
   void answer(const io::LineBlock& block, std::string& out) {
     if (block.tooLong) {
-      const Error error(ErrorCode::Limit, fmt::format("a line may have at most {} MiB",
-                                                      io::LineReader::kLongestLine >> 20));
       ++totals_.lines;
-      fail(error, std::nullopt, block.firstLine, out);
+      fail(io::lineTooLong(), std::nullopt, block.firstLine, out);
     }
     io::forEachLine(block, [&](std::string_view line, std::size_t number) {
       ++totals_.lines;
@@ -55,7 +74,7 @@ private:
       out += '\n';
     } catch (const Error& error) {
       out.resize(start);
-      fail(error, id, number, out);
+      fail(explained(error, trimmed(line)), id, number, out);
     }
   }
 
@@ -72,8 +91,8 @@ private:
   BatchTotals totals_;
 };
 
-/// Threads take blocks in turn, answer them side by side, and write them in the same turn. So each
-/// holds one block at a time, however long the input.
+/// Threads take blocks in turn and answer them side by side. Results that are early wait for their
+/// turn, while their thread goes on; only a few may, however long the input.
 class Relay {
 public:
   Relay(io::LineReader& input, const std::function<void(std::string_view)>& write)
@@ -95,6 +114,7 @@ public:
       totals_.lines += answerer.totals().lines;
       totals_.failed += answerer.totals().failed;
     } catch (...) {
+      input_->stop();
       const std::lock_guard lock(writing_);
       failure_ = failure_ ? failure_ : std::current_exception();
       turnChanged_.notify_all();
@@ -103,27 +123,41 @@ public:
 
   /// Once all threads have ended. Rethrows what stopped one of them.
   [[nodiscard]] BatchTotals finish() const {
-    if (failure_) {
-      std::rethrow_exception(failure_);
+    if (failure_ || readFailure_) {
+      std::rethrow_exception(failure_ ? failure_ : readFailure_);
     }
     return totals_;
   }
 
 private:
+  static constexpr std::size_t kMostEarly = 16;
+
   std::optional<std::size_t> take(io::LineBlock& block) {
     const std::lock_guard lock(reading_);
-    return input_->next(block) ? std::optional(taken_++) : std::nullopt;
+    try {
+      return !readFailure_ && input_->next(block) ? std::optional(taken_++) : std::nullopt;
+    } catch (const Error&) { // The lines before it still get their results.
+      readFailure_ = std::current_exception();
+      return std::nullopt;
+    }
   }
 
   /// False if the batch has failed.
   bool deliver(std::size_t turn, std::string_view results) {
     std::unique_lock lock(writing_);
-    turnChanged_.wait(lock, [&] { return written_ == turn || failure_; });
+    turnChanged_.wait(lock,
+                      [&] { return written_ == turn || early_.size() < kMostEarly || failure_; });
     if (failure_) {
       return false;
     }
+    if (written_ != turn) {
+      early_.emplace(turn, results);
+      return true;
+    }
     (*write_)(results);
-    ++written_;
+    while (const auto next = early_.extract(++written_)) {
+      (*write_)(next.mapped());
+    }
     turnChanged_.notify_all();
     return true;
   }
@@ -131,14 +165,25 @@ private:
   std::mutex reading_;
   io::LineReader* input_;
   std::size_t taken_ = 0;
+  std::exception_ptr readFailure_;
 
   std::mutex writing_;
   std::condition_variable turnChanged_;
   const std::function<void(std::string_view)>* write_;
   std::size_t written_ = 0;
+  std::map<std::size_t, std::string> early_;
   BatchTotals totals_;
   std::exception_ptr failure_;
 };
+
+/// A thread reserves a stack and a heap of its own, which count against `ulimit -v` though they are
+/// barely used, and it may have to answer the longest line.
+std::size_t affordableJobs(std::size_t jobs) {
+  constexpr rlim_t kBytesPerJob = rlim_t{400} << 20;
+  rlimit limit{};
+  const bool isLimited = ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return isLimited ? std::clamp<std::size_t>(limit.rlim_cur / kBytesPerJob, 1, jobs) : jobs;
+}
 
 } // namespace
 
@@ -146,14 +191,18 @@ BatchTotals runBatch(io::LineReader& input, const LineHandler& handle,
                      const std::function<void(std::string_view)>& write, std::size_t jobs) {
   constexpr std::size_t kMostJobs = 256;
   if (jobs == 0 || jobs > kMostJobs) {
-    throw Error(ErrorCode::BadInput,
+    throw Error(jobs == 0 ? ErrorCode::BadInput : ErrorCode::Limit,
                 fmt::format("--jobs is {}, but it must be from 1 to {}", jobs, kMostJobs));
   }
   Relay relay(input, write);
   {
-    std::vector<std::jthread> others;
-    while (others.size() + 1 != jobs) {
-      others.emplace_back([&] { relay.work(handle); });
+    std::vector<std::jthread> others(affordableJobs(jobs) - 1);
+    for (std::jthread& other : others) {
+      try {
+        other = std::jthread([&] { relay.work(handle); });
+      } catch (const std::system_error&) {
+        break; // Fewer threads give the same results.
+      }
     }
     relay.work(handle);
   }

@@ -20,7 +20,8 @@ struct BatchTotals {
 
 /// Answers JSON Lines with JSON Lines, in order: a result or an error for each line that is not
 /// blank, with the line's "id". `write` gets the results of all input so far before more is
-/// awaited. Each of the `jobs` threads calls its own copy of `handle`.
+/// awaited. Each thread calls its own copy of `handle`. There are `jobs` of them, or as many as the
+/// limits of the process leave room for.
 BatchTotals runBatch(io::LineReader& input, const LineHandler& handle,
                      const std::function<void(std::string_view)>& write, std::size_t jobs = 1);
 

@@ -44,6 +44,7 @@ public:
       }
     }
     std::vector<Measurement> measurements;
+    measurements.reserve(table_.rows().size());
     for (const auto& [name, measured] : byVertex) {
       const MeasurementColumns columns = sortColumns(table_, measured, *leftOut_);
       for (const TableRow* row : measured.rows) {

@@ -1,6 +1,7 @@
 #include "query/measurements.hpp"
 
 #include "core/text.hpp"
+#include "io/csv_reader.hpp"
 #include "io/line_reader.hpp"
 #include "query/measurement_table.hpp"
 #include "query/query.hpp"
@@ -14,12 +15,6 @@
 namespace vcost::query {
 namespace {
 
-/// A comment, or the fence around a pasted block.
-bool isRemarkLine(std::string_view line) {
-  line = trimmed(line);
-  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
-}
-
 bool looksLikeJson(std::string_view text) {
   while (isRemarkLine(text)) {
     text = trimmed(text);
@@ -30,7 +25,9 @@ bool looksLikeJson(std::string_view text) {
 }
 
 io::LineBlock asLines(std::string_view text) {
+  io::checkLineLengths(text);
   io::LineBlock block;
+  block.text.reserve(text.size() + 1);
   for (std::size_t i = 0; i != text.size(); ++i) {
     if (!text.substr(i).starts_with("\r\n")) {
       block.text += text[i] == '\r' ? '\n' : text[i];
@@ -38,6 +35,18 @@ io::LineBlock asLines(std::string_view text) {
   }
   block.text += '\n';
   return block;
+}
+
+/// As many as a table may have.
+std::size_t countQueries(const io::LineBlock& lines) {
+  std::size_t count = 0;
+  io::forEachLine(lines, [&](std::string_view line, std::size_t /*number*/) {
+    if (!isRemarkLine(line) && ++count > io::CsvTable::kMostRows) {
+      throw Error(ErrorCode::Limit,
+                  fmt::format("a file may have at most {} measurements", io::CsvTable::kMostRows));
+    }
+  });
+  return count;
 }
 
 double expectedCycles(io::Json query) {
@@ -59,9 +68,11 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
     throw Error(ErrorCode::BadInput, "it is a JSON list, but it must have one query to a line; "
                                      "convert it with jq -c '.[]'");
   }
+  const io::LineBlock lines = asLines(text);
   std::vector<Measurement> measurements;
+  measurements.reserve(countQueries(lines));
   io::JsonParser parser;
-  io::forEachLine(asLines(text), [&](std::string_view line, std::size_t number) {
+  io::forEachLine(lines, [&](std::string_view line, std::size_t number) {
     if (isRemarkLine(line)) {
       return;
     }

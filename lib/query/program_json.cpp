@@ -77,7 +77,7 @@ private:
       return {tile->count(), 1};
     }
     const Json range = item.at("tiles");
-    if (range.literal() == "all") {
+    if (equalsIgnoringCase(trimmed(range.literal()), "all")) {
       return allTiles_;
     }
     if (!range.is(io::JsonKind::Object)) {
@@ -160,12 +160,8 @@ private:
     }
     json_->endObject().key("layouts").beginObject();
     for (const Field& field : placed.fields) {
-      std::vector<std::string_view> levels;
-      for (std::size_t level = 0; level != field.view().layouts().depth(); ++level) {
-        levels.push_back(spelling(field.view().layouts()[level]));
-      }
-      if (!levels.empty()) {
-        json_->array(field.name(), levels);
+      if (field.view().layouts().depth() != 0) {
+        json_->array(field.name(), io::levelsOf(field.view().layouts()));
       }
     }
     json_->endObject();

@@ -1,12 +1,31 @@
 #include "query/query.hpp"
 
+#include "core/text.hpp"
 #include "io/field_reader.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace vcost::query {
+namespace {
+
+/// Whether a warning may come with no lower grade to show it by, as it does from an estimator file
+/// that is rough already. PopLibs' formulas give none, and are asked too often to be explained.
+bool mayWarnUnseen(const VertexType& vertex) {
+  constexpr std::array<std::string_view, 4> kPoplibs{"popops", "popnn", "poplin", "poprand"};
+  return vertex.family().fidelity >= Fidelity::Rough &&
+         std::find(kPoplibs.begin(), kPoplibs.end(), vertex.module()) == kPoplibs.end();
+}
+
+} // namespace
+
+bool isRemarkLine(std::string_view line) {
+  line = trimmed(line);
+  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
 
 void readQuery(io::Json json, TargetChooser& targets, Query& query) {
   if (!json.is(io::JsonKind::Object)) {
@@ -27,14 +46,16 @@ bool isDoubtful(const Result& result, const VertexType& vertex) {
 
 Answer answer(const Registry& registry, const Query& query, bool strict) {
   Answer found{registry.resolve(query.vertex), {}, {}};
-  found.result = found.vertex.estimate(query.fields, *query.target);
-  const Fidelity fidelity = found.result.fidelity;
-  if (!isDoubtful(found.result, found.vertex)) {
-    return found;
+  if (!mayWarnUnseen(found.vertex)) {
+    found.result = found.vertex.estimate(query.fields, *query.target);
+    if (!isDoubtful(found.result, found.vertex)) {
+      return found;
+    }
   }
   // Asking again is rare, and spares every other query the cost of an explanation.
   Explanation explanation;
   found.result = found.vertex.estimate(query.fields, *query.target, &explanation);
+  const Fidelity fidelity = found.result.fidelity;
   found.warnings = std::move(explanation.warnings);
   if (fidelity == Fidelity::Placeholder && found.warnings.empty()) {
     found.warnings.emplace_back("the figure is a placeholder: a constant that stands in for a "

@@ -17,6 +17,9 @@ struct Query {
   Fields fields;
 };
 
+/// Whether a line of JSON Lines is a comment, or the fence around a pasted block.
+[[nodiscard]] bool isRemarkLine(std::string_view line);
+
 /// Reads a query object into `query`, which refers to `json` and to `targets`.
 void readQuery(io::Json json, TargetChooser& targets, Query& query);
 

@@ -88,6 +88,10 @@ std::optional<FieldKind> declaredKind(const VertexType& vertex, std::string_view
   return std::nullopt;
 }
 
+void dropConstantAxes(std::vector<SweepAxis>& axes) {
+  std::erase_if(axes, [](const SweepAxis& axis) { return axis.labels.size() == 1; });
+}
+
 /// Walks a grid whose axes are the target, then its keys, then the fields.
 class GridWalker {
 public:
@@ -115,6 +119,11 @@ public:
     }
   }
 
+  std::vector<SweepAxis> varyingAxes() && {
+    dropConstantAxes(grid_.axes);
+    return std::move(grid_.axes);
+  }
+
   Sweep walk() && {
     grid_.points.reserve(points_);
     for (std::size_t point = 0; point != points_; ++point) {
@@ -126,7 +135,11 @@ public:
       }
     }
     grid_.constants = describe(grid_.coordinates(0), true);
-    std::erase_if(grid_.axes, [](const SweepAxis& axis) { return axis.labels.size() == 1; });
+    for (const Field& field : request_->layouts) {
+      grid_.constants.push_back(fmt::format("{}.layout={}", field.name(),
+                                            join(io::levelsOf(field.view().layouts()), ",")));
+    }
+    dropConstantAxes(grid_.axes);
     return std::move(grid_);
   }
 
@@ -211,6 +224,10 @@ std::vector<std::size_t> Sweep::coordinates(std::size_t point) const {
     at[i] = point % axes[i].labels.size();
   }
   return at;
+}
+
+std::vector<SweepAxis> sweepAxes(const Registry& registry, const SweepRequest& request) {
+  return GridWalker(registry, request).varyingAxes();
 }
 
 Sweep runSweep(const Registry& registry, const SweepRequest& request) {

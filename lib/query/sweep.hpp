@@ -38,7 +38,7 @@ struct SweepPoint {
 struct Sweep {
   std::string vertex;
   std::string module;
-  /// What stayed the same, as "name=value".
+  /// What stayed the same, as "name=value" or "field.layout=Span".
   std::vector<std::string> constants;
   std::vector<SweepAxis> axes;
   std::vector<SweepPoint> points;
@@ -48,6 +48,9 @@ struct Sweep {
   [[nodiscard]] std::vector<std::size_t> coordinates(std::size_t point) const;
 };
 
+/// The axes that `runSweep` will give, without the work.
+[[nodiscard]] std::vector<SweepAxis> sweepAxes(const Registry& registry,
+                                               const SweepRequest& request);
 [[nodiscard]] Sweep runSweep(const Registry& registry, const SweepRequest& request);
 
 } // namespace vcost::query

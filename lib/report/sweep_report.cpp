@@ -129,19 +129,27 @@ std::string sweepJson(const Sweep& sweep) {
   return text + '\n';
 }
 
-std::string sweepSvg(const Sweep& sweep, std::string_view metric) {
+void checkPlot(const std::vector<query::SweepAxis>& axes, std::string_view metric) {
+  metricOf({}, metric);
   const auto isNumber = [](const std::string& label) { return io::parseNumber(label).has_value(); };
-  if (sweep.axes.empty() ||
-      !std::all_of(sweep.axes.back().labels.begin(), sweep.axes.back().labels.end(), isNumber)) {
+  if (axes.empty() ||
+      !std::all_of(axes.back().labels.begin(), axes.back().labels.end(), isNumber)) {
     throw Error(ErrorCode::BadInput, "a plot needs a range of numbers, such as data=1:1024");
   }
-  const query::SweepAxis& along = sweep.axes.back();
-  if (const std::size_t lines = sweep.points.size() / along.labels.size();
-      lines > Chart::kMostSeries) {
+  std::size_t lines = 1;
+  for (std::size_t i = 0; i + 1 != axes.size(); ++i) {
+    lines *= axes[i].labels.size();
+  }
+  if (lines > Chart::kMostSeries) {
     throw Error(ErrorCode::Limit,
                 fmt::format("the plot would have {} lines along '{}', and the most is {}", lines,
-                            along.name, Chart::kMostSeries));
+                            axes.back().name, Chart::kMostSeries));
   }
+}
+
+std::string sweepSvg(const Sweep& sweep, std::string_view metric) {
+  checkPlot(sweep.axes, metric);
+  const query::SweepAxis& along = sweep.axes.back();
   Fidelity worst = Fidelity::Measured;
   Chart chart{.title = sweep.vertex,
               .x = {along.name, along.geometric ? Chart::Scale::Log2 : Chart::Scale::Linear},

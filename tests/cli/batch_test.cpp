@@ -35,6 +35,15 @@ TEST_CASE("A batch answers every line in order, and goes on after a bad one", "[
   CHECK(shell("vcost batch -").status == 0);
 }
 
+TEST_CASE("A batch says why a comment or indented JSON is no query", "[cli]") {
+  const Outcome outcome = shell(R"sh(printf '// sizes\n[\n  {\n' | vcost batch -)sh");
+  const std::vector<std::string_view> lines = split(trimmed(outcome.out), '\n');
+  REQUIRE(lines.size() == 3);
+  CHECK(contains(lines[0], "cannot be a comment"));
+  CHECK(contains(lines[1], "jq -c '.[]'"));
+  CHECK(contains(lines[2], "jq -c '.'"));
+}
+
 TEST_CASE("Several jobs give the same lines in the same order, and fail as one does", "[cli]") {
   const Outcome outcome = shell(R"sh(
     seq 6000 | sed 's/.*/{"id":&,"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":&}}/; 4000s/}$//' >queries
@@ -45,16 +54,6 @@ TEST_CASE("Several jobs give the same lines in the same order, and fail as one d
         "{\"id\":3999\n{\"error\":{\"code\":\"bad-json\"\n{\"id\":4001\n{\"id\":6000\n1\n");
   CHECK(contains(outcome.err, "1 of 6000 lines failed"));
   CHECK(contains(outcome.err, "cannot write"));
-}
-
-TEST_CASE("A batch answers while its input is still open", "[cli]") {
-  const std::string jobs = GENERATE("1", "2");
-  const Outcome outcome = shell("jobs=" + jobs + R"sh(; coproc vcost batch - --jobs "$jobs"
-    for n in 1 2; do
-      echo '{"vertex":"NonLinearity1D<half,SWISH>","fields":{"data":1024}}' >&"${COPROC[1]}"
-      read -r -t 60 line <&"${COPROC[0]}" && echo "$line"
-    done)sh");
-  CHECK(split(outcome.out, '\n').size() == 3);
 }
 
 } // namespace

@@ -95,5 +95,13 @@ TEST_CASE("A target file is told from a device description by its content", "[cl
       contains(shell(folder, "vcost targets --target table.txtpb").err, "load it with --profiles"));
 }
 
+TEST_CASE("The profile commands take the flags that all others do", "[cli]") {
+  const Outcome outcome = shell(R"sh(
+    vcost profiles show --target h100 --set clockHz=1e9 --strict | cmp - <(vcost profiles show)
+    vcost profiles convert missing out.csv --target h100 --strict --json; echo $?)sh");
+  CHECK(outcome.out == "1\n");
+  CHECK(contains(outcome.err, "cannot read"));
+}
+
 } // namespace
 } // namespace vcost::testing

@@ -60,5 +60,26 @@ TEST_CASE("A sweep validates against itself exactly", "[cli][measurements]") {
   CHECK(outcome.err.empty());
 }
 
+TEST_CASE("The CSV of a sweep reads back as the same queries", "[cli]") {
+  const std::string sweep = GENERATE(
+      "'NonLinearity1D<half,SWISH>' data=1000:1003 --layout data=ShortSpan --target ipu1,ipu2",
+      "'ScaledAdd2D<half,half,half,false>' A=998:1001 --layout A=ShortSpan --set "
+      "workerContexts=4,8",
+      "'ScaledAdd2D<half,half,half,false>' A=64,128 --layout A=Span,ShortSpan",
+      "'NonLinearity2D<half,SWISH>' data=100,200");
+  CAPTURE(sweep);
+  const Outcome outcome = shell("vcost sweep " + sweep + " --csv | vcost validate - --max-error 0");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.empty());
+}
+
+TEST_CASE("A rough estimator file warns outside its ranges", "[cli]") {
+  const Outcome outcome = shell(R"sh(
+    echo '{"estimators":[{"vertex":"a::B","cycles":"n","fidelity":"rough","ranges":{"n":[1,8]}}]}' >file
+    for n in 8 9; do echo '{"vertex":"a::B","fields":{"n":'$n'}}'; done |
+      vcost batch - --estimators file | grep -n 'outside the measured range' | cut -c1)sh");
+  CHECK(outcome.out == "2\n");
+}
+
 } // namespace
 } // namespace vcost::testing

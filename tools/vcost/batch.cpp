@@ -38,9 +38,7 @@ Exit batch(const Invocation& invocation) {
 } // namespace
 
 Command batchCommand() {
-  const Options own{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"},
-                    {"-j,--jobs", Takes::One, "N", "Answer on N threads, in the same order"}};
-  return {"batch", "Answer one JSON query a line", own + sharedOptions(), batch};
+  return {"batch", "Answer one JSON query a line", batchOptions() + sharedOptions(), batch};
 }
 
 } // namespace vcost::cli

@@ -11,6 +11,22 @@ namespace vcost::cli {
 
 void print(std::string_view text) { io::writeAll(STDOUT_FILENO, text, "standard output"); }
 
+void present(const Invocation& invocation, const std::vector<Output>& outputs,
+             const std::function<std::string()>& summary) {
+  bool printed = false;
+  for (const auto& [flag, contents] : outputs) {
+    if (invocation.one(flag) == "-") {
+      print(contents());
+      printed = true;
+    } else if (invocation.has(flag)) {
+      io::writeFile(invocation.one(flag), contents());
+    }
+  }
+  if (!printed) {
+    print(summary());
+  }
+}
+
 void printMessage(std::string_view kind, std::string_view message) noexcept {
   // Not fmt, which allocates: this also reports running out of memory.
   std::fprintf(stderr, "vcost: %.*s: %.*s\n", static_cast<int>(kind.size()), kind.data(),

@@ -10,6 +10,17 @@ namespace vcost::cli {
 /// Writes to standard output at once. Throws Io if that fails.
 void print(std::string_view text);
 
+/// What a flag such as `--html FILE` saves.
+struct Output {
+  std::string flag;
+  std::function<std::string()> contents;
+};
+
+/// Saves each output that was asked for, then prints `summary`. An output whose path is "-" is
+/// printed in its place.
+void present(const Invocation& invocation, const std::vector<Output>& outputs,
+             const std::function<std::string()>& summary);
+
 /// Writes "vcost: `kind`: `message`" to standard error.
 void printMessage(std::string_view kind, std::string_view message) noexcept;
 

@@ -1,6 +1,5 @@
 #include "console.hpp"
 #include "fitter/fitter.hpp"
-#include "io/file.hpp"
 #include "io/json_writer.hpp"
 #include "report/fit_report.hpp"
 #include "shared_options.hpp"
@@ -19,14 +18,8 @@ Exit fitEstimators(const Invocation& invocation) {
   }
   const fitter::Fits fits = fitter::fitMeasurements(measurements, registry);
   const std::string json = fit::entriesJson(fits.entries);
-  if (invocation.one("--output") == "-") {
-    print(io::indented(json));
-  } else {
-    if (invocation.has("--output")) {
-      io::writeFile(invocation.one("--output"), io::indented(json));
-    }
-    print(invocation.has("--json") ? json + '\n' : report::fitsText(fits.entries));
-  }
+  present(invocation, {{"--output", [&] { return io::indented(json); }}},
+          [&] { return invocation.has("--json") ? json + '\n' : report::fitsText(fits.entries); });
   for (const std::string& warning : fits.warnings) {
     printMessage("warning", warning);
   }

@@ -1,5 +1,4 @@
 #include "console.hpp"
-#include "io/file.hpp"
 #include "query/program_json.hpp"
 #include "report/graph_report.hpp"
 #include "shared_options.hpp"
@@ -20,11 +19,11 @@ Exit costGraph(const Invocation& invocation) {
   });
   const graph::ProgramCost cost = graph::costOf(program, registry, target);
   checkTotalFidelity(invocation, cost.fidelity());
-  if (invocation.has("--trace")) {
-    io::writeFile(invocation.one("--trace"), report::graphTrace(program, cost, target));
-  }
-  print(invocation.has("--json") ? report::graphJson(cost, target)
-                                 : report::graphText(cost, target));
+  const auto trace = [&] { return report::graphTrace(program, cost, target); };
+  present(invocation, {{"--trace", trace}}, [&] {
+    return invocation.has("--json") ? report::graphJson(cost, target)
+                                    : report::graphText(cost, target);
+  });
   return Exit::Success;
 }
 

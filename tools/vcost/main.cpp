@@ -8,7 +8,9 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <csignal>
 #include <new>
+#include <sstream>
 
 namespace vcost::cli {
 namespace {
@@ -69,6 +71,9 @@ Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
     return command.run(invocation);
   } catch (const Error& error) {
     return fail(error, invocation.has("--json"));
+  } catch (const std::bad_alloc&) {
+    return fail({ErrorCode::Limit, "out of memory; give a smaller input, or raise ulimit -v"},
+                invocation.has("--json"));
   }
 }
 
@@ -133,7 +138,9 @@ Exit parseAndRun(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) {
-      app.exit(error);
+      std::ostringstream help;
+      app.exit(error, help);
+      print(help.str());
       return Exit::Success;
     }
     printMessage("usage", adviseOnUsage(app, "vcost", error));
@@ -147,6 +154,7 @@ Exit parseAndRun(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace vcost::cli;
+  std::signal(SIGXFSZ, SIG_IGN); // Past `ulimit -f`, a write then fails as on a full disk.
   try {
     return static_cast<int>(parseAndRun(argc, argv));
   } catch (const std::bad_alloc&) {

@@ -1,6 +1,5 @@
 #include "console.hpp"
 #include "core/text.hpp"
-#include "io/file.hpp"
 #include "report/network/network_report.hpp"
 #include "report/network/request.hpp"
 #include "shared_options.hpp"
@@ -44,14 +43,12 @@ Exit costNetwork(const Invocation& invocation) {
   if (invocation.has("--strict")) {
     report::requireEveryNodeModelled(costed);
   }
-  if (invocation.has("--html")) {
-    io::writeFile(invocation.one("--html"), report::networkHtml(costed));
-  }
-  if (invocation.has("--csv")) {
-    print(report::networkCsv(costed));
-  } else {
-    print(invocation.has("--json") ? report::networkJson(costed) : report::networkText(costed));
-  }
+  present(invocation, {{"--html", [&] { return report::networkHtml(costed); }}}, [&] {
+    if (invocation.has("--csv")) {
+      return report::networkCsv(costed);
+    }
+    return invocation.has("--json") ? report::networkJson(costed) : report::networkText(costed);
+  });
   return Exit::Success;
 }
 

@@ -1,5 +1,4 @@
 #include "console.hpp"
-#include "io/file.hpp"
 #include "query/batch.hpp"
 #include "query/plan_json.hpp"
 #include "query/problem_json.hpp"
@@ -24,14 +23,10 @@ Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
   io::JsonWriter json(text);
   query::writePlan(json.beginObject(), planner, plan);
   json.endObject();
-  if (invocation.has("--output")) {
-    io::writeFile(invocation.one("--output"), io::indented(text));
-  }
-  if (invocation.has("--program")) {
-    io::writeFile(invocation.one("--program"),
-                  query::programJson(planner.lower(plan), planner.target()));
-  }
-  print(invocation.has("--json") ? text + '\n' : report::planText(planner, plan));
+  const auto saved = [&] { return io::indented(text); };
+  const auto program = [&] { return query::programJson(planner.lower(plan), planner.target()); };
+  present(invocation, {{"--output", saved}, {"--program", program}},
+          [&] { return invocation.has("--json") ? text + '\n' : report::planText(planner, plan); });
   return Exit::Success;
 }
 
@@ -45,17 +40,18 @@ Exit planOne(std::string_view operation, const Invocation& invocation) {
 
 Exit planBatch(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  query::TargetChooser targets = chosenTargets(invocation);
   const planner::SearchOptions options = searchOptions(invocation);
-  const auto planLine = [&](io::Json line, io::JsonWriter& result) {
+  const auto planLine = [&, targets = chosenTargets(invocation)](io::Json line,
+                                                                 io::JsonWriter& result) mutable {
     const planner::Problem problem = query::readProblem(line);
     const planner::Planner planner(registry, targets.choose(line.find("target")));
     const planner::Plan plan = planner.plan(problem, options);
     checkTotalFidelity(invocation, plan.fidelity());
     query::writePlan(result, planner, plan);
   };
-  io::LineReader input(invocation.one("file"));
-  return reportBatch(query::runBatch(input, planLine, print));
+  // A plan takes long enough to be worth printing by itself.
+  io::LineReader input(invocation.one("file"), io::LineReader::Blocks::OneLine);
+  return reportBatch(query::runBatch(input, planLine, print, invocation.count("--jobs", 1)));
 }
 
 Exit planAgain(const Invocation& invocation) {
@@ -85,7 +81,6 @@ Command planCommand() {
     return Command{name, summary, problem + search + output + sharedOptions(),
                    [name](const Invocation& invocation) { return planOne(name, invocation); }};
   };
-  const Options lines{{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"}};
   const Options saved{{"file", Takes::OneRequired, "", "A saved plan"}};
   return {
       .name = "plan",
@@ -95,7 +90,8 @@ Command planCommand() {
           operation("conv", "Plan a convolution",
                     "batch, field, kernel, inChannels, outChannels, groups, stride, paddingLower, "
                     "paddingUpper, dilation, inputDilation"),
-          {"batch", "Plan one JSON problem a line", lines + search + sharedOptions(), planBatch},
+          {"batch", "Plan one JSON problem a line", batchOptions() + search + sharedOptions(),
+           planBatch},
           {"cost", "Cost a saved plan again, on any target", saved + output + sharedOptions(),
            planAgain},
       }};

@@ -51,22 +51,18 @@ Exit convertProfileFile(const Invocation& invocation) {
 } // namespace
 
 Command profilesCommand() {
-  const Command show{
-      "show",
-      "Compare devices side by side",
-      {{"files", Takes::Many, "FILE", "Profile files; by default, the built-in op table"},
-       {"--profiles", Takes::Many, "FILE", "The same"},
-       {"--only", Takes::Many, "WORDS", "Devices to show, and an opcode or type: sm_80,sm_90,f32"},
-       {"--json", Takes::Nothing, "", "Print JSON"}},
-      showProfiles};
-  const Command convert{
-      "convert",
-      "Rewrite a profile file as text, binary or CSV",
-      {{"in", Takes::OneRequired, "FILE", "A profile file of any kind"},
-       {"out", Takes::One, "FILE", "Ending in .txtpb, .binpb or .csv; - is standard output"},
-       {"-o,--output", Takes::One, "FILE", "The same"},
-       {"--to", Takes::One, "FORMAT", "text, binary or csv, whatever the output is called"}},
-      convertProfileFile};
+  const Options shown{
+      {"files", Takes::Many, "FILE",
+       "Profile files, as for --profiles; by default, the built-in op table"},
+      {"--only", Takes::Many, "WORDS", "Devices to show, and an opcode or type: sm_80,sm_90,f32"}};
+  const Options converted{
+      {"in", Takes::OneRequired, "FILE", "A profile file of any kind"},
+      {"out", Takes::One, "FILE", "Ending in .txtpb, .binpb or .csv; - is standard output"},
+      {"-o,--output", Takes::One, "FILE", "The same"},
+      {"--to", Takes::One, "FORMAT", "text, binary or csv, whatever the output is called"}};
+  const Command show{"show", "Compare devices side by side", shown + sharedOptions(), showProfiles};
+  const Command convert{"convert", "Rewrite a profile file as text, binary or CSV",
+                        converted + sharedOptions(), convertProfileFile};
   return {.name = "profiles",
           .summary = "Show or convert XLA's profile files",
           .subcommands = {show, convert}};

@@ -83,6 +83,11 @@ void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity) {
   printMessage("warning", problem);
 }
 
+Options batchOptions() {
+  return {{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"},
+          {"-j,--jobs", Takes::One, "N", "Answer on N threads, in the same order"}};
+}
+
 Option layoutOption() {
   return {"--layout", Takes::Many, "FIELD=LAYOUT",
           "A field's pointer layout, or one for each level: A=Span,ShortSpan"};

@@ -27,6 +27,9 @@ enum class TargetCount : std::uint8_t { One, Several };
 /// Warns of a total that rests on a placeholder or, under `--strict`, refuses it.
 void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity);
 
+/// The file of a batch, and `--jobs`.
+[[nodiscard]] Options batchOptions();
+
 [[nodiscard]] Option layoutOption();
 /// Adds what `--layout` asks for.
 void addLayouts(const Invocation& invocation, Fields& fields);

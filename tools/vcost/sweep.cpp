@@ -1,5 +1,4 @@
 #include "console.hpp"
-#include "io/file.hpp"
 #include "report/sweep_report.hpp"
 #include "shared_options.hpp"
 
@@ -13,21 +12,24 @@ Exit sweep(const Invocation& invocation) {
                               .settings = invocation.all("--set"),
                               .strict = invocation.has("--strict")};
   addLayouts(invocation, request.layouts);
-  const query::Sweep result = query::runSweep(chosenRegistry(invocation), request);
+  const Registry registry = chosenRegistry(invocation);
+  const std::string metric = invocation.one("--plot", "cycles");
+  if (invocation.has("--svg")) {
+    report::checkPlot(query::sweepAxes(registry, request), metric);
+  }
+  const query::Sweep result = query::runSweep(registry, request);
   for (const std::string& warning : result.warnings) {
     printMessage("warning", warning);
   }
-  if (invocation.has("--svg")) {
-    io::writeFile(invocation.one("--svg"),
-                  report::sweepSvg(result, invocation.one("--plot", "cycles")));
-  }
-  if (invocation.has("--json")) {
-    print(report::sweepJson(result));
-  } else if (invocation.has("--csv")) {
-    print(report::sweepCsv(result));
-  } else if (!invocation.has("--svg")) {
-    print(report::sweepText(result));
-  }
+  present(invocation, {{"--svg", [&] { return report::sweepSvg(result, metric); }}}, [&] {
+    if (invocation.has("--json")) {
+      return report::sweepJson(result);
+    }
+    if (invocation.has("--csv")) {
+      return report::sweepCsv(result);
+    }
+    return invocation.has("--svg") ? std::string() : report::sweepText(result);
+  });
   return Exit::Success;
 }
 

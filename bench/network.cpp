@@ -33,9 +33,9 @@ template <std::size_t Nodes> void chainReport(benchmark::State& state) {
   reportOnNetwork(state, residualChain(Nodes));
 }
 
-BENCHMARK(resnet50Report)->Name("Network/ResNet-50")->Iterations(1)->Repetitions(5);
-BENCHMARK(chainReport<2'000>)->Name("Nodes/baseline")->Iterations(1)->Repetitions(5);
-BENCHMARK(chainReport<20'000>)->Name("Nodes/ten times as many")->Iterations(1)->Repetitions(5);
+BENCHMARK(resnet50Report)->Name("Network/ResNet-50")->Apply(processRuns<5>);
+BENCHMARK(chainReport<2'000>)->Name("Nodes/baseline")->Apply(processRuns<5>);
+BENCHMARK(chainReport<20'000>)->Name("Nodes/ten times as many")->Apply(processRuns<5>);
 
 } // namespace
 } // namespace vcost::bench

@@ -2,46 +2,33 @@
 
 #include "io/file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 
 namespace vcost::bench {
 
-std::optional<double> megabytesToRun(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    arguments[i] = words[i].data();
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  rusage usage{};
-  if (error != 0 || wait4(child, &status, 0, &usage) != child || status != 0) {
-    return std::nullopt;
-  }
-  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
-}
-
 void timeProcess(benchmark::State& state, const std::vector<std::string>& words) {
+  std::string command = "'" VCOST_METER_PROGRAM "'";
+  for (const std::string& word : words) {
+    command += fmt::format(" '{}'", word);
+  }
   for ([[maybe_unused]] auto _ : state) {
-    const std::optional<double> megabytes = megabytesToRun(words);
-    if (!megabytes) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> meter(popen(command.c_str(), "r"), pclose);
+    double seconds = 0;
+    double processorSeconds = 0;
+    double kilobytes = 0;
+    if (!meter ||
+        std::fscanf(meter.get(), "%lf %lf %lf", &seconds, &processorSeconds, &kilobytes) != 3) {
       state.SkipWithError("the program failed");
       break;
     }
-    state.counters["peak MB"] = *megabytes;
+    state.SetIterationTime(seconds);
+    state.counters["cores"] = processorSeconds / seconds;
+    state.counters["peak MB"] = kilobytes * 1024 / 1e6;
   }
 }
 

@@ -2,18 +2,20 @@
 
 #include <benchmark/benchmark.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace vcost::bench {
 
-/// Runs a program silently, and returns its peak memory; nothing if it fails.
-[[nodiscard]] std::optional<double> megabytesToRun(std::vector<std::string> words);
-
-/// Runs it once an iteration, with its peak memory as a counter.
+/// Runs a program once an iteration, with its peak memory and the cores that it kept busy as
+/// counters. The benchmark must use manual time.
 void timeProcess(benchmark::State& state, const std::vector<std::string>& words);
+
+/// For `Apply`, on a benchmark whose process is too long to run more often.
+template <int Runs> void processRuns(benchmark::internal::Benchmark* benchmark) {
+  benchmark->UseManualTime()->Iterations(1)->Repetitions(Runs);
+}
 
 /// A temporary file that is removed with this object.
 class ScratchFile {

@@ -22,6 +22,11 @@ bool isGrouped(const std::vector<std::string_view>& groups) {
 } // namespace
 
 std::optional<ValueView> parseWrittenNumber(std::string_view text, char decimalMark) {
+  // Far more than any number takes, and replacing the separators takes quadratic time.
+  constexpr std::size_t kLongestNumber = 1024;
+  if (text.size() > kLongestNumber) {
+    return std::nullopt;
+  }
   std::string plain(text.substr(text.starts_with('+') ? 1 : 0));
   for (const std::string_view separator :
        {decimalMark == '.' ? "," : ".", "'", "\u2019", "\u00a0", "\u202f", "\u2009", "_"}) {

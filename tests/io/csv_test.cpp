@@ -44,6 +44,7 @@ TEST_CASE("An unclear table says where and why", "[io]") {
        {"vertex,cycles\nA,1,467\n", "line 2: it has 3 cells"},
        {"vertex,cycles\nA,1\n\"B,2\n", "line 3: a quote"},
        {"vertex,cycles\nA,12 34\n", "not a number"},
+       {"vertex,cycles\nA,1." + std::string(2000, '0') + "\n", "not a number"},
        {"vertex,cycles\nA,nan\n", "not a number"}}));
   const std::string contents = text;
   CHECK(mentions(errorOf([&] { readCyclesTable(contents); }), cause));

@@ -52,6 +52,7 @@ Texts referenceQueries() {
     }
   }
   Texts queries;
+  queries.reserve(byFamily.size());
   for (const auto& [family, line] : byFamily) {
     queries.push_back(line);
   }

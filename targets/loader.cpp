@@ -2,6 +2,7 @@
 
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "io/encoding.hpp"
 #include "io/field_reader.hpp"
 #include "io/file.hpp"
 
@@ -68,7 +69,7 @@ Target readDocument(std::string_view text, const std::string& path, int depth) {
   Settings settings = targets::readSettings(document);
   const std::size_t nameStart = path.rfind('/') + 1;
   if (!path.empty()) {
-    const std::string fileName = path.substr(nameStart);
+    const std::string fileName = io::fromLatin1UnlessUtf8(path.substr(nameStart));
     settings.insert(settings.begin(), {"name", fileName.substr(0, fileName.rfind(".json"))});
   }
   const std::optional<Json> base = document.find("base");

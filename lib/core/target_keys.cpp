@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 #include <array>
@@ -107,10 +108,22 @@ std::string numberText(double number) {
                                                                  : fmt::format("{}", number);
 }
 
+/// Whether it can be shown, and saved in JSON, as it is.
+bool isShortText(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  constexpr std::size_t kLongestText = 120;
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data(); at != end;) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, end))) {
+      return false;
+    }
+  }
+  return !text.empty() && text.size() <= kLongestText && printable(text) == text;
+}
+
 bool admits(const TargetKey& key, const Setting& setting) {
   if (key.domain == Text) {
-    return setting.kind == Setting::Kind::Text && !setting.text.empty() &&
-           inQuotes(setting.text).size() == setting.text.size() + 2;
+    return setting.kind == Setting::Kind::Text && isShortText(setting.text);
   }
   const double number = setting.number;
   const bool rightKind = setting.kind == Setting::Kind::Number ||
@@ -139,7 +152,7 @@ std::string expectation(const TargetKey& key) {
   case Text:
     break;
   }
-  return "a short text";
+  return "a short text in UTF-8";
 }
 
 } // namespace
@@ -166,6 +179,9 @@ const TargetKey& checkSetting(std::span<const TargetKey> keys, const Setting& se
                              ? setting.key.starts_with(key.name) && setting.key != key.name
                              : setting.key == key.name;
     if (governs) {
+      if (key.isGroup() && !isShortText(setting.key)) {
+        rejectKey(setting.key, "must have a short name in UTF-8");
+      }
       if (!admits(key, setting)) {
         const bool isText = setting.kind == Setting::Kind::Text;
         rejectKey(setting.key, fmt::format("is {}{}, but it must be {}", isText ? "the text " : "",

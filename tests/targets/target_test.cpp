@@ -72,10 +72,18 @@ TEST_CASE("An unknown or absurd key is named", "[targets]") {
                                                 {"extra.x", "y"},
                                                 {"extra", 1},
                                                 {"name", ""},
+                                                {"name", "caf\xe9"},
+                                                {"name", std::string(123, 'a')},
+                                                {"extra.caf\xe9", 1},
                                                 {"kind", "tpu"}}));
   const Error error = errorOf([&] { static_cast<void>(ipu2().with({bad})); });
   CHECK(error.code() == ErrorCode::BadTarget);
   CHECK(error.field() == bad.key);
+}
+
+TEST_CASE("A target is named after its file, in UTF-8", "[targets]") {
+  const TemporaryFolder folder;
+  CHECK(Target::fromFile(folder.file("caf\xe9.json", R"({"base":"bow"})")).name() == "caf\u00e9");
 }
 
 TEST_CASE("A target file builds on a name or on a file beside it", "[targets]") {

@@ -3,7 +3,7 @@
 #include "opaque.hpp"
 #include "poplin/conv_amp.hpp"
 #include "popnn/non_linearity.hpp"
-#include "popops/reduction.hpp"
+#include "popops/reduction_kernels.hpp"
 #include "vcost/builtin.hpp"
 
 #include <benchmark/benchmark.h>
@@ -20,12 +20,13 @@ template <typename Query> void overSizes(benchmark::State& state, const Query& q
   }
 }
 
-template <typename Query> void overRowSizes(benchmark::State& state, const Query& query) {
-  std::vector<std::uint64_t> rows{0, 64, 7, 300};
+/// Varies the first element of `list`.
+template <typename Query>
+void overLists(benchmark::State& state, std::vector<std::uint64_t> list, const Query& query) {
   overSizes(state, [&](std::uint64_t size) {
-    rows[0] = size;
+    list[0] = size;
     benchmark::ClobberMemory();
-    return query(rows);
+    return query(list);
   });
 }
 
@@ -50,19 +51,35 @@ BENCHMARK(bound1D)->Name("NonLinearity1D/bound");
 
 void bare2D(benchmark::State& state) {
   const IpuTarget ipu = Target::named("ipu2").ipu();
-  overRowSizes(state,
-               [&, type = opaque(Type::Half), function = opaque(NonLinearity::Swish)](List rows) {
-                 return popnn::forward2D(ipu, type, function, false, rows);
-               });
+  overLists(state, {0, 64, 7, 300},
+            [&, type = opaque(Type::Half), function = opaque(NonLinearity::Swish)](List rows) {
+              return popnn::forward2D(ipu, type, function, false, rows);
+            });
 }
 BENCHMARK(bare2D)->Name("NonLinearity2D/baseline");
 
 void bound2D(benchmark::State& state) {
-  overRowSizes(state, bindOnIpu2("NonLinearity2D<half,SWISH>", {"data"}));
+  overLists(state, {0, 64, 7, 300}, bindOnIpu2("NonLinearity2D<half,SWISH>", {"data"}));
 }
 BENCHMARK(bound2D)->Name("NonLinearity2D/bound");
 
-void bareReduction(benchmark::State& state) {
+void bareColumns(benchmark::State& state) {
+  const IpuTarget ipu = Target::named("ipu2").ipu();
+  const popops::Reduction reduction{opaque(popops::ReduceOp::Add), opaque(Type::Float),
+                                    opaque(Type::Half), opaque(false)};
+  overLists(state, {0, 9, 4}, [&](List counts) {
+    return popops::reduceColumns(ipu, reduction, {2 * (counts[0] + 1), counts[1] + 1, 1}, false);
+  });
+}
+BENCHMARK(bareColumns)->Name("Reduce/baseline");
+
+void boundColumns(benchmark::State& state) {
+  overLists(state, {0, 9, 4},
+            bindOnIpu2("Reduce<ReduceAdd,float,half,false,STRIDED_REDUCE>", {"countsAndStrides"}));
+}
+BENCHMARK(boundColumns)->Name("Reduce/bound");
+
+void bareContinuous(benchmark::State& state) {
   const IpuTarget ipu = Target::named("ipu2").ipu();
   const popops::Reduction reduction{opaque(popops::ReduceOp::Add), opaque(Type::Float),
                                     opaque(Type::Half), opaque(false)};
@@ -70,13 +87,13 @@ void bareReduction(benchmark::State& state) {
     return popops::continuousReduce(ipu, reduction, outputsM1, size);
   });
 }
-BENCHMARK(bareReduction)->Name("ContinuousReduce/baseline");
+BENCHMARK(bareContinuous)->Name("ContinuousReduce/baseline");
 
-void boundReduction(benchmark::State& state) {
+void boundContinuous(benchmark::State& state) {
   overSizes(state, bindOnIpu2("ContinuousReduce<ReduceAdd,float,half,false>", {"numPartials"},
                               {{"numOutputsM1", 15}}));
 }
-BENCHMARK(boundReduction)->Name("ContinuousReduce/bound");
+BENCHMARK(boundContinuous)->Name("ContinuousReduce/bound");
 
 /// A 3x3 kernel: a row for each of its positions and each of six workers.
 template <typename Query> void overWorklists(benchmark::State& state, const Query& query) {

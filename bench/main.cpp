@@ -2,6 +2,7 @@
 // little from one machine to the next; ratios within one run carry over. Counters follow in a
 // second table.
 
+#include "cases.hpp"
 #include "data.hpp"
 #include "report/table.hpp"
 #include "report/units.hpp"
@@ -70,20 +71,17 @@ private:
   std::map<std::string, double> fastest_;
 };
 
-/// Removes `--data=FOLDER` from the arguments, and returns the folder; empty if there is none.
-std::filesystem::path takeDataFolder(int& argc, char** argv) {
-  constexpr std::string_view kFlag = "--data=";
-  std::filesystem::path folder;
+/// Removes `flag` and the folder after it from the arguments, and sets `folder` to that.
+void takeFolder(int& argc, char** argv, std::string_view flag, std::filesystem::path& folder) {
   int kept = 1;
   for (int i = 1; i < argc; ++i) {
-    if (const std::string_view argument = argv[i]; argument.starts_with(kFlag)) {
-      folder = argument.substr(kFlag.size());
+    if (const std::string_view argument = argv[i]; argument.starts_with(flag)) {
+      folder = argument.substr(flag.size());
     } else {
       argv[kept++] = argv[i];
     }
   }
   argc = kept;
-  return folder;
 }
 
 void addDataBenchmarks(const std::filesystem::path& folder,
@@ -106,9 +104,11 @@ void addDataBenchmarks(const std::filesystem::path& folder,
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  addDataBenchmarks(takeDataFolder(argc, argv),
-                    {vcost::bench::collectiveBenchmarks(), vcost::bench::dotBenchmarks(),
-                     vcost::bench::plannerBenchmarks()});
+  std::filesystem::path data;
+  takeFolder(argc, argv, "--data=", data);
+  takeFolder(argc, argv, "--cases=", vcost::bench::casesFolder());
+  addDataBenchmarks(data, {vcost::bench::collectiveBenchmarks(), vcost::bench::dotBenchmarks(),
+                           vcost::bench::plannerBenchmarks()});
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
   }

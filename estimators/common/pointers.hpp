@@ -3,25 +3,18 @@
 #include "vcost/count.hpp"
 #include "vcost/layout.hpp"
 
+#include <array>
+#include <cstdint>
+
 namespace vcost::ipu {
+
+/// In the order of Layout: OnePtr, Span, ShortSpan, ScaledPtr32, 64 and 128, DeltaNElements,
+/// DeltaN.
+inline constexpr std::array<std::uint8_t, 8> kUnpackCycles{0, 0, 2, 2, 1, 1, 5, 2};
 
 /// Instructions that turn a stored pointer into an address.
 [[nodiscard]] constexpr Count unpackCycles(Layout layout) {
-  switch (layout) {
-  case Layout::OnePtr:
-  case Layout::Span:
-    return 0;
-  case Layout::ScaledPtr64:
-  case Layout::ScaledPtr128:
-    return 1;
-  case Layout::ShortSpan:
-  case Layout::ScaledPtr32:
-  case Layout::DeltaN:
-    return 2;
-  case Layout::DeltaNElements:
-    break;
-  }
-  return 5;
+  return kUnpackCycles[static_cast<std::size_t>(layout)];
 }
 
 } // namespace vcost::ipu

@@ -48,7 +48,7 @@ struct Reduction {
   /// How many of `width` partials arrive in one cycle.
   [[nodiscard]] Count loadedAtOnce(const IpuTarget& ipu, Count width) const {
     const Count banks = ipu.assumeInterleavedMemory ? 2 : 1;
-    return min(width, banks * (ipu.dataPathWidth / (8 * sizeOf(partialsType))));
+    return min(width, banks * (ipu.dataPathWidth / 8 / sizeOf(partialsType)));
   }
 
   /// One instruction, but for a log-add in compiled code.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 #include "vcost/estimator.hpp"
 #include "vcost/target.hpp"
 #include "vcost/value.hpp"
@@ -18,11 +18,14 @@ struct Binding {
   struct Parameter {
     QuickCheck check;
     Layouts layouts;
+    std::uint32_t bucket = 0;
   };
 
   Frame frame;
   Estimator estimator;
   Target target;
+  FieldTable table{};
+  BucketSet varying = 0;
   std::size_t arity = 0;
   std::array<Parameter, kMaxFields> parameters{};
 };
@@ -34,14 +37,19 @@ struct Binding {
 /// registry, and later overrides do not change it. It is cheap to copy and safe to share.
 class BoundEstimator {
 public:
-  explicit BoundEstimator(std::shared_ptr<const detail::Binding> binding)
-      : binding_(std::move(binding)) {}
-
   /// Takes one value for each field named in `bind`, in that order: a number, a bool, a
   /// std::vector or std::span of std::uint64_t, or a std::vector of such vectors.
-  template <typename... Each> Result operator()(const Each&... each) const {
-    std::array<ValueView, sizeof...(Each)> values{ValueView(each)...};
-    return evaluate(values);
+  template <typename... Each> [[gnu::always_inline]] Result operator()(const Each&... each) const {
+    static_assert(sizeof...(Each) <= detail::kMaxFields);
+    const detail::Binding& binding = *binding_;
+    detail::Query query(binding.frame, binding.table, nullptr, binding.varying);
+    const detail::Binding::Parameter* parameter = binding.parameters.data();
+    bool plainlyValid = sizeof...(Each) == binding.arity;
+    ((plainlyValid &= give(*parameter++, ValueView(each), query)), ...);
+    if (!plainlyValid) [[unlikely]] {
+      checkInFull(query, sizeof...(Each));
+    }
+    return binding.estimator.run(query, binding.target);
   }
 
   /// The same, for values that are counted at run time.
@@ -50,21 +58,19 @@ public:
   [[nodiscard]] const Target& target() const noexcept { return binding_->target; }
 
 private:
-  template <std::size_t Size> Result evaluate(std::array<ValueView, Size>& values) const {
-    static_assert(Size <= detail::kMaxFields);
-    const detail::Binding& binding = *binding_;
-    bool plainlyValid = Size == binding.arity;
-    for (std::size_t i = 0; i != Size; ++i) {
-      plainlyValid &= binding.parameters[i].check.passes(values[i]);
-      values[i].setLayouts(binding.parameters[i].layouts);
-    }
-    if (!plainlyValid) [[unlikely]] {
-      checkInFull(values);
-    }
-    return binding.estimator(Vertex(binding.frame, values.data(), nullptr), binding.target);
+  friend class VertexType;
+
+  explicit BoundEstimator(std::shared_ptr<const detail::Binding> binding)
+      : binding_(std::move(binding)) {}
+
+  /// Returns whether the value passes the quick check.
+  static bool give(const detail::Binding::Parameter& parameter, const ValueView& value,
+                   detail::Query& query) {
+    query.put(parameter.bucket, value, parameter.layouts);
+    return parameter.check.passes(value);
   }
 
-  void checkInFull(std::span<const ValueView> values) const;
+  void checkInFull(const detail::Query& query, std::size_t values) const;
 
   std::shared_ptr<const detail::Binding> binding_;
 };

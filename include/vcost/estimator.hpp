@@ -73,12 +73,14 @@ public:
 
   explicit operator bool() const noexcept { return call_ != nullptr; }
 
-  Result operator()(const Vertex& vertex, const Target& target) const {
-    return call_(state_.get(), vertex, target);
-  }
-
 private:
+  friend class BoundEstimator;
+  friend class Vertex;
   friend struct detail::Instance;
+
+  [[nodiscard]] Result run(const detail::Query& query, const Target& target) const {
+    return call_(state_.get(), query, target);
+  }
 
   template <typename Callable> struct Stored {
     static const Callable& get(const void* state) { return *static_cast<const Callable*>(state); }
@@ -114,14 +116,24 @@ private:
     return {result.cycles, result.flops, result.runsOn, result.fidelity};
   }
 
+  template <typename Parameter, std::size_t Position>
+  static Parameter argumentOf(const detail::Frame& frame) {
+    if constexpr (std::is_scalar_v<Parameter> && Position < detail::kNumberedArguments) {
+      return static_cast<Parameter>(frame.numbers[Position]);
+    } else {
+      return frame.arguments[Position].template as<Parameter>();
+    }
+  }
+
   template <typename Holder, typename Machine, typename... Parameter, std::size_t... Position>
-  static Result invoke(const void* state, const Vertex& vertex, const Target& target,
+  static Result invoke(const void* state, const detail::Query& query, const Target& target,
                        std::index_sequence<Position...> /*positions*/) {
-    const detail::Frame& frame = *vertex.frame_;
+    const detail::Frame& frame = *query.frame;
+    const Vertex vertex(query);
     try {
       return checkUnit<Machine>(
           complete(Holder::get(state)(vertex, partOf<Machine>(target),
-                                      frame.arguments[Position].template as<Parameter>()...),
+                                      argumentOf<Parameter, Position>(frame)...),
                    frame),
           target);
     } catch (...) {
@@ -131,9 +143,9 @@ private:
 
   /// Flattened, so that reading the fields and the formula become one function.
   template <typename Holder, typename Machine, typename... Parameter>
-  [[gnu::flatten]] static Result call(const void* state, const Vertex& vertex,
+  [[gnu::flatten]] static Result call(const void* state, const detail::Query& query,
                                       const Target& target) {
-    return invoke<Holder, Machine, Parameter...>(state, vertex, target,
+    return invoke<Holder, Machine, Parameter...>(state, query, target,
                                                  std::index_sequence_for<Parameter...>{});
   }
 
@@ -149,7 +161,7 @@ private:
     call_ = call<Holder, Machine, Parameter...>;
   }
 
-  Result (*call_)(const void*, const Vertex&, const Target&) = nullptr;
+  Result (*call_)(const void*, const detail::Query&, const Target&) = nullptr;
   std::shared_ptr<const void> state_;
   std::span<const detail::ArgumentNeed> argumentNeeds_;
   detail::MachineNeed machineNeed_ = detail::MachineNeed::Any;

@@ -51,6 +51,8 @@ struct FieldSpec {
   /// A typical value, for the example that `describe` prints.
   FieldSpec&& forExample(Value value) &&;
 
+  friend bool operator==(const FieldSpec&, const FieldSpec&) = default;
+
   FieldKind kind;
   LayoutUse layoutUse = LayoutUse::Ignored;
   bool required = true;
@@ -58,10 +60,10 @@ struct FieldSpec {
   std::uint64_t minimum = 0;
   std::uint64_t maximum = std::numeric_limits<std::uint64_t>::max();
   std::string name;
-  std::string meaning; ///< With the unit, and the encoding if the vertex packs it.
-  std::string mirrors;
-  std::vector<std::string> replaces;
-  std::vector<std::string> accompanies;
+  std::string meaning;                  ///< With the unit, and the encoding if the vertex packs it.
+  std::string mirrors;                  ///< Set by `sameAs`.
+  std::vector<std::string> replaces;    ///< Set by `insteadOf`.
+  std::vector<std::string> accompanies; ///< Set by `onlyWith`.
   Value defaultValue;
   Value example;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -23,29 +22,35 @@ enum class Layout : std::uint8_t {
 [[nodiscard]] std::string_view spelling(Layout layout);
 
 /// The layouts of one field, from the outermost level of nesting inwards.
-class alignas(4) Layouts {
+class Layouts {
 public:
   static constexpr std::size_t kMaxDepth = 3;
 
   constexpr Layouts() = default;
-  constexpr Layouts(Layout outermost) : levels_{outermost}, depth_(1) {}
+  constexpr Layouts(Layout outermost) { append(outermost); }
   Layouts(std::initializer_list<Layout> levels);
 
   /// Reads "Span" or "Span,ShortSpan", in any letter case. Throws BadField.
   [[nodiscard]] static Layouts parse(std::string_view text);
 
   /// How many levels were given.
-  [[nodiscard]] constexpr std::size_t depth() const noexcept { return depth_; }
+  [[nodiscard]] constexpr std::size_t depth() const noexcept { return bytes_ >> (8 * kMaxDepth); }
   /// The layout at `level`; OnePtr where none was given.
   [[nodiscard]] constexpr Layout operator[](std::size_t level) const noexcept {
-    return level < kMaxDepth ? levels_[level] : Layout::OnePtr;
+    return level < kMaxDepth ? static_cast<Layout>(bytes_ >> (8 * level) & 0xff) : Layout::OnePtr;
   }
 
 private:
-  void append(Layout layout);
+  constexpr void append(Layout layout) {
+    if (depth() == kMaxDepth) {
+      throwTooDeep();
+    }
+    bytes_ += static_cast<std::uint32_t>(layout) << (8 * depth()) | 1U << (8 * kMaxDepth);
+  }
+  [[noreturn]] static void throwTooDeep();
 
-  std::array<Layout, kMaxDepth> levels_{};
-  std::uint8_t depth_ = 0;
+  std::uint32_t bytes_ =
+      0; // One for each level, then the depth. As one word, it stays in a register.
 };
 
 } // namespace vcost

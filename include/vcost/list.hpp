@@ -76,13 +76,4 @@ struct Rows : detail::View<List, std::vector<std::uint64_t>> {
   return total;
 }
 
-/// The largest element; zero for an empty list.
-[[nodiscard]] inline Count largest(List list) {
-  Count most;
-  for (const Count element : list) {
-    most = max(most, element);
-  }
-  return most;
-}
-
 } // namespace vcost

@@ -7,6 +7,7 @@
 #include "vcost/value.hpp"
 
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,9 +19,6 @@ namespace vcost {
 /// later overrides do not change it.
 class VertexType {
 public:
-  explicit VertexType(std::shared_ptr<const detail::Instance> instance)
-      : instance_(std::move(instance)) {}
-
   /// The canonical spelling.
   [[nodiscard]] const std::string& name() const noexcept;
   [[nodiscard]] const Arguments& arguments() const noexcept;
@@ -33,6 +31,8 @@ public:
 
   [[nodiscard]] Result estimate(const Fields& fields, const Target& target,
                                 Explanation* explanation = nullptr) const;
+  [[nodiscard]] Result estimate(std::initializer_list<Field> fields, const Target& target,
+                                Explanation* explanation = nullptr) const;
 
   /// Each call supplies the fields named in `varying`. `fixed` holds the values that stay the same,
   /// and the layouts of any field.
@@ -40,6 +40,12 @@ public:
                                     const Fields& fixed = {}) const;
 
 private:
+  friend class Registry;
+  friend struct detail::Instance;
+
+  explicit VertexType(std::shared_ptr<const detail::Instance> instance)
+      : instance_(std::move(instance)) {}
+
   std::shared_ptr<const detail::Instance> instance_;
 };
 
@@ -62,9 +68,8 @@ public:
   void addOverride(Family family);
 
   /// Runs `addFamilies`, crediting what it adds to the module `name`. If it throws, the registry is
-  /// left as it was. `keepAlive` is held for as long as any of those estimators can be called.
-  void addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies,
-                 std::shared_ptr<const void> keepAlive = nullptr);
+  /// left as it was.
+  void addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies);
 
   /// Throws BadName, UnknownVertex or BadArguments, with the nearest valid names.
   [[nodiscard]] VertexType resolve(std::string_view vertex) const;
@@ -73,6 +78,8 @@ public:
   /// As `resolve(vertex).estimate(...)`.
   [[nodiscard]] Result estimate(std::string_view vertex, const Fields& fields, const Target& target,
                                 Explanation* explanation = nullptr) const;
+  [[nodiscard]] Result estimate(std::string_view vertex, std::initializer_list<Field> fields,
+                                const Target& target, Explanation* explanation = nullptr) const;
   /// As `resolve(vertex).bind(...)`.
   [[nodiscard]] BoundEstimator bind(std::string_view vertex, const Target& target,
                                     const std::vector<std::string>& varying,

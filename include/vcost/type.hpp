@@ -2,6 +2,7 @@
 
 #include "vcost/count.hpp"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -38,23 +39,15 @@ inline constexpr std::size_t kTypeCount = static_cast<std::size_t>(Type::Float) 
   return type == Type::Quarter || type == Type::Half || type == Type::Float;
 }
 
+namespace detail {
+/// In the order of Type. Dividing by a size compiles to a shift when it is written as one.
+inline constexpr std::array<std::uint8_t, kTypeCount> kLog2Sizes{0, 0, 0, 0, 1, 1, 2,
+                                                                 2, 3, 3, 0, 1, 2};
+} // namespace detail
+
 /// Bytes in one element.
 [[nodiscard]] constexpr Count sizeOf(Type type) {
-  switch (type) {
-  case Type::Short:
-  case Type::UnsignedShort:
-  case Type::Half:
-    return 2;
-  case Type::Int:
-  case Type::UnsignedInt:
-  case Type::Float:
-    return 4;
-  case Type::LongLong:
-  case Type::UnsignedLongLong:
-    return 8;
-  default:
-    return 1;
-  }
+  return std::uint64_t{1} << detail::kLog2Sizes[static_cast<std::size_t>(type)];
 }
 
 } // namespace vcost

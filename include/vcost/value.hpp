@@ -33,6 +33,10 @@ public:
   ValueView(const std::vector<std::uint64_t>& list) : ValueView(List(list)) {}
   ValueView(const std::vector<std::vector<std::uint64_t>>& rows) : ValueView(Rows(rows)) {}
 
+  /// `value` with other layouts.
+  constexpr ValueView(const ValueView& value, Layouts layouts)
+      : data_(value.data_), bits_(value.bits_), kind_(value.kind_), layouts_(layouts) {}
+
   /// A Real, even if `value` is whole.
   [[nodiscard]] static constexpr ValueView ofReal(double value) {
     ValueView view(std::bit_cast<std::uint64_t>(value));
@@ -42,7 +46,6 @@ public:
 
   [[nodiscard]] constexpr Kind kind() const noexcept { return kind_; }
   [[nodiscard]] constexpr Layouts layouts() const noexcept { return layouts_; }
-  constexpr void setLayouts(Layouts layouts) noexcept { layouts_ = layouts; }
 
   /// An Unsigned or Boolean itself; the length of a List or of Rows.
   [[nodiscard]] constexpr std::uint64_t size() const noexcept { return bits_; }
@@ -100,12 +103,17 @@ public:
 
   [[nodiscard]] const ValueView& view() const noexcept { return view_; }
 
+  friend bool operator==(const Value& a, const Value& b);
+
 private:
   friend class Field;
 
   ValueView view_;
   std::shared_ptr<const void> lists_;
 };
+
+class Field;
+class FieldKey;
 
 namespace detail {
 
@@ -118,6 +126,8 @@ namespace detail {
   }
   return (hash ^ (hash >> 32)) | (std::uint64_t{1} << 63);
 }
+[[nodiscard]] constexpr std::uint64_t hashOf(const FieldKey& key);
+[[nodiscard]] inline std::uint64_t hashOf(const Field& field);
 
 } // namespace detail
 
@@ -129,9 +139,10 @@ public:
   FieldKey(const std::string& name) : FieldKey(std::string_view(name)) {}
 
   [[nodiscard]] constexpr std::string_view name() const noexcept { return name_; }
-  [[nodiscard]] constexpr std::uint64_t hash() const noexcept { return hash_; }
 
 private:
+  friend constexpr std::uint64_t detail::hashOf(const FieldKey& key);
+
   std::string_view name_;
   std::uint64_t hash_;
 };
@@ -142,16 +153,21 @@ public:
   Field(std::string_view name, Value value, Layouts layouts = {});
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }
+  [[nodiscard]] const Value& value() const noexcept { return value_; }
   [[nodiscard]] const ValueView& view() const noexcept { return value_.view_; }
-  void setLayouts(Layouts layouts) noexcept { value_.view_.setLayouts(layouts); }
+  void setLayouts(Layouts layouts) noexcept { value_.view_ = {value_.view_, layouts}; }
 
 private:
+  friend std::uint64_t detail::hashOf(const Field& field);
+
   std::uint64_t hash_;
   Value value_;
   std::string name_;
 };
 
 using Fields = std::vector<Field>;
+
+constexpr std::uint64_t detail::hashOf(const FieldKey& key) { return key.hash_; }
+inline std::uint64_t detail::hashOf(const Field& field) { return field.hash_; }
 
 } // namespace vcost

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 #include "vcost/estimate.hpp"
 #include "vcost/field_spec.hpp"
 #include "vcost/value.hpp"
@@ -15,15 +15,17 @@ namespace vcost {
 /// Reading a field that is missing or of another shape throws BadField.
 class Vertex {
 public:
-  Vertex(const detail::Frame& frame, const ValueView* values, Explanation* explanation)
-      : frame_(&frame), index_(frame.index), values_(values), explanation_(explanation) {}
-
   /// The canonical name, and its template arguments.
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] const Arguments& arguments() const;
 
   /// Whether the field has a value, given or by default.
-  [[nodiscard]] bool has(FieldKey key) const { return value(key).kind() != Kind::Absent; }
+  [[nodiscard]] bool has(FieldKey key) const {
+    if (query_->mayHave(detail::hashOf(key))) [[unlikely]] {
+      return value(key).kind() != Kind::Absent;
+    }
+    return false;
+  }
 
   /// A scalar's value or an edge's size.
   [[nodiscard]] Count number(FieldKey key) const {
@@ -62,13 +64,7 @@ public:
 
   /// The field in whatever shape it has; Absent if it has no value.
   [[nodiscard]] const ValueView& value(FieldKey key) const {
-    const std::uint8_t slot = index_->find(key.hash());
-    if (slot < detail::FieldIndex::kFirstFixed) [[likely]] {
-      return values_[slot];
-    }
-    return slot == detail::FieldIndex::kMissing
-               ? kAbsent
-               : frame_->fixed[slot - detail::FieldIndex::kFirstFixed];
+    return query_->value(detail::hashOf(key));
   }
 
   /// The pointer layout at a level of nesting; OnePtr by default.
@@ -90,10 +86,10 @@ public:
   }
 
   /// Where to put reasons; null unless the query asked for them.
-  [[nodiscard]] Explanation* explanation() const noexcept { return explanation_; }
+  [[nodiscard]] Explanation* explanation() const noexcept { return query_->explanation; }
   /// Records a part of the cycles in the explanation, if there is one, and returns it.
   [[nodiscard]] Count part(std::string_view label, Count cycles) const {
-    if (explanation_ != nullptr) [[unlikely]] {
+    if (explanation() != nullptr) [[unlikely]] {
       recordPart(label, cycles);
     }
     return cycles;
@@ -106,7 +102,7 @@ private:
   friend class Estimator;
   using Kind = ValueView::Kind;
 
-  static constexpr ValueView kAbsent{};
+  explicit Vertex(const detail::Query& query) : query_(&query) {}
 
   void checkAs(std::string_view field, FieldKind kind) const;
   [[noreturn, gnu::cold]] void throwMisread(std::string_view field, FieldKind kind) const;
@@ -114,10 +110,7 @@ private:
   /// Rethrows the current exception as an Error that names this vertex.
   [[noreturn, gnu::cold]] void rethrow() const;
 
-  const detail::Frame* frame_;
-  const detail::FieldIndex* index_; // The frame's, one load nearer.
-  const ValueView* values_;
-  Explanation* explanation_;
+  const detail::Query* query_;
 };
 
 } // namespace vcost

@@ -1,7 +1,7 @@
 #include "vcost/bound_estimator.hpp"
 
 #include "core/field_checks.hpp"
-#include "core/instance.hpp"
+#include "core/instance_.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 #include "vcost/registry.hpp"
@@ -15,67 +15,52 @@
 namespace vcost {
 namespace {
 
-using detail::FieldIndex;
 using detail::Instance;
 
-/// A base of its own, so that the code of a loaded estimator outlives the Binding that refers to
-/// it.
-struct InstanceOwner {
-  std::shared_ptr<const Instance> instance;
-};
-
-class FullBinding : InstanceOwner, public detail::Binding {
+class FullBinding : public detail::Binding {
 public:
   FullBinding(std::shared_ptr<const Instance> bound, const Target& boundTarget,
-              std::vector<std::string> varying, Fields fixed)
-      : InstanceOwner{std::move(bound)},
-        Binding{.frame = instance->frame, .estimator = instance->estimator, .target = boundTarget},
-        varying_(std::move(varying)), fixedFields_(std::move(fixed)) {
-    instance->checkTarget(target);
-    const FieldIndex byName = instance->schema ? placeDeclared() : placeUndeclared();
-    arity = varying_.size();
-    for (std::size_t i = 0; i != arity; ++i) {
-      const std::uint64_t hash = FieldKey(varying_[i]).hash();
-      if (index_.find(hash) < FieldIndex::kFirstFixed) {
-        rejectField(varying_[i], "is given twice");
-      }
-      index_.set(hash, static_cast<std::uint8_t>(i));
-      parameters[i].layouts = fixedValues_[byName.find(hash)].layouts();
+              std::vector<std::string> names, Fields fixed)
+      : Binding{.frame = bound->frame, .estimator = bound->estimator, .target = boundTarget},
+        instance_(std::move(bound)), varyingNames_(std::move(names)),
+        fixedFields_(std::move(fixed)) {
+    instance_->checkTarget(target);
+    if (instance_->schema) {
+      placeDeclared(*instance_->schema);
+    } else {
+      placeUndeclared();
     }
-    frame.index = &index_;
-    frame.fixed = fixedValues_.data();
+    arity = varyingNames_.size();
+    for (std::size_t i = 0; i != arity; ++i) {
+      const std::size_t bucket = table.bucketOf(detail::hashFieldName(varyingNames_[i]));
+      if ((varying & detail::bucketAt(bucket)) != 0) {
+        rejectField(varyingNames_[i], "is given twice");
+      }
+      varying |= detail::bucketAt(bucket);
+      parameters[i].bucket = static_cast<std::uint32_t>(bucket);
+      parameters[i].layouts = table.standing(bucket).layouts();
+    }
   }
 
-  void check(std::span<const ValueView> values) const try {
-    if (values.size() != arity) {
+  void check(const detail::Query& query, std::size_t values) const try {
+    if (values != arity) {
       throw Error(ErrorCode::BadField,
                   fmt::format("it is bound to {} fields ({}), but was given {} values", arity,
-                              join(varying_, ", "), values.size()));
+                              join(varyingNames_, ", "), values));
     }
     for (std::size_t i = 0; i != varyingSpecs_.size(); ++i) {
-      checkValue(*varyingSpecs_[i], values[i]);
+      checkValue(*varyingSpecs_[i], query.valueIn(parameters[i].bucket));
     }
-    const Vertex vertex(frame, values.data(), nullptr);
-    for (const Mirror& mirror : mirrors_) {
-      checkMirror(*mirror.spec, vertex.value(mirror.copy), vertex.value(mirror.original));
+    if (mirrors_ != 0) {
+      instance_->schema->checkMirrors(mirrors_, query);
     }
   } catch (const Error& error) {
-    throw error.within(instance->name);
+    throw error.within(instance_->name);
   }
 
 private:
-  struct Mirror {
-    const FieldSpec* spec;
-    FieldKey copy;
-    FieldKey original;
-  };
-
-  void indexAsFixed(const std::string& name, std::size_t slot) {
-    index_.set(FieldKey(name).hash(), static_cast<std::uint8_t>(FieldIndex::kFirstFixed + slot));
-  }
-
-  FieldIndex placeUndeclared() {
-    for (const std::string& name : varying_) {
+  void placeUndeclared() {
+    for (const std::string& name : varyingNames_) {
       const auto holdsLayouts = [&](const Field& field) {
         return field.name() == name && field.view().kind() == ValueView::Kind::Absent;
       };
@@ -83,21 +68,20 @@ private:
         fixedFields_.emplace_back(name, Value());
       }
     }
-    const FieldIndex byName = indexUndeclared(fixedFields_, fixedValues_.data());
-    for (std::size_t slot = 0; slot != fixedFields_.size(); ++slot) {
-      indexAsFixed(fixedFields_[slot].name(), slot);
-    }
+    table = tableOfUndeclared(fixedFields_);
     for (Parameter& parameter : parameters) {
-      parameter.check = {0, std::numeric_limits<std::uint64_t>::max(), ValueView::Kind::Unsigned};
+      parameter.check = {ValueView::Kind::Unsigned, 0, std::numeric_limits<std::uint64_t>::max()};
     }
-    return byName;
   }
 
-  FieldIndex placeDeclared() {
-    const Schema& schema = *instance->schema;
-
-    FieldSet given = schema.place(fixedFields_, fixedValues_.data());
-    for (const std::string& name : varying_) {
+  void placeDeclared(const Schema& schema) {
+    detail::Query fixed(frame, schema.table(), nullptr);
+    FieldSet given = schema.place(fixedFields_, fixed);
+    table = schema.table();
+    for (const Field& field : fixedFields_) {
+      table.set(detail::hashOf(field), fixed.value(detail::hashOf(field)));
+    }
+    for (const std::string& name : varyingNames_) {
       const std::size_t slot = schema.slotOf(name);
       if ((given & fieldAt(slot)) != 0) {
         rejectField(name, "is given twice");
@@ -107,27 +91,19 @@ private:
       varyingSpecs_.push_back(&schema.specs()[slot]);
     }
     schema.checkPresence(given);
-    for (std::size_t slot = 0; slot != schema.specs().size(); ++slot) {
-      const FieldSpec& spec = schema.specs()[slot];
-      indexAsFixed(spec.name, slot);
-      if (schema.mirrorsAmong(given & fieldAt(slot)) == 0) {
-        continue;
-      }
-      mirrors_.push_back({&spec, spec.name, spec.mirrors});
+    mirrors_ = schema.mirrorsAmong(given);
+    if (varyingNames_.empty()) {
+      schema.checkMirrors(mirrors_, fixed);
+    } else if (mirrors_ != 0) {
       parameters[0].check = {}; // No quick check covers two fields.
-      if (varying_.empty()) {
-        checkMirror(spec, fixedValues_[slot], fixedValues_[schema.slotOf(spec.mirrors)]);
-      }
     }
-    return schema.index();
   }
 
-  std::vector<std::string> varying_;
+  std::shared_ptr<const Instance> instance_;
+  std::vector<std::string> varyingNames_;
   std::vector<const FieldSpec*> varyingSpecs_;
-  std::vector<Mirror> mirrors_;
-  Fields fixedFields_;
-  std::array<ValueView, detail::kMaxFields> fixedValues_;
-  FieldIndex index_;
+  FieldSet mirrors_ = 0;
+  Fields fixedFields_; ///< They own the lists that the table refers to.
 };
 
 } // namespace
@@ -142,17 +118,20 @@ BoundEstimator VertexType::bind(const Target& target, const std::vector<std::str
 }
 
 Result BoundEstimator::apply(std::span<const ValueView> values) const {
-  checkInFull(values);
-  std::array<ValueView, detail::kMaxFields> withLayouts;
-  for (std::size_t i = 0; i != values.size(); ++i) {
-    withLayouts[i] = values[i];
-    withLayouts[i].setLayouts(binding_->parameters[i].layouts);
+  const detail::Binding& binding = *binding_;
+  detail::Query query(binding.frame, binding.table, nullptr, binding.varying);
+  bool plainlyValid = values.size() == binding.arity;
+  for (std::size_t i = 0; i != std::min(values.size(), binding.arity); ++i) {
+    plainlyValid &= give(binding.parameters[i], values[i], query);
   }
-  return binding_->estimator(Vertex(binding_->frame, withLayouts.data(), nullptr), target());
+  if (!plainlyValid) {
+    checkInFull(query, values.size());
+  }
+  return binding.estimator.run(query, binding.target);
 }
 
-void BoundEstimator::checkInFull(std::span<const ValueView> values) const {
-  static_cast<const FullBinding&>(*binding_).check(values);
+void BoundEstimator::checkInFull(const detail::Query& query, std::size_t values) const {
+  static_cast<const FullBinding&>(*binding_).check(query, values);
 }
 
 } // namespace vcost

@@ -163,11 +163,11 @@ detail::QuickCheck quickCheckFor(const FieldSpec& spec) {
   case FieldKind::Number:
   case FieldKind::Extent:
   case FieldKind::Real:
-    return {std::max(spec.minimum, shortest), spec.maximum, Kind::Unsigned};
+    return {Kind::Unsigned, std::max(spec.minimum, shortest), spec.maximum};
   case FieldKind::Signed:
-    return {spec.minimum, std::min(spec.maximum, kLargestSigned), Kind::Unsigned};
+    return {Kind::Unsigned, spec.minimum, std::min(spec.maximum, kLargestSigned)};
   case FieldKind::Boolean:
-    return {0, 1, Kind::Boolean};
+    return {Kind::Boolean, 0, 1};
   case FieldKind::List:
   case FieldKind::Rows:
     break;
@@ -175,7 +175,7 @@ detail::QuickCheck quickCheckFor(const FieldSpec& spec) {
   if (isBounded(spec)) {
     return {};
   }
-  return {shortest, kUnbounded, spec.kind == FieldKind::List ? Kind::List : Kind::Rows};
+  return {spec.kind == FieldKind::List ? Kind::List : Kind::Rows, shortest, kUnbounded};
 }
 
 } // namespace vcost

@@ -2,7 +2,7 @@
 
 // Checks of one value against one declaration. Each throws BadField and names the field.
 
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 #include "vcost/field_spec.hpp"
 
 #include <string_view>

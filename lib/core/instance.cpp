@@ -39,7 +39,7 @@ std::shared_ptr<const Schema> inherit(const std::shared_ptr<const Schema>& repla
   }
   FieldSpecs specs = replaced->specs();
   for (const FieldSpec& spec : own->specs()) {
-    if (replaced->index().find(FieldKey(spec.name).hash()) == detail::FieldIndex::kMissing) {
+    if (!replaced->table().contains(detail::hashFieldName(spec.name))) {
       specs.push_back(spec);
     }
   }
@@ -66,12 +66,16 @@ Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonic
   }
   const Family& family = registration->family();
   const RunsOn usual = estimator.machineNeed_ == MachineNeed::Gpu ? RunsOn::Device : RunsOn::Tile;
-  frame = {.index = schema ? &schema->index() : nullptr,
+  frame = {.runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : usual),
+           .fidelity = family.fidelity,
            .arguments = arguments.data(),
-           .instance = this,
-           .runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : usual),
-           .fidelity = family.fidelity};
+           .instance = this};
+  for (std::size_t i = 0; i != std::min(arguments.size(), kNumberedArguments); ++i) {
+    frame.numbers[i] = arguments[i].as<std::int64_t>();
+  }
 }
+
+const Instance& Instance::of(const VertexType& vertex) { return *vertex.instance_; }
 
 void Instance::checkArguments() const {
   const auto needs = estimator.argumentNeeds_;
@@ -97,16 +101,13 @@ void Instance::checkTarget(const Target& target) const {
   }
 }
 
-Result Instance::estimateUndeclared(const Fields& fields, const Target& target,
+Result Instance::estimateUndeclared(std::span<const Field> fields, const Target& target,
                                     Explanation* explanation) const {
-  Slots slots;
-  const FieldIndex index = indexUndeclared(fields, slots.values.data());
-  Frame undeclared = frame;
-  undeclared.index = &index;
-  return estimator(Vertex(undeclared, slots.values.data(), explanation), target);
+  const FieldTable table = tableOfUndeclared(fields);
+  return run(Query(frame, table, explanation), target);
 }
 
-void Instance::explainDefaults(const Fields& fields, Explanation& explanation) const {
+void Instance::explainDefaults(std::span<const Field> fields, Explanation& explanation) const {
   const auto given = [&](const std::string& wanted) {
     const auto found = std::find_if(fields.begin(), fields.end(),
                                     [&](const Field& field) { return field.name() == wanted; });
@@ -161,6 +162,11 @@ const FieldSpecs* VertexType::fields() const noexcept {
 }
 
 Result VertexType::estimate(const Fields& fields, const Target& target,
+                            Explanation* explanation) const {
+  return instance_->estimate(fields, target, explanation);
+}
+
+Result VertexType::estimate(std::initializer_list<Field> fields, const Target& target,
                             Explanation* explanation) const {
   return instance_->estimate(fields, target, explanation);
 }

@@ -2,10 +2,15 @@
 
 #include "core/registration.hpp"
 #include "core/schema.hpp"
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 
 #include <memory>
+#include <span>
 #include <string>
+
+namespace vcost {
+class VertexType;
+}
 
 namespace vcost::detail {
 
@@ -18,27 +23,33 @@ struct Instance {
   Instance& operator=(const Instance&) = delete;
   ~Instance() = default;
 
-  [[nodiscard]] Result estimate(const Fields& fields, const Target& target,
+  [[nodiscard]] static const Instance& of(const VertexType& vertex);
+
+  [[nodiscard]] Result estimate(std::span<const Field> fields, const Target& target,
                                 Explanation* explanation) const {
     if (!schema) {
       return estimateUndeclared(fields, target, explanation);
     }
-    Slots slots;
+    Query query(frame, schema->table(), explanation);
     try {
-      schema->fill(fields, slots.values.data());
+      schema->fill(fields, query);
     } catch (...) {
       rethrowNamed();
     }
     if (explanation != nullptr) [[unlikely]] {
       explainDefaults(fields, *explanation);
     }
-    return estimator(Vertex(frame, slots.values.data(), explanation), target);
+    return run(query, target);
+  }
+  /// The estimator alone, on fields that are taken to be valid.
+  [[nodiscard]] Result run(const Query& query, const Target& target) const {
+    return estimator.run(query, target);
   }
   /// Throws WrongTarget if the estimator's signature already rules the target out.
   void checkTarget(const Target& target) const;
 
-  std::shared_ptr<const Registration> registration; // First, as it keeps the rest's code loaded.
-  std::shared_ptr<const Schema> schema;             ///< Null if no fields are declared.
+  std::shared_ptr<const Registration> registration;
+  std::shared_ptr<const Schema> schema; ///< Null if no fields are declared.
   Estimator estimator;
   Frame frame;
   Arguments arguments;
@@ -46,16 +57,10 @@ struct Instance {
   std::string name;
 
 private:
-  /// Room for a query's values. Clearing all of it would cost as much as a typical formula.
-  union Slots {
-    Slots() {} // NOLINT(modernize-use-equals-default): that would be deleted
-    std::array<ValueView, kMaxFields> values;
-  };
-
   void checkArguments() const;
-  [[nodiscard]] Result estimateUndeclared(const Fields& fields, const Target& target,
+  [[nodiscard]] Result estimateUndeclared(std::span<const Field> fields, const Target& target,
                                           Explanation* explanation) const;
-  void explainDefaults(const Fields& fields, Explanation& explanation) const;
+  void explainDefaults(std::span<const Field> fields, Explanation& explanation) const;
   [[noreturn]] void rethrowNamed() const;
 };
 

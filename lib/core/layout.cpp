@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 namespace vcost {
 namespace {
 
@@ -43,12 +45,9 @@ Layouts Layouts::parse(std::string_view text) {
   return layouts;
 }
 
-void Layouts::append(Layout layout) {
-  if (depth_ == kMaxDepth) {
-    throw Error(ErrorCode::BadField,
-                fmt::format("a field has layouts for at most {} levels of nesting", kMaxDepth));
-  }
-  levels_[depth_++] = layout;
+void Layouts::throwTooDeep() {
+  throw Error(ErrorCode::BadField,
+              fmt::format("a field has layouts for at most {} levels of nesting", kMaxDepth));
 }
 
 } // namespace vcost

@@ -14,7 +14,7 @@ void NameCache::insert(std::string_view spelling, const Found& instance) {
   if (entries_.size() == kMostSpellings || find(spelling) != nullptr) {
     return;
   }
-  entries_.push_back({hashSpelling(spelling), std::string(spelling), instance});
+  entries_.push_back({hashSpelling(spelling), std::pmr::string(spelling, &spellings_), instance});
   if (!tables_.empty() && entries_.size() * kBucketsPerEntry <= tables_.back().size()) {
     place(tables_.back(), entries_.back());
     return;
@@ -31,6 +31,7 @@ void NameCache::clear() {
   current_ = nullptr;
   tables_.clear();
   entries_.clear();
+  spellings_.release();
 }
 
 void NameCache::place(Table& table, const Entry& entry) {

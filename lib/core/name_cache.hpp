@@ -9,6 +9,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -68,7 +69,7 @@ public:
 private:
   struct Entry {
     std::size_t hash;
-    std::string spelling;
+    std::pmr::string spelling;
     Found instance;
   };
   using Table = std::vector<std::atomic<const Entry*>>;
@@ -77,6 +78,7 @@ private:
 
   std::atomic<const Table*> current_ = nullptr;
   std::mutex writing_;
+  std::pmr::monotonic_buffer_resource spellings_; // Packed, they take few cache lines and pages.
   std::deque<Entry> entries_;
   std::deque<Table> tables_; // Outgrown tables stay, as a reader may still be in one.
 };

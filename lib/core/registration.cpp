@@ -15,8 +15,8 @@ Family detail::entry(std::string name, Estimator estimator, Combinations combina
           .estimator = std::move(estimator)};
 }
 
-Registration::Registration(Family family, Origin origin, bool overrides)
-    : origin_(std::move(origin)), family_(std::move(family)), overrides_(overrides) {
+Registration::Registration(Family family, std::string module, bool overrides)
+    : module_(std::move(module)), family_(std::move(family)), overrides_(overrides) {
   const VertexName name = VertexName::parse(family_.name);
   if (name.family != family_.name) {
     throw Error(ErrorCode::BadDeclaration,
@@ -58,18 +58,29 @@ std::optional<Arguments> Registration::match(const Arguments& typed) const {
 }
 
 std::shared_ptr<const Schema> Registration::schemaFor(const Arguments& arguments) const {
-  if (family_.fieldsFor) {
-    FieldSpecs specs = family_.fieldsFor(arguments);
-    if (family_.fields) {
-      specs.insert(specs.end(), family_.fields->begin(), family_.fields->end());
-    }
-    return std::make_shared<const Schema>(std::move(specs));
+  if (!family_.fields && !family_.fieldsFor) {
+    return nullptr;
   }
+  FieldSpecs specs = family_.fieldsFor ? family_.fieldsFor(arguments) : FieldSpecs();
   const std::lock_guard lock(firstUse_);
-  if (family_.fields && !commonSchema_) {
-    commonSchema_ = std::make_shared<const Schema>(*family_.fields);
+  if (!family_.fieldsFor && !schemas_.empty()) {
+    return schemas_.front();
   }
-  return commonSchema_;
+  if (family_.fields) {
+    specs.insert(specs.end(), family_.fields->begin(), family_.fields->end());
+  }
+  for (const auto& known : schemas_) {
+    if (known->specs() == specs) {
+      return known;
+    }
+  }
+  auto schema = std::make_shared<const Schema>(std::move(specs));
+  // A family that accepts arguments by predicate may have no end of them.
+  constexpr std::size_t kMostShared = 64;
+  if (schemas_.size() < kMostShared) {
+    schemas_.push_back(schema);
+  }
+  return schema;
 }
 
 } // namespace vcost

@@ -7,21 +7,17 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace vcost {
 
 /// A family as one call added it to a registry. What only a query needs is worked out on first use.
 class Registration {
 public:
-  struct Origin {
-    std::shared_ptr<const void> keepAlive;
-    std::string module;
-  };
-
-  Registration(Family family, Origin origin, bool overrides);
+  Registration(Family family, std::string module, bool overrides);
 
   [[nodiscard]] const Family& family() const { return family_; }
-  [[nodiscard]] const std::string& module() const { return origin_.module; }
+  [[nodiscard]] const std::string& module() const { return module_; }
   [[nodiscard]] bool overrides() const { return overrides_; }
 
   /// The listed template arguments.
@@ -32,12 +28,13 @@ public:
   [[nodiscard]] std::shared_ptr<const Schema> schemaFor(const Arguments& arguments) const;
 
 private:
-  Origin origin_; // First, so that a loaded library outlives the functions of `family_`.
+  std::string module_;
   Family family_;
   bool overrides_;
   mutable std::mutex firstUse_;
   mutable std::optional<Combinations> combinations_;
-  mutable std::shared_ptr<const Schema> commonSchema_;
+  /// Vertices with the same fields share a schema, and so its cache lines.
+  mutable std::vector<std::shared_ptr<const Schema>> schemas_;
 };
 
 } // namespace vcost

@@ -9,7 +9,7 @@ namespace vcost {
 
 struct Registry::State {
   void add(Family family, bool overrides) {
-    auto registration = std::make_shared<const Registration>(std::move(family), origin, overrides);
+    auto registration = std::make_shared<const Registration>(std::move(family), module, overrides);
     catalogue.add(registration);
     added.push_back(std::move(registration));
     cache.clear();
@@ -31,7 +31,25 @@ struct Registry::State {
     return instance;
   }
 
-  Registration::Origin origin{nullptr, "user"};
+  [[nodiscard, gnu::flatten]] Result estimate(std::string_view vertex,
+                                              std::span<const Field> fields, const Target& target,
+                                              Explanation* explanation) const {
+    // Not through `resolve`: threads would contend for the instance's reference count.
+    const NameCache::Found* known = cache.find(vertex);
+    if (known == nullptr) [[unlikely]] {
+      return estimateFirst(vertex, fields, target, explanation);
+    }
+    return (*known)->estimate(fields, target, explanation);
+  }
+
+  [[nodiscard, gnu::noinline]] Result estimateFirst(std::string_view vertex,
+                                                    std::span<const Field> fields,
+                                                    const Target& target,
+                                                    Explanation* explanation) const {
+    return resolveAndRemember(vertex)->estimate(fields, target, explanation);
+  }
+
+  std::string module = "user";
   std::vector<std::shared_ptr<const Registration>> added;
   Catalogue catalogue;
   mutable NameCache cache;
@@ -59,23 +77,17 @@ void Registry::add(Family family) { state_->add(std::move(family), false); }
 
 void Registry::addOverride(Family family) { state_->add(std::move(family), true); }
 
-void Registry::addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies,
-                         std::shared_ptr<const void> keepAlive) {
+void Registry::addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies) {
   const std::size_t before = state_->added.size();
-  const Registration::Origin outer = state_->origin;
-  // A module inside a loaded one is in the same library.
-  if (keepAlive) {
-    state_->origin.keepAlive = std::move(keepAlive);
-  }
-  state_->origin.module = name;
+  std::string outer = std::exchange(state_->module, name);
   try {
     addFamilies(*this);
   } catch (...) {
     state_->rollBack(before);
-    state_->origin = outer;
+    state_->module = std::move(outer);
     throw;
   }
-  state_->origin = outer;
+  state_->module = std::move(outer);
 }
 
 VertexType Registry::resolve(std::string_view vertex) const {
@@ -87,14 +99,14 @@ bool Registry::contains(std::string_view vertex) const {
   return state_->catalogue.contains(vertex);
 }
 
-[[gnu::flatten]] Result Registry::estimate(std::string_view vertex, const Fields& fields,
-                                           const Target& target, Explanation* explanation) const {
-  // Not through `resolve`: threads would contend for the instance's reference count.
-  const NameCache::Found* known = state_->cache.find(vertex);
-  if (known == nullptr) [[unlikely]] {
-    return VertexType(state_->resolveAndRemember(vertex)).estimate(fields, target, explanation);
-  }
-  return (*known)->estimate(fields, target, explanation);
+Result Registry::estimate(std::string_view vertex, const Fields& fields, const Target& target,
+                          Explanation* explanation) const {
+  return state_->estimate(vertex, fields, target, explanation);
+}
+
+Result Registry::estimate(std::string_view vertex, std::initializer_list<Field> fields,
+                          const Target& target, Explanation* explanation) const {
+  return state_->estimate(vertex, fields, target, explanation);
 }
 
 BoundEstimator Registry::bind(std::string_view vertex, const Target& target,

@@ -11,8 +11,6 @@
 namespace vcost {
 namespace {
 
-using detail::FieldIndex;
-
 [[noreturn]] void rejectDeclaration(const std::string& problem) {
   throw Error(ErrorCode::BadDeclaration, problem);
 }
@@ -29,80 +27,67 @@ void checkFieldCount(std::size_t count) {
 Schema::Schema(FieldSpecs specs) : specs_(std::move(specs)) {
   checkFieldCount(specs_.size());
   for (std::size_t slot = 0; slot != specs_.size(); ++slot) {
-    const std::uint64_t hash = detail::hashFieldName(specs_[slot].name);
-    if (index_.find(hash) != FieldIndex::kMissing) {
-      rejectDeclaration(fmt::format("field '{}' is declared twice", specs_[slot].name));
+    const FieldSpec& spec = specs_[slot];
+    if (fieldNamed(spec.name) != 0) {
+      rejectDeclaration(fmt::format("field '{}' is declared twice", spec.name));
     }
-    index_.set(hash, static_cast<std::uint8_t>(slot));
+    const ValueView& fallback = spec.defaultValue.view();
+    if (fallback.kind() != ValueView::Kind::Absent) {
+      checkValue(spec, fallback);
+    }
+    rules_.push_back({.bucket = table_.set(detail::hashFieldName(spec.name), fallback)});
+    gates_[bucketOf(slot)] = {quickCheckFor(spec), fieldAt(slot)};
   }
   for (std::size_t slot = 0; slot != specs_.size(); ++slot) {
     const FieldSpec& spec = specs_[slot];
     const FieldSet self = fieldAt(slot);
-    rules_.push_back(
-        {quickCheckFor(spec), self | declaredSet(spec.replaces), declaredSet(spec.accompanies)});
-    defaults_.push_back(spec.defaultValue.view());
-    if (defaults_.back().kind() != ValueView::Kind::Absent) {
-      checkValue(spec, defaults_.back());
-    }
-    if (!spec.mirrors.empty() && declaredSet({spec.mirrors}) != self) {
-      mirrors_ |= self;
-    }
-    all_ |= self;
+    Rule& rule = rules_[slot];
+    rule.covers = self | declaredSet(spec.replaces);
+    rule.accompanies = declaredSet(spec.accompanies);
+    rule.mirrors = spec.mirrors.empty() ? 0 : declaredSet({spec.mirrors}) & ~self;
+    mirrors_ |= rule.mirrors != 0 ? self : 0;
     required_ |= spec.required ? self : 0;
     dependent_ |= spec.replaces.empty() && spec.accompanies.empty() ? 0 : self;
   }
 }
 
 std::size_t Schema::slotOf(std::string_view name) const {
-  const std::uint8_t slot = index_.find(detail::hashFieldName(name));
-  if (slot == FieldIndex::kMissing) {
-    std::vector<std::string> names;
-    names.reserve(specs_.size());
-    for (const FieldSpec& spec : specs_) {
-      names.push_back(spec.name);
-    }
-    rejectField(name, fmt::format("is unknown; {}", suggest(name, "fields", names)));
+  const FieldSet field = fieldNamed(name);
+  if (field == 0) {
+    rejectUnknown(name);
   }
-  return slot;
+  return firstOf(field);
 }
 
-FieldSet Schema::place(const Fields& fields, ValueView* slots) const {
-  std::uninitialized_copy(defaults_.begin(), defaults_.end(), slots);
-  FieldSet named = 0;
-  FieldSet given = 0;
-  for (const Field& field : fields) {
-    const std::uint8_t found = index_.find(field.hash());
-    const std::size_t slot = found == FieldIndex::kMissing ? slotOf(field.name()) : found;
-    if ((named & fieldAt(slot)) != 0) {
-      rejectField(field.name(), "is given twice");
-    }
-    named |= fieldAt(slot);
-    const ValueView& value = field.view();
-    if (value.layouts().depth() != 0) {
-      checkLayouts(specs_[slot], value.layouts());
-    }
-    if (value.kind() == ValueView::Kind::Absent) {
-      slots[slot].setLayouts(value.layouts());
-      continue;
-    }
-    if (!rules_[slot].quick.passes(value)) {
-      checkValue(specs_[slot], value);
-    }
-    slots[slot] = value;
-    given |= fieldAt(slot);
+FieldSet Schema::placeInFull(const Field& field, std::size_t bucket, detail::Query& query) const {
+  const Gate& gate = gates_[bucket];
+  if (gate.field == 0) {
+    rejectUnknown(field.name());
   }
-  return given;
+  if (query.isGiven(bucket)) {
+    rejectField(field.name(), "is given twice");
+  }
+  const FieldSpec& spec = specs_[firstOf(gate.field)];
+  const ValueView& value = field.view();
+  if (value.layouts().depth() != 0) {
+    checkLayouts(spec, value.layouts());
+  }
+  if (value.kind() == ValueView::Kind::Absent) {
+    query.give(bucket, {table_.standing(bucket), value.layouts()});
+    return 0;
+  }
+  if (!gate.quick.passes(value)) {
+    checkValue(spec, value);
+  }
+  query.give(bucket, value);
+  return gate.field;
 }
 
-void Schema::fillInFull(const Fields& fields, ValueView* slots) const {
-  checkTogether(place(fields, slots), slots);
-}
-
-void Schema::checkTogether(FieldSet given, const ValueView* slots) const {
-  checkPresence(given);
+void Schema::checkMirrors(FieldSet given, const detail::Query& query) const {
   for (FieldSet rest = mirrorsAmong(given); rest != 0; rest = withoutFirst(rest)) {
-    const FieldSpec& spec = specs_[firstOf(rest)];
-    checkMirror(spec, slots[firstOf(rest)], slots[slotOf(spec.mirrors)]);
+    const Rule& rule = rules_[firstOf(rest)];
+    checkMirror(specs_[firstOf(rest)], query.valueIn(rule.bucket),
+                query.valueIn(bucketOf(firstOf(rule.mirrors))));
   }
 }
 
@@ -127,6 +112,15 @@ void Schema::checkPresence(FieldSet given) const {
   }
 }
 
+void Schema::rejectUnknown(std::string_view name) const {
+  std::vector<std::string> names;
+  names.reserve(specs_.size());
+  for (const FieldSpec& spec : specs_) {
+    names.push_back(spec.name);
+  }
+  rejectField(name, fmt::format("is unknown; {}", suggest(name, "fields", names)));
+}
+
 void Schema::rejectMissing(std::size_t slot) const {
   const FieldSpec& spec = specs_[slot];
   std::string problem = fmt::format("is missing ({}: {})", spelling(spec.kind), spec.meaning);
@@ -136,14 +130,17 @@ void Schema::rejectMissing(std::size_t slot) const {
   rejectField(spec.name, problem);
 }
 
+FieldSet Schema::fieldNamed(std::string_view name) const {
+  return gates_[table_.bucketOf(detail::hashFieldName(name))].field;
+}
+
 FieldSet Schema::declaredSet(const std::vector<std::string>& names) const {
   FieldSet fields = 0;
   for (const std::string& name : names) {
-    const std::uint8_t slot = index_.find(detail::hashFieldName(name));
-    if (slot == FieldIndex::kMissing) {
+    if (fieldNamed(name) == 0) {
       rejectDeclaration(fmt::format("a field refers to '{}', which is not declared", name));
     }
-    fields |= fieldAt(slot);
+    fields |= fieldNamed(name);
   }
   return fields;
 }
@@ -164,17 +161,16 @@ FieldSet Schema::covering(FieldSet fields) const {
   return found;
 }
 
-FieldIndex indexUndeclared(const Fields& fields, ValueView* slots) {
+detail::FieldTable tableOfUndeclared(std::span<const Field> fields) {
   checkFieldCount(fields.size());
-  FieldIndex index;
-  for (std::size_t slot = 0; slot != fields.size(); ++slot) {
-    if (index.find(fields[slot].hash()) != FieldIndex::kMissing) {
-      rejectField(fields[slot].name(), "is given twice");
+  detail::FieldTable table;
+  for (const Field& field : fields) {
+    if (table.contains(detail::hashOf(field))) {
+      rejectField(field.name(), "is given twice");
     }
-    index.set(fields[slot].hash(), static_cast<std::uint8_t>(slot));
-    slots[slot] = fields[slot].view();
+    table.set(detail::hashOf(field), field.view());
   }
-  return index;
+  return table;
 }
 
 } // namespace vcost

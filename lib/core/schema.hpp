@@ -1,11 +1,12 @@
 #pragma once
 
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 #include "vcost/field_spec.hpp"
 
+#include <array>
 #include <bit>
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -29,69 +30,80 @@ public:
   explicit Schema(FieldSpecs specs);
 
   [[nodiscard]] const FieldSpecs& specs() const { return specs_; }
-  [[nodiscard]] const detail::FieldIndex& index() const { return index_; }
+  /// The standing values are the defaults.
+  [[nodiscard]] const detail::FieldTable& table() const { return table_; }
+  [[nodiscard]] std::size_t bucketOf(std::size_t slot) const { return rules_[slot].bucket; }
   [[nodiscard]] const detail::QuickCheck& quickCheck(std::size_t slot) const {
-    return rules_[slot].quick;
+    return gates_[bucketOf(slot)].quick;
   }
 
   /// Throws BadField, with the nearest names, if there is no such field.
   [[nodiscard]] std::size_t slotOf(std::string_view name) const;
 
-  /// Checks a whole query, and constructs the value of every slot in `slots`.
-  void fill(const Fields& fields, ValueView* slots) const {
+  /// Checks each field alone and gives it to `query`. Returns those that have values.
+  FieldSet place(std::span<const Field> fields, detail::Query& query) const {
     FieldSet given = 0;
     for (const Field& field : fields) {
-      const std::size_t slot = index_.find(field.hash());
+      const std::size_t bucket = table_.bucketOf(detail::hashOf(field));
+      const Gate& gate = gates_[bucket];
       const ValueView& value = field.view();
-      if (slot == detail::FieldIndex::kMissing || !rules_[slot].quick.passes(value) ||
-          value.layouts().depth() != 0 || (given & fieldAt(slot)) != 0) [[unlikely]] {
-        fillInFull(fields, slots);
-        return;
+      if (gate.quick.passes(value) && value.layouts().depth() == 0 && !query.isGiven(bucket))
+          [[likely]] {
+        query.give(bucket, value);
+        given |= gate.field;
+      } else {
+        given |= placeInFull(field, bucket, query);
       }
-      std::construct_at(slots + slot, value);
-      given |= fieldAt(slot);
     }
-    for (FieldSet rest = all_ & ~given; rest != 0; rest = withoutFirst(rest)) {
-      std::construct_at(slots + firstOf(rest), defaults_[firstOf(rest)]);
-    }
+    return given;
+  }
+
+  /// The same, and then checks the fields against each other.
+  void fill(std::span<const Field> fields, detail::Query& query) const {
+    const FieldSet given = place(fields, query);
     if ((given & (required_ | dependent_ | mirrors_)) != required_) [[unlikely]] {
-      checkTogether(given, slots);
+      checkPresence(given);
+      checkMirrors(given, query);
     }
   }
 
-  /// The same, but leaves out the checks between fields. Returns those that have values.
-  FieldSet place(const Fields& fields, ValueView* slots) const;
-
   /// That no required field is missing, and that no two given ones exclude each other.
   void checkPresence(FieldSet given) const;
-  /// Those of `given` that must agree with another field.
+  /// Those of `given` that must agree with another field, and the check that they do.
   [[nodiscard]] FieldSet mirrorsAmong(FieldSet given) const { return given & mirrors_; }
+  void checkMirrors(FieldSet given, const detail::Query& query) const;
 
 private:
-  struct Rule {
+  /// What a query needs of the field in one bucket.
+  struct Gate {
     detail::QuickCheck quick;
+    FieldSet field = 0;
+  };
+  struct Rule {
+    std::size_t bucket = 0;
     FieldSet covers = 0; ///< The field itself and those it replaces.
     FieldSet accompanies = 0;
+    FieldSet mirrors = 0;
   };
 
-  void fillInFull(const Fields& fields, ValueView* slots) const;
-  void checkTogether(FieldSet given, const ValueView* slots) const;
+  FieldSet placeInFull(const Field& field, std::size_t bucket, detail::Query& query) const;
+  [[nodiscard]] FieldSet fieldNamed(std::string_view name) const;
   [[nodiscard]] FieldSet declaredSet(const std::vector<std::string>& names) const;
   [[nodiscard]] std::string namesOf(FieldSet fields, std::string_view separator) const;
   [[nodiscard]] FieldSet covering(FieldSet fields) const;
+  [[noreturn]] void rejectUnknown(std::string_view name) const;
   [[noreturn]] void rejectMissing(std::size_t slot) const;
 
-  FieldSet all_ = 0;
+  FieldSpecs specs_;
+  std::vector<Rule> rules_;
   FieldSet required_ = 0;
   FieldSet mirrors_ = 0;
   FieldSet dependent_ = 0; ///< Fields that replace or accompany others.
-  std::vector<Rule> rules_;
-  std::vector<ValueView> defaults_; ///< For each slot, its default or an absent value.
-  FieldSpecs specs_;
-  detail::FieldIndex index_;
+  detail::FieldTable table_;
+  std::array<Gate, detail::kBuckets> gates_{};
 };
 
-/// For a family that declares no fields: copies the given ones to `slots`, and indexes them.
-[[nodiscard]] detail::FieldIndex indexUndeclared(const Fields& fields, ValueView* slots);
+/// For a family that declares no fields: a table in which the given ones stand.
+[[nodiscard]] detail::FieldTable tableOfUndeclared(std::span<const Field> fields);
 
 } // namespace vcost

@@ -88,6 +88,10 @@ Value::Value(std::initializer_list<Count> list) : Value(toNumbers(list)) {}
 
 Value::Value(std::initializer_list<std::initializer_list<Count>> rows) : Value(toNumbers(rows)) {}
 
+bool operator==(const Value& a, const Value& b) {
+  return a.view_.kind() == b.view_.kind() && a.view_.text() == b.view_.text();
+}
+
 Field::Field(std::string_view name, Value value, Layouts layouts)
     : hash_(detail::hashFieldName(name)), value_(std::move(value)), name_(name) {
   setLayouts(layouts);

@@ -11,6 +11,14 @@
 namespace vcost {
 namespace {
 
+Count largest(List list) {
+  Count most;
+  for (const Count element : list) {
+    most = max(most, element);
+  }
+  return most;
+}
+
 Count magnitude(const ValueView& value) {
   Count most = value.kind() == ValueView::Kind::Unsigned ? value.size() : largest(value.list());
   for (const List row : value.rows()) {
@@ -42,9 +50,9 @@ Error blameLargestField(const Error& overflow, const Vertex& vertex, const Schem
 
 } // namespace
 
-const std::string& Vertex::name() const { return frame_->instance->name; }
+const std::string& Vertex::name() const { return query_->frame->instance->name; }
 
-const Arguments& Vertex::arguments() const { return frame_->instance->arguments; }
+const Arguments& Vertex::arguments() const { return query_->frame->instance->arguments; }
 
 std::int64_t Vertex::signedNumber(FieldKey key) const {
   const ValueView& found = value(key);
@@ -77,15 +85,12 @@ void Vertex::reject(std::string_view field, std::string_view problem) const {
 }
 
 Result Vertex::replaced(const Target& target) const {
-  const detail::Instance* previous = frame_->instance->replaced.get();
+  const detail::Instance* previous = query_->frame->instance->replaced.get();
   if (previous == nullptr) {
     throw Error(ErrorCode::BadDeclaration,
                 "its estimator calls the one it replaces, but was not added with addOverride");
   }
-  detail::Frame frame = previous->frame;
-  frame.index = frame_->index;
-  frame.fixed = frame_->fixed;
-  return previous->estimator(Vertex(frame, values_, explanation_), target);
+  return previous->estimator.run(detail::Query(previous->frame, *query_), target);
 }
 
 void Vertex::checkAs(std::string_view field, FieldKind kind) const {
@@ -99,11 +104,11 @@ void Vertex::throwMisread(std::string_view field, FieldKind kind) const {
 }
 
 void Vertex::recordPart(std::string_view label, Count cycles) const {
-  explanation_->breakdown.push_back({std::string(label), cycles.real(), "cycles"});
+  explanation()->breakdown.push_back({std::string(label), cycles.real(), "cycles"});
 }
 
 void Vertex::rethrow() const {
-  const detail::Instance& instance = *frame_->instance;
+  const detail::Instance& instance = *query_->frame->instance;
   const auto failure = [&](std::string_view what) {
     return Error(ErrorCode::EstimatorFailed,
                  fmt::format("{}: the estimator of module '{}' threw {}", name(),

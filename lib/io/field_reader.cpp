@@ -3,7 +3,7 @@
 #include "core/field_checks.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
-#include "vcost/detail/frame.hpp"
+#include "vcost/detail/query.hpp"
 
 #include <fmt/core.h>
 

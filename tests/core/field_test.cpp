@@ -109,6 +109,54 @@ TEST_CASE("Missing and repeated fields and wrong layouts are named", "[core]") {
   CHECK(error(validFieldsWith({{"sizes", {1}, Layout::DeltaN}})).field() == "sizes");
 }
 
+TEST_CASE("As many fields as a vertex may have stay apart, however each is given", "[core]") {
+  // So many names crowd each other out of their home buckets.
+  constexpr std::uint64_t kFields = 48;
+  const auto nameOf = [](std::uint64_t i) { return "f" + std::to_string(i); };
+  const auto weighted = [&](const Vertex& v, const Target& /*target*/) {
+    Count total = v.has("unknown") ? 1 : 0;
+    for (std::uint64_t i = 0; i != kFields; ++i) {
+      total += v.has(nameOf(i)) ? (i + 1) * v.number(nameOf(i)) : 0;
+    }
+    return total;
+  };
+  const bool declared = GENERATE(false, true);
+  const std::uint64_t shift = GENERATE(0U, 1U, 2U, 3U);
+  FieldSpecs specs;
+  Fields all;
+  Fields fixed;
+  std::vector<std::string> varying;
+  std::vector<ValueView> values;
+  std::uint64_t expected = 0;
+  for (std::uint64_t i = 0; i != kFields; ++i) {
+    enum Role : std::uint8_t { Varying, Fixed, Default, Absent };
+    const auto role = static_cast<Role>((i + shift) % 4);
+    const std::uint64_t value = 100 + i * i;
+    FieldSpec spec = field::number(nameOf(i), "One of many");
+    specs.push_back(role == Default ? std::move(spec).byDefault(value)
+                                    : std::move(spec).optional());
+    if (role == Varying) {
+      varying.push_back(nameOf(i));
+      values.emplace_back(value);
+    } else if (role == Fixed) {
+      fixed.emplace_back(nameOf(i), value);
+    }
+    if (role == Varying || role == Fixed) {
+      all.emplace_back(nameOf(i), value);
+    }
+    expected += role == Absent || (role == Default && !declared) ? 0 : (i + 1) * value;
+  }
+  Registry registry;
+  registry.add({.name = "t::Many",
+                .fields = declared ? std::optional(specs) : std::nullopt,
+                .estimator = weighted});
+  registry.addOverride({.name = "t::Many", .estimator = [](const Vertex& v, const Target& target) {
+                          return v.replaced(target);
+                        }});
+  CHECK(registry.estimate("Many", all, ipu2()).cycles == expected);
+  CHECK(registry.bind("Many", ipu2(), varying, fixed).apply(values).cycles == expected);
+}
+
 TEST_CASE("Overflow blames the largest field", "[core]") {
   const Error error = errorOf("NonLinearity2D<half,SWISH>", {{"data", {~0ULL, ~0ULL}}});
   CHECK(error.code() == ErrorCode::Overflow);

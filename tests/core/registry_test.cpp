@@ -124,20 +124,16 @@ TEST_CASE("A foreign exception becomes an error that names the module", "[core]"
   CHECK(mentions(error, "module 'acme' threw an exception: row 9"));
 }
 
-TEST_CASE("A bound estimator keeps its module and its target alive", "[core]") {
-  auto library = std::make_shared<int>();
-  const std::weak_ptr<int> watcher = library;
+TEST_CASE("A bound estimator keeps its state and its target alive", "[core]") {
+  auto state = std::make_shared<int>(0);
+  const std::weak_ptr<int> watcher = state;
   std::optional<BoundEstimator> bound;
   {
     Registry registry;
-    registry.addModule(
-        "acme",
-        [](Registry& module) {
-          module.add(VCOST_ESTIMATOR_ENTRY(acme, Workers, [](const Vertex&, const IpuTarget& ipu) {
-            return ipu.workerContexts;
-          }));
-        },
-        std::move(library));
+    registry.add({.name = "acme::Workers",
+                  .estimator = [held = std::move(state)](const Vertex&, const IpuTarget& ipu) {
+                    return ipu.workerContexts + *held;
+                  }});
     bound = registry.bind("Workers", ipu2().with({{"workerContexts", 9}}), {});
   }
   CHECK((*bound)().cycles == 9);
@@ -166,6 +162,12 @@ TEST_CASE("A bound query checks its values and allocates nothing", "[core]") {
   CHECK(mentions(errorOf([&] { swish(1, 2); }), "was given 2 values"));
   CHECK(errorOf([] { static_cast<void>(builtins().bind(kSwishName, ipu2(), {})); }).field() ==
         "data");
+}
+
+TEST_CASE("A query by name with numbers in braces allocates nothing", "[core]") {
+  const auto ask = [] { return builtins().estimate(kSwishName, {{"data", 1024}}, ipu2()).cycles; };
+  CHECK(ask() == 1467);
+  CHECK(allocationsDuring([&] { ask(); }) == 0);
 }
 
 TEST_CASE("Threads share a registry while it learns new spellings", "[core][threads]") {

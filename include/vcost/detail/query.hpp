@@ -1,0 +1,155 @@
+#pragma once
+
+// What the inline fast paths need to see. Nothing in vcost::detail is part of the API.
+
+#include "vcost/argument.hpp"
+#include "vcost/estimate.hpp"
+#include "vcost/value.hpp"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace vcost::detail {
+
+struct Instance;
+
+inline constexpr std::size_t kMaxFields = 48;
+
+/// A field is kept in the bucket that the hash of its name picks, its home, or else in the next
+/// free one. The home of a literal name is a compile-time constant.
+inline constexpr std::size_t kBuckets = 64;
+/// One bit a bucket.
+using BucketSet = std::uint64_t;
+
+[[nodiscard]] constexpr std::size_t homeOf(std::uint64_t hash) { return hash % kBuckets; }
+[[nodiscard]] constexpr BucketSet bucketAt(std::size_t bucket) { return BucketSet{1} << bucket; }
+
+/// The fields of a vertex, each with the value that stands where a query gives none.
+class FieldTable {
+public:
+  /// Adds the field if it is new, and returns its bucket.
+  std::size_t set(std::uint64_t hash, const ValueView& standing);
+
+  /// For an unknown field, an empty bucket.
+  [[nodiscard]] std::size_t bucketOf(std::uint64_t hash) const {
+    std::size_t bucket = homeOf(hash);
+    while (entries_[bucket].hash != hash && entries_[bucket].hash != 0) [[unlikely]] {
+      bucket = (bucket + 1) % kBuckets;
+    }
+    return bucket;
+  }
+  [[nodiscard]] bool contains(std::uint64_t hash) const {
+    return entries_[bucketOf(hash)].hash != 0;
+  }
+  [[nodiscard]] bool isAtHome(std::uint64_t hash) const {
+    return entries_[homeOf(hash)].hash == hash;
+  }
+  [[nodiscard]] const ValueView& standing(std::size_t bucket) const {
+    return entries_[bucket].standing;
+  }
+  /// The homes of the fields that have a standing value or are kept elsewhere.
+  [[nodiscard]] BucketSet notable() const { return notable_; }
+
+private:
+  struct Entry {
+    std::uint64_t hash = 0;
+    ValueView standing;
+  };
+
+  BucketSet notable_ = 0;
+  std::array<Entry, kBuckets> entries_{};
+};
+
+inline constexpr std::size_t kNumberedArguments = 8;
+
+/// Everything about a vertex that is known before its fields are.
+struct Frame {
+  RunsOn runsOn = RunsOn::Tile;
+  Fidelity fidelity = Fidelity::Rough;
+  /// The leading arguments as numbers, which spares a query the cache lines of their text.
+  std::array<std::int64_t, kNumberedArguments> numbers{};
+  const Argument* arguments = nullptr;
+  const Instance* instance = nullptr;
+};
+
+/// One call of an estimator. It lives on the caller's stack.
+class Query {
+public:
+  /// Each bucket in `promised` must be `put` before it is read.
+  Query(const Frame& vertexFrame, const FieldTable& table, Explanation* reasons,
+        BucketSet promised = 0)
+      : frame(&vertexFrame), explanation(reasons), table_(&table), given_(promised) {}
+  /// The fields of `other`, for another estimator.
+  Query(const Frame& vertexFrame, const Query& other);
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query() = default;
+
+  /// Member by member: a wide copy of what was just stored in parts stalls the processor.
+  void put(std::size_t bucket, const ValueView& value, Layouts layouts) {
+    std::construct_at(&values_.inBucket[bucket], value, layouts);
+  }
+  void give(std::size_t bucket, const ValueView& value) {
+    given_ |= bucketAt(bucket);
+    put(bucket, value, value.layouts());
+  }
+  [[nodiscard]] bool isGiven(std::size_t bucket) const { return (given_ >> bucket & 1) != 0; }
+
+  [[nodiscard]] const ValueView& valueIn(std::size_t bucket) const {
+    if (isGiven(bucket)) [[likely]] {
+      return values_.inBucket[bucket];
+    }
+    return table_->standing(bucket);
+  }
+  [[nodiscard]] const ValueView& value(std::uint64_t hash) const {
+    if (table_->isAtHome(hash)) [[likely]] {
+      return valueIn(homeOf(hash)); // At an address that the compiler knows.
+    }
+    return valueIn(table_->bucketOf(hash));
+  }
+  /// Rules out most absent fields by one bit.
+  [[nodiscard]] bool mayHave(std::uint64_t hash) const {
+    return ((given_ | table_->notable()) >> homeOf(hash) & 1) != 0;
+  }
+
+  const Frame* frame;
+  Explanation* explanation;
+
+private:
+  /// Left uninitialised: clearing it would cost more than a typical formula.
+  union Values {
+    Values() {} // NOLINT(modernize-use-equals-default): that would be deleted
+    std::array<ValueView, kBuckets> inBucket;
+  };
+
+  const FieldTable* table_;
+  BucketSet given_ = 0;
+  Values values_;
+};
+
+/// A test that most valid values pass in two comparisons. One that fails it gets the full check.
+class QuickCheck {
+public:
+  /// Passes nothing: an absent value has no size.
+  QuickCheck() = default;
+  QuickCheck(ValueView::Kind kind, std::uint64_t least, std::uint64_t most) {
+    if (least <= most) {
+      least_ = least;
+      range_ = most - least;
+      kind_ = kind;
+    }
+  }
+
+  [[nodiscard]] bool passes(const ValueView& value) const {
+    return value.kind() == kind_ && value.size() - least_ <= range_;
+  }
+
+private:
+  std::uint64_t least_ = 1;
+  std::uint64_t range_ = 0;
+  ValueView::Kind kind_ = ValueView::Kind::Absent;
+};
+
+} // namespace vcost::detail

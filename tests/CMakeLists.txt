@@ -12,6 +12,7 @@ set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PROGRAM_FOLDER="$<TARGET_FILE_DIR:vcost>")
 add_dependencies(vcost_tests vcost vcost_networks)
 add_subdirectory(fuzz)
+add_subdirectory(threads)
 add_subdirectory(plugin/fixtures)
 set_property(SOURCE plugin/plugin_test.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PLUGIN_FIXTURES="$<TARGET_FILE_DIR:fixture_acme>")

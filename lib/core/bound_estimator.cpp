@@ -1,7 +1,7 @@
 #include "vcost/bound_estimator.hpp"
 
 #include "core/field_checks.hpp"
-#include "core/instance_.hpp"
+#include "core/instance.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 #include "vcost/registry.hpp"

@@ -1,9 +1,6 @@
 #include "support/testing.hpp"
-#include "vcost/builtin.hpp"
 
-#include <atomic>
 #include <stdexcept>
-#include <thread>
 
 namespace vcost::testing {
 namespace {
@@ -168,22 +165,6 @@ TEST_CASE("A query by name with numbers in braces allocates nothing", "[core]") 
   const auto ask = [] { return builtins().estimate(kSwishName, {{"data", 1024}}, ipu2()).cycles; };
   CHECK(ask() == 1467);
   CHECK(allocationsDuring([&] { ask(); }) == 0);
-}
-
-TEST_CASE("Threads share a registry while it learns new spellings", "[core][threads]") {
-  const Registry registry = builtinRegistry();
-  std::atomic<int> wrong = 0;
-  const auto ask = [&] {
-    for (std::size_t spaces = 0; spaces != 300; ++spaces) {
-      const std::string name = std::string(spaces, ' ').append(kSwishName);
-      wrong += registry.estimate(name, {{"data", 1024}}, ipu2()).cycles == 1467 ? 0 : 1;
-    }
-  };
-  {
-    const std::array<std::jthread, 3> threads{std::jthread(ask), std::jthread(ask),
-                                              std::jthread(ask)};
-  }
-  CHECK(wrong == 0);
 }
 
 } // namespace

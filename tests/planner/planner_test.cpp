@@ -3,8 +3,6 @@
 #include "support/shell.hpp"
 #include "vcost/graph.hpp"
 
-#include <thread>
-
 namespace vcost::testing {
 namespace {
 
@@ -142,22 +140,6 @@ TEST_CASE("Memory that is short gives a warning, or says by how much", "[planner
       [] { static_cast<void>(plannerWithTiles(1).plan({.operation = Matmul{4096, 4096, 4096}})); });
   CHECK(error.code() == ErrorCode::DoesNotFit);
   CHECK(mentions(error, "more than the 638976"));
-}
-
-TEST_CASE("Threads share a planner", "[planner][threads]") {
-  const Planner planner = plannerWithTiles(32);
-  const Problem problem{.operation = Matmul{200, 300, 400}};
-  std::array<Plan, 3> plans;
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(plans.size());
-    for (Plan& plan : plans) {
-      threads.emplace_back([&] { plan = planner.plan(problem); });
-    }
-  }
-  for (const Plan& plan : plans) {
-    CHECK(plan.passes.at(0).partition == planner.plan(problem).passes[0].partition);
-  }
 }
 
 TEST_CASE("A bad problem names its key", "[planner]") {

@@ -68,7 +68,8 @@ Estimate loopOfOp(const Vertex& v, const Target& target, const OpTable& table,
   }
   return {.cycles = time.cycles(v.explanation()),
           .flops = isFloating(type) ? elements : 0,
-          .fidelity = isGuess ? Fidelity::Placeholder : Fidelity::Rough};
+          .fidelity = isGuess ? Fidelity::Placeholder : Fidelity::Rough,
+          .doubtful = cost.hasRow && cost.isBorrowed};
 }
 
 FieldSpecs loopFieldsFor(const Arguments& arguments) {

@@ -37,6 +37,9 @@ struct Estimate {
   Count flops = 0;
   std::optional<RunsOn> runsOn = std::nullopt;     ///< The family's, unless set.
   std::optional<Fidelity> fidelity = std::nullopt; ///< The family's, unless set.
+  /// Whether the estimator has a warning for this query; unless set, whether one that it replaces
+  /// and called had. A placeholder, or a fidelity worse than the family's, is doubtful anyway.
+  std::optional<bool> doubtful = std::nullopt;
 };
 
 /// What a query returns.
@@ -45,6 +48,8 @@ struct Result {
   std::uint64_t flops = 0;
   RunsOn runsOn = RunsOn::Tile;
   Fidelity fidelity = Fidelity::Rough;
+  /// Whether it is less trustworthy than usual. Ask again with an Explanation for the warnings.
+  bool doubtful = false;
 
   /// The duration in cycles of the target's clock.
   [[nodiscard]] double clockCycles(const Target& target) const;
@@ -63,7 +68,7 @@ struct Explanation {
 
   std::vector<Part> breakdown;
   std::vector<std::string> notes;
-  /// Why the result is a placeholder, or less trustworthy than its family usually is.
+  /// Why the result is doubtful.
   std::vector<std::string> warnings;
   /// The defaults that stood in for fields and layouts, as "name=value".
   std::vector<std::string> defaults;

@@ -15,6 +15,8 @@ namespace vcost {
 
 namespace detail {
 
+struct Dispatch;
+
 /// What an estimator's signature asks of the target.
 enum class MachineNeed : std::uint8_t { Any, Ipu, Gpu };
 /// What an estimator's signature asks of a template argument.
@@ -75,7 +77,7 @@ public:
 
 private:
   friend class BoundEstimator;
-  friend class Vertex;
+  friend struct detail::Dispatch;
   friend struct detail::Instance;
 
   [[nodiscard]] Result run(const detail::Query& query, const Target& target) const {
@@ -99,13 +101,21 @@ private:
     }
   }
 
-  static Result complete(const Estimate& estimate, const detail::Frame& frame) {
+  static Result complete(const Estimate& estimate, const Vertex& vertex,
+                         const detail::Frame& frame) {
+    const Fidelity fidelity = estimate.fidelity.value_or(frame.fidelity);
+    const bool lowered = estimate.fidelity
+                             ? fidelity > frame.fidelity || fidelity == Fidelity::Placeholder
+                             : frame.doubtful;
     return {estimate.cycles.value(), estimate.flops.value(), estimate.runsOn.value_or(frame.runsOn),
-            estimate.fidelity.value_or(frame.fidelity)};
+            fidelity, estimate.doubtful.value_or(vertex.replacedDoubts_) || lowered};
   }
-  static Result complete(const Result& result, const detail::Frame& /*frame*/) { return result; }
-  static Result complete(Count cycles, const detail::Frame& frame) {
-    return {cycles.value(), 0, frame.runsOn, frame.fidelity};
+  static Result complete(Count cycles, const Vertex& vertex, const detail::Frame& frame) {
+    return complete(Estimate{.cycles = cycles}, vertex, frame);
+  }
+  static Result complete(const Result& result, const Vertex& /*vertex*/,
+                         const detail::Frame& /*frame*/) {
+    return result;
   }
 
   template <typename Machine> static Result checkUnit(const Result& result, const Target& target) {
@@ -113,7 +123,7 @@ private:
       static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
     }
     // Member by member: a wide copy of what was just stored in parts stalls the processor.
-    return {result.cycles, result.flops, result.runsOn, result.fidelity};
+    return {result.cycles, result.flops, result.runsOn, result.fidelity, result.doubtful};
   }
 
   template <typename Parameter, std::size_t Position>
@@ -134,7 +144,7 @@ private:
       return checkUnit<Machine>(
           complete(Holder::get(state)(vertex, partOf<Machine>(target),
                                       argumentOf<Parameter, Position>(frame)...),
-                   frame),
+                   vertex, frame),
           target);
     } catch (...) {
       vertex.rethrow();

@@ -15,6 +15,10 @@ namespace vcost {
 /// Reading a field that is missing or of another shape throws BadField.
 class Vertex {
 public:
+  Vertex(const Vertex&) = delete;
+  Vertex& operator=(const Vertex&) = delete;
+  ~Vertex() = default;
+
   /// The canonical name, and its template arguments.
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] const Arguments& arguments() const;
@@ -111,6 +115,7 @@ private:
   [[noreturn, gnu::cold]] void rethrow() const;
 
   const detail::Query* query_;
+  mutable bool replacedDoubts_ = false;
 };
 
 } // namespace vcost

@@ -25,7 +25,7 @@ public:
         instance_(std::move(bound)), varyingNames_(std::move(names)),
         fixedFields_(std::move(fixed)) {
     instance_->checkTarget(target);
-    if (instance_->schema) {
+    if (instance_->schema != nullptr) {
       placeDeclared(*instance_->schema);
     } else {
       placeUndeclared();

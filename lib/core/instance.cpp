@@ -52,15 +52,17 @@ namespace detail {
 
 Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonical,
                    std::shared_ptr<const Instance> previous)
-    : registration(std::move(source)), estimator(registration->family().estimator),
-      arguments(std::move(canonical)), replaced(std::move(previous)),
+    : registration(std::move(source)), arguments(std::move(canonical)),
+      replaced(std::move(previous)),
       name(replaced ? replaced->name : VertexName{registration->family().name, arguments}.text()) {
+  estimator = registration->family().estimator;
   try {
     checkArguments();
-    schema = registration->schemaFor(arguments);
+    ownedSchema_ = registration->schemaFor(arguments);
     if (replaced) {
-      schema = inherit(replaced->schema, schema);
+      ownedSchema_ = inherit(replaced->ownedSchema_, ownedSchema_);
     }
+    schema = ownedSchema_.get();
   } catch (const Error& error) {
     throw error.within(name);
   }
@@ -68,6 +70,7 @@ Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonic
   const RunsOn usual = estimator.machineNeed_ == MachineNeed::Gpu ? RunsOn::Device : RunsOn::Tile;
   frame = {.runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : usual),
            .fidelity = family.fidelity,
+           .doubtful = family.fidelity == Fidelity::Placeholder,
            .arguments = arguments.data(),
            .instance = this};
   for (std::size_t i = 0; i != std::min(arguments.size(), kNumberedArguments); ++i) {
@@ -101,13 +104,13 @@ void Instance::checkTarget(const Target& target) const {
   }
 }
 
-Result Instance::estimateUndeclared(std::span<const Field> fields, const Target& target,
+Result Dispatch::estimateUndeclared(std::span<const Field> fields, const Target& target,
                                     Explanation* explanation) const {
   const FieldTable table = tableOfUndeclared(fields);
   return run(Query(frame, table, explanation), target);
 }
 
-void Instance::explainDefaults(std::span<const Field> fields, Explanation& explanation) const {
+void Dispatch::explainDefaults(std::span<const Field> fields, Explanation& explanation) const {
   const auto given = [&](const std::string& wanted) {
     const auto found = std::find_if(fields.begin(), fields.end(),
                                     [&](const Field& field) { return field.name() == wanted; });
@@ -137,11 +140,11 @@ void Instance::explainDefaults(std::span<const Field> fields, Explanation& expla
   }
 }
 
-void Instance::rethrowNamed() const {
+void Dispatch::rethrowNamed() const {
   try {
     throw;
   } catch (const Error& error) {
-    throw error.within(name);
+    throw error.within(frame.instance->name);
   }
 }
 
@@ -158,7 +161,7 @@ const std::string& VertexType::module() const noexcept { return instance_->regis
 RunsOn VertexType::runsOn() const noexcept { return instance_->frame.runsOn; }
 
 const FieldSpecs* VertexType::fields() const noexcept {
-  return instance_->schema ? &instance_->schema->specs() : nullptr;
+  return instance_->schema != nullptr ? &instance_->schema->specs() : nullptr;
 }
 
 Result VertexType::estimate(const Fields& fields, const Target& target,

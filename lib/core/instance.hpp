@@ -14,20 +14,11 @@ class VertexType;
 
 namespace vcost::detail {
 
-/// One vertex of a family, ready to be queried.
-struct Instance {
-  /// `previous` is the vertex that this one overrides, if any.
-  Instance(std::shared_ptr<const Registration> source, Arguments canonical,
-           std::shared_ptr<const Instance> previous);
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-  ~Instance() = default;
-
-  [[nodiscard]] static const Instance& of(const VertexType& vertex);
-
+/// All that an ordinary query reads of an instance. A copy is valid while the instance lives.
+struct Dispatch {
   [[nodiscard]] Result estimate(std::span<const Field> fields, const Target& target,
                                 Explanation* explanation) const {
-    if (!schema) {
+    if (schema == nullptr) {
       return estimateUndeclared(fields, target, explanation);
     }
     Query query(frame, schema->table(), explanation);
@@ -45,23 +36,41 @@ struct Instance {
   [[nodiscard]] Result run(const Query& query, const Target& target) const {
     return estimator.run(query, target);
   }
+
+  const Schema* schema = nullptr; ///< Null if no fields are declared.
+  Estimator estimator;
+  Frame frame;
+
+private:
+  [[nodiscard]] Result estimateUndeclared(std::span<const Field> fields, const Target& target,
+                                          Explanation* explanation) const;
+  void explainDefaults(std::span<const Field> fields, Explanation& explanation) const;
+  [[noreturn]] void rethrowNamed() const;
+};
+
+/// One vertex of a family, ready to be queried.
+struct Instance : Dispatch {
+  /// `previous` is the vertex that this one overrides, if any.
+  Instance(std::shared_ptr<const Registration> source, Arguments canonical,
+           std::shared_ptr<const Instance> previous);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance() = default;
+
+  [[nodiscard]] static const Instance& of(const VertexType& vertex);
+
   /// Throws WrongTarget if the estimator's signature already rules the target out.
   void checkTarget(const Target& target) const;
 
   std::shared_ptr<const Registration> registration;
-  std::shared_ptr<const Schema> schema; ///< Null if no fields are declared.
-  Estimator estimator;
-  Frame frame;
   Arguments arguments;
   std::shared_ptr<const Instance> replaced;
   std::string name;
 
 private:
   void checkArguments() const;
-  [[nodiscard]] Result estimateUndeclared(std::span<const Field> fields, const Target& target,
-                                          Explanation* explanation) const;
-  void explainDefaults(std::span<const Field> fields, Explanation& explanation) const;
-  [[noreturn]] void rethrowNamed() const;
+
+  std::shared_ptr<const Schema> ownedSchema_;
 };
 
 } // namespace vcost::detail

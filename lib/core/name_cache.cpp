@@ -9,12 +9,14 @@ constexpr std::size_t kBucketsPerEntry = 4;
 
 } // namespace
 
-void NameCache::insert(std::string_view spelling, const Found& instance) {
+void NameCache::insert(std::string_view spelling,
+                       const std::shared_ptr<const detail::Instance>& instance) {
   const std::lock_guard lock(writing_);
   if (entries_.size() == kMostSpellings || find(spelling) != nullptr) {
     return;
   }
-  entries_.push_back({hashSpelling(spelling), std::pmr::string(spelling, &spellings_), instance});
+  entries_.push_back({hashSpelling(spelling), std::pmr::string(spelling, &arena_),
+                      static_cast<const detail::Dispatch&>(*instance), instance});
   if (!tables_.empty() && entries_.size() * kBucketsPerEntry <= tables_.back().size()) {
     place(tables_.back(), entries_.back());
     return;
@@ -31,7 +33,7 @@ void NameCache::clear() {
   current_ = nullptr;
   tables_.clear();
   entries_.clear();
-  spellings_.release();
+  arena_.release();
 }
 
 void NameCache::place(Table& table, const Entry& entry) {

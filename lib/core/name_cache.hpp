@@ -8,6 +8,7 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <list>
 #include <memory>
 #include <memory_resource>
 #include <mutex>
@@ -42,10 +43,16 @@ namespace vcost {
 /// bounded: spellings beyond the capacity are not remembered.
 class NameCache {
 public:
-  using Found = std::shared_ptr<const detail::Instance>;
+  /// Each lies in one piece with its text, so that a query waits for memory only once.
+  struct Entry {
+    std::size_t hash;
+    std::pmr::string spelling;
+    detail::Dispatch dispatch;
+    std::shared_ptr<const detail::Instance> instance;
+  };
 
   /// Null if `spelling` is not remembered.
-  [[nodiscard]] const Found* find(std::string_view spelling) const {
+  [[nodiscard]] const Entry* find(std::string_view spelling) const {
     const Table* table = current_.load(std::memory_order_acquire);
     if (table == nullptr) {
       return nullptr;
@@ -57,29 +64,24 @@ public:
         return nullptr;
       }
       if (entry->hash == hash && entry->spelling == spelling) {
-        return &entry->instance;
+        return entry;
       }
     }
   }
 
-  void insert(std::string_view spelling, const Found& instance);
+  void insert(std::string_view spelling, const std::shared_ptr<const detail::Instance>& instance);
   /// Not safe while other threads use the cache.
   void clear();
 
 private:
-  struct Entry {
-    std::size_t hash;
-    std::pmr::string spelling;
-    Found instance;
-  };
   using Table = std::vector<std::atomic<const Entry*>>;
 
   static void place(Table& table, const Entry& entry);
 
   std::atomic<const Table*> current_ = nullptr;
   std::mutex writing_;
-  std::pmr::monotonic_buffer_resource spellings_; // Packed, they take few cache lines and pages.
-  std::deque<Entry> entries_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::list<Entry> entries_{&arena_};
   std::deque<Table> tables_; // Outgrown tables stay, as a reader may still be in one.
 };
 

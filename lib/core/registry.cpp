@@ -25,8 +25,9 @@ struct Registry::State {
     }
   }
 
-  [[nodiscard, gnu::noinline]] NameCache::Found resolveAndRemember(std::string_view vertex) const {
-    NameCache::Found instance = catalogue.resolve(vertex);
+  [[nodiscard, gnu::noinline]] std::shared_ptr<const detail::Instance>
+  resolveAndRemember(std::string_view vertex) const {
+    std::shared_ptr<const detail::Instance> instance = catalogue.resolve(vertex);
     cache.insert(vertex, instance);
     return instance;
   }
@@ -35,11 +36,11 @@ struct Registry::State {
                                               std::span<const Field> fields, const Target& target,
                                               Explanation* explanation) const {
     // Not through `resolve`: threads would contend for the instance's reference count.
-    const NameCache::Found* known = cache.find(vertex);
+    const NameCache::Entry* known = cache.find(vertex);
     if (known == nullptr) [[unlikely]] {
       return estimateFirst(vertex, fields, target, explanation);
     }
-    return (*known)->estimate(fields, target, explanation);
+    return known->dispatch.estimate(fields, target, explanation);
   }
 
   [[nodiscard, gnu::noinline]] Result estimateFirst(std::string_view vertex,
@@ -91,8 +92,8 @@ void Registry::addModule(std::string_view name, const std::function<void(Registr
 }
 
 VertexType Registry::resolve(std::string_view vertex) const {
-  const NameCache::Found* known = state_->cache.find(vertex);
-  return VertexType(known != nullptr ? *known : state_->resolveAndRemember(vertex));
+  const NameCache::Entry* known = state_->cache.find(vertex);
+  return VertexType(known != nullptr ? known->instance : state_->resolveAndRemember(vertex));
 }
 
 bool Registry::contains(std::string_view vertex) const {

@@ -90,7 +90,9 @@ Result Vertex::replaced(const Target& target) const {
     throw Error(ErrorCode::BadDeclaration,
                 "its estimator calls the one it replaces, but was not added with addOverride");
   }
-  return previous->estimator.run(detail::Query(previous->frame, *query_), target);
+  const Result result = previous->run(detail::Query(previous->frame, *query_), target);
+  replacedDoubts_ = replacedDoubts_ || result.doubtful;
+  return result;
 }
 
 void Vertex::checkAs(std::string_view field, FieldKind kind) const {
@@ -121,8 +123,7 @@ void Vertex::rethrow() const {
       throw; // It comes from the estimator that this one replaces.
     }
     const bool blameless = error.code() == ErrorCode::Overflow && error.field().empty();
-    throw(blameless ? blameLargestField(error, *this, instance.schema.get()) : error)
-        .within(name());
+    throw(blameless ? blameLargestField(error, *this, instance.schema) : error).within(name());
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& exception) {

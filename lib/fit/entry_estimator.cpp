@@ -93,7 +93,9 @@ Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) 
   const auto builtin = static_cast<double>(replaced.cycles);
   Explanation* explanation = vertex.explanation();
   Fidelity fidelity = *entry_.fidelity;
+  bool doubtful = false;
   const auto doubt = [&](Fidelity atBest, const auto& warning) {
+    doubtful = true;
     fidelity = std::max(fidelity, atBest);
     if (explanation != nullptr) {
       explanation->warnings.emplace_back(warning());
@@ -133,7 +135,8 @@ Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) 
     explain(entry_, *used, cycles.real() - builtin, *explanation);
   }
   const bool keepsUnit = asksReplaced_ && !entry_.runsOn;
-  return {cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : std::nullopt, fidelity};
+  return {cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : std::nullopt, fidelity,
+          doubtful};
 }
 
 } // namespace vcost::fit

@@ -5,22 +5,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 namespace vcost::query {
-namespace {
-
-/// Whether a warning may come with no lower grade to show it by, as it does from an estimator file
-/// that is rough already. PopLibs' formulas give none, and are asked too often to be explained.
-bool mayWarnUnseen(const VertexType& vertex) {
-  constexpr std::array<std::string_view, 4> kPoplibs{"popops", "popnn", "poplin", "poprand"};
-  return vertex.family().fidelity >= Fidelity::Rough &&
-         std::find(kPoplibs.begin(), kPoplibs.end(), vertex.module()) == kPoplibs.end();
-}
-
-} // namespace
 
 bool isRemarkLine(std::string_view line) {
   line = trimmed(line);
@@ -37,20 +24,11 @@ void readQuery(io::Json json, TargetChooser& targets, Query& query) {
   io::readFields(json.find("fields"), json.find("layouts"), query.fields);
 }
 
-bool isDoubtful(const Result& result, const VertexType& vertex) {
-  // A device's rough figure may rest on a borrowed table, and has no lower grade to show it by.
-  const Fidelity warnsFrom =
-      result.runsOn == RunsOn::Device ? Fidelity::Rough : Fidelity::Placeholder;
-  return result.fidelity >= warnsFrom || result.fidelity > vertex.family().fidelity;
-}
-
 Answer answer(const Registry& registry, const Query& query, bool strict) {
   Answer found{registry.resolve(query.vertex), {}, {}};
-  if (!mayWarnUnseen(found.vertex)) {
-    found.result = found.vertex.estimate(query.fields, *query.target);
-    if (!isDoubtful(found.result, found.vertex)) {
-      return found;
-    }
+  found.result = found.vertex.estimate(query.fields, *query.target);
+  if (!found.result.doubtful) {
+    return found;
   }
   // Asking again is rare, and spares every other query the cost of an explanation.
   Explanation explanation;

@@ -30,9 +30,6 @@ struct Answer {
   std::vector<std::string> warnings;
 };
 
-/// Whether a result deserves warnings.
-[[nodiscard]] bool isDoubtful(const Result& result, const VertexType& vertex);
-
 /// Estimates, and gathers the warnings of a doubtful result. If `strict`, a placeholder
 /// throws instead.
 [[nodiscard]] Answer answer(const Registry& registry, const Query& query, bool strict);

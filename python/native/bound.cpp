@@ -3,7 +3,6 @@
 #include "gil.hpp"
 #include "io/field_reader.hpp"
 #include "native.hpp"
-#include "query/query.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -64,7 +63,7 @@ struct Bound {
       views.push_back(values.emplace_back(io::parseValue(varying.at(i), texts[i])).view());
     }
     const Result result = estimator.apply(views);
-    return py::make_tuple(figures(result, estimator.target()), query::isDoubtful(result, vertex));
+    return py::make_tuple(figures(result, estimator.target()), result.doubtful);
   }
 
   /// Fills `cycles`, `flops` and `seconds`; returns the unit of the cycles, the worst fidelity, and
@@ -90,7 +89,7 @@ struct Bound {
             throw Error(ErrorCode::BadInput, "its cycles are in another unit than those before it; "
                                              "estimate it in another call");
           }
-          if ((!doubtful || result.fidelity > worst) && query::isDoubtful(result, vertex)) {
+          if ((!doubtful || result.fidelity > worst) && result.doubtful) {
             doubtful = row;
           }
           runsOn = result.runsOn;

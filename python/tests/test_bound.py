@@ -81,3 +81,12 @@ def test_a_bound_estimator_warns_and_refuses_as_a_query_does(registry, tmp_path,
             fit(outside)
     strict = registry.bind("Fit", "n", k=1, strict=True)
     assert error_of(strict, np.array([5, 10, 0])).code == "placeholder"
+
+
+def test_a_rough_estimator_file_warns_outside_its_ranges(registry, tmp_path):
+    file = tmp_path / "rough.json"
+    entry = '{"vertex":"a::B","cycles":"n","fidelity":"rough","ranges":{"n":[1,8]}}'
+    file.write_text('{"estimators":[' + entry + "]}")
+    registry.load_estimators(file)
+    with pytest.warns(vcost.EstimateWarning, match="outside"):
+        assert registry.bind("B", "n")(np.array([8, 9])).cycles.tolist() == [8, 9]

@@ -68,6 +68,22 @@ TEST_CASE("A family may accept arguments by predicate, and carry state", "[core]
   CHECK_FALSE(registry.contains("Row<half>"));
 }
 
+TEST_CASE("A result is doubtful if its estimator says so, or its fidelity does", "[core]") {
+  const auto isDoubtful = [](Fidelity declared, const Estimate& estimate) {
+    Registry registry;
+    registry.add({.name = "acme::K",
+                  .fidelity = declared,
+                  .estimator = [=](const Vertex&, const Target&) { return estimate; }});
+    return registry.bind("K", ipu2(), {})().doubtful;
+  };
+  CHECK_FALSE(isDoubtful(Fidelity::Rough, {}));
+  CHECK_FALSE(isDoubtful(Fidelity::Placeholder, {.fidelity = Fidelity::Rough}));
+  CHECK(isDoubtful(Fidelity::Rough, {.doubtful = true}));
+  CHECK(isDoubtful(Fidelity::Fitted, {.fidelity = Fidelity::Rough}));
+  CHECK(isDoubtful(Fidelity::Placeholder, {}));
+  CHECK(isDoubtful(Fidelity::Placeholder, {.fidelity = Fidelity::Placeholder}));
+}
+
 TEST_CASE("Only a declared override replaces an estimator, and it can call that one", "[core]") {
   Registry registry = builtins();
   const BoundEstimator before = registry.bind(kSwishName, ipu2(), {"data"});
@@ -93,6 +109,16 @@ TEST_CASE("Only a declared override replaces an estimator, and it can call that 
           registry.addOverride(
               VCOST_ESTIMATOR_ENTRY(popnn, NonLinearity1D, withLaunch, Type::Int, "SWISH"));
         }).code() == ErrorCode::BadArguments);
+}
+
+TEST_CASE("An override inherits the doubt of the estimator that it calls", "[core]") {
+  Registry registry;
+  registry.add({.name = "acme::K", .estimator = [](const Vertex& v, const Target&) {
+                  return Estimate{.doubtful = v.number("n") > 8};
+                }});
+  registry.addOverride(VCOST_ESTIMATOR_ENTRY(acme, K, withLaunch));
+  CHECK_FALSE(registry.estimate("K", {{"n", 8}}, ipu2()).doubtful);
+  CHECK(registry.estimate("K", {{"n", 9}}, ipu2()).doubtful);
 }
 
 TEST_CASE("A module that fails leaves the registry as it was", "[core]") {

@@ -68,6 +68,7 @@ inline constexpr std::size_t kNumberedArguments = 8;
 struct Frame {
   RunsOn runsOn = RunsOn::Tile;
   Fidelity fidelity = Fidelity::Rough;
+  bool doubtful = false;
   /// The leading arguments as numbers, which spares a query the cache lines of their text.
   std::array<std::int64_t, kNumberedArguments> numbers{};
   const Argument* arguments = nullptr;

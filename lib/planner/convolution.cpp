@@ -121,20 +121,6 @@ Count productAlong(const Shape& shape, Count Dim::* member) {
   return product;
 }
 
-} // namespace
-
-Count Shape::inputElements() const { return rows * inChannels * productAlong(*this, &Dim::in); }
-
-Count Shape::weightElements() const {
-  return inChannels * outChannels * productAlong(*this, &Dim::kernel);
-}
-
-Count Shape::outputElements() const { return rows * outChannels * productAlong(*this, &Dim::out); }
-
-void rejectProblem(std::string_view key, std::string_view problem) {
-  throw Error(ErrorCode::BadInput, fmt::format("'{}' {}", key, problem), key);
-}
-
 Types typesOf(const Problem& problem, const Target& target) {
   const Type input = problem.type;
   if (!isFloating(input)) {
@@ -155,6 +141,20 @@ Types typesOf(const Problem& problem, const Target& target) {
                                       target.name()));
   }
   return {input, partials, output};
+}
+
+} // namespace
+
+Count Shape::inputElements() const { return rows * inChannels * productAlong(*this, &Dim::in); }
+
+Count Shape::weightElements() const {
+  return inChannels * outChannels * productAlong(*this, &Dim::kernel);
+}
+
+Count Shape::outputElements() const { return rows * outChannels * productAlong(*this, &Dim::out); }
+
+void rejectProblem(std::string_view key, std::string_view problem) {
+  throw Error(ErrorCode::BadInput, fmt::format("'{}' {}", key, problem), key);
 }
 
 std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) {

@@ -68,8 +68,6 @@ struct PassProblem {
 
 [[noreturn]] void rejectProblem(std::string_view key, std::string_view problem);
 
-[[nodiscard]] Types typesOf(const Problem& problem, const Target& target);
-
 /// Checks the problem, and returns its passes in order.
 [[nodiscard]] std::vector<PassProblem> passesOf(const Problem& problem, const Target& target);
 

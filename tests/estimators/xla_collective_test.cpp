@@ -47,7 +47,10 @@ private:
 };
 
 Result lasting(std::uint64_t microseconds, Fidelity fidelity) {
-  return {.cycles = microseconds, .runsOn = RunsOn::Device, .fidelity = fidelity};
+  return {.cycles = microseconds,
+          .runsOn = RunsOn::Device,
+          .fidelity = fidelity,
+          .doubtful = fidelity == Fidelity::Rough};
 }
 
 bool anySays(const std::vector<std::string>& lines, std::string_view text) {

@@ -17,7 +17,6 @@ namespace {
 using onnx::AttributeProto;
 using onnx::TensorProto;
 
-constexpr std::size_t kMostDimensions = 32;
 constexpr std::uint64_t kMostElementsRead = 1024;
 
 Tensor constantOfType(std::int64_t type,

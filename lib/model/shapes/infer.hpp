@@ -7,6 +7,8 @@
 
 namespace vcost::model {
 
+inline constexpr std::size_t kMostDimensions = 32;
+
 enum class Inferred : std::uint8_t { Yes, UnknownOperator };
 
 /// Fills in the types and shapes of the node's outputs, and their elements if they are few and

@@ -14,20 +14,20 @@
 namespace vcost::model::shapes {
 namespace {
 
-constexpr std::size_t kMostAxes = 64;
 constexpr std::string_view kBeyond63Bits = "a size does not fit in 63 bits";
 
 std::string bracketed(const Dims& dims) {
   std::vector<std::string> extents;
-  for (const std::int64_t extent : between(dims, 0, std::min(dims.size(), kMostAxes))) {
+  for (const std::int64_t extent : between(dims, 0, std::min(dims.size(), kMostDimensions))) {
     extents.push_back(std::to_string(extent));
   }
   return fmt::format("[{}]", join(extents, ", "));
 }
 
 void requireTensorShape(const Dims& dims) {
-  if (dims.size() > kMostAxes) {
-    reject(fmt::format("a tensor has {} axes, and the limit is {}", dims.size(), kMostAxes));
+  if (dims.size() > kMostDimensions) {
+    reject(fmt::format("a tensor has {} dimensions, and the limit is {}", dims.size(),
+                       kMostDimensions));
   }
   // Zeros are skipped, so that the product of any few extents is known to fit.
   std::int64_t elements = 1;

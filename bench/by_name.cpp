@@ -75,10 +75,14 @@ template <typename Ask> void overMix(benchmark::State& state, const Ask& ask) {
     state.SkipWithError("the baseline gives other results than the registry");
     return;
   }
-  while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(mix.cases.size()))) {
+  const auto askAll = [&] {
     for (std::size_t i = 0; i != mix.cases.size(); ++i) {
       benchmark::DoNotOptimize(ask(mix, mix.cases[i], i));
     }
+  };
+  askAll(); // Warms the caches, which the benchmark before this one has taken over.
+  while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(mix.cases.size()))) {
+    askAll();
   }
 }
 

@@ -15,6 +15,13 @@ namespace {
 
 constexpr std::size_t kMostLiveVertices = std::size_t{1} << 24;
 
+void checkLiveVertices(Count vertices) {
+  if (vertices > kMostLiveVertices) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("a placement may hold at most {} vertices", kMostLiveVertices));
+  }
+}
+
 struct LiveTile {
   TileLoad load;
   Count cycles;
@@ -70,10 +77,7 @@ struct Placement::State {
 
   VertexId create(std::size_t step, const Result& estimate, std::uint64_t tile) {
     if (unused.empty()) {
-      if (vertices.size() == kMostLiveVertices) {
-        throw Error(ErrorCode::Limit,
-                    fmt::format("a placement may hold at most {} vertices", kMostLiveVertices));
-      }
+      checkLiveVertices(vertices.size() + 1);
       unused.push_back(static_cast<VertexId>(vertices.size()));
       vertices.emplace_back();
     }
@@ -122,6 +126,7 @@ struct Placement::State {
 Placement::Placement(const Program& program, const Registry& registry, const Target& target)
     : state_(std::make_unique<State>()) {
   const ProgramCost cost = costOf(program, registry, target);
+  checkLiveVertices(vertexCount(program)); // Before they take a gigabyte.
   state_->ipu = target.ipu();
   forEachStep(program, [&](const Step& step, Count runs) {
     const std::size_t index = state_->sets.size();

@@ -65,4 +65,16 @@ void checkTiles(Tiles tiles, const IpuTarget& ipu) {
   }
 }
 
+Count vertexCount(const Program& program) {
+  Count count;
+  forEachStep(program, [&](const Step& step, Count /*runs*/) {
+    if (const auto* set = std::get_if<ComputeSet>(&step)) {
+      for (const PlacedVertex& placed : set->vertices) {
+        count += Count(placed.tiles.count) * placed.copies;
+      }
+    }
+  });
+  return count;
+}
+
 } // namespace vcost::graph

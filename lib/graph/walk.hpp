@@ -13,4 +13,7 @@ void forEachStep(const Program& program, const std::function<void(const Step&, C
 /// Throws BadInput unless the target has these tiles.
 void checkTiles(Tiles tiles, const IpuTarget& ipu);
 
+/// Each copy on each tile counts, but a repeat does not multiply them.
+[[nodiscard]] Count vertexCount(const Program& program);
+
 } // namespace vcost::graph

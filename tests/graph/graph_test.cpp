@@ -1,5 +1,6 @@
 #include "vcost/graph.hpp"
 
+#include "graph/walk.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "support/shell.hpp"
@@ -89,6 +90,16 @@ TEST_CASE("An error names the step and the key", "[graph]") {
   CHECK(errorOf([] {
           static_cast<void>(graph::costOf({}, builtins(), Target::named("a100")));
         }).code() == ErrorCode::WrongTarget);
+}
+
+TEST_CASE("Too many vertices are refused before any is placed", "[graph]") {
+  PlacedVertex placed = timed("Worker", 9, {0, 2});
+  placed.copies = (1U << 23U) + 1;
+  const Program program{graph::Repeat{"", 5, {ComputeSet{"", {placed}}}}};
+  CHECK(graph::vertexCount(program) == (1U << 24U) + 2);
+  CHECK(errorOf([&] {
+          static_cast<void>(graph::Placement(program, timedVertices(), ipu2()));
+        }).code() == ErrorCode::Limit);
 }
 
 TEST_CASE("A placement always costs what its program would", "[graph][property]") {

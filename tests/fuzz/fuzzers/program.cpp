@@ -1,6 +1,7 @@
 // A placed program: costed, reported, traced and saved again.
 
 #include "fuzz/fuzzers/harness.hpp"
+#include "graph/walk.hpp"
 #include "query/program_json.hpp"
 #include "query/target_chooser.hpp"
 #include "report/graph_report.hpp"
@@ -23,13 +24,10 @@ void readPlacedProgram(std::string_view input) {
     const graph::Program again = query::readProgram(parser.parse(saved), target.ipu());
     return graph::costOf(again, builtins(), target).cycles == cost.cycles;
   });
-  // A placement holds each vertex on each tile.
-  if (target.ipu().tiles <= 64) {
-    attempt([&] {
-      const graph::Placement placement(program, builtins(), target);
-      claim("a placement costs what its program does",
-            [&] { return placement.cycles() == cost.cycles; });
-    });
+  // A placement holds each vertex by itself, so a large one is slow.
+  if (graph::vertexCount(program) <= 4096) {
+    claim("a placement costs what its program does",
+          [&] { return graph::Placement(program, builtins(), target).cycles() == cost.cycles; });
   }
 }
 

@@ -42,9 +42,11 @@ public:
   template <typename... Each> [[gnu::always_inline]] Result operator()(const Each&... each) const {
     static_assert(sizeof...(Each) <= detail::kMaxFields);
     const detail::Binding& binding = *binding_;
+    // NOLINTBEGIN(misc-const-correctness): only where there are no values
     detail::Query query(binding.frame, binding.table, nullptr, binding.varying);
     const detail::Binding::Parameter* parameter = binding.parameters.data();
     bool plainlyValid = sizeof...(Each) == binding.arity;
+    // NOLINTEND(misc-const-correctness)
     ((plainlyValid &= give(*parameter++, ValueView(each), query)), ...);
     if (!plainlyValid) [[unlikely]] {
       checkInFull(query, sizeof...(Each));

@@ -47,20 +47,20 @@ std::string inUtf16(std::string_view ascii) {
 Texts measuredSeeds() {
   Texts seeds{
       projectFile("examples/validate/bow-add.csv"),
-      "vertex,n,Num Rows,cycles\na::K,1,3,24\na::K,2,3,31\na::K,9,5,90\na::K,33,1,300\n"
-      "a::K,64,7,610\na::K,100,2,905\n",
-      "vertex;data;workerContexts;cycles\nNonLinearity2D<half,GELU>;[4];6;90\n"
-      "NonLinearity2D<half,GELU>;[9,1];4;120\nNonLinearity2D<half,GELU>;[64];6;300\n"
-      "NonLinearity2D<half,GELU>;[7,7,7];6;170\n",
+      ("vertex,n,Num Rows,cycles\na::K,1,3,24\na::K,2,3,31\na::K,9,5,90\na::K,33,1,300\n"
+       "a::K,64,7,610\na::K,100,2,905\n"),
+      ("vertex;data;workerContexts;cycles\nNonLinearity2D<half,GELU>;[4];6;90\n"
+       "NonLinearity2D<half,GELU>;[9,1];4;120\nNonLinearity2D<half,GELU>;[64];6;300\n"
+       "NonLinearity2D<half,GELU>;[7,7,7];6;170\n"),
       "vertex,x,cycles\nK,-0.5,3\nK,2.25,9\nK,4,15\nK,7.5,24\nK,7.5,26\n",
-      "\xef\xbb\xbfsep=;\r\nA title\r\n\r\nVertex;data;worker_contexts;Cycles;note\r\n"
-      "NonLinearity1D<half,SWISH>;1024;6;1.467,5;\"a \"\"b\"\"\"\r\nTotal;;;1467;\r\n",
-      "vertex|data|data.layout|flag|cycles\nNonLinearity2D<half,SWISH>|64 7|Span||700\n"
-      "a::L|[[0,5],[8]]||true|1e3\na::L|[[1]]||false|12\n# caf\xe9\n",
-      R"({"vertex":"a::J<4>","fields":{"n":3,"r":[1,2]},"target":"bow","expect":{"cycles":9.5}})"
-      "\n// A comment\n"
-      R"({"vertex":"a::J<4u>","fields":{"n":-5,"r":[]},"expect":{"cycles":20}})"
-      "\n"};
+      ("\xef\xbb\xbfsep=;\r\nA title\r\n\r\nVertex;data;worker_contexts;Cycles;note\r\n"
+       "NonLinearity1D<half,SWISH>;1024;6;1.467,5;\"a \"\"b\"\"\"\r\nTotal;;;1467;\r\n"),
+      ("vertex|data|data.layout|flag|cycles\nNonLinearity2D<half,SWISH>|64 7|Span||700\n"
+       "a::L|[[0,5],[8]]||true|1e3\na::L|[[1]]||false|12\n# caf\xe9\n"),
+      (R"({"vertex":"a::J<4>","fields":{"n":3,"r":[1,2]},"target":"bow","expect":{"cycles":9.5}})"
+       "\n// A comment\n"
+       R"({"vertex":"a::J<4u>","fields":{"n":-5,"r":[]},"expect":{"cycles":20}})"
+       "\n")};
   for (std::string& seed : seeds) {
     seed.append(8 - seed.size() % 8, '\n');
   }

@@ -89,9 +89,9 @@ Texts profileSeeds() {
       projectFile("examples/profiles/lab.csv"),
       projectFile("examples/profiles/matmuls.txtpb"),
       projectFile("examples/profiles/collectives.txtpb"),
-      "device,opcode,type,bytes,groups,devicesPerGroup,pattern,bytesPerSecond\n"
-      "sm_90,all-gather,s8,64,2,4,stride 2,5\nsm_90,all-to-all,f16,64,2,2,0 3/1 2,5\n"
-      "sm_90,collective-permute,f32,8,2,2,mutual,5\n",
+      ("device,opcode,type,bytes,groups,devicesPerGroup,pattern,bytesPerSecond\n"
+       "sm_90,all-gather,s8,64,2,4,stride 2,5\nsm_90,all-to-all,f16,64,2,2,0 3/1 2,5\n"
+       "sm_90,collective-permute,f32,8,2,2,mutual,5\n"),
       "constexpr char kTable[] = R\"pb(\n" + tanh + ")pb\";\n",
       tableOf("instruction { opcode: 'dot' shape { element_type: F32 } dot_dimension_numbers {\n"
               "lhs_batch_dimensions: 0 lhs_contracting_dimensions: [2]\n"

@@ -123,19 +123,19 @@ void readQueries(std::string_view input) {
 Texts querySeeds() {
   Texts seeds = referenceQueries();
   const Texts others{
-      R"({"id":[1,"a"],"vertex":"ScaledAdd2D<half,half,half,false>","fields":{"A":[64,7]},)"
-      R"("layouts":{"A":["ShortSpan"]},"target":{"base":"ipu2","workerContexts":8}})",
+      (R"({"id":[1,"a"],"vertex":"ScaledAdd2D<half,half,half,false>","fields":{"A":[64,7]},)"
+       R"("layouts":{"A":["ShortSpan"]},"target":{"base":"ipu2","workerContexts":8}})"),
       R"({"vertex":"xla::Dot<bf16,bf16,f32>","fields":{"b":2,"m":64,"n":8,"k":9},"target":"a100"})",
-      R"({"vertex":"xla::Elementwise<convert,pred>","fields":{"elements":99,"operandBits":8},)"
-      R"("target":"mi350"})",
-      R"({"vertex":"xla::Kernel","target":"h100","fields":{"flops":3000,"operandBytes":[400,40],)"
-      R"("accessedBytes":[800,40],"coalesced":[0,1],"elementBytes":[4,2],"outputBytes":400,)"
-      R"("blocks":2,"threadsPerBlock":64}})",
-      R"({"op":"matmul","m":8,"k":16,"n":4,"groups":1,"type":"half","partialsType":"half",)"
-      R"("accumulate":true,"memoryProportion":0.5})",
-      R"({"op":"conv","batch":1,"field":[6],"kernel":[3],"stride":[2],"paddingLower":[1],)"
-      R"("paddingUpper":[1],"dilation":[1],"inputDilation":[1],"groups":2,"inChannels":4,)"
-      R"("outChannels":2,"type":"float","passes":["forward","backward","update"]})",
+      (R"({"vertex":"xla::Elementwise<convert,pred>","fields":{"elements":99,"operandBits":8},)"
+       R"("target":"mi350"})"),
+      (R"({"vertex":"xla::Kernel","target":"h100","fields":{"flops":3000,"operandBytes":[400,40],)"
+       R"("accessedBytes":[800,40],"coalesced":[0,1],"elementBytes":[4,2],"outputBytes":400,)"
+       R"("blocks":2,"threadsPerBlock":64}})"),
+      (R"({"op":"matmul","m":8,"k":16,"n":4,"groups":1,"type":"half","partialsType":"half",)"
+       R"("accumulate":true,"memoryProportion":0.5})"),
+      (R"({"op":"conv","batch":1,"field":[6],"kernel":[3],"stride":[2],"paddingLower":[1],)"
+       R"("paddingUpper":[1],"dilation":[1],"inputDilation":[1],"groups":2,"inChannels":4,)"
+       R"("outChannels":2,"type":"float","passes":["forward","backward","update"]})"),
       savedPlan(smallPlanner().plan({planner::Matmul{.m = 8, .k = 32, .n = 8}})),
       savedPlan(smallPlanner().plan({planner::Convolution{
           .field = {4, 4}, .kernel = {3, 1}, .inChannels = 8, .outChannels = 8}})),

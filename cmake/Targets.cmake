@@ -27,9 +27,10 @@ function(vcost_compile_options target)
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
   # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105651).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-  if(CMAKE_UNITY_BUILD) # It takes the .cpp files for headers.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  endif()
+  # In a unity build, it takes the .cpp files for headers.
+  set(is_unity $<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>)
+  target_compile_options(${target} PRIVATE
+                         $<$<AND:$<CXX_COMPILER_ID:GNU>,${is_unity}>:-Wno-subobject-linkage>)
   if(VCOST_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
@@ -39,6 +40,14 @@ endfunction()
 # Lets a target include "core/...", "io/..." and "targets/...", which are not installed.
 function(vcost_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# Compiles several files at once, as most of the time goes to their headers. It is for code that no
+# client builds: it would hide a missing #include.
+function(vcost_compile_in_batches target)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+  endif()
 endfunction()
 
 # vcost_library(<name> FOLDERS <folder>... [LINK <library>...] [INTERNAL] [NEEDS_PROTOBUF]): the
@@ -56,7 +65,7 @@ function(vcost_library name)
     set_target_properties(vcost_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   if(arg_INTERNAL)
-    return()
+    vcost_compile_in_batches(vcost_${name})
   elseif(arg_NEEDS_PROTOBUF)
     set_property(GLOBAL APPEND PROPERTY VCOST_PROTOBUF_LIBRARIES vcost_${name})
   else()

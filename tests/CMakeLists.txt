@@ -6,6 +6,7 @@ vcost_program(
   LINK vcost::builtin vcost::model vcost::fitter vcost::plugin vcost::poplar_compat vcost::report
        vcost::onnx_schema vcost::onnx_builder vcost::network_report vcost::fuzzers
        Catch2::Catch2WithMain)
+vcost_compile_in_batches(vcost_tests)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
@@ -23,3 +24,5 @@ foreach(tag core io targets estimators plugin poplar_compat fit graph planner mo
   add_test(NAME ${tag} COMMAND vcost_tests [${tag}] --warn NoAssertions)
 endforeach()
 set_tests_properties(browser PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: chromium")
+# The longest start first.
+set_tests_properties(cli model fit docs PROPERTIES COST 100)

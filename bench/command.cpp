@@ -50,7 +50,7 @@ BENCHMARK(millionThroughJq)->Name("Batch/baseline")->Apply(processRuns<2>);
 template <int Jobs> void millionThroughBatch(benchmark::State& state) {
   timeProcess(state, {VCOST_PROGRAM, "batch", "--jobs", std::to_string(Jobs), millionQueries()});
 }
-BENCHMARK(millionThroughBatch<1>)->Name("Batch/one job")->Apply(processRuns<3>);
+BENCHMARK(millionThroughBatch<1>)->Name("Batch/one job")->Apply(processRuns<5>);
 BENCHMARK(millionThroughBatch<2>)->Name("Batch/two jobs")->Apply(processRuns<3>);
 
 template <int Millions> void millionsThroughPipe(benchmark::State& state) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 #include <limits>
 #include <utility>
 
@@ -138,6 +139,15 @@ private:
   }
 
   void rejectRepeatedKeys(Json object) {
+    // Most objects' keys differ already in their length or their first letter.
+    std::bitset<256> seen;
+    for (const Json member : object) {
+      const std::string_view key = member.key();
+      seen.set((key.size() * 37 + (key.empty() ? 0U : static_cast<unsigned char>(key[0]))) % 256);
+    }
+    if (seen.count() == object.size()) {
+      return;
+    }
     keys_.clear();
     keys_.reserve(object.size());
     for (const Json member : object) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace vcost::io {
 namespace {
@@ -16,11 +17,32 @@ bool isPlain(char letter) {
   return letter >= ' ' && letter != '"' && letter != '\\' && (letter & 0x80) == 0;
 }
 
+/// Whether any of eight bytes is a control, a quote, a backslash or beyond ASCII.
+bool needsCare(std::uint64_t bytes) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  // Subtracting sets the top bit of a byte that is too small.
+  const std::uint64_t suspects = bytes | (bytes - kEach * ' ') | ((bytes ^ (kEach * '"')) - kEach) |
+                                 ((bytes ^ (kEach * '\\')) - kEach);
+  return (suspects & (kEach * 0x80)) != 0;
+}
+
+std::size_t plainPrefix(std::string_view text) {
+  std::size_t length = 0;
+  for (std::uint64_t bytes = 0; length + sizeof bytes <= text.size(); length += sizeof bytes) {
+    std::memcpy(&bytes, text.data() + length, sizeof bytes);
+    if (needsCare(bytes)) {
+      break;
+    }
+  }
+  while (length != text.size() && isPlain(text[length])) {
+    ++length;
+  }
+  return length;
+}
+
 void appendEscaped(std::string& out, std::string_view text) {
   while (!text.empty()) {
-    const auto plain = static_cast<std::size_t>(
-        std::find_if_not(text.begin(), text.end(), [](char letter) { return isPlain(letter); }) -
-        text.begin());
+    const std::size_t plain = plainPrefix(text);
     out.append(text.substr(0, plain));
     text.remove_prefix(plain);
     if (text.empty()) {
@@ -76,7 +98,11 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  raw("\"");
+  if (needsComma_) {
+    *out_ += ',';
+  }
+  needsComma_ = true;
+  *out_ += '"';
   appendEscaped(*out_, text);
   *out_ += '"';
   return *this;

@@ -78,6 +78,19 @@ TEST_CASE("Broken JSON is located", "[io]") {
   CHECK(jsonError(std::string(100, '[')).code() == ErrorCode::Limit);
 }
 
+TEST_CASE("A character is escaped wherever in a string it stands", "[io]") {
+  const auto [letter, escaped] = GENERATE(table<std::string, std::string>({{"\"", R"(\")"},
+                                                                           {"\\", R"(\\)"},
+                                                                           {"\x1f", R"(\u001f)"},
+                                                                           {"\xff", R"(\ufffd)"},
+                                                                           {" ", " "}}));
+  for (std::size_t at = 0; at != 20; ++at) {
+    std::string out;
+    io::JsonWriter(out).value(std::string(20, 'a').insert(at, letter));
+    CHECK(out == '"' + std::string(20, 'a').insert(at, escaped) + '"');
+  }
+}
+
 TEST_CASE("Field values are read as the command line spells them", "[io]") {
   const auto [typed, value] =
       GENERATE(table<std::string, std::string>({{"1e3", "1000"},

@@ -11,3 +11,8 @@ if(VCOST_WITH_XLA)
   vcost_use_internals(vcost_xla)
   vcost_schema(vcost_xla ${CMAKE_CURRENT_SOURCE_DIR}/xla/profiles/vcost_xla.proto)
 endif()
+
+# In one optimised file, GCC 12 warns of a null argument in this module's string comparisons.
+if(TARGET vcost_xla AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set_target_properties(vcost_xla PROPERTIES UNITY_BUILD OFF)
+endif()

@@ -1,7 +1,7 @@
 find_package(benchmark CONFIG REQUIRED)
 
 vcost_program(vcost_bench FOLDERS . LINK vcost::builtin vcost::model vcost::onnx_builder
-                                         vcost::report benchmark::benchmark)
+                                         vcost::commands benchmark::benchmark)
 # The bare formulas are called directly, for comparison.
 target_include_directories(vcost_bench PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_bench PRIVATE VCOST_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")

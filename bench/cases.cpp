@@ -1,7 +1,7 @@
 #include "cases.hpp"
 
 #include "io/line_reader.hpp"
-#include "query/query.hpp"
+#include "io/query.hpp"
 
 #include <set>
 
@@ -19,9 +19,9 @@ std::vector<Case> poplibsCases() {
       files.insert(file.path());
     }
   }
-  query::TargetChooser targets(Target::named("ipu2"));
+  io::TargetChooser targets(Target::named("ipu2"));
   io::JsonParser parser;
-  query::Query query;
+  io::Query query;
   std::vector<Case> cases;
   for (const std::filesystem::path& file : files) {
     io::LineReader reader(file);
@@ -29,7 +29,7 @@ std::vector<Case> poplibsCases() {
       io::forEachLine(block, [&](std::string_view line, std::size_t /*number*/) {
         const io::Json json = parser.parse(line);
         if (!json.at("expect").find("error")) {
-          query::readQuery(json, targets, query);
+          io::readQuery(json, targets, query);
           cases.push_back({std::string(query.vertex), query.fields, *query.target});
         }
       });

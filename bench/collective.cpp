@@ -24,8 +24,8 @@ HoldOut<CollectiveRow> collectiveHoldOut() {
         fmt::format("xla::Collective<{},{}>", row.opcode, row.type),
         {{"bytes", row.bytes}, {"groups", row.groups}, {"devicesPerGroup", row.devicesPerGroup}},
         gpu);
-    return query::relativeError(result.seconds(gpu),
-                                static_cast<double>(row.bytes) / row.bytesPerSecond);
+    return calibration::relativeError(result.seconds(gpu),
+                                      static_cast<double>(row.bytes) / row.bytesPerSecond);
   };
   return {&xla::Tables::collectives, xla::collectiveFamily, errorOn};
 }

@@ -24,8 +24,8 @@ ErrorsByDevice heldOutDotErrors(const xla::Profiles& profiles,
     const Result result =
         registry.estimate(fmt::format("xla::Dot<{},{},{}>", row.lhs, row.rhs, row.out),
                           {{"b", row.b}, {"m", row.m}, {"n", row.n}, {"k", row.k}}, card);
-    return query::relativeError(result.seconds(card),
-                                static_cast<double>(result.flops) / row.flopsPerSecond);
+    return calibration::relativeError(result.seconds(card),
+                                      static_cast<double>(result.flops) / row.flopsPerSecond);
   };
   const HoldOut<DotRow> dots{&xla::Tables::dots, xla::dotFamily, errorOn};
   ErrorsByDevice errors;

@@ -2,7 +2,7 @@
 
 // How well a family predicts the rows of a table that it has not been given.
 
-#include "query/error_statistics.hpp"
+#include "calibration/error_statistics.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/tables.hpp"
 
@@ -50,7 +50,7 @@ template <typename Row> struct HoldOut {
 /// Over several calls, keeps the worst of each figure.
 inline void countErrors(benchmark::State& state, const ErrorsByDevice& byDevice) {
   for (const auto& [device, errors] : byDevice) {
-    const query::ErrorStatistics statistics = query::summarise(errors);
+    const calibration::ErrorStatistics statistics = calibration::summarise(errors);
     double& median = state.counters[device + " median %"].value;
     double& tail = state.counters[device + " p90 %"].value;
     median = std::max(median, 100 * statistics.median);

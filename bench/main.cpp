@@ -4,8 +4,8 @@
 
 #include "cases.hpp"
 #include "data.hpp"
-#include "report/table.hpp"
-#include "report/units.hpp"
+#include "render/table.hpp"
+#include "render/units.hpp"
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
@@ -41,12 +41,12 @@ public:
   }
 
   void Finalize() override {
-    vcost::report::Table table("lrr");
+    vcost::render::Table table("lrr");
     table.add({"benchmark", "fastest", "over baseline"});
     for (const auto& [name, seconds] : fastest_) {
       const auto baseline = fastest_.find(name.substr(0, name.find('/')) + "/baseline");
       const bool compares = baseline != fastest_.end() && baseline->first != name;
-      table.add({name, vcost::report::withPrefix(seconds, "s"),
+      table.add({name, vcost::render::withPrefix(seconds, "s"),
                  compares ? fmt::format("{:.2f}", seconds / baseline->second) : ""});
     }
     fmt::print("{}", table.text());
@@ -57,7 +57,7 @@ public:
 
 private:
   void printCounters() const {
-    vcost::report::Table table("llr");
+    vcost::render::Table table("llr");
     table.add({"benchmark", "counter", "value"});
     for (const auto& [name, counters] : counters_) {
       for (const auto& [counter, value] : counters) {

@@ -1,7 +1,7 @@
 // Runs `vcost model` as a user does, from an ONNX file to an HTML report.
 
+#include "networks/networks.hpp"
 #include "process.hpp"
-#include "tools/networks/networks.hpp"
 
 namespace vcost::bench {
 namespace {

@@ -1,10 +1,10 @@
 // Plans each problem of a file of reference figures, one pass at a time.
 
+#include "calibration/error_statistics.hpp"
 #include "data.hpp"
 #include "io/line_reader.hpp"
-#include "query/error_statistics.hpp"
-#include "query/problem_json.hpp"
-#include "query/target_chooser.hpp"
+#include "io/target_chooser.hpp"
+#include "machines/ipu/planner/problem_json.hpp"
 #include "vcost/builtin.hpp"
 
 #include <sys/resource.h>
@@ -17,14 +17,14 @@ namespace {
 
 void planReferenceCases(benchmark::State& state, const std::string& path) {
   const Registry registry = builtinRegistry();
-  query::TargetChooser targets(Target::named("ipu2"));
+  io::TargetChooser targets(Target::named("ipu2"));
   std::vector<double> milliseconds;
   std::vector<double> errors;
   const auto planLine = [&](std::string_view line, std::size_t /*number*/) {
     io::JsonParser parser;
     const io::Json json = parser.parse(line);
     const planner::Planner planner(registry, targets.choose(json.find("target")));
-    planner::Problem problem = query::readProblem(json);
+    planner::Problem problem = planner::readProblem(json);
     double cycles = 0;
     for (const planner::Pass pass : std::vector(problem.passes)) {
       problem.passes = {pass};
@@ -44,7 +44,7 @@ void planReferenceCases(benchmark::State& state, const std::string& path) {
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  const query::ErrorStatistics error = query::summarise(errors);
+  const calibration::ErrorStatistics error = calibration::summarise(errors);
   std::sort(milliseconds.begin(), milliseconds.end());
   state.counters = {{"error %, median", 100 * error.median},
                     {"error %, 90th", 100 * error.percentile90},

@@ -1,7 +1,7 @@
 // The graph and the planner at their usual size, and at ten times that.
 
+#include "networks/networks.hpp"
 #include "process.hpp"
-#include "tools/networks/networks.hpp"
 
 #include <fmt/core.h>
 

@@ -11,10 +11,18 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-# vcost_sources(<variable> <folder>...): the C++ files in the folders.
+# vcost_sources(<variable> FOLDERS <folder>... TREES <folder>...): the C++ files in them.
 function(vcost_sources variable)
-  list(TRANSFORM ARGN APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;TREES")
+  set(sources "")
+  foreach(folder IN LISTS arg_FOLDERS)
+    file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(APPEND sources ${found})
+  endforeach()
+  foreach(folder IN LISTS arg_TREES)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(APPEND sources ${found})
+  endforeach()
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -27,7 +35,12 @@ function(vcost_compile_options target)
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
   # GCC 12 reports overlapping copies inside std::string that cannot happen (its bug 105651).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-  # In a unity build, it takes the .cpp files for headers.
+  # Most of the time to compile a file goes to its headers. A batch hides a missing #include, which
+  # scripts/lint finds.
+  if(VCOST_UNITY AND NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
+  endif()
+  # In a unity build, GCC takes the .cpp files for headers.
   set(is_unity $<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>)
   target_compile_options(${target} PRIVATE
                          $<$<AND:$<CXX_COMPILER_ID:GNU>,${is_unity}>:-Wno-subobject-linkage>)
@@ -37,25 +50,18 @@ function(vcost_compile_options target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
-# Lets a target include "core/...", "io/..." and "targets/...", which are not installed.
+# Lets a target include "core/...", "io/..." and the rest of lib, which are not installed.
 function(vcost_use_internals target)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 endfunction()
 
-# Compiles several files at once, as most of the time goes to their headers. It is for code that no
-# client builds: it would hide a missing #include.
-function(vcost_compile_in_batches target)
-  if(NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
-  endif()
-endfunction()
-
-# vcost_library(<name> FOLDERS <folder>... [LINK <library>...] [INTERNAL] [NEEDS_PROTOBUF]): the
-# library vcost::<name>. An internal one serves the project's programs, and is not installed. One
-# that needs protobuf, if only through another, is exported apart, so that the rest work without it.
+# vcost_library(<name> FOLDERS <folder>... TREES <folder>... [LINK <library>...] [INTERNAL]
+# [NEEDS_PROTOBUF]): the library vcost::<name>. A tree is a folder with all those below it. An
+# internal library serves the project's programs, and is not installed. One that needs protobuf, if
+# only through another, is exported apart, so that the rest work without it.
 function(vcost_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;NEEDS_PROTOBUF" "" "FOLDERS;LINK")
-  vcost_sources(sources ${arg_FOLDERS})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;NEEDS_PROTOBUF" "" "FOLDERS;TREES;LINK")
+  vcost_sources(sources FOLDERS ${arg_FOLDERS} TREES ${arg_TREES})
   add_library(vcost_${name} STATIC ${sources})
   add_library(vcost::${name} ALIAS vcost_${name})
   set_target_properties(vcost_${name} PROPERTIES EXPORT_NAME ${name})
@@ -65,7 +71,7 @@ function(vcost_library name)
     set_target_properties(vcost_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   if(arg_INTERNAL)
-    vcost_compile_in_batches(vcost_${name})
+    vcost_use_internals(vcost_${name})
   elseif(arg_NEEDS_PROTOBUF)
     set_property(GLOBAL APPEND PROPERTY VCOST_PROTOBUF_LIBRARIES vcost_${name})
   else()
@@ -75,8 +81,8 @@ endfunction()
 
 # vcost_program(<target> FOLDERS <folder>... LINK <library>...)
 function(vcost_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LINK")
-  vcost_sources(sources ${arg_FOLDERS})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;TREES;LINK")
+  vcost_sources(sources FOLDERS ${arg_FOLDERS} TREES ${arg_TREES})
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE ${arg_LINK})
   vcost_compile_options(${target})

@@ -1,5 +1,5 @@
 # Every client needs a target, so the layers that load one are part of vcost::core.
-vcost_library(core FOLDERS core io ${PROJECT_SOURCE_DIR}/targets)
+vcost_library(core TREES core io)
 target_include_directories(vcost_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Distributions do not compile the static Boost.JSON as position-independent code, so a plug-in or
@@ -36,38 +36,35 @@ target_include_directories(
   vcost_poplar_compat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/poplar_compat/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat>)
 
-if(VCOST_WITH_XLA)
-  vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK vcost::popops vcost::popnn
-                                                            vcost::poplin vcost::poprand vcost::xla)
-endif()
-vcost_library(fit FOLDERS fit LINK vcost::core)
-vcost_library(graph FOLDERS graph LINK vcost::core)
-vcost_library(planner FOLDERS planner LINK vcost::graph)
+vcost_library(fit TREES formula LINK vcost::core)
+vcost_library(graph TREES machines/ipu/program LINK vcost::core)
+vcost_library(planner TREES machines/ipu/planner LINK vcost::graph)
 target_link_libraries(vcost_planner PRIVATE Boost::headers)
 if(VCOST_WITH_XLA AND VCOST_ONNX_SCHEMA)
   include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
-  vcost_library(model NEEDS_PROTOBUF FOLDERS model model/onnx model/shapes model/lowering
-                LINK vcost::planner)
+  vcost_library(
+    model NEEDS_PROTOBUF
+    FOLDERS machines
+    TREES work frontends passes machines/ipu/pricing machines/kernels network
+    LINK vcost::planner)
   target_link_libraries(vcost_model PRIVATE vcost::onnx_schema)
   vcost_use_internals(vcost_model)
 endif()
-vcost_library(query INTERNAL FOLDERS query LINK vcost::planner)
-vcost_library(report INTERNAL FOLDERS report LINK vcost::fit vcost::query)
-if(VCOST_WITH_XLA)
-  vcost_library(network_report INTERNAL FOLDERS report/network LINK vcost::model vcost::report)
-  vcost_use_internals(vcost_network_report)
-  vcost_embed(vcost_network_report page_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/network/page.css)
-  vcost_embed(vcost_network_report page_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/report/network/page.js)
-endif()
-
-foreach(library core fit graph planner query report)
+foreach(library core fit graph planner)
   vcost_use_internals(vcost_${library})
 endforeach()
 
-# Only the command searches for formulas, so no client of the libraries needs Eigen.
+if(onnx_is_required)
+  vcost_library(calibration INTERNAL FOLDERS calibration TREES calibration/measurements
+                LINK vcost::fit)
+  vcost_library(commands INTERNAL TREES render commands LINK vcost::calibration vcost::model)
+  vcost_embed(vcost_commands page_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.css)
+  vcost_embed(vcost_commands page_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.js)
+endif()
+
+# Only the command fits, so no client of the libraries needs Eigen.
 if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)
   find_package(Eigen3 CONFIG REQUIRED)
-  vcost_library(fitter INTERNAL FOLDERS fitter LINK vcost::fit vcost::query)
+  vcost_library(fitter INTERNAL TREES calibration/fit LINK vcost::calibration)
   target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
-  vcost_use_internals(vcost_fitter)
 endif()

@@ -1,6 +1,6 @@
 #include "core/field_checks.hpp"
-#include "estimators/common/pointers.hpp"
 #include "poputil/cyclesTables.hpp"
+#include "vcost/detail/pointers.hpp"
 
 namespace {
 

@@ -1,11 +1,11 @@
+#include "commands/model/network_report.hpp"
+#include "commands/model/request.hpp"
 #include "gil.hpp"
 #include "io/file.hpp"
+#include "io/query.hpp"
+#include "machines/ipu/planner/plan_json.hpp"
+#include "machines/ipu/planner/problem_json.hpp"
 #include "native.hpp"
-#include "query/plan_json.hpp"
-#include "query/problem_json.hpp"
-#include "query/query.hpp"
-#include "report/network/network_report.hpp"
-#include "report/network/request.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/fit.hpp"
 #include "vcost/plugin.hpp"
@@ -25,9 +25,9 @@ std::string planAsJson(const Registry& registry, const Target& target, const std
   withoutGil([&] {
     const planner::Planner planner(registry, target);
     const planner::Plan plan =
-        planner.plan(query::readProblem(io::JsonParser().parse(problem)), {top, useBounds});
+        planner.plan(planner::readProblem(io::JsonParser().parse(problem)), {top, useBounds});
     io::JsonWriter json(text);
-    query::writePlan(json.beginObject(), planner, plan);
+    planner::writePlan(json.beginObject(), planner, plan);
     json.endObject();
   });
   return text;
@@ -38,30 +38,30 @@ std::string modelAsJson(const Registry& registry, const py::object& request) {
   using Texts = std::vector<std::string>;
   const auto readType = [&](const char* name) -> std::optional<Type> {
     const auto text = request.attr(name).cast<std::optional<std::string>>();
-    return text ? std::optional(report::parseFloatingType(name, *text)) : std::nullopt;
+    return text ? std::optional(commands::parseFloatingType(name, *text)) : std::nullopt;
   };
   const model::CostOptions options{
       .type = readType("type"),
       .partialsType = readType("partials_type"),
-      .memoryProportion = report::parseProportion(
+      .memoryProportion = commands::parseProportion(
           "memory_proportion", request.attr("memory_proportion").cast<std::string>())};
-  const model::Bindings bindings = report::parseBindings(request.attr("dims").cast<Texts>(),
-                                                         request.attr("inputs").cast<Texts>());
+  const model::Bindings bindings = commands::parseBindings(request.attr("dims").cast<Texts>(),
+                                                           request.attr("inputs").cast<Texts>());
   const auto path = request.attr("path").cast<std::string>();
   const auto machines = request.attr("targets").cast<std::vector<Target>>();
   const auto html = request.attr("html").cast<std::optional<std::string>>();
   const bool strict = request.attr("strict").cast<bool>();
   std::string text;
   withoutGil([&] {
-    const report::NetworkReport costed =
-        report::reportOn(model::loadOnnx(path, bindings), registry, machines, options);
+    const commands::NetworkReport costed =
+        commands::reportOn(model::loadOnnx(path, bindings), registry, machines, options);
     if (strict) {
-      report::requireEveryNodeModelled(costed);
+      commands::requireEveryNodeModelled(costed);
     }
     if (html) {
-      io::writeFile(*html, report::networkHtml(costed));
+      io::writeFile(*html, commands::networkHtml(costed));
     }
-    text = report::networkJson(costed);
+    text = commands::networkJson(costed);
   });
   return text;
 }
@@ -77,8 +77,8 @@ void defineRegistry(py::class_<Registry>& registry, py::module_& module) {
       .def("vertices", &Registry::vertices)
       .def("estimate", [](const Registry& self, std::string_view vertex, const Target& target,
                           const Assignments& values, const Assignments& layouts, bool strict) {
-        const query::Answer answer =
-            query::answer(self, {vertex, &target, toFields(values, layouts)}, strict);
+        const io::Answer answer =
+            io::answer(self, {vertex, &target, toFields(values, layouts)}, strict);
         return py::make_tuple(answer.vertex.name(), answer.vertex.module(),
                               figures(answer.result, target), answer.warnings);
       });

@@ -1,6 +1,6 @@
 #include "core/text.hpp"
+#include "io/target_file.hpp"
 #include "native.hpp"
-#include "targets/loader.hpp"
 #include "vcost/error.hpp"
 #include "xla/profiles/device_description.hpp"
 
@@ -15,7 +15,7 @@ void defineTarget(py::module_& module) {
            [](const Target& target, const Assignments& changes) {
              Settings settings;
              for (const auto& [key, text] : changes) {
-               settings.push_back(targets::parseSetting(fmt::format("{}={}", key, text)));
+               settings.push_back(io::parseSetting(fmt::format("{}={}", key, text)));
              }
              return target.with(settings);
            })
@@ -23,7 +23,7 @@ void defineTarget(py::module_& module) {
            [](const Target& target) {
              std::string text;
              io::JsonWriter json(text);
-             targets::writeTarget(json, target);
+             io::writeTarget(json, target);
              return text;
            })
       .def("vector_width", [](const Target& target, std::string_view name) {

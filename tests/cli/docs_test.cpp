@@ -1,9 +1,9 @@
 // The manual is run, so that it cannot drift from the product.
 
 #include "cli/manual.hpp"
+#include "commands/describe/reference.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
-#include "report/reference.hpp"
 #include "support/shell.hpp"
 
 #include <algorithm>
@@ -104,7 +104,7 @@ std::string helpFrom(const std::string& command) {
 }
 
 TEST_CASE("The reference pages are up to date", "[docs]") {
-  for (const auto& [module, page] : report::referencePages(builtins())) {
+  for (const auto& [module, page] : commands::referencePages(builtins())) {
     INFO(module << ".md is stale; run scripts/reference");
     const bool current = io::readText(inProject("docs/reference/" + module + ".md")) == page;
     CHECK(current);

@@ -1,7 +1,7 @@
 // Input at and past each limit of docs/formats.md, in a gigabyte of address space.
 
+#include "networks/builder.hpp"
 #include "support/shell.hpp"
-#include "tools/networks/builder.hpp"
 
 #include <fmt/core.h>
 

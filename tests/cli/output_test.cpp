@@ -1,7 +1,7 @@
 // A full disk, a closed pipe or a signal leaves no half-written file and no false success.
 
+#include "networks/builder.hpp"
 #include "support/shell.hpp"
-#include "tools/networks/builder.hpp"
 
 #include <fmt/core.h>
 

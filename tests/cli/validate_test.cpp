@@ -11,7 +11,7 @@ constexpr std::string_view kSwishRuns = "vertex,data,cycles\n"
                                         "NonLinearity1D<f16,swish>,1024,1956\n"
                                         "NonLinearity1D<half,SWISH>,1024,2934\n";
 
-TEST_CASE("Validation gives each family's errors and its worst lines", "[cli][measurements]") {
+TEST_CASE("Validation gives each family's errors and its worst lines", "[cli]") {
   const TemporaryFolder folder;
   static_cast<void>(folder.file("runs", kSwishRuns));
   const Outcome outcome = shell(folder, "vcost validate - --json <runs");
@@ -30,7 +30,7 @@ TEST_CASE("Validation gives each family's errors and its worst lines", "[cli][me
   CHECK(lines == std::vector<std::uint64_t>{3, 5, 4});
 }
 
-TEST_CASE("--max-error bounds the worst case", "[cli][measurements]") {
+TEST_CASE("--max-error bounds the worst case", "[cli]") {
   const TemporaryFolder folder;
   static_cast<void>(folder.file("runs", kSwishRuns));
   CHECK(shell(folder, "vcost validate runs --max-error 50").status == 0);
@@ -41,7 +41,7 @@ TEST_CASE("--max-error bounds the worst case", "[cli][measurements]") {
   CHECK(contains(shell(folder, "vcost validate runs --max-error tight").err, "a percentage"));
 }
 
-TEST_CASE("A measurement without an estimate fails the validation", "[cli][measurements]") {
+TEST_CASE("A measurement without an estimate fails the validation", "[cli]") {
   const TemporaryFolder folder;
   static_cast<void>(folder.file("runs", std::string(kSwishRuns) + "acme::New,1,5\n"));
   const Outcome outcome = shell(folder, "vcost validate runs --json");
@@ -51,7 +51,7 @@ TEST_CASE("A measurement without an estimate fails the validation", "[cli][measu
   CHECK(contains(outcome.err, "runs: line 6: "));
 }
 
-TEST_CASE("A sweep validates against itself exactly", "[cli][measurements]") {
+TEST_CASE("A sweep validates against itself exactly", "[cli]") {
   const Outcome outcome =
       shell("vcost sweep 'ScaledAdd2D<half,half,half,false>' A=1:90:7 --target ipu1,bow --csv "
             "--set workerContexts=4,8 --set dataPathWidth=64,128 | vcost validate - --max-error 0");

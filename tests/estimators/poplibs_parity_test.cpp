@@ -1,5 +1,5 @@
 #include "io/line_reader.hpp"
-#include "query/query.hpp"
+#include "io/query.hpp"
 #include "support/testing.hpp"
 
 #include <filesystem>
@@ -8,19 +8,19 @@
 namespace vcost::testing {
 namespace {
 
-using CaseVisitor = std::function<void(const query::Query&, io::Json expect)>;
+using CaseVisitor = std::function<void(const io::Query&, io::Json expect)>;
 
 void forEachPoplibsCase(const CaseVisitor& visit) {
-  query::TargetChooser targets(ipu2());
+  io::TargetChooser targets(ipu2());
   io::JsonParser parser;
-  query::Query query;
+  io::Query query;
   for (const auto& file : std::filesystem::directory_iterator(VCOST_TEST_DATA "/poplibs")) {
     io::LineReader reader(file.path());
     for (io::LineBlock block; reader.next(block);) {
       io::forEachLine(block, [&](std::string_view line, std::size_t /*number*/) {
         INFO(line);
         const io::Json json = parser.parse(line);
-        query::readQuery(json, targets, query);
+        io::readQuery(json, targets, query);
         visit(query, json.at("expect"));
       });
     }
@@ -28,7 +28,7 @@ void forEachPoplibsCase(const CaseVisitor& visit) {
 }
 
 TEST_CASE("Estimates are PopLibs', or the true value where it fails", "[estimators]") {
-  forEachPoplibsCase([](const query::Query& query, io::Json expect) {
+  forEachPoplibsCase([](const io::Query& query, io::Json expect) {
     if (const auto field = expect.find("error")) {
       CHECK(errorOf(query.vertex, query.fields, *query.target).field() == field->string());
       return;
@@ -47,7 +47,7 @@ TEST_CASE("Estimates are PopLibs', or the true value where it fails", "[estimato
 
 TEST_CASE("Every PopLibs vertex has a case, under its canonical name", "[estimators]") {
   std::set<std::string, std::less<>> tested;
-  forEachPoplibsCase([&](const query::Query& query, io::Json) { tested.emplace(query.vertex); });
+  forEachPoplibsCase([&](const io::Query& query, io::Json) { tested.emplace(query.vertex); });
   for (const std::string& family : builtins().families()) {
     for (const std::string& vertex : builtins().vertices(family)) {
       INFO(vertex);
@@ -57,7 +57,7 @@ TEST_CASE("Every PopLibs vertex has a case, under its canonical name", "[estimat
 }
 
 TEST_CASE("A bound query agrees with a named one, and allocates nothing", "[estimators]") {
-  forEachPoplibsCase([](const query::Query& query, io::Json expect) {
+  forEachPoplibsCase([](const io::Query& query, io::Json expect) {
     if (expect.find("error")) {
       return;
     }

@@ -1,7 +1,7 @@
-#include "estimators/xla/tables.hpp"
 #include "support/testing.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/conversion.hpp"
+#include "xla/tables.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 // Drives every family from its declaration alone.
 
+#include "commands/describe/example.hpp"
 #include "io/json_writer.hpp"
-#include "report/example.hpp"
+#include "io/target_file.hpp"
 #include "support/testing.hpp"
-#include "targets/loader.hpp"
 #include "vcost/builtin.hpp"
 
 #include <algorithm>
@@ -61,7 +61,7 @@ public:
 
   /// Most queries start from an example, so that they get past the checks between fields.
   Fields fieldsFor(const VertexType& vertex) {
-    const std::vector<Fields> examples = report::exampleQueries(vertex);
+    const std::vector<Fields> examples = commands::exampleQueries(vertex);
     const Fields& example = examples[below(examples.size())];
     const std::size_t changeOneIn = below(3) == 0 ? 1 : std::max<std::size_t>(2, example.size());
     Fields fields;
@@ -144,7 +144,7 @@ std::string asQueryLine(const VertexType& vertex, const Fields& fields, const Ta
   for (const Field& field : fields) {
     json.member(field.name(), field.view());
   }
-  targets::writeTarget(json.endObject().key("target"), target);
+  io::writeTarget(json.endObject().key("target"), target);
   json.endObject();
   return line;
 }
@@ -152,7 +152,8 @@ std::string asQueryLine(const VertexType& vertex, const Fields& fields, const Ta
 const Registry& withExampleProfiles() {
   static const Registry registry = [] {
     xla::Profiles profiles;
-    CHECK(profiles.load(VCOST_TEST_DATA "/../../" + std::string(report::kExampleProfiles)).empty());
+    CHECK(
+        profiles.load(VCOST_TEST_DATA "/../../" + std::string(commands::kExampleProfiles)).empty());
     return builtinRegistry(profiles);
   }();
   return registry;
@@ -181,7 +182,7 @@ std::string faultOf(const VertexType& vertex, const Fields& fields, const Target
 }
 
 TEST_CASE("Any fields on any target give an estimate or an error that names the cause",
-          "[estimators][property]") {
+          "[estimators]") {
   const Scale scale = GENERATE(Scale::Small, Scale::Extreme);
   QueryGenerator generator(Catch::rngSeed(), scale);
   std::vector<Target> ipus(8, ipu2());
@@ -205,7 +206,7 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
 }
 
 TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]") {
-  const Target gpu = Target::named(report::kExampleGpu);
+  const Target gpu = Target::named(commands::kExampleGpu);
   for (const std::string& family : builtins().families()) {
     for (const std::string& name : builtins().vertices(family)) {
       INFO(name);
@@ -214,8 +215,8 @@ TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]"
       CHECK(vertex.family().runsOn.has_value());
       CHECK(!vertex.family().summary.empty());
       CHECK(vertex.family().parameters.size() == vertex.arguments().size());
-      for (const Fields& fields : report::exampleQueries(vertex)) {
-        INFO(report::exampleCommand(vertex, fields));
+      for (const Fields& fields : commands::exampleQueries(vertex)) {
+        INFO(commands::exampleCommand(vertex, fields));
         const Result result =
             vertex.estimate(fields, vertex.runsOn() == RunsOn::Device ? gpu : ipu2());
         CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));

@@ -1,7 +1,7 @@
 // The kernels are those of XLA's gpu_performance_model_test.cc. The expected times were worked out
 // separately from its formulas, and lie within the tolerances of those tests.
 
-#include "query/query.hpp"
+#include "io/query.hpp"
 #include "support/testing.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/device_keys.hpp"
@@ -48,12 +48,12 @@ double kernelMicroseconds(const Fields& fields) {
 
 std::vector<std::uint64_t> byteList(std::initializer_list<std::uint64_t> each) { return each; }
 
-TEST_CASE("A large write takes XLA's time", "[estimators][xla]") {
+TEST_CASE("A large write takes XLA's time", "[estimators]") {
   CHECK(kernelMicroseconds({{"flops", 0}, {"outputBytes", 40'000'000}, {"elements", 10'000'000}}) ==
         Approx(53.08).margin(0.01));
 }
 
-TEST_CASE("A small addition takes XLA's time", "[estimators][xla]") {
+TEST_CASE("A small addition takes XLA's time", "[estimators]") {
   const KernelTerms add("xla::Elementwise<add,f32>", {{"elements", 1000}});
   CHECK(add.microseconds() == Approx(1.03).margin(0.01));
   CHECK((add.microseconds() - add.microseconds("launch")) * 1410 == Approx(38.4).margin(0.1));
@@ -62,7 +62,7 @@ TEST_CASE("A small addition takes XLA's time", "[estimators][xla]") {
   CHECK(add.notes("limited by memory, but the launch takes longer still"));
 }
 
-TEST_CASE("A large addition takes XLA's time", "[estimators][xla]") {
+TEST_CASE("A large addition takes XLA's time", "[estimators]") {
   const KernelTerms add("xla::Elementwise<add,f32>", {{"elements", 10'000'000}});
   CHECK(static_cast<double>(add.result.cycles) == Approx(220284).margin(100));
   CHECK(add.microseconds() == Approx(157.28).margin(0.01));
@@ -71,7 +71,7 @@ TEST_CASE("A large addition takes XLA's time", "[estimators][xla]") {
   CHECK(add.notes("launched as 19532 x 128 threads"));
 }
 
-TEST_CASE("A broadcast operand is read again from the cache that it fits", "[estimators][xla]") {
+TEST_CASE("A broadcast operand is read again from the cache that it fits", "[estimators]") {
   const auto [bytes, expected] =
       GENERATE(table<std::uint64_t, double>({{40'000, 107.86}, {4'000'000, 129.16}}));
   CHECK(kernelMicroseconds({{"flops", 30'000'000},
@@ -81,7 +81,7 @@ TEST_CASE("A broadcast operand is read again from the cache that it fits", "[est
                             {"elements", 10'000'000}}) == Approx(expected).margin(0.01));
 }
 
-TEST_CASE("Fusing a transpose into a reduction is slow", "[estimators][xla]") {
+TEST_CASE("Fusing a transpose into a reduction is slow", "[estimators]") {
   constexpr std::uint64_t kResults = std::uint64_t{1500} * 32;
   constexpr std::uint64_t kInputs = kResults * 128;
   const auto reduction = [&](std::uint64_t coalesced) {
@@ -97,7 +97,7 @@ TEST_CASE("Fusing a transpose into a reduction is slow", "[estimators][xla]") {
   CHECK(reduction(0) == Approx(513.23).margin(0.02));
 }
 
-TEST_CASE("A fusion with two outputs hides its reduction behind its compute", "[estimators][xla]") {
+TEST_CASE("A fusion with two outputs hides its reduction behind its compute", "[estimators]") {
   constexpr std::uint64_t kRows = std::uint64_t{4} * 28672;
   constexpr std::uint64_t kInputs = kRows * 28672;
   constexpr std::uint64_t kSums = kInputs / 224;
@@ -120,7 +120,7 @@ TEST_CASE("A fusion with two outputs hides its reduction behind its compute", "[
   CHECK(producer(kSumFlops, kSums) / 1000 == Approx(103.68).margin(0.02));
 }
 
-TEST_CASE("The launch shape sets the rate of compute", "[estimators][xla]") {
+TEST_CASE("The launch shape sets the rate of compute", "[estimators]") {
   const Target h100 = Target::named("h100");
   const auto flopsPerNs = [&](Fields fields) {
     fields.insert(fields.end(), {{"flops", 1'000'000'000}, {"outputBytes", 0}});
@@ -134,7 +134,7 @@ TEST_CASE("The launch shape sets the rate of compute", "[estimators][xla]") {
             .notes("launched as 128 x 128 threads"));
 }
 
-TEST_CASE("An elementwise kernel moves the bytes of its opcode's operands", "[estimators][xla]") {
+TEST_CASE("An elementwise kernel moves the bytes of its opcode's operands", "[estimators]") {
   const auto [vertex, read, written] =
       GENERATE(table<std::string, double, double>({{"Elementwise<compare,f32>", 8, 1},
                                                    {"Elementwise<select,half>", 5, 2},
@@ -149,14 +149,14 @@ TEST_CASE("An elementwise kernel moves the bytes of its opcode's operands", "[es
   CHECK(kernel.microseconds("write") == Approx(written));
 }
 
-TEST_CASE("A kernel's lists must agree in length", "[estimators][xla]") {
+TEST_CASE("A kernel's lists must agree in length", "[estimators]") {
   const std::string field = GENERATE("accessedBytes", "coalesced");
   const Fields fields{
       {"flops", 1}, {"outputBytes", 4}, {"operandBytes", byteList({4, 4})}, {field, byteList({1})}};
   CHECK(errorOf("xla::Kernel", fields, slowA6000()).field() == field);
 }
 
-TEST_CASE("The built-in op table has XLA's rows", "[estimators][xla]") {
+TEST_CASE("The built-in op table has XLA's rows", "[estimators]") {
   using CountAndSum = std::pair<std::uint64_t, std::uint64_t>;
   std::map<std::string, CountAndSum> found;
   for (const xla::OpRow& row : xla::builtinOpRows()) {
@@ -172,7 +172,7 @@ TEST_CASE("The built-in op table has XLA's rows", "[estimators][xla]") {
   CHECK(found == published);
 }
 
-TEST_CASE("A gap in the op table gives XLA's number and says so", "[estimators][xla]") {
+TEST_CASE("A gap in the op table gives XLA's number and says so", "[estimators]") {
   const KernelTerms noRow("xla::Op<tanh,bf16>", {}, Target::named("h100"));
   CHECK(noRow.result.cycles == 3);
   CHECK(noRow.result.fidelity == Fidelity::Placeholder);
@@ -187,14 +187,14 @@ TEST_CASE("A gap in the op table gives XLA's number and says so", "[estimators][
   const Fields some{{"elements", 64}};
   CHECK(KernelTerms("Elementwise<tanh,bf16>", some).result.fidelity == Fidelity::Placeholder);
   CHECK(KernelTerms("Elementwise<add,bf16>", some).result.fidelity == Fidelity::Rough);
-  query::Query borrowing;
+  io::Query borrowing;
   borrowing.vertex = "Elementwise<tanh,f32>";
   borrowing.fields = some;
   borrowing.target = &b200;
-  CHECK(query::answer(builtins(), borrowing, true).warnings.size() == 1);
+  CHECK(io::answer(builtins(), borrowing, true).warnings.size() == 1);
 }
 
-TEST_CASE("Loaded op rows override older ones, and the card's come first", "[estimators][xla]") {
+TEST_CASE("Loaded op rows override older ones, and the card's come first", "[estimators]") {
   const xla::OpTable table(
       std::make_shared<const xla::Tables>(xla::Tables{.ops = {{"sm_90", "divide", "s8", 1},
                                                               {"sm_90", "divide", "s8", 2},
@@ -213,14 +213,14 @@ TEST_CASE("Loaded op rows override older ones, and the card's come first", "[est
   CHECK(cycles(b200, "power") == Count(3));
 }
 
-TEST_CASE("A derived target keeps its card's keys", "[estimators][xla]") {
+TEST_CASE("A derived target keeps its card's keys", "[estimators]") {
   const Target mine = Target::fromJson(R"({"base":"sm_100","name":"mine"})");
   const xla::DeviceKeys keys(mine);
   CHECK(std::vector(keys.begin(), keys.end()) ==
         std::vector<std::string_view>{"sm_100_B200", "sm_100", "sm_100_GB200"});
 }
 
-TEST_CASE("A target from a device description keeps its card when renamed", "[estimators][xla]") {
+TEST_CASE("A target from a device description keeps its card when renamed", "[estimators]") {
   const TemporaryFolder folder;
   const Target described = xla::loadDeviceDescription(folder.file("card.txtpb", R"(
     gpu_device_info {
@@ -232,14 +232,13 @@ TEST_CASE("A target from a device description keeps its card when renamed", "[es
   CHECK(*keys.begin() == "sm_100_GB200");
 }
 
-TEST_CASE("Op names are XLA's, and a misspelt one is answered with the nearest",
-          "[estimators][xla]") {
+TEST_CASE("Op names are XLA's, and a misspelt one is answered with the nearest", "[estimators]") {
   CHECK(builtins().resolve("op<ABS, half>").name() == "xla::Op<abs,f16>");
   CHECK(mentions(errorOf("xla::Op<tanhh,f8e5m2>", {}), "did you mean tanh"));
   CHECK(mentions(errorOf("xla::Elementwise<abs,bf17>", {}), "did you mean bf16"));
 }
 
-TEST_CASE("A vertex on the wrong kind of target is an error", "[estimators][xla]") {
+TEST_CASE("A vertex on the wrong kind of target is an error", "[estimators]") {
   CHECK(errorOf("xla::Op<add,f32>", {}).code() == ErrorCode::WrongTarget);
   CHECK(errorOf("xla::Elementwise<add,f32>", {{"elements", 8}}).code() == ErrorCode::WrongTarget);
   CHECK(errorOf("xla::Kernel", {{"flops", 8}, {"outputBytes", 8}}).code() ==
@@ -248,7 +247,7 @@ TEST_CASE("A vertex on the wrong kind of target is an error", "[estimators][xla]
         ErrorCode::WrongTarget);
 }
 
-TEST_CASE("A kernel query allocates nothing", "[estimators][xla]") {
+TEST_CASE("A kernel query allocates nothing", "[estimators]") {
   const auto loop = builtins().bind("Elementwise<exponential-minus-one,f32>", Target::named("b200"),
                                     {"elements"});
   const auto kernel = builtins().bind("xla::Kernel", slowA6000(), {"flops"},

@@ -1,8 +1,7 @@
 # Every build compiles all of this, and the tests replay the seeds. Only the link needs libFuzzer.
 vcost_library(fuzzers INTERNAL FOLDERS fuzzers LINK vcost::builtin vcost::fitter
-                                                    vcost::network_report vcost::onnx_builder)
+                                                    vcost::profile_report vcost::onnx_builder)
 target_link_libraries(vcost_fuzzers PRIVATE vcost::onnx_schema)
-target_include_directories(vcost_fuzzers PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_fuzzers PRIVATE VCOST_ROOT="${PROJECT_SOURCE_DIR}")
 set_target_properties(vcost_fuzzers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

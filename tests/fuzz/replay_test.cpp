@@ -14,7 +14,7 @@ TEST_CASE("Every seed of a fuzzer is good input", "[fuzz]") {
   }
 }
 
-TEST_CASE("A changed seed is read or refused", "[fuzz][property]") {
+TEST_CASE("A changed seed is read or refused", "[fuzz]") {
   Dice dice(Catch::rngSeed());
   for (const Fuzzer& fuzzer : allFuzzers()) {
     const Texts seeds = fuzzer.seeds();

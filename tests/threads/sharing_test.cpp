@@ -1,9 +1,9 @@
 // Each test starts from objects that nothing has used, so that the threads race to fill whatever is
 // worked out on first use.
 
+#include "commands/batch.hpp"
 #include "io/file.hpp"
-#include "query/batch.hpp"
-#include "query/query.hpp"
+#include "io/query.hpp"
 #include "support/testing.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/planner.hpp"
@@ -96,14 +96,14 @@ TEST_CASE("The jobs of a batch share a registry, and keep the order") {
   const std::string queries = folder.file("queries.jsonl", cases + cases + cases + cases + cases);
   const auto answers = [&](std::size_t jobs) {
     const Registry registry = builtinRegistry();
-    const auto answerLine = [&, targets = query::TargetChooser(ipu2()), asked = query::Query()](
-                                io::Json line, io::JsonWriter& result) mutable {
-      query::readQuery(line, targets, asked);
-      query::writeAnswer(result, query::answer(registry, asked, false), *asked.target);
+    const auto answerLine = [&, targets = io::TargetChooser(ipu2()),
+                             asked = io::Query()](io::Json line, io::JsonWriter& result) mutable {
+      io::readQuery(line, targets, asked);
+      io::writeAnswer(result, io::answer(registry, asked, false), *asked.target);
     };
     io::LineReader input(queries);
     std::string output;
-    query::runBatch(input, answerLine, [&](std::string_view text) { output += text; }, jobs);
+    commands::runBatch(input, answerLine, [&](std::string_view text) { output += text; }, jobs);
     return output;
   };
   const std::string inOrder = answers(1);

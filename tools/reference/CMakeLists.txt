@@ -1,1 +1,1 @@
-vcost_program(vcost_reference FOLDERS . LINK vcost::builtin vcost::report)
+vcost_program(vcost_reference FOLDERS . LINK vcost::builtin vcost::commands)

@@ -1,7 +1,7 @@
 // Writes the reference pages into the folder that it is given.
 
+#include "commands/describe/reference.hpp"
 #include "io/file.hpp"
-#include "report/reference.hpp"
 #include "vcost/builtin.hpp"
 
 #include <fmt/core.h>
@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    for (const auto& [module, page] : vcost::report::referencePages(vcost::builtinRegistry())) {
+    for (const auto& [module, page] : vcost::commands::referencePages(vcost::builtinRegistry())) {
       vcost::io::writeFile(fmt::format("{}/{}.md", argv[1], module), page);
     }
   } catch (const std::exception& error) {

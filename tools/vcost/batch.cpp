@@ -1,7 +1,7 @@
-#include "query/batch.hpp"
+#include "commands/batch.hpp"
 
 #include "console.hpp"
-#include "query/query.hpp"
+#include "io/query.hpp"
 #include "shared_options.hpp"
 
 #include <fmt/core.h>
@@ -17,17 +17,17 @@ Exit batch(const Invocation& invocation) {
   const bool strict = invocation.has("--strict");
   std::atomic<std::size_t> warned = 0;
   const auto answerLine = [&, targets = chosenTargets(invocation),
-                           query = query::Query()](io::Json line, io::JsonWriter& result) mutable {
-    query::readQuery(line, targets, query);
-    const query::Answer answer = query::answer(registry, query, strict);
-    query::writeAnswer(result, answer, *query.target);
+                           query = io::Query()](io::Json line, io::JsonWriter& result) mutable {
+    io::readQuery(line, targets, query);
+    const io::Answer answer = io::answer(registry, query, strict);
+    io::writeAnswer(result, answer, *query.target);
     if (!answer.warnings.empty()) {
       ++warned;
     }
   };
   io::LineReader input(invocation.one("file"));
-  const query::BatchTotals totals =
-      query::runBatch(input, answerLine, print, invocation.count("--jobs", 1));
+  const commands::BatchTotals totals =
+      commands::runBatch(input, answerLine, print, invocation.count("--jobs", 1));
   if (warned != 0) {
     printMessage("warning",
                  fmt::format("{} of {} results have warnings", warned.load(), totals.lines));

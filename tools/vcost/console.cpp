@@ -41,7 +41,7 @@ void showProgress(std::string_view activity, std::size_t done, std::size_t total
   }
 }
 
-Exit reportBatch(query::BatchTotals totals) {
+Exit reportBatch(commands::BatchTotals totals) {
   if (totals.failed == 0) {
     return Exit::Success;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "query/batch.hpp"
+#include "commands/batch.hpp"
 
 #include <string_view>
 
@@ -28,6 +28,6 @@ void printMessage(std::string_view kind, std::string_view message) noexcept;
 void showProgress(std::string_view activity, std::size_t done, std::size_t total);
 
 /// Says how many lines failed, if any did.
-[[nodiscard]] Exit reportBatch(query::BatchTotals totals);
+[[nodiscard]] Exit reportBatch(commands::BatchTotals totals);
 
 } // namespace vcost::cli

@@ -1,20 +1,20 @@
+#include "commands/describe/description.hpp"
 #include "console.hpp"
-#include "report/description.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
 namespace {
 
 Exit describe(const Invocation& invocation) {
-  report::Description description =
-      report::describe(chosenRegistry(invocation), invocation.one("name"));
+  commands::Description description =
+      commands::describe(chosenRegistry(invocation), invocation.one("name"));
   for (const char* flag : {"--plugin", "--estimators"}) {
     for (const std::string& path : invocation.all(flag)) {
       description.addToExamples(flag, path);
     }
   }
-  print(invocation.has("--json") ? report::descriptionJson(description)
-                                 : report::descriptionText(description));
+  print(invocation.has("--json") ? commands::descriptionJson(description)
+                                 : commands::descriptionText(description));
   return Exit::Success;
 }
 

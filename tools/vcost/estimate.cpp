@@ -1,6 +1,6 @@
+#include "commands/estimate.hpp"
 #include "console.hpp"
 #include "io/field_reader.hpp"
-#include "report/estimate_report.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -10,20 +10,20 @@ Exit estimate(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   const Target target = chosenTargets(invocation).fallback();
   const std::string vertex = invocation.one("vertex");
-  query::Query query{vertex, &target, {}};
+  io::Query query{vertex, &target, {}};
   for (const std::string& assignment : invocation.all("fields")) {
     const auto [name, text] = io::splitAssignment(assignment);
     query.fields.emplace_back(name, io::parseValue(name, text));
   }
   addLayouts(invocation, query.fields);
 
-  const query::Answer answer = query::answer(registry, query, invocation.has("--strict"));
+  const io::Answer answer = io::answer(registry, query, invocation.has("--strict"));
   for (const std::string& warning : answer.warnings) {
     printMessage("warning", answer.vertex.name() + ": " + warning);
   }
   const bool explain = invocation.has("--explain");
-  print(invocation.has("--json") ? report::estimateJson(answer, query, explain)
-                                 : report::estimateText(answer, query, explain));
+  print(invocation.has("--json") ? commands::estimateJson(answer, query, explain)
+                                 : commands::estimateText(answer, query, explain));
   return Exit::Success;
 }
 

@@ -1,7 +1,7 @@
+#include "commands/fit.hpp"
+#include "calibration/fit/fitter.hpp"
 #include "console.hpp"
-#include "fitter/fitter.hpp"
 #include "io/json_writer.hpp"
-#include "report/fit_report.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -9,17 +9,18 @@ namespace {
 
 Exit fitEstimators(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  query::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation);
   std::vector<std::string> warnings;
-  const std::vector<query::Measurement> measurements =
-      query::readMeasurements(invocation.one("file"), registry, targets, &warnings);
+  const std::vector<calibration::Measurement> measurements =
+      calibration::readMeasurements(invocation.one("file"), registry, targets, &warnings);
   for (const std::string& warning : warnings) {
     printMessage("warning", warning);
   }
-  const fitter::Fits fits = fitter::fitMeasurements(measurements, registry);
-  const std::string json = fit::entriesJson(fits.entries);
-  present(invocation, {{"--output", [&] { return io::indented(json); }}},
-          [&] { return invocation.has("--json") ? json + '\n' : report::fitsText(fits.entries); });
+  const calibration::Fits fits = calibration::fitMeasurements(measurements, registry);
+  const std::string json = formula::entriesJson(fits.entries);
+  present(invocation, {{"--output", [&] { return io::indented(json); }}}, [&] {
+    return invocation.has("--json") ? json + '\n' : commands::fitsText(fits.entries);
+  });
   for (const std::string& warning : fits.warnings) {
     printMessage("warning", warning);
   }

@@ -1,6 +1,6 @@
+#include "commands/graph/graph_report.hpp"
 #include "console.hpp"
-#include "query/program_json.hpp"
-#include "report/graph_report.hpp"
+#include "machines/ipu/program/program_json.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -8,21 +8,21 @@ namespace {
 
 Exit costGraph(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  query::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation);
   Target target = targets.fallback();
   graph::Program program;
   io::readJsonFile(invocation.one("file"), [&](io::Json document) {
     if (!invocation.has("--target")) {
       target = targets.choose(document.find("target")).with(chosenSettings(invocation));
     }
-    program = query::readProgram(document, target.ipu());
+    program = graph::readProgram(document, target.ipu());
   });
   const graph::ProgramCost cost = graph::costOf(program, registry, target);
   checkTotalFidelity(invocation, cost.fidelity());
-  const auto trace = [&] { return report::graphTrace(program, cost, target); };
+  const auto trace = [&] { return commands::graphTrace(program, cost, target); };
   present(invocation, {{"--trace", trace}}, [&] {
-    return invocation.has("--json") ? report::graphJson(cost, target)
-                                    : report::graphText(cost, target);
+    return invocation.has("--json") ? commands::graphJson(cost, target)
+                                    : commands::graphText(cost, target);
   });
   return Exit::Success;
 }

@@ -1,14 +1,14 @@
+#include "commands/list.hpp"
 #include "console.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
-#include "report/vertex_search.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
 namespace {
 
 Exit list(const Invocation& invocation) {
-  const std::vector<std::string> names = report::findVertices(
+  const std::vector<std::string> names = commands::findVertices(
       chosenRegistry(invocation), invocation.one("pattern"), invocation.has("--families"));
   std::string text;
   if (invocation.has("--json")) {

@@ -2,7 +2,7 @@
 #include "console.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
-#include "query/query.hpp"
+#include "io/query.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -46,7 +46,7 @@ Exit fail(const Error& error, bool asJson) {
   if (asJson && error.code() != ErrorCode::Io) {
     std::string line;
     io::JsonWriter json(line);
-    query::writeError(json.beginObject(), error, 0);
+    io::writeError(json.beginObject(), error, 0);
     json.endObject();
     print(line + '\n');
   }

@@ -1,7 +1,7 @@
+#include "commands/model/network_report.hpp"
+#include "commands/model/request.hpp"
 #include "console.hpp"
 #include "core/text.hpp"
-#include "report/network/network_report.hpp"
-#include "report/network/request.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -16,9 +16,9 @@ model::CostOptions costOptions(const Invocation& invocation) {
       value = parse(name, invocation.one(name));
     }
   };
-  read("--type", options.type, report::parseFloatingType);
-  read("--partials-type", options.partialsType, report::parseFloatingType);
-  read("--memory-proportion", options.memoryProportion, report::parseProportion);
+  read("--type", options.type, commands::parseFloatingType);
+  read("--partials-type", options.partialsType, commands::parseFloatingType);
+  read("--memory-proportion", options.memoryProportion, commands::parseProportion);
   return options;
 }
 
@@ -34,20 +34,20 @@ Exit costNetwork(const Invocation& invocation) {
   const model::CostOptions options = costOptions(invocation);
   const model::Network network =
       model::loadOnnx(invocation.one("file"),
-                      report::parseBindings(invocation.all("--dim"), invocation.all("--input")));
-  const report::NetworkReport costed =
-      report::reportOn(network, chosenRegistry(invocation), targets, options);
+                      commands::parseBindings(invocation.all("--dim"), invocation.all("--input")));
+  const commands::NetworkReport costed =
+      commands::reportOn(network, chosenRegistry(invocation), targets, options);
   for (const std::string& warning : costed.warnings) {
     printMessage("warning", printable(warning));
   }
   if (invocation.has("--strict")) {
-    report::requireEveryNodeModelled(costed);
+    commands::requireEveryNodeModelled(costed);
   }
-  present(invocation, {{"--html", [&] { return report::networkHtml(costed); }}}, [&] {
+  present(invocation, {{"--html", [&] { return commands::networkHtml(costed); }}}, [&] {
     if (invocation.has("--csv")) {
-      return report::networkCsv(costed);
+      return commands::networkCsv(costed);
     }
-    return invocation.has("--json") ? report::networkJson(costed) : report::networkText(costed);
+    return invocation.has("--json") ? commands::networkJson(costed) : commands::networkText(costed);
   });
   return Exit::Success;
 }

@@ -1,9 +1,9 @@
+#include "commands/plan.hpp"
+#include "commands/batch.hpp"
 #include "console.hpp"
-#include "query/batch.hpp"
-#include "query/plan_json.hpp"
-#include "query/problem_json.hpp"
-#include "query/program_json.hpp"
-#include "report/plan_report.hpp"
+#include "machines/ipu/planner/plan_json.hpp"
+#include "machines/ipu/planner/problem_json.hpp"
+#include "machines/ipu/program/program_json.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -21,20 +21,21 @@ Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
   }
   std::string text;
   io::JsonWriter json(text);
-  query::writePlan(json.beginObject(), planner, plan);
+  planner::writePlan(json.beginObject(), planner, plan);
   json.endObject();
   const auto saved = [&] { return io::indented(text); };
-  const auto program = [&] { return query::programJson(planner.lower(plan), planner.target()); };
-  present(invocation, {{"--output", saved}, {"--program", program}},
-          [&] { return invocation.has("--json") ? text + '\n' : report::planText(planner, plan); });
+  const auto program = [&] { return graph::programJson(planner.lower(plan), planner.target()); };
+  present(invocation, {{"--output", saved}, {"--program", program}}, [&] {
+    return invocation.has("--json") ? text + '\n' : commands::planText(planner, plan);
+  });
   return Exit::Success;
 }
 
 Exit planOne(std::string_view operation, const Invocation& invocation) {
   const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
-  const std::string text = query::problemJsonFrom(operation, invocation.all("keys"));
+  const std::string text = planner::problemJsonFrom(operation, invocation.all("keys"));
   io::JsonParser parser;
-  const planner::Problem problem = query::readProblem(parser.parse(text));
+  const planner::Problem problem = planner::readProblem(parser.parse(text));
   return presentPlan(invocation, planner, planner.plan(problem, searchOptions(invocation)));
 }
 
@@ -43,22 +44,22 @@ Exit planBatch(const Invocation& invocation) {
   const planner::SearchOptions options = searchOptions(invocation);
   const auto planLine = [&, targets = chosenTargets(invocation)](io::Json line,
                                                                  io::JsonWriter& result) mutable {
-    const planner::Problem problem = query::readProblem(line);
+    const planner::Problem problem = planner::readProblem(line);
     const planner::Planner planner(registry, targets.choose(line.find("target")));
     const planner::Plan plan = planner.plan(problem, options);
     checkTotalFidelity(invocation, plan.fidelity());
-    query::writePlan(result, planner, plan);
+    planner::writePlan(result, planner, plan);
   };
   // A plan takes long enough to be worth printing by itself.
   io::LineReader input(invocation.one("file"), io::LineReader::Blocks::OneLine);
-  return reportBatch(query::runBatch(input, planLine, print, invocation.count("--jobs", 1)));
+  return reportBatch(commands::runBatch(input, planLine, print, invocation.count("--jobs", 1)));
 }
 
 Exit planAgain(const Invocation& invocation) {
   const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
   planner::Plan plan;
   io::readJsonFile(invocation.one("file"),
-                   [&](io::Json saved) { plan = query::costSavedPlan(planner, saved); });
+                   [&](io::Json saved) { plan = planner::costSavedPlan(planner, saved); });
   return presentPlan(invocation, planner, plan);
 }
 

@@ -1,7 +1,7 @@
 #include "console.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
-#include "report/profile_report.hpp"
+#include "profile_report.hpp"
 #include "shared_options.hpp"
 #include "xla/op_table.hpp"
 #include "xla/profiles/conversion.hpp"
@@ -22,8 +22,7 @@ Exit showProfiles(const Invocation& invocation) {
   }
   const xla::Tables tables = paths.empty() ? xla::Tables{xla::builtinOpRows(), {}, {}}
                                            : *xla::Tables::of(loadProfiles(paths));
-  print(invocation.has("--json") ? report::profilesJson(tables, only)
-                                 : report::profilesText(tables, only));
+  print(invocation.has("--json") ? profilesJson(tables, only) : profilesText(tables, only));
   return Exit::Success;
 }
 

@@ -3,7 +3,7 @@
 #include "console.hpp"
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
-#include "targets/loader.hpp"
+#include "io/target_file.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/fit.hpp"
 #include "vcost/plugin.hpp"
@@ -48,9 +48,9 @@ Registry chosenRegistry(const Invocation& invocation) {
 
 Target loadTarget(const std::string& nameOrPath) { return xla::loadTargetOrDevice(nameOrPath); }
 
-query::TargetChooser chosenTargets(const Invocation& invocation) {
-  return query::TargetChooser(loadTarget(invocation.one("--target", "ipu2")),
-                              chosenSettings(invocation));
+io::TargetChooser chosenTargets(const Invocation& invocation) {
+  return io::TargetChooser(loadTarget(invocation.one("--target", "ipu2")),
+                           chosenSettings(invocation));
 }
 
 std::vector<Target> namedTargets(const Invocation& invocation) {
@@ -66,7 +66,7 @@ std::vector<Target> namedTargets(const Invocation& invocation) {
 Settings chosenSettings(const Invocation& invocation) {
   Settings settings;
   for (const std::string& assignment : invocation.all("--set")) {
-    settings.push_back(targets::parseSetting(assignment));
+    settings.push_back(io::parseSetting(assignment));
   }
   return settings;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "query/target_chooser.hpp"
+#include "io/target_chooser.hpp"
 #include "vcost/modules/xla.hpp"
 #include "vcost/registry.hpp"
 
@@ -19,7 +19,7 @@ enum class TargetCount : std::uint8_t { One, Several };
 
 [[nodiscard]] Registry chosenRegistry(const Invocation& invocation);
 /// What `--target` and `--set` ask for.
-[[nodiscard]] query::TargetChooser chosenTargets(const Invocation& invocation);
+[[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation);
 /// Every `--target`, before `--set`.
 [[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);

@@ -1,34 +1,34 @@
+#include "commands/sweep/sweep_report.hpp"
 #include "console.hpp"
-#include "report/sweep_report.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
 namespace {
 
 Exit sweep(const Invocation& invocation) {
-  query::SweepRequest request{.vertex = invocation.one("vertex"),
-                              .fields = invocation.all("fields"),
-                              .targets = namedTargets(invocation),
-                              .settings = invocation.all("--set"),
-                              .strict = invocation.has("--strict")};
+  commands::SweepRequest request{.vertex = invocation.one("vertex"),
+                                 .fields = invocation.all("fields"),
+                                 .targets = namedTargets(invocation),
+                                 .settings = invocation.all("--set"),
+                                 .strict = invocation.has("--strict")};
   addLayouts(invocation, request.layouts);
   const Registry registry = chosenRegistry(invocation);
   const std::string metric = invocation.one("--plot", "cycles");
   if (invocation.has("--svg")) {
-    report::checkPlot(query::sweepAxes(registry, request), metric);
+    commands::checkPlot(commands::sweepAxes(registry, request), metric);
   }
-  const query::Sweep result = query::runSweep(registry, request);
+  const commands::Sweep result = commands::runSweep(registry, request);
   for (const std::string& warning : result.warnings) {
     printMessage("warning", warning);
   }
-  present(invocation, {{"--svg", [&] { return report::sweepSvg(result, metric); }}}, [&] {
+  present(invocation, {{"--svg", [&] { return commands::sweepSvg(result, metric); }}}, [&] {
     if (invocation.has("--json")) {
-      return report::sweepJson(result);
+      return commands::sweepJson(result);
     }
     if (invocation.has("--csv")) {
-      return report::sweepCsv(result);
+      return commands::sweepCsv(result);
     }
-    return invocation.has("--svg") ? std::string() : report::sweepText(result);
+    return invocation.has("--svg") ? std::string() : commands::sweepText(result);
   });
   return Exit::Success;
 }

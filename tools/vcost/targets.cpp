@@ -1,5 +1,5 @@
+#include "commands/targets.hpp"
 #include "console.hpp"
-#include "report/target_report.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -8,12 +8,12 @@ namespace {
 Exit showTargets(const Invocation& invocation) {
   const bool asJson = invocation.has("--json");
   if (!invocation.has("name") && !invocation.has("--target") && !invocation.has("--set")) {
-    print(asJson ? report::builtinTargetsJson() : report::builtinTargetsText());
+    print(asJson ? commands::builtinTargetsJson() : commands::builtinTargetsText());
     return Exit::Success;
   }
   const std::string name = invocation.one("name", invocation.one("--target", "ipu2"));
   const Target target = loadTarget(name).with(chosenSettings(invocation));
-  print(asJson ? report::targetJson(target) : report::targetText(target));
+  print(asJson ? commands::targetJson(target) : commands::targetText(target));
   return Exit::Success;
 }
 

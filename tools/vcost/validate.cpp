@@ -1,5 +1,5 @@
+#include "commands/validate.hpp"
 #include "console.hpp"
-#include "report/validation_report.hpp"
 #include "shared_options.hpp"
 
 #include <fmt/core.h>
@@ -11,24 +11,24 @@ namespace {
 
 Exit validate(const Invocation& invocation) {
   const double tolerance = invocation.has("--max-error")
-                               ? query::parseTolerance(invocation.one("--max-error"))
+                               ? calibration::parseTolerance(invocation.one("--max-error"))
                                : std::numeric_limits<double>::infinity();
   const Registry registry = chosenRegistry(invocation);
-  query::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation);
   const std::string path = invocation.one("file");
   std::vector<std::string> leftOut;
-  query::Validation validation =
-      query::validate(registry, query::readMeasurements(path, registry, targets, &leftOut),
-                      invocation.has("--strict"));
+  calibration::Validation validation = calibration::validate(
+      registry, calibration::readMeasurements(path, registry, targets, &leftOut),
+      invocation.has("--strict"));
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
-  print(invocation.has("--json") ? report::validationJson(validation)
-                                 : report::validationText(validation));
+  print(invocation.has("--json") ? commands::validationJson(validation)
+                                 : commands::validationText(validation));
   for (const std::string& warning : validation.warnings) {
     printMessage("warning", warning);
   }
   for (const auto& [line, error] : validation.failures) {
     printMessage("error",
-                 fmt::format("{}: line {}: {}", query::sourceName(path), line, error.what()));
+                 fmt::format("{}: line {}: {}", calibration::sourceName(path), line, error.what()));
   }
   const std::size_t failed = validation.failures.size();
   const std::size_t total = validation.overall.count + failed;

@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/file.hpp"
-#include "targets/loader.hpp"
+#include "io/target_file.hpp"
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/document.hpp"
@@ -143,9 +143,9 @@ Target loadDeviceDescription(const std::string& path) {
 }
 
 Target loadTargetOrDevice(const std::string& nameOrPath) {
-  return targets::looksLikePath(nameOrPath) && mayDescribeDevice(nameOrPath)
+  return io::looksLikePath(nameOrPath) && mayDescribeDevice(nameOrPath)
              ? loadDeviceDescription(nameOrPath)
-             : targets::loadByNameOrPath(nameOrPath);
+             : io::loadByNameOrPath(nameOrPath);
 }
 
 } // namespace vcost::xla

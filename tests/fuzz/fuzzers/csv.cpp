@@ -1,35 +1,35 @@
 // Measurements, as a table or as JSON Lines in any encoding: validated and fitted.
 
-#include "fitter/fitter.hpp"
+#include "calibration/fit/fitter.hpp"
+#include "calibration/validation.hpp"
+#include "commands/fit.hpp"
+#include "commands/validate.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "query/validation.hpp"
-#include "report/fit_report.hpp"
-#include "report/validation_report.hpp"
 #include "vcost/fit.hpp"
 
 namespace vcost::fuzz {
 namespace {
 
-void fitAndLoad(const std::vector<query::Measurement>& measurements) {
-  const fitter::Fits fits = fitter::fitMeasurements(measurements, builtins());
-  static_cast<void>(report::fitsText(fits.entries));
+void fitAndLoad(const std::vector<calibration::Measurement>& measurements) {
+  const calibration::Fits fits = calibration::fitMeasurements(measurements, builtins());
+  static_cast<void>(commands::fitsText(fits.entries));
   claim("a fitted file loads", [&] {
     Registry registry = builtins();
-    fit::loadEstimators(registry, MemoryFile(fit::entriesJson(fits.entries)).path());
+    fit::loadEstimators(registry, MemoryFile(formula::entriesJson(fits.entries)).path());
     return true;
   });
 }
 
 void readMeasured(std::string_view input) {
-  query::TargetChooser targets(smallIpu());
-  const std::vector<query::Measurement> measurements =
-      query::readMeasurements(MemoryFile(input).path(), builtins(), targets);
-  const query::Validation validation = query::validate(builtins(), measurements, false);
-  for (const query::Validation::Failure& failure : validation.failures) {
+  io::TargetChooser targets(smallIpu());
+  const std::vector<calibration::Measurement> measurements =
+      calibration::readMeasurements(MemoryFile(input).path(), builtins(), targets);
+  const calibration::Validation validation = calibration::validate(builtins(), measurements, false);
+  for (const calibration::Validation::Failure& failure : validation.failures) {
     checkRefusal(failure.error);
   }
-  static_cast<void>(report::validationText(validation));
-  claimIsJson(report::validationJson(validation));
+  static_cast<void>(commands::validationText(validation));
+  claimIsJson(commands::validationJson(validation));
   // A fit takes a hundred times as long as the rest.
   if (input.size() % 8 == 0) {
     attempt([&] { fitAndLoad(measurements); });

@@ -1,9 +1,9 @@
 // An estimator file: saved again, loaded, described and asked.
 
-#include "fit/estimator_file.hpp"
+#include "commands/describe/description.hpp"
+#include "formula/estimator_file.hpp"
 #include "fuzz/fuzzers/harness.hpp"
 #include "io/encoding.hpp"
-#include "report/description.hpp"
 #include "vcost/fit.hpp"
 #include "vcost/modules/popnn.hpp"
 
@@ -18,18 +18,18 @@ Registry popnnRegistry() {
 }
 
 void readEstimators(std::string_view input) {
-  const std::vector<fit::Entry> entries = fit::parseEntries(io::decodeText(input));
-  const std::string saved = fit::entriesJson(entries);
+  const std::vector<formula::Entry> entries = formula::parseEntries(io::decodeText(input));
+  const std::string saved = formula::entriesJson(entries);
   claim("a saved estimator file reads as it was",
-        [&] { return fit::entriesJson(fit::parseEntries(saved)) == saved; });
+        [&] { return formula::entriesJson(formula::parseEntries(saved)) == saved; });
 
   static const Registry base = popnnRegistry();
   static const Target ipu = smallIpu().with({{"extra.rate", 2.5}});
   Registry registry = base;
   fit::loadEstimators(registry, MemoryFile(input).path());
-  for (const fit::Entry& entry : entries) {
+  for (const formula::Entry& entry : entries) {
     const VertexType vertex = registry.resolve(entry.vertex);
-    claimIsJson(report::descriptionJson(report::describe(registry, vertex.name())));
+    claimIsJson(commands::descriptionJson(commands::describe(registry, vertex.name())));
     estimateExamples(vertex, vertex.runsOn() == RunsOn::Device ? h100() : ipu);
   }
 }

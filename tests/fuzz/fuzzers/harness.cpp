@@ -1,10 +1,10 @@
 #include "fuzz/fuzzers/harness.hpp"
 
+#include "commands/describe/example.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
-#include "report/example.hpp"
 #include "vcost/builtin.hpp"
 
 #include <fmt/core.h>
@@ -102,7 +102,7 @@ void claimIsJson(const std::string& text) {
 }
 
 void estimateExamples(const VertexType& vertex, const Target& target) {
-  for (const Fields& fields : report::exampleQueries(vertex)) {
+  for (const Fields& fields : commands::exampleQueries(vertex)) {
     Explanation explanation;
     attempt([&] { static_cast<void>(vertex.estimate(fields, target, &explanation)); });
   }

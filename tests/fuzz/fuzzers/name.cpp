@@ -1,22 +1,22 @@
 // A vertex name: parsed, resolved or advised on, described, and used as a pattern.
 
+#include "commands/describe/description.hpp"
+#include "commands/list.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "report/description.hpp"
-#include "report/vertex_search.hpp"
 
 namespace vcost::fuzz {
 namespace {
 
 void readName(std::string_view input) {
   if (input.find_first_of("*?") != std::string_view::npos) {
-    static_cast<void>(report::findVertices(builtins(), input, true));
+    static_cast<void>(commands::findVertices(builtins(), input, true));
     return;
   }
   const std::string parsed = VertexName::parse(input).text();
   claim("a parsed name parses to itself",
         [&] { return VertexName::parse(parsed).text() == parsed; });
   if (parsed.find('<') == std::string::npos) {
-    claimIsJson(report::descriptionJson(report::describe(builtins(), input)));
+    claimIsJson(commands::descriptionJson(commands::describe(builtins(), input)));
     return;
   }
   const VertexType vertex = builtins().resolve(input);

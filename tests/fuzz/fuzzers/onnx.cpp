@@ -1,8 +1,8 @@
 // An ONNX file: loaded with its shapes, lowered, costed and reported.
 
 #include "fuzz/fuzzers/onnx.hpp"
+#include "commands/model/network_report.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "report/network/network_report.hpp"
 
 #include <algorithm>
 
@@ -21,17 +21,17 @@ void readOnnx(std::string_view input) {
 
   // Most inputs take the quickest way on.
   const bool plans = input.size() % 4 == 0 && network.nodes.size() <= 8;
-  const report::NetworkReport costed =
-      report::reportOn(network, builtins(), {plans ? smallIpu() : h100()}, {.threads = 1});
+  const commands::NetworkReport costed =
+      commands::reportOn(network, builtins(), {plans ? smallIpu() : h100()}, {.threads = 1});
   claim("no estimator threw", [&] {
     return std::ranges::none_of(costed.costs.front().layers, [](const model::Layer& layer) {
       return layer.plan.find("the estimator of module") != std::string::npos;
     });
   });
   if (input.size() % 8 < 2) {
-    claimIsJson(report::networkJson(costed));
-    static_cast<void>(report::networkText(costed) + report::networkCsv(costed) +
-                      report::networkHtml(costed));
+    claimIsJson(commands::networkJson(costed));
+    static_cast<void>(commands::networkText(costed) + commands::networkCsv(costed) +
+                      commands::networkHtml(costed));
   }
 }
 

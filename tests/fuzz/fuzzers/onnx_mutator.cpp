@@ -1,7 +1,7 @@
 // Few changes of single bytes get past protobuf, so these change the parsed model.
 
+#include "frontends/onnx/shapes/operands.hpp"
 #include "fuzz/fuzzers/onnx.hpp"
-#include "model/shapes/operands.hpp"
 
 #include <vcost_onnx.pb.h>
 

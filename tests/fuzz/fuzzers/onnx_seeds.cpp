@@ -1,6 +1,6 @@
 #include "core/text.hpp"
 #include "fuzz/fuzzers/onnx.hpp"
-#include "tools/networks/builder.hpp"
+#include "networks/builder.hpp"
 
 namespace vcost::fuzz {
 namespace {

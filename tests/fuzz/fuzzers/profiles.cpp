@@ -1,7 +1,7 @@
 // One of XLA's files: a device description, or profiles that are shown, converted and asked.
 
 #include "fuzz/fuzzers/harness.hpp"
-#include "report/profile_report.hpp"
+#include "profile_report.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/conversion.hpp"
 
@@ -55,9 +55,9 @@ void readProfiles(std::string_view input) {
     return;
   }
   const xla::Profiles profiles = profilesIn(file);
-  const std::string shown = report::profilesJson(*xla::Tables::of(profiles), {});
+  const std::string shown = cli::profilesJson(*xla::Tables::of(profiles), {});
   claimIsJson(shown);
-  static_cast<void>(report::profilesText(*xla::Tables::of(profiles), {}));
+  static_cast<void>(cli::profilesText(*xla::Tables::of(profiles), {}));
   askProfiles(profiles);
   for (const auto format : {ProfileFormat::Text, ProfileFormat::Binary, ProfileFormat::Csv}) {
     xla::Conversion converted;
@@ -65,7 +65,7 @@ void readProfiles(std::string_view input) {
       claim("a converted file loads, with the same rows or a warning", [&] {
         const xla::Profiles again = profilesIn(MemoryFile(converted.contents));
         return !converted.warnings.empty() ||
-               report::profilesJson(*xla::Tables::of(again), {}) == shown;
+               cli::profilesJson(*xla::Tables::of(again), {}) == shown;
       });
     }
   }

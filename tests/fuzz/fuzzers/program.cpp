@@ -1,10 +1,10 @@
 // A placed program: costed, reported, traced and saved again.
 
+#include "commands/graph/graph_report.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "graph/walk.hpp"
-#include "query/program_json.hpp"
-#include "query/target_chooser.hpp"
-#include "report/graph_report.hpp"
+#include "io/target_chooser.hpp"
+#include "machines/ipu/program/program_json.hpp"
+#include "machines/ipu/program/walk.hpp"
 
 namespace vcost::fuzz {
 namespace {
@@ -12,16 +12,16 @@ namespace {
 void readPlacedProgram(std::string_view input) {
   io::JsonParser parser;
   const io::Json document = parser.parse(input);
-  const Target target = query::TargetChooser(smallIpu()).choose(document.find("target"));
-  const graph::Program program = query::readProgram(document, target.ipu());
+  const Target target = io::TargetChooser(smallIpu()).choose(document.find("target"));
+  const graph::Program program = graph::readProgram(document, target.ipu());
   const graph::ProgramCost cost = graph::costOf(program, builtins(), target);
 
-  static_cast<void>(report::graphText(cost, target));
-  claimIsJson(report::graphJson(cost, target));
-  attempt([&] { claimIsJson(report::graphTrace(program, cost, target)); });
+  static_cast<void>(commands::graphText(cost, target));
+  claimIsJson(commands::graphJson(cost, target));
+  attempt([&] { claimIsJson(commands::graphTrace(program, cost, target)); });
   claim("a saved program costs the same again", [&] {
-    const std::string saved = query::programJson(program, target);
-    const graph::Program again = query::readProgram(parser.parse(saved), target.ipu());
+    const std::string saved = graph::programJson(program, target);
+    const graph::Program again = graph::readProgram(parser.parse(saved), target.ipu());
     return graph::costOf(again, builtins(), target).cycles == cost.cycles;
   });
   // A placement holds each vertex by itself, so a large one is slow.

@@ -1,16 +1,16 @@
 // A query or a planning problem, as a line of a batch or as the words of a command; a saved plan.
 
-#include "query/query.hpp"
+#include "io/query.hpp"
+#include "commands/batch.hpp"
+#include "commands/estimate.hpp"
+#include "commands/plan.hpp"
+#include "commands/sweep/sweep.hpp"
+#include "commands/sweep/sweep_report.hpp"
 #include "core/text.hpp"
 #include "fuzz/fuzzers/harness.hpp"
 #include "io/field_reader.hpp"
-#include "query/batch.hpp"
-#include "query/plan_json.hpp"
-#include "query/problem_json.hpp"
-#include "query/sweep.hpp"
-#include "report/estimate_report.hpp"
-#include "report/plan_report.hpp"
-#include "report/sweep_report.hpp"
+#include "machines/ipu/planner/plan_json.hpp"
+#include "machines/ipu/planner/problem_json.hpp"
 #include "vcost/graph.hpp"
 
 #include <algorithm>
@@ -26,17 +26,17 @@ const planner::Planner& smallPlanner() {
 std::string savedPlan(const planner::Plan& plan) {
   std::string text;
   io::JsonWriter json(text);
-  query::writePlan(json.beginObject(), smallPlanner(), plan);
+  planner::writePlan(json.beginObject(), smallPlanner(), plan);
   json.endObject();
   return text;
 }
 
 void usePlan(const planner::Plan& plan) {
-  static_cast<void>(report::planText(smallPlanner(), plan));
+  static_cast<void>(commands::planText(smallPlanner(), plan));
   const std::string saved = savedPlan(plan);
   claim("a saved plan costs the same again", [&] {
     io::JsonParser parser;
-    return query::costSavedPlan(smallPlanner(), parser.parse(saved)).cycles() == plan.cycles();
+    return planner::costSavedPlan(smallPlanner(), parser.parse(saved)).cycles() == plan.cycles();
   });
   claim("the program of a plan costs what the plan does", [&] {
     return graph::costOf(smallPlanner().lower(plan), builtins(), smallIpu()).cycles ==
@@ -46,16 +46,16 @@ void usePlan(const planner::Plan& plan) {
 
 void answerLine(io::Json line, io::JsonWriter& result) {
   if (line.find("plans")) {
-    usePlan(query::costSavedPlan(smallPlanner(), line));
+    usePlan(planner::costSavedPlan(smallPlanner(), line));
   } else if (line.find("op")) {
-    usePlan(smallPlanner().plan(query::readProblem(line)));
+    usePlan(smallPlanner().plan(planner::readProblem(line)));
   } else {
-    query::TargetChooser targets(smallIpu());
-    query::Query asked;
-    query::readQuery(line, targets, asked);
-    const query::Answer answer = query::answer(builtins(), asked, false);
-    claimIsJson(report::estimateJson(answer, asked, true));
-    query::writeAnswer(result, answer, *asked.target);
+    io::TargetChooser targets(smallIpu());
+    io::Query asked;
+    io::readQuery(line, targets, asked);
+    const io::Answer answer = io::answer(builtins(), asked, false);
+    claimIsJson(commands::estimateJson(answer, asked, true));
+    io::writeAnswer(result, answer, *asked.target);
   }
 }
 
@@ -73,7 +73,7 @@ void readBatch(std::string_view input) {
   const MemoryFile file(input);
   io::LineReader lines(file.path());
   std::string results;
-  query::runBatch(lines, handle, [&](std::string_view more) { results += more; });
+  commands::runBatch(lines, handle, [&](std::string_view more) { results += more; });
   for (const std::string_view result : split(results, '\n')) {
     if (!result.empty()) {
       claimIsJson(std::string(result));
@@ -86,9 +86,9 @@ void readBatch(std::string_view input) {
 
 /// A word that starts with @ is a --layout, and one with + a --set.
 void readSweep(const std::string& vertex, const Texts& words) {
-  query::SweepRequest request{.vertex = vertex,
-                              .targets = {vertex.starts_with("xla") ? h100() : smallIpu()},
-                              .mostPoints = 256};
+  commands::SweepRequest request{.vertex = vertex,
+                                 .targets = {vertex.starts_with("xla") ? h100() : smallIpu()},
+                                 .mostPoints = 256};
   for (const std::string& word : words) {
     if (word.starts_with('@')) {
       const auto [field, layouts] = io::splitAssignment(std::string_view(word).substr(1));
@@ -99,10 +99,10 @@ void readSweep(const std::string& vertex, const Texts& words) {
       request.fields.push_back(word);
     }
   }
-  const query::Sweep sweep = query::runSweep(builtins(), request);
-  static_cast<void>(report::sweepText(sweep) + report::sweepCsv(sweep));
-  claimIsJson(report::sweepJson(sweep));
-  static_cast<void>(report::sweepSvg(sweep, "cycles"));
+  const commands::Sweep sweep = commands::runSweep(builtins(), request);
+  static_cast<void>(commands::sweepText(sweep) + commands::sweepCsv(sweep));
+  claimIsJson(commands::sweepJson(sweep));
+  static_cast<void>(commands::sweepSvg(sweep, "cycles"));
 }
 
 /// A command has a word on each line.
@@ -114,7 +114,7 @@ void readQueries(std::string_view input) {
   const std::vector<std::string_view> words = split(input.substr(1), '\n');
   const Texts assignments(words.begin() + 1, words.end());
   if (words.front() == "matmul" || words.front() == "conv") {
-    readBatch(query::problemJsonFrom(words.front(), assignments));
+    readBatch(planner::problemJsonFrom(words.front(), assignments));
   } else {
     readSweep(std::string(words.front()), assignments);
   }

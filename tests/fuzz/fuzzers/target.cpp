@@ -1,9 +1,9 @@
 // A target file, or a built-in name with a --set on each further line; and then its use.
 
+#include "commands/targets.hpp"
 #include "core/text.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "report/target_report.hpp"
-#include "targets/loader.hpp"
+#include "io/target_file.hpp"
 #include "vcost/planner.hpp"
 
 namespace vcost::fuzz {
@@ -14,7 +14,7 @@ std::optional<Target> targetFrom(std::string_view input) {
   if (input.starts_with('{')) {
     io::JsonParser parser;
     const std::optional<io::Json> base = parser.parse(input).find("base");
-    if (base && targets::looksLikePath(base->string())) {
+    if (base && io::looksLikePath(base->string())) {
       return std::nullopt;
     }
     return Target::fromJson(input);
@@ -22,7 +22,7 @@ std::optional<Target> targetFrom(std::string_view input) {
   const std::vector<std::string_view> lines = split(input, '\n');
   Settings settings;
   for (std::size_t line = 1; line < lines.size(); ++line) {
-    settings.push_back(targets::parseSetting(lines[line]));
+    settings.push_back(io::parseSetting(lines[line]));
   }
   return Target::named(lines.front()).with(settings);
 }
@@ -44,12 +44,12 @@ void readTarget(std::string_view input) {
   if (!target) {
     return;
   }
-  const std::string saved = report::targetJson(*target);
+  const std::string saved = commands::targetJson(*target);
   claim("a target's settings give the same target",
-        [&] { return report::targetJson(Target(target->settings())) == saved; });
+        [&] { return commands::targetJson(Target(target->settings())) == saved; });
   claim("a saved target loads as it was",
-        [&] { return report::targetJson(Target::fromJson(saved)) == saved; });
-  static_cast<void>(report::targetText(*target));
+        [&] { return commands::targetJson(Target::fromJson(saved)) == saved; });
+  static_cast<void>(commands::targetText(*target));
 
   static const std::vector<VertexType> ofIpu = sampleVertices(false);
   static const std::vector<VertexType> ofGpu = sampleVertices(true);
@@ -67,8 +67,8 @@ void readTarget(std::string_view input) {
 Texts targetSeeds() {
   return {projectFile("targets/ipu21.json"),
           projectFile("targets/mi350.json"),
-          report::targetJson(smallIpu()),
-          report::targetJson(h100()),
+          commands::targetJson(smallIpu()),
+          commands::targetJson(h100()),
           R"({"base":"bow","vectorWidth":{"half":8,"float":4},"extra":{"a":{"b":-0.5}}})",
           "ipu1\nworkerContexts=4\nvectorWidth.f16=2\nassumeInterleavedMemory=true\nname=mine",
           "a100\nsms=8\nmatrixFlopsPerSecond.bf16=1e14\ncard=A\narchitecture=sm_90"};

@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "io/file.hpp"
-#include "tools/networks/networks.hpp"
+#include "networks/networks.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "calibration/measurements/measurements.hpp"
+#include "formula/estimator_file.hpp"
+
+#include <string>
+#include <vector>
+
+namespace vcost::calibration {
+
+struct Fits {
+  /// One for each vertex, in the order of their first measurements.
+  std::vector<formula::Entry> entries;
+  std::vector<std::string> warnings;
+};
+
+/// Finds a formula for each measured vertex. One that `registry` has may get a correction of its
+/// estimator. The same measurements always give the same formulas. Errors name the vertex or a
+/// line.
+[[nodiscard]] Fits fitMeasurements(const std::vector<Measurement>& measurements,
+                                   const Registry& registry);
+
+} // namespace vcost::calibration

@@ -1,0 +1,95 @@
+#include "calibration/validation.hpp"
+
+#include "core/text.hpp"
+#include "io/query.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace vcost::calibration {
+namespace {
+
+constexpr std::size_t kMostWarnedLines = 5;
+
+void record(Validation& validation, Measurement measured, const io::Answer& found) {
+  FamilyAccuracy& family = validation.families[found.vertex.family().name];
+  const std::string& module = found.vertex.module();
+  if (std::find(family.modules.begin(), family.modules.end(), module) == family.modules.end()) {
+    family.modules.push_back(module);
+  }
+  const double error = relativeError(static_cast<double>(found.result.cycles), measured.cycles);
+  family.cases.push_back({std::move(measured), found.result.cycles, error});
+}
+
+void summariseFamilies(Validation& validation) {
+  std::vector<double> all;
+  for (auto& [name, family] : validation.families) {
+    std::sort(family.cases.begin(), family.cases.end(),
+              [](const ValidatedCase& a, const ValidatedCase& b) {
+                return std::pair(-std::abs(a.error), a.measured.line) <
+                       std::pair(-std::abs(b.error), b.measured.line);
+              });
+    std::vector<double> errors;
+    for (const ValidatedCase& each : family.cases) {
+      errors.push_back(each.error);
+      all.push_back(each.error);
+    }
+    family.errors = summarise(std::move(errors));
+  }
+  validation.overall = summarise(std::move(all));
+}
+
+} // namespace
+
+std::size_t Validation::countBeyond(double tolerance) const {
+  // An error of exactly the tolerance passes, however the two were rounded.
+  const double limit = tolerance * (1 + 1e-12);
+  std::size_t count = 0;
+  for (const auto& [name, family] : families) {
+    for (const ValidatedCase& each : family.cases) {
+      count += std::abs(each.error) > limit ? 1U : 0U;
+    }
+  }
+  return count;
+}
+
+Validation validate(const Registry& registry, std::vector<Measurement> measurements, bool strict) {
+  Validation validation;
+  std::size_t warned = 0;
+  for (Measurement& measured : measurements) {
+    const std::size_t line = measured.line;
+    try {
+      const io::Answer found =
+          io::answer(registry, {measured.vertex, &measured.target, measured.fields}, strict);
+      if (!found.warnings.empty() && ++warned <= kMostWarnedLines) {
+        validation.warnings.push_back(fmt::format("line {}: {}", line, join(found.warnings, "; ")));
+      }
+      record(validation, std::move(measured), found);
+    } catch (const Error& error) {
+      validation.failures.push_back({line, error});
+    }
+  }
+  if (warned > kMostWarnedLines) {
+    validation.warnings.push_back(
+        fmt::format("{} of {} estimates have warnings", warned, measurements.size()));
+  }
+  summariseFamilies(validation);
+  return validation;
+}
+
+double parseTolerance(std::string_view percent) {
+  std::string_view digits = trimmed(percent);
+  digits.remove_suffix(digits.ends_with('%') ? 1 : 0);
+  const std::optional<ValueView> number = io::parseNumber(trimmed(digits));
+  if (!number || number->real() < 0) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("--max-error is {}, but it must be a percentage, such as 5 or 0.5%",
+                            inQuotes(percent)));
+  }
+  return number->real() / 100;
+}
+
+} // namespace vcost::calibration

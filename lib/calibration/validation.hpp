@@ -1,0 +1,52 @@
+#pragma once
+
+#include "calibration/error_statistics.hpp"
+#include "calibration/measurements/measurements.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::calibration {
+
+/// A measurement beside its estimate.
+struct ValidatedCase {
+  Measurement measured;
+  std::uint64_t estimated = 0;
+  double error = 0; ///< As `relativeError` gives it.
+};
+
+struct FamilyAccuracy {
+  ErrorStatistics errors;
+  std::vector<std::string> modules; ///< Those that answered.
+  std::vector<ValidatedCase> cases; ///< The worst first.
+};
+
+/// Every measurement is either among the cases of a family or among the failures.
+struct Validation {
+  struct Failure {
+    std::size_t line;
+    Error error;
+  };
+
+  std::map<std::string, FamilyAccuracy> families;
+  ErrorStatistics overall;
+  std::vector<Failure> failures;
+  /// The warnings of the first few estimates that have any, each with its line.
+  std::vector<std::string> warnings;
+
+  /// How many estimates are off by more than `tolerance`, a fraction of the measurement.
+  [[nodiscard]] std::size_t countBeyond(double tolerance) const;
+};
+
+/// If `strict`, a placeholder is a failure.
+[[nodiscard]] Validation validate(const Registry& registry, std::vector<Measurement> measurements,
+                                  bool strict);
+
+/// Reads "5" or "5%" as 0.05. Throws BadInput.
+[[nodiscard]] double parseTolerance(std::string_view percent);
+
+} // namespace vcost::calibration

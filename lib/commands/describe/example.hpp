@@ -1,0 +1,22 @@
+#pragma once
+
+#include "vcost/registry.hpp"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::commands {
+
+/// What the examples of device families run on. The path is relative to the project's root.
+inline constexpr std::string_view kExampleGpu = "h100";
+inline constexpr std::string_view kExampleProfiles = "examples/profiles/collectives.txtpb";
+
+/// Queries that show how to use `vertex`: first one with its required fields, then one for each
+/// other way to give them.
+[[nodiscard]] std::vector<Fields> exampleQueries(const VertexType& vertex);
+
+/// The command line that runs one of them, quoted for a shell.
+[[nodiscard]] std::string exampleCommand(const VertexType& vertex, const Fields& fields);
+
+} // namespace vcost::commands

@@ -1,0 +1,110 @@
+#include "commands/validate.hpp"
+
+#include "core/text.hpp"
+#include "io/json_writer.hpp"
+#include "io/query.hpp"
+#include "render/table.hpp"
+#include "render/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace vcost::commands {
+namespace {
+
+using calibration::ErrorStatistics;
+using calibration::ValidatedCase;
+
+constexpr std::size_t kWorstCasesShown = 3;
+
+/// An exact estimate is not among them.
+std::span<const ValidatedCase> worstCasesOf(const calibration::FamilyAccuracy& family) {
+  std::size_t count = std::min(kWorstCasesShown, family.cases.size());
+  while (count != 0 && family.cases[count - 1].error == 0) {
+    --count;
+  }
+  return std::span(family.cases).first(count);
+}
+
+std::string signedPercent(double fraction) {
+  return (fraction > 0 ? "+" : "") + render::percent(fraction);
+}
+
+std::vector<std::string> accuracyRow(const std::string& name, const std::string& modules,
+                                     const ErrorStatistics& errors) {
+  return {name,
+          modules,
+          std::to_string(errors.count),
+          render::percent(errors.median),
+          render::percent(errors.percentile90),
+          render::percent(errors.worst),
+          signedPercent(errors.bias)};
+}
+
+void writeStatistics(io::JsonWriter& json, const ErrorStatistics& errors) {
+  json.member("count", errors.count)
+      .member("medianPercent", 100 * errors.median)
+      .member("p90Percent", 100 * errors.percentile90)
+      .member("worstPercent", 100 * errors.worst)
+      .member("biasPercent", 100 * errors.bias);
+}
+
+void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
+  json.beginObject().member("line", each.measured.line).member("vertex", each.measured.vertex);
+  json.member("target", each.measured.target.name()).key("fields").beginObject();
+  for (const Field& field : each.measured.fields) {
+    json.member(field.name(), field.view());
+  }
+  json.endObject().member("measured", each.measured.cycles).member("estimated", each.estimated);
+  json.member("errorPercent", 100 * each.error).endObject();
+}
+
+} // namespace
+
+std::string validationText(const calibration::Validation& validation) {
+  if (validation.families.empty()) {
+    return {};
+  }
+  render::Table summary("ll");
+  summary.add({"family", "module", "count", "median", "90th", "worst", "bias"});
+  render::Table worst("rrrrl", 2);
+  worst.add({"line", "measured", "estimated", "error", "vertex"});
+  for (const auto& [name, family] : validation.families) {
+    summary.add(accuracyRow(name, join(family.modules, ", "), family.errors));
+    for (const ValidatedCase& each : worstCasesOf(family)) {
+      worst.add({std::to_string(each.measured.line), fmt::format("{}", each.measured.cycles),
+                 std::to_string(each.estimated), signedPercent(each.error), each.measured.vertex});
+    }
+  }
+  if (validation.families.size() > 1) {
+    summary.add(accuracyRow("all", "", validation.overall));
+  }
+  return summary.text() + (validation.overall.worst == 0 ? "" : "\nWorst cases\n" + worst.text());
+}
+
+std::string validationJson(const calibration::Validation& validation) {
+  std::string text;
+  io::JsonWriter json(text);
+  writeStatistics(json.beginObject(), validation.overall);
+  json.key("families").beginArray();
+  for (const auto& [name, family] : validation.families) {
+    json.beginObject().member("family", name).array("modules", family.modules);
+    writeStatistics(json, family.errors);
+    json.key("worstCases").beginArray();
+    for (const ValidatedCase& each : worstCasesOf(family)) {
+      writeValidatedCase(json, each);
+    }
+    json.endArray().endObject();
+  }
+  json.endArray().key("failures").beginArray();
+  for (const auto& [line, error] : validation.failures) {
+    io::writeError(json.beginObject(), error, line);
+    json.endObject();
+  }
+  json.endArray().array("warnings", validation.warnings).endObject();
+  return text + '\n';
+}
+
+} // namespace vcost::commands

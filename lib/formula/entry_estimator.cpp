@@ -1,0 +1,142 @@
+#include "formula/entry_estimator.hpp"
+
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace vcost::formula {
+namespace {
+
+/// `formula` must have an input that `vertex` lacks.
+const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex) {
+  return *std::find_if(formula.inputs().begin(), formula.inputs().end(), [&](const auto& input) {
+    return !read(vertex.value(input.field), input.reading);
+  });
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void rejectMissing(const Formula& formula,
+                                                          const Vertex& vertex) {
+  const Formula::Input& input = missingInput(formula, vertex);
+  vertex.reject(input.field, fmt::format("must be given as a {}, for the formula {}",
+                                         input.reading == Reading::Itself ? "number" : "list",
+                                         inQuotes(formula.text())));
+}
+
+[[gnu::cold, gnu::noinline]] std::string outsideWarning(const Range& range) {
+  const std::string quantity = printable(range.quantity.text());
+  return range.least == range.most
+             ? fmt::format("{} is outside the measured range: it was always {}", quantity,
+                           range.least)
+             : fmt::format("{} is outside the measured range, {} to {}", quantity, range.least,
+                           range.most);
+}
+
+[[gnu::cold, gnu::noinline]] std::string fallbackWarning(const Entry& entry, const Vertex& vertex) {
+  const Formula::Input& input = missingInput(entry.cycles, vertex);
+  return fmt::format("the query does not give {}, so the fallback {} answers",
+                     printable(spell(input.field, input.reading)),
+                     inQuotes(entry.fallback->text()));
+}
+
+[[gnu::cold, gnu::noinline]] void explain(const Entry& entry, const Formula& used, double added,
+                                          Explanation& explanation) {
+  if (used.usesBuiltin() && !explanation.breakdown.empty()) {
+    explanation.breakdown.push_back({"correction", added, "cycles"});
+  }
+  explanation.notes.push_back("cycles = " + printable(used.text()));
+  if (entry.error && &used == &entry.cycles) {
+    explanation.notes.push_back(
+        fmt::format("cross-validated error on {} rows: median {:.2f}%, worst {:.2f}%",
+                    entry.error->rows, 100 * entry.error->median, 100 * entry.error->worst));
+  }
+}
+
+} // namespace
+
+std::vector<const Formula*> formulasOf(const Entry& entry) {
+  std::vector<const Formula*> formulas{&entry.cycles};
+  for (const std::optional<Formula>* formula : {&entry.fallback, &entry.flops}) {
+    if (*formula) {
+      formulas.push_back(&**formula);
+    }
+  }
+  for (const Range& range : entry.ranges) {
+    formulas.push_back(&range.quantity);
+  }
+  return formulas;
+}
+
+EntryEstimator::EntryEstimator(Entry entry, bool overrides)
+    : entry_(std::move(entry)), asksReplaced_(overrides && !entry_.flops) {
+  for (const Formula* formula : formulasOf(entry_)) {
+    asksReplaced_ |= formula->usesBuiltin();
+  }
+}
+
+Result EntryEstimator::askReplaced(const Vertex& vertex, const Target& target) const {
+  Explanation* explanation = vertex.explanation();
+  if (explanation == nullptr || entry_.cycles.usesBuiltin()) {
+    return vertex.replaced(target);
+  }
+  // Its reasons are those of a figure that is not used.
+  Explanation before = *explanation;
+  const Result result = vertex.replaced(target);
+  *explanation = std::move(before);
+  return result;
+}
+
+Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) const {
+  const Result replaced = asksReplaced_ ? askReplaced(vertex, target) : Result();
+  const auto builtin = static_cast<double>(replaced.cycles);
+  Explanation* explanation = vertex.explanation();
+  Fidelity fidelity = *entry_.fidelity;
+  bool doubtful = false;
+  const auto doubt = [&](Fidelity atBest, const auto& warning) {
+    doubtful = true;
+    fidelity = std::max(fidelity, atBest);
+    if (explanation != nullptr) {
+      explanation->warnings.emplace_back(warning());
+    }
+  };
+  const auto countOf = [&](const Formula& formula, std::optional<double> value) {
+    if (!value) {
+      rejectMissing(formula, vertex);
+    }
+    if (*value <= -0.5) {
+      doubt(Fidelity::Placeholder, [] { return "the formula is negative here, so 0 stands in"; });
+    }
+    return *value < 0 ? Count() : Count::round(*value);
+  };
+
+  const Formula* used = &entry_.cycles;
+  std::optional<double> value = used->evaluate(vertex, target, builtin);
+  if (!value && entry_.fallback) {
+    doubt(Fidelity::Rough, [&] { return fallbackWarning(entry_, vertex); });
+    used = &*entry_.fallback;
+    value = used->evaluate(vertex, target, builtin);
+  }
+  const Count cycles = countOf(*used, value);
+  const Count flops = entry_.flops
+                          ? countOf(*entry_.flops, entry_.flops->evaluate(vertex, target, builtin))
+                          : replaced.flops;
+  for (const Range& range : entry_.ranges) {
+    const std::optional<double> quantity = range.quantity.evaluate(vertex, target, builtin);
+    if (quantity && (*quantity < range.least || *quantity > range.most)) {
+      doubt(Fidelity::Rough, [&] { return outsideWarning(range); });
+    }
+  }
+  if (used->usesBuiltin() && replaced.fidelity == Fidelity::Placeholder) {
+    doubt(Fidelity::Placeholder, [] { return "the figure that it corrects is a placeholder"; });
+  }
+  if (explanation != nullptr) {
+    explain(entry_, *used, cycles.real() - builtin, *explanation);
+  }
+  const bool keepsUnit = asksReplaced_ && !entry_.runsOn;
+  return {cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : std::nullopt, fidelity,
+          doubtful};
+}
+
+} // namespace vcost::formula

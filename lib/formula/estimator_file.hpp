@@ -1,0 +1,56 @@
+#pragma once
+
+// The estimator file, as docs/formats.md describes it.
+
+#include "formula/formula.hpp"
+#include "vcost/registry.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vcost::formula {
+
+/// The values that a quantity took in the measurements.
+struct Range {
+  Formula quantity;
+  double least = 0;
+  double most = 0;
+};
+
+/// Relative errors on measurements that the fit had not seen.
+struct Accuracy {
+  std::uint64_t rows = 0;
+  double median = 0;
+  double worst = 0;
+};
+
+/// The estimator of one vertex.
+struct Entry {
+  std::string vertex;
+  Formula cycles;
+  /// Answers a query that lacks a field of `cycles`.
+  std::optional<Formula> fallback{};
+  std::optional<Formula> flops{};
+  std::string summary{};
+  std::optional<RunsOn> runsOn{};
+  std::optional<Fidelity> fidelity{};
+  /// Beyond those of the estimator that it overrides.
+  std::optional<FieldSpecs> fields{};
+  std::vector<Range> ranges{};
+  std::optional<Accuracy> error{};
+};
+
+/// Errors name the vertex, but not the file.
+[[nodiscard]] std::vector<Entry> parseEntries(std::string_view text);
+/// The file, on one line.
+[[nodiscard]] std::string entriesJson(const std::vector<Entry>& entries);
+
+/// Whether `vertex` is of a family that `registry` has, by its full name or a short one.
+[[nodiscard]] bool isOfKnownFamily(const Registry& registry, std::string_view vertex);
+/// The estimator that an entry for `vertex` overrides; nothing if the vertex is new. Throws if a
+/// new one would take over the short name of another family.
+[[nodiscard]] std::optional<VertexType> overriddenBy(const Registry& registry,
+                                                     std::string_view vertex);
+
+} // namespace vcost::formula

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "vcost/target.hpp"
+#include "vcost/vertex.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::formula {
+
+/// How a field becomes one number.
+enum class Reading : std::uint8_t { Itself, Length, Sum, Max };
+
+/// Nothing if `value` is absent, or of a shape that cannot be read that way.
+[[nodiscard]] std::optional<double> read(const ValueView& value, Reading reading);
+
+/// As a formula spells it: "n", "sum(rows)" or "'batch size'".
+[[nodiscard]] std::string spell(std::string_view field, Reading reading);
+
+/// Arithmetic on a vertex's fields, its target and the estimator that it overrides, such as
+/// "40 + 18*ceil(n/24)". docs/formats.md has the syntax.
+class Formula {
+public:
+  /// A formula's name for the cycles of the estimator that it overrides.
+  static constexpr std::string_view kBuiltin = "builtin";
+
+  struct Input {
+    std::string field;
+    Reading reading;
+  };
+
+  /// Throws BadInput, with the column.
+  explicit Formula(std::string_view text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
+  [[nodiscard]] bool usesBuiltin() const { return usesBuiltin_; }
+
+  /// Nothing if one of its inputs cannot be read. It allocates only to throw.
+  [[nodiscard]] std::optional<double> evaluate(const Vertex& vertex, const Target& target,
+                                               double builtin) const;
+
+private:
+  class Parser;
+
+  static constexpr std::size_t kDeepestNesting = 16;
+  /// Each level of nesting can leave three operands waiting: of a call, a sum and a product.
+  static constexpr std::size_t kStackSize = 3 * (kDeepestNesting + 1);
+
+  enum class Operation : std::uint8_t {
+    Number,
+    Field,
+    Builtin,
+    IpuKey,
+    GpuKey,
+    VectorWidth,
+    Clock,
+    Extra,
+    Negate,
+    Ceil,
+    Floor,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Min,
+    Max,
+  };
+
+  /// One instruction of a stack machine.
+  struct Step {
+    Operation operation;
+    Reading reading = Reading::Itself;
+    Type type{};
+    double number = 0;
+    Count IpuTarget::* ipuKey = nullptr;
+    Count GpuTarget::* gpuKey = nullptr;
+    /// Shared, so that `key` stays valid in a copy.
+    std::shared_ptr<const std::string> name{};
+    FieldKey key = "";
+  };
+
+  [[nodiscard]] static double readTarget(const Step& step, const Target& target);
+  [[nodiscard]] double combine(Operation operation, double left, double right) const;
+
+  std::string text_;
+  std::vector<Step> steps_;
+  std::vector<Input> inputs_;
+  bool usesBuiltin_ = false;
+};
+
+} // namespace vcost::formula

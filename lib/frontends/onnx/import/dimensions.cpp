@@ -1,0 +1,218 @@
+#include "frontends/onnx/import/dimensions.hpp"
+
+#include "core/text.hpp"
+#include "frontends/onnx/import/tensors.hpp"
+#include "frontends/onnx/shapes/infer.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace vcost::model {
+namespace {
+
+using StoredDimension = onnx::TensorShapeProto::Dimension;
+
+const auto& dimensionsOf(const onnx::ValueInfoProto& declared) {
+  return declared.type().tensor_type().shape().dim();
+}
+
+/// Some exporters write -1 for an open dimension.
+std::optional<std::uint64_t> fixedExtent(const StoredDimension& dimension) {
+  if (dimension.has_dim_value() && dimension.dim_value() >= 0) {
+    return static_cast<std::uint64_t>(dimension.dim_value());
+  }
+  return std::nullopt;
+}
+
+std::string declaredText(const onnx::ValueInfoProto& declared) {
+  if (!declared.type().tensor_type().has_shape()) {
+    return "no shape";
+  }
+  std::vector<std::string> parts;
+  for (const StoredDimension& dimension : dimensionsOf(declared)) {
+    if (dimension.has_dim_value()) {
+      parts.push_back(std::to_string(dimension.dim_value()));
+    } else {
+      parts.push_back(dimension.dim_param().empty() ? "?" : printable(dimension.dim_param()));
+    }
+  }
+  return fmt::format("the shape [{}]", join(parts, ", "));
+}
+
+std::set<std::string> symbolsOf(const onnx::GraphProto& graph) {
+  std::set<std::string> symbols;
+  for (const auto* list : {&graph.input(), &graph.value_info(), &graph.output()}) {
+    for (const onnx::ValueInfoProto& declared : *list) {
+      for (const StoredDimension& dimension : dimensionsOf(declared)) {
+        symbols.insert(dimension.dim_param());
+      }
+    }
+  }
+  symbols.erase("");
+  return symbols;
+}
+
+/// Up to IR version 3, every weight is listed as an input too.
+std::vector<const onnx::ValueInfoProto*> fedInputs(const onnx::GraphProto& graph) {
+  std::set<std::string_view> weights;
+  for (const onnx::TensorProto& weight : graph.initializer()) {
+    weights.insert(weight.name());
+  }
+  for (const onnx::SparseTensorProto& weight : graph.sparse_initializer()) {
+    weights.insert(weight.values().name());
+  }
+  std::vector<const onnx::ValueInfoProto*> inputs;
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    if (!weights.contains(input.name())) {
+      inputs.push_back(&input);
+    }
+  }
+  return inputs;
+}
+
+template <typename Value>
+void refuseStrayBindings(const std::map<std::string, Value>& bound,
+                         const std::set<std::string>& names, std::string_view what) {
+  for (const auto& [name, value] : bound) {
+    if (!names.contains(name)) {
+      const std::string advice =
+          names.empty() ? "it has none, so leave the binding out"
+                        : suggest(name, fmt::format("{}s", what), {names.begin(), names.end()});
+      throw Error(
+          ErrorCode::BadInput,
+          fmt::format("the network has no {} {}; {}", what, inQuotes(name), printable(advice)),
+          name);
+    }
+  }
+}
+
+void checkAgainstDeclared(const onnx::ValueInfoProto& input, const Shape& shape) {
+  if (!input.type().tensor_type().has_shape()) {
+    return;
+  }
+  const auto refuse = [&](const std::string& problem) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("the input {} has {}, but --input gives it {}", inQuotes(input.name()),
+                            declaredText(input), problem),
+                input.name());
+  };
+  if (std::ssize(shape) != dimensionsOf(input).size()) {
+    refuse(fmt::format("the rank {}", shape.size()));
+  }
+  for (std::size_t axis = 0; const StoredDimension& dimension : dimensionsOf(input)) {
+    if (fixedExtent(dimension).value_or(shape[axis]) != shape[axis]) {
+      refuse(fmt::format("{} on axis {}", shape[axis], axis));
+    }
+    ++axis;
+  }
+}
+
+/// Names every flag that is missing at once, so that one more try is enough.
+[[noreturn]] void
+refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
+                 const std::map<std::string, std::optional<std::uint64_t>>& known) {
+  std::vector<std::string> flags;
+  std::set<std::string_view> named;
+  for (const onnx::ValueInfoProto* input : open) {
+    bool needsWholeShape = !input->type().tensor_type().has_shape();
+    for (const StoredDimension& dimension : dimensionsOf(*input)) {
+      const std::string& symbol = dimension.dim_param();
+      const auto found = known.find(symbol);
+      if (symbol.empty()) {
+        needsWholeShape = needsWholeShape || !fixedExtent(dimension);
+      } else if ((found == known.end() || !found->second) && named.insert(symbol).second) {
+        flags.push_back(fmt::format("--dim {}=N", printable(symbol)));
+      }
+    }
+    if (needsWholeShape) {
+      flags.push_back(fmt::format("--input {}=NxN...", printable(input->name())));
+    }
+  }
+  const onnx::ValueInfoProto& first = *open.front();
+  throw Error(ErrorCode::BadInput,
+              fmt::format("the input {} has {}; bind what is open with {}", inQuotes(first.name()),
+                          declaredText(first), join(flags, " ")),
+              first.name());
+}
+
+} // namespace
+
+BoundDimensions::BoundDimensions(const onnx::GraphProto& graph, const Bindings& bindings) {
+  const std::vector<const onnx::ValueInfoProto*> fed = fedInputs(graph);
+  std::set<std::string> names;
+  for (const onnx::ValueInfoProto* input : fed) {
+    names.insert(input->name());
+    if (const auto given = bindings.inputs.find(input->name()); given != bindings.inputs.end()) {
+      checkAgainstDeclared(*input, given->second);
+      learnFrom(*input, given->second);
+    }
+  }
+  refuseStrayBindings(bindings.inputs, names, "input");
+  refuseStrayBindings(bindings.dims, symbolsOf(graph), "symbolic dimension");
+  for (const auto& [symbol, value] : bindings.dims) {
+    values_[symbol] = value;
+  }
+
+  std::vector<const onnx::ValueInfoProto*> open;
+  for (const onnx::ValueInfoProto* input : fed) {
+    Tensor& tensor = inputs_.emplace_back(Tensor{.name = input->name()});
+    takeDeclaredType(*input, tensor);
+    const auto given = bindings.inputs.find(input->name());
+    tensor.shape = given != bindings.inputs.end() ? given->second : shapeOf(*input);
+    const bool isContainer = input->type().value_case() != onnx::TypeProto::VALUE_NOT_SET &&
+                             !input->type().has_tensor_type();
+    if (tensor.shape) {
+      try {
+        checkShapeLimits(*tensor.shape);
+      } catch (const Error& error) {
+        throw error.within(fmt::format("the input {}", inQuotes(tensor.name)));
+      }
+    } else if (!isContainer) {
+      open.push_back(input);
+    }
+  }
+  if (!open.empty()) {
+    refuseOpenInputs(open, values_);
+  }
+}
+
+void BoundDimensions::learnFrom(const onnx::ValueInfoProto& input, const Shape& shape) {
+  for (std::size_t axis = 0; const StoredDimension& dimension : dimensionsOf(input)) {
+    const std::uint64_t extent = shape[axis++];
+    if (!dimension.dim_param().empty()) {
+      auto& value = values_.try_emplace(dimension.dim_param(), extent).first->second;
+      if (value != extent) {
+        value.reset();
+      }
+    }
+  }
+}
+
+std::optional<Shape> BoundDimensions::shapeOf(const onnx::ValueInfoProto& declared) const {
+  if (!declared.type().tensor_type().has_shape()) {
+    return std::nullopt;
+  }
+  Shape shape;
+  for (const StoredDimension& dimension : dimensionsOf(declared)) {
+    const auto bound = values_.find(dimension.dim_param());
+    const auto extent = bound != values_.end() ? bound->second : fixedExtent(dimension);
+    if (!extent) {
+      return std::nullopt;
+    }
+    shape.push_back(*extent);
+  }
+  return shape;
+}
+
+void takeDeclaredType(const onnx::ValueInfoProto& declared, Tensor& tensor) {
+  const onnx::TypeProto& type = declared.type();
+  if (type.tensor_type().elem_type() != onnx::TensorProto::UNDEFINED) {
+    setElementType(tensor, type.tensor_type().elem_type());
+  } else if (type.value_case() != onnx::TypeProto::VALUE_NOT_SET && !type.has_tensor_type()) {
+    tensor.kind = Tensor::Kind::Other;
+  }
+}
+
+} // namespace vcost::model

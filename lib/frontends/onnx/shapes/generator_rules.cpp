@@ -1,0 +1,117 @@
+// Operators that make a tensor from a shape or a few numbers.
+
+#include "frontends/onnx/shapes/folding.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vcost::model::shapes {
+namespace {
+
+void shapeOf(const Operands& op) {
+  op.setType(Int64);
+  const Dims shape = op.shape(0);
+  const std::int64_t rank = std::ssize(shape);
+  const auto bound = [&](std::string_view name, std::int64_t fallback) {
+    const std::int64_t axis = std::clamp(op.node().integer(name, fallback), -rank, rank);
+    return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+  };
+  const std::size_t start = bound("start", 0);
+  const Dims extents = between(shape, start, std::max(start, bound("end", rank)));
+  op.setShape({std::ssize(extents)});
+  storeIntegers(op.result(), extents);
+}
+
+void sizeOf(const Operands& op) {
+  op.setType(Int64);
+  op.setShape({});
+  storeIntegers(op.result(), {product(op.shape(0))});
+}
+
+void constantOfShape(const Operands& op) {
+  op.setType(op.node().integer("to", Float32));
+  op.setShape(op.integers(0));
+  if (!foldable(op.result())) {
+    return;
+  }
+  const std::size_t count = op.result().elements().value();
+  const auto value = op.node().attributes.find("value");
+  if (op.has("value") && std::holds_alternative<double>(value->second)) {
+    storeReals(op.result(), std::vector(count, std::get<double>(value->second)));
+  } else {
+    storeIntegers(op.result(), Dims(count, op.node().integer("value", 0)));
+  }
+}
+
+template <typename Number> std::vector<Number> progression(Number start, Number step, Count count) {
+  std::vector<Number> values;
+  for (Number index = 0; values.size() < count; ++index) {
+    values.push_back(start + (index * step));
+  }
+  return values;
+}
+
+double realScalar(const Operands& op, std::size_t input) {
+  const auto values = numbersOf(op.input(input));
+  if (!values) {
+    throw Undetermined{};
+  }
+  require(values->size() == 1, "a scalar input must hold one number");
+  return values->front();
+}
+
+void range(const Operands& op) {
+  const double delta = realScalar(op, 2);
+  require(delta != 0, "the step of a range must not be 0");
+  if (op.input(0).kind == Tensor::Kind::Float) {
+    const double start = realScalar(op, 0);
+    op.setShape({wholePart(std::max(std::ceil((realScalar(op, 1) - start) / delta), 0.0))});
+    if (foldable(op.result())) {
+      storeReals(op.result(), progression(start, delta, op.result().elements()));
+    }
+    return;
+  }
+  const std::int64_t start = op.scalar(0);
+  const std::int64_t step = op.scalar(2);
+  const std::int64_t span = step > 0 ? minus(op.scalar(1), start) : minus(start, op.scalar(1));
+  op.setShape({span > 0 ? ((span - 1) / (step > 0 ? step : minus(0, step))) + 1 : 0});
+  if (foldable(op.result())) {
+    storeIntegers(op.result(), progression(start, step, op.result().elements()));
+  }
+}
+
+void oneHot(const Operands& op) {
+  op.copyType(2);
+  Dims shape = op.shape(0);
+  const std::size_t axis = axisIn(op.node().integer("axis", -1), shape.size() + 1);
+  shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(axis), wholePart(realScalar(op, 1)));
+  op.setShape(shape);
+}
+
+void generatedLike(const Operands& op) {
+  if (op.has("dtype")) {
+    op.setType(op.positive("dtype"));
+  }
+  op.setShape(op.shape(0));
+}
+
+void generated(const Operands& op) {
+  op.setType(op.node().integer("dtype", Float32));
+  op.setShape(op.node().integers("shape"));
+}
+
+} // namespace
+
+std::vector<Rule> generatorRules() {
+  return {
+      {"Shape", 1, shapeOf},
+      {"Size", 1, sizeOf},
+      {"ConstantOfShape", 1, constantOfShape},
+      {"Range", 3, range},
+      {"OneHot", 3, oneHot},
+      {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", 1, generatedLike},
+      {"RandomNormal RandomUniform", 0, generated},
+  };
+}
+
+} // namespace vcost::model::shapes

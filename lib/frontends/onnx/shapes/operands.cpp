@@ -1,0 +1,236 @@
+#include "frontends/onnx/shapes/operands.hpp"
+
+#include "core/text.hpp"
+#include "frontends/onnx/shapes/infer.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace vcost::model::shapes {
+namespace {
+
+constexpr std::string_view kBeyond63Bits = "a size does not fit in 63 bits";
+
+std::string bracketed(const Dims& dims) {
+  std::vector<std::string> extents;
+  for (const std::int64_t extent : between(dims, 0, std::min(dims.size(), kMostDimensions))) {
+    extents.push_back(std::to_string(extent));
+  }
+  return fmt::format("[{}]", join(extents, ", "));
+}
+
+void requireTensorShape(const Dims& dims) {
+  if (dims.size() > kMostDimensions) {
+    reject(fmt::format("a tensor has {} dimensions, and the limit is {}", dims.size(),
+                       kMostDimensions));
+  }
+  // Zeros are skipped, so that the product of any few extents is known to fit.
+  std::int64_t elements = 1;
+  for (const std::int64_t extent : dims) {
+    if (extent < 0) {
+      reject(fmt::format("the shape {} has a negative extent", bracketed(dims)));
+    }
+    elements = times(elements, std::max<std::int64_t>(extent, 1));
+  }
+}
+
+} // namespace
+
+void reject(const std::string& problem) { throw Error(ErrorCode::BadInput, problem); }
+
+void require(bool ok, std::string_view problem) {
+  if (!ok) {
+    reject(std::string(problem));
+  }
+}
+
+void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims& b) {
+  if (!ok) {
+    reject(fmt::format("{} do not agree: {} and {}", what, bracketed(a), bracketed(b)));
+  }
+}
+
+std::int64_t plus(std::int64_t a, std::int64_t b) {
+  require(!__builtin_add_overflow(a, b, &a), kBeyond63Bits);
+  return a;
+}
+
+std::int64_t minus(std::int64_t a, std::int64_t b) {
+  require(!__builtin_sub_overflow(a, b, &a), kBeyond63Bits);
+  return a;
+}
+
+std::int64_t times(std::int64_t a, std::int64_t b) {
+  require(!__builtin_mul_overflow(a, b, &a), kBeyond63Bits);
+  return a;
+}
+
+std::int64_t product(std::span<const std::int64_t> extents) {
+  return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, times);
+}
+
+std::int64_t wholePart(double value) {
+  require(std::abs(value) < 0x1p63, kBeyond63Bits);
+  return static_cast<std::int64_t>(value);
+}
+
+std::size_t axisIn(std::int64_t axis, std::size_t rank) {
+  const std::int64_t index = axis < 0 ? axis + static_cast<std::int64_t>(rank) : axis;
+  if (index < 0 || std::cmp_greater_equal(index, rank)) {
+    reject(fmt::format("the axis {} is out of range for a rank of {}", axis, rank));
+  }
+  return static_cast<std::size_t>(index);
+}
+
+std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank) {
+  std::vector<std::size_t> indices;
+  std::vector<bool> seen(rank);
+  for (const std::int64_t axis : axes) {
+    const std::size_t index = indices.emplace_back(axisIn(axis, rank));
+    if (seen[index]) {
+      reject(fmt::format("the axis {} is given twice", index));
+    }
+    seen[index] = true;
+  }
+  return indices;
+}
+
+Dims firstAxes(std::size_t count) {
+  Dims axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Dims between(const Dims& dims, std::size_t first, std::size_t last) {
+  const auto part = std::span(dims).subspan(first, last - first);
+  return {part.begin(), part.end()};
+}
+
+Dims joined(Dims front, const Dims& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+Dims broadcast(const Dims& a, const Dims& b) {
+  Dims result = a.size() < b.size() ? b : a;
+  const Dims& shorter = a.size() < b.size() ? a : b;
+  std::size_t axis = result.size() - shorter.size();
+  for (const std::int64_t extent : shorter) {
+    std::int64_t& other = result[axis++];
+    requireAgreement(extent == other || extent == 1 || other == 1, "the shapes to broadcast", a, b);
+    other = other == 1 ? extent : other;
+  }
+  return result;
+}
+
+bool Operands::has(std::size_t input) const {
+  return input < node_->inputs.size() && node_->inputs[input];
+}
+
+bool Operands::has(std::string_view attribute) const {
+  return node_->attributes.contains(attribute);
+}
+
+bool Operands::flag(std::string_view attribute) const { return node_->integer(attribute, 0) != 0; }
+
+std::int64_t Operands::positive(std::string_view attribute) const {
+  const std::int64_t value = node_->integer(attribute, 0);
+  if (value < 1) {
+    reject(fmt::format("the attribute '{}' must be given, and be at least 1", attribute));
+  }
+  return value;
+}
+
+const Tensor& Operands::input(std::size_t index) const {
+  const std::optional<TensorId> id = has(index) ? node_->inputs[index] : std::nullopt;
+  if (!id) {
+    reject(fmt::format("input {} is missing", index + 1));
+  }
+  return tensors_->at(*id);
+}
+
+Dims Operands::shape(std::size_t index, std::size_t leastRank) const {
+  const Tensor& tensor = input(index);
+  if (!tensor.shape) {
+    throw Undetermined{};
+  }
+  Dims dims;
+  for (const std::uint64_t extent : *tensor.shape) {
+    require(std::in_range<std::int64_t>(extent), kBeyond63Bits);
+    dims.push_back(static_cast<std::int64_t>(extent));
+  }
+  requireTensorShape(dims);
+  if (dims.size() < leastRank) {
+    reject(fmt::format("the input {} needs at least {} axes, but its shape is {}",
+                       inQuotes(tensor.name), leastRank, bracketed(dims)));
+  }
+  return dims;
+}
+
+const Dims& Operands::integers(std::size_t index) const {
+  static const Dims kNone;
+  const Tensor& tensor = input(index);
+  if (tensor.integers) {
+    return *tensor.integers;
+  }
+  if (product(shape(index)) == 0) {
+    return kNone;
+  }
+  if (tensor.reals) {
+    reject(fmt::format("the input {} must hold integers", inQuotes(tensor.name)));
+  }
+  throw Undetermined{};
+}
+
+std::int64_t Operands::scalar(std::size_t index) const {
+  const Dims& values = integers(index);
+  if (values.size() != 1) {
+    reject(fmt::format("the input {} must hold one number", inQuotes(input(index).name)));
+  }
+  return values.front();
+}
+
+Dims Operands::list(std::string_view attribute, std::size_t index) const {
+  return has(index) ? integers(index) : node_->integers(attribute);
+}
+
+Tensor* Operands::find(std::size_t output) const {
+  const std::optional<TensorId> id =
+      output < node_->outputs.size() ? node_->outputs[output] : std::nullopt;
+  return id ? &tensors_->at(*id) : nullptr;
+}
+
+Tensor& Operands::result() const {
+  Tensor* tensor = find(0);
+  if (tensor == nullptr) {
+    reject("the first output is missing");
+  }
+  return *tensor;
+}
+
+void Operands::setShape(const Dims& dims, std::size_t output) const {
+  requireTensorShape(dims);
+  if (Tensor* tensor = find(output)) {
+    tensor->shape = Shape(dims.begin(), dims.end());
+  }
+}
+
+void Operands::setType(std::int64_t onnxType, std::size_t output) const {
+  if (Tensor* tensor = find(output)) {
+    setElementType(*tensor, onnxType);
+  }
+}
+
+void Operands::copyType(std::size_t from, std::size_t output) const {
+  if (Tensor* tensor = find(output)) {
+    tensor->kind = input(from).kind;
+    tensor->bits = input(from).bits;
+  }
+}
+
+} // namespace vcost::model::shapes

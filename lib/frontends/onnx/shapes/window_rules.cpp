@@ -1,0 +1,187 @@
+// Convolutions and poolings, whose attributes are completed on the way.
+
+#include "core/text.hpp"
+#include "frontends/onnx/shapes/operands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vcost::model::shapes {
+namespace {
+
+/// `count` numbers, none below `least`, which is also their default.
+Dims windowAttribute(const Operands& op, std::string_view name, std::size_t count,
+                     std::int64_t least) {
+  Dims values = op.node().integers(name);
+  if (values.empty()) {
+    values.assign(count, least);
+  }
+  if (values.size() != count || *std::min_element(values.begin(), values.end()) < least) {
+    reject(fmt::format("'{}' must hold {} numbers of at least {}", name, count, least));
+  }
+  return values;
+}
+
+struct SlidingWindow {
+  Dims kernel;
+  Dims strides;
+  Dims dilations;
+  Dims pads;
+  std::string autoPad;
+
+  SlidingWindow(const Operands& op, std::size_t axes)
+      : kernel(windowAttribute(op, "kernel_shape", axes, 1)),
+        strides(windowAttribute(op, "strides", axes, 1)),
+        dilations(windowAttribute(op, "dilations", axes, 1)),
+        pads(windowAttribute(op, "pads", 2 * axes, 0)),
+        autoPad(op.node().text("auto_pad", "NOTSET")) {
+    if (autoPad == "VALID") {
+      pads.assign(pads.size(), 0);
+    } else if (!same() && autoPad != "NOTSET" && !autoPad.empty()) {
+      reject(fmt::format("'auto_pad' is {}; it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER",
+                         inQuotes(autoPad)));
+    }
+  }
+
+  [[nodiscard]] bool same() const { return autoPad == "SAME_UPPER" || autoPad == "SAME_LOWER"; }
+  [[nodiscard]] std::int64_t reach(std::size_t axis) const {
+    return plus(times(kernel[axis] - 1, dilations[axis]), 1);
+  }
+  [[nodiscard]] std::int64_t padding(std::size_t axis) const {
+    return plus(pads[axis], pads[axis + kernel.size()]);
+  }
+  void sharePadding(std::size_t axis, std::int64_t wanted) {
+    const std::int64_t total = std::max<std::int64_t>(wanted, 0);
+    pads[axis] = autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
+    pads[axis + kernel.size()] = total - pads[axis];
+  }
+  void complete(Node& node) const {
+    node.attributes["kernel_shape"] = kernel;
+    node.attributes["strides"] = strides;
+    node.attributes["dilations"] = dilations;
+    node.attributes["pads"] = pads;
+    node.attributes.erase("auto_pad");
+    node.attributes.erase("output_shape");
+  }
+};
+
+/// The shape that sliding a window over `x` gives.
+Dims slide(const Operands& op, const Dims& x, std::int64_t channels) {
+  SlidingWindow window(op, x.size() - 2);
+  const bool roundsUp = op.flag("ceil_mode") && !window.same();
+  Dims shape{x[0], channels};
+  for (std::size_t axis = 0; axis + 2 < x.size(); ++axis) {
+    const std::int64_t extent = x[axis + 2];
+    const std::int64_t stride = window.strides[axis];
+    if (window.same()) {
+      window.sharePadding(axis, minus(window.reach(axis), ((extent - 1) % stride) + 1));
+    }
+    const std::int64_t room = plus(extent, window.padding(axis)) - window.reach(axis);
+    const std::int64_t travel = roundsUp ? plus(room, stride - 1) : room;
+    requireAgreement(travel >= 0, "the padded input and the window", x, window.kernel);
+    std::int64_t steps = travel / stride;
+    // Rounding up adds no window that would start in the padding at the end.
+    if (roundsUp && times(steps, stride) >= extent + window.pads[axis]) {
+      --steps;
+    }
+    shape.push_back(plus(steps, 1));
+  }
+  window.complete(op.node());
+  return shape;
+}
+
+/// The shape of the weights, from which "kernel_shape" is set.
+Dims adoptKernel(const Operands& op, std::size_t input) {
+  const Dims x = op.shape(0, 3);
+  Dims weights = op.shape(input);
+  requireAgreement(x.size() == weights.size(), "the ranks of the input and the weights", x,
+                   weights);
+  const Dims kernel = between(weights, 2, weights.size());
+  const Dims declared = op.node().integers("kernel_shape");
+  requireAgreement(declared.empty() || declared == kernel, "'kernel_shape' and the weights",
+                   declared, weights);
+  op.node().attributes["kernel_shape"] = kernel;
+  return weights;
+}
+
+std::int64_t groupsOf(const Operands& op) { return op.has("group") ? op.positive("group") : 1; }
+
+void requireBias(const Operands& op, std::int64_t channels) {
+  if (op.has(2)) {
+    requireAgreement(product(op.shape(2)) == channels, "the bias and the output channels",
+                     op.shape(2), {channels});
+  }
+}
+
+std::int64_t convolveWith(const Operands& op, std::size_t input) {
+  const Dims weights = adoptKernel(op, input);
+  const Dims x = op.shape(0);
+  requireAgreement(x[1] == times(weights[1], groupsOf(op)) && weights[0] % groupsOf(op) == 0,
+                   "the channels of the input and the weights", x, weights);
+  op.setShape(slide(op, x, weights[0]));
+  return weights[0];
+}
+
+void conv(const Operands& op) { requireBias(op, convolveWith(op, 1)); }
+
+void convInteger(const Operands& op) {
+  op.setType(Int32);
+  convolveWith(op, 1);
+}
+
+void convQuantized(const Operands& op) {
+  op.copyType(7);
+  convolveWith(op, 3);
+}
+
+void convTranspose(const Operands& op) {
+  const Dims weights = adoptKernel(op, 1);
+  const Dims x = op.shape(0);
+  requireAgreement(x[1] == weights[0] && x[1] % groupsOf(op) == 0,
+                   "the channels of the input and the weights", x, weights);
+  const std::size_t axes = x.size() - 2;
+  SlidingWindow window(op, axes);
+  Dims extra = windowAttribute(op, "output_padding", axes, 0);
+  const Dims wanted = op.node().integers("output_shape");
+  requireAgreement(wanted.empty() || wanted.size() == axes || wanted.size() == x.size(),
+                   "'output_shape' and the input", wanted, x);
+  Dims shape{x[0], times(weights[1], groupsOf(op))};
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const std::int64_t extent = x[axis + 2];
+    const std::int64_t spread = plus(times(extent - 1, window.strides[axis]), window.reach(axis));
+    if (window.same() || !wanted.empty()) {
+      const std::int64_t goal = wanted.empty() ? times(extent, window.strides[axis])
+                                               : wanted[wanted.size() - axes + axis];
+      // Pads only trim, so what the output has beyond the kernel's reach is output padding.
+      extra[axis] = std::max(extra[axis], minus(goal, spread));
+      window.sharePadding(axis, minus(plus(spread, extra[axis]), goal));
+    }
+    shape.push_back(minus(plus(spread, extra[axis]), window.padding(axis)));
+  }
+  window.complete(op.node());
+  op.node().attributes["output_padding"] = extra;
+  op.setShape(shape);
+  requireBias(op, shape[1]);
+}
+
+void pool(const Operands& op) {
+  require(!op.node().integers("kernel_shape").empty(), "the attribute 'kernel_shape' is missing");
+  op.setType(Int64, 1);
+  const Dims x = op.shape(0, 3);
+  const Dims shape = slide(op, x, x[1]);
+  op.setShape(shape);
+  op.setShape(shape, 1);
+}
+
+} // namespace
+
+std::vector<Rule> windowRules() {
+  return {
+      {"Conv com.microsoft.FusedConv", 2, conv}, {"ConvInteger", 2, convInteger},
+      {"QLinearConv", 8, convQuantized},         {"ConvTranspose", 2, convTranspose},
+      {"AveragePool LpPool MaxPool", 1, pool},
+  };
+}
+
+} // namespace vcost::model::shapes

@@ -1,0 +1,78 @@
+#include "io/query.hpp"
+
+#include "core/text.hpp"
+#include "io/field_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace vcost::io {
+
+bool isRemarkLine(std::string_view line) {
+  line = trimmed(line);
+  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
+
+void readQuery(Json json, TargetChooser& targets, Query& query) {
+  if (!json.is(JsonKind::Object)) {
+    json.reject(R"(a query: {"vertex":"...","fields":{...}}, one to a line)");
+  }
+  json.allowOnly({"vertex", "target", "fields", "layouts", "id", "expect", "note"});
+  query.vertex = json.at("vertex").string();
+  query.target = &targets.choose(json.find("target"));
+  readFields(json.find("fields"), json.find("layouts"), query.fields);
+}
+
+Answer answer(const Registry& registry, const Query& query, bool strict) {
+  Answer found{registry.resolve(query.vertex), {}, {}};
+  found.result = found.vertex.estimate(query.fields, *query.target);
+  if (!found.result.doubtful) {
+    return found;
+  }
+  // Asking again is rare, and spares every other query the cost of an explanation.
+  Explanation explanation;
+  found.result = found.vertex.estimate(query.fields, *query.target, &explanation);
+  const Fidelity fidelity = found.result.fidelity;
+  found.warnings = std::move(explanation.warnings);
+  if (fidelity == Fidelity::Placeholder && found.warnings.empty()) {
+    found.warnings.emplace_back("the figure is a placeholder: a constant that stands in for a "
+                                "missing model");
+  }
+  if (fidelity == Fidelity::Placeholder && strict) {
+    throw Error(ErrorCode::Placeholder, fmt::format("{}: refused by --strict: {}",
+                                                    found.vertex.name(), found.warnings.front()));
+  }
+  return found;
+}
+
+double flopsPerCycle(const Result& result, const Target& target) {
+  return result.cycles == 0 ? 0 : static_cast<double>(result.flops) / result.clockCycles(target);
+}
+
+void writeAnswer(JsonWriter& json, const Answer& answer, const Target& target) {
+  const Result& result = answer.result;
+  json.member("vertex", answer.vertex.name())
+      .member("cycles", result.cycles)
+      .member("flops", result.flops)
+      .member("seconds", result.seconds(target))
+      .member("runsOn", spelling(result.runsOn))
+      .member("fidelity", spelling(result.fidelity))
+      .member("module", answer.vertex.module());
+  if (!answer.warnings.empty()) {
+    json.array("warnings", answer.warnings);
+  }
+}
+
+void writeError(JsonWriter& json, const Error& error, std::size_t line) {
+  json.key("error").beginObject().member("code", spelling(error.code()));
+  if (!error.field().empty()) {
+    json.member("field", error.field());
+  }
+  if (line != 0) {
+    json.member("line", line);
+  }
+  json.member("message", error.what()).endObject();
+}
+
+} // namespace vcost::io

@@ -1,0 +1,48 @@
+#include "io/target_chooser.hpp"
+
+#include "io/json_writer.hpp"
+#include "io/target_file.hpp"
+
+#include <utility>
+
+namespace vcost::io {
+namespace {
+
+/// Bounds the memory of a stream in which every line has its own target.
+constexpr std::size_t kMostTargetsKept = 256;
+
+} // namespace
+
+TargetChooser::TargetChooser(const Target& fallback, Settings changes)
+    : fallback_(fallback.with(changes)), changes_(std::move(changes)) {}
+
+const Target& TargetChooser::choose(std::optional<Json> target) {
+  if (!target) {
+    return fallback_;
+  }
+  spelling_.clear();
+  JsonWriter(spelling_).value(*target);
+  if (const auto known = bySpelling_.find(spelling_); known != bySpelling_.end()) {
+    return known->second;
+  }
+  if (bySpelling_.size() == kMostTargetsKept) {
+    bySpelling_.clear();
+  }
+  return bySpelling_.emplace(spelling_, build(*target)).first->second;
+}
+
+Target TargetChooser::build(Json target) const {
+  if (target.is(JsonKind::String)) {
+    return Target::named(target.string()).with(changes_);
+  }
+  if (!target.is(JsonKind::Object)) {
+    target.reject("the name of a target, or an object");
+  }
+  const Settings own = readSettings(target);
+  if (const auto base = target.find("base")) {
+    return Target::named(base->string()).with(changes_).with(own);
+  }
+  return target.find("kind") ? Target(own) : fallback_.with(own);
+}
+
+} // namespace vcost::io

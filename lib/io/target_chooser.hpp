@@ -1,0 +1,33 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "vcost/target.hpp"
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+namespace vcost::io {
+
+/// Finds the target that a query names, building each distinct one only once.
+class TargetChooser {
+public:
+  /// `changes` apply to every target, before the keys that a query sets itself.
+  explicit TargetChooser(const Target& fallback, Settings changes = {});
+
+  [[nodiscard]] const Target& fallback() const { return fallback_; }
+
+  /// `target` is a built-in name, or an object whose "base" defaults to the fallback. The result is
+  /// valid until the next call.
+  [[nodiscard]] const Target& choose(std::optional<Json> target);
+
+private:
+  [[nodiscard]] Target build(Json target) const;
+
+  Target fallback_;
+  Settings changes_;
+  std::string spelling_;
+  std::unordered_map<std::string, Target> bySpelling_;
+};
+
+} // namespace vcost::io

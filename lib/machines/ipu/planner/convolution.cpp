@@ -1,0 +1,194 @@
+#include "machines/ipu/planner/convolution.hpp"
+
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace vcost::planner {
+namespace {
+
+constexpr std::uint64_t kLargestExtent = std::uint64_t{1} << 32;
+/// Leaves room below 2^64 for padding and for cycles.
+constexpr double kMostWork = 0x1p54;
+
+Count extent(std::string_view key, std::uint64_t value, std::uint64_t least = 1) {
+  if (value < least || value > kLargestExtent) {
+    rejectProblem(key, fmt::format("is {}, but it must be from {} to 2^32", value, least));
+  }
+  return value;
+}
+
+Dim dimOf(const Convolution& conv, std::size_t d) {
+  const auto along = [&](std::string_view key, const std::vector<std::uint64_t>& list,
+                         std::uint64_t fallback) {
+    if (!list.empty() && list.size() != conv.field.size()) {
+      rejectProblem(key, fmt::format("has {} dimensions, but 'field' has {}", list.size(),
+                                     conv.field.size()));
+    }
+    return extent(key, list.empty() ? fallback : list[d], fallback);
+  };
+  Dim dim{.in = along("field", conv.field, 1),
+          .out = 0,
+          .kernel = along("kernel", conv.kernel, 1),
+          .stride = along("stride", conv.stride, 1),
+          .kernelDilation = along("dilation", conv.dilation, 1),
+          .inputDilation = along("inputDilation", conv.inputDilation, 1)};
+  const Count dilated = extent("inputDilation", ((dim.in - 1) * dim.inputDilation + 1).value());
+  const Count padded = dilated + along("paddingLower", conv.paddingLower, 0) +
+                       along("paddingUpper", conv.paddingUpper, 0);
+  const Count window = (dim.kernel - 1) * dim.kernelDilation + 1;
+  if (window > padded) {
+    rejectProblem("kernel", fmt::format("spans {} along dimension {}, but the padded field only {}",
+                                        window.value(), d, padded.value()));
+  }
+  dim.reach = dim.out = (padded - window) / dim.stride + 1;
+  return dim;
+}
+
+Shape shapeOf(const Matmul& matmul) {
+  return {extent("groups", matmul.groups), extent("m", matmul.m), extent("k", matmul.k),
+          extent("n", matmul.n)};
+}
+
+Shape shapeOf(const Convolution& conv) {
+  const Count groups = extent("groups", conv.groups);
+  const auto perGroup = [&](std::string_view key, std::uint64_t channels) {
+    if (extent(key, channels) % groups != 0) {
+      rejectProblem(key, fmt::format("is {}, which is not a multiple of 'groups' ({})", channels,
+                                     conv.groups));
+    }
+    return channels / groups;
+  };
+  Shape shape{groups, extent("batch", conv.batch), perGroup("inChannels", conv.inChannels),
+              perGroup("outChannels", conv.outChannels)};
+  if (conv.field.empty() || conv.field.size() > kMostDims) {
+    rejectProblem("field", fmt::format("has {} dimensions, but it must have 1 to {}",
+                                       conv.field.size(), kMostDims));
+  }
+  for (std::size_t d = 0; d != conv.field.size(); ++d) {
+    shape.dims.push_back(dimOf(conv, d));
+  }
+  return shape;
+}
+
+/// Inserted zeros are not multiplied; padding is.
+Count macsOf(const Shape& shape) {
+  double work =
+      shape.groups.real() * shape.rows.real() * shape.inChannels.real() * shape.outChannels.real();
+  for (const Dim& dim : shape.dims) {
+    work *= max(dim.in, dim.out).real() * dim.kernel.real();
+  }
+  if (work > kMostWork) {
+    throw Error(ErrorCode::Limit, "a problem may have at most 2^54 multiply-accumulates");
+  }
+  Count macs = shape.groups * shape.rows * shape.inChannels * shape.outChannels;
+  for (const Dim& dim : shape.dims) {
+    macs *= ceilDiv(dim.out * dim.kernel, dim.inputDilation);
+  }
+  return macs;
+}
+
+/// The output's gradient is convolved with the weights. The stride becomes a dilation of the input.
+Shape backwardOf(Shape shape) {
+  std::swap(shape.inChannels, shape.outChannels);
+  for (Dim& dim : shape.dims) {
+    std::swap(dim.in, dim.out);
+    std::swap(dim.stride, dim.inputDilation);
+  }
+  return shape;
+}
+
+/// The input is convolved with the output's gradient, summing over the batch.
+Shape updateOf(Shape shape) {
+  std::swap(shape.rows, shape.inChannels);
+  for (Dim& dim : shape.dims) {
+    std::swap(dim.kernel, dim.out);
+    std::swap(dim.stride, dim.kernelDilation);
+    dim.reach = dim.out;
+  }
+  return shape;
+}
+
+Count productAlong(const Shape& shape, Count Dim::* member) {
+  Count product = shape.groups;
+  for (const Dim& dim : shape.dims) {
+    product *= dim.*member;
+  }
+  return product;
+}
+
+Types typesOf(const Problem& problem, const Target& target) {
+  const Type input = problem.type;
+  if (!isFloating(input)) {
+    rejectProblem("type",
+                  fmt::format("is {}, but it must be half, float or quarter", spelling(input)));
+  }
+  const Type output = input == Type::Quarter ? Type::Half : input;
+  const Type partials =
+      problem.partialsType.value_or(input == Type::Quarter ? output : Type::Float);
+  if (partials != output && (input != Type::Half || partials != Type::Float)) {
+    rejectProblem("partialsType",
+                  fmt::format("is {}, but {} inputs take {} partials", spelling(partials),
+                              spelling(input),
+                              input == Type::Half ? "half or float" : spelling(output)));
+  }
+  if (input == Type::Quarter && target.ipu().convUnits(input, partials) == 0) {
+    rejectProblem("type", fmt::format("is quarter, for which {} has no conv units; ipu21 has",
+                                      target.name()));
+  }
+  return {input, partials, output};
+}
+
+} // namespace
+
+Count Shape::inputElements() const { return rows * inChannels * productAlong(*this, &Dim::in); }
+
+Count Shape::weightElements() const {
+  return inChannels * outChannels * productAlong(*this, &Dim::kernel);
+}
+
+Count Shape::outputElements() const { return rows * outChannels * productAlong(*this, &Dim::out); }
+
+void rejectProblem(std::string_view key, std::string_view problem) {
+  throw Error(ErrorCode::BadInput, fmt::format("'{}' {}", key, problem), key);
+}
+
+std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) {
+  const Shape forward =
+      std::visit([](const auto& operation) { return shapeOf(operation); }, problem.operation);
+  const Types types = typesOf(problem, target);
+  const Count macs = macsOf(forward);
+  if (std::isnan(problem.memoryProportion) || problem.memoryProportion < 0 ||
+      problem.memoryProportion > 1) {
+    rejectProblem("memoryProportion",
+                  fmt::format("is {}, but it must be from 0 to 1", problem.memoryProportion));
+  }
+  if (problem.passes.empty()) {
+    rejectProblem("passes", "is empty; give any of forward, backward and update");
+  }
+  std::vector<PassProblem> passes;
+  for (const Pass pass : problem.passes) {
+    if (std::count(problem.passes.begin(), problem.passes.end(), pass) != 1) {
+      rejectProblem("passes", fmt::format("names {} twice", spelling(pass)));
+    }
+    if (pass == Pass::Forward) {
+      passes.push_back({pass, forward, types, problem.accumulate, {}, macs});
+    } else if (pass == Pass::Backward) {
+      passes.push_back({pass, backwardOf(forward), types, false, {forward.weightElements()}, macs});
+    } else {
+      passes.push_back({pass,
+                        updateOf(forward),
+                        types,
+                        true,
+                        {forward.inputElements(), forward.outputElements()},
+                        macs});
+    }
+  }
+  return passes;
+}
+
+} // namespace vcost::planner

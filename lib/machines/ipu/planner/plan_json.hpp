@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "io/json_writer.hpp"
+#include "vcost/planner.hpp"
+
+namespace vcost::planner {
+
+void writePhases(io::JsonWriter& json, const Phases& phases);
+
+/// Writes the members of a plan object, which is both a result and a saved plan.
+void writePlan(io::JsonWriter& json, const Planner& planner, const Plan& plan);
+
+/// Costs a saved plan again.
+[[nodiscard]] Plan costSavedPlan(const Planner& planner, io::Json saved);
+
+} // namespace vcost::planner

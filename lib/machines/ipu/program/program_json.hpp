@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "vcost/program.hpp"
+#include "vcost/target.hpp"
+
+#include <string>
+
+namespace vcost::graph {
+
+/// Reads a program file. `ipu` gives "tiles": "all" its meaning. Failures name the step and the
+/// key.
+[[nodiscard]] Program readProgram(io::Json document, const IpuTarget& ipu);
+
+/// A program file that names the target it was placed for.
+[[nodiscard]] std::string programJson(const Program& program, const Target& target);
+
+} // namespace vcost::graph

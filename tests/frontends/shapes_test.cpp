@@ -1,0 +1,178 @@
+#include "frontends/onnx/shapes/infer.hpp"
+#include "frontends/onnx/shapes/operands.hpp"
+#include "support/testing.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <random>
+
+namespace vcost::model {
+namespace {
+
+using shapes::Dims;
+using NodeAttributes = decltype(Node::attributes);
+
+constexpr std::int64_t kOpenEnd = std::numeric_limits<std::int64_t>::max();
+
+Tensor shaped(const Shape& shape) { return {.name = "x", .shape = shape}; }
+
+Tensor listed(const Dims& values) {
+  return {.name = "list",
+          .kind = Tensor::Kind::Signed,
+          .bits = 64,
+          .shape = Shape{values.size()},
+          .integers = values};
+}
+
+struct InferredNode {
+  Node node;
+  std::vector<Tensor> outputs;
+};
+
+InferredNode inferOne(std::string_view op, std::vector<Tensor> tensors,
+                      const NodeAttributes& attributes = {}, std::size_t outputs = 1) {
+  Node node{.name = "node", .op = std::string(op), .opset = 18, .attributes = attributes};
+  const std::size_t inputs = tensors.size();
+  tensors.resize(inputs + outputs);
+  for (TensorId id = 0; id < tensors.size(); ++id) {
+    (id < inputs ? node.inputs : node.outputs).emplace_back(id);
+  }
+  inferShapes(node, tensors);
+  return {node, {tensors.end() - static_cast<std::ptrdiff_t>(outputs), tensors.end()}};
+}
+
+Shape shapeAfter(std::string_view op, const std::vector<Shape>& inputs,
+                 const NodeAttributes& attributes = {}) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(inputs.size());
+  for (const Shape& shape : inputs) {
+    tensors.push_back(shaped(shape));
+  }
+  return inferOne(op, tensors, attributes).outputs[0].shape.value();
+}
+
+Dims valuesAfter(std::string_view op, const std::vector<Tensor>& inputs,
+                 const NodeAttributes& attributes = {}) {
+  return inferOne(op, inputs, attributes).outputs[0].integers.value();
+}
+
+TEST_CASE("a convolution follows its groups, dilations and automatic padding", "[frontends]") {
+  CHECK(shapeAfter("Conv", {{1, 4, 10, 12}, {6, 2, 3, 1}},
+                   {{"group", 2}, {"dilations", Dims{2, 2}}}) == Shape{1, 6, 6, 12});
+  for (const auto& [mode, pads] :
+       {std::pair{"SAME_UPPER", Dims{0, 1, 1, 1}}, std::pair{"SAME_LOWER", Dims{1, 1, 0, 1}}}) {
+    const auto conv = inferOne("Conv", {shaped({1, 3, 8, 7}), shaped({4, 3, 3, 3})},
+                               {{"auto_pad", mode}, {"strides", Dims{2, 2}}});
+    CHECK(conv.outputs[0].shape.value() == Shape{1, 4, 4, 4});
+    CHECK(conv.node.integers("pads") == pads);
+    CHECK(conv.node.integers("kernel_shape") == Dims{3, 3});
+  }
+}
+
+TEST_CASE("pooling rounds up, but starts no window in the padding", "[frontends]") {
+  CHECK(shapeAfter("MaxPool", {{1, 1, 4}},
+                   {{"kernel_shape", Dims{3}}, {"strides", Dims{2}}, {"ceil_mode", 1}}) ==
+        Shape{1, 1, 2});
+  CHECK(shapeAfter("MaxPool", {{1, 1, 2}},
+                   {{"kernel_shape", Dims{1}}, {"strides", Dims{2}}, {"ceil_mode", 1}}) ==
+        Shape{1, 1, 1});
+  CHECK(shapeAfter("AveragePool", {{1, 1, 4}},
+                   {{"kernel_shape", Dims{2}}, {"dilations", Dims{2}}}) == Shape{1, 1, 2});
+}
+
+TEST_CASE("a transposed convolution reaches the shape that is asked of it", "[frontends]") {
+  for (const NodeAttributes::value_type& way :
+       NodeAttributes{{"output_shape", Dims{10, 8}}, {"output_padding", Dims{1, 1}}}) {
+    CHECK(shapeAfter("ConvTranspose", {{1, 1, 3, 3}, {1, 2, 3, 3}},
+                     {{"strides", Dims{3, 2}}, way}) == Shape{1, 2, 10, 8});
+  }
+  CHECK(shapeAfter("ConvTranspose", {{1, 4, 3}, {4, 2, 3}},
+                   {{"strides", Dims{2}}, {"group", 2}, {"auto_pad", "SAME_UPPER"}}) ==
+        Shape{1, 4, 6});
+}
+
+TEST_CASE("products transpose, broadcast and take vectors", "[frontends]") {
+  CHECK(shapeAfter("Gemm", {{6, 3}, {4, 6}}, {{"transA", 1}, {"transB", 1}}) == Shape{3, 4});
+  CHECK(shapeAfter("MatMul", {{2, 1, 3, 4}, {5, 4, 6}}) == Shape{2, 5, 3, 6});
+  CHECK(shapeAfter("MatMul", {{4}, {5, 4, 6}}) == Shape{5, 6});
+  CHECK(shapeAfter("MatMul", {{4}, {4}}).empty());
+  CHECK(shapeAfter("Einsum", {{2, 3, 4}, {2, 5, 4}}, {{"equation", "...id, ...jd -> ...ij"}}) ==
+        Shape{2, 3, 5});
+  CHECK(shapeAfter("Einsum", {{3, 4}}, {{"equation", "ji"}}) == Shape{4, 3});
+}
+
+TEST_CASE("shape arithmetic is folded", "[frontends]") {
+  CHECK(valuesAfter("Shape", {shaped({2, 3, 4})}, {{"start", -2}}) == Dims{3, 4});
+  CHECK(valuesAfter("Gather", {listed({5, 6, 7}), listed({-1, 0})}) == Dims{7, 5});
+  CHECK(valuesAfter("Slice", {listed({5, 6, 7}), listed({-1}), listed({-kOpenEnd}), listed({0}),
+                              listed({-2})}) == Dims{7, 5});
+  CHECK(valuesAfter("Concat", {listed({1}), listed({}), listed({2})}, {{"axis", 0}}) == Dims{1, 2});
+  CHECK(valuesAfter("Mod", {listed({-4, 7}), listed({3})}) == Dims{2, 1});
+  CHECK(valuesAfter("Equal", {listed({kOpenEnd, kOpenEnd - 1}), listed({kOpenEnd})}) == Dims{1, 0});
+  CHECK(valuesAfter("Where", {listed({1, 0}), listed({8}), listed({2, 3})}) == Dims{8, 3});
+  CHECK(valuesAfter("Range", {listed({10}), listed({4}), listed({-3})}) == Dims{10, 7});
+  CHECK(valuesAfter("ReduceProd", {listed({2, 3, 4})}) == Dims{24});
+  CHECK(inferOne("Reshape", {shaped({2, 3, 4}), listed({0, -1})}).outputs[0].shape.value() ==
+        Shape{2, 12});
+}
+
+TEST_CASE("a shape that depends on data stays unknown, and the type does not", "[frontends]") {
+  CHECK_FALSE(inferOne("Reshape", {shaped({6}), shaped({2})}).outputs[0].shape.has_value());
+  const Tensor mask = inferOne("Less", {Tensor{}, shaped({2})}).outputs[0];
+  CHECK_FALSE(mask.shape.has_value());
+  CHECK(mask.kind == Tensor::Kind::Bool);
+}
+
+TEST_CASE("shapes that do not agree are shown", "[frontends]") {
+  for (const char* op : {"Add", "MatMul", "Conv", "Concat"}) {
+    const Error error =
+        testing::errorOf([&] { shapeAfter(op, {{1, 3, 8}, {4, 2, 3}}, {{"axis", 0}}); });
+    CHECK(testing::mentions(error, "do not agree: [1, 3, 8] and [4, 2, 3]"));
+  }
+}
+
+TEST_CASE("a random node is inferred or refused as bad input", "[frontends]") {
+  std::mt19937 random(Catch::rngSeed());
+  const Dims numbers{
+      0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 4, -1, -1, -2, 1LL << 40, kOpenEnd, -kOpenEnd - 1};
+  const auto some = [&](std::size_t count) {
+    Dims values(count);
+    std::generate(values.begin(), values.end(), [&] { return numbers[random() % numbers.size()]; });
+    return values;
+  };
+  const auto anyAttributes = [&] {
+    NodeAttributes attributes;
+    for (const char* name : {"axis", "group", "to", "blocksize", "ceil_mode", "batch_dims", "k",
+                             "num_heads", "kv_num_heads", "start", "end", "keepdims", "value"}) {
+      attributes[name] = some(1)[0];
+    }
+    for (const char* name : {"kernel_shape", "strides", "pads", "dilations", "axes", "perm",
+                             "split", "starts", "ends", "output_shape", "output_padding"}) {
+      attributes[name] = some(random() % 3);
+    }
+    attributes["auto_pad"] = "SAME_LOWER";
+    attributes["equation"] = "i...j,j";
+    std::erase_if(attributes, [&](const auto& /*attribute*/) { return random() % 3 != 0; });
+    return attributes;
+  };
+  for (const std::string_view op : shapes::knownOperators()) {
+    CAPTURE(op);
+    for (int trial = 0; trial < 200; ++trial) {
+      std::vector<Tensor> inputs(random() % 6);
+      for (Tensor& input : inputs) {
+        const Dims values = some(random() % 4);
+        input = random() % 2 == 0 ? listed(values) : shaped({values.begin(), values.end()});
+      }
+      try {
+        for (const Tensor& output : inferOne(op, inputs, anyAttributes(), random() % 4).outputs) {
+          REQUIRE((!output.integers || output.elements() == output.integers->size()));
+        }
+      } catch (const Error& error) {
+        REQUIRE(error.code() == ErrorCode::BadInput);
+      }
+    }
+  }
+}
+
+} // namespace
+} // namespace vcost::model

@@ -1,0 +1,23 @@
+#include "io/target_chooser.hpp"
+
+#include "support/testing.hpp"
+
+namespace vcost::testing {
+namespace {
+
+TEST_CASE("A query's own keys win over --set, which wins over the base", "[io]") {
+  io::TargetChooser chooser(Target::named("bow"), {{"tiles", 10}});
+  io::JsonParser parser;
+  const auto choose = [&](std::string_view json) { return chooser.choose(parser.parse(json)); };
+  CHECK(chooser.choose(std::nullopt).ipu().tiles == Count(10));
+  CHECK(choose(R"("ipu1")").ipu().tiles == Count(10));
+  CHECK(choose(R"({"base":"ipu1","tiles":20})").ipu().tiles == Count(20));
+  CHECK(choose(R"({"workerContexts":4})").clockHz() == 1.85e9);
+  CHECK(errorOf([&] { choose("3"); }).field().empty());
+  for (int tiles = 1; tiles != 300; ++tiles) {
+    REQUIRE(choose(R"({"tiles":)" + std::to_string(tiles) + "}").ipu().tiles == Count(tiles));
+  }
+}
+
+} // namespace
+} // namespace vcost::testing

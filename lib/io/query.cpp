@@ -3,10 +3,6 @@
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
 
-#include <fmt/core.h>
-
-#include <utility>
-
 namespace vcost::io {
 
 bool isRemarkLine(std::string_view line) {
@@ -25,25 +21,7 @@ void readQuery(Json json, TargetChooser& targets, Query& query) {
 }
 
 Answer answer(const Registry& registry, const Query& query, bool strict) {
-  Answer found{registry.resolve(query.vertex), {}, {}};
-  found.result = found.vertex.estimate(query.fields, *query.target);
-  if (!found.result.doubtful) {
-    return found;
-  }
-  // Asking again is rare, and spares every other query the cost of an explanation.
-  Explanation explanation;
-  found.result = found.vertex.estimate(query.fields, *query.target, &explanation);
-  const Fidelity fidelity = found.result.fidelity;
-  found.warnings = std::move(explanation.warnings);
-  if (fidelity == Fidelity::Placeholder && found.warnings.empty()) {
-    found.warnings.emplace_back("the figure is a placeholder: a constant that stands in for a "
-                                "missing model");
-  }
-  if (fidelity == Fidelity::Placeholder && strict) {
-    throw Error(ErrorCode::Placeholder, fmt::format("{}: refused by --strict: {}",
-                                                    found.vertex.name(), found.warnings.front()));
-  }
-  return found;
+  return vcost::answer(registry.resolve(query.vertex), query.fields, *query.target, strict);
 }
 
 double flopsPerCycle(const Result& result, const Target& target) {

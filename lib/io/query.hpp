@@ -1,13 +1,12 @@
 #pragma once
 
+#include "core/answer.hpp"
 #include "io/json.hpp"
 #include "io/json_writer.hpp"
 #include "io/target_chooser.hpp"
 #include "vcost/registry.hpp"
 
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace vcost::io {
 
@@ -23,15 +22,8 @@ struct Query {
 /// Reads a query object into `query`, which refers to `json` and to `targets`.
 void readQuery(Json json, TargetChooser& targets, Query& query);
 
-/// A result with what is needed to present it.
-struct Answer {
-  VertexType vertex;
-  Result result;
-  std::vector<std::string> warnings;
-};
+using vcost::Answer;
 
-/// Estimates, and gathers the warnings of a doubtful result. If `strict`, a placeholder
-/// throws instead.
 [[nodiscard]] Answer answer(const Registry& registry, const Query& query, bool strict);
 
 /// Per cycle of the target's clock.

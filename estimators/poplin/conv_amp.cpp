@@ -2,6 +2,7 @@
 
 #include "poplin/conv_fields.hpp"
 #include "poplin/families.hpp"
+#include "poplin/loop_nest.hpp"
 
 #include <fmt/core.h>
 
@@ -44,24 +45,72 @@ const Amp1x1Worker& amp1x1WorkerOf(const AmpVariant& amp) {
   return isNarrowHalfAmp(amp) ? kNarrowHalf1x1 : kWideHalf1x1;
 }
 
-Count amp1x1AssemblySupervisor(const AmpVariant& amp, const IpuTarget& ipu, ConvGroups groups,
-                               Count outPasses) {
-  const Count load = amp.weightLoadCycles(ipu, 1);
-  const Count narrow = when(isNarrowHalfAmp(amp), 1);
-  const Count firstInGroup = 11 + groups.out * (18 + narrow + outPasses * (7 + load));
-  const Count laterInGroup = 15 + narrow + groups.out * (19 + outPasses * (6 + load));
-  const Count workerSetup = when(amp1x1WorkerOf(amp).retainsState, 4 + 3 * groups.conv * groups.in);
-  return onAllWorkers(ipu, 50, workerSetup) +
-         groups.conv * (13 - narrow + firstInGroup + (groups.in - 1) * laterInGroup);
-}
+/// The supervisor of the assembly vertex, which takes half or float inputs.
+struct Amp1x1AssemblySupervisor {
+  /// The loops within a conv group.
+  struct Loops {
+    SupervisorCode inGroup;
+    SupervisorCode outGroup;
+    SupervisorCode outPass;
+  };
 
-Count amp1x1CompiledSupervisor(const AmpVariant& amp, const IpuTarget& ipu, ConvGroups groups) {
-  const Count stall = ipu.workerContexts;
-  const Count load = amp.weightLoadCycles(ipu, 1);
-  const PipelinedLoop inGroups{.first = 11 + 20 * stall + load, .next = 6 + 17 * stall + load};
-  const Count perOutGroup = 10 + 6 * stall + inGroups.cycles(groups.in);
-  return 46 + groups.conv * (9 + 2 * stall + groups.out * perOutGroup);
-}
+  SupervisorCode convGroup;
+  Loops zeroing; ///< For the first input group.
+  Loops accumulating;
+
+  [[nodiscard]] Count cycles(const AmpVariant& amp, const IpuTarget& ipu, ConvGroups groups,
+                             Count outPasses) const {
+    constexpr Count kEntry = 50;
+    // A worker that retains its state works it out once, and updates it for each input group.
+    constexpr PipelinedLoop kRetainedState{.first = 7, .next = 3};
+    const Count workerSetup =
+        when(amp1x1WorkerOf(amp).retainsState, kRetainedState.cycles(groups.conv * groups.in));
+
+    const Count load = amp.weightLoadCycles(ipu, 1);
+    const auto over = [&](Count inGroups, const Loops& loops) {
+      return LoopNest(ipu)
+          .loop(inGroups, loops.inGroup)
+          .loop(groups.out, loops.outGroup)
+          .loop(outPasses, loops.outPass)
+          .run(load)
+          .cycles();
+    };
+    return LoopNest(ipu)
+        .run(onAllWorkers(ipu, kEntry, workerSetup))
+        .loop(groups.conv, convGroup)
+        .run(over(1, zeroing) + over(groups.in - 1, accumulating))
+        .cycles();
+  }
+};
+
+constexpr Amp1x1AssemblySupervisor kAmp1x1Supervisor{
+    .convGroup = {13},
+    .zeroing = {.inGroup = {11}, .outGroup = {18}, .outPass = {7}},
+    .accumulating = {.inGroup = {15}, .outGroup = {19}, .outPass = {6}}};
+constexpr Amp1x1AssemblySupervisor kNarrowHalf1x1Supervisor{
+    .convGroup = {12},
+    .zeroing = {.inGroup = {11}, .outGroup = {19}, .outPass = {7}},
+    .accumulating = {.inGroup = {16}, .outGroup = {19}, .outPass = {6}}};
+
+/// The supervisor of the compiled vertex, which takes quarter inputs.
+struct Amp1x1CompiledSupervisor {
+  static constexpr Count kEntry = 46;
+  static constexpr SupervisorCode kConvGroup{.cycles = 9, .stalls = 2};
+  static constexpr SupervisorCode kOutGroup{.cycles = 10, .stalls = 6};
+  static constexpr UnevenLoop kInGroup{.first = {.cycles = 11, .stalls = 20},
+                                       .later = {.cycles = 6, .stalls = 17}};
+
+  [[nodiscard]] static Count cycles(const AmpVariant& amp, const IpuTarget& ipu,
+                                    ConvGroups groups) {
+    return LoopNest(ipu)
+        .run(kEntry)
+        .loop(groups.conv, kConvGroup)
+        .loop(groups.out, kOutGroup)
+        .loop(groups.in, kInGroup)
+        .run(amp.weightLoadCycles(ipu, 1))
+        .cycles();
+  }
+};
 
 Estimate amp1x1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
   constexpr Count kSupervisorMeanwhile = 14;
@@ -91,10 +140,12 @@ Estimate amp1x1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
   const bool compiled = amp.input == Type::Quarter;
   const Count outChans = v.number("outChansPerGroup");
   const Count outPasses = compiled ? 1 : ceilDiv(outChans, amp.units);
+  const Amp1x1AssemblySupervisor& assembly =
+      isNarrowHalfAmp(amp) ? kNarrowHalf1x1Supervisor : kAmp1x1Supervisor;
   return convEstimate(
       v,
-      {.supervisor = compiled ? amp1x1CompiledSupervisor(amp, ipu, groups)
-                              : amp1x1AssemblySupervisor(amp, ipu, groups, outPasses),
+      {.supervisor = compiled ? Amp1x1CompiledSupervisor::cycles(amp, ipu, groups)
+                              : assembly.cycles(amp, ipu, groups, outPasses),
        .workers = groups.conv * groups.out * outPasses * inGroups.cycles(groups.in),
        .flops = kFlopsPerConvMac * positions * groups.all() * outChans * amp.weightsPerUnit(ipu)});
 }

@@ -4,6 +4,7 @@
 // weights into them, and the workers stream their runs through.
 
 #include "poplin/conv_work.hpp"
+#include "poplin/loop_nest.hpp"
 
 namespace vcost::poplin {
 
@@ -22,10 +23,11 @@ struct AmpVariant {
 
   /// Tile cycles to fill the units with weights from `kernelRows` rows of the kernel.
   [[nodiscard]] Count weightLoadCycles(const IpuTarget& ipu, Count kernelRows) const {
+    constexpr Count kShuffledRows = 4; // That many are shuffled on the way in, in narrow loads.
+    constexpr Count kNarrowLoadBytes = 8;
     const Count widest = ipu.convUnitCoeffLoadBytesPerCycle;
     const Count bytesPerCycle = loads128Bits ? widest : widest / 2;
-    // Four rows are shuffled on the way in, which rules out loads above 64 bits.
-    const bool halved = kernelRows == 4 && bytesPerCycle > 8;
+    const bool halved = kernelRows == kShuffledRows && bytesPerCycle > kNarrowLoadBytes;
     return units * weightsPerUnit(ipu) * sizeOf(input) /
            (halved ? bytesPerCycle / 2 : bytesPerCycle);
   }
@@ -91,59 +93,100 @@ struct Nx1Worker {
 };
 
 [[nodiscard]] constexpr Nx1Worker nx1WorkerOf(const AmpVariant& amp) {
-  if (amp.input == Type::Quarter) {
-    return {.entry = 18, .run = {.byLength = {20, 34, 39, 43}, .next = 4}};
+  constexpr Nx1Worker kQuarter{.entry = 18, .run = {.byLength = {20, 34, 39, 43}, .next = 4}};
+  constexpr Nx1Worker kFloat{.entry = 17, .run = {.byLength = {11, 27, 38, 39}, .next = 8}};
+  constexpr Nx1Worker kHalf{.entry = 17, .run = {.byLength = {11, 23, 27, 28}, .next = 4}};
+  constexpr Count kHalfPartialsEntry = 1;
+  // Where the partials of a position fill this many bytes, a run of two needs a stride of its own.
+  constexpr Count kOwnStrideBytes = 32;
+  constexpr Count kOwnStride = 1;
+
+  if (amp.input != Type::Half) {
+    return amp.input == Type::Float ? kFloat : kQuarter;
   }
-  if (amp.input == Type::Float) {
-    return {.entry = 17, .run = {.byLength = {11, 27, 38, 39}, .next = 8}};
+  Nx1Worker worker = kHalf;
+  worker.entry += ipu::when(amp.partials == Type::Half, kHalfPartialsEntry);
+  worker.run.byLength[2] +=
+      ipu::when(amp.units * sizeOf(amp.partials) == kOwnStrideBytes, kOwnStride);
+  return worker;
+}
+
+/// The supervisor of the assembly vertex, which takes half or float inputs. One nest of loops
+/// zeroes the partials, and another convolves.
+struct Nx1AssemblySupervisor {
+  static constexpr Count kEntry = 109;
+  static constexpr Count kWorkerSetup = 9; ///< State that each worker works out once and retains.
+
+  static constexpr UnevenLoop kZeroingConvGroup = branchingLoop(0);
+  static constexpr UnevenLoop kZeroingOutGroup = branchingLoop(17);
+
+  static constexpr SupervisorCode kConvGroup{16};
+  static constexpr SupervisorCode kInGroup{14};
+  static constexpr SupervisorCode kOutGroup{14};
+  static constexpr SupervisorCode kKernelRow{14};
+  static constexpr SupervisorCode kKernelColumn{12};
+
+  /// The code around one load of weights. The common heights have a routine of their own.
+  [[nodiscard]] static constexpr SupervisorCode outPass(Count kernelRows) {
+    constexpr SupervisorCode kOneRow{18};
+    constexpr SupervisorCode kTwoRows{49};
+    constexpr SupervisorCode kFourRows{63};
+    constexpr ipu::PipelinedLoop kRowByRow{.first = 23, .next = 20};
+    switch (kernelRows.value()) {
+    case 1:
+      return kOneRow;
+    case 2:
+      return kTwoRows;
+    case 4:
+      return kFourRows;
+    default:
+      return {kRowByRow.cycles(kernelRows)};
+    }
   }
-  // Where the partials of a position fill 32 bytes, a run of two needs a stride of its own.
-  const Count pair = amp.units * sizeOf(amp.partials) == 32 ? 28 : 27;
-  return {.entry = amp.partials == Type::Float ? 17 : 18,
-          .run = {.byLength = {11, 23, pair, 28}, .next = 4}};
-}
 
-inline constexpr Count kNx1Entry = 109;
-
-/// Supervisor cycles around each load of weights. The common heights have code of their own.
-[[nodiscard]] constexpr Count nx1LoadOverhead(Count kernelRows) {
-  switch (kernelRows.value()) {
-  case 1:
-    return 18;
-  case 2:
-    return 49;
-  case 4:
-    return 63;
-  default:
-    return 3 + 20 * kernelRows;
+  [[nodiscard]] static Count cycles(const Nx1Conv& conv, const IpuTarget& ipu, Count outPasses) {
+    const Count entry =
+        ipu::onAllWorkers(ipu, kEntry, kWorkerSetup + zeroPartialsSetup(conv.amp.partials));
+    const Count zeroing = LoopNest(ipu)
+                              .loop(conv.groups.conv, kZeroingConvGroup)
+                              .loop(conv.groups.out, kZeroingOutGroup)
+                              .cycles();
+    const Count convolving = LoopNest(ipu)
+                                 .loop(conv.groups.conv, kConvGroup)
+                                 .loop(conv.groups.in, kInGroup)
+                                 .loop(conv.groups.out, kOutGroup)
+                                 .loop(conv.kernelOuterSize, kKernelRow)
+                                 .loop(conv.kernelInnerElements, kKernelColumn)
+                                 .loop(outPasses, outPass(conv.ampKernelHeight))
+                                 .run(conv.amp.weightLoadCycles(ipu, conv.ampKernelHeight))
+                                 .cycles();
+    return entry + zeroing + convolving;
   }
-}
+};
 
-/// The supervisor of the assembly vertex, which takes half or float inputs.
-[[nodiscard]] inline Count nx1AssemblySupervisor(const Nx1Conv& conv, const IpuTarget& ipu,
-                                                 Count outPasses) {
-  constexpr Count kWorkerSetup = 9;
-  const Count rows = conv.ampKernelHeight;
-  const Count aroundLoad = nx1LoadOverhead(rows);
-  const Count perPosition = 12 + outPasses * (aroundLoad + conv.amp.weightLoadCycles(ipu, rows));
-  const Count perKernel = conv.kernelOuterSize * (14 + conv.kernelInnerElements * perPosition);
-  const ConvGroups& groups = conv.groups;
-  const Count zeroingLoop = groups.conv * (groups.out * 17 + supervisorBranchCycles(groups.out)) +
-                            supervisorBranchCycles(groups.conv);
-  return ipu::onAllWorkers(ipu, kNx1Entry, kWorkerSetup + zeroPartialsSetup(conv.amp.partials)) +
-         zeroingLoop + groups.conv * (16 + groups.in * (14 + groups.out * (14 + perKernel)));
-}
+/// The supervisor of the compiled vertex, which takes quarter inputs.
+struct Nx1CompiledSupervisor {
+  static constexpr Count kEntry = 83;
+  static constexpr SupervisorCode kConvGroup{.cycles = 7, .stalls = 5};
+  static constexpr SupervisorCode kOutGroup{.cycles = 10, .stalls = 8};
+  static constexpr SupervisorCode kInGroup{.cycles = 13, .stalls = 8};
+  static constexpr SupervisorCode kKernelRow{.cycles = 3, .stalls = 5};
+  static constexpr UnevenLoop kKernelColumn{.first = {.cycles = 13, .stalls = 15},
+                                            .later = {.cycles = 8, .stalls = 13}};
+  static constexpr Count kLoadsPerKernelRow = 2; ///< A slip: there is one for each column.
 
-/// The supervisor of the compiled vertex, which takes quarter inputs. Each of its stalls lasts a
-/// round of the workers.
-[[nodiscard]] inline Count nx1CompiledSupervisor(const Nx1Conv& conv, const IpuTarget& ipu) {
-  const Count stall = ipu.workerContexts;
-  const Count perKernelRow = 16 + 20 * stall + (conv.kernelInnerElements - 1) * (8 + 13 * stall) +
-                             2 * conv.amp.weightLoadCycles(ipu, conv.ampKernelHeight);
-  const Count perInGroup = 13 + 8 * stall + conv.kernelOuterSize * perKernelRow;
-  const Count perOutGroup = 10 + 8 * stall + conv.groups.in * perInGroup;
-  return 83 + conv.groups.conv * (7 + 5 * stall + conv.groups.out * perOutGroup);
-}
+  [[nodiscard]] static Count cycles(const Nx1Conv& conv, const IpuTarget& ipu) {
+    return LoopNest(ipu)
+        .run(kEntry)
+        .loop(conv.groups.conv, kConvGroup)
+        .loop(conv.groups.out, kOutGroup)
+        .loop(conv.groups.in, kInGroup)
+        .loop(conv.kernelOuterSize, kKernelRow)
+        .run(kLoadsPerKernelRow * conv.amp.weightLoadCycles(ipu, conv.ampKernelHeight))
+        .loop(conv.kernelInnerElements, kKernelColumn)
+        .cycles();
+  }
+};
 
 /// What the workers do with one pair of groups, summed over the kernel's positions.
 struct Nx1Sweep {
@@ -155,13 +198,13 @@ struct Nx1Sweep {
   const Count zeroing =
       zeroPartialsCycles(ipu, conv.amp.partials, conv.partialsPerGroup, conv.groups);
   if (!conv.hasInputs()) {
-    return {.zeroing = zeroing, .supervisor = kNx1Entry};
+    return {.zeroing = zeroing, .supervisor = Nx1AssemblySupervisor::kEntry};
   }
   const Count outPasses = conv.outChansPerGroup / conv.amp.units;
   return {.zeroing = zeroing,
           .supervisor = conv.amp.input == Type::Quarter
-                            ? nx1CompiledSupervisor(conv, ipu)
-                            : nx1AssemblySupervisor(conv, ipu, outPasses),
+                            ? Nx1CompiledSupervisor::cycles(conv, ipu)
+                            : Nx1AssemblySupervisor::cycles(conv, ipu, outPasses),
           .workers = conv.groups.all() * outPasses * sweep.cycles,
           .flops = kFlopsPerConvMac * sweep.positions * conv.groups.all() * conv.inChansPerGroup *
                    conv.outChansPerGroup * conv.ampKernelHeight};

@@ -1,5 +1,4 @@
-// Convolution with the SLIC (slim convolution) instructions, for few channels in each group. The
-// kernel is cut into sub-kernels of one row by the window's width, and each takes a pass.
+#include "poplin/conv_slic.hpp"
 
 #include "poplin/conv_fields.hpp"
 #include "poplin/families.hpp"
@@ -13,91 +12,6 @@ using namespace ipu;
 
 constexpr RunFormat kSlicRun{
     .numbers = 3, .lengthAt = 2, .contents = "input offset, output offset, positions"};
-
-/// The assembly vertex takes this many conv groups in one pass.
-constexpr Count kSlicGroupsPerPass = 4;
-
-/// One sweep along a run. The pass for the first sub-kernel also zeroes the partials.
-struct SlicSweep {
-  RunCost<7> first;
-  RunCost<7> later;
-};
-
-constexpr RunCost<7> kHalfSlicStrided{.byLength = {15, 13, 15, 15, 17, 19, 21}, .next = 2};
-constexpr RunCost<7> kQuarterSlicStrided{.byLength = {12, 9, 12, 13, 15, 17, 19}, .next = 2};
-
-constexpr SlicSweep kHalfSlic{.first = {.byLength = {13, 13, 15, 16, 17, 15, 16}, .next = 1},
-                              .later = {.byLength = {17, 13, 19, 20, 21, 15, 16}, .next = 1}};
-constexpr SlicSweep kMergingSlic{.first = {.byLength = {13, 13, 15, 16, 17, 18, 16}, .next = 1},
-                                 .later = {.byLength = {17, 13, 19, 20, 21, 22, 19}, .next = 1}};
-constexpr SlicSweep kQuarterSlic{.first = {.byLength = {8, 11, 13, 17, 18, 14, 15}, .next = 1},
-                                 .later = {.byLength = {20, 28, 30, 33, 33, 30, 31}, .next = 1}};
-
-struct SlicConv {
-  Type input;
-  Type partials;
-  Count stride;
-  Count chains;
-  Count groupsSideBySide; ///< Conv groups that share the vector.
-  Count convGroups;       ///< Sets of those.
-  Count subKernels;
-
-  /// Two chains that make half partials write two outputs, which are then merged.
-  [[nodiscard]] bool merges() const { return chains == 2 && partials == Type::Half; }
-  [[nodiscard]] bool isWide() const {
-    return input == Type::Half && groupsSideBySide > kSlicGroupsPerPass;
-  }
-  [[nodiscard]] Count passesPerSubKernel() const {
-    return isWide() ? groupsSideBySide / kSlicGroupsPerPass : 1;
-  }
-};
-
-/// The worker code for one pass.
-struct SlicWorker {
-  Count entry;
-  Count perRun;
-  Count sweeps;
-  const RunCost<7>* sweep;
-
-  [[nodiscard]] Count operator()(Count length) const { return perRun + sweeps * (*sweep)(length); }
-};
-
-SlicWorker slicWorkerOf(const SlicConv& conv, bool zeroes) {
-  const auto ofPass = [&](const SlicSweep& sweep) { return zeroes ? &sweep.first : &sweep.later; };
-  if (conv.input == Type::Quarter) {
-    return {.entry = 20,
-            .perRun = 24,
-            .sweeps = 2,
-            .sweep = conv.stride == 1 ? ofPass(kQuarterSlic) : &kQuarterSlicStrided};
-  }
-  const Count perRun = (conv.merges() ? 9 : 10) + when(conv.partials == Type::Float, 1);
-  return {.entry = 17 + when(conv.isWide(), 4) + when(conv.merges(), 2),
-          .perRun = perRun + when(zeroes, 1),
-          .sweeps = conv.chains == 2 ? 2 : 1,
-          .sweep = conv.stride == 1 ? ofPass(conv.merges() ? kMergingSlic : kHalfSlic)
-                                    : &kHalfSlicStrided};
-}
-
-Count slicAssemblySupervisor(const SlicConv& conv, const IpuTarget& ipu) {
-  // With several conv groups side by side, the workers first spread the weights out.
-  const Count spreading = conv.groupsSideBySide == 2 ? 12 : 10 + when(conv.isWide(), 1);
-  const Count load = conv.groupsSideBySide == 1 ? 34 : onAllWorkers(ipu, 37, spreading);
-  const Count passes = conv.passesPerSubKernel();
-  const Count perSubKernel = conv.isWide()
-                                 ? 15 + passes * (21 + load) + supervisorBranchCycles(passes)
-                                 : load + (conv.merges() ? 16 : 20);
-  const Count perGroup = (conv.merges() ? 12 : 15) + when(conv.isWide(), 8);
-  return (conv.merges() ? 25 : 28) + conv.convGroups * perGroup +
-         supervisorBranchCycles(conv.convGroups) + conv.subKernels * perSubKernel +
-         supervisorBranchCycles(conv.subKernels);
-}
-
-Count slicCompiledSupervisor(const SlicConv& conv, const IpuTarget& ipu) {
-  constexpr Count kLoad = 38;
-  const Count stall = ipu.workerContexts;
-  const PipelinedLoop subKernels{.first = 12 + 12 * stall + kLoad, .next = 8 + 11 * stall + kLoad};
-  return 43 + conv.convGroups * (15 + 13 * stall + subKernels.cycles(conv.subKernels));
-}
 
 /// The channels of one conv group, which must be a mode that the vertex has.
 Count slicChannelsOf(const Vertex& v, Type input, Count width) {
@@ -148,8 +62,9 @@ Estimate slicConv(const Vertex& v, const IpuTarget& ipu, Type input, Type partia
                               : v.number("numSubKernelsM1") + 1};
   checkConvEdges(v, {.conv = conv.convGroups}, conv.subKernels);
 
-  const SlicWorker first = slicWorkerOf(conv, true);
-  const SlicWorker later = slicWorkerOf(conv, false);
+  const SlicWorker& code = slicWorkerOf(conv);
+  const SlicRunCost first = code.zeroingRun(stride);
+  const SlicRunCost later = code.accumulatingRun(stride);
   WorkerLoads firstRuns;
   WorkerLoads laterRuns;
   Count positions;
@@ -168,12 +83,10 @@ Estimate slicConv(const Vertex& v, const IpuTarget& ipu, Type input, Type partia
     positions = work.positions;
   }
 
-  const Count merging = conv.merges() ? 2 + 2 * positions : 0;
-  const PipelinedLoop subKernels{.first = workers * (first.entry + firstRuns.most) + merging,
-                                 .next = workers * (later.entry + laterRuns.most) *
-                                         conv.passesPerSubKernel()};
-  return convEstimate(v, {.supervisor = input == Type::Quarter ? slicCompiledSupervisor(conv, ipu)
-                                                               : slicAssemblySupervisor(conv, ipu),
+  const PipelinedLoop subKernels{
+      .first = workers * (code.entry + firstRuns.most) + slicMergingCycles(conv, positions),
+      .next = workers * (code.entry + laterRuns.most) * conv.passesPerSubKernel()};
+  return convEstimate(v, {.supervisor = slicSupervisorCycles(conv, ipu),
                           .workers = conv.convGroups * subKernels.cycles(conv.subKernels),
                           .flops = kFlopsPerConvMac * positions * conv.convGroups *
                                    conv.subKernels * window * width * channels});

@@ -57,11 +57,6 @@ struct WorkerLoads {
   }
 };
 
-/// A supervisor loop stalls on each branch back.
-[[nodiscard]] constexpr Count supervisorBranchCycles(Count passes) {
-  return ipu::PipelinedLoop{.first = 1, .next = 6}.cycles(passes);
-}
-
 /// Tile cycles to clear the partials of all output groups, `elements` in each.
 [[nodiscard]] inline Count zeroPartialsCycles(const IpuTarget& ipu, Type partials, Count elements,
                                               ConvGroups groups) {

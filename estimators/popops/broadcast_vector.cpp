@@ -1,3 +1,4 @@
+#include "common/declaring.hpp"
 #include "popops/broadcast_inner_kernels.hpp"
 #include "popops/broadcast_loops.hpp"
 #include "popops/elementwise.hpp"
@@ -67,22 +68,47 @@ struct InnerEntry {
   Count overRows;    ///< Of the 2-D vertex.
 };
 
-constexpr InnerEntry innerEntry(BinaryOp op, bool inPlace) {
+/// What the vertices of one operation spend outside its routine.
+struct InnerOverheads {
+  InnerEntry outOfPlace;
+  InnerEntry inPlace;
+  Count perSlice = 17; ///< Only if there are several.
+  /// Two workers must not write to one word, so odd blocks of halves are dealt out in pairs.
+  Count pairing = 7;
+  Count perHalfRow = 15;
+  Count perFloatRow = 9;
+};
+
+constexpr InnerOverheads kInnerAdd{
+    .outOfPlace = {.supervisor = 19, .halfWorker = 22, .floatWorker = 20, .overRows = 7},
+    .inPlace = {.supervisor = 13, .halfWorker = 21, .floatWorker = 19, .overRows = 6}};
+constexpr InnerOverheads kInnerSubtract{
+    .outOfPlace = {.supervisor = 19, .halfWorker = 22, .floatWorker = 20, .overRows = 8},
+    .inPlace = {.supervisor = 19, .halfWorker = 22, .floatWorker = 20, .overRows = 8}};
+constexpr InnerOverheads kInnerMultiply{
+    .outOfPlace = {.supervisor = 13, .halfWorker = 45, .floatWorker = 36, .overRows = 6},
+    .inPlace = {.supervisor = 19, .halfWorker = 46, .floatWorker = 37, .overRows = 7},
+    .perHalfRow = 13};
+constexpr InnerOverheads kInnerDivide{
+    .outOfPlace = {.supervisor = 18, .halfWorker = 24, .floatWorker = 19, .overRows = 10},
+    .inPlace = {.supervisor = 16, .halfWorker = 24, .floatWorker = 19, .overRows = 9},
+    .pairing = 0};
+
+constexpr const InnerOverheads& innerOverheadsOf(BinaryOp op) {
   switch (op) {
   case BinaryOp::Add:
-    return inPlace ? InnerEntry{13, 21, 19, 6} : InnerEntry{19, 22, 20, 7};
+    return kInnerAdd;
   case BinaryOp::Multiply:
-    return inPlace ? InnerEntry{19, 46, 37, 7} : InnerEntry{13, 45, 36, 6};
+    return kInnerMultiply;
   case BinaryOp::Divide:
-    return inPlace ? InnerEntry{16, 24, 19, 9} : InnerEntry{18, 24, 19, 10};
+    return kInnerDivide;
   default:
-    return {19, 22, 20, 8};
+    return kInnerSubtract;
   }
 }
 
 template <bool InPlace>
 Estimate innerBroadcast1D(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Type type) {
-  constexpr Count kPerSlice = 17;
   const Count slices = v.number("bSlicesM1") + 1;
   const Blocks slice{.length = v.number("bSliceLen"), .count = v.number("bBroadcastFactor")};
   const Count elements = slices * slice.elements();
@@ -91,15 +117,15 @@ Estimate innerBroadcast1D(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Ty
     checkEdgeSize(v, edge, elements, "bSliceLen * (bSlicesM1 + 1) * bBroadcastFactor");
   }
 
-  const InnerEntry entry = innerEntry(op, InPlace);
-  // Two workers must not write to one word, so odd blocks of halves are dealt out in pairs.
-  const Count pairing = when(op != BinaryOp::Divide && slice.length % 2 == 1, 7);
+  const InnerOverheads& costs = innerOverheadsOf(op);
+  const InnerEntry& entry = InPlace ? costs.inPlace : costs.outOfPlace;
+  const Count pairing = when(slice.length % 2 == 1, costs.pairing);
   const InnerKernel kernel{op, type, InPlace, ipu.vectorWidth(type)};
   const Blocks share{.length = slice.length, .count = ceilDiv(slice.count, ipu.workerContexts)};
   const SharedWork work{.supervisor = entry.supervisor,
                         .setup =
                             type == Type::Half ? entry.halfWorker + pairing : entry.floatWorker,
-                        .loop = slices * (when(slices > 1, kPerSlice) + kernel.cycles(share))};
+                        .loop = slices * (when(slices > 1, costs.perSlice) + kernel.cycles(share))};
   return {.cycles = work.cycles(v, ipu), .flops = flopsOf(op, type, elements)};
 }
 
@@ -111,11 +137,11 @@ Estimate innerBroadcast2D(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Ty
     checkEdgeRows(v, edge, work, [](Blocks row) { return row.elements(); });
   }
 
-  const Count perHalfRow = op == BinaryOp::Multiply ? 13 : 15;
-  const Count perRow = type == Type::Half ? perHalfRow : 9;
+  const InnerOverheads& costs = innerOverheadsOf(op);
+  const Count perRow = type == Type::Half ? costs.perHalfRow : costs.perFloatRow;
   const InnerKernel kernel{
       .op = op, .type = type, .inPlace = false, .vectorWidth = ipu.vectorWidth(type)};
-  Count cycles = innerEntry(op, InPlace).overRows;
+  Count cycles = (InPlace ? costs.inPlace : costs.outOfPlace).overRows;
   Count elements;
   for (std::size_t row = 0; row != work.rows(); ++row) {
     cycles += perRow + kernel.cycles(work[row]);
@@ -130,6 +156,10 @@ enum class OuterSplit : std::uint8_t { Rows, Columns };
 template <bool InPlace, OuterSplit Split>
 Estimate outerBroadcast(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Type type,
                         bool allowMisaligned) {
+  constexpr Count kWorkerSetup = 15;
+  constexpr Count kPerAlignedRow = 7;
+  constexpr Count kPerMisalignedRow = 25;
+  constexpr Count kSeparateStore = 1; // Unless it shares a cycle with the load.
   const Count rows = v.number("rows");
   const Count columns = v.number("columns");
   for (const FieldKey edge : {FieldKey("data"), FieldKey("out")}) {
@@ -139,23 +169,24 @@ Estimate outerBroadcast(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Type
   constexpr bool kByRow = Split == OuterSplit::Rows;
   const Count rowsEach = kByRow ? ceilDiv(rows, ipu.workerContexts) : rows;
   const Count columnsEach = kByRow ? columns : ceilDiv(columns, ipu.workerContexts);
-  const Count access = InPlace && ipu.assumeInterleavedMemory ? 0 : 1;
+  const Count access = when(!InPlace || !ipu.assumeInterleavedMemory, kSeparateStore);
   const Pass pass = passOf(kBroadcastLoops.find(op, type, false), ipu, type, access);
-  const Count perRow = allowMisaligned ? 25 : 7;
-  const SharedWork work{.setup = 15,
+  const Count perRow = allowMisaligned ? kPerMisalignedRow : kPerAlignedRow;
+  const SharedWork work{.setup = kWorkerSetup,
                         .loop = rowsEach * (perRow + pass.paddedCyclesFor(columnsEach))};
   return {.cycles = work.cycles(v, ipu), .flops = flopsOf(op, type, rows * columns)};
 }
 
 template <bool InPlace> void addInnerBroadcasts(Registry& registry) {
   const auto add = [&](FieldKind edgeKind, Family family) {
-    family.fields->push_back(FieldSpec(edgeKind, "B", "The elements that repeat").optional());
-    family.fields->push_back(FieldSpec(edgeKind, "data", "Elements to process").optional());
+    declaredFields(family).push_back(
+        FieldSpec(edgeKind, "B", "The elements that repeat").optional());
+    declaredFields(family).push_back(FieldSpec(edgeKind, "data", "Elements to process").optional());
     if (InPlace) {
       family.name += "InPlace";
       family.summary += ", in place";
     } else {
-      family.fields->push_back(FieldSpec(edgeKind, "out", "Results").optional());
+      declaredFields(family).push_back(FieldSpec(edgeKind, "out", "Results").optional());
     }
     family.parameters = {"op", "type"};
     family.combinations = [] {

@@ -1,5 +1,7 @@
 #include "popops/elementwise.hpp"
 
+#include "common/declaring.hpp"
+
 #include <utility>
 
 namespace vcost::popops {
@@ -10,7 +12,8 @@ void addElementwise(Registry& registry, bool inPlace, FieldSpec results, Family 
     family.name += "InPlace";
     family.summary += ", in place";
   } else {
-    family.fields->push_back(std::move(results).sameAs(family.fields->front().name));
+    FieldSpecs& fields = ipu::declaredFields(family);
+    fields.push_back(std::move(results).sameAs(fields.front().name));
   }
   if (family.parameters.empty()) {
     family.parameters = {"op", "type"};

@@ -1,3 +1,4 @@
+#include "common/declaring.hpp"
 #include "common/remainders.hpp"
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
@@ -59,7 +60,7 @@ template <bool InPlace> void addScalarMultiplies(Registry& registry) {
       family.name += "Inplace";
       family.summary += ", in place";
     } else {
-      family.fields->push_back(std::move(results).sameAs(kOperand));
+      declaredFields(family).push_back(std::move(results).sameAs(kOperand));
     }
     family.parameters = {"type", "scalarType"};
     family.combinations = [] { return only(Type::Half, Type::Float); };

@@ -1,3 +1,4 @@
+#include "common/declaring.hpp"
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
 #include "popops/scalar_edge.hpp"
@@ -70,9 +71,9 @@ FieldSpecs toleranceOfFloatScale(const Arguments& arguments) {
 /// Adds to `family` what all scaled vertices declare alike.
 void addScaled(Registry& registry, ScaledOp op, Family family) {
   if (scalesBoth(op)) {
-    family.fields->push_back(scalarEdge("scaleA", "The factor of A"));
+    declaredFields(family).push_back(scalarEdge("scaleA", "The factor of A"));
   }
-  family.fields->push_back(scalarEdge("scaleB", "The factor of B"));
+  declaredFields(family).push_back(scalarEdge("scaleB", "The factor of B"));
   family.parameters.emplace_back("memConstrained");
   family.fieldsFor = toleranceOfFloatScale;
   family.fidelity = Fidelity::Detailed;

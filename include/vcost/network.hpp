@@ -29,6 +29,8 @@ struct Tensor {
   /// The elements of a small constant, where the file holds them or they could be folded.
   std::optional<std::vector<std::int64_t>> integers{};
   std::optional<std::vector<double>> reals{};
+  /// Whether a 16-bit float is bf16, and not f16.
+  bool bfloat = false;
 
   /// Throws BadInput if the shape is unknown.
   [[nodiscard]] Count elements() const;
@@ -53,6 +55,9 @@ struct Node {
   /// Those of a convolution or pooling are completed: "kernel_shape", "strides", "dilations" and
   /// "pads" are always there, with "auto_pad" and "output_shape" worked into the pads.
   std::map<std::string, Attribute, std::less<>> attributes{};
+  /// How often it runs: once for each turn of the loops around it, and never in a branch that is
+  /// not taken.
+  std::uint64_t runs = 1;
 
   /// These give the fallback, or no integers, if the attribute is absent, and throw BadInput if it
   /// is of another kind.

@@ -101,6 +101,8 @@ TEST_CASE("Small constants are decoded from raw bytes", "[frontends]") {
   CHECK(readAs(onnx::TensorProto::UINT16).integers == Integers{15872, 49152});
   CHECK(readAs(onnx::TensorProto::FLOAT16).reals == std::vector{1.5, -2.0});
   CHECK(readAs(onnx::TensorProto::BFLOAT16).reals == std::vector{0.125, -2.0});
+  CHECK(readAs(onnx::TensorProto::BFLOAT16).bfloat);
+  CHECK_FALSE(readAs(onnx::TensorProto::FLOAT16).bfloat);
 
   stored.set_data_type(onnx::TensorProto::INT64);
   checkRefusal(proto.SerializeAsString(), "holds 4 bytes, but its shape needs 16");
@@ -180,7 +182,8 @@ TEST_CASE("Folded constants cannot grow without bound", "[frontends]") {
   const std::string positions =
       graph.apply("Range", {graph.integer(0), graph.integer(1 << 17), graph.integer(1)});
   graph.outputs = {graph.apply("Sum", networks::Names(2, positions))};
-  CHECK(firstResult(loadBytes(model.bytes())).integers.value().back() == 2 * ((1 << 17) - 1));
+  CHECK(firstResult(loadBytes(model.bytes())).integers.value_or(Integers{0}).back() ==
+        2 * ((1 << 17) - 1));
 
   graph.outputs = {graph.apply("Sum", networks::Names(65, positions))};
   CHECK_FALSE(firstResult(loadBytes(model.bytes())).integers);

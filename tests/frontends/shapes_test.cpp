@@ -48,12 +48,16 @@ Shape shapeAfter(std::string_view op, const std::vector<Shape>& inputs,
   for (const Shape& shape : inputs) {
     tensors.push_back(shaped(shape));
   }
-  return inferOne(op, tensors, attributes).outputs[0].shape.value();
+  const std::optional<Shape> shape = inferOne(op, tensors, attributes).outputs[0].shape;
+  REQUIRE(shape);
+  return shape.value_or(Shape());
 }
 
 Dims valuesAfter(std::string_view op, const std::vector<Tensor>& inputs,
                  const NodeAttributes& attributes = {}) {
-  return inferOne(op, inputs, attributes).outputs[0].integers.value();
+  const std::optional<Dims> values = inferOne(op, inputs, attributes).outputs[0].integers;
+  REQUIRE(values);
+  return values.value_or(Dims());
 }
 
 TEST_CASE("a convolution follows its groups, dilations and automatic padding", "[frontends]") {
@@ -63,7 +67,7 @@ TEST_CASE("a convolution follows its groups, dilations and automatic padding", "
        {std::pair{"SAME_UPPER", Dims{0, 1, 1, 1}}, std::pair{"SAME_LOWER", Dims{1, 1, 0, 1}}}) {
     const auto conv = inferOne("Conv", {shaped({1, 3, 8, 7}), shaped({4, 3, 3, 3})},
                                {{"auto_pad", mode}, {"strides", Dims{2, 2}}});
-    CHECK(conv.outputs[0].shape.value() == Shape{1, 4, 4, 4});
+    CHECK(conv.outputs[0].shape == Shape{1, 4, 4, 4});
     CHECK(conv.node.integers("pads") == pads);
     CHECK(conv.node.integers("kernel_shape") == Dims{3, 3});
   }
@@ -112,8 +116,7 @@ TEST_CASE("shape arithmetic is folded", "[frontends]") {
   CHECK(valuesAfter("Where", {listed({1, 0}), listed({8}), listed({2, 3})}) == Dims{8, 3});
   CHECK(valuesAfter("Range", {listed({10}), listed({4}), listed({-3})}) == Dims{10, 7});
   CHECK(valuesAfter("ReduceProd", {listed({2, 3, 4})}) == Dims{24});
-  CHECK(inferOne("Reshape", {shaped({2, 3, 4}), listed({0, -1})}).outputs[0].shape.value() ==
-        Shape{2, 12});
+  CHECK(inferOne("Reshape", {shaped({2, 3, 4}), listed({0, -1})}).outputs[0].shape == Shape{2, 12});
 }
 
 TEST_CASE("a shape that depends on data stays unknown, and the type does not", "[frontends]") {

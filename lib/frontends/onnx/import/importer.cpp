@@ -253,10 +253,8 @@ private:
       if (!like.shape || like.shape != network_.tensors[*second].shape) {
         return {};
       }
-      selections.push_back(
-          {*first,
-           *second,
-           {.name = {}, .kind = like.kind, .bits = like.bits, .shape = like.shape}});
+      selections.push_back({*first, *second, {.name = {}, .shape = like.shape}});
+      copyElementType(like, selections.back().result);
     }
     return selections;
   }

@@ -1,5 +1,9 @@
 #pragma once
 
+// Protobuf's parser has no way to pass over a field: it would copy every weight into memory, up to
+// 2 GiB of data that no cost depends on. So the file is first skimmed at the level of the wire
+// format, and protobuf parses what is left.
+
 #include <optional>
 #include <string>
 

@@ -77,6 +77,13 @@ void setElementType(Tensor& tensor, std::int64_t onnxType) {
   const auto [kind, bits] = kTypes.at(known ? static_cast<std::size_t>(onnxType) : 0);
   tensor.kind = kind;
   tensor.bits = bits;
+  tensor.bfloat = onnxType == shapes::Bfloat16;
+}
+
+void copyElementType(const Tensor& from, Tensor& to) {
+  to.kind = from.kind;
+  to.bits = from.bits;
+  to.bfloat = from.bfloat;
 }
 
 } // namespace vcost::model

@@ -16,7 +16,8 @@ enum class Inferred : std::uint8_t { Yes, UnknownOperator };
 /// Throws BadInput, which does not name the node, if the node is malformed or shapes disagree.
 Inferred inferShapes(Node& node, std::vector<Tensor>& tensors);
 
-/// Sets `kind` and `bits` from a value of ONNX's TensorProto.DataType.
+/// `onnxType` is a value of ONNX's TensorProto.DataType.
 void setElementType(Tensor& tensor, std::int64_t onnxType);
+void copyElementType(const Tensor& from, Tensor& to);
 
 } // namespace vcost::model

@@ -228,8 +228,7 @@ void Operands::setType(std::int64_t onnxType, std::size_t output) const {
 
 void Operands::copyType(std::size_t from, std::size_t output) const {
   if (Tensor* tensor = find(output)) {
-    tensor->kind = input(from).kind;
-    tensor->bits = input(from).bits;
+    copyElementType(input(from), *tensor);
   }
 }
 

@@ -42,7 +42,14 @@ void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims&
 [[nodiscard]] Dims broadcast(const Dims& a, const Dims& b);
 
 /// Values of TensorProto.DataType that rules name.
-enum OnnxType : std::uint8_t { Float32 = 1, Uint8 = 2, Int32 = 6, Int64 = 7, Boolean = 9 };
+enum OnnxType : std::uint8_t {
+  Float32 = 1,
+  Uint8 = 2,
+  Int32 = 6,
+  Int64 = 7,
+  Boolean = 9,
+  Bfloat16 = 16
+};
 
 class Operands {
 public:

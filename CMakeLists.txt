@@ -24,19 +24,20 @@ find_package(fmt 9 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/Protobuf.cmake)
-if(Protobuf_FOUND AND TARGET protobuf::protoc)
-  set(protobuf_is_usable ON)
+find_package(Eigen3 CONFIG QUIET)
+if(Protobuf_FOUND AND TARGET protobuf::protoc AND Eigen3_FOUND)
+  set(xla_is_buildable ON)
 endif()
-option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf"
-       ${protobuf_is_usable})
+option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf and Eigen"
+       ${xla_is_buildable})
 if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS OR VCOST_BUILD_PYTHON)
   set(VCOST_WITH_XLA ON)
   set(onnx_is_required ON)
 endif()
-if(VCOST_WITH_XLA AND NOT protobuf_is_usable)
+if(VCOST_WITH_XLA AND NOT xla_is_buildable)
   message(FATAL_ERROR "vcost::xla, the command, the Python package and the tests need protobuf 3.21 "
-                      "and protoc. Install them, or turn off VCOST_WITH_XLA, VCOST_BUILD_CLI, "
-                      "VCOST_BUILD_PYTHON and VCOST_BUILD_TESTS.")
+                      "with protoc, and Eigen. Install them, or turn off VCOST_WITH_XLA, "
+                      "VCOST_BUILD_CLI, VCOST_BUILD_PYTHON and VCOST_BUILD_TESTS.")
 endif()
 
 find_file(VCOST_ONNX_SCHEMA onnx/onnx.proto DOC "ONNX's schema, which vcost::model needs")

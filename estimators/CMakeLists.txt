@@ -10,6 +10,8 @@ if(VCOST_WITH_XLA)
   vcost_library(xla NEEDS_PROTOBUF TREES xla LINK vcost::core)
   target_include_directories(vcost_xla PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   vcost_use_internals(vcost_xla)
+  # Eigen is only headers, so a client of the installed library does not need it.
+  target_link_libraries(vcost_xla PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
   vcost_schema(vcost_xla ${CMAKE_CURRENT_SOURCE_DIR}/xla/profiles/vcost_xla.proto)
   vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK ${modules} vcost::xla)
 endif()

@@ -57,14 +57,9 @@ endforeach()
 if(onnx_is_required)
   vcost_library(calibration INTERNAL FOLDERS calibration TREES calibration/measurements
                 LINK vcost::fit)
-  vcost_library(commands INTERNAL TREES render commands LINK vcost::calibration vcost::model)
-  vcost_embed(vcost_commands page_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.css)
-  vcost_embed(vcost_commands page_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.js)
-endif()
-
-# Only the command fits, so no client of the libraries needs Eigen.
-if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS)
-  find_package(Eigen3 CONFIG REQUIRED)
   vcost_library(fitter INTERNAL TREES calibration/fit LINK vcost::calibration)
   target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
+  vcost_library(commands INTERNAL TREES render commands LINK vcost::fitter vcost::model)
+  vcost_embed(vcost_commands page_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.css)
+  vcost_embed(vcost_commands page_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.js)
 endif()

@@ -1,8 +1,9 @@
 #include "xla/dot_regression.hpp"
 
+#include <Eigen/Cholesky>
+
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 namespace vcost::xla {
 namespace {
@@ -46,27 +47,20 @@ std::vector<DotSample> evenSpread(std::span<const DotSample> samples) {
   return kept;
 }
 
-/// The weights whose correlated sums give `values` at `places`, by Cholesky factorisation.
+/// The weights whose correlated sums give `values` at `places`.
 std::vector<double> weightsFor(const std::vector<Place>& places, std::vector<double> values) {
-  std::vector<std::vector<double>> lower(places.size());
-  const auto dotBefore = [](std::size_t end, const auto& one, const auto& other) {
-    return std::inner_product(one.data(), one.data() + end, other.data(), 0.0);
-  };
-  for (std::size_t i = 0; i != places.size(); ++i) {
-    std::vector<double>& row = lower[i];
-    for (std::size_t j = 0; j != i; ++j) {
-      row.push_back((correlation(places[i], places[j]) - dotBefore(j, row, lower[j])) /
-                    lower[j][j]);
+  const auto count = static_cast<Eigen::Index>(places.size());
+  Eigen::MatrixXd covariance =
+      Eigen::MatrixXd::Zero(count, count); // Only its lower triangle is read.
+  for (Eigen::Index i = 0; i != count; ++i) {
+    for (Eigen::Index j = 0; j != i; ++j) {
+      covariance(i, j) =
+          correlation(places[static_cast<std::size_t>(i)], places[static_cast<std::size_t>(j)]);
     }
-    row.push_back(std::sqrt(1 + kSampleNoise - dotBefore(i, row, row)));
-    values[i] = (values[i] - dotBefore(i, row, values)) / row[i];
+    covariance(i, i) = 1 + kSampleNoise;
   }
-  for (std::size_t i = places.size(); i-- != 0;) {
-    values[i] /= lower[i][i];
-    for (std::size_t j = 0; j != i; ++j) {
-      values[j] -= lower[i][j] * values[i];
-    }
-  }
+  Eigen::Map<Eigen::VectorXd> weights(values.data(), count);
+  Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(covariance).solveInPlace(weights);
   return values;
 }
 

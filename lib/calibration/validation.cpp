@@ -80,16 +80,4 @@ Validation validate(const Registry& registry, std::vector<Measurement> measureme
   return validation;
 }
 
-double parseTolerance(std::string_view percent) {
-  std::string_view digits = trimmed(percent);
-  digits.remove_suffix(digits.ends_with('%') ? 1 : 0);
-  const std::optional<ValueView> number = io::parseNumber(trimmed(digits));
-  if (!number || number->real() < 0) {
-    throw Error(ErrorCode::BadInput,
-                fmt::format("--max-error is {}, but it must be a percentage, such as 5 or 0.5%",
-                            inQuotes(percent)));
-  }
-  return number->real() / 100;
-}
-
 } // namespace vcost::calibration

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace vcost::calibration {
@@ -45,8 +44,5 @@ struct Validation {
 /// If `strict`, a placeholder is a failure.
 [[nodiscard]] Validation validate(const Registry& registry, std::vector<Measurement> measurements,
                                   bool strict);
-
-/// Reads "5" or "5%" as 0.05. Throws BadInput.
-[[nodiscard]] double parseTolerance(std::string_view percent);
 
 } // namespace vcost::calibration

@@ -5,11 +5,28 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace vcost::commands {
 
-std::string fitsText(const std::vector<formula::Entry>& entries) {
+calibration::Fits fit(const FitRequest& request, const Registry& registry,
+                      io::TargetChooser& targets) {
+  std::vector<std::string> leftOut;
+  const std::vector<calibration::Measurement> measurements =
+      calibration::readMeasurements(request.file, registry, targets, &leftOut);
+  if (request.onLeftOut) {
+    std::for_each(leftOut.begin(), leftOut.end(), request.onLeftOut);
+  }
+  return calibration::fitMeasurements(measurements, registry);
+}
+
+std::string fitsJson(const calibration::Fits& fits) {
+  return formula::entriesJson(fits.entries) + '\n';
+}
+
+std::string fitsText(const calibration::Fits& fits) {
   std::vector<std::string> paragraphs;
-  for (const formula::Entry& entry : entries) {
+  for (const formula::Entry& entry : fits.entries) {
     render::Table table("lw", 2);
     table.add({"cycles", entry.cycles.text()});
     if (entry.fallback) {

@@ -1,13 +1,26 @@
 #pragma once
 
-#include "formula/estimator_file.hpp"
+#include "calibration/fit/fitter.hpp"
+#include "io/target_chooser.hpp"
 
+#include <functional>
 #include <string>
-#include <vector>
 
 namespace vcost::commands {
 
+struct FitRequest {
+  /// Of measurements; "-" is standard input.
+  std::string file;
+  /// Hears why a column or row is not used, at once, since that may be why the fit then fails.
+  std::function<void(const std::string&)> onLeftOut{};
+};
+
+[[nodiscard]] calibration::Fits fit(const FitRequest& request, const Registry& registry,
+                                    io::TargetChooser& targets);
+
 /// Each vertex's formula, its error and the range of what was varied.
-[[nodiscard]] std::string fitsText(const std::vector<formula::Entry>& entries);
+[[nodiscard]] std::string fitsText(const calibration::Fits& fits);
+/// An estimator file, on one line.
+[[nodiscard]] std::string fitsJson(const calibration::Fits& fits);
 
 } // namespace vcost::commands

@@ -63,6 +63,41 @@ void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
 
 } // namespace
 
+double parseTolerance(std::string_view percent) {
+  std::string_view digits = trimmed(percent);
+  digits.remove_suffix(digits.ends_with('%') ? 1 : 0);
+  const std::optional<ValueView> number = io::parseNumber(trimmed(digits));
+  if (!number || number->real() < 0) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("--max-error is {}, but it must be a percentage, such as 5 or 0.5%",
+                            inQuotes(percent)));
+  }
+  return number->real() / 100;
+}
+
+ValidateResult validate(const ValidateRequest& request, const Registry& registry,
+                        io::TargetChooser& targets) {
+  std::vector<std::string> leftOut;
+  ValidateResult result{calibration::validate(
+      registry, calibration::readMeasurements(request.file, registry, targets, &leftOut),
+      request.strict)};
+  calibration::Validation& validation = result.validation;
+  validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
+  for (const auto& [line, error] : validation.failures) {
+    result.errors.push_back(
+        fmt::format("{}: line {}: {}", calibration::sourceName(request.file), line, error.what()));
+  }
+  if (const std::size_t failed = validation.failures.size(); failed != 0) {
+    result.errors.push_back(fmt::format("{} of {} measurements have no estimate", failed,
+                                        validation.overall.count + failed));
+  }
+  if (const std::size_t beyond = validation.countBeyond(request.tolerance); beyond != 0) {
+    result.errors.push_back(fmt::format("{} of {} estimates are off by more than {:g}%", beyond,
+                                        validation.overall.count, 100 * request.tolerance));
+  }
+  return result;
+}
+
 std::string validationText(const calibration::Validation& validation) {
   if (validation.families.empty()) {
     return {};

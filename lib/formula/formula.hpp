@@ -4,10 +4,12 @@
 #include "vcost/vertex.hpp"
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace vcost::formula {
@@ -35,6 +37,20 @@ public:
 
   /// Throws BadInput, with the column.
   explicit Formula(std::string_view text);
+
+  // A program builds a formula from these parts instead. Its text follows, and parses to the same.
+  [[nodiscard]] static Formula number(double value);
+  [[nodiscard]] static Formula field(std::string_view name, Reading reading = Reading::Itself);
+  /// `key` is such as "workerContexts". Throws BadInput if no target can have it.
+  [[nodiscard]] static Formula targetNumber(std::string_view key);
+  [[nodiscard]] static Formula builtin();
+  [[nodiscard]] static Formula ceil(const Formula& operand);
+  [[nodiscard]] static Formula floor(const Formula& operand);
+  [[nodiscard]] static Formula max(const Formula& left, const Formula& right);
+  [[nodiscard]] Formula operator+(const Formula& right) const;
+  [[nodiscard]] Formula operator-(const Formula& right) const;
+  [[nodiscard]] Formula operator*(const Formula& right) const;
+  [[nodiscard]] Formula operator/(const Formula& right) const;
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
@@ -71,6 +87,9 @@ private:
     Max,
   };
 
+  /// How tightly a text holds together, and so where it needs brackets.
+  enum class Binding : std::uint8_t { Sum, Product, Operand };
+
   /// One instruction of a stack machine.
   struct Step {
     Operation operation;
@@ -84,6 +103,14 @@ private:
     FieldKey key = "";
   };
 
+  Formula(std::string text, Binding binding) : text_(std::move(text)), binding_(binding) {}
+
+  void addField(std::string name, Reading reading);
+  /// Adds the steps of `operands`, and then `operation`.
+  [[nodiscard]] Formula applying(Operation operation,
+                                 std::initializer_list<const Formula*> operands) &&;
+  [[nodiscard]] std::string textBoundAs(Binding least) const;
+
   [[nodiscard]] static double readTarget(const Step& step, const Target& target);
   [[nodiscard]] double combine(Operation operation, double left, double right) const;
 
@@ -91,6 +118,9 @@ private:
   std::vector<Step> steps_;
   std::vector<Input> inputs_;
   bool usesBuiltin_ = false;
+  Binding binding_ = Binding::Sum;
+  /// No more values than this wait on the stack at once.
+  std::size_t stackSize_ = 1;
 };
 
 } // namespace vcost::formula

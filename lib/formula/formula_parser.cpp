@@ -42,7 +42,9 @@ std::string spell(std::string_view field, Reading reading) {
              : fmt::format("{}({})", kFunctions.at(static_cast<std::size_t>(reading)), name);
 }
 
-/// Recursive descent, which writes the steps in postfix order.
+/// Recursive descent, which writes the steps in postfix order. Expression libraries bind variables
+/// to addresses, so their formulas cannot be shared between threads. Nor do they read fields that
+/// are lists, may be absent or have any name, or promise to evaluate without allocating.
 class Formula::Parser {
 public:
   explicit Parser(Formula& formula) : formula_(&formula), text_(formula.text_) {}
@@ -53,6 +55,8 @@ public:
       fail("expected + - * / or the end");
     }
   }
+
+  void parseTargetKey(std::string_view key) { emitTargetKey(key, 0); }
 
 private:
   [[noreturn]] void fail(std::string_view problem) const {
@@ -80,17 +84,14 @@ private:
   Step& emit(Operation operation) { return formula_->steps_.emplace_back(Step{operation}); }
 
   void emitField(std::string name, Reading reading) {
-    formula_->inputs_.push_back({name, reading});
-    Step& step = emit(Operation::Field);
-    step.reading = reading;
-    step.name = std::make_shared<const std::string>(std::move(name));
-    step.key = *step.name;
+    formula_->addField(std::move(name), reading);
   }
 
   void parseSum() {
     if (++depth_ > kDeepestNesting) {
       fail(fmt::format("brackets may nest {} deep", kDeepestNesting - 1));
     }
+    formula_->stackSize_ = std::max(formula_->stackSize_, 3 * (depth_ + 1));
     parseProduct();
     for (char sign = peek(); take('+') || take('-'); sign = peek()) {
       parseProduct();
@@ -249,5 +250,11 @@ private:
 };
 
 Formula::Formula(std::string_view text) : text_(text) { Parser(*this).parseAll(); }
+
+Formula Formula::targetNumber(std::string_view key) {
+  Formula formula(fmt::format("{}{}", kTargetPrefix, key), Binding::Operand);
+  Parser(formula).parseTargetKey(key);
+  return formula;
+}
 
 } // namespace vcost::formula

@@ -104,6 +104,11 @@ std::string termsOnly(std::string formula) {
   return formula;
 }
 
+formula::Accuracy errorOfFit(const formula::Entry& entry) {
+  REQUIRE(entry.error);
+  return entry.error.value_or(formula::Accuracy());
+}
+
 Registry withFitted(const formula::Entry& entry) {
   Registry registry = builtins();
   const TemporaryFolder folder;
@@ -117,7 +122,7 @@ TEST_CASE("a stepped formula is recovered exactly", "[calibration]") {
   for (const Kernel& kernel : steppedKernels()) {
     const formula::Entry entry = measuredAt(kernel, 60, 0).fitted();
     CHECK(entry.cycles.text() == kernel.formula);
-    CHECK(entry.error->median == 0);
+    CHECK(errorOfFit(entry).median == 0);
   }
 }
 
@@ -127,7 +132,7 @@ TEST_CASE("its terms are recovered through noise", "[calibration]") {
     CAPTURE(kernel.formula, entry.cycles.text());
     CHECK(termsOnly(entry.cycles.text()) == termsOnly(kernel.formula));
     // Noise that is uniform up to 2% has a median of 1%.
-    CHECK(entry.error->median == Approx(0.01).margin(0.004));
+    CHECK(errorOfFit(entry).median == Approx(0.01).margin(0.004));
 
     const Registry registry = withFitted(entry);
     for (const calibration::Measurement& truth : measuredAt(kernel, 30, 0).rows) {
@@ -195,7 +200,7 @@ TEST_CASE("a correction answers in a vertex's other fields too", "[calibration]"
 
 TEST_CASE("a fit may have no terms to start from, and no factors to try", "[calibration]") {
   const calibration::Column wanted{1, -3, 2};
-  CHECK(calibration::solve({}, wanted).value().leftOutError == 2);
+  CHECK(calibration::solve({}, wanted).value_or(calibration::Solution()).leftOutError == 2);
   // The first row alone takes its own square out of 1 + 9 + 4.
   CHECK(calibration::errorsAfterAdding({}, wanted, {{1, 1, 1}}, {{1, 0, 0}}) ==
         calibration::Columns{{13}});

@@ -1,5 +1,4 @@
 #include "commands/fit.hpp"
-#include "calibration/fit/fitter.hpp"
 #include "console.hpp"
 #include "io/json_writer.hpp"
 #include "shared_options.hpp"
@@ -10,19 +9,13 @@ namespace {
 Exit fitEstimators(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   io::TargetChooser targets = chosenTargets(invocation);
-  std::vector<std::string> warnings;
-  const std::vector<calibration::Measurement> measurements =
-      calibration::readMeasurements(invocation.one("file"), registry, targets, &warnings);
-  for (const std::string& warning : warnings) {
-    printMessage("warning", warning);
-  }
-  const calibration::Fits fits = calibration::fitMeasurements(measurements, registry);
-  const std::string json = formula::entriesJson(fits.entries);
-  present(invocation, {{"--output", [&] { return io::indented(json); }}}, [&] {
-    return invocation.has("--json") ? json + '\n' : commands::fitsText(fits.entries);
+  const auto warn = [](const std::string& warning) { printMessage("warning", warning); };
+  const calibration::Fits fits = commands::fit({invocation.one("file"), warn}, registry, targets);
+  present(invocation, {{"--output", [&] { return io::indented(commands::fitsJson(fits)); }}}, [&] {
+    return invocation.has("--json") ? commands::fitsJson(fits) : commands::fitsText(fits);
   });
   for (const std::string& warning : fits.warnings) {
-    printMessage("warning", warning);
+    warn(warning);
   }
   return Exit::Success;
 }

@@ -14,6 +14,7 @@
 namespace vcost::calibration {
 namespace {
 
+using formula::Formula;
 using formula::Reading;
 
 ValueView valueIn(const Measurement& measurement, const FieldSpec& spec) {
@@ -78,7 +79,7 @@ void addField(Dataset& data, const Sample& sample, const FieldSpec& spec) {
   const std::size_t before = data.quantities.size();
   for (const Reading reading : isList ? std::vector{Reading::Length, Reading::Sum, Reading::Max}
                                       : std::vector{Reading::Itself}) {
-    Quantity quantity{formula::spell(spec.name, reading), {}};
+    Quantity quantity{Formula::field(spec.name, reading), {}};
     for (const Measurement* measurement : sample) {
       if (const std::optional<double> value = formula::read(valueIn(*measurement, spec), reading)) {
         quantity.values.push_back(*value);
@@ -95,9 +96,9 @@ void addField(Dataset& data, const Sample& sample, const FieldSpec& spec) {
 
 std::vector<Quantity> machineOf(const Sample& sample) {
   const bool isIpu = sample.front()->target.isIpu();
-  std::vector<Quantity> machine{{isIpu ? "target.workerContexts" : "target.sms", {}}};
+  std::vector<Quantity> machine{{Formula::targetNumber(isIpu ? "workerContexts" : "sms"), {}}};
   if (isIpu) {
-    machine.push_back({"target.vectorWidth.float", {}});
+    machine.push_back({Formula::targetNumber("vectorWidth.float"), {}});
   }
   for (const Measurement* measurement : sample) {
     const Target& target = measurement->target;
@@ -116,7 +117,7 @@ std::vector<Quantity> machineOf(const Sample& sample) {
 }
 
 std::optional<Quantity> estimatesOf(const Sample& sample, const VertexType& present) {
-  Quantity builtin{std::string(formula::Formula::kBuiltin), {}};
+  Quantity builtin{Formula::builtin(), {}};
   bool isPlaceholder = false;
   for (const Measurement* measurement : sample) {
     try {
@@ -182,11 +183,15 @@ Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present)
   if (present) {
     data.builtin = estimatesOf(sample, *present);
   }
-  const FieldSpecs* declared = present ? present->fields() : nullptr;
-  for (const FieldSpec& spec : declared != nullptr ? *declared : observedFields(sample)) {
-    addField(data, sample, spec);
+  try { // The errors of an estimator name its vertex already.
+    const FieldSpecs* declared = present ? present->fields() : nullptr;
+    for (const FieldSpec& spec : declared != nullptr ? *declared : observedFields(sample)) {
+      addField(data, sample, spec);
+    }
+    data.machine = machineOf(sample);
+  } catch (const Error& error) {
+    throw error.within(sample.front()->vertex);
   }
-  data.machine = machineOf(sample);
   mergeRepeats(data, sample);
   return data;
 }

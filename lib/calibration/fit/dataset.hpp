@@ -27,7 +27,7 @@ struct Dataset {
   std::optional<Quantity> builtin;
 };
 
-/// `present` is the vertex's estimator, if it has one. Errors name a line.
+/// `present` is the vertex's estimator, if it has one. Errors name the vertex and a line.
 [[nodiscard]] Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present);
 
 } // namespace vcost::calibration

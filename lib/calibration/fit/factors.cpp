@@ -1,7 +1,5 @@
 #include "calibration/fit/factors.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -75,16 +73,17 @@ double Factor::at(std::size_t row) const {
   return rounding == Rounding::Up ? std::ceil(steps) : std::floor(steps);
 }
 
-std::string Factor::text() const {
+formula::Formula Factor::formula() const {
+  using formula::Formula;
   if (rounding == Rounding::None) {
-    return quantity->text;
+    return quantity->formula;
   }
-  std::string divisor = std::to_string(step);
+  Formula divisor = Formula::number(static_cast<double>(step));
   if (scale != nullptr) {
-    divisor = fmt::format("({}{})", step == 1 ? "" : divisor + '*', scale->text);
+    divisor = step == 1 ? scale->formula : divisor * scale->formula;
   }
-  return fmt::format("{}({}/{})", rounding == Rounding::Up ? "ceil" : "floor", quantity->text,
-                     divisor);
+  const Formula steps = quantity->formula / divisor;
+  return rounding == Rounding::Up ? Formula::ceil(steps) : Formula::floor(steps);
 }
 
 std::vector<Factor> factorsOf(const std::vector<Quantity>& quantities, const StepHints& hints) {

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "calibration/fit/least_squares.hpp"
+#include "formula/formula.hpp"
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 namespace vcost::calibration {
 
-/// A number that each measurement has, under its name in a formula.
+/// A number that each measurement has, and how a formula reads it.
 struct Quantity {
-  std::string text;
+  formula::Formula formula;
   Column values;
 
   [[nodiscard]] bool varies() const;
@@ -31,7 +31,7 @@ struct Factor {
   bool standsAlone = false;
 
   [[nodiscard]] double at(std::size_t row) const;
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] formula::Formula formula() const;
 };
 
 /// What the targets suggest about the steps.

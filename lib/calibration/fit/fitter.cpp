@@ -34,7 +34,7 @@ StepHints hintsOf(const Dataset& data) {
     }
   }
   if (hints.scales.size() == 2) {
-    Quantity both{hints.scales[0].text + '*' + hints.scales[1].text, hints.scales[0].values};
+    Quantity both{hints.scales[0].formula * hints.scales[1].formula, hints.scales[0].values};
     for (std::size_t row = 0; row != both.values.size(); ++row) {
       both.values[row] *= hints.scales[1].values[row];
     }
@@ -106,11 +106,11 @@ formula::Accuracy crossValidate(const Forms& forms, const Dataset& data) {
   return {statistics.count, tidy(statistics.median), tidy(statistics.worst)};
 }
 
-void checkEnoughRows(const Dataset& data, std::size_t measurements) {
+void checkEnoughRows(const Dataset& data, const Sample& sample) {
   std::vector<std::string> varying;
   for (const Quantity& quantity : data.quantities) {
     if (quantity.varies() && !data.builtin) { // A correction can do without them.
-      varying.push_back(printable(quantity.text));
+      varying.push_back(printable(quantity.formula.text()));
     }
   }
   const std::size_t rows = data.cycles.size();
@@ -120,10 +120,11 @@ void checkEnoughRows(const Dataset& data, std::size_t measurements) {
   }
   throw Error(
       ErrorCode::BadInput,
-      fmt::format("too few rows: it has {}{}, but needs at least {}: one for the fixed cost, {}and "
-                  "two to cross-validate; measure it at more sizes",
-                  rows, rows == measurements ? "" : " with different fields", needed,
-                  varying.empty() ? "" : fmt::format("one for {}, ", join(varying, ", one for "))));
+      fmt::format(
+          "{}: too few rows: it has {}{}, but needs at least {}: one for the fixed cost, {}and "
+          "two to cross-validate; measure it at more sizes",
+          sample.front()->vertex, rows, rows == sample.size() ? "" : " with different fields",
+          needed, varying.empty() ? "" : fmt::format("one for {}, ", join(varying, ", one for "))));
 }
 
 /// Whether a valid query could leave out something that `formula` reads.
@@ -145,32 +146,32 @@ bool mayLackInput(const formula::Formula& formula, const FieldSpecs& specs) {
 std::vector<formula::Range> rangesOf(const Dataset& data, bool usesBuiltin) {
   std::vector<Quantity> quantities = data.quantities;
   quantities.insert(quantities.end(), data.machine.begin(), data.machine.end());
-  if (usesBuiltin) {
+  if (usesBuiltin && data.builtin) {
     quantities.push_back(*data.builtin);
   }
   std::vector<formula::Range> ranges;
   for (const Quantity& quantity : quantities) {
     const auto [least, most] = std::minmax_element(quantity.values.begin(), quantity.values.end());
-    ranges.push_back({formula::Formula(quantity.text), *least, *most});
+    ranges.push_back({quantity.formula, *least, *most});
   }
   return ranges;
 }
 
 formula::Entry fitVertex(const Sample& sample, const std::optional<VertexType>& present) {
   const Dataset data = tabulate(sample, present);
-  checkEnoughRows(data, sample.size());
+  checkEnoughRows(data, sample);
   RowNumbers rows(data.cycles.size());
   std::iota(rows.begin(), rows.end(), std::size_t{0});
   const Forms forms(data);
 
   formula::Entry entry{.vertex = present ? present->name() : sample.front()->vertex,
-                       .cycles = formula::Formula(forms.best(rows).text()),
+                       .cycles = forms.best(rows).formula(),
                        .fidelity = Fidelity::Fitted,
                        .error = crossValidate(forms, data)};
   if (!present || present->fields() == nullptr) {
     entry.fields = data.fields;
   } else if (data.builtin && mayLackInput(entry.cycles, *present->fields())) {
-    entry.fallback = formula::Formula(forms.correction(rows).text());
+    entry.fallback = forms.correction(rows).formula();
   }
   if (!present) {
     entry.runsOn = sample.front()->target.isIpu() ? RunsOn::Tile : RunsOn::Device;
@@ -195,21 +196,16 @@ Fits fitMeasurements(const std::vector<Measurement>& measurements, const Registr
   Fits fits;
   for (const Sample& sample : samplesByVertex(measurements)) {
     const std::string& vertex = sample.front()->vertex;
-    try {
-      const std::optional<VertexType> present = formula::overriddenBy(registry, vertex);
-      const formula::Entry& entry = fits.entries.emplace_back(fitVertex(sample, present));
-      if (!present && formula::isOfKnownFamily(registry, vertex)) {
-        fits.warnings.push_back(
-            vertex +
-            ": its family has no such template arguments, so it is fitted as a new vertex");
-      }
-      if (entry.error->median > kPoorMedianError || entry.error->worst > kPoorWorstError) {
-        fits.warnings.push_back(vertex + ": the fit is poor; the measurements may be noisy or too "
-                                         "few, hold an outlier, or lack a field that matters");
-      }
-    } catch (const Error& error) {
-      const bool isNamed = std::string_view(error.what()).find(vertex) != std::string_view::npos;
-      throw isNamed ? error : error.within(vertex);
+    const std::optional<VertexType> present = formula::overriddenBy(registry, vertex);
+    const formula::Entry& entry = fits.entries.emplace_back(fitVertex(sample, present));
+    if (!present && formula::isOfKnownFamily(registry, vertex)) {
+      fits.warnings.push_back(
+          vertex + ": its family has no such template arguments, so it is fitted as a new vertex");
+    }
+    const formula::Accuracy error = entry.error.value_or(formula::Accuracy());
+    if (error.median > kPoorMedianError || error.worst > kPoorWorstError) {
+      fits.warnings.push_back(vertex + ": the fit is poor; the measurements may be noisy or too "
+                                       "few, hold an outlier, or lack a field that matters");
     }
   }
   return fits;

@@ -1,6 +1,6 @@
 #include "calibration/fit/least_squares.hpp"
 
-#include <Eigen/QR>
+#include <Eigen/Householder>
 
 #include <algorithm>
 #include <cmath>
@@ -22,25 +22,47 @@ Eigen::Map<const VectorXd> vectorOf(const Column& column) {
   return {column.data(), static_cast<Index>(column.size())};
 }
 
-MatrixXd matrixOf(const Columns& columns, Index rows) {
-  MatrixXd matrix(rows, static_cast<Index>(columns.size()));
-  for (Index i = 0; i != matrix.cols(); ++i) {
-    matrix.col(i) = vectorOf(columns[static_cast<std::size_t>(i)]);
-  }
-  return matrix;
-}
-
-/// A matrix as orthonormal columns times an upper triangle. It needs a column: Eigen offsets the
-/// null data of an empty one.
+/// Columns as orthonormal ones times an upper triangle. This uses Eigen's reflections one by one:
+/// for so few columns its blocked QR is no quicker, and takes far longer to compile.
 struct Decomposition {
-  explicit Decomposition(const MatrixXd& matrix) {
-    const Eigen::HouseholderQR<MatrixXd> qr(matrix);
-    basis = qr.householderQ() * MatrixXd::Identity(matrix.rows(), matrix.cols());
-    triangle = qr.matrixQR().topRows(matrix.cols());
+  Decomposition(const Columns& columns, Index rows)
+      : triangle(rows, static_cast<Index>(columns.size())),
+        basis(MatrixXd::Identity(rows, triangle.cols())) {
+    const Index width = triangle.cols();
+    for (Index i = 0; i != width; ++i) {
+      triangle.col(i) = vectorOf(columns[static_cast<std::size_t>(i)]);
+    }
+    VectorXd scales(width);
+    const auto reflect = [&](Index i, MatrixXd& matrix, Index from) {
+      const auto normal = triangle.col(i).tail(rows - i - 1);
+      for (Index j = from; j != width; ++j) {
+        auto below = matrix.col(j).tail(rows - i - 1);
+        const double overlap = scales[i] * (matrix(i, j) + normal.dot(below));
+        matrix(i, j) -= overlap;
+        below -= overlap * normal;
+      }
+    };
+    for (Index i = 0; i != width; ++i) {
+      double diagonal = 0;
+      triangle.col(i).tail(rows - i).makeHouseholderInPlace(scales[i], diagonal);
+      triangle(i, i) = diagonal;
+      reflect(i, triangle, i + 1);
+    }
+    for (Index i = width; i-- != 0;) {
+      reflect(i, basis, i);
+    }
   }
 
+  /// What remains of `goal` outside the columns.
+  [[nodiscard]] VectorXd residualOf(VectorXd goal) const {
+    for (Index i = 0; i != basis.cols(); ++i) {
+      goal -= basis.col(i).dot(goal) * basis.col(i);
+    }
+    return goal;
+  }
+
+  MatrixXd triangle; ///< Below its diagonal lie the reflections.
   MatrixXd basis;
-  MatrixXd triangle;
 };
 
 } // namespace
@@ -49,25 +71,26 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
   if (columns.size() >= wanted.size()) {
     return std::nullopt;
   }
-  const VectorXd goal = vectorOf(wanted);
-  if (columns.empty()) {
-    return Solution{{}, goal.cwiseAbs().mean()};
-  }
-  const MatrixXd matrix = matrixOf(columns, goal.size());
-  const Decomposition parts(matrix);
-  for (Index i = 0; i != matrix.cols(); ++i) {
+  const Decomposition parts(columns, static_cast<Index>(wanted.size()));
+  const Index width = parts.basis.cols();
+  VectorXd leverage = VectorXd::Zero(parts.basis.rows());
+  VectorXd coefficients(width);
+  for (Index i = width; i-- != 0;) {
     const double outside = parts.triangle(i, i) * parts.triangle(i, i);
-    if (!std::isfinite(outside) || outside <= kIndependence * matrix.col(i).squaredNorm()) {
+    const double length = vectorOf(columns[static_cast<std::size_t>(i)]).squaredNorm();
+    if (!std::isfinite(outside) || outside <= kIndependence * length) {
       return std::nullopt;
     }
+    leverage += parts.basis.col(i).cwiseAbs2();
+    const Index later = width - i - 1;
+    coefficients[i] = (parts.basis.col(i).dot(vectorOf(wanted)) -
+                       parts.triangle.row(i).tail(later).dot(coefficients.tail(later))) /
+                      parts.triangle(i, i);
   }
-  const VectorXd leverage = parts.basis.rowwise().squaredNorm();
   if (leverage.maxCoeff() > kMostLeverage) {
     return std::nullopt;
   }
-  VectorXd coefficients = parts.basis.transpose() * goal;
-  const VectorXd residual = goal - parts.basis * coefficients;
-  parts.triangle.triangularView<Eigen::Upper>().solveInPlace(coefficients);
+  const VectorXd residual = parts.residualOf(vectorOf(wanted));
   // Among thousands of candidates, one predicts a far-off row by luck. So a row's error is taken to
   // be at least what its leverage leads one to expect.
   const Eigen::ArrayXd slack = 1 - leverage.array();
@@ -78,29 +101,23 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
 
 Columns errorsAfterAdding(const Columns& columns, const Column& wanted, const Columns& bases,
                           const Columns& factors) {
-  if (factors.empty()) {
-    return Columns(bases.size());
-  }
-  const VectorXd goal = vectorOf(wanted);
-  const MatrixXd basis = columns.empty() ? MatrixXd(MatrixXd::Zero(goal.size(), 1))
-                                         : Decomposition(matrixOf(columns, goal.size())).basis;
-  const VectorXd residual = goal - basis * (basis.transpose() * goal);
+  const Decomposition parts(columns, static_cast<Index>(wanted.size()));
+  const VectorXd residual = parts.residualOf(vectorOf(wanted));
   const double error = residual.squaredNorm();
-  const MatrixXd values = matrixOf(factors, goal.size());
-  const MatrixXd squares = values.array().square();
-
   Columns errors;
-  for (const Column& column : bases) {
-    const VectorXd base = vectorOf(column);
-    const MatrixXd scaledBasis = base.asDiagonal() * basis;
-    const MatrixXd inside = values.transpose() * scaledBasis;
-    const VectorXd lengths = squares.transpose() * VectorXd(base.array().square());
-    const VectorXd overlaps = values.transpose() * VectorXd(base.cwiseProduct(residual));
+  VectorXd product(residual.size());
+  for (const Column& base : bases) {
     Column& remaining = errors.emplace_back();
-    for (Index f = 0; f != values.cols(); ++f) {
-      const double outside = lengths[f] - inside.row(f).squaredNorm();
-      remaining.push_back(outside > kIndependence * lengths[f]
-                              ? std::max(error - overlaps[f] * overlaps[f] / outside, 0.0)
+    remaining.reserve(factors.size());
+    for (const Column& factor : factors) {
+      product = vectorOf(base).cwiseProduct(vectorOf(factor));
+      const double length = product.squaredNorm();
+      double outside = length;
+      for (Index i = 0; i != parts.basis.cols(); ++i) {
+        outside -= std::pow(parts.basis.col(i).dot(product), 2);
+      }
+      remaining.push_back(outside > kIndependence * length
+                              ? std::max(error - std::pow(product.dot(residual), 2) / outside, 0.0)
                               : std::numeric_limits<double>::infinity());
     }
   }

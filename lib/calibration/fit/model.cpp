@@ -1,32 +1,49 @@
 #include "calibration/fit/model.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 namespace vcost::calibration {
 namespace {
 
-/// Coefficients, and what they multiply.
-using Addends = std::vector<std::pair<double, std::string>>;
+using formula::Formula;
 
-std::string sumText(const Addends& addends) {
-  std::string formula;
-  for (const auto& [coefficient, product] : addends) {
-    if (formula.empty()) {
-      formula = coefficient < 0 ? "-" : "";
-    } else {
-      formula += coefficient < 0 ? " - " : " + ";
-    }
-    if (product.empty() || std::abs(coefficient) != 1) {
-      formula += fmt::format("{:.15g}{}", std::abs(coefficient), product.empty() ? "" : "*");
-    }
-    formula += product;
+struct Addend {
+  double coefficient;
+  std::vector<Formula> factors;
+};
+
+Formula productOf(double coefficient, const std::vector<Formula>& factors) {
+  const bool isImplied = coefficient == 1 && !factors.empty();
+  Formula product = isImplied ? factors.front() : Formula::number(coefficient);
+  for (std::size_t i = isImplied ? 1 : 0; i != factors.size(); ++i) {
+    product = product * factors[i];
   }
-  return formula.empty() ? "0" : formula;
+  return product;
+}
+
+Formula sumOf(const std::vector<Addend>& addends) {
+  if (addends.empty()) {
+    return Formula::number(0);
+  }
+  Formula sum = productOf(addends.front().coefficient, addends.front().factors);
+  for (std::size_t i = 1; i != addends.size(); ++i) {
+    const Formula product = productOf(std::abs(addends[i].coefficient), addends[i].factors);
+    sum = addends[i].coefficient < 0 ? sum - product : sum + product;
+  }
+  return sum;
 }
 
 } // namespace
+
+double withDigits(double number, int digits) {
+  if (!std::isnormal(number)) {
+    return number;
+  }
+  // A power of ten is exact only with a positive exponent.
+  const double places = digits - 1 - std::floor(std::log10(std::abs(number)));
+  const double scale = std::pow(10, std::abs(places));
+  return places < 0 ? std::round(number / scale) * scale : std::round(number * scale) / scale;
+}
 
 double Problem::baselineAt(std::size_t row) const {
   return baseline != nullptr ? baseline->values[row] : 0;
@@ -56,23 +73,22 @@ double Model::at(std::size_t row) const {
   return total;
 }
 
-std::string Model::text() const {
-  Addends addends;
+Formula Model::formula() const {
+  std::vector<Addend> addends;
   if (problem->baseline != nullptr) {
-    addends.emplace_back(1, problem->baseline->text);
+    addends.push_back({1, {problem->baseline->formula}});
   }
   for (std::size_t t = 0; t != terms.size(); ++t) {
-    std::string product;
-    for (const std::size_t factor : terms[t]) {
-      product += (product.empty() ? "" : "*") + problem->factors[factor].text();
+    if (terms[t].size() == 1 && problem->factors[terms[t][0]].quantity == problem->baseline) {
+      addends.front().coefficient = withDigits(1 + coefficients[t], kMostDigits);
+      continue;
     }
-    if (!addends.empty() && addends.front().second == product) {
-      addends.front().first += coefficients[t];
-    } else {
-      addends.emplace_back(coefficients[t], product);
+    Addend& addend = addends.emplace_back(Addend{coefficients[t], {}});
+    for (const std::size_t factor : terms[t]) {
+      addend.factors.push_back(problem->factors[factor].formula());
     }
   }
-  return sumText(addends);
+  return sumOf(addends);
 }
 
 } // namespace vcost::calibration

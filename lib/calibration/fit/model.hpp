@@ -3,7 +3,6 @@
 #include "calibration/fit/factors.hpp"
 
 #include <limits>
-#include <string>
 #include <vector>
 
 namespace vcost::calibration {
@@ -37,8 +36,13 @@ struct Model {
   double score = std::numeric_limits<double>::infinity();
 
   [[nodiscard]] double at(std::size_t row) const;
-  /// As a formula.
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] formula::Formula formula() const;
 };
+
+/// As many decimal digits as a double always keeps.
+inline constexpr int kMostDigits = std::numeric_limits<double>::digits10;
+
+/// `number`, rounded to that many significant digits.
+[[nodiscard]] double withDigits(double number, int digits);
 
 } // namespace vcost::calibration

@@ -1,9 +1,6 @@
 #include "calibration/fit/search.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 
@@ -30,12 +27,6 @@ Term times(Term term, std::size_t factor) {
 template <typename Sequence> Sequence without(Sequence sequence, std::size_t position) {
   sequence.erase(sequence.begin() + static_cast<std::ptrdiff_t>(position));
   return sequence;
-}
-
-double withDigits(double number, int digits) {
-  const std::string text = fmt::format("{:.{}g}", number, digits);
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 /// Least squares on some rows, each weighted so that its error is relative.
@@ -96,7 +87,7 @@ public:
     const double allowed = squaredError(model) * (1 + 0.25 / size()) + 1e-4 * negligible_;
     for (double& coefficient : model.coefficients) {
       const double exact = coefficient;
-      for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
+      for (int digits = 1; digits <= kMostDigits; ++digits) {
         coefficient = withDigits(exact, digits);
         if (squaredError(model) <= allowed) {
           break;

@@ -53,8 +53,7 @@ const FieldSpec* declaredField(const FieldSpecs* specs, std::string_view header)
 class ColumnSorter {
 public:
   ColumnSorter(const io::CsvTable& table, const MeasuredRows& measured)
-      : table_(&table), measured_(&measured),
-        specs_(measured.vertex->type ? measured.vertex->type->fields() : nullptr) {}
+      : table_(&table), measured_(&measured), specs_(measured.vertex->fields()) {}
 
   /// Returns why the column is ignored, if the user should know.
   std::string sort(std::size_t index) {

@@ -12,6 +12,9 @@ namespace vcost::calibration {
 struct SpelledVertex {
   std::string name;
   std::optional<VertexType> type; ///< Nothing if the registry lacks the vertex.
+
+  /// Null if it declares none.
+  [[nodiscard]] const FieldSpecs* fields() const { return type ? type->fields() : nullptr; }
 };
 
 /// Gives each vertex of a file one spelling: the registry's, or else the first that the file uses,

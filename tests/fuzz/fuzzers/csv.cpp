@@ -12,7 +12,7 @@ namespace {
 
 void fitAndLoad(const std::vector<calibration::Measurement>& measurements) {
   const calibration::Fits fits = calibration::fitMeasurements(measurements, builtins());
-  static_cast<void>(commands::fitsText(fits.entries));
+  static_cast<void>(commands::fitsText(fits));
   claim("a fitted file loads", [&] {
     Registry registry = builtins();
     fit::loadEstimators(registry, MemoryFile(formula::entriesJson(fits.entries)).path());

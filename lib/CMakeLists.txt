@@ -1,5 +1,5 @@
 # Every client needs a target, so the layers that load one are part of vcost::core.
-vcost_library(core TREES core io)
+vcost_library(core TREES core io work/site)
 target_include_directories(vcost_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Distributions do not compile the static Boost.JSON as position-independent code, so a plug-in or
@@ -44,8 +44,8 @@ if(VCOST_WITH_XLA AND VCOST_ONNX_SCHEMA)
   include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
   vcost_library(
     model NEEDS_PROTOBUF
-    FOLDERS machines
-    TREES work frontends passes machines/ipu/pricing machines/kernels network
+    FOLDERS work machines
+    TREES frontends passes machines/ipu/pricing machines/kernels network
     LINK vcost::planner)
   target_link_libraries(vcost_model PRIVATE vcost::onnx_schema)
   vcost_use_internals(vcost_model)

@@ -48,6 +48,7 @@ enum class Op : std::uint8_t {
   Erf,
   Exp,
   Gelu,
+  GeluTanh, ///< The approximation of Gelu by a tanh.
   IsFinite,
   Log,
   Negate,
@@ -87,6 +88,36 @@ struct Product {
   planner::Operation operation;
   Type type = Type::Half;
   Count macs = 0; ///< Its multiply-accumulates.
+  /// The width in which the second operand is packed; zero if its tensor's type says.
+  unsigned weightBits = 0;
+};
+
+/// For each head, the softmax of queries times keys, times the values.
+struct Attention {
+  Type type = Type::Half;
+  Count batch = 1;
+  Count queries = 1;
+  Count keys = 1; ///< With those that a cache holds.
+  Count heads = 1;
+  Count kvHeads = 1; ///< The heads of keys and values, which groups of `heads` share.
+  Count headSize = 1;
+  Count valueSize = 0; ///< Zero if it is `headSize`.
+  /// Whether a query sees only the keys up to its own. The last one sees all.
+  bool causal = false;
+  Count window = 0; ///< The most keys that a query sees; zero for no limit.
+};
+
+/// A normalisation of each row of a matrix.
+struct Rows {
+  enum class Kind : std::uint8_t { Softmax, LayerNorm, RmsNorm };
+
+  Kind kind = Kind::Softmax;
+  Type type = Type::Half;
+  Count rows = 0;
+  Count columns = 0;
+  /// Whether each column then has a factor, and an addend.
+  bool scaled = false;
+  bool shifted = false;
 };
 
 /// One element-wise pass.
@@ -148,6 +179,7 @@ struct Vertex {
   std::string name;
   Fields fields{};
   Count tiles = 1;
+  Count macs = 0; ///< The multiply-accumulates of the products that it does.
 };
 
 /// No work: the first output shares the memory of the first input.
@@ -155,8 +187,18 @@ struct View {
   std::string reason = "a view";
 };
 
+struct Repeat;
+
 /// A later release may add kinds of work.
-using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View>;
+using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View, Attention,
+                          Rows, Repeat>;
+
+/// Work that is done `count` times with the same weights, as in the time steps of a recurrent
+/// layer.
+struct Repeat {
+  Count count = 1;
+  std::vector<Step> body{};
+};
 
 } // namespace work
 

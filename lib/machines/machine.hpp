@@ -1,18 +1,31 @@
 #pragma once
 
-#include "vcost/model.hpp"
+#include "work/graph.hpp"
 
 #include <memory>
+#include <string>
+#include <vector>
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 
-/// A node and its work.
-struct Lowered {
-  Site site;
-  Work steps{};
+/// What one run of a step costs.
+struct StepPrice {
+  planner::Phases phases{};
+  Count flops = 0;
+  Count tempBytes = 0;
+  Fidelity fidelity = Fidelity::Detailed;
+  /// How it runs, in a line.
+  std::string plan{};
+  std::vector<std::string> warnings{};
+
+  /// Adds a part to the plan, unless it is there already.
+  void mention(const std::string& part);
+
+  /// Adds the cost of doing something else `times` over.
+  void add(const StepPrice& other, Count times);
 };
 
-/// Prices work on one kind of machine.
+/// Turns work into the vertices of one kind of machine, and asks the registry what they cost.
 class Machine {
 public:
   struct Limits {
@@ -27,23 +40,16 @@ public:
   virtual ~Machine() = default;
 
   /// Sees all the work before any is priced.
-  virtual void prepare(const std::vector<Lowered>& /*nodes*/) {}
-  /// Adds to the layer's phases, flops, temporaries and plan. Throws if the work cannot run here.
-  virtual void price(const Lowered& node, Layer& layer,
-                     std::vector<std::string>& warnings) const = 0;
+  virtual void prepare(const WorkGraph& /*graph*/) {}
+
+  /// Throws if the work cannot run here.
+  [[nodiscard]] virtual StepPrice price(const WorkGraph& graph, const WorkStep& step) = 0;
+
   [[nodiscard]] virtual Limits limits(Type type) const = 0;
 };
 
-/// A machine refers to these arguments for as long as it lives.
-[[nodiscard]] std::unique_ptr<Machine> ipuMachine(const Registry& registry, const Target& target,
+/// The machine refers to these arguments for as long as it lives.
+[[nodiscard]] std::unique_ptr<Machine> machineFor(const Registry& registry, const Target& target,
                                                   const CostOptions& options);
-[[nodiscard]] std::unique_ptr<Machine> gpuMachine(const Registry& registry, const Target& target);
 
-/// Adds a part to a layer's plan, unless it is there already.
-inline void mention(Layer& layer, const std::string& part) {
-  if (layer.plan.find(part) == std::string::npos) {
-    layer.plan += (layer.plan.empty() ? "" : "; ") + part;
-  }
-}
-
-} // namespace vcost::model::lowering
+} // namespace vcost::model

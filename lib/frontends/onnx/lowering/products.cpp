@@ -48,8 +48,7 @@ planner::Convolution convolutionAt(const Site& site) {
 Work convolutionWork(const Site& site, const planner::Convolution& conv, Count positions) {
   Work steps = productWork(
       site, {.operation = conv, .macs = positions * conv.batch * site.input(1).elements()});
-  // A folded normalisation leaves a bias behind.
-  if (site.hasInput(2) || foldsInto(*site.network, site.soleReader, site.node)) {
+  if (site.hasInput(2)) {
     work::Map bias = passOver(site, work::Op::Add, conv.outChannels);
     bias.fetchesOperand = true;
     steps.emplace_back(bias);

@@ -125,9 +125,6 @@ Work lowerLpNorm(const Site& site) {
 }
 
 Work lowerBatchNorm(const Site& site) {
-  if (foldsInto(*site.network, site.node, site.soleSource)) {
-    return {work::View{"folded into the convolution"}};
-  }
   if (site.node->integer("training_mode", 0) != 0) {
     return normalise(site, site.input(1).elements(), Centring::OnMean);
   }

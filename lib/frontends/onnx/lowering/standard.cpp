@@ -9,42 +9,6 @@
 
 namespace vcost::model {
 
-bool Site::hasInput(std::size_t index) const {
-  return index < node->inputs.size() && node->inputs[index].has_value();
-}
-
-const Tensor& Site::input(std::size_t index) const {
-  if (!hasInput(index)) {
-    throw Error(ErrorCode::BadInput, fmt::format("input {} is missing", index));
-  }
-  return network->tensors.at(node->inputs[index].value_or(0));
-}
-
-const Tensor& Site::output(std::size_t index) const {
-  if (index >= node->outputs.size() || !node->outputs[index]) {
-    throw Error(ErrorCode::BadInput, fmt::format("output {} is missing", index));
-  }
-  return network->tensors.at(node->outputs[index].value_or(0));
-}
-
-Type Site::typeOf(const Tensor& tensor) const {
-  if (tensor.kind == Tensor::Kind::Bool) {
-    return Type::Bool;
-  }
-  if (tensor.kind == Tensor::Kind::Float) {
-    const bool isWide = floatType ? floatType == Type::Float : tensor.bits > 16;
-    return isWide ? Type::Float : Type::Half;
-  }
-  if (tensor.bits <= 16) {
-    return tensor.bits <= 8 ? Type::SignedChar : Type::Short;
-  }
-  return tensor.bits <= 32 ? Type::Int : Type::LongLong;
-}
-
-Count Site::bytesOf(const Tensor& tensor) const {
-  return tensor.shape ? tensor.elements() * sizeOf(typeOf(tensor)) : 0;
-}
-
 Lowerings standardLowerings() {
   Lowerings table;
   lowering::addProducts(table);
@@ -112,18 +76,6 @@ work::Map passWith(const Site& site, work::Op op, const Tensor& operand) {
   // A constant scalar is part of the code.
   pass.fetchesOperand = !operand.constant || pass.operand > 1;
   return pass;
-}
-
-bool foldsInto(const Network& network, const Node* norm, const Node* convolution) {
-  const auto hasConstantParameters = [&](const Node& node) {
-    return !node.inputs.empty() &&
-           std::all_of(node.inputs.begin() + 1, node.inputs.end(),
-                       [&](const auto& id) { return !id || network.tensors.at(*id).constant; });
-  };
-  return norm != nullptr && convolution != nullptr && norm->op == "BatchNormalization" &&
-         norm->integer("training_mode", 0) == 0 &&
-         (convolution->op == "Conv" || convolution->op == "ConvTranspose") &&
-         hasConstantParameters(*norm) && hasConstantParameters(*convolution);
 }
 
 } // namespace lowering

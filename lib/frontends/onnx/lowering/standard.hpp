@@ -34,7 +34,4 @@ void addEach(Lowerings& table, std::initializer_list<const char*> ops, const Low
 /// A pass over the first output that combines it with another tensor.
 [[nodiscard]] work::Map passWith(const Site& site, work::Op op, const Tensor& operand);
 
-/// Whether `norm`, the only reader of `convolution`, can be worked into its weights.
-[[nodiscard]] bool foldsInto(const Network& network, const Node* norm, const Node* convolution);
-
 } // namespace vcost::model::lowering

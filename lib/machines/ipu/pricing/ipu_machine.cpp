@@ -1,7 +1,9 @@
+#include "machines/ipu/pricing/ipu_machine.hpp"
+
 #include "machines/ipu/planner/partition_text.hpp"
 #include "machines/ipu/pricing/tile_program.hpp"
-#include "machines/machine.hpp"
 #include "vcost/error.hpp"
+#include "work/operations.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +13,7 @@
 #include <mutex>
 #include <thread>
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 namespace {
 
 /// Equal for products that have the same plan.
@@ -41,35 +43,16 @@ public:
   IpuMachine(const Registry& registry, const Target& target, const CostOptions& options)
       : registry_(&registry), options_(&options), planner_(registry, target) {}
 
-  void prepare(const std::vector<Lowered>& nodes) override {
+  void prepare(const WorkGraph& graph) override {
     std::vector<Planned*> distinct;
-    for (const Lowered& node : nodes) {
-      for (const work::Step& step : node.steps) {
-        if (const auto* product = std::get_if<work::Product>(&step)) {
-          const auto [entry, isNew] = plans_.try_emplace(planKey(*product), Planned{product});
-          if (isNew) {
-            distinct.push_back(&entry->second);
-          }
-        }
-      }
+    for (const WorkStep& step : graph.steps) {
+      findProducts(step.operations, distinct);
     }
     planAll(distinct);
   }
 
-  void price(const Lowered& node, Layer& layer, std::vector<std::string>& warnings) const override {
-    TileProgram program(*registry_, planner_.target());
-    for (const work::Step& step : node.steps) {
-      std::visit(
-          [&]<typename Kind>(const Kind& kind) {
-            if constexpr (std::is_same_v<Kind, work::Product>) {
-              charge(kind, layer, warnings);
-            } else if constexpr (!std::is_same_v<Kind, work::View>) {
-              program.add(kind);
-            }
-          },
-          step);
-    }
-    program.chargeTo(layer);
+  StepPrice price(const WorkGraph& /*graph*/, const WorkStep& step) override {
+    return priceOf(step.operations);
   }
 
   [[nodiscard]] Limits limits(Type given) const override {
@@ -86,10 +69,49 @@ public:
 
 private:
   struct Planned {
-    const work::Product* product = nullptr;
+    work::Product product;
     planner::Plan plan{};
     std::optional<Error> failure{};
   };
+
+  void findProducts(const Work& operations, std::vector<Planned*>& distinct) {
+    forEachOperation(operations, [&](const work::Step& operation, Count /*times*/) {
+      if (const auto* product = std::get_if<work::Product>(&operation)) {
+        const auto [entry, isNew] = plans_.try_emplace(planKey(*product), Planned{*product});
+        if (isNew) {
+          distinct.push_back(&entry->second);
+        }
+      } else if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+        findProducts(spelledOut(*attention), distinct);
+      }
+    });
+  }
+
+  [[nodiscard]] StepPrice priceOf(const Work& operations) const {
+    StepPrice price;
+    TileProgram program(*registry_, planner_.target());
+    add(operations, program, price);
+    program.chargeTo(price);
+    return price;
+  }
+
+  void add(const Work& operations, TileProgram& program, StepPrice& price) const {
+    for (const work::Step& operation : operations) {
+      std::visit(
+          [&]<typename Kind>(const Kind& kind) {
+            if constexpr (std::is_same_v<Kind, work::Product>) {
+              charge(kind, price);
+            } else if constexpr (std::is_same_v<Kind, work::Repeat>) {
+              price.add(priceOf(kind.body), kind.count);
+            } else if constexpr (requires { spelledOut(kind); }) {
+              add(spelledOut(kind), program, price);
+            } else if constexpr (!std::is_same_v<Kind, work::View>) {
+              program.add(kind);
+            }
+          },
+          operation);
+    }
+  }
 
   /// The conv units take no integers, so a floating-point type stands in.
   [[nodiscard]] Type productType(Type type) const {
@@ -103,9 +125,9 @@ private:
   }
 
   void plan(Planned& entry) const {
-    const Type type = productType(entry.product->type);
+    const Type type = productType(entry.product.type);
     try {
-      entry.plan = planner_.plan({.operation = entry.product->operation,
+      entry.plan = planner_.plan({.operation = entry.product.operation,
                                   .type = type,
                                   .partialsType = partialsFor(type),
                                   .memoryProportion = options_->memoryProportion});
@@ -144,23 +166,23 @@ private:
     }
   }
 
-  void charge(const work::Product& product, Layer& layer,
-              std::vector<std::string>& warnings) const {
+  void charge(const work::Product& product, StepPrice& price) const {
     const Planned& entry = plans_.at(planKey(product));
     if (entry.failure) {
       throw Error(*entry.failure);
     }
     const planner::PassPlan& pass = entry.plan.passes.front();
-    layer.phases += pass.phases;
-    layer.flops = (layer.flops + 2 * product.macs).value();
-    layer.tempBytes = max(layer.tempBytes, Count(pass.tempBytesPerTile) * pass.tiles).value();
-    layer.fidelity = std::max(layer.fidelity, pass.fidelity);
-    mention(layer, planLine(pass));
+    price.phases += pass.phases;
+    price.flops += 2 * product.macs;
+    price.tempBytes = max(price.tempBytes, Count(pass.tempBytesPerTile) * pass.tiles);
+    price.fidelity = std::max(price.fidelity, pass.fidelity);
+    price.mention(planLine(pass));
     if (!isFloating(product.type)) {
-      warnings.push_back(
+      price.warnings.push_back(
           fmt::format("integer products are costed as {}", spelling(productType(product.type))));
     }
-    warnings.insert(warnings.end(), entry.plan.warnings.begin(), entry.plan.warnings.end());
+    price.warnings.insert(price.warnings.end(), entry.plan.warnings.begin(),
+                          entry.plan.warnings.end());
   }
 
   const Registry* registry_;
@@ -176,4 +198,4 @@ std::unique_ptr<Machine> ipuMachine(const Registry& registry, const Target& targ
   return std::make_unique<IpuMachine>(registry, target, options);
 }
 
-} // namespace vcost::model::lowering
+} // namespace vcost::model

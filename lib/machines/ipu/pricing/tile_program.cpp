@@ -1,15 +1,14 @@
 #include "machines/ipu/pricing/tile_program.hpp"
 
-#include "machines/machine.hpp"
-#include "machines/ops.hpp"
 #include "vcost/graph.hpp"
+#include "work/ops.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 namespace {
 
 /// A shorter row is not worth the second stage that splitting it needs.
@@ -83,10 +82,10 @@ void TileProgram::add(const work::Map& map) {
     const Count row = ceilDiv(each, ipu_->workerContexts);
     const Value rows(std::vector{(row * wordsIn(map.type)).value()});
     compute({typed("popops::Select<", map.type), {{"in1", rows}}, tiles}, ceilDiv(each, row));
-  } else if (map.op == work::Op::Swish) {
+  } else if (map.op == work::Op::Swish || map.op == work::Op::GeluTanh) {
     const Type type = map.type == Type::Half ? Type::Half : Type::Float;
     compute(
-        {fmt::format("popnn::NonLinearity1D<{},SWISH>", spelling(type)), {{"data", each}}, tiles});
+        {fmt::format("popnn::NonLinearity1D<{},{}>", spelling(type), op), {{"data", each}}, tiles});
   } else if (isUnary(map.op)) {
     compute({typed(stem("UnaryOp1D"), map.type), {{"in", each}}, tiles});
   } else if (map.operand == 1) {
@@ -200,7 +199,7 @@ void TileProgram::add(const work::Move& move) {
 
 void TileProgram::add(const work::Vertex& vertex) { compute(vertex); }
 
-void TileProgram::chargeTo(Layer& layer) const {
+void TileProgram::chargeTo(StepPrice& price) const {
   if (program_.empty()) {
     return;
   }
@@ -209,13 +208,13 @@ void TileProgram::chargeTo(Layer& layer) const {
     const graph::StepCost& step = cost.steps[index];
     planner::Phases phases{.sync = step.overhead};
     phases.*phases_[index] = step.cycles - step.overhead;
-    layer.phases += phases;
-    mention(layer, parts_[index]);
+    price.phases += phases;
+    price.mention(parts_[index]);
   }
-  layer.plan += fmt::format(" on {} {}", tiles_.value(), tiles_ == 1 ? "tile" : "tiles");
-  layer.flops = (Count(layer.flops) + cost.flops).value();
-  layer.tempBytes = max(layer.tempBytes, tempBytes_).value();
-  layer.fidelity = std::max(layer.fidelity, cost.fidelity());
+  price.plan += fmt::format(" on {} {}", tiles_.value(), tiles_ == 1 ? "tile" : "tiles");
+  price.flops += cost.flops;
+  price.tempBytes = max(price.tempBytes, tempBytes_);
+  price.fidelity = std::max(price.fidelity, cost.fidelity());
 }
 
-} // namespace vcost::model::lowering
+} // namespace vcost::model

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "vcost/model.hpp"
+#include "machines/machine.hpp"
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 
 /// Spreads the work of one node, other than its products, evenly over the tiles of an IPU.
 class TileProgram {
@@ -18,7 +18,7 @@ public:
   void add(const work::Move& move);
   void add(const work::Vertex& vertex);
 
-  void chargeTo(Layer& layer) const;
+  void chargeTo(StepPrice& price) const;
 
 private:
   using Phase = std::uint64_t planner::Phases::*;
@@ -49,4 +49,4 @@ private:
   bool hasRowsInPlace_ = false;
 };
 
-} // namespace vcost::model::lowering
+} // namespace vcost::model

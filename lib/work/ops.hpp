@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 
 /// What stands for an element-wise operation on each kind of machine.
 struct OpNames {
@@ -25,6 +25,7 @@ struct OpNames {
       {Erf, "ERF", "erf"},
       {Exp, "EXPONENT", "exponential"},
       {Gelu, "GELU_ERF", "erf"},
+      {GeluTanh, "GELU", "tanh"},
       {IsFinite, "IS_FINITE", "is-finite"},
       {Log, "LOGARITHM", "log"},
       {Negate, "NEGATE", "negate"},
@@ -60,4 +61,4 @@ struct OpNames {
   return kNames.at(static_cast<std::size_t>(op));
 }
 
-} // namespace vcost::model::lowering
+} // namespace vcost::model

@@ -1,12 +1,13 @@
-#include "frontends/onnx/lowering/standard.hpp"
-#include "machines/machine.hpp"
-#include "machines/ops.hpp"
+#include "machines/kernels/kernel_machine.hpp"
+
+#include "work/operations.hpp"
+#include "work/ops.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace vcost::model::lowering {
+namespace vcost::model {
 namespace {
 
 std::string_view xlaType(Type type) {
@@ -22,19 +23,6 @@ std::string_view xlaType(Type type) {
   return sizeOf(type) == 8 ? "s64" : "s32";
 }
 
-/// A convolution is the product of its unrolled input and its weights.
-planner::Matmul equivalentDot(const work::Product& product) {
-  if (const auto* matmul = std::get_if<planner::Matmul>(&product.operation)) {
-    return *matmul;
-  }
-  const auto& conv = std::get<planner::Convolution>(product.operation);
-  const Count k = volumeFrom(conv.kernel, 0) * conv.inChannels / conv.groups;
-  return {.m = ceilDiv(product.macs, k * conv.outChannels).value(),
-          .k = k.value(),
-          .n = conv.outChannels / conv.groups,
-          .groups = conv.groups};
-}
-
 /// The steps of a node that run as one kernel.
 struct Fusion {
   std::vector<const work::Step*> steps{};
@@ -43,28 +31,14 @@ struct Fusion {
   Count mostRead = 0;      ///< The bytes that the largest step touches.
 };
 
-class GpuMachine final : public Machine {
+class KernelMachine final : public Machine {
 public:
-  GpuMachine(const Registry& registry, const Target& target)
+  KernelMachine(const Registry& registry, const Target& target)
       : registry_(&registry), target_(&target), gpu_(&target.gpu()),
         launch_(Count::round(gpu_->launchNanoseconds.real() * 1e-9 * target.clockHz())) {}
 
-  void price(const Lowered& node, Layer& layer,
-             std::vector<std::string>& /*warnings*/) const override {
-    Fusion fusion;
-    for (const work::Step& step : node.steps) {
-      if (const auto* product = std::get_if<work::Product>(&step)) {
-        chargeDot(*product, layer);
-      } else if (const auto* vertex = std::get_if<work::Vertex>(&step)) {
-        const Result result = launch(*vertex, 0, layer);
-        layer.flops = (Count(layer.flops) + result.flops).value();
-      } else if (!std::holds_alternative<work::View>(step)) {
-        fuse(step, fusion);
-      }
-    }
-    if (!fusion.steps.empty()) {
-      chargeKernel(node.site, fusion, layer);
-    }
+  StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
+    return priceOf(graph, step, step.operations);
   }
 
   [[nodiscard]] Limits limits(Type type) const override {
@@ -75,27 +49,52 @@ public:
   }
 
 private:
+  [[nodiscard]] StepPrice priceOf(const WorkGraph& graph, const WorkStep& step,
+                                  const Work& operations) const {
+    StepPrice price;
+    Fusion fusion;
+    for (const work::Step& operation : operations) {
+      if (const auto* product = std::get_if<work::Product>(&operation)) {
+        chargeDot(*product, price);
+      } else if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
+        price.flops += launch(*vertex, 0, price).flops;
+      } else if (const auto* repeat = std::get_if<work::Repeat>(&operation)) {
+        price.add(priceOf(graph, step, repeat->body), repeat->count);
+      } else if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+        price.add(priceOf(graph, step, spelledOut(*attention)), 1);
+      } else if (const auto* rows = std::get_if<work::Rows>(&operation)) {
+        price.add(priceOf(graph, step, spelledOut(*rows)), 1);
+      } else if (!std::holds_alternative<work::View>(operation)) {
+        fuse(operation, fusion);
+      }
+    }
+    if (!fusion.steps.empty()) {
+      chargeKernel(graph, step, fusion, price);
+    }
+    return price;
+  }
+
   [[nodiscard]] Count cyclesFor(Count amount, double perSecond) const {
     return Count::round(amount.real() / perSecond * target_->clockHz());
   }
 
   /// Charges one kernel, of whose cycles up to `waiting` are spent waiting for memory.
-  void charge(Count cycles, Count waiting, Layer& layer) const {
+  void charge(Count cycles, Count waiting, StepPrice& price) const {
     const Count waited = min(cycles, waiting);
-    layer.phases +=
+    price.phases +=
         {.exchange = waited.value(), .compute = (cycles - waited).value(), .sync = launch_.value()};
   }
 
-  Result launch(const work::Vertex& kernel, Count memoryBytes, Layer& layer) const {
+  Result launch(const work::Vertex& kernel, Count memoryBytes, StepPrice& price) const {
     const Result result = registry_->estimate(kernel.name, kernel.fields, *target_);
-    charge(result.cycles, cyclesFor(memoryBytes, gpu_->memoryBytesPerSecond.real()), layer);
-    layer.fidelity = std::max(layer.fidelity, result.fidelity);
-    mention(layer, kernel.name);
+    charge(result.cycles, cyclesFor(memoryBytes, gpu_->memoryBytesPerSecond.real()), price);
+    price.fidelity = std::max(price.fidelity, result.fidelity);
+    price.mention(kernel.name);
     return result;
   }
 
-  void chargeDot(const work::Product& product, Layer& layer) const {
-    const auto [m, k, n, groups] = equivalentDot(product);
+  void chargeDot(const work::Product& product, StepPrice& price) const {
+    const auto [m, k, n, groups] = equivalentMatmul(product);
     const Type out = product.type == Type::Quarter ? Type::Half : product.type;
     const std::string name =
         fmt::format("xla::Dot<{0},{0},{1}>", xlaType(product.type), xlaType(out));
@@ -107,12 +106,12 @@ private:
     charge(minusOrZero(result.cycles, launch_),
            minusOrZero(cyclesFor(bytes, peak.bytesPerSecond),
                        cyclesFor(2 * product.macs, peak.flopsPerSecond)),
-           layer);
+           price);
     const bool isConvolution = std::holds_alternative<planner::Convolution>(product.operation);
-    layer.fidelity = std::max(
-        {layer.fidelity, result.fidelity, isConvolution ? Fidelity::Rough : Fidelity::Detailed});
-    layer.flops = (layer.flops + 2 * product.macs).value();
-    mention(layer, fmt::format("{} b={} m={} n={} k={}", name, groups, m, n, k));
+    price.fidelity = std::max(
+        {price.fidelity, result.fidelity, isConvolution ? Fidelity::Rough : Fidelity::Detailed});
+    price.flops += 2 * product.macs;
+    price.mention(fmt::format("{} b={} m={} n={} k={}", name, groups, m, n, k));
   }
 
   void fuse(const work::Step& step, Fusion& fusion) const {
@@ -143,19 +142,20 @@ private:
     fusion.steps.push_back(&step);
   }
 
-  void chargeKernel(const Site& site, const Fusion& fusion, Layer& layer) const {
-    layer.flops = (layer.flops + fusion.flops).value();
+  void chargeKernel(const WorkGraph& graph, const WorkStep& step, const Fusion& fusion,
+                    StepPrice& price) const {
+    price.flops += fusion.flops;
     Count written;
-    for (const auto& id : site.node->outputs) {
-      written += id ? site.bytesOf(site.network->tensors[*id]) : 0;
+    for (const DataId id : step.writes) {
+      written += graph[id].bytes();
     }
     std::vector<std::uint64_t> operands;
-    if (layer.macs != 0) { // What surrounds a product does not read its weights again.
+    if (graph[step.sources.front()].macs !=
+        0) { // What surrounds a product does not read its weights again.
       operands.push_back(fusion.mostRead.value());
-    }
-    for (std::size_t index = 0; layer.macs == 0 && index != site.node->inputs.size(); ++index) {
-      if (site.hasInput(index)) {
-        operands.push_back(min(site.bytesOf(site.input(index)), fusion.mostRead).value());
+    } else {
+      for (const DataId id : step.reads) {
+        operands.push_back(min(graph[id].bytes(), fusion.mostRead).value());
       }
     }
     std::erase(operands, 0);
@@ -168,14 +168,14 @@ private:
     if (fusion.steps.size() == 1 && map != nullptr && map->operand == map->elements) {
       launch({fmt::format("xla::Elementwise<{},{}>", namesOf(map->op).xla, xlaType(map->type)),
               {{"elements", map->elements}}},
-             traffic, layer);
+             traffic, price);
       return;
     }
     Fields fields{{"flops", fusion.weightedFlops}, {"outputBytes", written}};
     if (!operands.empty()) {
       fields.emplace_back("operandBytes", Value(operands));
     }
-    launch({"xla::Kernel", fields}, traffic, layer);
+    launch({"xla::Kernel", fields}, traffic, price);
   }
 
   const Registry* registry_;
@@ -186,8 +186,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Machine> gpuMachine(const Registry& registry, const Target& target) {
-  return std::make_unique<GpuMachine>(registry, target);
+std::unique_ptr<Machine> kernelMachine(const Registry& registry, const Target& target) {
+  return std::make_unique<KernelMachine>(registry, target);
 }
 
-} // namespace vcost::model::lowering
+} // namespace vcost::model

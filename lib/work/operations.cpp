@@ -1,0 +1,94 @@
+#include "work/operations.hpp"
+
+namespace vcost::model {
+namespace {
+
+work::Product productOf(Count groups, Count m, Count k, Count n, Type type) {
+  return {.operation = planner::Matmul{m.value(), k.value(), n.value(), groups.value()},
+          .type = type,
+          .macs = groups * m * k * n};
+}
+
+} // namespace
+
+void forEachOperation(const Work& operations,
+                      const std::function<void(const work::Step&, Count times)>& visit,
+                      Count times) {
+  for (const work::Step& operation : operations) {
+    if (const auto* repeat = std::get_if<work::Repeat>(&operation)) {
+      forEachOperation(repeat->body, visit, times * repeat->count);
+    } else {
+      visit(operation, times);
+    }
+  }
+}
+
+Count macsOf(const Work& operations) {
+  Count macs;
+  forEachOperation(operations, [&](const work::Step& operation, Count times) {
+    if (const auto* product = std::get_if<work::Product>(&operation)) {
+      macs += times * product->macs;
+    } else if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
+      macs += times * vertex->macs;
+    } else if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+      macs += times * macsOf(spelledOut(*attention));
+    }
+  });
+  return macs;
+}
+
+Work spelledOut(const work::Rows& rows) {
+  using enum work::Op;
+  using Fold = work::Reduce::Kind;
+  const auto reduce = [&](Fold kind) {
+    return work::Reduce{kind, rows.type, rows.rows, rows.columns};
+  };
+  const auto pass = [&](work::Op op, Count operand, bool fetched = false) {
+    return work::Map{op, rows.type, rows.rows * rows.columns, operand, fetched};
+  };
+  const auto onEachRow = [&](work::Op op, Type type) { return work::Map{op, type, rows.rows}; };
+  if (rows.kind == work::Rows::Kind::Softmax) {
+    return {reduce(Fold::Extreme), pass(Subtract, rows.rows),        pass(Exp, 1),
+            reduce(Fold::Sum),     onEachRow(Reciprocal, rows.type), pass(Multiply, rows.rows)};
+  }
+  Work steps;
+  if (rows.kind == work::Rows::Kind::LayerNorm) {
+    steps = {reduce(Fold::Sum), onEachRow(Multiply, Type::Float), pass(Subtract, rows.rows)};
+  }
+  steps.insert(steps.end(), {reduce(Fold::SumOfSquares), onEachRow(Add, Type::Float),
+                             onEachRow(Rsqrt, Type::Float), pass(Multiply, rows.rows)});
+  if (rows.scaled) {
+    steps.emplace_back(pass(Multiply, rows.columns, true));
+  }
+  if (rows.shifted) {
+    steps.emplace_back(pass(Add, rows.columns, true));
+  }
+  return steps;
+}
+
+Work spelledOut(const work::Attention& attention) {
+  const work::Attention& a = attention;
+  // The heads that share their keys make one product.
+  const Count groups = a.batch * a.kvHeads;
+  const Count rows = a.queries * ceilDiv(a.heads, a.kvHeads);
+  return {productOf(groups, rows, a.headSize, a.keys, a.type),
+          work::Rows{.type = a.type, .rows = groups * rows, .columns = a.keys},
+          productOf(groups, rows, a.keys, a.valueSize == 0 ? a.headSize : a.valueSize, a.type)};
+}
+
+planner::Matmul equivalentMatmul(const work::Product& product) {
+  if (const auto* matmul = std::get_if<planner::Matmul>(&product.operation)) {
+    return *matmul;
+  }
+  const auto& conv = std::get<planner::Convolution>(product.operation);
+  Count k = Count(conv.inChannels) / conv.groups;
+  for (const std::uint64_t taps : conv.kernel) {
+    k *= taps;
+  }
+  return {.m = ceilDiv(product.macs, k * conv.outChannels).value(),
+          .k = k.value(),
+          .n = conv.outChannels / conv.groups,
+          .groups = conv.groups};
+}
+
+} // namespace vcost::model

@@ -7,8 +7,6 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 
 vcost_sources(sources FOLDERS native)
 pybind11_add_module(vcost_python MODULE NO_EXTRAS ${sources})
-# Most of the time to compile a file goes to pybind11's headers.
-set_target_properties(vcost_python PROPERTIES UNITY_BUILD ON)
 target_link_libraries(vcost_python PRIVATE vcost::builtin vcost::commands vcost::plugin)
 target_include_directories(vcost_python PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 vcost_compile_options(vcost_python)

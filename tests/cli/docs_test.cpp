@@ -125,7 +125,7 @@ TEST_CASE("Every block of the manual is run, or is part of an example that is", 
         checkCommands(folder, text);
       } else if (endings.contains(language)) {
         CHECK(isExcerpt(text, endings.at(language)));
-      } else {
+      } else if (language != "diagram") {
         FAIL_CHECK("Nothing checks this block; fence it as console, sh, cmake, cpp or python");
       }
     }

@@ -3,7 +3,6 @@ vcost_library(fuzzers INTERNAL FOLDERS fuzzers LINK vcost::builtin vcost::fitter
                                                     vcost::profile_report vcost::onnx_builder)
 target_link_libraries(vcost_fuzzers PRIVATE vcost::onnx_schema)
 target_compile_definitions(vcost_fuzzers PRIVATE VCOST_ROOT="${PROJECT_SOURCE_DIR}")
-set_target_properties(vcost_fuzzers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(vcost_fuzz_driver OBJECT driver/main.cpp)
 target_link_libraries(vcost_fuzz_driver PUBLIC vcost::fuzzers)

@@ -24,11 +24,13 @@ find_package(fmt 9 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/Protobuf.cmake)
+include(cmake/SmallLibrary.cmake)
+vcost_find_library(csv csv.h)
 find_package(Eigen3 CONFIG QUIET)
-if(Protobuf_FOUND AND TARGET protobuf::protoc AND Eigen3_FOUND)
+if(Protobuf_FOUND AND TARGET protobuf::protoc AND TARGET vcost::libcsv AND Eigen3_FOUND)
   set(xla_is_buildable ON)
 endif()
-option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf and Eigen"
+option(VCOST_WITH_XLA "Build vcost::xla and vcost::builtin, which need protobuf, libcsv and Eigen"
        ${xla_is_buildable})
 if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS OR VCOST_BUILD_PYTHON)
   set(VCOST_WITH_XLA ON)
@@ -36,7 +38,7 @@ if(VCOST_BUILD_CLI OR VCOST_BUILD_TESTS OR VCOST_BUILD_BENCHMARKS OR VCOST_BUILD
 endif()
 if(VCOST_WITH_XLA AND NOT xla_is_buildable)
   message(FATAL_ERROR "vcost::xla, the command, the Python package and the tests need protobuf 3.21 "
-                      "with protoc, and Eigen. Install them, or turn off VCOST_WITH_XLA, "
+                      "with protoc, libcsv and Eigen. Install them, or turn off VCOST_WITH_XLA, "
                       "VCOST_BUILD_CLI, VCOST_BUILD_PYTHON and VCOST_BUILD_TESTS.")
 endif()
 

@@ -23,7 +23,8 @@ configure_package_config_file(cmake/vcostConfig.cmake.in vcostConfig.cmake
                               INSTALL_DESTINATION ${config_folder})
 write_basic_package_version_file(vcostConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/vcostConfig.cmake ${PROJECT_BINARY_DIR}/vcostConfigVersion.cmake
-              cmake/Module.cmake cmake/Protobuf.cmake DESTINATION ${config_folder})
+              cmake/Module.cmake cmake/Protobuf.cmake cmake/SmallLibrary.cmake
+        DESTINATION ${config_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
@@ -37,6 +38,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-      "libfmt-dev, libprotobuf-dev, libboost-json1.81-dev | libboost-json-dev (>= 1.81)")
+      "libfmt-dev, libprotobuf-dev, libcsv-dev, libboost-json1.81-dev | libboost-json-dev (>= 1.81)")
   include(CPack)
 endif()

@@ -55,14 +55,15 @@ function(vcost_use_internals target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 endfunction()
 
-# vcost_library(<name> FOLDERS <folder>... TREES <folder>... [LINK <library>...] [INTERNAL]
-# [NEEDS_PROTOBUF]): the library vcost::<name>. A tree is a folder with all those below it. An
-# internal library serves the project's programs, and is not installed. One that needs protobuf, if
-# only through another, is exported apart, so that the rest work without it.
+# vcost_library(<name> FOLDERS <folder>... TREES <folder>... [FILES <file>...] [EXCEPT <file>...]
+# [LINK <library>...] [INTERNAL] [NEEDS_PROTOBUF]): the library vcost::<name>. A tree is a folder with
+# all those below it. An internal library serves the project's programs, and is not installed. One
+# that needs protobuf, if only through another, is exported apart, so that the rest work without it.
 function(vcost_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;NEEDS_PROTOBUF" "" "FOLDERS;TREES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;NEEDS_PROTOBUF" "" "FOLDERS;TREES;FILES;EXCEPT;LINK")
   vcost_sources(sources FOLDERS ${arg_FOLDERS} TREES ${arg_TREES})
-  add_library(vcost_${name} STATIC ${sources})
+  list(REMOVE_ITEM sources "" ${arg_EXCEPT})
+  add_library(vcost_${name} STATIC ${sources} ${arg_FILES})
   add_library(vcost::${name} ALIAS vcost_${name})
   set_target_properties(vcost_${name} PROPERTIES EXPORT_NAME ${name})
   target_link_libraries(vcost_${name} PUBLIC ${arg_LINK})

@@ -9,6 +9,7 @@ endforeach()
 if(VCOST_WITH_XLA)
   vcost_library(xla NEEDS_PROTOBUF TREES xla LINK vcost::core)
   target_include_directories(vcost_xla PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(vcost_xla PRIVATE vcost::tables)
   vcost_use_internals(vcost_xla)
   # Eigen is only headers, so a client of the installed library does not need it.
   target_link_libraries(vcost_xla PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -1,5 +1,6 @@
 # Every client needs a target, so the layers that load one are part of vcost::core.
-vcost_library(core TREES core io work/site)
+file(GLOB csv_sources io/csv_reader.cpp io/csv_records.cpp)
+vcost_library(core TREES core io work/site EXCEPT ${csv_sources})
 target_include_directories(vcost_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Distributions do not compile the static Boost.JSON as position-independent code, so a plug-in or
@@ -17,6 +18,13 @@ endif()
 target_link_libraries(vcost_core PRIVATE ${json} Threads::Threads)
 file(GLOB builtin_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json)
 vcost_embed(vcost_core builtin_targets.inc ${builtin_targets})
+
+# The reader of tables stands apart, so that no plug-in or client of the core needs libcsv.
+if(VCOST_WITH_XLA)
+  vcost_library(tables NEEDS_PROTOBUF FILES ${csv_sources} LINK vcost::core)
+  target_link_libraries(vcost_tables PRIVATE vcost::libcsv)
+  vcost_use_internals(vcost_tables)
+endif()
 
 vcost_library(plugin FOLDERS plugin LINK vcost::core)
 vcost_use_internals(vcost_plugin)
@@ -56,10 +64,15 @@ endforeach()
 
 if(onnx_is_required)
   vcost_library(calibration INTERNAL FOLDERS calibration TREES calibration/measurements
-                LINK vcost::fit)
+                LINK vcost::fit vcost::tables)
   vcost_library(fitter INTERNAL TREES calibration/fit LINK vcost::calibration)
   target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
   vcost_library(commands INTERNAL TREES render commands LINK vcost::fitter vcost::model)
+  vcost_find_library(utf8proc utf8proc.h)
+  if(NOT TARGET vcost::libutf8proc)
+    message(FATAL_ERROR "The command, the Python package and the tests need utf8proc.")
+  endif()
+  target_link_libraries(vcost_commands PRIVATE vcost::libutf8proc)
   vcost_embed(vcost_commands page_style.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.css)
   vcost_embed(vcost_commands page_script.inc ${CMAKE_CURRENT_SOURCE_DIR}/commands/model/page.js)
 endif()

@@ -1,13 +1,12 @@
 #include "xla/collective.hpp"
 
-#include "core/text.hpp"
 #include "vcost/error.hpp"
 #include "xla/collective_table.hpp"
 #include "xla/device_keys.hpp"
 #include "xla/element_type.hpp"
 #include "xla/families.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -70,31 +69,31 @@ std::string_view placeOn(const TransferCurve& curve, double bytes) {
                                                     const CollectiveMatch& match, bool isOnRow) {
   const auto& [type, shape, patterns, curve] = *match.series;
   const double bytes = equivalentBytes(query, match);
-  explanation.notes.push_back(fmt::format(
-      "{} has {} rows for {}x{} devices from {} to {} bytes; this is {}", printable(match.device),
-      printable(type), shape.groups, shape.devicesPerGroup, curve.fewestBytes(), curve.mostBytes(),
-      isOnRow ? "one of them" : placeOn(curve, bytes)));
+  explanation.notes.push_back(
+      fmt::format("{} has {} rows for {}x{} devices from {} to {} bytes; this is {}", match.device,
+                  type, shape.groups, shape.devicesPerGroup, curve.fewestBytes(), curve.mostBytes(),
+                  isOnRow ? "one of them" : placeOn(curve, bytes)));
   if (patterns.front().empty() && patterns.size() > 1) {
     explanation.notes.push_back(
         fmt::format("the rows for groups of consecutive devices count, not those for: {}",
-                    printable(join({patterns.begin() + 1, patterns.end()}, "; "))));
+                    fmt::join(patterns.begin() + 1, patterns.end(), "; ")));
   } else if (!patterns.front().empty()) {
     explanation.notes.push_back(fmt::format(
         "{}: {}",
         patterns.size() > 1 ? "at each size, the slowest pattern counts" : "their pattern",
-        printable(join(patterns, "; "))));
+        fmt::join(patterns, "; ")));
   }
 
   if (match.otherCard) {
     explanation.warnings.push_back(
         fmt::format("the table has no {} rows for this card, so those of {} stand in",
-                    spelling(query.opcode), printable(match.device)));
+                    spelling(query.opcode), match.device));
   }
   if (match.otherType) {
     explanation.warnings.push_back(
         fmt::format("the table has no {} rows for these groups, so its {} rows stand in, byte for "
                     "byte",
-                    query.type, printable(type)));
+                    query.type, type));
   }
   if (match.otherShape) {
     explanation.warnings.push_back(fmt::format(
@@ -142,7 +141,7 @@ private:
   [[nodiscard]] std::string loadedFor(const Target& target) const {
     for (const std::string_view key : DeviceKeys(target)) {
       if (const auto table = byDevice().find(key); table != byDevice().end()) {
-        return fmt::format("{} has only {}", key, join(table->second.opcodes(), ", "));
+        return fmt::format("{} has only {}", key, fmt::join(table->second.opcodes(), ", "));
       }
     }
     std::vector<std::string> devices;
@@ -150,7 +149,7 @@ private:
       devices.push_back(device);
     }
     return devices.empty() ? "no collective table is loaded"
-                           : "there are rows only for " + join(devices, ", ");
+                           : fmt::format("there are rows only for {}", fmt::join(devices, ", "));
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void throwNoRows(Collective opcode,
@@ -160,8 +159,7 @@ private:
         fmt::format("needs measurements of {} on {}, and {}; give --profiles FILE with such "
                     "rows (XLA's default_collective_perf_table.txtpb has them for sm_90, "
                     "sm_100, sm_103 and gfx950)",
-                    spelling(opcode), printable(target.architecture()),
-                    printable(loadedFor(target))),
+                    spelling(opcode), target.architecture(), loadedFor(target)),
         "profiles");
   }
 

@@ -1,10 +1,9 @@
 #include "xla/dot.hpp"
 
-#include "core/text.hpp"
 #include "xla/dot_table.hpp"
 #include "xla/families.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -61,15 +60,15 @@ std::string typeKey(const DotTypes& types) {
       "--profiles FILE with matmul rows for {} (XLA's default_matmul_perf_table.txtpb has them for "
       "sm_90, sm_100 and gfx950)",
       devices.empty() ? "no matmul table is loaded"
-                      : "there are matmul rows only for " + printable(join(devices, ", ")),
-      printable(target.architecture())));
+                      : fmt::format("there are matmul rows only for {}", fmt::join(devices, ", ")),
+      target.architecture()));
 }
 
 /// `grid` is null for a query that lies on a row.
 [[gnu::cold, gnu::noinline]] void explainDotRows(Explanation& explanation,
                                                  const DotTable::Match& match,
                                                  const DotTypes& types, const DotGrid* grid) {
-  const std::string device = printable(match.device);
+  const std::string_view device = match.device;
   const std::string held = typeKey(match.series->types());
   const std::size_t rows = match.series->size();
   explanation.notes.push_back(fmt::format("{} has {} {} for {}; this is {}", device, rows,

@@ -21,7 +21,7 @@ calibration::Fits fit(const FitRequest& request, const Registry& registry,
 }
 
 std::string fitsJson(const calibration::Fits& fits) {
-  return formula::entriesJson(fits.entries) + '\n';
+  return io::jsonLine([&](io::JsonWriter& json) { formula::writeEntries(json, fits.entries); });
 }
 
 std::string fitsText(const calibration::Fits& fits) {

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "machines/ipu/planner/partition_text.hpp"
+#include "machines/ipu/planner/plan_json.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
@@ -50,6 +51,20 @@ std::string planText(const planner::Planner& planner, const planner::Plan& plan)
     text += passText(planner, plan, pass);
   }
   return text;
+}
+
+std::string planJson(const planner::Planner& planner, const planner::Plan& plan) {
+  return io::jsonLine([&](io::JsonWriter& json) {
+    planner::writePlan(json.beginObject(), planner, plan);
+    json.endObject();
+  });
+}
+
+std::string planFile(const planner::Planner& planner, const planner::Plan& plan) {
+  return io::indented([&](io::JsonWriter& json) {
+    planner::writePlan(json.beginObject(), planner, plan);
+    json.endObject();
+  });
 }
 
 } // namespace vcost::commands

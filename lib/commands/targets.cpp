@@ -60,10 +60,7 @@ std::string targetText(const Target& target) {
 }
 
 std::string targetJson(const Target& target) {
-  std::string text;
-  io::JsonWriter json(text);
-  io::writeTarget(json, target);
-  return io::indented(text);
+  return io::indented([&](io::JsonWriter& json) { io::writeTarget(json, target); });
 }
 
 std::string builtinTargetsText() {

@@ -1,6 +1,8 @@
 #include "core/text.hpp"
 
-#include <fmt/core.h>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -52,30 +54,19 @@ bool equalsIgnoringCase(std::string_view a, std::string_view b) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) {
-    return {};
-  }
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  return boost::trim_copy_if(text, [](char letter) {
+    return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+  });
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
-    parts.push_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.push_back(text);
+  boost::split(parts, text, [separator](char letter) { return letter == separator; });
   return parts;
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
-  std::string joined;
-  for (std::size_t i = 0; i != items.size(); ++i) {
-    joined.append(i == 0 ? "" : separator).append(items[i]);
-  }
-  return joined;
+  return fmt::format("{}", fmt::join(items, separator));
 }
 
 bool isShortFor(std::string_view shortName, std::string_view fullName) {

@@ -9,6 +9,19 @@
 #include <new>
 
 namespace vcost {
+namespace detail {
+
+/// An estimator's error with the name of its vertex in front. An override is given the `cause`, so
+/// that the name is said once however many overrides the error passes through.
+struct NamedError : Error {
+  NamedError(const Error& unnamed, std::string_view vertex)
+      : Error(unnamed.within(vertex)), cause(unnamed) {}
+
+  Error cause;
+};
+
+} // namespace detail
+
 namespace {
 
 Count largest(List list) {
@@ -90,9 +103,13 @@ Result Vertex::replaced(const Target& target) const {
     throw Error(ErrorCode::BadDeclaration,
                 "its estimator calls the one it replaces, but was not added with addOverride");
   }
-  const Result result = previous->run(detail::Query(previous->frame, *query_), target);
-  replacedDoubts_ = replacedDoubts_ || result.doubtful;
-  return result;
+  try {
+    const Result result = previous->run(detail::Query(previous->frame, *query_), target);
+    replacedDoubts_ = replacedDoubts_ || result.doubtful;
+    return result;
+  } catch (const detail::NamedError& error) {
+    throw Error(error.cause);
+  }
 }
 
 void Vertex::checkAs(std::string_view field, FieldKind kind) const {
@@ -112,18 +129,17 @@ void Vertex::recordPart(std::string_view label, Count cycles) const {
 void Vertex::rethrow() const {
   const detail::Instance& instance = *query_->frame->instance;
   const auto failure = [&](std::string_view what) {
-    return Error(ErrorCode::EstimatorFailed,
-                 fmt::format("{}: the estimator of module '{}' threw {}", name(),
-                             instance.registration->module(), what));
+    return detail::NamedError(
+        {ErrorCode::EstimatorFailed, fmt::format("the estimator of module '{}' threw {}",
+                                                 instance.registration->module(), what)},
+        name());
   };
   try {
     throw;
   } catch (const Error& error) {
-    if (std::string_view(error.what()).starts_with(name() + ": ")) {
-      throw; // It comes from the estimator that this one replaces.
-    }
     const bool blameless = error.code() == ErrorCode::Overflow && error.field().empty();
-    throw(blameless ? blameLargestField(error, *this, instance.schema) : error).within(name());
+    throw detail::NamedError(blameless ? blameLargestField(error, *this, instance.schema) : error,
+                             name());
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& exception) {

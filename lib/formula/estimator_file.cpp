@@ -164,15 +164,16 @@ std::vector<Entry> parseEntries(std::string_view text) {
   return entries;
 }
 
-std::string entriesJson(const std::vector<Entry>& entries) {
-  std::string text;
-  io::JsonWriter json(text);
+void writeEntries(io::JsonWriter& json, const std::vector<Entry>& entries) {
   json.beginObject().member("version", kFileVersion).key("estimators").beginArray();
   for (const Entry& entry : entries) {
     writeEntry(json, entry);
   }
   json.endArray().endObject();
-  return text;
+}
+
+std::string entriesJson(const std::vector<Entry>& entries) {
+  return io::indented([&](io::JsonWriter& json) { writeEntries(json, entries); });
 }
 
 } // namespace vcost::formula

@@ -3,6 +3,7 @@
 // The estimator file, as docs/formats.md describes it.
 
 #include "formula/formula.hpp"
+#include "io/json_writer.hpp"
 #include "vcost/registry.hpp"
 
 #include <optional>
@@ -45,6 +46,7 @@ struct Entry {
 [[nodiscard]] std::vector<Entry> parseEntries(std::string_view text);
 /// The file, on one line.
 [[nodiscard]] std::string entriesJson(const std::vector<Entry>& entries);
+void writeEntries(io::JsonWriter& json, const std::vector<Entry>& entries);
 
 /// Whether `vertex` is of a family that `registry` has, by its full name or a short one.
 [[nodiscard]] bool isOfKnownFamily(const Registry& registry, std::string_view vertex);

@@ -1,3 +1,6 @@
+// The parser is our own because its grammar is: quoted field names, readings such as sum(rows), and
+// target keys, each checked with a column and a suggestion. That is most of what is here.
+
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "formula/formula.hpp"

@@ -1,6 +1,8 @@
 #include "io/csv_reader.hpp"
 
 #include "core/text.hpp"
+#include "io/csv_records.hpp"
+#include "io/encoding.hpp"
 #include "io/line_reader.hpp"
 #include "io/written_number.hpp"
 #include "vcost/error.hpp"
@@ -18,99 +20,6 @@ using Row = CsvTable::Row;
 
 constexpr std::size_t kMostTitleRows = 100;
 
-/// Also drops the no-break spaces that come with text pasted from a page.
-std::string_view trimmedCell(std::string_view cell) {
-  constexpr std::string_view kNoBreak = "\u00a0";
-  for (cell = trimmed(cell); cell.starts_with(kNoBreak) || cell.ends_with(kNoBreak);) {
-    cell = trimmed(cell.substr(cell.starts_with(kNoBreak) ? kNoBreak.size() : 0,
-                               cell.size() - kNoBreak.size()));
-  }
-  return cell;
-}
-
-class RecordScanner {
-public:
-  RecordScanner(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
-
-  [[nodiscard]] bool atEnd() const { return rest_.empty(); }
-  /// The line on which a quote was opened that never closes; otherwise zero.
-  [[nodiscard]] std::size_t unclosedQuote() const { return unclosedQuote_; }
-
-  Row next() {
-    Row row{line_, {}};
-    row.cells.reserve(lastWidth_);
-    do {
-      if (row.cells.size() == kMostColumns) {
-        throw Error(ErrorCode::Limit, fmt::format("line {}: a table may have at most {} columns",
-                                                  line_, kMostColumns));
-      }
-      row.cells.emplace_back(trimmedCell(cell()));
-    } while (take(delimiter_));
-    take('\r');
-    take('\n');
-    ++line_;
-    lastWidth_ = row.cells.size();
-    return row;
-  }
-
-private:
-  static constexpr std::size_t kMostColumns = 4096;
-
-  bool take(char letter) {
-    const bool found = rest_.starts_with(letter);
-    rest_.remove_prefix(found ? 1 : 0);
-    return found;
-  }
-
-  std::string cell() {
-    while (take(' ')) {
-    }
-    std::string text = take('"') ? quotedPart() : "";
-    const std::size_t length = unquotedLength();
-    text += rest_.substr(0, length);
-    rest_.remove_prefix(length);
-    return text;
-  }
-
-  std::string quotedPart() {
-    const std::size_t opened = line_;
-    std::string text;
-    while (!rest_.empty() && text.size() <= LineReader::kLongestLine) {
-      if (take('"') && !rest_.starts_with('"')) {
-        return text;
-      }
-      line_ += rest_.front() == '\n' ? 1U : 0U;
-      text += rest_.front();
-      rest_.remove_prefix(1);
-    }
-    unclosedQuote_ = opened;
-    return text;
-  }
-
-  /// People type Name<half,true> and [64,7] without quotes, so a comma in brackets ends no cell.
-  [[nodiscard]] std::size_t unquotedLength() const {
-    std::size_t firstDelimiter = std::string_view::npos;
-    std::size_t depth = 0;
-    std::size_t at = 0;
-    for (; at != rest_.size() && rest_[at] != '\n' && rest_[at] != '\r'; ++at) {
-      const char letter = rest_[at];
-      if (letter == delimiter_ && (depth == 0 || delimiter_ != ',')) {
-        return at;
-      }
-      firstDelimiter = letter == delimiter_ ? std::min(firstDelimiter, at) : firstDelimiter;
-      depth += letter == '<' || letter == '[' ? 1 : 0;
-      depth -= (letter == '>' || letter == ']') && depth != 0 ? 1 : 0;
-    }
-    return depth == 0 ? at : std::min(at, firstDelimiter);
-  }
-
-  std::string_view rest_;
-  char delimiter_;
-  std::size_t line_ = 1;
-  std::size_t lastWidth_ = 0;
-  std::size_t unclosedQuote_ = 0;
-};
-
 std::vector<std::string> keysOf(const std::vector<std::string>& names) {
   std::vector<std::string> keys(names.size());
   std::transform(names.begin(), names.end(), keys.begin(), columnKey);
@@ -118,7 +27,7 @@ std::vector<std::string> keysOf(const std::vector<std::string>& names) {
 }
 
 struct Header {
-  RecordScanner scanner;
+  CsvRecords scanner;
   char delimiter;
   Row row;
 };
@@ -126,7 +35,7 @@ struct Header {
 Header findHeader(std::string_view text, const std::vector<std::string>& required) {
   std::vector<std::string> fewestMissing = required;
   for (const char delimiter : {',', ';', '\t', '|'}) {
-    RecordScanner scanner(text, delimiter);
+    CsvRecords scanner(text, delimiter);
     for (std::size_t i = 0; i != kMostTitleRows && !scanner.atEnd(); ++i) {
       Row row = scanner.next();
       const std::vector<std::string> keys = keysOf(row.cells);
@@ -277,7 +186,10 @@ std::optional<ValueView> CsvTable::number(const Row& row, std::size_t column) co
   const std::optional<ValueView> withComma =
       mark == '.' ? std::nullopt : parseWrittenNumber(cell, ',');
   if (!withPoint && !withComma) {
-    reject(row, column, "which is not a number");
+    reject(row, column,
+           cell.find(kReplacementCharacter) == std::string::npos
+               ? "which is not a number"
+               : "which holds a byte that is not UTF-8; save the table as CSV UTF-8");
   }
   if (withPoint && withComma && withPoint->real() != withComma->real()) {
     reject(row, column,

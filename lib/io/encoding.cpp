@@ -1,100 +1,130 @@
 #include "io/encoding.hpp"
 
-#include <boost/locale/utf.hpp>
+#include "vcost/error.hpp"
 
-#include <algorithm>
-#include <iterator>
+#include <boost/locale/utf.hpp>
+#include <iconv.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
 #include <utility>
 
 namespace vcost::io {
 namespace {
 
-namespace utf = boost::locale::utf;
-using Utf8 = utf::utf_traits<char>;
-using Utf16 = utf::utf_traits<char16_t>;
+using namespace std::string_view_literals;
 
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-constexpr utf::code_point kReplacement = 0xfffd;
+constexpr std::size_t kLongestMark = 4;
 
-bool isAscii(char byte) { return (byte & 0x80) == 0; }
+/// The first that matches counts.
+constexpr std::array<std::pair<std::string_view, const char*>, 4> kWideMarks{{
+    {"\xff\xfe\0\0"sv, "UTF-32LE"},
+    {"\0\0\xfe\xff"sv, "UTF-32BE"},
+    {"\xff\xfe"sv, "UTF-16LE"},
+    {"\xfe\xff"sv, "UTF-16BE"},
+}};
 
-bool isUtf8(std::string_view text) {
-  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = isAscii(text.front()) ? 1 : utf8SequenceLength(text);
-    if (length == 0) {
-      return false;
-    }
+std::shared_ptr<void> converterFrom(const char* encoding) {
+  iconv_t converter = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error(ErrorCode::Io,
+                std::string("this system cannot read ") + encoding + "; save the file as UTF-8");
   }
-  return true;
+  return {converter, ::iconv_close};
+}
+
+bool alternatesWithZeros(std::string_view start) {
+  const auto isZero = [&](std::size_t at) { return start[at] == '\0'; };
+  return start.size() >= 4 && isZero(0) != isZero(1) && isZero(0) == isZero(2) &&
+         isZero(1) == isZero(3);
 }
 
 } // namespace
 
 std::size_t utf8SequenceLength(std::string_view text) {
+  namespace utf = boost::locale::utf;
   const char* end = text.data();
-  const utf::code_point point = Utf8::decode(end, text.data() + text.size());
+  const utf::code_point point = utf::utf_traits<char>::decode(end, text.data() + text.size());
   return utf::is_valid_codepoint(point) ? static_cast<std::size_t>(end - text.data()) : 0;
 }
 
+std::string validUtf8(std::string text) {
+  const std::string_view bytes = text;
+  std::string mended;
+  std::size_t done = 0;
+  for (std::size_t at = 0; at != bytes.size();) {
+    const std::size_t length = (bytes[at] & 0x80) == 0 ? 1 : utf8SequenceLength(bytes.substr(at));
+    if (length == 0) {
+      mended.append(bytes.substr(done, at - done)).append(kReplacementCharacter);
+      done = ++at;
+    }
+    at += length;
+  }
+  return done == 0 ? std::move(text) : std::move(mended.append(bytes.substr(done)));
+}
+
 void TextDecoder::decode(std::string_view bytes, std::string& out) {
-  if (encoding_ == Encoding::Utf8) {
+  if (started_ && !converter_) {
     out += bytes;
     return;
   }
   held_ += bytes;
-  if (encoding_ == Encoding::Unknown && held_.size() >= kUtf8Mark.size()) {
-    detect();
+  // A short first line from a pipe must not wait for a second.
+  if (!started_ && (held_.size() >= kLongestMark || held_.ends_with('\n'))) {
+    readMark();
   }
-  drain(out);
+  if (started_) {
+    drain(out);
+  }
 }
 
 void TextDecoder::finish(std::string& out) {
-  if (encoding_ == Encoding::Unknown) {
-    detect();
+  if (!started_) {
+    readMark();
     drain(out);
   }
-  if (!held_.empty()) {
-    Utf8::encode(kReplacement, std::back_inserter(out));
-    held_.clear();
+  if (!std::exchange(held_, {}).empty()) {
+    out += kReplacementCharacter;
   }
 }
 
-void TextDecoder::detect() {
-  const bool marked16 = held_.starts_with("\xff\xfe") || held_.starts_with("\xfe\xff");
-  const bool unmarked16 = held_.size() >= 2 && (held_[0] == 0) != (held_[1] == 0);
-  if (marked16 || unmarked16) {
-    encoding_ = held_[0] == 0 || held_[0] == '\xfe' ? Encoding::Utf16Big : Encoding::Utf16Little;
-    held_.erase(0, marked16 ? 2 : 0);
-  } else {
-    encoding_ = Encoding::Utf8;
-    held_.erase(0, held_.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+void TextDecoder::readMark() {
+  started_ = true;
+  for (const auto& [mark, encoding] : kWideMarks) {
+    if (held_.starts_with(mark)) {
+      converter_ = converterFrom(encoding);
+      held_.erase(0, mark.size());
+      return;
+    }
   }
+  if (alternatesWithZeros(held_)) {
+    throw Error(ErrorCode::BadInput, "every other byte is zero, as in UTF-16 without a byte order "
+                                     "mark; save the file as UTF-8");
+  }
+  held_.erase(0, held_.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
 }
 
 void TextDecoder::drain(std::string& out) {
-  if (encoding_ == Encoding::Unknown) {
+  if (!converter_) {
+    out += std::exchange(held_, {});
     return;
   }
-  if (encoding_ == Encoding::Utf8) {
-    out += held_;
-    held_.clear();
-    return;
-  }
-  const std::size_t high = encoding_ == Encoding::Utf16Big ? 0 : 1;
-  std::u16string units;
-  for (std::size_t at = 0; at + 1 < held_.size(); at += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(held_[at + high]) << 8U |
-                                   static_cast<unsigned char>(held_[at + 1 - high]));
-  }
-  auto done = units.cbegin();
-  for (auto next = done; next != units.cend(); done = next) {
-    const utf::code_point point = Utf16::decode(next, units.cend());
-    if (point == utf::incomplete) {
-      break;
+  std::array<char, 4096> buffer{};
+  char* from = held_.data();
+  std::size_t left = held_.size();
+  for (int stop = 0; left != 0 && stop != EINVAL;) { // EINVAL is a character that is cut short.
+    char* to = buffer.data();
+    std::size_t room = buffer.size();
+    stop = ::iconv(converter_.get(), &from, &left, &to, &room) == 0 ? 0 : errno;
+    out.append(buffer.data(), to);
+    if (stop == EILSEQ) {
+      throw Error(ErrorCode::BadInput, "the text is not in the encoding that its byte order mark "
+                                       "names; save the file as UTF-8");
     }
-    Utf8::encode(point == utf::illegal ? kReplacement : point, std::back_inserter(out));
   }
-  held_.erase(0, 2 * static_cast<std::size_t>(done - units.cbegin()));
+  held_.erase(0, held_.size() - left);
 }
 
 std::string decodeText(std::string_view bytes) {
@@ -106,20 +136,7 @@ std::string decodeText(std::string_view bytes) {
     decoder.decode(bytes.substr(at, kPiece), text);
   }
   decoder.finish(text);
-  return fromLatin1UnlessUtf8(std::move(text));
-}
-
-std::string fromLatin1UnlessUtf8(std::string text) {
-  if (isUtf8(text)) {
-    return text;
-  }
-  std::string converted;
-  converted.reserve(2 * text.size() -
-                    static_cast<std::size_t>(std::count_if(text.begin(), text.end(), isAscii)));
-  for (const char byte : text) {
-    Utf8::encode(static_cast<unsigned char>(byte), std::back_inserter(converted));
-  }
-  return converted;
+  return validUtf8(std::move(text));
 }
 
 } // namespace vcost::io

@@ -1,17 +1,23 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace vcost::io {
 
+/// U+FFFD, which stands for bytes that are no character.
+inline constexpr std::string_view kReplacementCharacter = "\ufffd";
+
 /// The length of the UTF-8 sequence that `text` starts with; zero if it is not a valid one.
 [[nodiscard]] std::size_t utf8SequenceLength(std::string_view text);
 
-/// Turns a text file into UTF-8, piece by piece. It drops a byte order mark, and reads UTF-16 as
-/// Windows tools write it, with or without one.
+/// `text` with each byte that is not UTF-8 replaced.
+[[nodiscard]] std::string validUtf8(std::string text);
+
+/// Turns a text file into UTF-8, piece by piece. A byte order mark names its encoding, and without
+/// one it is UTF-8 already. Throws BadInput for UTF-16 without a mark.
 class TextDecoder {
 public:
   /// Appends to `out` what is complete of `bytes` and of earlier pieces.
@@ -20,19 +26,15 @@ public:
   void finish(std::string& out);
 
 private:
-  enum class Encoding : std::uint8_t { Unknown, Utf8, Utf16Little, Utf16Big };
-
-  void detect();
+  void readMark();
   void drain(std::string& out);
 
-  Encoding encoding_ = Encoding::Unknown;
+  bool started_ = false;
+  std::shared_ptr<void> converter_; ///< An iconv_t; null for UTF-8.
   std::string held_;
 };
 
-/// The last step for a whole file, of which TextDecoder has seen only pieces.
-[[nodiscard]] std::string fromLatin1UnlessUtf8(std::string text);
-
-/// A whole file as UTF-8, by both of these.
+/// A whole file as valid UTF-8.
 [[nodiscard]] std::string decodeText(std::string_view bytes);
 
 } // namespace vcost::io

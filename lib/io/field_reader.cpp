@@ -2,7 +2,6 @@
 
 #include "core/field_checks.hpp"
 #include "core/text.hpp"
-#include "io/json_writer.hpp"
 #include "vcost/detail/query.hpp"
 
 #include <fmt/core.h>
@@ -25,15 +24,14 @@ Json byField(Json object) {
   return object;
 }
 
-std::vector<std::uint64_t> readList(Json list) {
+std::vector<std::uint64_t> readList(std::string_view field, Json list) {
   std::vector<std::uint64_t> numbers;
   numbers.reserve(list.size());
   for (const Json element : list) {
     const ValueView number = element.scalar();
     if (number.kind() != ValueView::Kind::Unsigned) {
-      rejectField(list.key(),
-                  fmt::format("holds {} where it needs a whole number from 0 to 2^64 - 1",
-                              inQuotes(element.excerpt())));
+      rejectField(field, fmt::format("holds {} where it needs a whole number from 0 to 2^64 - 1",
+                                     inQuotes(element.excerpt())));
     }
     numbers.push_back(number.size());
   }
@@ -57,10 +55,10 @@ std::string layoutText(Json layouts) {
 
 } // namespace
 
-Value readValue(Json json) {
+Value readValue(std::string_view field, Json json) {
   if (json.is(JsonKind::String) || json.is(JsonKind::Object)) {
-    rejectField(json.key(), fmt::format("is {}, but it must be a number or a list",
-                                        json.is(JsonKind::String) ? "in quotes" : "an object"));
+    rejectField(field, fmt::format("is {}, but it must be a number or a list",
+                                   json.is(JsonKind::String) ? "in quotes" : "an object"));
   }
   if (!json.is(JsonKind::Array)) {
     return Value(json.scalar());
@@ -68,21 +66,25 @@ Value readValue(Json json) {
   if (json.valuesInside() > kLongestList) {
     throw Error(ErrorCode::Limit,
                 fmt::format("the field {} has {} elements, but a list may have at most {}",
-                            inQuotes(json.key()), json.valuesInside(), kLongestList),
-                json.key());
+                            inQuotes(field), json.valuesInside(), kLongestList),
+                field);
   }
   if (json.size() == 0 || !(*json.begin()).is(JsonKind::Array)) {
-    return readList(json);
+    return readList(field, json);
   }
   std::vector<std::vector<std::uint64_t>> rows;
   rows.reserve(json.size());
   for (const Json row : json) {
     if (!row.is(JsonKind::Array)) {
-      rejectField(json.key(), "mixes lists with other values; make every element a list");
+      rejectField(field, "mixes lists with other values; make every element a list");
     }
-    rows.push_back(readList(row));
+    rows.push_back(readList(field, row));
   }
   return rows;
+}
+
+void readLayouts(Json layouts, Fields& into) {
+  setLayouts(into, layouts.key(), layoutText(layouts));
 }
 
 void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields& into) {
@@ -90,13 +92,13 @@ void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields&
   if (values) {
     into.reserve(byField(*values).size());
     for (const Json value : *values) {
-      into.emplace_back(value.key(), readValue(value));
+      into.emplace_back(value.key(), readValue(value.key(), value));
     }
   }
   if (layouts) {
     for (const Json layout : byField(*layouts)) {
       if (!layout.is(JsonKind::Null)) {
-        setLayouts(into, layout.key(), layoutText(layout));
+        readLayouts(layout, into);
       }
     }
   }
@@ -105,14 +107,9 @@ void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields&
 Value parseValue(std::string_view field, std::string_view text) {
   text = trimmed(text);
   const bool isBareList = !text.starts_with('[') && text.find(',') != std::string_view::npos;
-  std::string document;
-  JsonWriter(document).beginObject().key(field);
-  document += isBareList ? fmt::format("[{}]}}", text) : fmt::format("{}}}", lowercase(text));
-  JsonParser parser;
+  const std::string document = isBareList ? fmt::format("[{}]", text) : lowercase(text);
   try {
-    if (const Json parsed = parser.parse(document); parsed.size() == 1) {
-      return readValue(*parsed.begin());
-    }
+    return readValue(field, JsonParser().parse(document));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::BadJson) {
       throw;

@@ -14,7 +14,10 @@
 namespace vcost::io {
 
 /// A number, a boolean, a list or a list of lists. Null is a field without a value.
-[[nodiscard]] Value readValue(Json json);
+[[nodiscard]] Value readValue(std::string_view field, Json json);
+
+/// Gives the field that its key names a layout, or a list of one for each level.
+void readLayouts(Json layouts, Fields& into);
 
 /// Replaces `into` with the "fields" and "layouts" objects of a query.
 void readFields(std::optional<Json> values, std::optional<Json> layouts, Fields& into);

@@ -173,10 +173,14 @@ std::string readText(const std::string& path) {
   TextDecoder decoder;
   std::array<char, kPieceSize> buffer{};
   for (std::string_view piece; !(piece = file.read(buffer)).empty();) {
-    decoder.decode(piece, text);
+    try {
+      decoder.decode(piece, text);
+    } catch (const Error& error) {
+      throw error.within(path);
+    }
   }
   decoder.finish(text);
-  return fromLatin1UnlessUtf8(std::move(text));
+  return validUtf8(std::move(text));
 }
 
 void writeFile(const std::string& path, std::string_view contents) {

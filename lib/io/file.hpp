@@ -39,7 +39,7 @@ inline constexpr std::size_t kLargestTextFile = std::size_t{1} << 28;
 
 /// Throws Limit for a file of more than `mostBytes`.
 [[nodiscard]] std::string readBytes(const std::string& path, std::size_t mostBytes);
-/// A whole text file as UTF-8, however it was saved.
+/// A whole text file as valid UTF-8; see TextDecoder.
 [[nodiscard]] std::string readText(const std::string& path);
 
 /// Writes all of `contents` to `path`, or leaves whatever was there untouched.

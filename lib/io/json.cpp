@@ -4,9 +4,11 @@
 #include "io/file.hpp"
 #include "io/json_writer.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 #include <cmath>
 
@@ -42,6 +44,9 @@ void writeExcerpt(JsonWriter& json, Json value, const std::string& written) {
 ValueView Json::scalar() const {
   if (!is(JsonKind::Number)) {
     return is(JsonKind::Boolean) ? ValueView(node_->length != 0) : ValueView();
+  }
+  if (node_->length == 0) {
+    return text_->numbers[node_->at];
   }
   const std::string_view text = literal();
   std::uint64_t count = 0;
@@ -132,6 +137,31 @@ void Json::allowOnly(std::initializer_list<std::string_view> keys) const {
                               suggest(member.key(), "keys", {keys.begin(), keys.end()})),
                   member.key());
     }
+  }
+}
+
+void Json::rejectRepeatedKeys() const {
+  // Most objects' keys differ already in their length or their first letter.
+  std::bitset<256> seen;
+  for (const Json member : *this) {
+    const std::string_view name = member.key();
+    seen.set((name.size() * 37 + (name.empty() ? 0U : static_cast<unsigned char>(name[0]))) % 256);
+  }
+  if (seen.count() == size()) {
+    return;
+  }
+  boost::container::small_vector<std::string_view, 32> keys;
+  keys.reserve(size());
+  for (const Json member : *this) {
+    keys.push_back(member.key());
+  }
+  std::sort(keys.begin(), keys.end(), [](std::string_view a, std::string_view b) {
+    return a.size() != b.size() ? a.size() < b.size() : a < b;
+  });
+  if (const auto twice = std::adjacent_find(keys.begin(), keys.end()); twice != keys.end()) {
+    throw Error(ErrorCode::BadJson,
+                fmt::format("the key {} appears twice in one object; keep one", inQuotes(*twice)),
+                *twice);
   }
 }
 

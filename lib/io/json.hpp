@@ -1,5 +1,8 @@
 #pragma once
 
+// Boost.JSON parses, but the tree is our own: its tree keeps the last of a repeated key, rounds a
+// count such as 1.8e19, and takes several times the memory and the allocations for each line.
+
 #include "vcost/error.hpp"
 #include "vcost/value.hpp"
 
@@ -19,11 +22,16 @@ enum class JsonKind : std::uint8_t { Null, Boolean, Number, String, Array, Objec
 /// A parsed value, kept small since a document may have millions. Nodes lie in document order, so a
 /// container's children follow it.
 struct JsonNode {
+  static constexpr std::size_t kMost = std::size_t{1} << 24;
+  /// What a node can refer to: twice the largest text file.
+  static constexpr std::size_t kLongestText = std::size_t{1} << 29;
+
   JsonKind kind : 3;
   std::uint32_t keyLength : 29;
   std::uint32_t keyAt;
   /// Of a string or a number, its text. Of a container, how many nodes are inside it, and how many
-  /// of those are children. Of a boolean, nothing and its value.
+  /// of those are children. Of a boolean, nothing and its value. Of a number that never was text,
+  /// its index in `JsonText::numbers`, and zero.
   std::uint32_t at;
   std::uint32_t length;
 
@@ -35,6 +43,7 @@ struct JsonNode {
 struct JsonText {
   std::string_view source;
   std::string unescaped;
+  std::vector<ValueView> numbers;
 
   [[nodiscard]] std::string_view part(std::size_t at, std::size_t length) const {
     return {at < source.size() ? source.data() + at : unescaped.data() + (at - source.size()),
@@ -66,10 +75,11 @@ public:
   [[nodiscard]] bool is(JsonKind kind) const { return node_->kind == kind; }
   /// The key of an object's member. An array's elements have the key of the array.
   [[nodiscard]] std::string_view key() const { return text_->part(node_->keyAt, node_->keyLength); }
-  /// A string's contents, or a number as it was written.
+  /// A string's contents, or a number as it was written, if it was.
   [[nodiscard]] std::string_view literal() const {
-    return is(JsonKind::String) || is(JsonKind::Number) ? text_->part(node_->at, node_->length)
-                                                        : std::string_view();
+    return (is(JsonKind::String) || is(JsonKind::Number)) && node_->length != 0
+               ? text_->part(node_->at, node_->length)
+               : std::string_view();
   }
   /// A boolean or a number. Whole numbers are exact, however written.
   [[nodiscard]] ValueView scalar() const;
@@ -96,6 +106,8 @@ public:
   [[nodiscard]] std::uint64_t countOr(std::string_view key, std::uint64_t fallback) const;
   /// Rejects any other member of an object, so that a mistyped key never passes.
   void allowOnly(std::initializer_list<std::string_view> keys) const;
+  /// Throws BadJson if two members of this object have one key.
+  void rejectRepeatedKeys() const;
 
   /// Throws BadInput: "'key' is <value>, but it must be `expectation`".
   [[noreturn]] void reject(std::string_view expectation) const;

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bitset>
 #include <limits>
 #include <utility>
 
@@ -14,9 +13,6 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t kMostNodes = std::size_t{1} << 24;
-/// What a node can refer to. The largest text file takes no more as UTF-8.
-constexpr std::size_t kLongestDocument = std::size_t{1} << 29;
 static_assert(sizeof(JsonNode) == 16);
 
 /// Receives Boost.JSON's events and lays the values out as JsonNodes.
@@ -48,7 +44,7 @@ public:
     return true;
   }
   bool on_object_end(std::size_t size, json::error_code& /*error*/) {
-    rejectRepeatedKeys({&close(size), &text_});
+    Json(&close(size), &text_).rejectRepeatedKeys();
     return true;
   }
   bool on_key_part(json::string_view part, std::size_t /*size*/, json::error_code& /*error*/) {
@@ -111,17 +107,17 @@ private:
   }
 
   bool add(JsonKind kind, Part text) {
-    if (nodes_.size() == kMostNodes) {
+    if (nodes_.size() == JsonNode::kMost) {
       rejectSize();
     }
-    nodes_.push_back(JsonNode{kind, key_.length & std::uint32_t{kLongestDocument - 1}, key_.at,
-                              text.at, text.length});
+    nodes_.push_back(JsonNode{kind, key_.length & std::uint32_t{JsonNode::kLongestText - 1},
+                              key_.at, text.at, text.length});
     return true;
   }
 
   [[noreturn, gnu::cold]] static void rejectSize() {
     throw Error(ErrorCode::Limit,
-                fmt::format("a JSON document may hold at most {} values", kMostNodes));
+                fmt::format("a JSON document may hold at most {} values", JsonNode::kMost));
   }
 
   bool open(JsonKind kind) {
@@ -138,37 +134,11 @@ private:
     return node;
   }
 
-  void rejectRepeatedKeys(Json object) {
-    // Most objects' keys differ already in their length or their first letter.
-    std::bitset<256> seen;
-    for (const Json member : object) {
-      const std::string_view key = member.key();
-      seen.set((key.size() * 37 + (key.empty() ? 0U : static_cast<unsigned char>(key[0]))) % 256);
-    }
-    if (seen.count() == object.size()) {
-      return;
-    }
-    keys_.clear();
-    keys_.reserve(object.size());
-    for (const Json member : object) {
-      keys_.push_back(member.key());
-    }
-    std::sort(keys_.begin(), keys_.end(), [](std::string_view a, std::string_view b) {
-      return a.size() != b.size() ? a.size() < b.size() : a < b;
-    });
-    if (const auto twice = std::adjacent_find(keys_.begin(), keys_.end()); twice != keys_.end()) {
-      throw Error(ErrorCode::BadJson,
-                  fmt::format("the key {} appears twice in one object; keep one", inQuotes(*twice)),
-                  *twice);
-    }
-  }
-
   JsonText text_;
   std::size_t gathered_ = 0; ///< The length so far of a string that comes in pieces.
   Part key_;
   std::vector<JsonNode> nodes_;
   std::vector<std::size_t> open_;
-  std::vector<std::string_view> keys_;
 };
 
 std::string positionIn(std::string_view text, std::size_t offset) {
@@ -225,9 +195,9 @@ JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
 JsonParser::~JsonParser() = default;
 
 Json JsonParser::parse(std::string_view text) {
-  if (text.size() > kLongestDocument) {
-    throw Error(ErrorCode::Limit,
-                fmt::format("a JSON document may have at most {} MiB", kLongestDocument >> 20));
+  if (text.size() > JsonNode::kLongestText) {
+    throw Error(ErrorCode::Limit, fmt::format("a JSON document may have at most {} MiB",
+                                              JsonNode::kLongestText >> 20));
   }
   auto& parser = state_->parser;
   parser.reset();

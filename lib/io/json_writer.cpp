@@ -9,6 +9,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 namespace vcost::io {
 namespace {
@@ -66,29 +68,52 @@ template <typename Number> std::string_view digitsOf(std::array<char, 32>& buffe
   return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr};
 }
 
-void appendIndented(std::string& out, Json json, std::size_t depth) {
-  constexpr std::size_t kLongestLine = 76;
-  std::string compact;
-  JsonWriter(compact).value(json);
-  if (json.size() == 0 || (depth != 0 && compact.size() + 2 * depth <= kLongestLine)) {
-    out += compact;
-    return;
-  }
-  out += compact.front();
-  std::string_view separator = "\n";
-  for (const Json child : json) {
-    out.append(separator).append(2 * (depth + 1), ' ');
-    if (json.is(JsonKind::Object)) {
-      JsonWriter(out).key(child.key());
-      out += ' ';
-    }
-    appendIndented(out, child, depth + 1);
-    separator = ",\n";
-  }
-  out.append("\n").append(2 * depth, ' ') += compact.back();
-}
-
 } // namespace
+
+/// Notes where white space may go in each open container, and adds it if that turns out too long.
+struct JsonWriter::Indentation {
+  struct Container {
+    std::size_t start = 0;
+    /// Where each element starts; in an object, each key and each value.
+    std::vector<std::size_t> parts{};
+  };
+
+  /// The innermost container has just been closed at the end of `out`.
+  void layOut(std::string& out) {
+    constexpr std::size_t kLongestLine = 76;
+    const Container closed = std::move(open.back());
+    open.pop_back();
+    const std::size_t margin = 2 * open.size();
+    if (closed.parts.empty() ||
+        (margin != 0 && out.size() - closed.start + margin <= kLongestLine)) {
+      return;
+    }
+    const std::string compact = out.substr(closed.start);
+    out.resize(closed.start);
+    std::size_t done = 0;
+    for (std::size_t i = 0; i != closed.parts.size(); ++i) {
+      const std::size_t part = closed.parts[i] - closed.start;
+      out.append(compact, done, part - done);
+      const bool followsKey = compact.front() == '{' && i % 2 == 1;
+      out += followsKey ? " " : '\n' + std::string(margin + 2, ' ');
+      done = part;
+    }
+    out.append(compact, done, compact.size() - 1 - done).append("\n").append(margin, ' ');
+    out += compact.back();
+  }
+
+  std::vector<Container> open;
+};
+
+void JsonWriter::separate() {
+  if (needsComma_) {
+    *out_ += ',';
+  }
+  needsComma_ = true;
+  if (indentation_ != nullptr && !indentation_->open.empty()) [[unlikely]] {
+    indentation_->open.back().parts.push_back(out_->size());
+  }
+}
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
@@ -98,10 +123,7 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  if (needsComma_) {
-    *out_ += ',';
-  }
-  needsComma_ = true;
+  separate();
   *out_ += '"';
   appendEscaped(*out_, text);
   *out_ += '"';
@@ -134,7 +156,7 @@ JsonWriter& JsonWriter::value(Json parsed) {
   case JsonKind::Boolean:
     return value(parsed.scalar());
   case JsonKind::Number:
-    return raw(parsed.literal());
+    return parsed.literal().empty() ? value(parsed.scalar()) : raw(parsed.literal());
   case JsonKind::String:
     return value(parsed.literal());
   case JsonKind::Array:
@@ -156,29 +178,41 @@ JsonWriter& JsonWriter::value(Json parsed) {
 JsonWriter& JsonWriter::open(char bracket) {
   raw({&bracket, 1});
   needsComma_ = false;
+  if (indentation_ != nullptr) [[unlikely]] {
+    indentation_->open.push_back({out_->size() - 1});
+  }
   return *this;
 }
 
 JsonWriter& JsonWriter::close(char bracket) {
   *out_ += bracket;
   needsComma_ = true;
+  if (indentation_ != nullptr) [[unlikely]] {
+    indentation_->layOut(*out_);
+  }
   return *this;
 }
 
 JsonWriter& JsonWriter::raw(std::string_view text) {
-  if (needsComma_) {
-    *out_ += ',';
-  }
+  separate();
   out_->append(text);
-  needsComma_ = true;
   return *this;
 }
 
-std::string indented(std::string_view json) {
-  std::string out;
-  JsonParser parser;
-  appendIndented(out, parser.parse(json), 0);
-  return out + '\n';
+std::string jsonLine(const std::function<void(JsonWriter&)>& write) {
+  std::string text;
+  JsonWriter json(text);
+  write(json);
+  text += '\n';
+  return text;
+}
+
+std::string indented(const std::function<void(JsonWriter&)>& write) {
+  JsonWriter::Indentation indentation;
+  return jsonLine([&](JsonWriter& json) {
+    json.indentation_ = &indentation;
+    write(json);
+  });
 }
 
 } // namespace vcost::io

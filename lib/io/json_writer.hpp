@@ -4,6 +4,7 @@
 #include "vcost/value.hpp"
 
 #include <concepts>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -44,15 +45,22 @@ public:
   }
 
 private:
+  struct Indentation;
+  friend std::string indented(const std::function<void(JsonWriter&)>& write);
+
+  void separate();
   JsonWriter& open(char bracket);
   JsonWriter& close(char bracket);
   JsonWriter& raw(std::string_view text);
 
   std::string* out_;
+  Indentation* indentation_ = nullptr;
   bool needsComma_ = false;
 };
 
-/// Compact JSON laid out for people. A container that fits on a line stays on one.
-[[nodiscard]] std::string indented(std::string_view json);
+/// What `write` writes, as one line.
+[[nodiscard]] std::string jsonLine(const std::function<void(JsonWriter&)>& write);
+/// The same, laid out for people. A container that fits on a line stays on one.
+[[nodiscard]] std::string indented(const std::function<void(JsonWriter&)>& write);
 
 } // namespace vcost::io

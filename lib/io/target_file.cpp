@@ -60,7 +60,7 @@ void flatten(Json value, const std::string& key, Settings& into) {
                              value.is(JsonKind::Null) ? "null" : "a list"));
 }
 
-Target readFile(const std::string& path, int depth);
+Target readFile(const std::string& path, int depth, const std::string& namedBy = {});
 
 /// `path` is where `text` came from; a base that is a file is found relative to it.
 Target readDocument(std::string_view text, const std::string& path, int depth) {
@@ -69,7 +69,7 @@ Target readDocument(std::string_view text, const std::string& path, int depth) {
   Settings settings = io::readSettings(document);
   const std::size_t nameStart = path.rfind('/') + 1;
   if (!path.empty()) {
-    const std::string fileName = io::fromLatin1UnlessUtf8(path.substr(nameStart));
+    const std::string fileName = io::validUtf8(path.substr(nameStart));
     settings.insert(settings.begin(), {"name", fileName.substr(0, fileName.rfind(".json"))});
   }
   const std::optional<Json> base = document.find("base");
@@ -84,16 +84,16 @@ Target readDocument(std::string_view text, const std::string& path, int depth) {
     rejectKey("base", "leads back to this file, or through too many others");
   }
   const std::string folder = baseName.starts_with('/') ? "" : path.substr(0, nameStart);
-  return readFile(folder + baseName, depth + 1).with(settings);
+  return readFile(folder + baseName, depth + 1, path).with(settings);
 }
 
-Target readFile(const std::string& path, int depth) {
+/// `namedBy` is the file whose base this is.
+Target readFile(const std::string& path, int depth, const std::string& namedBy) {
   const std::string text = io::readText(path);
   try {
     return readDocument(text, path, depth);
   } catch (const Error& error) {
-    const bool namesFile = std::string_view(error.what()).starts_with(path + ": ");
-    throw namesFile ? error : error.within(path);
+    throw path == namedBy ? error : error.within(path);
   }
 }
 

@@ -1,7 +1,6 @@
 // Bound estimators, over single values and over arrays.
 
 #include "gil.hpp"
-#include "io/field_reader.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
 
@@ -13,12 +12,13 @@
 namespace vcost::python {
 namespace {
 
-/// One field of many queries: the same value for each, or the elements of a contiguous array.
+/// One field of many queries: the elements of a contiguous array, or for each the same value,
+/// which comes in a tuple.
 class Column {
 public:
   Column(std::string_view field, py::handle source) {
-    if (py::isinstance<py::str>(source)) {
-      constant_ = io::parseValue(field, source.cast<std::string>());
+    if (py::isinstance<py::tuple>(source)) {
+      constant_ = toValue(field, source.cast<py::tuple>()[0]);
     } else {
       array_ = source.cast<py::buffer>().request();
     }
@@ -55,12 +55,12 @@ struct Bound {
   std::vector<std::string> varying;
 
   /// Returns the figures, and whether they are doubtful.
-  [[nodiscard]] py::tuple one(const std::vector<std::string>& texts) const {
+  [[nodiscard]] py::tuple one(const py::tuple& given) const {
     std::vector<Value> values;
     std::vector<ValueView> views;
-    views.reserve(texts.size());
-    for (std::size_t i = 0; i != texts.size(); ++i) {
-      views.push_back(values.emplace_back(io::parseValue(varying.at(i), texts[i])).view());
+    views.reserve(given.size());
+    for (std::size_t i = 0; i != given.size(); ++i) {
+      views.push_back(values.emplace_back(toValue(varying.at(i), given[i])).view());
     }
     const Result result = estimator.apply(views);
     return py::make_tuple(figures(result, estimator.target()), result.doubtful);
@@ -107,8 +107,8 @@ struct Bound {
 };
 
 Bound bindVertex(const Registry& registry, std::string_view vertex, const Target& target,
-                 const std::vector<std::string>& varying, const Assignments& values,
-                 const Assignments& layouts) {
+                 const std::vector<std::string>& varying, const NamedObjects& values,
+                 const NamedObjects& layouts) {
   const VertexType type = registry.resolve(vertex);
   return {type, type.bind(target, varying, toFields(values, layouts)), varying};
 }

@@ -1,5 +1,4 @@
 #include "gil.hpp"
-#include "io/field_reader.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
 
@@ -20,17 +19,6 @@ void translate(std::exception_ptr thrown) {
 }
 
 } // namespace
-
-Fields toFields(const Assignments& values, const Assignments& layouts) {
-  Fields fields;
-  for (const auto& [name, text] : values) {
-    fields.emplace_back(name, io::parseValue(name, text));
-  }
-  for (const auto& [name, text] : layouts) {
-    io::setLayouts(fields, name, text);
-  }
-  return fields;
-}
 
 py::tuple figures(const Result& result, const Target& target) {
   return py::make_tuple(result.cycles, result.flops, result.seconds(target),

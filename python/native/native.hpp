@@ -4,6 +4,7 @@
 //
 // A Registry here is never changed, only copied with additions, so any thread may query one.
 
+#include "io/json_builder.hpp"
 #include "vcost/registry.hpp"
 
 #include <pybind11/pybind11.h>
@@ -17,10 +18,15 @@ namespace vcost::python {
 
 namespace py = pybind11;
 
-/// Names, each with a value or with layouts, spelled as on the command line.
-using Assignments = std::vector<std::pair<std::string, std::string>>;
+using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 
-[[nodiscard]] Fields toFields(const Assignments& values, const Assignments& layouts);
+/// A str as UTF-8, with "?" for each lone surrogate.
+[[nodiscard]] std::string textOf(py::handle text);
+/// Numbers, texts, sequences, mappings and NumPy's forms of them. Messages call the whole `key`.
+[[nodiscard]] io::JsonBuilder toDocument(std::string_view key, py::handle object);
+[[nodiscard]] Value toValue(std::string_view field, py::handle object);
+[[nodiscard]] Fields toFields(const NamedObjects& values, const NamedObjects& layouts);
+
 /// The members of a vcost.Result that follow its vertex and module.
 [[nodiscard]] py::tuple figures(const Result& result, const Target& target);
 

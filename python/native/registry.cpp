@@ -1,9 +1,9 @@
 #include "commands/model/network_report.hpp"
 #include "commands/model/request.hpp"
+#include "commands/plan.hpp"
 #include "gil.hpp"
 #include "io/file.hpp"
 #include "io/query.hpp"
-#include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "native.hpp"
 #include "vcost/builtin.hpp"
@@ -18,43 +18,52 @@ template <auto Load> Registry withFile(Registry registry, const std::string& pat
   return registry;
 }
 
-/// Takes and returns the JSON of `vcost plan batch`.
-std::string planAsJson(const Registry& registry, const Target& target, const std::string& problem,
+/// Returns the JSON of `vcost plan`.
+std::string planAsJson(const Registry& registry, const Target& target, const py::dict& keys,
                        std::size_t top, bool useBounds) {
+  const planner::Problem problem = planner::readProblem(toDocument("", keys).root());
   std::string text;
   withoutGil([&] {
     const planner::Planner planner(registry, target);
-    const planner::Plan plan =
-        planner.plan(planner::readProblem(io::JsonParser().parse(problem)), {top, useBounds});
-    io::JsonWriter json(text);
-    planner::writePlan(json.beginObject(), planner, plan);
-    json.endObject();
+    text = commands::planJson(planner, planner.plan(problem, {top, useBounds}));
   });
   return text;
 }
 
-/// Returns the JSON of `vcost model`. `request` is a vcost._network.Request.
-std::string modelAsJson(const Registry& registry, const py::object& request) {
-  using Texts = std::vector<std::string>;
-  const auto readType = [&](const char* name) -> std::optional<Type> {
-    const auto text = request.attr(name).cast<std::optional<std::string>>();
-    return text ? std::optional(commands::parseFloatingType(name, *text)) : std::nullopt;
+/// `given` is a vcost._network.Request.
+commands::ModelRequest toModelRequest(const py::object& given) {
+  const io::JsonBuilder document = toDocument("", given.attr("options"));
+  const io::Json options = document.root();
+  const auto type = [&](std::string_view key) -> std::optional<Type> {
+    const std::optional<io::Json> name = options.find(key);
+    return name ? std::optional(commands::floatingTypeNamed(key, name->string())) : std::nullopt;
   };
-  const model::CostOptions options{
-      .type = readType("type"),
-      .partialsType = readType("partials_type"),
-      .memoryProportion = commands::parseProportion(
-          "memory_proportion", request.attr("memory_proportion").cast<std::string>())};
-  const model::Bindings bindings = commands::parseBindings(request.attr("dims").cast<Texts>(),
-                                                           request.attr("inputs").cast<Texts>());
-  const auto path = request.attr("path").cast<std::string>();
-  const auto machines = request.attr("targets").cast<std::vector<Target>>();
-  const auto html = request.attr("html").cast<std::optional<std::string>>();
-  const bool strict = request.attr("strict").cast<bool>();
+  const io::Json proportion = options.at("memory_proportion");
+  if (!commands::isProportion(proportion.real())) {
+    proportion.reject("a number above 0 and at most 1");
+  }
+  commands::ModelRequest request{.path = given.attr("path").cast<std::string>(),
+                                 .targets = given.attr("targets").cast<std::vector<Target>>(),
+                                 .options = {.type = type("type"),
+                                             .partialsType = type("partials_type"),
+                                             .memoryProportion = proportion.real()}};
+  for (const io::Json extent : options.at("dims").object()) {
+    request.bindings.dims.emplace(extent.key(), extent.count());
+  }
+  for (const io::Json shape : options.at("inputs").object()) {
+    request.bindings.inputs.emplace(shape.key(), planner::readExtents(shape.array(), 1));
+  }
+  return request;
+}
+
+/// Returns the JSON of `vcost model`.
+std::string modelAsJson(const Registry& registry, const py::object& given) {
+  const commands::ModelRequest request = toModelRequest(given);
+  const auto html = given.attr("html").cast<std::optional<std::string>>();
+  const bool strict = given.attr("strict").cast<bool>();
   std::string text;
   withoutGil([&] {
-    const commands::NetworkReport costed =
-        commands::reportOn(model::loadOnnx(path, bindings), registry, machines, options);
+    const commands::NetworkReport costed = commands::runModel(registry, request);
     if (strict) {
       commands::requireEveryNodeModelled(costed);
     }
@@ -76,7 +85,7 @@ void defineRegistry(py::class_<Registry>& registry, py::module_& module) {
       .def("families", &Registry::families)
       .def("vertices", &Registry::vertices)
       .def("estimate", [](const Registry& self, std::string_view vertex, const Target& target,
-                          const Assignments& values, const Assignments& layouts, bool strict) {
+                          const NamedObjects& values, const NamedObjects& layouts, bool strict) {
         const io::Answer answer =
             io::answer(self, {vertex, &target, toFields(values, layouts)}, strict);
         return py::make_tuple(answer.vertex.name(), answer.vertex.module(),

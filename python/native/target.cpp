@@ -8,14 +8,31 @@
 
 namespace vcost::python {
 
+namespace {
+
+void addSetting(Settings& settings, const std::string& key, py::handle value) {
+  if (py::isinstance<py::str>(value)) { // As `--set` takes it, so "8" from argv is a number.
+    settings.push_back(io::parseSetting(key + '=' + textOf(value)));
+    return;
+  }
+  const io::JsonBuilder given = toDocument(key, value);
+  io::JsonBuilder object;
+  object.beginObject().key(key).copy(given.root()).endObject();
+  for (Setting& setting : io::readSettings(object.root())) {
+    settings.push_back(std::move(setting));
+  }
+}
+
+} // namespace
+
 void defineTarget(py::module_& module) {
   py::class_<Target>(module, "Target")
       .def(py::init(&xla::loadTargetOrDevice))
       .def("changed",
-           [](const Target& target, const Assignments& changes) {
+           [](const Target& target, const NamedObjects& changes) {
              Settings settings;
-             for (const auto& [key, text] : changes) {
-               settings.push_back(io::parseSetting(fmt::format("{}={}", key, text)));
+             for (const auto& [key, value] : changes) {
+               addSetting(settings, key, value);
              }
              return target.with(settings);
            })

@@ -45,7 +45,7 @@ def test_several_targets_share_a_page(product, tmp_path):
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ({"dims": {"N": -1}}, "N=-1"),
+        ({"dims": {"N": -1}}, "'N' is -1"),
         ({"type": "int"}, "type"),
         ({"memory_proportion": 2}, "memory"),
     ],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _native
 from ._error import Error, EstimateWarning
-from ._fields import Plain, Value, spell
+from ._fields import Plain, Value
 from ._result import ArrayResult, Result
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class BoundEstimator:
         if numpy and any(isinstance(value, numpy.ndarray) for value in values):
             result, doubtful = self._over_arrays(dict(zip(self._varying, values, strict=True)))
         else:
-            figures, is_doubtful = self._native.one(list(map(spell, self._varying, values)))
+            figures, is_doubtful = self._native.one(values)
             result = Result(self._vertex, self._module, *figures)
             doubtful = dict(zip(self._varying, values, strict=True)) if is_doubtful else None
         if doubtful is not None:
@@ -89,10 +89,7 @@ class BoundEstimator:
             message = f"{self._vertex}: the arrays do not broadcast to one shape: {shapes}"
             raise Error("bad-field", message) from None
         arrays = {field: _column(field, array, shape) for field, array in arrays.items()}
-        columns: list[object] = [
-            arrays[field] if field in arrays else spell(field, value)
-            for field, value in values.items()
-        ]
+        columns: list[object] = [arrays.get(field, (value,)) for field, value in values.items()]
         cycles, flops = np.empty(shape, np.uint64), np.empty(shape, np.uint64)
         seconds = np.empty(shape, np.float64)
         runs_on, fidelity, row = self._native.many(columns, cycles, flops, seconds)

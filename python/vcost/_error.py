@@ -29,15 +29,17 @@ def to_native(raised: BaseException, module: str) -> Error:
         error = raised
     else:
         error = Error("estimator-failed", f"the estimator of module '{module}' raised {raised!r}")
-    _raised.last = (error.message, raised)
+    _raised.last = (error, raised)
     return error
 
 
 def from_native(code: str, message: bytes, field: bytes) -> BaseException:
     """The exception to raise for an error of the library."""
     error = Error(code, message.decode(errors="replace"), field.decode(errors="replace") or None)
-    description, cause = vars(_raised).pop("last", ("", None))
-    if isinstance(cause, BaseException) and description in error.message:
+    stand_in, cause = vars(_raised).pop("last", (None, None))
+    # The library may have coped with that one, and failed for another reason.
+    is_same = stand_in and stand_in.code == code and stand_in.field in (None, error.field)
+    if is_same and isinstance(cause, BaseException):
         if not isinstance(cause, Exception):
             return cause  # KeyboardInterrupt and SystemExit are not failures of the estimator.
         error.__cause__ = cause

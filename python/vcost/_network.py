@@ -7,14 +7,10 @@ from . import _native
 
 @dataclass(frozen=True)
 class Request:
-    """What the library reads to cost a network. Texts are spelled as on the command line."""
+    """What the library reads to cost a network."""
 
     path: bytes
     targets: list[_native.Target]
-    type: str | None
-    partials_type: str | None
-    memory_proportion: str
-    dims: list[str]
-    inputs: list[str]
+    options: dict[str, object]  # By the names of `model`'s keywords.
     html: bytes | None
     strict: bool

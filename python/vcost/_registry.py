@@ -1,5 +1,6 @@
 """The registry, which maps vertex names to estimators."""
 
+import copy
 import json
 import os
 import threading
@@ -11,20 +12,13 @@ from typing import Any, Literal, TypeVar
 from . import _native
 from ._bound import BoundEstimator
 from ._error import EstimateWarning
-from ._fields import Layouts, Value, spell_fields, spell_layouts
+from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._network import Request
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, native_target
 
 _F = TypeVar("_F", bound=Function)
-
-
-def _as_list_or_number(value: object) -> object:
-    """NumPy's scalars and arrays, as JSON can hold them."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise TypeError(f"{value!r} is not a number, a text or a list")
 
 
 class Registry:
@@ -61,8 +55,8 @@ class Registry:
         name, module, figures, doubts = self._native.estimate(
             vertex,
             native_target(target),
-            spell_fields(mapping, fields),
-            spell_layouts(layouts),
+            named_fields(mapping, fields),
+            named_layouts(layouts),
             strict,
         )
         for doubt in doubts:
@@ -87,10 +81,11 @@ class Registry:
         """
         names = (varying,) if isinstance(varying, str) else tuple(varying)
         registry, machine = self._native, native_target(target)
-        fixed, levels = spell_fields(mapping, fields), spell_layouts(layouts)
+        # Copies, as the caller may change its lists later.
+        fixed, levels = copy.deepcopy((named_fields(mapping, fields), named_layouts(layouts)))
 
         def doubts(values: Mapping[str, Value]) -> list[str]:
-            given = fixed + spell_fields(values, {})
+            given = fixed + named_fields(values, {})
             return registry.estimate(vertex, machine, given, levels, strict)[-1]
 
         native = registry.bind(vertex, machine, names, fixed, levels)
@@ -143,9 +138,8 @@ class Registry:
 
         It keeps the `top` best plans. Turn off `use_bounds` if an estimator may beat the peak rate.
         """
-        text = json.dumps({**problem, "op": op}, default=_as_list_or_number)
         plan: dict[str, Any] = json.loads(
-            self._native.plan(native_target(target), text, max(top, 0), use_bounds)
+            self._native.plan(native_target(target), {**problem, "op": op}, max(top, 0), use_bounds)
         )
         for doubt in plan.get("warnings", ()):
             warnings.warn(doubt, EstimateWarning, 2)
@@ -174,13 +168,13 @@ class Registry:
         request = Request(
             path=os.fsencode(path),
             targets=[native_target(each) for each in targets],
-            type=type,
-            partials_type=partials_type,
-            memory_proportion=str(memory_proportion),
-            dims=[f"{name}={extent}" for name, extent in (dims or {}).items()],
-            inputs=[
-                f"{name}={'x'.join(map(str, shape))}" for name, shape in (inputs or {}).items()
-            ],
+            options={
+                "type": type,
+                "partials_type": partials_type,
+                "memory_proportion": memory_proportion,
+                "dims": dims or {},
+                "inputs": inputs or {},
+            },
             html=None if html is None else os.fsencode(html),
             strict=strict,
         )

@@ -52,12 +52,12 @@ class Target(Mapping[str, Any]):
         return f"<vcost.Target {self['name']}>"
 
 
-def _flatten(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flatten(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in keys.items():
         if isinstance(value, Mapping):
             yield from _flatten(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, str(value)
+            yield prefix + key, value
 
 
 @lru_cache(maxsize=64)

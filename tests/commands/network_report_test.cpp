@@ -1,5 +1,4 @@
 #include "commands/model/network_report.hpp"
-#include "commands/model/request.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "support/shell.hpp"
@@ -96,16 +95,6 @@ TEST_CASE("A layer's name is no formula in CSV", "[commands]") {
   CHECK(contains(text, "bow,small,Relu,2x3,0,90,"));
   CHECK(contains(text, "ipu2,\"'="));
   CHECK(!contains(text, "\x1b"));
-}
-
-TEST_CASE("Bindings are read from text, or refused with an example", "[commands]") {
-  const model::Bindings bindings = commands::parseBindings({"a=b=4"}, {"x:0=1x3X8"});
-  CHECK(bindings.dims.at("a=b") == 4);
-  CHECK(bindings.inputs.at("x:0") == model::Shape{1, 3, 8});
-  const std::string bad =
-      GENERATE("N", "=4", "N=", "N=-1", "N=1.5", "N=2x", "N=99999999999999999999");
-  CHECK(mentions(errorOf([&] { (void)commands::parseBindings({bad}, {}); }), "N=4"));
-  CHECK(mentions(errorOf([&] { (void)commands::parseBindings({}, {bad}); }), "1x3x224x224"));
 }
 
 TEST_CASE("In a browser the page sorts, changes target, and keeps names as text", "[browser]") {

@@ -1,4 +1,5 @@
 #include "io/csv_reader.hpp"
+#include "io/encoding.hpp"
 #include "support/testing.hpp"
 
 namespace vcost::testing {
@@ -6,7 +7,7 @@ namespace {
 
 /// Each row as "vertex=cycles;".
 std::string readCyclesTable(std::string_view text) {
-  const io::CsvTable table(text, {"vertex", "cycles"});
+  const io::CsvTable table(io::decodeText(text), {"vertex", "cycles"});
   const std::size_t vertex = table.find("vertex").value();
   const std::size_t cycles = table.find("cycles").value();
   std::string read;
@@ -24,7 +25,9 @@ TEST_CASE("A table reads the same however it was saved", "[io]") {
       "vertex\tcycles\rA<x,y>\t402.0\rB\t1'467\r",
       "vertex,cycles\n# warm\nA<x,y>, 4.02e2\nvertex,cycles\nB,+1467.00,\n",
       "| vertex | cycles |\n|---|--:|\n| A<x,y> | 402 |\n| B | 1,467 |\n",
-      "note,vertex,cycles\n\"two\nlines, \"\"quoted\"\"\",\"A<x,y>\",402\na < b,B,1467\n");
+      "note,vertex,cycles\n\"two\nlines, \"\"quoted\"\"\",\"A<x,y>\",402\na < b,B,1467\n",
+      "\"Best\" run\nnote,vertex,cycles\n\"Best\" of 3,\"A<x,y>\",402\n5\" disk,B,1467\n",
+      "Caf\xe9\nvertex,cycles,note\nA<x,y>,402,\xb5s\nB,1\u00a0467\n");
   CHECK(readCyclesTable(text) == "A<x,y>=402;B=1467;");
 }
 
@@ -45,6 +48,9 @@ TEST_CASE("An unclear table says where and why", "[io]") {
        {"vertex,cycles\nA,1\n\"B,2\n", "line 3: a quote"},
        {"vertex,cycles\nA,12 34\n", "not a number"},
        {"vertex,cycles\nA,1." + std::string(2000, '0') + "\n", "not a number"},
+       {"vertex,cycles\nA,1\xa0"
+        "467\n",
+        "not UTF-8"},
        {"vertex,cycles\nA,nan\n", "not a number"}}));
   const std::string contents = text;
   CHECK(mentions(errorOf([&] { readCyclesTable(contents); }), cause));

@@ -28,7 +28,7 @@ TEST_CASE("Lines read the same however the file was saved", "[io]") {
                                              "a\n\né\n\n"sv,
                                              "\xff\xfe"
                                              "a\0\r\0\n\0\n\0\xe9\0"sv,
-                                             "\xfe\xff\0a\0\n\0\n\0\xe9"sv, "a\0\n\0\n\0\xe9\0"sv);
+                                             "\xfe\xff\0a\0\n\0\n\0\xe9"sv);
   CHECK(numberedLines(contents) == "1:a;3:é;");
 }
 
@@ -37,7 +37,7 @@ TEST_CASE("A line beyond the limit is skipped, and counted", "[io]") {
   CHECK(numberedLines("a\n" + huge + "\nb\n") == "1:a;2:too long;3:b;");
 }
 
-TEST_CASE("UTF-16 may be cut anywhere, and Latin-1 is read too", "[io]") {
+TEST_CASE("UTF-16 may be cut anywhere, and a stray byte spoils only itself", "[io]") {
   io::TextDecoder decoder;
   std::string text;
   for (const char byte : "\xff\xfe"
@@ -46,7 +46,8 @@ TEST_CASE("UTF-16 may be cut anywhere, and Latin-1 is read too", "[io]") {
   }
   decoder.finish(text);
   CHECK(text == "a\U0001F600");
-  CHECK(io::decodeText("caf\xe9") == "café");
+  CHECK(io::decodeText("caf\xe9, café") == "caf\ufffd, café");
+  CHECK(mentions(errorOf([] { numberedLines("a\0\n\0"sv); }), "UTF-16 without a byte order mark"));
 }
 
 TEST_CASE("A file is replaced whole, through a link, or not at all", "[io]") {

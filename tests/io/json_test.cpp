@@ -1,4 +1,5 @@
 #include "io/field_reader.hpp"
+#include "io/json_builder.hpp"
 #include "io/json_writer.hpp"
 #include "support/testing.hpp"
 
@@ -109,6 +110,29 @@ TEST_CASE("A bad field value names its field", "[io]") {
   const Error error = errorOf([&] { static_cast<void>(io::parseValue("f", typed)); });
   CHECK(error.code() == ErrorCode::BadField);
   CHECK(error.field() == "f");
+}
+
+TEST_CASE("Indented JSON breaks only the containers that are too long for a line", "[io]") {
+  const std::string word(70, 'w');
+  const std::string text = io::indented([&](io::JsonWriter& json) {
+    json.beginObject().array("short", std::vector{1, 2}).key("long").beginArray();
+    json.beginObject().member("a", word).endObject().beginArray().endArray();
+    json.endArray().endObject();
+  });
+  CHECK(text == "{\n  \"short\": [1,2],\n  \"long\": [\n    {\n      \"a\": \"" + word +
+                    "\"\n    },\n    []\n  ]\n}\n");
+}
+
+TEST_CASE("A built document reads as a parsed one does", "[io]") {
+  io::JsonBuilder built;
+  built.beginObject().key("list").beginArray().scalar(UINT64_MAX).scalar(-0.5).endArray();
+  built.key("name").text("a").key("flag").scalar(true).key("none").scalar({}).endObject();
+  CHECK(built.root().excerpt() ==
+        R"({"list":[18446744073709551615,-0.5],"name":"a","flag":true,"none":null})");
+  CHECK(errorOf([&] { (void)(*++built.root().at("list").begin()).count(); }).field() == "list");
+  io::JsonBuilder twice;
+  twice.beginObject().key("a").scalar(1).key("a").copy(built.root());
+  CHECK(errorOf([&] { twice.endObject(); }).field() == "a");
 }
 
 } // namespace

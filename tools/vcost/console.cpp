@@ -1,5 +1,6 @@
 #include "console.hpp"
 
+#include "core/text.hpp"
 #include "io/file.hpp"
 
 #include <fmt/core.h>
@@ -27,7 +28,11 @@ void present(const Invocation& invocation, const std::vector<Output>& outputs,
   }
 }
 
-void printMessage(std::string_view kind, std::string_view message) noexcept {
+void printMessage(std::string_view kind, std::string_view message) {
+  printVerbatim(kind, printable(message));
+}
+
+void printVerbatim(std::string_view kind, std::string_view message) noexcept {
   // Not fmt, which allocates: this also reports running out of memory.
   std::fprintf(stderr, "vcost: %.*s: %.*s\n", static_cast<int>(kind.size()), kind.data(),
                static_cast<int>(message.size()), message.data());

@@ -21,8 +21,10 @@ struct Output {
 void present(const Invocation& invocation, const std::vector<Output>& outputs,
              const std::function<std::string()>& summary);
 
-/// Writes "vcost: `kind`: `message`" to standard error.
-void printMessage(std::string_view kind, std::string_view message) noexcept;
+/// Writes "vcost: `kind`: `message`" to standard error, made `printable`.
+void printMessage(std::string_view kind, std::string_view message);
+/// The same for a message that holds no text of the user's. It allocates nothing.
+void printVerbatim(std::string_view kind, std::string_view message) noexcept;
 
 /// Keeps a count on one line of standard error, if that is a terminal, and clears it at the end.
 void showProgress(std::string_view activity, std::size_t done, std::size_t total);

@@ -1,6 +1,5 @@
 #include "commands/fit.hpp"
 #include "console.hpp"
-#include "io/json_writer.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -11,7 +10,7 @@ Exit fitEstimators(const Invocation& invocation) {
   io::TargetChooser targets = chosenTargets(invocation);
   const auto warn = [](const std::string& warning) { printMessage("warning", warning); };
   const calibration::Fits fits = commands::fit({invocation.one("file"), warn}, registry, targets);
-  present(invocation, {{"--output", [&] { return io::indented(commands::fitsJson(fits)); }}}, [&] {
+  present(invocation, {{"--output", [&] { return formula::entriesJson(fits.entries); }}}, [&] {
     return invocation.has("--json") ? commands::fitsJson(fits) : commands::fitsText(fits);
   });
   for (const std::string& warning : fits.warnings) {

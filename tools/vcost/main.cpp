@@ -156,11 +156,15 @@ int main(int argc, char** argv) {
   using namespace vcost::cli;
   std::signal(SIGXFSZ, SIG_IGN); // Past `ulimit -f`, a write then fails as on a full disk.
   try {
-    return static_cast<int>(parseAndRun(argc, argv));
-  } catch (const std::bad_alloc&) {
-    printMessage("error", "out of memory");
-  } catch (const std::exception& exception) {
-    printMessage("error", exception.what());
+    try {
+      return static_cast<int>(parseAndRun(argc, argv));
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& exception) {
+      printMessage("error", exception.what());
+    }
+  } catch (...) {
+    printVerbatim("error", "out of memory");
   }
   return static_cast<int>(Exit::BadInput);
 }

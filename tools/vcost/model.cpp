@@ -1,8 +1,8 @@
 #include "commands/model/network_report.hpp"
 #include "commands/model/request.hpp"
 #include "console.hpp"
-#include "core/text.hpp"
 #include "shared_options.hpp"
+#include "words/network.hpp"
 
 namespace vcost::cli {
 namespace {
@@ -16,9 +16,9 @@ model::CostOptions costOptions(const Invocation& invocation) {
       value = parse(name, invocation.one(name));
     }
   };
-  read("--type", options.type, commands::parseFloatingType);
-  read("--partials-type", options.partialsType, commands::parseFloatingType);
-  read("--memory-proportion", options.memoryProportion, commands::parseProportion);
+  read("--type", options.type, commands::floatingTypeNamed);
+  read("--partials-type", options.partialsType, commands::floatingTypeNamed);
+  read("--memory-proportion", options.memoryProportion, parseProportion);
   return options;
 }
 
@@ -27,18 +27,14 @@ Exit costNetwork(const Invocation& invocation) {
     printMessage("usage", "--json and --csv both print to standard output; choose one");
     return Exit::BadUsage;
   }
-  std::vector<Target> targets = namedTargets(invocation);
-  for (Target& target : targets) {
-    target = target.with(chosenSettings(invocation));
-  }
-  const model::CostOptions options = costOptions(invocation);
-  const model::Network network =
-      model::loadOnnx(invocation.one("file"),
-                      commands::parseBindings(invocation.all("--dim"), invocation.all("--input")));
-  const commands::NetworkReport costed =
-      commands::reportOn(network, chosenRegistry(invocation), targets, options);
+  const commands::ModelRequest request{
+      .path = invocation.one("file"),
+      .bindings = parseBindings(invocation.all("--dim"), invocation.all("--input")),
+      .targets = changedTargets(invocation),
+      .options = costOptions(invocation)};
+  const commands::NetworkReport costed = commands::runModel(chosenRegistry(invocation), request);
   for (const std::string& warning : costed.warnings) {
-    printMessage("warning", printable(warning));
+    printMessage("warning", warning);
   }
   if (invocation.has("--strict")) {
     commands::requireEveryNodeModelled(costed);

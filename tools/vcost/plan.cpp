@@ -5,6 +5,7 @@
 #include "machines/ipu/planner/problem_json.hpp"
 #include "machines/ipu/program/program_json.hpp"
 #include "shared_options.hpp"
+#include "words/problem.hpp"
 
 namespace vcost::cli {
 namespace {
@@ -19,23 +20,18 @@ Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
   for (const std::string& warning : plan.warnings) {
     printMessage("warning", warning);
   }
-  std::string text;
-  io::JsonWriter json(text);
-  planner::writePlan(json.beginObject(), planner, plan);
-  json.endObject();
-  const auto saved = [&] { return io::indented(text); };
+  const auto saved = [&] { return commands::planFile(planner, plan); };
   const auto program = [&] { return graph::programJson(planner.lower(plan), planner.target()); };
   present(invocation, {{"--output", saved}, {"--program", program}}, [&] {
-    return invocation.has("--json") ? text + '\n' : commands::planText(planner, plan);
+    return invocation.has("--json") ? commands::planJson(planner, plan)
+                                    : commands::planText(planner, plan);
   });
   return Exit::Success;
 }
 
 Exit planOne(std::string_view operation, const Invocation& invocation) {
   const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
-  const std::string text = planner::problemJsonFrom(operation, invocation.all("keys"));
-  io::JsonParser parser;
-  const planner::Problem problem = planner::readProblem(parser.parse(text));
+  const planner::Problem problem = parseProblem(operation, invocation.all("keys"));
   return presentPlan(invocation, planner, planner.plan(problem, searchOptions(invocation)));
 }
 

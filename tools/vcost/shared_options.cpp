@@ -63,6 +63,14 @@ std::vector<Target> namedTargets(const Invocation& invocation) {
   return named.empty() ? std::vector{chosenTargets({}).fallback()} : named;
 }
 
+std::vector<Target> changedTargets(const Invocation& invocation) {
+  std::vector<Target> targets = namedTargets(invocation);
+  for (Target& target : targets) {
+    target = target.with(chosenSettings(invocation));
+  }
+  return targets;
+}
+
 Settings chosenSettings(const Invocation& invocation) {
   Settings settings;
   for (const std::string& assignment : invocation.all("--set")) {

@@ -22,6 +22,8 @@ enum class TargetCount : std::uint8_t { One, Several };
 [[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation);
 /// Every `--target`, before `--set`.
 [[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation);
+/// The same after it.
+[[nodiscard]] std::vector<Target> changedTargets(const Invocation& invocation);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
 /// Warns of a total that rests on a placeholder or, under `--strict`, refuses it.

@@ -1,6 +1,6 @@
 #include "xla/profiles/conversion.hpp"
 
-#include "core/text.hpp"
+#include "io/text.hpp"
 #include "vcost/error.hpp"
 #include "xla/profiles/csv_profiles.hpp"
 #include "xla/profiles/profile_file.hpp"
@@ -37,9 +37,9 @@ std::string listOfFields(const std::set<std::string>& names) {
   constexpr std::size_t kMostNamed = 32;
   std::vector<std::string> quoted;
   for (auto name = names.begin(); name != names.end() && quoted.size() != kMostNamed; ++name) {
-    quoted.push_back(inQuotes(*name));
+    quoted.push_back(io::inQuotes(*name));
   }
-  return join(quoted, ", ") + (names.size() > kMostNamed ? " and more" : "");
+  return io::join(quoted, ", ") + (names.size() > kMostNamed ? " and more" : "");
 }
 
 /// Adds the names of the fields of `original` that `copy` does not have alike.
@@ -79,7 +79,7 @@ std::set<std::string> fieldsLostInCsv(const ProfileFile& file) {
 /// Whether the text would be read back from a cell as it is.
 bool fitsCell(const std::string& text) {
   const auto isPlain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"'; };
-  return std::all_of(text.begin(), text.end(), isPlain) && trimmed(text) == text &&
+  return std::all_of(text.begin(), text.end(), isPlain) && io::trimmed(text) == text &&
          text.find_first_of("=+-@") != 0;
 }
 
@@ -91,7 +91,7 @@ std::string asCsv(const ProfileFile& file, std::vector<std::string>& losses) {
       if (!fitsCell(record.fingerprint)) {
         kept.back().fingerprint.clear();
         losses.push_back(fmt::format("{}: CSV cannot hold the fingerprint {}", record.place,
-                                     inQuotes(record.fingerprint)));
+                                     io::inQuotes(record.fingerprint)));
       }
     } else {
       losses.push_back(fmt::format("{}: CSV cannot hold the {} on {}, which {}", record.place,
@@ -127,7 +127,7 @@ bool hasUnknownNumbers(const Message& table) {
 }
 
 bool hasComments(std::string_view text) {
-  const std::vector<std::string_view> lines = split(text, '\n');
+  const std::vector<std::string_view> lines = io::split(text, '\n');
   return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
     const std::string_view before = line.substr(0, line.find('#'));
     return before != line && std::count(before.begin(), before.end(), '"') % 2 == 0;
@@ -167,23 +167,23 @@ Conversion convertFile(ProfileFile& file, ProfileFormat format) {
 
 ProfileFormat profileFormatNamed(std::string_view name) {
   const std::vector<std::string> names{"text", "binary", "csv"};
-  const auto found = std::find(names.begin(), names.end(), lowercase(name));
+  const auto found = std::find(names.begin(), names.end(), io::lowercase(name));
   if (found == names.end()) {
-    rejectProfile(
-        fmt::format("unknown format {}; {}", inQuotes(name), suggest(name, "formats", names)));
+    rejectProfile(fmt::format("unknown format {}; {}", io::inQuotes(name),
+                              io::suggest(name, "formats", names)));
   }
   return static_cast<ProfileFormat>(found - names.begin());
 }
 
 ProfileFormat profileFormatOfPath(std::string_view path) {
   for (const auto& [extension, format] : kFormatExtensions) {
-    if (lowercase(path).ends_with(extension)) {
+    if (io::lowercase(path).ends_with(extension)) {
       return format;
     }
   }
   rejectProfile(fmt::format("the name {} does not say which format to write; end it in .txtpb, "
                             ".binpb or .csv, or give --to text, binary or csv",
-                            inQuotes(path)));
+                            io::inQuotes(path)));
 }
 
 Conversion convertProfiles(const std::string& path, ProfileFormat format) {
@@ -193,7 +193,7 @@ Conversion convertProfiles(const std::string& path, ProfileFormat format) {
     result.warnings = aboutFile(path, std::move(result.warnings));
     return result;
   } catch (const Error& error) {
-    throw error.within(printable(path));
+    throw error.within(io::printable(path));
   }
 }
 

@@ -1,8 +1,8 @@
 #include "xla/profiles/csv_profiles.hpp"
 
-#include "core/text.hpp"
 #include "io/csv_reader.hpp"
 #include "io/csv_writer.hpp"
+#include "io/text.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -76,7 +76,7 @@ std::uint64_t readProfileCount(const io::CsvTable& table, const io::CsvTable::Ro
 void normaliseRecord(Record& record) {
   record.setOpcode(record.opcode);
   for (std::string* name : {&record.type, &record.lhs, &record.rhs, &record.devices.pattern}) {
-    *name = lowercase(*name);
+    *name = io::lowercase(*name);
   }
   checkRecord(record);
   const bool hasDotCells = !record.lhs.empty() || !record.rhs.empty() ||
@@ -132,8 +132,8 @@ std::vector<std::string> cellTexts(Record record) {
 } // namespace
 
 bool looksLikeCsvProfiles(std::string_view text) {
-  const std::string top = lowercase(text.substr(0, 1 << 16));
-  const std::vector<std::string_view> lines = split(top, '\n');
+  const std::string top = io::lowercase(text.substr(0, 1 << 16));
+  const std::vector<std::string_view> lines = io::split(top, '\n');
   return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
     return line.find("opcode") != std::string_view::npos &&
            line.find_first_of(",;\t|") != std::string_view::npos &&

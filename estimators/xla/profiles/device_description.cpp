@@ -1,8 +1,8 @@
 #include "xla/profiles/device_description.hpp"
 
-#include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/target_file.hpp"
+#include "io/text.hpp"
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/profiles/document.hpp"
@@ -36,7 +36,7 @@ std::string architectureOf(const wire::Gpu& gpu) {
     return withFeatures.substr(0, withFeatures.find(':'));
   }
   return gpu.has_oneapi_compute_capability()
-             ? lowercase(gpu.oneapi_compute_capability().architecture())
+             ? io::lowercase(gpu.oneapi_compute_capability().architecture())
              : "unknown";
 }
 
@@ -116,7 +116,7 @@ bool mayDescribeDevice(const std::string& path) {
   }
   std::array<char, 4096> start{};
   const Content content = openingOf(io::InputFile(path).read(start));
-  const std::string_view text = trimmed(content.data);
+  const std::string_view text = io::trimmed(content.data);
   return content.isBinary ||
          (!text.empty() && std::string_view("{[/\"").find(text.front()) == std::string_view::npos);
 }
@@ -138,7 +138,7 @@ Target loadDeviceDescription(const std::string& path) {
     }
     return targetOf(document.device, std::string_view(path).substr(path.rfind('/') + 1));
   } catch (const Error& error) {
-    throw error.within(printable(path));
+    throw error.within(io::printable(path));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "xla/profiles/device_groups.hpp"
 
-#include "core/text.hpp"
+#include "io/text.hpp"
 #include "xla/profiles/record.hpp"
 
 #include <fmt/core.h>
@@ -81,7 +81,7 @@ std::string listedPattern(const Ids& devices, std::size_t devicesPerGroup) {
 
 [[noreturn]] void rejectPattern(const DeviceGroups& groups, std::string_view advice) {
   rejectProfile(fmt::format("the pattern {} does not describe {} groups of {}; write {}",
-                            inQuotes(groups.pattern), groups.groups, groups.devicesPerGroup,
+                            io::inQuotes(groups.pattern), groups.groups, groups.devicesPerGroup,
                             advice));
 }
 
@@ -243,10 +243,10 @@ Ids devicesOf(const DeviceGroups& groups) {
     }
     return stridedIds(count, static_cast<std::int64_t>(groups.devicesPerGroup), *stride);
   }
-  const std::vector<std::string_view> lists = split(groups.pattern, '/');
+  const std::vector<std::string_view> lists = io::split(groups.pattern, '/');
   Ids devices;
   for (const std::string_view list : lists) {
-    const std::vector<std::string_view> ids = split(trimmed(list), ' ');
+    const std::vector<std::string_view> ids = io::split(io::trimmed(list), ' ');
     for (const std::string_view text : ids) {
       const std::optional<std::int64_t> id = parseId(text);
       if (!id || ids.size() != groups.devicesPerGroup) {

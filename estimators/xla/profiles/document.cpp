@@ -1,6 +1,6 @@
 #include "xla/profiles/document.hpp"
 
-#include "core/text.hpp"
+#include "io/text.hpp"
 #include "xla/element_type.hpp"
 
 #include <fmt/core.h>
@@ -49,8 +49,8 @@ Document::Kind kindOfText(const std::string& text) {
   protobuf::io::Tokenizer tokens(&stream, &ignored);
   tokens.set_comment_style(protobuf::io::Tokenizer::SH_COMMENT_STYLE);
   if (!tokens.Next()) {
-    rejectProfile(trimmed(text).empty() ? "line 1: the file is empty"
-                                        : "line 1: the file is empty but for comments");
+    rejectProfile(io::trimmed(text).empty() ? "line 1: the file is empty"
+                                            : "line 1: the file is empty but for comments");
   }
   // A table that is cut before its first row is still a table.
   Document::Kind kind = Document::Kind::Other;
@@ -90,12 +90,12 @@ void parseMessageText(const std::string& text, protobuf::Message& message, Docum
   }
   const std::string_view written(text.data(), text.find_last_not_of(" \t\r\n") + 1);
   const auto lastLine = std::count(written.begin(), written.end(), '\n') + 1;
-  const std::string cause = printable(complaints.firstError.substr(0, 200));
+  const std::string cause = io::printable(complaints.firstError.substr(0, 200));
   const bool leftOpen =
       std::count(text.begin(), text.end(), '{') > std::count(text.begin(), text.end(), '}');
   if (complaints.firstErrorLine >= lastLine && leftOpen) {
     rejectProfile(fmt::format("line {}: the file ends inside a message; it may be truncated ({})",
-                              lastLine, trimmed(cause)));
+                              lastLine, io::trimmed(cause)));
   }
   rejectProfile(fmt::format("line {}: {}", complaints.firstErrorLine, cause));
 }
@@ -143,7 +143,7 @@ const protobuf::Message& Document::table() const {
 }
 
 std::string typeNumbered(int number) {
-  const std::string name = lowercase(wire::ElementType_Name(number));
+  const std::string name = io::lowercase(wire::ElementType_Name(number));
   return parseElementType(name) ? name : "";
 }
 

@@ -1,7 +1,7 @@
 #include "xla/profiles/profile_file.hpp"
 
-#include "core/text.hpp"
 #include "io/file.hpp"
+#include "io/text.hpp"
 #include "vcost/error.hpp"
 #include "vcost/modules/xla.hpp"
 #include "xla/opcodes.hpp"
@@ -79,7 +79,7 @@ ProfileFile::ProfileFile(const std::string& path) {
       rejectProfile("line 1: the table has no rows");
     }
   } catch (const Error& error) {
-    throw error.within(printable(path));
+    throw error.within(io::printable(path));
   }
 }
 
@@ -94,7 +94,7 @@ std::vector<std::string> firstFewOf(std::vector<std::string> warnings) {
 
 std::vector<std::string> aboutFile(const std::string& path, std::vector<std::string> warnings) {
   for (std::string& warning : warnings) {
-    warning = fmt::format("{}: {}", printable(path), warning);
+    warning = fmt::format("{}: {}", io::printable(path), warning);
   }
   return warnings;
 }
@@ -113,7 +113,7 @@ std::vector<std::string> Profiles::load(const std::string& path) {
       remarks.push_back(
           fmt::format("{}: {} is not one of XLA's elementwise opcodes, so it was loaded "
                       "as a new one",
-                      record.place, inQuotes(record.opcode)));
+                      record.place, io::inQuotes(record.opcode)));
     }
   }
   std::vector<std::string> warnings = aboutFile(path, firstFewOf(std::move(remarks)));

@@ -1,6 +1,6 @@
 #include "xla/profiles/record.hpp"
 
-#include "core/text.hpp"
+#include "io/text.hpp"
 #include "vcost/error.hpp"
 #include "xla/element_type.hpp"
 
@@ -22,14 +22,14 @@ void checkRecordName(std::string_view what, const std::string& name) {
   }
   // Anything else would not survive in a cell of CSV.
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz0123456789";
-  const std::string lower = lowercase(name);
-  if (inQuotes(name).size() != name.size() + 2 || lower.find_first_of(kLetters) != 0 ||
+  const std::string lower = io::lowercase(name);
+  if (io::inQuotes(name).size() != name.size() + 2 || lower.find_first_of(kLetters) != 0 ||
       lower.back() == ' ' ||
       lower.find_first_not_of(std::string(kLetters) + "_-+.:/ ") != std::string::npos) {
     rejectProfile(
         fmt::format("the {} {} must be a short name that starts with a letter or a digit, "
                     "and holds only those and _ - + . : / or inner spaces",
-                    what, inQuotes(name)));
+                    what, io::inQuotes(name)));
   }
 }
 
@@ -44,8 +44,8 @@ ElementType checkElementType(const std::string& name) {
   for (const ElementType type : elementTypes()) {
     known.emplace_back(spelling(type));
   }
-  rejectProfile(
-      fmt::format("unknown element type {}; {}", inQuotes(name), suggest(name, "types", known)));
+  rejectProfile(fmt::format("unknown element type {}; {}", io::inQuotes(name),
+                            io::suggest(name, "types", known)));
 }
 
 void checkRecordCount(std::string_view what, std::uint64_t count) {
@@ -71,7 +71,7 @@ void checkDotRecord(const Record& record) {
 
 void Record::setOpcode(std::string_view written) {
   constexpr std::string_view kAsynchronous = "-start";
-  opcode = lowercase(written);
+  opcode = io::lowercase(written);
   std::string_view plain = opcode;
   while (plain.ends_with(kAsynchronous) &&
          communicates(plain.substr(0, plain.size() - kAsynchronous.size()))) {

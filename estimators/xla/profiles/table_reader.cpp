@@ -1,4 +1,4 @@
-#include "core/text.hpp"
+#include "io/text.hpp"
 #include "vcost/count.hpp"
 #include "vcost/error.hpp"
 #include "xla/element_type.hpp"
@@ -181,7 +181,7 @@ Count transferredBytes(const wire::Shape& shape, Record& record) {
 void readCollectiveRow(const wire::Instruction& instruction, Record& record) {
   const wire::Shape* result = &instruction.shape();
   // Except for all-reduce, an asynchronous one's shape is a tuple of the operand and the result.
-  if (lowercase(instruction.opcode()) != record.opcode && record.opcode != "all-reduce" &&
+  if (io::lowercase(instruction.opcode()) != record.opcode && record.opcode != "all-reduce" &&
       result->tuple_shapes_size() > 1) {
     result = &result->tuple_shapes(1);
   }
@@ -228,12 +228,12 @@ void readRow(const wire::GemmTable::Row& row, Record record, std::vector<Record>
     checkRecord(records.emplace_back(record));
   }
   for (const wire::GemmTable::Rate& rate : row.flops()) {
-    const std::string types = lowercase(rate.key());
+    const std::string types = io::lowercase(rate.key());
     const std::size_t times = types.find('x');
     const std::size_t arrow = types.find("->", times);
     if (arrow == std::string::npos) {
       rejectProfile(fmt::format("the key {} must name three types, as in 'bf16xbf16->f32'",
-                                inQuotes(rate.key())));
+                                io::inQuotes(rate.key())));
     }
     record.lhs = types.substr(0, times);
     record.rhs = types.substr(times + 1, arrow - times - 1);
@@ -262,7 +262,7 @@ template <typename Table> std::vector<Record> readTable(const Table& table, cons
       const int line = rowLines == nullptr ? -1 : rowLines->GetLocation(rowField, row).line;
       Record record;
       record.device = device.key();
-      record.place = line < 0 ? fmt::format("row {} of {}", row + 1, inQuotes(device.key()))
+      record.place = line < 0 ? fmt::format("row {} of {}", row + 1, io::inQuotes(device.key()))
                               : fmt::format("line {}", line + 1);
       try {
         readRow(device.value().entries(row), record, records);

@@ -1,18 +1,25 @@
 #pragma once
 
-// The options of a report, read from text. Each throws BadInput, and says what to type instead.
+#include "commands/model/network_report.hpp"
 
-#include "vcost/model.hpp"
-
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace vcost::commands {
 
-/// From texts such as "N=4" and "image=1x3x224x224".
-[[nodiscard]] model::Bindings parseBindings(const std::vector<std::string>& dims,
-                                            const std::vector<std::string>& inputs);
+/// What `vcost model` and Python's `model` ask for.
+struct ModelRequest {
+  std::string path;
+  model::Bindings bindings{};
+  std::vector<Target> targets{};
+  model::CostOptions options{};
+};
 
-[[nodiscard]] Type parseFloatingType(std::string_view option, std::string_view text);
-[[nodiscard]] double parseProportion(std::string_view option, std::string_view text);
+[[nodiscard]] NetworkReport runModel(const Registry& registry, const ModelRequest& request);
+
+/// Throws BadInput, and names `option`, if there is no such type.
+[[nodiscard]] Type floatingTypeNamed(std::string_view option, std::string_view name);
+[[nodiscard]] inline bool isProportion(double number) { return number > 0 && number <= 1; }
 
 } // namespace vcost::commands

@@ -12,6 +12,7 @@
 #include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "vcost/graph.hpp"
+#include "words/problem.hpp"
 
 #include <algorithm>
 
@@ -114,7 +115,8 @@ void readQueries(std::string_view input) {
   const std::vector<std::string_view> words = split(input.substr(1), '\n');
   const Texts assignments(words.begin() + 1, words.end());
   if (words.front() == "matmul" || words.front() == "conv") {
-    readBatch(planner::problemJsonFrom(words.front(), assignments));
+    const planner::Problem problem = cli::parseProblem(words.front(), assignments);
+    readBatch(io::jsonLine([&](io::JsonWriter& json) { planner::writeProblem(json, problem); }));
   } else {
     readSweep(std::string(words.front()), assignments);
   }

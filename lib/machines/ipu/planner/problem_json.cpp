@@ -1,7 +1,6 @@
 #include "machines/ipu/planner/problem_json.hpp"
 
 #include "core/text.hpp"
-#include "io/field_reader.hpp"
 
 #include <array>
 #include <utility>
@@ -68,17 +67,6 @@ Convolution readConvolution(Json json) {
   return conv;
 }
 
-void writeWord(io::JsonWriter& json, std::string_view word) {
-  word = trimmed(word);
-  if (const std::optional<ValueView> number = io::parseNumber(word)) {
-    json.value(*number);
-  } else if (word == "true" || word == "false") {
-    json.value(word == "true");
-  } else {
-    json.value(word);
-  }
-}
-
 } // namespace
 
 Extents readExtents(Json json, std::size_t dims) {
@@ -125,35 +113,6 @@ Problem readProblem(Json json) {
     problem.passes = {readPass(*passes)};
   }
   return problem;
-}
-
-std::string problemJsonFrom(std::string_view operation,
-                            const std::vector<std::string>& assignments) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject().member("op", operation);
-  for (const std::string& assignment : assignments) {
-    const auto [key, typed] = io::splitAssignment(assignment);
-    if (key == "target") {
-      throw Error(ErrorCode::BadInput, "name the target with --target", key);
-    }
-    std::string value(typed);
-    std::erase_if(value,
-                  [](char letter) { return letter == '[' || letter == ']' || letter == '"'; });
-    const bool isGrid = value.find_first_not_of("0123456789x") == std::string::npos;
-    const std::vector<std::string_view> words = split(value, isGrid ? 'x' : ',');
-    if (json.key(key); words.size() == 1 && !typed.starts_with('[')) {
-      writeWord(json, words.front());
-      continue;
-    }
-    json.beginArray();
-    for (const std::string_view word : words) {
-      writeWord(json, word);
-    }
-    json.endArray();
-  }
-  json.endObject();
-  return text;
 }
 
 void writeProblem(io::JsonWriter& json, const Problem& problem) {

@@ -6,7 +6,6 @@
 #include "io/json_writer.hpp"
 #include "vcost/planner.hpp"
 
-#include <string>
 #include <vector>
 
 namespace vcost::planner {
@@ -16,10 +15,6 @@ namespace vcost::planner {
 
 /// Also allows the keys that belong to a line of a batch: "target", "id", "expect" and "note".
 [[nodiscard]] Problem readProblem(io::Json json);
-
-/// The JSON of a problem that is given as "key=value", where a list needs no brackets.
-[[nodiscard]] std::string problemJsonFrom(std::string_view operation,
-                                          const std::vector<std::string>& assignments);
 
 void writeProblem(io::JsonWriter& json, const Problem& problem);
 

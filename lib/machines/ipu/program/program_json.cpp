@@ -187,13 +187,12 @@ Program readProgram(Json document, const IpuTarget& ipu) {
 }
 
 std::string programJson(const Program& program, const Target& target) {
-  std::string text;
-  io::JsonWriter json(text);
-  io::writeTarget(json.beginObject().member("version", kProgramFormatVersion).key("target"),
-                  target);
-  ProgramWriter(json).steps(program);
-  json.endObject();
-  return io::indented(text);
+  return io::indented([&](io::JsonWriter& json) {
+    io::writeTarget(json.beginObject().member("version", kProgramFormatVersion).key("target"),
+                    target);
+    ProgramWriter(json).steps(program);
+    json.endObject();
+  });
 }
 
 } // namespace vcost::graph

@@ -1,0 +1,30 @@
+#include "support/testing.hpp"
+#include "words/network.hpp"
+#include "words/problem.hpp"
+
+namespace vcost::testing {
+namespace {
+
+TEST_CASE("Bindings are read from text, or refused with an example", "[cli]") {
+  const model::Bindings bindings = cli::parseBindings({"a=b=4"}, {"x:0=1x3X8"});
+  CHECK(bindings.dims.at("a=b") == 4);
+  CHECK(bindings.inputs.at("x:0") == model::Shape{1, 3, 8});
+  const std::string bad =
+      GENERATE("N", "=4", "N=", "N=-1", "N=1.5", "N=2x", "N=99999999999999999999");
+  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({bad}, {}); }), "N=4"));
+  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({}, {bad}); }), "1x3x224x224"));
+}
+
+TEST_CASE("A problem is read from words, with lists in any spelling", "[cli]") {
+  const std::string field = GENERATE("field=8x12", "field=8,12", "field=[8, 12]");
+  const planner::Problem problem = cli::parseProblem(
+      "conv", {field, "kernel=3", "inChannels=1e2", "outChannels=4", "passes=forward,update"});
+  const auto& conv = std::get<planner::Convolution>(problem.operation);
+  CHECK(conv.field == std::vector<std::uint64_t>{8, 12});
+  CHECK(conv.kernel == std::vector<std::uint64_t>{3, 3});
+  CHECK(conv.inChannels == 100);
+  CHECK(problem.passes == std::vector{planner::Pass::Forward, planner::Pass::Update});
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -1,0 +1,78 @@
+#include "words/network.hpp"
+
+#include "commands/model/request.hpp"
+#include "core/text.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace vcost::cli {
+namespace {
+
+[[noreturn]] void rejectOption(std::string_view option, std::string_view text,
+                               std::string_view expected) {
+  throw Error(ErrorCode::BadInput,
+              fmt::format("{} is {}, but it must be {}", option, inQuotes(text), expected));
+}
+
+template <typename Number> std::optional<Number> numberIn(std::string_view text) {
+  Number number{};
+  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return failure == std::errc() && stop == text.data() + text.size() ? std::optional(number)
+                                                                     : std::nullopt;
+}
+
+/// The name and the extents of "name=2x3"; no extents if `text` is not of that form.
+std::pair<std::string, model::Shape> namedExtents(std::string text) {
+  const std::size_t equals = text.rfind('='); // A model's names may hold any character.
+  if (equals == 0 || equals == std::string::npos) {
+    return {};
+  }
+  std::string extents = lowercase(text.substr(equals + 1));
+  std::replace(extents.begin(), extents.end(), ',', 'x');
+  model::Shape shape;
+  for (const std::string_view part : split(extents, 'x')) {
+    const std::optional<std::uint64_t> extent = numberIn<std::uint64_t>(trimmed(part));
+    if (!extent) {
+      return {};
+    }
+    shape.push_back(*extent);
+  }
+  text.resize(equals);
+  return {std::move(text), shape};
+}
+
+} // namespace
+
+model::Bindings parseBindings(const std::vector<std::string>& dims,
+                              const std::vector<std::string>& inputs) {
+  model::Bindings bindings;
+  for (const std::string& text : dims) {
+    const auto [name, extents] = namedExtents(text);
+    if (extents.size() != 1) {
+      rejectOption("--dim", text, "a name and a whole number, such as N=4");
+    }
+    bindings.dims[name] = extents.front();
+  }
+  for (const std::string& text : inputs) {
+    const auto [name, extents] = namedExtents(text);
+    if (extents.empty()) {
+      rejectOption("--input", text, "a name and a shape, such as image=1x3x224x224");
+    }
+    bindings.inputs[name] = extents;
+  }
+  return bindings;
+}
+
+double parseProportion(std::string_view option, std::string_view text) {
+  const double proportion = numberIn<double>(text).value_or(0);
+  if (commands::isProportion(proportion)) {
+    return proportion;
+  }
+  rejectOption(option, text, "a number above 0 and at most 1");
+}
+
+} // namespace vcost::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+// The options of `model`, read from text. Each throws BadInput, and says what to type instead.
+
+#include "vcost/network.hpp"
+
+#include <string_view>
+
+namespace vcost::cli {
+
+/// From texts such as "N=4" and "image=1x3x224x224".
+[[nodiscard]] model::Bindings parseBindings(const std::vector<std::string>& dims,
+                                            const std::vector<std::string>& inputs);
+
+[[nodiscard]] double parseProportion(std::string_view option, std::string_view text);
+
+} // namespace vcost::cli

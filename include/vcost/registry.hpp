@@ -15,6 +15,10 @@
 
 namespace vcost {
 
+namespace detail {
+class Declarations;
+}
+
 /// A vertex name, resolved to the estimator that answers for it. It may outlive its registry, and
 /// later overrides do not change it.
 class VertexType {
@@ -91,6 +95,7 @@ public:
   [[nodiscard]] std::vector<std::string> vertices(std::string_view family) const;
 
 private:
+  friend class detail::Declarations;
   struct State;
 
   std::unique_ptr<State> state_;

@@ -1,7 +1,12 @@
 #include "vcost/registry.hpp"
 
 #include "core/catalogue.hpp"
+#include "core/declarations.hpp"
 #include "core/name_cache.hpp"
+#include "core/text.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
 
 #include <utility>
 
@@ -52,6 +57,7 @@ struct Registry::State {
 
   std::string module = "user";
   std::vector<std::shared_ptr<const Registration>> added;
+  std::vector<detail::Declarations::Entry> declarations;
   Catalogue catalogue;
   mutable NameCache cache;
 };
@@ -60,6 +66,7 @@ Registry::Registry() : state_(std::make_unique<State>()) {}
 
 Registry::Registry(const Registry& other) : Registry() {
   state_->added = other.state_->added;
+  state_->declarations = other.state_->declarations;
   state_->catalogue = other.state_->catalogue;
 }
 
@@ -80,11 +87,13 @@ void Registry::addOverride(Family family) { state_->add(std::move(family), true)
 
 void Registry::addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies) {
   const std::size_t before = state_->added.size();
+  const std::size_t declaredBefore = state_->declarations.size();
   std::string outer = std::exchange(state_->module, name);
   try {
     addFamilies(*this);
   } catch (...) {
     state_->rollBack(before);
+    state_->declarations.resize(declaredBefore);
     state_->module = std::move(outer);
     throw;
   }
@@ -121,4 +130,30 @@ std::vector<std::string> Registry::vertices(std::string_view family) const {
   return state_->catalogue.vertices(family);
 }
 
+namespace detail {
+
+const std::vector<Declarations::Entry>& Declarations::of(const Registry& registry) {
+  return registry.state_->declarations;
+}
+
+const std::string& Declarations::currentModule(const Registry& registry) {
+  return registry.state_->module;
+}
+
+void Declarations::add(Registry& registry, std::string_view category, std::string name,
+                       std::shared_ptr<const void> value) {
+  const std::string& module = currentModule(registry);
+  for (const Entry& earlier : of(registry)) {
+    if (earlier.category == category && earlier.declared.name == name) {
+      throw Error(ErrorCode::BadDeclaration,
+                  fmt::format("module {} declares the {} {}, which module {} has declared already",
+                              inQuotes(module), category, inQuotes(name),
+                              inQuotes(earlier.declared.module)));
+    }
+  }
+  registry.state_->declarations.push_back(
+      {std::string(category), {std::move(name), module, std::move(value)}});
+}
+
+} // namespace detail
 } // namespace vcost

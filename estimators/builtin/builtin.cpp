@@ -4,6 +4,7 @@
 #include "vcost/modules/popnn.hpp"
 #include "vcost/modules/popops.hpp"
 #include "vcost/modules/poprand.hpp"
+#include "vcost/modules/systolic.hpp"
 
 namespace vcost {
 
@@ -13,6 +14,7 @@ Registry builtinRegistry(const xla::Profiles& profiles) {
   popnn::addEstimators(registry);
   poplin::addEstimators(registry);
   poprand::addEstimators(registry);
+  systolic::addEstimators(registry);
   xla::addEstimators(registry, profiles);
   return registry;
 }

@@ -4,7 +4,7 @@
 namespace vcost::poplin {
 
 void addEstimators(Registry& registry) {
-  registry.addModule("poplin", [](Registry& module) {
+  registry.addModule("poplin", Generation{1}, [](Registry& module) {
     addOuterProduct(module);
     addReduceAdd(module);
     addWinograd(module);

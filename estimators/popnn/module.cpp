@@ -4,7 +4,7 @@
 namespace vcost::popnn {
 
 void addEstimators(Registry& registry) {
-  registry.addModule("popnn", [](Registry& module) {
+  registry.addModule("popnn", Generation{1}, [](Registry& module) {
     addNonLinearities(module);
     addPooling(module);
     addLosses(module);

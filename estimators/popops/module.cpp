@@ -4,7 +4,7 @@
 namespace vcost::popops {
 
 void addEstimators(Registry& registry) {
-  registry.addModule("popops", [](Registry& module) {
+  registry.addModule("popops", Generation{1}, [](Registry& module) {
     addBinaryOps(module);
     addCasts(module);
     addCircularBuffers(module);

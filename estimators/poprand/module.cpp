@@ -3,6 +3,8 @@
 
 namespace vcost::poprand {
 
-void addEstimators(Registry& registry) { registry.addModule("poprand", addGenerators); }
+void addEstimators(Registry& registry) {
+  registry.addModule("poprand", Generation{1}, addGenerators);
+}
 
 } // namespace vcost::poprand

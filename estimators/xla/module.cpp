@@ -4,7 +4,7 @@
 namespace vcost::xla {
 
 void addEstimators(Registry& registry, const Profiles& profiles) {
-  registry.addModule("xla", [&](Registry& module) {
+  registry.addModule("xla", Generation{1}, [&](Registry& module) {
     for (const auto add : {
              addCollectives,
              addDots,

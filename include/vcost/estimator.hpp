@@ -18,7 +18,7 @@ namespace detail {
 struct Dispatch;
 
 /// What an estimator's signature asks of the target.
-enum class MachineNeed : std::uint8_t { Any, Ipu, Gpu };
+enum class MachineNeed : std::uint8_t { Any, Ipu, Gpu, View };
 /// What an estimator's signature asks of a template argument.
 enum class ArgumentNeed : std::uint8_t { Any, Integer, Boolean, Type, Enumerator };
 
@@ -33,6 +33,16 @@ template <typename Parameter> consteval ArgumentNeed needOf() {
     return ArgumentNeed::Integer;
   } else {
     return ArgumentNeed::Any;
+  }
+}
+
+template <typename Machine> consteval MachineNeed machineNeedOf() {
+  if constexpr (std::is_same_v<Machine, Target>) {
+    return MachineNeed::Any;
+  } else if constexpr (std::is_same_v<Machine, IpuTarget>) {
+    return MachineNeed::Ipu;
+  } else {
+    return std::is_same_v<Machine, GpuTarget> ? MachineNeed::Gpu : MachineNeed::View;
   }
 }
 
@@ -53,9 +63,10 @@ auto signatureOf(const Callable&) -> decltype(signatureOf(&Callable::operator())
 ///
 ///     Estimate f(const Vertex&, const Target&, Type type, bool inPlace);
 ///
-/// The second parameter may be the IpuTarget or GpuTarget instead. The rest are the vertex's
-/// template arguments, as bool, an integer, Count, Type, an enumeration or std::string_view;
-/// trailing ones that do not matter may be left out. It may be called from several threads at once.
+/// The second parameter may be the IpuTarget, the GpuTarget or any `Target::view` instead. The rest
+/// are the vertex's template arguments, as bool, an integer, Count, Type, an enumeration or
+/// std::string_view; trailing ones that do not matter may be left out. It may be called from
+/// several threads at once.
 class Estimator {
 public:
   Estimator() = default;
@@ -96,8 +107,10 @@ private:
       return target.ipu();
     } else if constexpr (std::is_same_v<Machine, GpuTarget>) {
       return target.gpu();
-    } else {
+    } else if constexpr (std::is_same_v<Machine, Target>) {
       return target; // NOLINT(bugprone-return-const-ref-from-parameter): never a temporary
+    } else {
+      return target.view<Machine>();
     }
   }
 
@@ -118,12 +131,18 @@ private:
     return result;
   }
 
-  template <typename Machine> static Result checkUnit(const Result& result, const Target& target) {
-    if (!std::is_same_v<Machine, IpuTarget> && result.runsOn != RunsOn::Device) {
-      static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
+  template <typename Machine>
+  static Result checkUnit(const Result& result, const detail::Frame& frame, const Target& target) {
+    RunsOn runsOn = result.runsOn;
+    if (!std::is_same_v<Machine, IpuTarget> && runsOn != RunsOn::Device) {
+      if (frame.takesAnyUnit && runsOn == RunsOn::Tile && !target.isIpu()) {
+        runsOn = RunsOn::Device;
+      } else {
+        static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
+      }
     }
     // Member by member: a wide copy of what was just stored in parts stalls the processor.
-    return {result.cycles, result.flops, result.runsOn, result.fidelity, result.doubtful};
+    return {result.cycles, result.flops, runsOn, result.fidelity, result.doubtful};
   }
 
   template <typename Parameter, std::size_t Position>
@@ -145,7 +164,7 @@ private:
           complete(Holder::get(state)(vertex, partOf<Machine>(target),
                                       argumentOf<Parameter, Position>(frame)...),
                    vertex, frame),
-          target);
+          frame, target);
     } catch (...) {
       vertex.rethrow();
     }
@@ -164,10 +183,7 @@ private:
     static constexpr std::array<detail::ArgumentNeed, sizeof...(Parameter)> kNeeds{
         detail::needOf<Parameter>()...};
     argumentNeeds_ = kNeeds;
-    if constexpr (!std::is_same_v<Machine, Target>) {
-      machineNeed_ =
-          std::is_same_v<Machine, IpuTarget> ? detail::MachineNeed::Ipu : detail::MachineNeed::Gpu;
-    }
+    machineNeed_ = detail::machineNeedOf<Machine>();
     call_ = call<Holder, Machine, Parameter...>;
   }
 

@@ -32,8 +32,8 @@ struct Family {
   /// Fields that depend on the template arguments, in addition to `fields`.
   std::function<FieldSpecs(const Arguments&)> fieldsFor{};
 
-  /// By default, that of the estimator it overrides; else Device if `estimator` takes a GpuTarget,
-  /// and else Tile.
+  /// By default, that of the estimator it overrides. Else Device if `estimator` takes a GpuTarget
+  /// or a view; and else Tile on an IPU, and Device on any other machine.
   std::optional<RunsOn> runsOn{};
   Fidelity fidelity = Fidelity::Rough;
   /// Known errors of the model that are kept on purpose.

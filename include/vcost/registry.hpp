@@ -3,9 +3,11 @@
 #include "vcost/bound_estimator.hpp"
 #include "vcost/estimate.hpp"
 #include "vcost/family.hpp"
+#include "vcost/kind.hpp"
 #include "vcost/target.hpp"
 #include "vcost/value.hpp"
 
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -16,8 +18,9 @@
 namespace vcost {
 
 namespace detail {
+struct CatalogueAccess;
 class Declarations;
-}
+} // namespace detail
 
 /// A vertex name, resolved to the estimator that answers for it. It may outlive its registry, and
 /// later overrides do not change it.
@@ -53,6 +56,11 @@ private:
   std::shared_ptr<const detail::Instance> instance_;
 };
 
+/// Numbers the releases of a library of modules, from 1. A family that is named without its
+/// namespace is that of the earliest generation, so a new module never takes a short name from an
+/// older one. A user's own modules are of generation 0.
+enum class Generation : std::uint8_t {};
+
 /// Maps vertex names to estimators. Its const functions may be called from many threads at once.
 class Registry {
 public:
@@ -74,6 +82,19 @@ public:
   /// Runs `addFamilies`, crediting what it adds to the module `name`. If it throws, the registry is
   /// left as it was.
   void addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies);
+  void addModule(std::string_view name, Generation generation,
+                 const std::function<void(Registry&)>& addFamilies);
+
+  /// Declares a kind of machine. Throws BadDeclaration if its name is taken, or a key is absurd.
+  void addKind(MachineKind kind);
+  /// Adds the machine that `settings` describe, under the `name` among them. Throws BadDeclaration.
+  void addTarget(const Settings& settings);
+
+  /// A built-in target, one that a module has added, or a target file, whose `kind` and `base` may
+  /// be a module's. A text with a dot or a slash in it is a path.
+  [[nodiscard]] Target target(const std::string& nameOrPath) const;
+  /// The names that `target` takes.
+  [[nodiscard]] std::vector<std::string> targets() const;
 
   /// Throws BadName, UnknownVertex or BadArguments, with the nearest valid names.
   [[nodiscard]] VertexType resolve(std::string_view vertex) const;
@@ -95,6 +116,7 @@ public:
   [[nodiscard]] std::vector<std::string> vertices(std::string_view family) const;
 
 private:
+  friend struct detail::CatalogueAccess;
   friend class detail::Declarations;
   struct State;
 

@@ -1,11 +1,14 @@
 #include "commands/estimate.hpp"
 
+#include "core/target_data.hpp"
+#include "core/target_keys.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
 #include <fmt/core.h>
 
 #include <optional>
+#include <vector>
 
 namespace vcost::commands {
 namespace {
@@ -37,16 +40,35 @@ Peak tilePeak(const IpuTarget& ipu, const Arguments& arguments) {
   return {};
 }
 
+/// The types whose rate on the matrix units bounds a vertex of this type: its own, and then those
+/// to which it would be widened.
+std::vector<std::string> typesHolding(const Argument& argument) {
+  const std::optional<Element> element = parseElement(argument.text());
+  const std::string type(element ? spelling(*element) : argument.text());
+  // XLA has more formats than there are elements, such as f6e2m3fn, and unsigned integers.
+  const std::string width = type.substr(0, type.find('e'));
+  if (width == "f4" || width == "f6" || width == "f8") {
+    return {width, "f8", "f16"};
+  }
+  if (argument.kind() == Argument::Kind::Type
+          ? sizeOf(argument.as<Type>()) == 1
+          : width.size() == 2 && width.find_first_of("su") == 0) {
+    return {width, "s8", "f16"};
+  }
+  return {width};
+}
+
 /// That of the matrix units if the first argument is a type that they take, and else the FPUs'.
 Peak devicePeak(const Target& target, const Arguments& arguments) {
-  const GpuTarget& gpu = target.gpu();
+  const detail::TargetData& keys = detail::TargetData::of(target);
   if (!arguments.empty()) {
-    const std::string& type = arguments.front().text();
-    if (const std::optional<double> rate = gpu.matrixRate(type)) {
-      return {*rate / target.clockHz(), "matrix units'", type};
+    for (const std::string& type : typesHolding(arguments.front())) {
+      if (const Setting* rate = keys.find(std::string(kMatrixRateGroup) + type)) {
+        return {rate->number / target.clockHz(), "matrix units'", type};
+      }
     }
   }
-  return {2 * (gpu.sms * gpu.fpusPerSm).real(), "FPUs'", "f32"};
+  return {target.number("vectorFlopsPerSecond").value_or(0) / target.clockHz(), "FPUs'", "f32"};
 }
 
 Detail detailOf(const io::Answer& answer, const io::Query& query) {
@@ -55,7 +77,7 @@ Detail detailOf(const io::Answer& answer, const io::Query& query) {
   const Result result = answer.vertex.estimate(query.fields, target, &detail.explanation);
   detail.flopsPerCycle = io::flopsPerCycle(result, target);
   const Arguments& arguments = answer.vertex.arguments();
-  if (target.isIpu()) {
+  if (result.runsOn != RunsOn::Device) {
     detail.peak = tilePeak(target.ipu(), arguments);
   } else if (result.flops != 0) {
     detail.peak = devicePeak(target, arguments);

@@ -1,48 +1,46 @@
 #include "commands/targets.hpp"
 
+#include "core/builtin_kinds.hpp"
+#include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "io/target_file.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
+#include <tuple>
 
 namespace vcost::commands {
 
 namespace {
 
-double halfPeak(const Target& target) {
-  if (target.isIpu()) {
-    const IpuTarget& ipu = target.ipu();
-    return 2 * (ipu.tiles * ipu.macsPerTileCycle(Type::Half, Type::Half)).real() * target.clockHz();
-  }
-  const GpuTarget& gpu = target.gpu();
-  return gpu.matrixRate("f16").value_or(2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz());
+std::string halfPeakText(const Target& target) {
+  const double peak =
+      target.matrixRate(Element::F16).value_or(target.number("vectorFlopsPerSecond").value_or(0));
+  return peak == 0 ? "" : render::withPrefix(peak, "FLOP/s");
 }
 
-struct BuiltinTarget {
+struct NamedTarget {
   Target target;
   std::vector<std::string> aliases;
 };
 
-/// IPUs first. A built-in name whose target goes by another is an alias of that one.
-std::vector<BuiltinTarget> distinctBuiltins() {
-  std::map<std::pair<bool, std::string>, BuiltinTarget> byName;
-  for (const std::string& name : Target::builtinNames()) {
-    const Target target = Target::named(name);
-    BuiltinTarget& entry =
-        byName.try_emplace({target.isGpu(), target.name()}, BuiltinTarget{target, {}})
-            .first->second;
+/// By kind, with that of the default target first. A name whose target goes by another is an alias
+/// of that one.
+std::vector<NamedTarget> distinctTargets(const Registry& registry) {
+  std::map<std::tuple<bool, std::string, std::string>, NamedTarget> sorted;
+  for (const std::string& name : registry.targets()) {
+    const Target target = registry.target(name);
+    const std::tuple place{target.kind() != kIpuKind, target.kind(), target.name()};
+    NamedTarget& entry = sorted.try_emplace(place, NamedTarget{target, {}}).first->second;
     if (name != target.name()) {
       entry.aliases.push_back(name);
     }
   }
-  std::vector<BuiltinTarget> distinct;
-  distinct.reserve(byName.size());
-  for (auto& [key, entry] : byName) {
+  std::vector<NamedTarget> distinct;
+  distinct.reserve(sorted.size());
+  for (auto& [place, entry] : sorted) {
     distinct.push_back(std::move(entry));
   }
   return distinct;
@@ -51,10 +49,10 @@ std::vector<BuiltinTarget> distinctBuiltins() {
 } // namespace
 
 std::string targetText(const Target& target) {
-  const std::vector<TargetKey> keys = targetKeys(target);
+  const std::vector<TargetKey>& keys = detail::TargetData::of(target).kind->keys;
   render::Table table("lrw");
   for (const Setting& setting : target.settings()) {
-    table.add({setting.key, valueText(setting), std::string(checkSetting(keys, setting).meaning)});
+    table.add({setting.key, valueText(setting), findKey(keys, setting.key)->meaning});
   }
   return table.text();
 }
@@ -63,29 +61,27 @@ std::string targetJson(const Target& target) {
   return io::indented([&](io::JsonWriter& json) { io::writeTarget(json, target); });
 }
 
-std::string builtinTargetsText() {
+std::string namedTargetsText(const Registry& registry) {
   render::Table table("lllrrr");
   table.add({"name", "alias", "architecture", "clock", "cores", "peak, half"});
-  for (const auto& [target, aliases] : distinctBuiltins()) {
+  for (const auto& [target, aliases] : distinctTargets(registry)) {
     table.add({target.name(), join(aliases, ", "), target.architecture(),
                render::withPrefix(target.clockHz(), "Hz"),
-               target.isIpu() ? fmt::format("{} tiles", target.ipu().tiles.value())
-                              : fmt::format("{} SMs", target.gpu().sms.value()),
-               render::withPrefix(halfPeak(target), "FLOP/s")});
+               std::string(target.text("cores").value_or("")), halfPeakText(target)});
   }
   return table.text();
 }
 
-std::string builtinTargetsJson() {
+std::string namedTargetsJson(const Registry& registry) {
   std::string text;
   io::JsonWriter json(text);
   json.beginObject().key("targets").beginArray();
-  const std::vector<BuiltinTarget> builtins = distinctBuiltins();
-  for (const BuiltinTarget& builtin : builtins) {
-    io::writeTarget(json, builtin.target);
+  const std::vector<NamedTarget> named = distinctTargets(registry);
+  for (const NamedTarget& each : named) {
+    io::writeTarget(json, each.target);
   }
   json.endArray().key("aliases").beginObject();
-  for (const auto& [target, aliases] : builtins) {
+  for (const auto& [target, aliases] : named) {
     for (const std::string& alias : aliases) {
       json.member(alias, target.name());
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "vcost/registry.hpp"
 #include "vcost/target.hpp"
 
 #include <string>
@@ -11,7 +12,7 @@ namespace vcost::commands {
 /// A target file.
 [[nodiscard]] std::string targetJson(const Target& target);
 
-[[nodiscard]] std::string builtinTargetsText();
-[[nodiscard]] std::string builtinTargetsJson();
+[[nodiscard]] std::string namedTargetsText(const Registry& registry);
+[[nodiscard]] std::string namedTargetsJson(const Registry& registry);
 
 } // namespace vcost::commands

@@ -1,6 +1,8 @@
 #include "vcost/argument.hpp"
 
+#include "core/element_names.hpp"
 #include "core/text.hpp"
+#include "vcost/element.hpp"
 
 #include <charconv>
 #include <utility>
@@ -46,9 +48,18 @@ bool Argument::isNamedBy(const Argument& typed) const {
   if (isShortFor(typed.text_, text_)) {
     return true;
   }
+  const bool mayBeType = kind_ != Kind::Integer && kind_ != Kind::Boolean;
+  if (!mayBeType || (kind_ == Kind::Type && typed.kind_ == Kind::Type)) {
+    return false;
+  }
   // An enumerator may be spelled like a type: xla's f16, or a user's Precision::FP16.
-  return kind_ != Kind::Type && typed.kind_ == Kind::Type &&
-         parseType(unqualified(text_)) == typed.as<Type>();
+  const std::string_view own = unqualified(text_);
+  if (typed.kind_ == Kind::Type) {
+    return parseType(own) == typed.as<Type>();
+  }
+  const std::optional<Element> element = parseElement(typed.text_);
+  return element && parseElement(own) == element && !namesOneFormat(own) &&
+         !namesOneFormat(typed.text_);
 }
 
 Combinations::Combinations(std::vector<Arguments> lists) : lists_(std::move(lists)) {}

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace vcost {
 namespace {
@@ -53,10 +54,11 @@ std::string adviseOnStranger(const Arguments& typed, const std::vector<std::stri
 
 std::vector<std::string> choicesAt(const Combinations& valid, std::size_t position) {
   std::vector<std::string> choices;
+  std::set<std::string_view> seen;
   for (const Arguments& arguments : valid) {
     if (position < arguments.size()) {
       const std::string_view choice = unqualified(arguments[position].text());
-      if (std::find(choices.begin(), choices.end(), choice) == choices.end()) {
+      if (seen.insert(choice).second) {
         choices.emplace_back(choice);
       }
     }

@@ -1,160 +1,100 @@
 #include "core/catalogue.hpp"
 
-#include "core/argument_advice.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
-#include <utility>
 
 namespace vcost {
-namespace {
-
-using detail::Instance;
-using PartSpan = std::span<const std::shared_ptr<const Registration>>;
-
-const std::string& familyName(PartSpan parts) { return parts.front()->family().name; }
-
-/// The newest estimator for `typed`, linked to those it replaces; null if there is none.
-std::shared_ptr<const Instance> instantiate(PartSpan parts, const Arguments& typed) {
-  std::shared_ptr<const Instance> newest;
-  for (const auto& part : parts) {
-    if (part->overrides() != (newest != nullptr)) {
-      continue;
-    }
-    // An override may spell its arguments loosely, so it is matched in both directions.
-    std::optional<Arguments> canonical = part->match(newest ? newest->arguments : typed);
-    if (newest && !canonical) {
-      for (const Arguments& listed : part->combinations()) {
-        if (std::equal(newest->arguments.begin(), newest->arguments.end(), listed.begin(),
-                       listed.end(), std::mem_fn(&Argument::isNamedBy))) {
-          canonical = listed;
-        }
-      }
-    }
-    if (canonical) {
-      newest = std::make_shared<const Instance>(part, std::move(*canonical), std::move(newest));
-    }
-  }
-  return newest;
-}
-
-Combinations listedIn(PartSpan parts) {
-  Combinations all;
-  for (const auto& part : parts) {
-    if (!part->overrides()) {
-      all += part->combinations();
-    }
-  }
-  return all;
-}
-
-[[noreturn]] void rejectArguments(PartSpan parts, const Arguments& typed) {
-  throw Error(ErrorCode::BadArguments,
-              adviseOnArguments({familyName(parts), typed}, parts.front()->family().parameters,
-                                listedIn(parts)));
-}
-
-void checkNoClash(const Registration& earlier, const Registration& added) {
-  const auto checkListedIn = [&](const Registration& listing, const Registration& other) {
-    for (const Arguments& arguments : listing.combinations()) {
-      if (other.match(arguments)) {
-        throw Error(ErrorCode::DuplicateVertex,
-                    fmt::format("{} has an estimator already, from module '{}'; to replace it, "
-                                "declare the new one an override",
-                                VertexName{earlier.family().name, arguments}.text(),
-                                earlier.module()));
-      }
-    }
-  };
-  checkListedIn(added, earlier);
-  checkListedIn(earlier, added);
-}
-
-} // namespace
 
 void Catalogue::add(std::shared_ptr<const Registration> registration) {
   const std::string& name = registration->family().name;
-  std::string key = lowercase(name);
-  if (registration->overrides()) {
-    const Parts& parts = partsOf(name);
-    for (const Arguments& arguments : registration->combinations()) {
-      if (!instantiate(parts, arguments)) {
-        rejectArguments(parts, arguments);
-      }
-    }
-    key = lowercase(familyName(parts));
-  } else if (const auto known = byLowercaseName_.find(key); known != byLowercaseName_.end()) {
-    for (const auto& earlier : known->second) {
-      checkNoClash(*earlier, *registration);
-    }
+  Key key = keyOf(registration->overrides() ? partsOf(name).name() : name);
+  if (const auto known = families_.find(key); known != families_.end()) {
+    known->second.add(std::move(registration));
+  } else {
+    families_.emplace(std::move(key), std::move(registration));
   }
-  byLowercaseName_[std::move(key)].push_back(std::move(registration));
 }
 
-std::shared_ptr<const Instance> Catalogue::resolve(std::string_view vertex) const {
+std::shared_ptr<const detail::Instance> Catalogue::resolve(std::string_view vertex) const {
   const VertexName typed = VertexName::parse(vertex);
-  const Parts& parts = partsOf(typed.family);
-  std::shared_ptr<const Instance> instance = instantiate(parts, typed.arguments);
+  const FamilyParts& parts = partsOf(typed.family);
+  std::shared_ptr<const detail::Instance> instance = parts.instantiate(typed.arguments);
   if (!instance) {
-    rejectArguments(parts, typed.arguments);
+    parts.rejectArguments(typed.arguments);
   }
   return instance;
 }
 
 bool Catalogue::contains(std::string_view vertex) const {
   const VertexName typed = VertexName::parse(vertex);
-  const std::vector<const Parts*> found = candidates(typed.family);
-  return found.size() == 1 && instantiate(*found.front(), typed.arguments) != nullptr;
+  const std::vector<const FamilyParts*> found = candidates(typed.family);
+  return found.size() == 1 && found.front()->instantiate(typed.arguments) != nullptr;
 }
 
 std::vector<std::string> Catalogue::families() const {
+  std::map<std::string_view, const std::string*> alphabetical;
+  for (const auto& [key, parts] : families_) {
+    alphabetical.emplace(key.second, &parts.name());
+  }
   std::vector<std::string> names;
-  names.reserve(byLowercaseName_.size());
-  for (const auto& [key, parts] : byLowercaseName_) {
-    names.push_back(familyName(parts));
+  names.reserve(alphabetical.size());
+  for (const auto& [key, name] : alphabetical) {
+    names.push_back(*name);
   }
   return names;
 }
 
 std::vector<std::string> Catalogue::vertices(std::string_view family) const {
+  const FamilyParts& parts = partsOf(trimmed(family));
   std::vector<std::string> names;
-  for (const auto& part : partsOf(trimmed(family))) {
-    if (!part->overrides()) {
-      for (const Arguments& arguments : part->combinations()) {
-        names.push_back(VertexName{part->family().name, arguments}.text());
-      }
-    }
+  for (const Arguments& arguments : parts.listed()) {
+    names.push_back(VertexName{parts.name(), arguments}.text());
   }
   return names;
 }
 
-std::vector<const Catalogue::Parts*> Catalogue::candidates(std::string_view family) const {
-  if (const auto exact = byLowercaseName_.find(lowercase(family));
-      exact != byLowercaseName_.end()) {
-    return {&exact->second};
-  }
-  std::vector<const Parts*> found;
-  for (const auto& [key, parts] : byLowercaseName_) {
-    if (isShortFor(family, key)) {
-      found.push_back(&parts);
-    }
-  }
-  return found;
+bool Catalogue::hasFullName(std::string_view family) const {
+  return families_.contains(keyOf(family));
 }
 
-const Catalogue::Parts& Catalogue::partsOf(std::string_view family) const {
-  const std::vector<const Parts*> found = candidates(family);
+bool Catalogue::isTaken(std::string_view family) const {
+  const std::vector<const FamilyParts*> found = candidates(family);
+  return !found.empty() &&
+         (hasFullName(family) || found.front()->first().generation() <= Generation{1});
+}
+
+Catalogue::Key Catalogue::keyOf(std::string_view family) {
+  return {lowercase(unqualified(family)), lowercase(family)};
+}
+
+std::vector<const FamilyParts*> Catalogue::candidates(std::string_view family) const {
+  const Key key = keyOf(family);
+  if (const auto exact = families_.find(key); exact != families_.end()) {
+    return {&exact->second};
+  }
+  std::map<Generation, std::vector<const FamilyParts*>> byGeneration;
+  for (auto at = families_.lower_bound({key.first, ""});
+       at != families_.end() && at->first.first == key.first; ++at) {
+    if (isShortFor(family, at->first.second)) {
+      byGeneration[at->second.first().generation()].push_back(&at->second);
+    }
+  }
+  return byGeneration.empty() ? std::vector<const FamilyParts*>() : byGeneration.begin()->second;
+}
+
+const FamilyParts& Catalogue::partsOf(std::string_view family) const {
+  const std::vector<const FamilyParts*> found = candidates(family);
   if (found.size() == 1) {
     return *found.front();
   }
   std::vector<std::string> options;
   options.reserve(found.size());
-  for (const Parts* parts : found) {
-    options.push_back(familyName(*parts));
+  for (const FamilyParts* parts : found) {
+    options.push_back(parts->name());
   }
   if (!options.empty()) {
     throw Error(ErrorCode::UnknownVertex,

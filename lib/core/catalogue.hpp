@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/family_parts.hpp"
 #include "core/instance.hpp"
 #include "core/registration.hpp"
 
@@ -7,13 +8,16 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace vcost {
 
-/// The families of a registry, and the rules by which a name picks an estimator from them.
+/// The families of a registry, and the rules by which a name picks one of them.
 class Catalogue {
 public:
+  [[nodiscard]] static const Catalogue& of(const Registry& registry);
+
   /// Throws if the registration clashes with an earlier one, or overrides nothing.
   void add(std::shared_ptr<const Registration> registration);
 
@@ -22,15 +26,24 @@ public:
   [[nodiscard]] std::vector<std::string> families() const;
   [[nodiscard]] std::vector<std::string> vertices(std::string_view family) const;
 
+  /// Whether a family has exactly this name.
+  [[nodiscard]] bool hasFullName(std::string_view family) const;
+  /// Whether a file that defines estimators means a family of this registry by `family`, and not a
+  /// new one. The short names of modules after the first generation stay free for users, whose
+  /// files may be older.
+  [[nodiscard]] bool isTaken(std::string_view family) const;
+
 private:
-  /// The registrations of one family name, oldest first.
-  using Parts = std::vector<std::shared_ptr<const Registration>>;
+  /// In lowercase: the name without its namespaces, and then in full.
+  using Key = std::pair<std::string, std::string>;
 
-  /// The family with exactly this name, or else all that have it as a short name.
-  [[nodiscard]] std::vector<const Parts*> candidates(std::string_view family) const;
-  [[nodiscard]] const Parts& partsOf(std::string_view family) const;
+  [[nodiscard]] static Key keyOf(std::string_view family);
+  /// The family with exactly this name, or else those of the earliest generation that have it as a
+  /// short name.
+  [[nodiscard]] std::vector<const FamilyParts*> candidates(std::string_view family) const;
+  [[nodiscard]] const FamilyParts& partsOf(std::string_view family) const;
 
-  std::map<std::string, Parts> byLowercaseName_;
+  std::map<Key, FamilyParts> families_;
 };
 
 } // namespace vcost

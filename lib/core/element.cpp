@@ -1,5 +1,6 @@
 #include "vcost/element.hpp"
 
+#include "core/element_names.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -27,7 +28,15 @@ constexpr auto kElementNames = std::to_array<std::array<std::string_view, 8>>({
 });
 static_assert(kElementNames.size() == static_cast<std::size_t>(Element::F64) + 1);
 
+/// Those of the names above that stand for one format among several.
+constexpr auto kFormatNames = std::to_array<std::string_view>(
+    {"nvfp4", "mxfp4", "f4e2m1fn", "f8e4m3fn", "f8e5m2", "e4m3", "e5m2"});
+
 } // namespace
+
+bool namesOneFormat(std::string_view text) {
+  return std::ranges::count(kFormatNames, lowercase(text)) != 0;
+}
 
 std::string_view spelling(Element element) {
   return kElementNames.at(static_cast<std::size_t>(element)).front();

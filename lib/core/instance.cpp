@@ -67,10 +67,14 @@ Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonic
     throw error.within(name);
   }
   const Family& family = registration->family();
-  const RunsOn usual = estimator.machineNeed_ == MachineNeed::Gpu ? RunsOn::Device : RunsOn::Tile;
+  const MachineNeed need = estimator.machineNeed_;
+  const RunsOn usual =
+      need == MachineNeed::Gpu || need == MachineNeed::View ? RunsOn::Device : RunsOn::Tile;
   frame = {.runsOn = family.runsOn.value_or(replaced ? replaced->frame.runsOn : usual),
            .fidelity = family.fidelity,
            .doubtful = family.fidelity == Fidelity::Placeholder,
+           .takesAnyUnit = !family.runsOn &&
+                           (replaced ? replaced->frame.takesAnyUnit : need == MachineNeed::Any),
            .arguments = arguments.data(),
            .instance = this};
   for (std::size_t i = 0; i != std::min(arguments.size(), kNumberedArguments); ++i) {

@@ -9,8 +9,15 @@
 #include <string>
 
 namespace vcost {
+
 class VertexType;
+
+/// What runs a vertex on this machine, if its estimator does not say.
+[[nodiscard]] inline RunsOn usualUnit(const Target& target) {
+  return target.isIpu() ? RunsOn::Tile : RunsOn::Device;
 }
+
+} // namespace vcost
 
 namespace vcost::detail {
 

@@ -15,8 +15,9 @@ Family detail::entry(std::string name, Estimator estimator, Combinations combina
           .estimator = std::move(estimator)};
 }
 
-Registration::Registration(Family family, std::string module, bool overrides)
-    : module_(std::move(module)), family_(std::move(family)), overrides_(overrides) {
+Registration::Registration(Family family, std::string module, Generation generation, bool overrides)
+    : module_(std::move(module)), family_(std::move(family)), generation_(generation),
+      overrides_(overrides) {
   const VertexName name = VertexName::parse(family_.name);
   if (name.family != family_.name) {
     throw Error(ErrorCode::BadDeclaration,

@@ -2,6 +2,7 @@
 
 #include "core/schema.hpp"
 #include "vcost/family.hpp"
+#include "vcost/registry.hpp"
 
 #include <memory>
 #include <mutex>
@@ -14,10 +15,11 @@ namespace vcost {
 /// A family as one call added it to a registry. What only a query needs is worked out on first use.
 class Registration {
 public:
-  Registration(Family family, std::string module, bool overrides);
+  Registration(Family family, std::string module, Generation generation, bool overrides);
 
   [[nodiscard]] const Family& family() const { return family_; }
   [[nodiscard]] const std::string& module() const { return module_; }
+  [[nodiscard]] Generation generation() const { return generation_; }
   [[nodiscard]] bool overrides() const { return overrides_; }
 
   /// The listed template arguments.
@@ -30,6 +32,7 @@ public:
 private:
   std::string module_;
   Family family_;
+  Generation generation_;
   bool overrides_;
   mutable std::mutex firstUse_;
   mutable std::optional<Combinations> combinations_;

@@ -8,13 +8,15 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
 #include <utility>
 
 namespace vcost {
 
 struct Registry::State {
   void add(Family family, bool overrides) {
-    auto registration = std::make_shared<const Registration>(std::move(family), module, overrides);
+    auto registration =
+        std::make_shared<const Registration>(std::move(family), module, generation, overrides);
     catalogue.add(registration);
     added.push_back(std::move(registration));
     cache.clear();
@@ -56,6 +58,7 @@ struct Registry::State {
   }
 
   std::string module = "user";
+  Generation generation{};
   std::vector<std::shared_ptr<const Registration>> added;
   std::vector<detail::Declarations::Entry> declarations;
   Catalogue catalogue;
@@ -86,18 +89,25 @@ void Registry::add(Family family) { state_->add(std::move(family), false); }
 void Registry::addOverride(Family family) { state_->add(std::move(family), true); }
 
 void Registry::addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies) {
+  addModule(name, Generation{}, addFamilies);
+}
+
+void Registry::addModule(std::string_view name, Generation generation,
+                         const std::function<void(Registry&)>& addFamilies) {
   const std::size_t before = state_->added.size();
   const std::size_t declaredBefore = state_->declarations.size();
-  std::string outer = std::exchange(state_->module, name);
+  const auto outer = std::pair(state_->module, state_->generation);
+  const auto current = [&] { return std::tie(state_->module, state_->generation); };
+  current() = std::pair(std::string(name), generation);
   try {
     addFamilies(*this);
   } catch (...) {
     state_->rollBack(before);
     state_->declarations.resize(declaredBefore);
-    state_->module = std::move(outer);
+    current() = outer;
     throw;
   }
-  state_->module = std::move(outer);
+  current() = outer;
 }
 
 VertexType Registry::resolve(std::string_view vertex) const {
@@ -128,6 +138,14 @@ std::vector<std::string> Registry::families() const { return state_->catalogue.f
 
 std::vector<std::string> Registry::vertices(std::string_view family) const {
   return state_->catalogue.vertices(family);
+}
+
+struct detail::CatalogueAccess {
+  static const Catalogue& of(const Registry& registry) { return registry.state_->catalogue; }
+};
+
+const Catalogue& Catalogue::of(const Registry& registry) {
+  return detail::CatalogueAccess::of(registry);
 }
 
 namespace detail {

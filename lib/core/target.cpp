@@ -1,5 +1,8 @@
 #include "vcost/target.hpp"
 
+#include "core/builtin_kinds.hpp"
+#include "core/machines.hpp"
+#include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
@@ -7,208 +10,210 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace vcost {
 namespace {
 
-constexpr std::string_view kVectorWidthGroup = "vectorWidth.";
-constexpr std::string_view kMatrixRateGroup = "matrixFlopsPerSecond.";
+using detail::TargetData;
+
 constexpr std::size_t kMostSettings = 1024;
 
-const Setting* findSetting(const Settings& settings, std::string_view key) {
-  const auto found = std::find_if(settings.begin(), settings.end(),
-                                  [&](const Setting& setting) { return setting.key == key; });
-  return found == settings.end() ? nullptr : &*found;
+[[noreturn]] void rejectUnknownKey(const KnownKind& kind, std::string_view key) {
+  std::vector<std::string> names(kind.keys.size());
+  std::ranges::transform(kind.keys, names.begin(), shownName);
+  const std::string advice = suggest(key, "keys", names);
+  rejectKey(key, kind.module.empty()
+                     ? fmt::format("is unknown, and no module that is loaded declares the kind {}; "
+                                   "keys of your own go under 'extra'; {}",
+                                   inQuotes(kind.name), advice)
+                     : "is unknown; " + advice);
 }
 
-void assign(Settings& settings, Setting setting) {
-  if (const Setting* old = findSetting(settings, setting.key)) {
-    settings[static_cast<std::size_t>(old - settings.data())] = std::move(setting);
-  } else {
-    settings.push_back(std::move(setting));
-  }
-}
-
-/// Gives a key that names a type one spelling, so that a later setting replaces an earlier one.
-Setting canonical(Setting setting) {
-  if (setting.key.starts_with(kVectorWidthGroup)) {
-    const std::optional<Type> type = parseType(setting.key.substr(kVectorWidthGroup.size()));
-    if (!type) {
-      rejectKey(setting.key, "names no type; write vectorWidth.half, for example");
+/// Each key once, with its last value, checked.
+Settings checkedSettings(const KnownKind& kind, const Settings& settings) {
+  Settings given{{"name", "custom"}, {"kind", kind.name}};
+  for (Setting setting : settings) {
+    setting.key = canonicalKey(setting.key);
+    if (const auto old = std::ranges::find(given, setting.key, &Setting::key); old == given.end()) {
+      given.push_back(std::move(setting));
+    } else if (setting.key != "kind") {
+      *old = std::move(setting);
     }
-    setting.key = fmt::format("{}{}", kVectorWidthGroup, spelling(*type));
-  } else if (setting.key.starts_with(kMatrixRateGroup)) {
-    const std::vector<std::string> types{"f64", "f32", "f16", "bf16", "f8",
-                                         "f6",  "f4",  "s8",  "s4",   "s32"};
-    const std::string type = setting.key.substr(kMatrixRateGroup.size());
-    if (std::find(types.begin(), types.end(), type) == types.end()) {
-      rejectKey(setting.key, fmt::format("names no type; the types are {}", join(types, ", ")));
+    if (given.size() > kMostSettings) {
+      throw Error(ErrorCode::Limit,
+                  fmt::format("a target may have at most {} keys", kMostSettings));
     }
   }
-  return setting;
+  for (const Setting& setting : given) {
+    const TargetKey* key = findKey(kind.keys, setting.key);
+    if (key == nullptr) {
+      rejectUnknownKey(kind, setting.key);
+    }
+    checkSetting(*key, setting);
+  }
+  return given;
 }
 
-/// The checked settings in the order of `keys`, with defaults filled in.
-Settings complete(std::span<const TargetKey> keys, const Settings& given) {
+/// `given` in the order of the kind's keys, with defaults filled in.
+Settings completed(const KnownKind& kind, const Settings& given) {
   Settings ordered;
-  for (const TargetKey& key : keys) {
-    if (key.isGroup()) {
-      std::copy_if(given.begin(), given.end(), std::back_inserter(ordered),
-                   [&](const Setting& setting) { return setting.key.starts_with(key.name); });
-      continue;
-    }
-    const Setting* setting = findSetting(given, key.name);
-    if (setting == nullptr && !key.fallback) {
+  for (const TargetKey& key : kind.keys) {
+    const auto first = std::ssize(ordered);
+    std::ranges::copy_if(given, std::back_inserter(ordered), [&](const Setting& setting) {
+      return key.isGroup() ? findKey(kind.keys, setting.key) == &key : setting.key == key.name;
+    });
+    if (std::ssize(ordered) == first && key.required) {
       rejectKey(key.name, "is missing; give it, or start from another target with \"base\"");
     }
-    if (setting == nullptr && key.domain == TargetKey::Domain::Text) {
-      continue;
+    if (std::ssize(ordered) == first && key.defaultValue) {
+      ordered.push_back(*key.defaultValue);
     }
-    ordered.push_back(setting != nullptr ? *setting : Setting(key.name, key.fallback.value_or(0)));
     if (key.domain == TargetKey::Domain::Boolean) {
-      ordered.back().kind = Setting::Kind::Boolean;
+      std::for_each(ordered.begin() + first, ordered.end(),
+                    [](Setting& setting) { setting.kind = Setting::Kind::Boolean; });
     }
   }
   return ordered;
 }
 
-IpuTarget ipuFrom(std::span<const TargetKey> keys, const Settings& settings) {
-  IpuTarget ipu;
-  for (const TargetKey& key : keys) {
-    if (key.ipuMember != nullptr) {
-      ipu.*key.ipuMember = Count::floor(findSetting(settings, key.name)->number);
-    }
+void addToIndex(TargetData& data, const Settings& settings) {
+  for (const Setting& setting : settings) {
+    data.index.push_back({detail::hashFieldName(setting.key), &setting});
   }
-  ipu.gatherCyclesPerByte = findSetting(settings, "gatherCyclesPerByte")->number;
-  ipu.transposeCyclesPerByte = findSetting(settings, "transposeCyclesPerByte")->number;
-  ipu.assumeInterleavedMemory = findSetting(settings, "assumeInterleavedMemory")->number != 0;
-  for (std::size_t i = 0; i != kTypeCount; ++i) {
-    const auto type = static_cast<Type>(i);
-    const Setting* width = findSetting(settings, std::string(kVectorWidthGroup) += spelling(type));
-    ipu.vectorWidths[i] =
-        width != nullptr ? Count::floor(width->number) : ipu.dataPathWidth / (8 * sizeOf(type));
-  }
-  return ipu;
+  std::ranges::stable_sort(data.index, {}, &TargetData::Indexed::hash);
 }
 
-GpuTarget gpuFrom(std::span<const TargetKey> keys, const Settings& settings) {
-  GpuTarget gpu;
-  for (const TargetKey& key : keys) {
-    if (key.gpuMember != nullptr) {
-      gpu.*key.gpuMember = Count::floor(findSetting(settings, key.name)->number);
+void findMatrixRates(TargetData& data, const Target& target) {
+  for (std::size_t i = 0; i != data.matrixRates.size(); ++i) {
+    const auto type = static_cast<Element>(i);
+    const Setting* rate = data.find(keyFor(kMatrixRateGroup, type));
+    if (rate != nullptr && (type != Element::F32 || !takesF32AsTf32(target))) {
+      data.matrixRates[i] = rate->number;
     }
   }
-  for (const Setting& setting : settings) {
-    if (setting.key.starts_with(kMatrixRateGroup)) {
-      gpu.matrixFlopsPerSecond.push_back(
-          {setting.key.substr(kMatrixRateGroup.size()), setting.number});
+}
+
+Settings derivedBy(const KnownKind& kind, const Target& target) {
+  try {
+    Settings derived = kind.derive ? kind.derive(target) : Settings();
+    for (Setting& setting : derived) {
+      setting.key = canonicalKey(setting.key);
     }
+    return derived;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& exception) {
+    throw Error(ErrorCode::EstimatorFailed,
+                fmt::format("the kind {} of module {} threw an exception: {}", inQuotes(kind.name),
+                            inQuotes(kind.module), printable(exception.what())));
   }
-  return gpu;
 }
 
 } // namespace
 
-std::optional<double> GpuTarget::matrixRate(std::string_view type) const {
-  // The formats of one width (f8e4m3fn, f8e5m2) share a rate.
-  const std::string_view width = type.substr(0, type.find('e'));
-  for (const MatrixRate& rate : matrixFlopsPerSecond) {
-    if (rate.type == width) {
-      return rate.flopsPerSecond;
-    }
+Target TargetData::make(std::shared_ptr<const KnownKind> kind, const Settings& settings) {
+  const auto data = std::make_shared<TargetData>();
+  data->kind = std::move(kind);
+  data->settings = completed(*data->kind, checkedSettings(*data->kind, settings));
+  addToIndex(*data, data->settings);
+
+  Target target(std::in_place, data);
+  data->name = target.text("name").value_or("");
+  data->architecture = target.text("architecture").value_or("");
+  data->clockHz = target.number("clockHz").value_or(0);
+  if (target.kind() == kIpuKind) {
+    target.ipu_ = &(data->ipu = ipuOf(target));
+  } else if (target.kind() == kGpuKind) {
+    target.gpu_ = &(data->gpu = gpuOf(target));
   }
-  return std::nullopt;
+  findMatrixRates(*data, target); // The kind may derive other keys from them.
+  data->derived = derivedBy(*data->kind, target);
+  addToIndex(*data, data->derived);
+  findMatrixRates(*data, target);
+  // A view that the kind took has not seen the derived keys.
+  data->newestView = nullptr;
+  data->views.reset();
+  return target;
 }
 
-Count IpuTarget::convUnits(Type input, Type partials) const {
-  if (partials == Type::Half) {
-    if (input == Type::Quarter) {
-      return convUnitsQuarterHalf;
-    }
-    return input == Type::Half ? convUnitsHalfHalf : 0;
-  }
-  if (partials == Type::Float && input == Type::Half) {
-    return convUnitsHalfFloat;
-  }
-  return partials == Type::Float && input == Type::Float ? convUnitsFloatFloat : 0;
-}
+Target::Target(const Settings& settings) : Target(Machines().make(settings)) {}
 
-Count IpuTarget::macsPerTileCycle(Type input, Type partials) const {
-  // A unit takes 64 bits of input a cycle, except that it multiplies only one float.
-  return convUnits(input, partials) * (input == Type::Float ? 1 : 8 / sizeOf(input));
-}
+Target::Target(const Settings& settings, const Registry& registry)
+    : Target(Machines(registry).make(settings)) {}
 
-struct Target::Data {
-  Settings settings;
-  std::string name;
-  std::string architecture;
-  double clockHz = 0;
-  IpuTarget ipu;
-  GpuTarget gpu;
-};
-
-Target::Target(const Settings& settings) {
-  if (settings.size() > kMostSettings) {
-    throw Error(ErrorCode::Limit, fmt::format("a target may have at most {} keys", kMostSettings));
-  }
-  Settings given{{"name", "custom"}, {"kind", "ipu"}};
-  for (const Setting& setting : settings) {
-    assign(given, canonical(setting));
-  }
-  const std::string kind = valueText(*findSetting(given, "kind"));
-  const std::vector<TargetKey> keys = targetKeys(kind);
-  for (const Setting& setting : given) {
-    checkSetting(keys, setting);
-  }
-  auto data = std::make_shared<Data>();
-  data->settings = complete(keys, given);
-  data->name = findSetting(data->settings, "name")->text;
-  data->architecture = findSetting(data->settings, "architecture")->text;
-  data->clockHz = findSetting(data->settings, "clockHz")->number;
-  if (kind == "ipu") {
-    data->ipu = ipuFrom(keys, data->settings);
-    ipu_ = &data->ipu;
-  } else {
-    data->gpu = gpuFrom(keys, data->settings);
-    gpu_ = &data->gpu;
-  }
-  data_ = std::move(data);
-}
-
-Target Target::with(const Settings& changes) const {
-  if (changes.empty()) {
-    return *this;
-  }
-  Settings all = data_->settings;
-  all.insert(all.end(), changes.begin(), changes.end());
-  return Target(all);
-}
+Target Target::with(const Settings& changes) const { return Machines().change(*this, changes); }
 
 const std::string& Target::name() const noexcept { return data_->name; }
+
+const std::string& Target::kind() const noexcept { return data_->kind->name; }
 
 const std::string& Target::architecture() const noexcept { return data_->architecture; }
 
 double Target::clockHz() const noexcept { return data_->clockHz; }
 
+const Setting* Target::setting(std::string_view key) const {
+  const Setting* found = data_->find(key);
+  return found != nullptr ? found : data_->find(canonicalKey(key));
+}
+
+std::optional<double> Target::number(std::string_view key) const {
+  const Setting* found = setting(key);
+  return found != nullptr && isNumeric(*found) ? std::optional(found->number) : std::nullopt;
+}
+
+std::optional<std::string_view> Target::text(std::string_view key) const {
+  const Setting* found = setting(key);
+  if (found == nullptr || found->kind != Setting::Kind::Text) {
+    return std::nullopt;
+  }
+  return found->text;
+}
+
 std::optional<double> Target::extra(std::string_view name) const {
   constexpr std::string_view kGroup = "extra.";
-  for (const Setting& setting : data_->settings) {
-    const std::string_view key = setting.key;
-    if (key.starts_with(kGroup) && key.substr(kGroup.size()) == name) {
-      return setting.number;
+  for (const Setting& each : data_->settings) {
+    const std::string_view key = each.key;
+    if (key.starts_with(kGroup) && key.substr(kGroup.size()) == name && isNumeric(each)) {
+      return each.number;
     }
   }
   return std::nullopt;
 }
 
+std::optional<double> Target::matrixRate(Element type) const {
+  return data_->matrixRates.at(static_cast<std::size_t>(type));
+}
+
 const Settings& Target::settings() const noexcept { return data_->settings; }
 
-void Target::throwIsNot(std::string_view kind) const {
-  throw Error(
-      ErrorCode::WrongTarget,
-      fmt::format("it needs {}, and the target {} is not one (`vcost targets` lists both kinds)",
-                  kind, inQuotes(name())));
+const void* Target::viewMadeBy(detail::ViewMaker maker) const {
+  for (const TargetData::View* each = data_->newestView.load(std::memory_order_acquire);
+       each != nullptr; each = each->older.get()) {
+    if (each->maker == maker) {
+      return each->value.get();
+    }
+  }
+  // Made outside the lock, since one view may take another. Threads that race each keep theirs.
+  auto added = std::make_unique<TargetData::View>(TargetData::View{maker, maker(*this), nullptr});
+  const std::lock_guard lock(data_->addingView);
+  added->older = std::move(data_->views);
+  data_->views = std::move(added);
+  data_->newestView.store(data_->views.get(), std::memory_order_release);
+  return data_->views->value.get();
+}
+
+void Target::requireKind(std::string_view wanted) const {
+  if (kind() != wanted) {
+    throwIsNot(fmt::format("a machine of the kind {}", inQuotes(wanted)));
+  }
+}
+
+void Target::throwIsNot(std::string_view wanted) const {
+  throw Error(ErrorCode::WrongTarget,
+              fmt::format("it needs {}, and the target {} is not one (`vcost targets` lists some)",
+                          wanted, inQuotes(name())));
 }
 
 } // namespace vcost

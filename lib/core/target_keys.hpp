@@ -1,8 +1,8 @@
 #pragma once
 
+#include "vcost/kind.hpp"
 #include "vcost/target.hpp"
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,31 +10,32 @@
 
 namespace vcost {
 
-/// What a target key may hold, and what it means.
-struct TargetKey {
-  enum class Domain : std::uint8_t { Whole, PowerOfTwo, Real, Boolean, Text };
+inline constexpr std::string_view kMatrixRateGroup = "matrixFlopsPerSecond.";
+inline constexpr std::string_view kVectorWidthGroup = "vectorWidth.";
 
-  /// One that ends in '.' stands for a group of keys, such as "extra.".
-  std::string_view name;
-  std::string_view meaning;
-  Domain domain = Domain::Whole;
-  double least = 0;
-  double most = 0;
-  /// What a description without the key gets; a number without this is required.
-  std::optional<double> fallback = std::nullopt;
-  Count IpuTarget::* ipuMember = nullptr;
-  Count GpuTarget::* gpuMember = nullptr;
-
-  [[nodiscard]] bool isGroup() const { return name.ends_with('.'); }
-};
-
-/// The keys of the kind of machine named by `kind`. Throws BadTarget for an unknown kind.
+/// The keys of the kind "ipu" or "gpu"; for any other, the common ones.
 [[nodiscard]] std::vector<TargetKey> targetKeys(std::string_view kind);
 
-[[nodiscard]] std::vector<TargetKey> targetKeys(const Target& target);
+/// The key of a group for one type, such as "vectorWidth.half".
+template <typename Spelled> [[nodiscard]] std::string keyFor(std::string_view group, Spelled type) {
+  return std::string(group).append(spelling(type));
+}
 
-/// The key that governs `setting`, which it checks. Throws BadTarget.
-const TargetKey& checkSetting(std::span<const TargetKey> keys, const Setting& setting);
+/// Gives a key that names a type one spelling. Throws BadTarget if it names none.
+[[nodiscard]] std::string canonicalKey(std::string_view key);
+
+/// The declaration that governs `key`; null if there is none.
+[[nodiscard]] const TargetKey* findKey(std::span<const TargetKey> keys, std::string_view key);
+
+/// Throws BadTarget unless `key` admits the value of `setting`.
+void checkSetting(const TargetKey& key, const Setting& setting);
+
+[[nodiscard]] inline bool isNumeric(const Setting& setting) {
+  return setting.kind == Setting::Kind::Number || setting.kind == Setting::Kind::Boolean;
+}
+
+/// The key as the manual writes it: "tiles", "extra.NAME".
+[[nodiscard]] std::string shownName(const TargetKey& key);
 
 [[noreturn]] void rejectKey(std::string_view key, std::string_view problem);
 

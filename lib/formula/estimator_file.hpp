@@ -48,7 +48,8 @@ struct Entry {
 [[nodiscard]] std::string entriesJson(const std::vector<Entry>& entries);
 void writeEntries(io::JsonWriter& json, const std::vector<Entry>& entries);
 
-/// Whether `vertex` is of a family that `registry` has, by its full name or a short one.
+/// Whether `vertex` is of a family that `registry` has, by its full name or by a short one that is
+/// not left to users.
 [[nodiscard]] bool isOfKnownFamily(const Registry& registry, std::string_view vertex);
 /// The estimator that an entry for `vertex` overrides; nothing if the vertex is new. Throws if a
 /// new one would take over the short name of another family.

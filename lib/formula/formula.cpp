@@ -1,5 +1,7 @@
 #include "formula/formula.hpp"
 
+#include "core/target_data.hpp"
+#include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 
@@ -17,6 +19,43 @@ double fold(double soFar, List list, Reading reading) {
     soFar = reading == Reading::Sum ? soFar + element.real() : std::max(soFar, element.real());
   }
   return soFar;
+}
+
+[[noreturn, gnu::cold]] void rejectAbsentKey(const std::string& key, const Target& target) {
+  const std::string need = fmt::format("its formula needs the target key {}", inQuotes(key));
+  if (findKey(detail::TargetData::of(target).kind->keys, key) != nullptr) {
+    throw Error(ErrorCode::BadTarget,
+                fmt::format("{}, which the target {} does not set; choose another with --target, "
+                            "or add --set {}=NUMBER",
+                            need, inQuotes(target.name()), printable(key)),
+                key);
+  }
+  throw Error(ErrorCode::WrongTarget,
+              fmt::format("{}, but the target {} is of the kind {}, which has no such key", need,
+                          inQuotes(target.name()), inQuotes(target.kind())));
+}
+
+[[noreturn, gnu::cold]] void rejectShape(const Setting& setting, std::string_view wanted) {
+  rejectKey(setting.key, fmt::format("is {}, but a formula reads it as {}",
+                                     inQuotes(valueText(setting)), wanted));
+}
+
+double readList(const Setting& list, Reading reading) {
+  if (list.kind != Setting::Kind::List) {
+    rejectShape(list, "a list");
+  }
+  if (reading == Reading::Length) {
+    return static_cast<double>(list.items.size());
+  }
+  std::optional<double> result;
+  for (const Setting& item : list.items) {
+    if (!isNumeric(item)) {
+      rejectShape(list, "a list of numbers");
+    }
+    result = reading == Reading::Sum ? result.value_or(0) + item.number
+                                     : std::max(result.value_or(item.number), item.number);
+  }
+  return result.value_or(0);
 }
 
 } // namespace
@@ -41,26 +80,28 @@ std::optional<double> read(const ValueView& value, Reading reading) {
   return result;
 }
 
+std::vector<std::string> Formula::targetKeys() const {
+  std::vector<std::string> keys;
+  for (const Step& step : steps_) {
+    if (step.operation == Operation::TargetKey) {
+      keys.push_back(*step.name);
+    }
+  }
+  return keys;
+}
+
 double Formula::readTarget(const Step& step, const Target& target) {
-  switch (step.operation) {
-  case Operation::IpuKey:
-    return (target.ipu().*step.ipuKey).real();
-  case Operation::GpuKey:
-    return (target.gpu().*step.gpuKey).real();
-  case Operation::VectorWidth:
-    return target.ipu().vectorWidth(step.type).real();
-  case Operation::Clock:
-    return target.clockHz();
-  default:
-    break;
+  const Setting* setting = detail::TargetData::of(target).find(step.key);
+  if (setting == nullptr) {
+    rejectAbsentKey(*step.name, target);
   }
-  if (const std::optional<double> extra = target.extra(*step.name)) {
-    return *extra;
+  if (step.reading != Reading::Itself) {
+    return readList(*setting, step.reading);
   }
-  const std::string key = "extra." + *step.name;
-  throw Error(ErrorCode::BadTarget,
-              fmt::format("its formula needs the target key '{0}'; add --set {0}=NUMBER", key),
-              key);
+  if (!isNumeric(*setting)) {
+    rejectShape(*setting, "a number");
+  }
+  return setting->number;
 }
 
 double Formula::combine(Operation operation, double left, double right) const {
@@ -103,11 +144,7 @@ std::optional<double> Formula::evaluate(const Vertex& vertex, const Target& targ
     case Operation::Builtin:
       stack[size++] = builtin;
       break;
-    case Operation::IpuKey:
-    case Operation::GpuKey:
-    case Operation::VectorWidth:
-    case Operation::Clock:
-    case Operation::Extra:
+    case Operation::TargetKey:
       stack[size++] = readTarget(step, target);
       break;
     case Operation::Negate:

@@ -41,7 +41,7 @@ public:
   // A program builds a formula from these parts instead. Its text follows, and parses to the same.
   [[nodiscard]] static Formula number(double value);
   [[nodiscard]] static Formula field(std::string_view name, Reading reading = Reading::Itself);
-  /// `key` is such as "workerContexts". Throws BadInput if no target can have it.
+  /// `key` is such as "workerContexts".
   [[nodiscard]] static Formula targetNumber(std::string_view key);
   [[nodiscard]] static Formula builtin();
   [[nodiscard]] static Formula ceil(const Formula& operand);
@@ -54,6 +54,8 @@ public:
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
+  /// The keys of the target that it reads. Only a registry knows whether a kind has them.
+  [[nodiscard]] std::vector<std::string> targetKeys() const;
   [[nodiscard]] bool usesBuiltin() const { return usesBuiltin_; }
 
   /// Nothing if one of its inputs cannot be read. It allocates only to throw.
@@ -71,11 +73,7 @@ private:
     Number,
     Field,
     Builtin,
-    IpuKey,
-    GpuKey,
-    VectorWidth,
-    Clock,
-    Extra,
+    TargetKey,
     Negate,
     Ceil,
     Floor,
@@ -94,10 +92,7 @@ private:
   struct Step {
     Operation operation;
     Reading reading = Reading::Itself;
-    Type type{};
     double number = 0;
-    Count IpuTarget::* ipuKey = nullptr;
-    Count GpuTarget::* gpuKey = nullptr;
     /// Shared, so that `key` stays valid in a copy.
     std::shared_ptr<const std::string> name{};
     FieldKey key = "";
@@ -106,6 +101,8 @@ private:
   Formula(std::string text, Binding binding) : text_(std::move(text)), binding_(binding) {}
 
   void addField(std::string name, Reading reading);
+  void addTargetKey(std::string_view key, Reading reading);
+  void addNamed(Operation operation, std::string name, Reading reading);
   /// Adds the steps of `operands`, and then `operation`.
   [[nodiscard]] Formula applying(Operation operation,
                                  std::initializer_list<const Formula*> operands) &&;

@@ -1,7 +1,6 @@
 // The parser is our own because its grammar is: quoted field names, readings such as sum(rows), and
 // target keys, each checked with a column and a suggestion. That is most of what is here.
 
-#include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "formula/formula.hpp"
 #include "vcost/error.hpp"
@@ -59,8 +58,6 @@ public:
     }
   }
 
-  void parseTargetKey(std::string_view key) { emitTargetKey(key, 0); }
-
 private:
   [[noreturn]] void fail(std::string_view problem) const {
     throw Error(ErrorCode::BadInput,
@@ -86,8 +83,18 @@ private:
 
   Step& emit(Operation operation) { return formula_->steps_.emplace_back(Step{operation}); }
 
-  void emitField(std::string name, Reading reading) {
-    formula_->addField(std::move(name), reading);
+  /// A field, or a key of the target, whose name began at `start`.
+  void emitInput(std::string name, Reading reading, std::size_t start) {
+    if (!name.starts_with(kTargetPrefix) || text_[start] == '\'') {
+      formula_->addField(std::move(name), reading);
+      return;
+    }
+    try {
+      formula_->addTargetKey(name.substr(kTargetPrefix.size()), reading);
+    } catch (const Error& error) {
+      at_ = start;
+      fail(error.what());
+    }
   }
 
   void parseSum() {
@@ -126,7 +133,7 @@ private:
     } else if (startsNumber(peek())) {
       parseNumber();
     } else if (peek() == '\'') {
-      emitField(takeName(), Reading::Itself);
+      formula_->addField(takeName(), Reading::Itself);
     } else if (startsName(peek())) {
       parseNamed();
     } else {
@@ -173,22 +180,21 @@ private:
     } else if (name == kBuiltin) {
       emit(Operation::Builtin);
       formula_->usesBuiltin_ = true;
-    } else if (name.starts_with(kTargetPrefix)) {
-      emitTargetKey(std::string_view(name).substr(kTargetPrefix.size()), start);
     } else {
-      emitField(name, Reading::Itself);
+      emitInput(name, Reading::Itself, start);
     }
   }
 
   /// Reads the argument of a function of a list, if a lone name is all there is.
   bool parseList(Reading reading) {
+    peek();
     const std::size_t start = at_;
     std::string name = takeName();
     if (name.empty() || peek() != ')') {
       at_ = start;
       return false;
     }
-    emitField(std::move(name), reading);
+    emitInput(std::move(name), reading, start);
     return true;
   }
 
@@ -215,37 +221,6 @@ private:
     }
   }
 
-  void emitTargetKey(std::string_view name, std::size_t start) {
-    std::vector<std::string> known{"clockHz", "vectorWidth.half", "extra.NAME"};
-    for (const std::string_view kind : {"ipu", "gpu"}) {
-      for (const TargetKey& key : targetKeys(kind)) {
-        if (key.ipuMember == nullptr && key.gpuMember == nullptr) {
-          continue;
-        }
-        if (key.name == name) {
-          Step& step = emit(key.ipuMember != nullptr ? Operation::IpuKey : Operation::GpuKey);
-          step.ipuKey = key.ipuMember;
-          step.gpuKey = key.gpuMember;
-          return;
-        }
-        known.emplace_back(key.name);
-      }
-    }
-    const std::string_view member = name.substr(name.find('.') + 1);
-    if (name == "clockHz") {
-      emit(Operation::Clock);
-    } else if (name.starts_with("extra.")) {
-      emit(Operation::Extra).name = std::make_shared<const std::string>(member);
-    } else if (name.starts_with("vectorWidth.") &&
-               Argument(member).kind() == Argument::Kind::Type) {
-      emit(Operation::VectorWidth).type = Argument(member).as<Type>();
-    } else {
-      at_ = start;
-      fail(fmt::format("a target has no number {}; {}", inQuotes(name),
-                       suggest(name, "numbers", known)));
-    }
-  }
-
   Formula* formula_;
   std::string_view text_;
   std::size_t at_ = 0;
@@ -256,7 +231,7 @@ Formula::Formula(std::string_view text) : text_(text) { Parser(*this).parseAll()
 
 Formula Formula::targetNumber(std::string_view key) {
   Formula formula(fmt::format("{}{}", kTargetPrefix, key), Binding::Operand);
-  Parser(formula).parseTargetKey(key);
+  formula.addTargetKey(key, Reading::Itself);
   return formula;
 }
 

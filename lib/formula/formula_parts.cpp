@@ -1,3 +1,4 @@
+#include "core/target_keys.hpp"
 #include "formula/formula.hpp"
 #include "vcost/error.hpp"
 
@@ -65,7 +66,15 @@ Formula Formula::operator/(const Formula& right) const {
 
 void Formula::addField(std::string name, Reading reading) {
   inputs_.push_back({name, reading});
-  Step& step = steps_.emplace_back(Step{Operation::Field, reading});
+  addNamed(Operation::Field, std::move(name), reading);
+}
+
+void Formula::addTargetKey(std::string_view key, Reading reading) {
+  addNamed(Operation::TargetKey, canonicalKey(key), reading);
+}
+
+void Formula::addNamed(Operation operation, std::string name, Reading reading) {
+  Step& step = steps_.emplace_back(Step{operation, reading});
   step.name = std::make_shared<const std::string>(std::move(name));
   step.key = *step.name;
 }

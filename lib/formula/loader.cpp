@@ -1,3 +1,6 @@
+#include "core/catalogue.hpp"
+#include "core/machines.hpp"
+#include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "formula/entry_estimator.hpp"
 #include "io/file.hpp"
@@ -83,6 +86,32 @@ void checkInput(const Formula::Input& input, const FieldSpecs& specs) {
   }
 }
 
+/// Catches a mistyped key when the file is read. Whether the target has it shows in a query.
+void checkTargetKeys(const Entry& entry, const std::vector<TargetKey>& keys) {
+  for (const Formula* formula : formulasOf(entry)) {
+    for (const std::string& key : formula->targetKeys()) {
+      if (findKey(keys, key) == nullptr) {
+        std::vector<std::string> names(keys.size());
+        std::ranges::transform(keys, names.begin(), shownName);
+        throw Error(ErrorCode::BadInput,
+                    fmt::format("the formula {}: no kind of target has a key {}; {}",
+                                inQuotes(formula->text()), inQuotes(key),
+                                suggest(key, "keys", names)));
+      }
+    }
+  }
+}
+
+/// Every machine's Matmul does one product unless `b` says otherwise (docs/machines.md).
+void addMatmulDefault(std::string_view family, FieldSpecs& specs) {
+  for (FieldSpec& spec : specs) {
+    if (family.ends_with("::Matmul") && spec.name == "b" && spec.kind == FieldKind::Number) {
+      spec.required = false;
+      spec.defaultValue = 1;
+    }
+  }
+}
+
 /// The fields that `entry` adds, having checked its formulas against those and the inherited ones.
 FieldSpecs checkedFields(const Entry& entry, const std::optional<VertexType>& replaced) {
   const FieldSpecs* inherited = replaced ? replaced->fields() : nullptr;
@@ -111,11 +140,15 @@ Family familyOf(Entry entry, const std::optional<VertexType>& replaced) {
   const Combinations combinations({replaced ? replaced->arguments() : name.arguments});
   entry.fidelity = entry.fidelity.value_or(
       entry.ranges.empty() && !entry.fallback ? Fidelity::Rough : Fidelity::Fitted);
+  FieldSpecs fields = checkedFields(entry, replaced);
+  if (!entry.fallback) {
+    addMatmulDefault(name.family, fields);
+  }
   Family family{.name = std::move(name.family),
                 .summary =
                     entry.summary.empty() ? "cycles = " + entry.cycles.text() : entry.summary,
                 .combinations = [combinations] { return Combinations(combinations); },
-                .fields = checkedFields(entry, replaced),
+                .fields = std::move(fields),
                 .runsOn = entry.runsOn,
                 .fidelity = *entry.fidelity};
   if (replaced) {
@@ -139,6 +172,7 @@ void rejectUnknown(const Registry& registry, std::string_view vertex, std::strin
 
 void addEntries(Registry& registry, const std::vector<Entry>& entries) {
   const Registry before = registry;
+  const std::vector<TargetKey> keys = Machines(registry).keys();
   std::set<std::string> added;
   for (const Entry& entry : entries) {
     try {
@@ -146,6 +180,7 @@ void addEntries(Registry& registry, const std::vector<Entry>& entries) {
       if (!replaced && !entry.fields && isOfKnownFamily(before, entry.vertex)) {
         rejectUnknown(before, entry.vertex, "to add a vertex to this family, declare its 'fields'");
       }
+      checkTargetKeys(entry, keys);
       Family family = familyOf(entry, replaced);
       const std::string name = VertexName{family.name, *family.combinations().begin()}.text();
       if (!added.insert(lowercase(name)).second) {
@@ -166,19 +201,17 @@ void addEntries(Registry& registry, const std::vector<Entry>& entries) {
 } // namespace
 
 bool isOfKnownFamily(const Registry& registry, std::string_view vertex) {
-  const std::string family = VertexName::parse(vertex).family;
-  const std::vector<std::string> known = registry.families();
-  return std::any_of(known.begin(), known.end(),
-                     [&](const std::string& each) { return isShortFor(family, each); });
+  return Catalogue::of(registry).isTaken(VertexName::parse(vertex).family);
 }
 
 std::optional<VertexType> overriddenBy(const Registry& registry, std::string_view vertex) {
+  if (!isOfKnownFamily(registry, vertex)) {
+    return std::nullopt;
+  }
   if (registry.contains(vertex)) {
     return registry.resolve(vertex);
   }
-  const std::vector<std::string> known = registry.families();
-  if (isOfKnownFamily(registry, vertex) &&
-      std::find(known.begin(), known.end(), VertexName::parse(vertex).family) == known.end()) {
+  if (!Catalogue::of(registry).hasFullName(VertexName::parse(vertex).family)) {
     rejectUnknown(registry, vertex, "a new vertex needs its full name, such as acme::Kernel");
   }
   return std::nullopt;

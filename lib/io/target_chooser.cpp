@@ -13,8 +13,9 @@ constexpr std::size_t kMostTargetsKept = 256;
 
 } // namespace
 
-TargetChooser::TargetChooser(const Target& fallback, Settings changes)
-    : fallback_(fallback.with(changes)), changes_(std::move(changes)) {}
+TargetChooser::TargetChooser(const Target& fallback, Settings changes, Machines machines)
+    : fallback_(machines.change(fallback, changes)), changes_(std::move(changes)),
+      machines_(std::move(machines)) {}
 
 const Target& TargetChooser::choose(std::optional<Json> target) {
   if (!target) {
@@ -33,16 +34,16 @@ const Target& TargetChooser::choose(std::optional<Json> target) {
 
 Target TargetChooser::build(Json target) const {
   if (target.is(JsonKind::String)) {
-    return Target::named(target.string()).with(changes_);
+    return namedTarget(target.string(), machines_).with(changes_);
   }
   if (!target.is(JsonKind::Object)) {
     target.reject("the name of a target, or an object");
   }
   const Settings own = readSettings(target);
   if (const auto base = target.find("base")) {
-    return Target::named(base->string()).with(changes_).with(own);
+    return namedTarget(base->string(), machines_).with(changes_).with(own);
   }
-  return target.find("kind") ? Target(own) : fallback_.with(own);
+  return target.find("kind") ? machines_.make(own) : fallback_.with(own);
 }
 
 } // namespace vcost::io

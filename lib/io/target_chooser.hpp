@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/machines.hpp"
 #include "io/json.hpp"
 #include "vcost/target.hpp"
 
@@ -13,11 +14,11 @@ namespace vcost::io {
 class TargetChooser {
 public:
   /// `changes` apply to every target, before the keys that a query sets itself.
-  explicit TargetChooser(const Target& fallback, Settings changes = {});
+  explicit TargetChooser(const Target& fallback, Settings changes = {}, Machines machines = {});
 
   [[nodiscard]] const Target& fallback() const { return fallback_; }
 
-  /// `target` is a built-in name, or an object whose "base" defaults to the fallback. The result is
+  /// `target` is a name, or an object whose "base" defaults to the fallback. The result is
   /// valid until the next call.
   [[nodiscard]] const Target& choose(std::optional<Json> target);
 
@@ -26,6 +27,7 @@ private:
 
   Target fallback_;
   Settings changes_;
+  Machines machines_;
   std::string spelling_;
   std::unordered_map<std::string, Target> bySpelling_;
 };

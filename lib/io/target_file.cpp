@@ -36,34 +36,73 @@ const EmbeddedFile* findBuiltin(std::string_view name) {
   return found == kBuiltinTargets.end() ? nullptr : found;
 }
 
-void flatten(Json value, const std::string& key, Settings& into) {
+Setting settingOf(Json value, const std::string& key) {
   switch (value.kind()) {
-  case JsonKind::Object:
-    for (const Json member : value) {
-      flatten(member, fmt::format("{}.{}", key, member.key()), into);
-    }
-    return;
   case JsonKind::Number:
-    into.emplace_back(key, value.scalar().real());
-    return;
+    return {key, value.scalar().real()};
   case JsonKind::Boolean:
-    into.emplace_back(key, value.boolean());
-    return;
+    return {key, value.boolean()};
   case JsonKind::String:
-    into.emplace_back(key, value.string());
-    return;
+    return {key, value.string()};
   case JsonKind::Null:
+    rejectKey(key, "is null, but it must have a value");
+  case JsonKind::Object:
+    rejectKey(key, "has an object in a list, which may hold numbers, booleans, texts and lists");
   case JsonKind::Array:
     break;
   }
-  rejectKey(key, fmt::format("is {}, but it must have one value",
-                             value.is(JsonKind::Null) ? "null" : "a list"));
+  Settings items;
+  items.reserve(value.size());
+  for (const Json item : value) {
+    items.push_back(settingOf(item, key));
+  }
+  return {key, std::move(items)};
 }
 
-Target readFile(const std::string& path, int depth, const std::string& namedBy = {});
+void writeSetting(io::JsonWriter& json, const Setting& setting) {
+  switch (setting.kind) {
+  case Setting::Kind::Number:
+    json.value(setting.number);
+    break;
+  case Setting::Kind::Boolean:
+    json.value(setting.number != 0);
+    break;
+  case Setting::Kind::Text:
+    json.value(setting.text);
+    break;
+  case Setting::Kind::List:
+    json.beginArray();
+    for (const Setting& item : setting.items) {
+      writeSetting(json, item);
+    }
+    json.endArray();
+  }
+}
+
+void flatten(Json value, const std::string& key, Settings& into) {
+  if (!value.is(JsonKind::Object)) {
+    into.push_back(settingOf(value, key));
+    return;
+  }
+  for (const Json member : value) {
+    flatten(member, fmt::format("{}.{}", key, member.key()), into);
+  }
+}
+
+std::vector<std::string> namesIn(const Machines& machines) {
+  std::vector<std::string> names = Target::builtinNames();
+  for (const Declared<Target>& added : machines.targets()) {
+    names.push_back(added.value->name());
+  }
+  return names;
+}
+
+Target readFile(const std::string& path, const Machines& machines, int depth,
+                const std::string& namedBy = {});
 
 /// `path` is where `text` came from; a base that is a file is found relative to it.
-Target readDocument(std::string_view text, const std::string& path, int depth) {
+Target readDocument(std::string_view text, const std::string& path, const Machines& machines,
+                    int depth) {
   io::JsonParser parser;
   const Json document = parser.parse(text);
   Settings settings = io::readSettings(document);
@@ -74,24 +113,25 @@ Target readDocument(std::string_view text, const std::string& path, int depth) {
   }
   const std::optional<Json> base = document.find("base");
   if (!base) {
-    return Target(settings);
+    return machines.make(settings);
   }
   const std::string baseName(base->string());
   if (!io::looksLikePath(baseName)) {
-    return Target::named(baseName).with(settings);
+    return machines.change(io::namedTarget(baseName, machines), settings);
   }
   if (depth == kDeepestBase) {
     rejectKey("base", "leads back to this file, or through too many others");
   }
   const std::string folder = baseName.starts_with('/') ? "" : path.substr(0, nameStart);
-  return readFile(folder + baseName, depth + 1, path).with(settings);
+  return machines.change(readFile(folder + baseName, machines, depth + 1, path), settings);
 }
 
 /// `namedBy` is the file whose base this is.
-Target readFile(const std::string& path, int depth, const std::string& namedBy) {
+Target readFile(const std::string& path, const Machines& machines, int depth,
+                const std::string& namedBy) {
   const std::string text = io::readText(path);
   try {
-    return readDocument(text, path, depth);
+    return readDocument(text, path, machines, depth);
   } catch (const Error& error) {
     throw path == namedBy ? error : error.within(path);
   }
@@ -99,16 +139,7 @@ Target readFile(const std::string& path, int depth, const std::string& namedBy) 
 
 } // namespace
 
-Target Target::named(std::string_view name) {
-  const EmbeddedFile* file = findBuiltin(trimmed(name));
-  if (file == nullptr) {
-    throw Error(ErrorCode::BadTarget,
-                fmt::format("unknown target {}; {}", inQuotes(name),
-                            suggest(name, "built-in targets", builtinNames())),
-                "target");
-  }
-  return fromJson(file->text);
-}
+Target Target::named(std::string_view name) { return io::namedTarget(name, {}); }
 
 std::vector<std::string> Target::builtinNames() {
   std::vector<std::string> names;
@@ -119,9 +150,16 @@ std::vector<std::string> Target::builtinNames() {
   return names;
 }
 
-Target Target::fromFile(const std::string& path) { return readFile(path, 0); }
+Target Target::fromFile(const std::string& path) { return readFile(path, {}, 0); }
 
-Target Target::fromJson(std::string_view json) { return readDocument(json, {}, 0); }
+Target Target::fromJson(std::string_view json) { return readDocument(json, {}, {}, 0); }
+
+Target Registry::target(const std::string& nameOrPath) const {
+  return io::looksLikePath(nameOrPath) ? readFile(nameOrPath, *this, 0)
+                                       : io::namedTarget(nameOrPath, *this);
+}
+
+std::vector<std::string> Registry::targets() const { return namesIn(*this); }
 
 namespace io {
 
@@ -141,6 +179,13 @@ Setting parseSetting(std::string_view assignment) {
   if (equalsIgnoringCase(text, "true") || equalsIgnoringCase(text, "false")) {
     return {key, equalsIgnoringCase(text, "true")};
   }
+  if (text.starts_with('[') && key != "name") {
+    try {
+      return settingOf(JsonParser().parse(text), std::string(key));
+    } catch (const Error& error) {
+      throw error.within(fmt::format("the list for the target key {}", inQuotes(key)));
+    }
+  }
   const std::optional<ValueView> number = io::parseNumber(text);
   return number ? Setting(key, number->real()) : Setting(key, text);
 }
@@ -149,21 +194,25 @@ bool looksLikePath(std::string_view text) {
   return text.find_first_of("./") != std::string_view::npos;
 }
 
-Target loadByNameOrPath(const std::string& nameOrPath) {
-  return looksLikePath(nameOrPath) ? Target::fromFile(nameOrPath) : Target::named(nameOrPath);
+Target namedTarget(std::string_view name, const Machines& machines) {
+  if (const EmbeddedFile* file = findBuiltin(trimmed(name))) {
+    return Target::fromJson(file->text);
+  }
+  for (const Declared<Target>& added : machines.targets()) {
+    if (equalsIgnoringCase(added.name, trimmed(name))) {
+      return *added.value;
+    }
+  }
+  throw Error(ErrorCode::BadTarget,
+              fmt::format("unknown target {}; {}", inQuotes(name),
+                          suggest(name, "built-in targets", namesIn(machines))),
+              "target");
 }
 
 void writeTarget(io::JsonWriter& json, const Target& target) {
   json.beginObject().member("version", kTargetFormatVersion);
   for (const Setting& setting : target.settings()) {
-    json.key(setting.key);
-    if (setting.kind == Setting::Kind::Text) {
-      json.value(setting.text);
-    } else if (setting.kind == Setting::Kind::Boolean) {
-      json.value(setting.number != 0);
-    } else {
-      json.value(setting.number);
-    }
+    writeSetting(json.key(setting.key), setting);
   }
   json.endObject();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/machines.hpp"
 #include "io/json.hpp"
 #include "io/json_writer.hpp"
 #include "vcost/target.hpp"
@@ -17,8 +18,8 @@ namespace vcost::io {
 
 [[nodiscard]] bool looksLikePath(std::string_view text);
 
-/// A built-in target if one has this name, and otherwise a target file.
-[[nodiscard]] Target loadByNameOrPath(const std::string& nameOrPath);
+/// A built-in target, or one that a module has added.
+[[nodiscard]] Target namedTarget(std::string_view name, const Machines& machines);
 
 /// Writes a target object that needs no base.
 void writeTarget(JsonWriter& json, const Target& target);

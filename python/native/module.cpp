@@ -28,8 +28,8 @@ py::tuple figures(const Result& result, const Target& target) {
 // NOLINTNEXTLINE(misc-*, readability-*): pybind11's own code
 PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(translate);
-  defineTarget(module);
   py::class_<Registry> registry(module, "Registry");
+  defineTarget(module);
   defineRegistry(registry, module);
   defineFunctions(registry, module);
   defineBound(registry, module);

@@ -16,7 +16,7 @@ from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._network import Request
 from ._result import Fidelity, Result, RunsOn
-from ._target import Path, Target, native_target
+from ._target import Path, Target, native_target, wrap_target
 
 _F = TypeVar("_F", bound=Function)
 
@@ -54,7 +54,7 @@ class Registry:
         """
         name, module, figures, doubts = self._native.estimate(
             vertex,
-            native_target(target),
+            native_target(target, self._native),
             named_fields(mapping, fields),
             named_layouts(layouts),
             strict,
@@ -80,7 +80,7 @@ class Registry:
         Later overrides do not change what it returns. It warns and refuses as `estimate` does.
         """
         names = (varying,) if isinstance(varying, str) else tuple(varying)
-        registry, machine = self._native, native_target(target)
+        registry, machine = self._native, native_target(target, self._native)
         # Copies, as the caller may change its lists later.
         fixed, levels = copy.deepcopy((named_fields(mapping, fields), named_layouts(layouts)))
 
@@ -105,7 +105,8 @@ class Registry:
 
         A name without template arguments takes any. With `override`, the function replaces their
         estimators, and can call them through `Vertex.replaced`. Results are credited to `module`,
-        by default the function's own. `runs_on` defaults to that of the replaced, or else "tile".
+        by default the function's own. `runs_on` defaults to that of the replaced, or else "tile"
+        on an IPU and "device" on any other machine.
         """
         vertices = (vertex, *others)
         if not all(isinstance(name, str) for name in vertices):
@@ -138,8 +139,9 @@ class Registry:
 
         It keeps the `top` best plans. Turn off `use_bounds` if an estimator may beat the peak rate.
         """
+        machine = native_target(target, self._native)
         plan: dict[str, Any] = json.loads(
-            self._native.plan(native_target(target), {**problem, "op": op}, max(top, 0), use_bounds)
+            self._native.plan(machine, {**problem, "op": op}, max(top, 0), use_bounds)
         )
         for doubt in plan.get("warnings", ()):
             warnings.warn(doubt, EstimateWarning, 2)
@@ -167,7 +169,7 @@ class Registry:
         targets = [target] if isinstance(target, str | os.PathLike | Target) else target
         request = Request(
             path=os.fsencode(path),
-            targets=[native_target(each) for each in targets],
+            targets=[native_target(each, self._native) for each in targets],
             options={
                 "type": type,
                 "partials_type": partials_type,
@@ -192,6 +194,10 @@ class Registry:
         """Adds the formulas of a file that `vcost fit` or a person wrote."""
         with self._adding:
             self._native = self._native.with_estimators(os.fsencode(path))
+
+    def target(self, base: Path, /, **overrides: object) -> Target:
+        """As `Target(base, ...)`, with the names and kinds of machine that plug-ins have added."""
+        return Target(wrap_target(native_target(base, self._native)), **overrides)
 
     def families(self) -> list[str]:
         """The names of all families, in alphabetical order."""

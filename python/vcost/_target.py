@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from . import _native
@@ -46,7 +46,7 @@ class Target(Mapping[str, Any]):
         return len(self._keys)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.items()))
+        return hash(frozenset((key, repr(value)) for key, value in self.items()))
 
     def __repr__(self) -> str:
         return f"<vcost.Target {self['name']}>"
@@ -60,18 +60,29 @@ def _flatten(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str
             yield prefix + key, value
 
 
+@cache
+def _builtin_registry() -> _native.Registry:
+    return _native.builtin_registry([])[0]
+
+
 @lru_cache(maxsize=64)
-def _builtin(name: str) -> _native.Target:
-    return _native.Target(os.fsencode(name))
+def _named(name: str, registry: _native.Registry) -> _native.Target:
+    return _native.Target(registry, os.fsencode(name))
 
 
-def native_target(target: Path | Target) -> _native.Target:
+def native_target(
+    target: Path | Target, registry: _native.Registry | None = None
+) -> _native.Target:
+    """`registry` knows the names and the kinds of machine that its modules have added."""
     if isinstance(target, Target):
         return target._native
+    registry = registry or _builtin_registry()
     if not isinstance(target, str):
-        return _native.Target(os.fsencode(os.path.abspath(target)))
+        return _native.Target(registry, os.fsencode(os.path.abspath(target)))
     # A file may have changed since it was last read.
-    return _builtin(target) if target.isidentifier() else _native.Target(os.fsencode(target))
+    if target.isidentifier():
+        return _named(target, registry)
+    return _native.Target(registry, os.fsencode(target))
 
 
 def wrap_target(native: _native.Target) -> Target:

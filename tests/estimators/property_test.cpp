@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <random>
 
 namespace vcost::testing {
@@ -185,16 +186,24 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
           "[estimators]") {
   const Scale scale = GENERATE(Scale::Small, Scale::Extreme);
   QueryGenerator generator(Catch::rngSeed(), scale);
-  std::vector<Target> ipus(8, ipu2());
-  std::generate_n(std::back_inserter(ipus), 16, [&] { return generator.ipu(); });
-  std::vector<Target> gpus;
-  std::generate_n(std::back_inserter(gpus), 24, [&] { return generator.gpu(); });
+  std::map<std::string, std::vector<Target>> byExample{{"", std::vector(8, ipu2())}};
+  const auto generate = [&](std::string_view example, int count, auto make) {
+    std::generate_n(std::back_inserter(byExample[std::string(example)]), count, make);
+  };
+  generate("", 16, [&] { return generator.ipu(); });
+  generate(commands::kExampleGpu, 24, [&] { return generator.gpu(); });
+  generate("systolic", 8, [&] {
+    return builtins()
+        .target("systolic")
+        .with({{"rows", 1 + generator.below(65536)}, {"columns", 1 + generator.below(300)}});
+  });
   for (const std::string& family : builtins().families()) {
     const std::vector<std::string> names = builtins().vertices(family);
     std::string fault;
     for (int i = 0; i != kQueriesPerFamily && fault.empty(); ++i) {
       const VertexType vertex = withExampleProfiles().resolve(names[generator.below(names.size())]);
-      const std::vector<Target>& targets = vertex.runsOn() == RunsOn::Device ? gpus : ipus;
+      const std::vector<Target>& targets =
+          byExample.at(commands::exampleTarget(builtins(), vertex));
       const Target& target = targets[generator.below(targets.size())];
       const Fields fields = generator.fieldsFor(vertex);
       fault = faultOf(vertex, fields, target, scale);
@@ -206,7 +215,6 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
 }
 
 TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]") {
-  const Target gpu = Target::named(commands::kExampleGpu);
   for (const std::string& family : builtins().families()) {
     for (const std::string& name : builtins().vertices(family)) {
       INFO(name);
@@ -215,10 +223,11 @@ TEST_CASE("Every vertex is fully declared, and its examples run", "[estimators]"
       CHECK(vertex.family().runsOn.has_value());
       CHECK(!vertex.family().summary.empty());
       CHECK(vertex.family().parameters.size() == vertex.arguments().size());
+      const std::string machine = commands::exampleTarget(builtins(), vertex);
+      const Target target = machine.empty() ? ipu2() : builtins().target(machine);
       for (const Fields& fields : commands::exampleQueries(vertex)) {
-        INFO(commands::exampleCommand(vertex, fields));
-        const Result result =
-            vertex.estimate(fields, vertex.runsOn() == RunsOn::Device ? gpu : ipu2());
+        INFO(commands::exampleCommand(vertex, fields, machine));
+        const Result result = vertex.estimate(fields, target);
         CHECK((result.cycles > 0 || result.fidelity == Fidelity::Placeholder));
       }
     }

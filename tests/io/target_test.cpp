@@ -45,7 +45,7 @@ TEST_CASE("An architecture names its usual card, which is listed once", "[io]") 
   CHECK(commands::targetJson(Target::named(architecture)) ==
         commands::targetJson(Target::named(card)));
   CHECK(Target::named(card).architecture() == architecture);
-  const std::string listing = commands::builtinTargetsText();
+  const std::string listing = commands::namedTargetsText(builtins());
   CHECK(listing.find('\n' + card) == listing.rfind('\n' + card));
   CHECK(listing.find('\n' + architecture) == std::string::npos);
 }
@@ -70,7 +70,7 @@ TEST_CASE("An unknown or absurd key is named", "[io]") {
                                                 {"vectorWidth.half", 0},
                                                 {"vectorWidth.hal", 4},
                                                 {"assumeInterleavedMemory", 2},
-                                                {"extra.x", "y"},
+                                                {"extra.x", "\x1b"},
                                                 {"extra", 1},
                                                 {"name", ""},
                                                 {"name", "caf\xe9"},

@@ -16,7 +16,7 @@ Exit batch(const Invocation& invocation) {
 
   const bool strict = invocation.has("--strict");
   std::atomic<std::size_t> warned = 0;
-  const auto answerLine = [&, targets = chosenTargets(invocation),
+  const auto answerLine = [&, targets = chosenTargets(invocation, registry),
                            query = io::Query()](io::Json line, io::JsonWriter& result) mutable {
     io::readQuery(line, targets, query);
     const io::Answer answer = io::answer(registry, query, strict);

@@ -6,9 +6,13 @@ namespace vcost::cli {
 namespace {
 
 Exit describe(const Invocation& invocation) {
-  commands::Description description =
-      commands::describe(chosenRegistry(invocation), invocation.one("name"));
-  for (const char* flag : {"--plugin", "--estimators"}) {
+  const Registry registry = chosenRegistry(invocation);
+  std::optional<Target> target;
+  if (invocation.has("--target")) {
+    target = chosenTargets(invocation, registry).fallback();
+  }
+  commands::Description description = commands::describe(registry, invocation.one("name"), target);
+  for (const char* flag : {"--target", "--plugin", "--estimators"}) {
     for (const std::string& path : invocation.all(flag)) {
       description.addToExamples(flag, path);
     }

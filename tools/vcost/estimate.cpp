@@ -8,7 +8,7 @@ namespace {
 
 Exit estimate(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  const Target target = chosenTargets(invocation).fallback();
+  const Target target = chosenTargets(invocation, registry).fallback();
   const std::string vertex = invocation.one("vertex");
   io::Query query{vertex, &target, {}};
   for (const std::string& assignment : invocation.all("fields")) {

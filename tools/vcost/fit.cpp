@@ -7,7 +7,7 @@ namespace {
 
 Exit fitEstimators(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  io::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation, registry);
   const auto warn = [](const std::string& warning) { printMessage("warning", warning); };
   const calibration::Fits fits = commands::fit({invocation.one("file"), warn}, registry, targets);
   present(invocation, {{"--output", [&] { return formula::entriesJson(fits.entries); }}}, [&] {

@@ -8,7 +8,7 @@ namespace {
 
 Exit costGraph(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  io::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation, registry);
   Target target = targets.fallback();
   graph::Program program;
   io::readJsonFile(invocation.one("file"), [&](io::Json document) {

@@ -27,12 +27,13 @@ Exit costNetwork(const Invocation& invocation) {
     printMessage("usage", "--json and --csv both print to standard output; choose one");
     return Exit::BadUsage;
   }
+  const Registry registry = chosenRegistry(invocation);
   const commands::ModelRequest request{
       .path = invocation.one("file"),
       .bindings = parseBindings(invocation.all("--dim"), invocation.all("--input")),
-      .targets = changedTargets(invocation),
+      .targets = changedTargets(invocation, registry),
       .options = costOptions(invocation)};
-  const commands::NetworkReport costed = commands::runModel(chosenRegistry(invocation), request);
+  const commands::NetworkReport costed = commands::runModel(registry, request);
   for (const std::string& warning : costed.warnings) {
     printMessage("warning", warning);
   }

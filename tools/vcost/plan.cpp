@@ -30,7 +30,8 @@ Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
 }
 
 Exit planOne(std::string_view operation, const Invocation& invocation) {
-  const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
+  const Registry registry = chosenRegistry(invocation);
+  const planner::Planner planner(registry, chosenTargets(invocation, registry).fallback());
   const planner::Problem problem = parseProblem(operation, invocation.all("keys"));
   return presentPlan(invocation, planner, planner.plan(problem, searchOptions(invocation)));
 }
@@ -38,8 +39,8 @@ Exit planOne(std::string_view operation, const Invocation& invocation) {
 Exit planBatch(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   const planner::SearchOptions options = searchOptions(invocation);
-  const auto planLine = [&, targets = chosenTargets(invocation)](io::Json line,
-                                                                 io::JsonWriter& result) mutable {
+  const auto planLine = [&, targets = chosenTargets(invocation, registry)](
+                            io::Json line, io::JsonWriter& result) mutable {
     const planner::Problem problem = planner::readProblem(line);
     const planner::Planner planner(registry, targets.choose(line.find("target")));
     const planner::Plan plan = planner.plan(problem, options);
@@ -52,7 +53,8 @@ Exit planBatch(const Invocation& invocation) {
 }
 
 Exit planAgain(const Invocation& invocation) {
-  const planner::Planner planner(chosenRegistry(invocation), chosenTargets(invocation).fallback());
+  const Registry registry = chosenRegistry(invocation);
+  const planner::Planner planner(registry, chosenTargets(invocation, registry).fallback());
   planner::Plan plan;
   io::readJsonFile(invocation.one("file"),
                    [&](io::Json saved) { plan = planner::costSavedPlan(planner, saved); });

@@ -46,25 +46,27 @@ Registry chosenRegistry(const Invocation& invocation) {
   return registry;
 }
 
-Target loadTarget(const std::string& nameOrPath) { return xla::loadTargetOrDevice(nameOrPath); }
-
-io::TargetChooser chosenTargets(const Invocation& invocation) {
-  return io::TargetChooser(loadTarget(invocation.one("--target", "ipu2")),
-                           chosenSettings(invocation));
+Target loadTarget(const Registry& registry, const std::string& nameOrPath) {
+  return xla::loadTargetOrDevice(registry, nameOrPath);
 }
 
-std::vector<Target> namedTargets(const Invocation& invocation) {
+io::TargetChooser chosenTargets(const Invocation& invocation, const Registry& registry) {
+  return io::TargetChooser(loadTarget(registry, invocation.one("--target", "ipu2")),
+                           chosenSettings(invocation), registry);
+}
+
+std::vector<Target> namedTargets(const Invocation& invocation, const Registry& registry) {
   std::vector<Target> named;
   for (const std::string& given : invocation.all("--target")) {
     for (const std::string_view name : split(given, ',')) {
-      named.push_back(loadTarget(std::string(name)));
+      named.push_back(loadTarget(registry, std::string(name)));
     }
   }
-  return named.empty() ? std::vector{chosenTargets({}).fallback()} : named;
+  return named.empty() ? std::vector{chosenTargets({}, registry).fallback()} : named;
 }
 
-std::vector<Target> changedTargets(const Invocation& invocation) {
-  std::vector<Target> targets = namedTargets(invocation);
+std::vector<Target> changedTargets(const Invocation& invocation, const Registry& registry) {
+  std::vector<Target> targets = namedTargets(invocation, registry);
   for (Target& target : targets) {
     target = target.with(chosenSettings(invocation));
   }

@@ -15,15 +15,18 @@ enum class TargetCount : std::uint8_t { One, Several };
 /// Prints the warnings.
 [[nodiscard]] xla::Profiles loadProfiles(const std::vector<std::string>& paths);
 /// A built-in target, a target file or one of XLA's device descriptions.
-[[nodiscard]] Target loadTarget(const std::string& nameOrPath);
+[[nodiscard]] Target loadTarget(const Registry& registry, const std::string& nameOrPath);
 
 [[nodiscard]] Registry chosenRegistry(const Invocation& invocation);
 /// What `--target` and `--set` ask for.
-[[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation);
+[[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation,
+                                              const Registry& registry);
 /// Every `--target`, before `--set`.
-[[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation);
+[[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation,
+                                               const Registry& registry);
 /// The same after it.
-[[nodiscard]] std::vector<Target> changedTargets(const Invocation& invocation);
+[[nodiscard]] std::vector<Target> changedTargets(const Invocation& invocation,
+                                                 const Registry& registry);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
 /// Warns of a total that rests on a placeholder or, under `--strict`, refuses it.

@@ -6,13 +6,13 @@ namespace vcost::cli {
 namespace {
 
 Exit sweep(const Invocation& invocation) {
+  const Registry registry = chosenRegistry(invocation);
   commands::SweepRequest request{.vertex = invocation.one("vertex"),
                                  .fields = invocation.all("fields"),
-                                 .targets = namedTargets(invocation),
+                                 .targets = namedTargets(invocation, registry),
                                  .settings = invocation.all("--set"),
                                  .strict = invocation.has("--strict")};
   addLayouts(invocation, request.layouts);
-  const Registry registry = chosenRegistry(invocation);
   const std::string metric = invocation.one("--plot", "cycles");
   if (invocation.has("--svg")) {
     commands::checkPlot(commands::sweepAxes(registry, request), metric);

@@ -6,13 +6,14 @@ namespace vcost::cli {
 namespace {
 
 Exit showTargets(const Invocation& invocation) {
+  const Registry registry = chosenRegistry(invocation);
   const bool asJson = invocation.has("--json");
   if (!invocation.has("name") && !invocation.has("--target") && !invocation.has("--set")) {
-    print(asJson ? commands::builtinTargetsJson() : commands::builtinTargetsText());
+    print(asJson ? commands::namedTargetsJson(registry) : commands::namedTargetsText(registry));
     return Exit::Success;
   }
   const std::string name = invocation.one("name", invocation.one("--target", "ipu2"));
-  const Target target = loadTarget(name).with(chosenSettings(invocation));
+  const Target target = loadTarget(registry, name).with(chosenSettings(invocation));
   print(asJson ? commands::targetJson(target) : commands::targetText(target));
   return Exit::Success;
 }

@@ -12,7 +12,7 @@ Exit validate(const Invocation& invocation) {
     request.tolerance = commands::parseTolerance(invocation.one("--max-error"));
   }
   const Registry registry = chosenRegistry(invocation);
-  io::TargetChooser targets = chosenTargets(invocation);
+  io::TargetChooser targets = chosenTargets(invocation, registry);
   const auto [validation, errors] = commands::validate(request, registry, targets);
   print(invocation.has("--json") ? commands::validationJson(validation)
                                  : commands::validationText(validation));

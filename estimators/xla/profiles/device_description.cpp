@@ -142,10 +142,10 @@ Target loadDeviceDescription(const std::string& path) {
   }
 }
 
-Target loadTargetOrDevice(const std::string& nameOrPath) {
+Target loadTargetOrDevice(const Registry& registry, const std::string& nameOrPath) {
   return io::looksLikePath(nameOrPath) && mayDescribeDevice(nameOrPath)
              ? loadDeviceDescription(nameOrPath)
-             : io::loadByNameOrPath(nameOrPath);
+             : registry.target(nameOrPath);
 }
 
 } // namespace vcost::xla

@@ -69,6 +69,8 @@ struct Frame {
   RunsOn runsOn = RunsOn::Tile;
   Fidelity fidelity = Fidelity::Rough;
   bool doubtful = false;
+  /// Whether nothing has said what runs it, so that off an IPU the device does.
+  bool takesAnyUnit = false;
   /// The leading arguments as numbers, which spares a query the cache lines of their text.
   std::array<std::int64_t, kNumberedArguments> numbers{};
   const Argument* arguments = nullptr;

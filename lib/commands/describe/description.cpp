@@ -2,6 +2,7 @@
 
 #include "commands/describe/example.hpp"
 #include "core/argument_advice.hpp"
+#include "core/instance.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
 #include "render/table.hpp"
@@ -81,7 +82,8 @@ void Description::addToExamples(std::string_view flag, std::string_view value) {
   }
 }
 
-Description describe(const Registry& registry, std::string_view name) {
+Description describe(const Registry& registry, std::string_view name,
+                     const std::optional<Target>& target) {
   const VertexName typed = VertexName::parse(name);
   const std::vector<std::string> vertices = registry.vertices(typed.family);
   const bool namesVertex = !typed.arguments.empty() || vertices.empty();
@@ -92,7 +94,8 @@ Description describe(const Registry& registry, std::string_view name) {
   description.name = namesVertex ? vertex.name() : VertexName::parse(vertex.name()).family;
   description.summary = family.summary;
   description.module = vertex.module();
-  description.runsOn = vertex.runsOn();
+  const bool followsTarget = target && detail::Instance::of(vertex).frame.takesAnyUnit;
+  description.runsOn = followsTarget ? usualUnit(*target) : vertex.runsOn();
   description.fidelity = family.fidelity;
   description.parameters = parametersOf(registry, family, vertices);
   description.vertexCount = vertices.size();
@@ -106,7 +109,8 @@ Description describe(const Registry& registry, std::string_view name) {
     }
   }
   for (const Fields& fields : exampleQueries(vertex)) {
-    description.examples.push_back(exampleCommand(vertex, fields));
+    description.examples.push_back(
+        exampleCommand(vertex, fields, target ? "" : exampleTarget(registry, vertex)));
   }
   return description;
 }

@@ -45,7 +45,9 @@ struct Description {
 };
 
 /// `name` is a family, or one of its vertices.
-[[nodiscard]] Description describe(const Registry& registry, std::string_view name);
+/// With a `target`, the examples name none, and the caller adds it.
+[[nodiscard]] Description describe(const Registry& registry, std::string_view name,
+                                   const std::optional<Target>& target = {});
 
 [[nodiscard]] std::string descriptionText(const Description& description);
 [[nodiscard]] std::string descriptionJson(const Description& description);

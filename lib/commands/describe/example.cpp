@@ -1,6 +1,7 @@
 #include "commands/describe/example.hpp"
 
 #include "core/argument_advice.hpp"
+#include "core/machines.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -111,7 +112,18 @@ std::vector<Fields> exampleQueries(const VertexType& vertex) {
   return queries;
 }
 
-std::string exampleCommand(const VertexType& vertex, const Fields& fields) {
+std::string exampleTarget(const Registry& registry, const VertexType& vertex) {
+  const Machines machines(registry);
+  for (const Declared<Target>& added : machines.targets()) {
+    if (vertex.name().starts_with(added.value->kind() + "::")) {
+      return added.value->name();
+    }
+  }
+  return std::string(vertex.runsOn() == RunsOn::Device ? kExampleGpu : "");
+}
+
+std::string exampleCommand(const VertexType& vertex, const Fields& fields,
+                           std::string_view target) {
   const Arguments& arguments = vertex.arguments();
   std::string command = fmt::format("vcost estimate '{}{}'", vertex.family().name,
                                     arguments.empty() ? "" : briefly(arguments));
@@ -120,11 +132,11 @@ std::string exampleCommand(const VertexType& vertex, const Fields& fields) {
     command +=
         fmt::format(" {0}{1}={2}{0}", value.starts_with('[') ? "'" : "", field.name(), value);
   }
-  if (vertex.runsOn() == RunsOn::Device) {
-    command += fmt::format(" --target {}", kExampleGpu);
-    if (needsProfiles(vertex, fields)) {
-      command += fmt::format(" --profiles {}", kExampleProfiles);
-    }
+  if (!target.empty()) {
+    command += fmt::format(" --target {}", target);
+  }
+  if (vertex.runsOn() == RunsOn::Device && needsProfiles(vertex, fields)) {
+    command += fmt::format(" --profiles {}", kExampleProfiles);
   }
   return command;
 }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "vcost/family.hpp"
+
+namespace vcost::systolic {
+
+[[nodiscard]] Family matmulFamily();
+
+} // namespace vcost::systolic

@@ -1,0 +1,85 @@
+#include "core/builtin_kinds.hpp"
+#include "core/target_keys.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace vcost {
+namespace {
+
+using enum TargetKey::Domain;
+
+constexpr auto kGpuKeys = std::to_array<BuiltinKey<GpuTarget>>({
+    {"sms", "Streaming multiprocessors, or compute units", Whole, 1, 1 << 20, kRequired,
+     &GpuTarget::sms},
+    {"fpusPerSm", "32-bit floating-point units of each", Whole, 1, 1 << 16, kRequired,
+     &GpuTarget::fpusPerSm},
+    {"threadsPerSm", "Most threads resident on each", Whole, 1, 1 << 20, 2048,
+     &GpuTarget::threadsPerSm},
+    {"warpSize", "Threads that run in step", Whole, 1, 1024, 32, &GpuTarget::warpSize},
+    {"memoryBytes", "Device memory; 0 if unknown", Whole, 0, 1e15, 0, &GpuTarget::memoryBytes},
+    {"memoryBytesPerSecond", "Its bandwidth", Whole, 1e8, 1e15, kRequired,
+     &GpuTarget::memoryBytesPerSecond},
+    {"l2Bytes", "Second-level cache", Whole, 1024, 1e12, kRequired, &GpuTarget::l2Bytes},
+    {"l1BytesPerSm", "First-level cache that a kernel can count on", Whole, 1, 1e9, 2048,
+     &GpuTarget::l1BytesPerSm},
+    {"dramTransferBytes", "One transfer from memory to the cache", Whole, 1, 4096, 64,
+     &GpuTarget::dramTransferBytes},
+    {"bytesPerBlockCycle", "What one block of threads can read in a cycle", Whole, 1, 4096, 32,
+     &GpuTarget::bytesPerBlockCycle},
+    {"launchNanoseconds", "Launching a kernel", Whole, 0, 1e9, 1000, &GpuTarget::launchNanoseconds},
+    {kMatrixRateGroup, "Peak of the matrix units for a type of input", Real, 1e8, 1e19},
+});
+
+Settings deriveForGpu(const Target& target) {
+  const GpuTarget& gpu = target.gpu();
+  Settings derived{
+      {"cores", fmt::format("{} SMs", gpu.sms.value())},
+      {"vectorFlopsPerSecond", 2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz()}};
+  if (const std::optional<double> rate = gpu.matrixRate("f32"); rate && takesF32AsTf32(target)) {
+    derived.emplace_back(keyFor(kMatrixRateGroup, Element::Tf32), *rate);
+  }
+  return derived;
+}
+
+} // namespace
+
+MachineKind gpuKind() {
+  std::vector<TargetKey> keys = declarationsOf(kGpuKeys);
+  keys.insert(
+      keys.begin(),
+      TargetKey(Text, "card", "The product, where profiles tell apart those of one architecture")
+          .optional());
+  keys.push_back(linkKey());
+  keys.emplace_back(Any, "calibration.", "A figure that was fitted to this card's kernels");
+  return {std::string(kGpuKind), std::move(keys), deriveForGpu};
+}
+
+GpuTarget gpuOf(const Target& target) {
+  auto gpu = membersOf(kGpuKeys, target);
+  for (const Setting& setting : target.settings()) {
+    if (setting.key.starts_with(kMatrixRateGroup)) {
+      gpu.matrixFlopsPerSecond.push_back(
+          {setting.key.substr(kMatrixRateGroup.size()), setting.number});
+    }
+  }
+  return gpu;
+}
+
+bool takesF32AsTf32(const Target& target) {
+  return target.kind() == kGpuKind && target.architecture().starts_with("sm_");
+}
+
+std::optional<double> GpuTarget::matrixRate(std::string_view type) const {
+  // The formats of one width (f8e4m3fn, f8e5m2) share a rate.
+  const std::string_view width = type.substr(0, type.find('e'));
+  for (const MatrixRate& rate : matrixFlopsPerSecond) {
+    if (rate.type == width) {
+      return rate.flopsPerSecond;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace vcost

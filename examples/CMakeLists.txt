@@ -10,6 +10,8 @@ set_tests_properties(
   example.plugin.linked example.plugin.loaded
   PROPERTIES PASS_REGULAR_EXPRESSION "^Clip<half>: 580 cycles, from acme\n[^\n]*: 1500 cycles, from acme\n$")
 
+add_subdirectory(machine)
+
 add_subdirectory(poplar_estimators)
 add_test(NAME example.poplar_estimators COMMAND poplar_estimators)
 set_tests_properties(example.poplar_estimators PROPERTIES PASS_REGULAR_EXPRESSION "Rotary: 988 cycles")

@@ -42,3 +42,11 @@ def test_a_missing_file_is_an_error(registry, tmp_path, error_of):
     for load in (registry.load_plugin, registry.load_estimators, vcost.Target):
         assert error_of(load, missing).code == "io"
     assert error_of(vcost.Registry, profiles=missing).code == "io"
+
+
+def test_a_modules_target_is_named_like_any_other():
+    small = vcost.Target("systolic", rows=12, columns=14, dataflow="is", extra={"banks": [1, 2]})
+    assert small["extra.banks"] == [1, 2]
+    assert small in {small}
+    assert vcost.estimate("systolic::Matmul<s8>", m=85, n=50, k=95, target=small).cycles == 4816
+    assert vcost.Registry().target("systolic", rows=8)["rows"] == 8

@@ -109,6 +109,17 @@ TEST_CASE("A plug-in that fails half way is undone", "[plugin]") {
   CHECK(mentions(error, cause));
 }
 
+TEST_CASE("A plug-in brings a kind of machine, and a target of it", "[plugin]") {
+  const std::string plugin = " --plugin '" + pluginPath("vpu") + "'";
+  const std::string estimate = "vcost estimate 'vpu::Matmul<half>' m=2 n=600 k=5 --target vpu256";
+  CHECK(shell(estimate + plugin).out == "42 cycles, 12000 flops\n"); // 12 + 2 * 5 * 3
+  CHECK(contains(shell(estimate + " --set lanes=100" + plugin).err, "a power of two"));
+  CHECK(contains(shell("vcost targets vpu256" + plugin).out, "Multiply-adds in a cycle"));
+  const std::string line = R"({"vertex":"vpu::Matmul<s8>","fields":{"m":2,"n":600,"k":5},)"
+                           R"("target":{"kind":"vpu","clockHz":1e9,"lanes":512}})";
+  CHECK(contains(shell("echo '" + line + "' | vcost batch -" + plugin).out, R"("cycles":32,)"));
+}
+
 TEST_CASE("--plugin may be repeated, and a bare name is a file in the current folder", "[plugin]") {
   const std::string inFixtures = "cd '" VCOST_PLUGIN_FIXTURES "' && vcost ";
   CHECK(shell(inFixtures + "estimate 'Clip<half>' data=1024 --plugin acme.so").out ==

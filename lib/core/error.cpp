@@ -1,5 +1,6 @@
 #include "vcost/error.hpp"
 
+#include "core/text.hpp"
 #include "vcost/count.hpp"
 #include "vcost/list.hpp"
 
@@ -46,7 +47,7 @@ std::string_view spelling(ErrorCode code) {
 }
 
 Error::Error(ErrorCode code, const std::string& message, std::string_view field)
-    : std::runtime_error(message), code_(code), field_(field) {}
+    : std::runtime_error(printable(message)), code_(code), field_(field) {}
 
 Error Error::within(std::string_view context) const {
   return {code_, fmt::format("{}: {}", context, what()), field_};

@@ -2,9 +2,12 @@
 
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <numeric>
 #include <utility>
 
@@ -18,6 +21,16 @@ char lower(char letter) {
 }
 
 bool continuesUtf8(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
+/// The characters that drive a terminal, break a line, turn the direction of the text around them
+/// or are no part of XML.
+constexpr std::array<std::pair<char32_t, char32_t>, 7> kUnprintable{{{0x00, 0x1f},
+                                                                     {0x7f, 0x9f},
+                                                                     {0x061c, 0x061c},
+                                                                     {0x200e, 0x200f},
+                                                                     {0x2028, 0x202e},
+                                                                     {0x2066, 0x2069},
+                                                                     {0xfffe, 0xffff}}};
 
 /// Insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t editDistance(std::string_view a, std::string_view b) {
@@ -83,17 +96,51 @@ std::string_view unqualified(std::string_view name) {
   return colons == std::string_view::npos ? name : name.substr(colons + 2);
 }
 
+Character firstCharacter(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  const char* end = text.data();
+  const char32_t code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+  if (!utf::is_valid_codepoint(code)) {
+    return {static_cast<unsigned char>(text.front()), 1, false, false};
+  }
+  const auto holds = [&](const auto& range) { return code >= range.first && code <= range.second; };
+  return {code, static_cast<std::size_t>(end - text.data()), true,
+          std::none_of(kUnprintable.begin(), kUnprintable.end(), holds)};
+}
+
 std::string printable(std::string_view text) {
-  std::string result;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < 0x20 || byte == 0x7f) {
-      result += fmt::format("\\x{:02x}", byte);
+  const auto isPlain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  std::string result(text.begin(), std::find_if_not(text.begin(), text.end(), isPlain));
+  text.remove_prefix(result.size());
+  while (!text.empty()) {
+    const Character next = firstCharacter(text);
+    if (next.isPrintable) {
+      result += text.substr(0, next.length);
+    } else if (next.length == 1) {
+      result += fmt::format("\\x{:02x}", std::uint32_t{next.code});
     } else {
-      result += letter;
+      result += fmt::format("\\u{:04x}", std::uint32_t{next.code});
     }
+    text.remove_prefix(next.length);
   }
   return result;
+}
+
+std::string shellWord(std::string_view text) {
+  constexpr std::string_view kHarmless = "abcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+  if (!text.empty() && lowercase(text).find_first_not_of(kHarmless) == std::string::npos) {
+    return std::string(text);
+  }
+  const bool needsEscapes = printable(text) != text;
+  std::string word = needsEscapes ? "$'" : "'";
+  for (const char letter : text) {
+    if (needsEscapes && (letter < ' ' || letter > '~' || letter == '\'' || letter == '\\')) {
+      word += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+    } else {
+      word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+    }
+  }
+  return word + '\'';
 }
 
 std::string inQuotes(std::string_view text) {

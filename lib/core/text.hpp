@@ -18,8 +18,22 @@ namespace vcost {
 /// What follows the last "::".
 [[nodiscard]] std::string_view unqualified(std::string_view name);
 
-/// `text` with its control characters escaped, so that it cannot drive a terminal.
+/// A character of UTF-8 or, unless `isValid`, one stray byte.
+struct Character {
+  char32_t code = 0;
+  std::size_t length = 1;
+  bool isValid = true;
+  bool isPrintable = true;
+};
+
+/// `text` must not be empty.
+[[nodiscard]] Character firstCharacter(std::string_view text);
+
+/// `text` with stray bytes, control characters and changes of direction escaped, so that it can
+/// neither drive a terminal nor disguise what stands beside it.
 [[nodiscard]] std::string printable(std::string_view text);
+/// `text` as one printable word of a command that a user may paste into a shell.
+[[nodiscard]] std::string shellWord(std::string_view text);
 /// A user's text in quotes, fit for a message: printable, and cut if long.
 [[nodiscard]] std::string inQuotes(std::string_view text);
 

@@ -1,16 +1,17 @@
 #include "io/csv_writer.hpp"
 
+#include "core/text.hpp"
 #include "io/json.hpp"
 
 namespace vcost::io {
 
 std::string csvRecord(const std::vector<std::string>& cells) {
   std::string record;
-  for (const std::string& cell : cells) {
-    const bool looksLikeFormula = cell.find_first_of("=+-@\t\r") == 0 && !parseNumber(cell);
-    const std::string_view quote =
-        cell.find_first_of(",;\"\t\r\n") == std::string::npos ? "" : "\"";
-    record.append(&cell == cells.data() ? "" : ",")
+  for (const std::string& given : cells) {
+    const std::string cell = printable(given);
+    const bool looksLikeFormula = trimmed(cell).find_first_of("=+-@") == 0 && !parseNumber(cell);
+    const std::string_view quote = cell.find_first_of(",;\"") == std::string::npos ? "" : "\"";
+    record.append(&given == cells.data() ? "" : ",")
         .append(quote)
         .append(looksLikeFormula ? "'" : "");
     for (const char letter : cell) {

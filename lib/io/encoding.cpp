@@ -1,8 +1,8 @@
 #include "io/encoding.hpp"
 
+#include "core/text.hpp"
 #include "vcost/error.hpp"
 
-#include <boost/locale/utf.hpp>
 #include <iconv.h>
 
 #include <array>
@@ -43,24 +43,17 @@ bool alternatesWithZeros(std::string_view start) {
 
 } // namespace
 
-std::size_t utf8SequenceLength(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  const char* end = text.data();
-  const utf::code_point point = utf::utf_traits<char>::decode(end, text.data() + text.size());
-  return utf::is_valid_codepoint(point) ? static_cast<std::size_t>(end - text.data()) : 0;
-}
-
 std::string validUtf8(std::string text) {
   const std::string_view bytes = text;
   std::string mended;
   std::size_t done = 0;
   for (std::size_t at = 0; at != bytes.size();) {
-    const std::size_t length = (bytes[at] & 0x80) == 0 ? 1 : utf8SequenceLength(bytes.substr(at));
-    if (length == 0) {
+    const Character next = (bytes[at] & 0x80) == 0 ? Character() : firstCharacter(bytes.substr(at));
+    if (!next.isValid) {
       mended.append(bytes.substr(done, at - done)).append(kReplacementCharacter);
-      done = ++at;
+      done = at + 1;
     }
-    at += length;
+    at += next.length;
   }
   return done == 0 ? std::move(text) : std::move(mended.append(bytes.substr(done)));
 }

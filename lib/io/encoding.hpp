@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,9 +8,6 @@ namespace vcost::io {
 
 /// U+FFFD, which stands for bytes that are no character.
 inline constexpr std::string_view kReplacementCharacter = "\ufffd";
-
-/// The length of the UTF-8 sequence that `text` starts with; zero if it is not a valid one.
-[[nodiscard]] std::size_t utf8SequenceLength(std::string_view text);
 
 /// `text` with each byte that is not UTF-8 replaced.
 [[nodiscard]] std::string validUtf8(std::string text);

@@ -1,10 +1,9 @@
 #include "io/json_writer.hpp"
 
-#include "io/encoding.hpp"
+#include "core/text.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -16,14 +15,15 @@ namespace vcost::io {
 namespace {
 
 bool isPlain(char letter) {
-  return letter >= ' ' && letter != '"' && letter != '\\' && (letter & 0x80) == 0;
+  return letter >= ' ' && letter != '"' && letter != '\\' && letter <= '~';
 }
 
 /// Whether any of eight bytes is a control, a quote, a backslash or beyond ASCII.
 bool needsCare(std::uint64_t bytes) {
   constexpr std::uint64_t kEach = 0x0101010101010101;
-  // Subtracting sets the top bit of a byte that is too small.
-  const std::uint64_t suspects = bytes | (bytes - kEach * ' ') | ((bytes ^ (kEach * '"')) - kEach) |
+  // Subtracting sets the top bit of a byte that is too small, and adding that of DEL.
+  const std::uint64_t suspects = bytes | (bytes + kEach) | (bytes - kEach * ' ') |
+                                 ((bytes ^ (kEach * '"')) - kEach) |
                                  ((bytes ^ (kEach * '\\')) - kEach);
   return (suspects & (kEach * 0x80)) != 0;
 }
@@ -50,17 +50,13 @@ void appendEscaped(std::string& out, std::string_view text) {
     if (text.empty()) {
       return;
     }
-    const std::size_t length = utf8SequenceLength(text);
-    if (length == 0) {
-      out += "\\ufffd";
-    } else if (length > 1) {
-      out.append(text.substr(0, length));
-    } else if (text[0] == '"' || text[0] == '\\') {
-      out.append({'\\', text[0]});
+    const Character next = firstCharacter(text);
+    if (!next.isPrintable) {
+      out += fmt::format("\\u{:04x}", next.isValid ? std::uint32_t{next.code} : 0xfffdU);
     } else {
-      out += fmt::format("\\u{:04x}", static_cast<int>(text[0]));
+      out.append(next.length == 1 ? "\\" : "").append(text.substr(0, next.length));
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(next.length);
   }
 }
 

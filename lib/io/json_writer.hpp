@@ -21,7 +21,7 @@ public:
   JsonWriter& endArray() { return close(']'); }
   JsonWriter& key(std::string_view name);
 
-  /// Bytes that are not UTF-8 become U+FFFD.
+  /// Bytes that are not UTF-8 become U+FFFD, and what is not printable is escaped.
   JsonWriter& value(std::string_view text);
   JsonWriter& value(const char* text) { return value(std::string_view(text)); }
   /// A number that is not finite becomes null.

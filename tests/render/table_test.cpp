@@ -18,7 +18,7 @@ TEST_CASE("A wide character takes two columns, and a combining one none", "[rend
   table.add({"卷积", "1"});
   table.add({"e\u0301", "2"});
   table.add({"\xff", "3"});
-  CHECK(table.text() == "卷积  1\ne\u0301     2\n\xff     3\n");
+  CHECK(table.text() == "卷积  1\ne\u0301     2\n\\xff  3\n");
 }
 
 TEST_CASE("Amounts take an SI prefix", "[render]") {

@@ -16,8 +16,8 @@ Outcome shell(const TemporaryFolder& folder, std::string_view command) {
                   VCOST_PROGRAM_FOLDER, scratch.file("script", command), scratch.path("out"),
                   scratch.path("err"));
   const int status = std::system(line.c_str()); // NOLINT(concurrency-mt-unsafe): one thread
-  return {WEXITSTATUS(status), io::readText(scratch.path("out")),
-          io::readText(scratch.path("err"))};
+  return {WEXITSTATUS(status), io::readBytes(scratch.path("out"), io::kLargestTextFile),
+          io::readBytes(scratch.path("err"), io::kLargestTextFile)};
 }
 
 Outcome shell(std::string_view command) { return shell(TemporaryFolder(), command); }

@@ -73,12 +73,8 @@ std::string Description::Field::prose() const {
 }
 
 void Description::addToExamples(std::string_view flag, std::string_view value) {
-  std::string quoted;
-  for (const char letter : value) {
-    quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  }
   for (std::string& example : examples) {
-    example += fmt::format(" {} '{}'", flag, quoted);
+    example += fmt::format(" {} {}", flag, shellWord(value));
   }
 }
 
@@ -141,11 +137,12 @@ std::string descriptionText(const Description& description) {
   }
   const std::string parametersTitle = fmt::format(
       "Template parameters ({} combinations; `vcost list` shows them)", description.vertexCount);
-  const std::string fieldsTitle =
-      description.fieldsOf.empty()
-          ? "Fields"
-          : fmt::format("Fields of {} (they depend on the arguments)", description.fieldsOf);
-  return description.name + '\n' + head.text() + section(parametersTitle, parameters.text()) +
+  const std::string fieldsTitle = description.fieldsOf.empty()
+                                      ? "Fields"
+                                      : fmt::format("Fields of {} (they depend on the arguments)",
+                                                    printable(description.fieldsOf));
+  return printable(description.name) + '\n' + head.text() +
+         section(parametersTitle, parameters.text()) +
          section(fieldsTitle, description.fields ? fields.text()
                                                  : "  Not declared: they are checked as read.\n") +
          section("Known slips", slips.text()) + section("Example", examples);

@@ -128,9 +128,7 @@ std::string exampleCommand(const VertexType& vertex, const Fields& fields,
   std::string command = fmt::format("vcost estimate '{}{}'", vertex.family().name,
                                     arguments.empty() ? "" : briefly(arguments));
   for (const Field& field : fields) {
-    const std::string value = field.view().text();
-    command +=
-        fmt::format(" {0}{1}={2}{0}", value.starts_with('[') ? "'" : "", field.name(), value);
+    command += ' ' + shellWord(field.name() + '=' + field.view().text());
   }
   if (!target.empty()) {
     command += fmt::format(" --target {}", target);

@@ -1,5 +1,6 @@
 #include "commands/graph/graph_report.hpp"
 
+#include "core/text.hpp"
 #include "io/json_writer.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
@@ -36,7 +37,7 @@ std::string graphText(const graph::ProgramCost& cost, const Target& target) {
   }
   return fmt::format("{} cycles, {} flops, {} on {}\n\n{}\n{}\n{}", cost.cycles, cost.flops,
                      render::withPrefix(static_cast<double>(cost.cycles) / target.clockHz(), "s"),
-                     target.name(), steps.text(), vertices.text(), fidelities.text());
+                     printable(target.name()), steps.text(), vertices.text(), fidelities.text());
 }
 
 std::string graphJson(const graph::ProgramCost& cost, const Target& target) {

@@ -123,11 +123,11 @@ refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
       if (symbol.empty()) {
         needsWholeShape = needsWholeShape || !fixedExtent(dimension);
       } else if ((found == known.end() || !found->second) && named.insert(symbol).second) {
-        flags.push_back(fmt::format("--dim {}=N", printable(symbol)));
+        flags.push_back("--dim " + shellWord(symbol + "=N"));
       }
     }
     if (needsWholeShape) {
-      flags.push_back(fmt::format("--input {}=NxN...", printable(input->name())));
+      flags.push_back("--input " + shellWord(input->name() + "=NxN..."));
     }
   }
   const onnx::ValueInfoProto& first = *open.front();

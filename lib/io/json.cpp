@@ -1,7 +1,6 @@
 #include "io/json.hpp"
 
 #include "core/text.hpp"
-#include "io/file.hpp"
 #include "io/json_writer.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -172,15 +171,6 @@ void Json::reject(std::string_view expectation) const {
                           key().empty() ? "the document" : inQuotes(key()),
                           quoted.substr(1, quoted.size() - 2), expectation),
               key());
-}
-
-void readJsonFile(const std::string& path, const std::function<void(Json)>& read) {
-  const std::string text = readText(path);
-  try {
-    read(JsonParser().parse(text));
-  } catch (const Error& error) {
-    throw error.within(path);
-  }
 }
 
 std::uint64_t checkVersion(Json document, std::uint64_t newest) {

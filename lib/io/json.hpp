@@ -3,6 +3,7 @@
 // Boost.JSON parses, but the tree is our own: its tree keeps the last of a repeated key, rounds a
 // count such as 1.8e19, and takes several times the memory and the allocations for each line.
 
+#include "io/file.hpp"
 #include "vcost/error.hpp"
 #include "vcost/value.hpp"
 
@@ -137,8 +138,15 @@ private:
   std::unique_ptr<State> state_;
 };
 
-/// Passes the document in a file to `read`. Any error gets the path.
-void readJsonFile(const std::string& path, const std::function<void(Json)>& read);
+/// What `read` makes of the document in a file. Any error gets the path.
+template <typename Read> auto readJsonFile(const std::string& path, const Read& read) {
+  const std::string text = readText(path);
+  try {
+    return read(JsonParser().parse(text));
+  } catch (const Error& error) {
+    throw error.within(path);
+  }
+}
 
 /// Reads a number written as in JSON. Whole numbers are exact: 1e3 and 1000.0 are 1000.
 [[nodiscard]] std::optional<ValueView> parseNumber(std::string_view text);

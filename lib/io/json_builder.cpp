@@ -25,6 +25,20 @@ JsonBuilder& JsonBuilder::scalar(const ValueView& value) {
   return add(JsonKind::Number, text_.numbers.size() - 1, 0);
 }
 
+JsonBuilder& JsonBuilder::value(const ValueView& field) {
+  if (field.kind() != ValueView::Kind::List && field.kind() != ValueView::Kind::Rows) {
+    return scalar(field);
+  }
+  beginArray();
+  for (const Count element : field.list()) {
+    scalar(element);
+  }
+  for (const List row : field.rows()) {
+    value(row);
+  }
+  return endArray();
+}
+
 JsonBuilder& JsonBuilder::copy(Json value) {
   const bool isObject = value.is(JsonKind::Object);
   if (!isObject && !value.is(JsonKind::Array)) {

@@ -23,6 +23,8 @@ public:
   JsonBuilder& text(std::string_view contents);
   /// A number, a boolean or, if it is Absent, null.
   JsonBuilder& scalar(const ValueView& value);
+  /// The same, or the list or lists that it holds.
+  JsonBuilder& value(const ValueView& field);
   JsonBuilder& copy(Json value);
 
   /// Valid until this builder changes or moves.

@@ -46,4 +46,10 @@ Target TargetChooser::build(Json target) const {
   return target.find("kind") ? machines_.make(own) : fallback_.with(own);
 }
 
+Target TargetOverride::applyTo(std::optional<Json> stored, const Machines& machines) const {
+  return machines.change(target ? *target
+                                : TargetChooser(Target::named("ipu2"), {}, machines).choose(stored),
+                         changes);
+}
+
 } // namespace vcost::io

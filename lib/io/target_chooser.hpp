@@ -32,4 +32,14 @@ private:
   std::unordered_map<std::string, Target> bySpelling_;
 };
 
+/// What a user asks for when a file holds a target of its own.
+struct TargetOverride {
+  /// Takes the place of the file's.
+  std::optional<Target> target{};
+  Settings changes{};
+
+  /// `stored` is as in a query; without one, it is ipu2.
+  [[nodiscard]] Target applyTo(std::optional<Json> stored, const Machines& machines) const;
+};
+
 } // namespace vcost::io

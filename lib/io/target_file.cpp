@@ -174,6 +174,8 @@ Settings readSettings(Json object) {
   return settings;
 }
 
+void readSetting(Json value, Settings& into) { flatten(value, std::string(value.key()), into); }
+
 Setting parseSetting(std::string_view assignment) {
   const auto [key, text] = io::splitAssignment(assignment);
   if (equalsIgnoringCase(text, "true") || equalsIgnoringCase(text, "false")) {

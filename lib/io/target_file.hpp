@@ -13,6 +13,9 @@ namespace vcost::io {
 /// The keys of a target object, less "version", "base" and "note". Nested objects give dotted keys.
 [[nodiscard]] Settings readSettings(Json object);
 
+/// Adds one member of such an object, under its own key.
+void readSetting(Json value, Settings& into);
+
 /// Reads "key=value" as `--set` takes it.
 [[nodiscard]] Setting parseSetting(std::string_view assignment);
 

@@ -1,6 +1,6 @@
 #include "commands/model/network_report.hpp"
 #include "commands/model/request.hpp"
-#include "commands/plan.hpp"
+#include "commands/plan/report.hpp"
 #include "gil.hpp"
 #include "io/file.hpp"
 #include "io/query.hpp"
@@ -25,7 +25,7 @@ std::string planAsJson(const Registry& registry, const Target& target, const py:
   std::string text;
   withoutGil([&] {
     const planner::Planner planner(registry, target);
-    text = commands::planJson(planner, planner.plan(problem, {top, useBounds}));
+    text = commands::planJson(planner.plan(problem, {top, useBounds}), target);
   });
   return text;
 }

@@ -15,12 +15,7 @@ void addSetting(Settings& settings, const std::string& key, py::handle value) {
     settings.push_back(io::parseSetting(key + '=' + textOf(value)));
     return;
   }
-  const io::JsonBuilder given = toDocument(key, value);
-  io::JsonBuilder object;
-  object.beginObject().key(key).copy(given.root()).endObject();
-  for (Setting& setting : io::readSettings(object.root())) {
-    settings.push_back(std::move(setting));
-  }
+  io::readSetting(toDocument(key, value).root(), settings);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
+#include "commands/plan/plan_sweep.hpp"
 #include "support/testing.hpp"
 #include "words/network.hpp"
-#include "words/problem.hpp"
+#include "words/sweeps.hpp"
 
 namespace vcost::testing {
 namespace {
@@ -17,8 +18,10 @@ TEST_CASE("Bindings are read from text, or refused with an example", "[cli]") {
 
 TEST_CASE("A problem is read from words, with lists in any spelling", "[cli]") {
   const std::string field = GENERATE("field=8x12", "field=8,12", "field=[8, 12]");
-  const planner::Problem problem = cli::parseProblem(
-      "conv", {field, "kernel=3", "inChannels=1e2", "outChannels=4", "passes=forward,update"});
+  cli::GridReader reader({ipu2()}, {}, 1);
+  cli::addProblemKeys(
+      reader, {field, "kernel=3", "inChannels=1e2", "outChannels=4", "passes=forward,update"});
+  const planner::Problem problem = commands::problemOf("conv", reader.grid().firstValues());
   const auto& conv = std::get<planner::Convolution>(problem.operation);
   CHECK(conv.field == std::vector<std::uint64_t>{8, 12});
   CHECK(conv.kernel == std::vector<std::uint64_t>{3, 3});

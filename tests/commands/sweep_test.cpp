@@ -1,18 +1,31 @@
-#include "commands/sweep/sweep.hpp"
+#include "commands/sweep.hpp"
 
-#include "commands/sweep/sweep_report.hpp"
+#include "commands/grid/report.hpp"
+#include "commands/plan/plan_sweep.hpp"
 #include "io/csv_writer.hpp"
 #include "support/shell.hpp"
+#include "words/sweeps.hpp"
 
 namespace vcost::testing {
 namespace {
 
-commands::Sweep sweepOf(std::vector<std::string> fields, std::vector<std::string> settings = {},
-                        std::string vertex = "NonLinearity1D<half,SWISH>") {
-  return commands::runSweep(builtins(), {.vertex = std::move(vertex),
-                                         .fields = std::move(fields),
-                                         .targets = {ipu2()},
-                                         .settings = std::move(settings)});
+commands::Sweep sweepOf(const std::vector<std::string>& fields,
+                        const std::vector<std::string>& settings = {},
+                        const std::string& vertex = "NonLinearity1D<half,SWISH>") {
+  cli::GridReader reader({ipu2()}, settings, commands::Grid().mostPoints);
+  cli::addFields(reader, builtins().resolve(vertex), fields);
+  return commands::runSweep(builtins(), {vertex, reader.grid()});
+}
+
+commands::Sweep plansOf(const std::string& operation, const std::vector<std::string>& keys,
+                        const std::vector<std::string>& settings) {
+  cli::GridReader reader({ipu2()}, settings, commands::kMostPlansSwept);
+  cli::addProblemKeys(reader, keys);
+  return commands::sweepPlans(builtins(), {operation, reader.grid()});
+}
+
+std::uint64_t cyclesAt(const commands::Sweep& sweep, std::size_t point) {
+  return std::get<std::uint64_t>(sweep.points.at(point).cells.at(0));
 }
 
 TEST_CASE("A range includes its end and cannot wrap", "[commands]") {
@@ -22,21 +35,27 @@ TEST_CASE("A range includes its end and cannot wrap", "[commands]") {
        {"data=1:1e2:x10", {"1", "10", "100"}},
        {"data=8, 2", {"8", "2"}},
        {"data=1:18446744073709551615:x4294967296", {"1", "4294967296"}}}));
-  CHECK(sweepOf({range}).axes.at(0).labels == labels);
+  const commands::Axis axis = sweepOf({range}).axes.at(0);
+  REQUIRE(axis.size() == labels.size());
+  for (std::size_t i = 0; i != axis.size(); ++i) {
+    CHECK(axis.label(i) == labels[i]);
+  }
 }
 
 TEST_CASE("Each point of a sweep is the estimate at its coordinates", "[commands]") {
   const commands::Sweep sweep = sweepOf({"data=100:300:100"}, {"workerContexts=4,8", "tiles=2"},
                                         "NonLinearity1D<float,SWISH>");
   REQUIRE(sweep.points.size() == 6);
-  CHECK(sweep.constants == std::vector<std::string>{"target=ipu2", "tiles=2"});
+  CHECK(sweep.constants == std::vector<commands::Sweep::Named>{{"target", "ipu2"}, {"tiles", "2"}});
   for (std::size_t i = 0; i != 6; ++i) {
-    CHECK(sweep.points[i].result ==
-          builtins().estimate(sweep.vertex, {{"data", 100 * (1 + i % 3)}},
-                              ipu2().with({{"workerContexts", i < 3 ? 4 : 8}})));
+    CHECK(cyclesAt(sweep, i) == builtins()
+                                    .estimate("NonLinearity1D<float,SWISH>",
+                                              {{"data", 100 * (1 + i % 3)}},
+                                              ipu2().with({{"workerContexts", i < 3 ? 4 : 8}}))
+                                    .cycles);
   }
-  CHECK(sweepOf({"data=7:8"}, {}, "NonLinearity2D<half,SWISH>").points.at(1).result ==
-        builtins().estimate("NonLinearity2D<half,SWISH>", {{"data", {8}}}, ipu2()));
+  CHECK(cyclesAt(sweepOf({"data=7:8"}, {}, "NonLinearity2D<half,SWISH>"), 1) ==
+        builtins().estimate("NonLinearity2D<half,SWISH>", {{"data", {8}}}, ipu2()).cycles);
 }
 
 TEST_CASE("A bad sweep says why", "[commands]") {
@@ -49,31 +68,80 @@ TEST_CASE("A bad sweep says why", "[commands]") {
                                                 {"data=1-10", "FIRST:LAST"},
                                                 {"data=1..10", "FIRST:LAST"},
                                                 {"data=0:1e18", "at most"},
+                                                {"data=1,024", "thousands separators"},
                                                 {"date=1:2", "at date=1: "}}));
   const std::vector<std::string> fields{range};
   CHECK(mentions(errorOf([&] { sweepOf(fields); }), cause));
 }
 
 TEST_CASE("A sweep that is too large is refused before its other ranges are read", "[commands]") {
-  CHECK(errorOf([] { sweepOf({"data=9:1", "a=1:1001", "b=1:1000"}); }).code() == ErrorCode::Limit);
+  CHECK(errorOf([] { sweepOf({"a=1:1001", "b=1:1000", "data=9:1"}); }).code() == ErrorCode::Limit);
+}
+
+TEST_CASE("The last --set of a key stands, and a field is given once", "[commands]") {
+  CHECK(sweepOf({"data=8"}, {"workerContexts=4,8", "workerContexts=2"}).points.size() == 1);
+  CHECK(mentions(errorOf([] { sweepOf({"data=1:2", "data=8"}); }), "'data' is given twice"));
 }
 
 TEST_CASE("A plot has labelled axes and a line for each combination", "[commands]") {
   const std::string svg =
-      commands::sweepSvg(sweepOf({"data=1:64"}, {"workerContexts=4,6"}), "cycles");
+      commands::sweepSvg(sweepOf({"data=1:64"}, {"workerContexts=4,6"}), {"cycles"});
   for (const char* text :
        {">data</text>", ">cycles</text>", ">workerContexts=6</text>", "1D&#60;half"}) {
     CHECK(contains(svg, text));
   }
   CHECK_FALSE(contains(svg, "nan"));
   CHECK(mentions(
-      errorOf([] { static_cast<void>(commands::sweepSvg(sweepOf({"data=1"}), "cycles")); }),
+      errorOf([] { static_cast<void>(commands::sweepSvg(sweepOf({"data=1"}), {"cycles"})); }),
       "range"));
 }
 
 TEST_CASE("CSV cells stay text in a spreadsheet", "[commands]") {
   CHECK(io::csvRecord({"a<b,c>", "say \"x\"", "=1+1", "-3", ""}) ==
         "\"a<b,c>\",\"say \"\"x\"\"\",'=1+1,-3,\n");
+}
+
+TEST_CASE("Each point of a sweep of plans is the plan at its coordinates", "[commands]") {
+  const commands::Sweep sweep = plansOf("matmul", {"m=16:32:x2", "k=32", "n=8"}, {"tiles=4,8"});
+  REQUIRE(sweep.points.size() == 4);
+  for (std::size_t i = 0; i != 4; ++i) {
+    const planner::Planner planner(builtins(), ipu2().with({{"tiles", i < 2 ? 4 : 8}}));
+    CHECK(cyclesAt(sweep, i) == planner.plan({planner::Matmul{16 * (1 + i % 2), 32, 8}}).cycles());
+  }
+}
+
+TEST_CASE("Commas make one list of extents, unless its lists are written with x", "[commands]") {
+  const auto pointsWith = [](const std::string& field) {
+    return plansOf("conv", {field, "kernel=1", "inChannels=4", "outChannels=4"}, {"tiles=2"})
+        .points.size();
+  };
+  CHECK(pointsWith("field=4,6") == 1);
+  CHECK(pointsWith("field=4x4,6x6") == 2);
+  CHECK(mentions(errorOf([&] { pointsWith("field=1,024"); }), "thousands separators"));
+}
+
+TEST_CASE("A point that no plan fits has no figures, and the sweep goes on", "[commands]") {
+  const commands::Sweep sweep = plansOf("matmul", {"m=1e5,16", "k=1024", "n=1024"}, {"tiles=2"});
+  CHECK(cyclesAt(sweep, 1) > 0);
+  CHECK(contains(commands::sweepJson(sweep), R"({"at":{"m":100000},"cycles":null,)"));
+  CHECK(contains(sweep.warnings.at(0), "no plan fits"));
+  CHECK(contains(commands::sweepSvg(sweep, {"cycles"}), "m=16: "));
+  CHECK_FALSE(contains(commands::sweepSvg(sweep, {"cycles"}), "m=1e5: "));
+}
+
+TEST_CASE("A key changes the targets that have it", "[commands]") {
+  const std::vector both{ipu2(), Target::named("h100")};
+  std::vector<std::string> warnings;
+  const std::vector<Target> changed =
+      commands::changeEach(both, {{"tiles", 8}, {"sms", 4}, {"clockHz", 1e9}}, warnings);
+  CHECK(changed[0].ipu().tiles == 8);
+  CHECK(changed[1].gpu().sms == 4);
+  CHECK(changed[0].clockHz() + changed[1].clockHz() == 2e9);
+  CHECK(warnings == std::vector<std::string>{"the key 'tiles' does not apply to h100",
+                                             "the key 'sms' does not apply to ipu2"});
+  for (const Setting& bad : Settings{{"tiless", 8}, {"tiles", 0}}) {
+    CHECK(errorOf([&] { (void)commands::changeEach(both, {bad}, warnings); }).field() == bad.key);
+  }
 }
 
 } // namespace

@@ -25,7 +25,13 @@ def layer_of(path: Path, layers: list[str]) -> str | None:
 
 def includes_of(path: Path) -> Iterator[Path]:
     for name in re.findall(r'(?m)^#include ["<]([^">]+)', (ROOT / path).read_text()):
-        for folder in (path.parent, Path("include"), Path("lib"), Path("estimators"), Path("tools")):
+        for folder in (
+            path.parent,
+            Path("include"),
+            Path("lib"),
+            Path("estimators"),
+            Path("tools"),
+        ):
             if (ROOT / folder / name).is_file():
                 yield (ROOT / folder / name).resolve().relative_to(ROOT)
                 break

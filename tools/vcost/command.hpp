@@ -17,6 +17,8 @@ enum class Exit : std::uint8_t { Success = 0, BadInput = 1, BadUsage = 2 };
 
 struct Option {
   enum class Takes : std::uint8_t { Nothing, One, OneRequired, Many, ManyRequired };
+  /// Whether the value is a path. A command is refused if an output would overwrite another path.
+  enum class Role : std::uint8_t { Plain, Input, NameOrInput, Output };
 
   /// "--flag" or "-o,--flag"; a name without dashes is positional.
   std::string name;
@@ -24,9 +26,13 @@ struct Option {
   /// What the help calls the value.
   std::string placeholder;
   std::string help;
+  Role role = Role::Plain;
+  /// Of an output: the name of the one input that it may take the place of.
+  std::string replaces{};
 };
 
 using Takes = Option::Takes;
+using Role = Option::Role;
 using Options = std::vector<Option>;
 
 [[nodiscard]] inline Options operator+(Options left, const Options& right) {
@@ -55,6 +61,13 @@ public:
 private:
   std::map<std::string, std::vector<std::string>> given_;
 };
+
+/// Each value of an option that takes names with commas between them. A file's name may hold one.
+[[nodiscard]] std::vector<std::string> listedNames(const Invocation& invocation,
+                                                   const std::string& option);
+
+/// Throws BadInput if an output would overwrite an input or another output.
+void checkPaths(const Options& options, const Invocation& invocation);
 
 struct Command {
   std::string name;

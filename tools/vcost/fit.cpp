@@ -23,8 +23,10 @@ Exit fitEstimators(const Invocation& invocation) {
 
 Command fitCommand() {
   const Options own{
-      {"file", Takes::OneRequired, "", "Measurements, as CSV or JSON Lines; - is standard input"},
-      {"-o,--output", Takes::One, "FILE", "Write a file for --estimators; - is standard output"},
+      {"file", Takes::OneRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
+       Role::Input},
+      {"-o,--output", Takes::One, "FILE", "Write a file for --estimators; - is standard output",
+       Role::Output},
   };
   return {"fit", "Find a formula for measured cycles", own + sharedOptions(), fitEstimators};
 }

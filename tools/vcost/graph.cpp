@@ -1,6 +1,6 @@
 #include "commands/graph/graph_report.hpp"
 #include "console.hpp"
-#include "machines/ipu/program/program_json.hpp"
+#include "machines/ipu/program/program_file.hpp"
 #include "shared_options.hpp"
 
 namespace vcost::cli {
@@ -8,17 +8,12 @@ namespace {
 
 Exit costGraph(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  io::TargetChooser targets = chosenTargets(invocation, registry);
-  Target target = targets.fallback();
-  graph::Program program;
-  io::readJsonFile(invocation.one("file"), [&](io::Json document) {
-    if (!invocation.has("--target")) {
-      target = targets.choose(document.find("target")).with(chosenSettings(invocation));
-    }
-    program = graph::readProgram(document, target.ipu());
-  });
+  const graph::ProgramFile file = graph::readProgramFile(invocation.one("file"), registry,
+                                                         chosenOverride(invocation, registry));
+  const graph::Program& program = file.program;
+  const Target& target = file.target;
   const graph::ProgramCost cost = graph::costOf(program, registry, target);
-  checkTotalFidelity(invocation, cost.fidelity());
+  reportDoubts(invocation, cost.fidelity());
   const auto trace = [&] { return commands::graphTrace(program, cost, target); };
   present(invocation, {{"--trace", trace}}, [&] {
     return invocation.has("--json") ? commands::graphJson(cost, target)
@@ -30,8 +25,9 @@ Exit costGraph(const Invocation& invocation) {
 } // namespace
 
 Command graphCommand() {
-  const Options own{{"file", Takes::OneRequired, "", "A program"},
-                    {"--trace", Takes::One, "FILE", "Write a Chrome trace, which Perfetto opens"}};
+  const Options own{
+      {"file", Takes::OneRequired, "", "A program", Role::Input},
+      {"--trace", Takes::One, "FILE", "Write a Chrome trace, which Perfetto opens", Role::Output}};
   return {"graph", "Cost a program whose vertices are placed on tiles", own + sharedOptions(),
           costGraph};
 }

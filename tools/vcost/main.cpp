@@ -68,6 +68,7 @@ Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
     }
   }
   try {
+    checkPaths(command.options, invocation);
     return command.run(invocation);
   } catch (const Error& error) {
     return fail(error, invocation.has("--json"));

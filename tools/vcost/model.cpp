@@ -53,7 +53,7 @@ Exit costNetwork(const Invocation& invocation) {
 
 Command modelCommand() {
   const Options own{
-      {"file", Takes::OneRequired, "", "An ONNX file; its weights are not needed"},
+      {"file", Takes::OneRequired, "", "An ONNX file; its weights are not needed", Role::Input},
       {"--dim", Takes::Many, "NAME=N", "Bind a symbolic dimension; may be repeated"},
       {"--input", Takes::Many, "NAME=1x3x224x224", "Give an input's shape; may be repeated"},
       {"--type", Takes::One, "TYPE", "Of every floating-point tensor (default: the file's)"},
@@ -61,7 +61,7 @@ Command modelCommand() {
       {"--memory-proportion", Takes::One, "X",
        "Of a tile, for a layer's temporaries (default 0.6)"},
       {"--csv", Takes::Nothing, "", "Print a row for each layer"},
-      {"--html", Takes::One, "FILE", "Write a report as one page"},
+      {"--html", Takes::One, "FILE", "Write a report as one page", Role::Output},
   };
   return {"model", "Cost a whole network, layer by layer",
           own + sharedOptions(TargetCount::Several), costNetwork};

@@ -1,11 +1,14 @@
-#include "commands/plan.hpp"
 #include "commands/batch.hpp"
+#include "commands/plan/plan_sweep.hpp"
+#include "commands/plan/report.hpp"
 #include "console.hpp"
+#include "machines/ipu/planner/plan_file.hpp"
 #include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
-#include "machines/ipu/program/program_json.hpp"
 #include "shared_options.hpp"
-#include "words/problem.hpp"
+#include "sweep_options.hpp"
+#include "vcost/program_file.hpp"
+#include "words/sweeps.hpp"
 
 namespace vcost::cli {
 namespace {
@@ -14,26 +17,51 @@ planner::SearchOptions searchOptions(const Invocation& invocation) {
   return {.top = invocation.count("--top", 1), .useBounds = !invocation.has("--no-bounds")};
 }
 
-Exit presentPlan(const Invocation& invocation, const planner::Planner& planner,
-                 const planner::Plan& plan) {
-  checkTotalFidelity(invocation, plan.fidelity());
-  for (const std::string& warning : plan.warnings) {
-    printMessage("warning", warning);
-  }
-  const auto saved = [&] { return commands::planFile(planner, plan); };
-  const auto program = [&] { return graph::programJson(planner.lower(plan), planner.target()); };
-  present(invocation, {{"--output", saved}, {"--program", program}}, [&] {
-    return invocation.has("--json") ? commands::planJson(planner, plan)
-                                    : commands::planText(planner, plan);
+Exit presentPlan(const Invocation& invocation, const Registry& registry,
+                 const planner::PlanFile& file) {
+  const planner::Plan& plan = file.plan;
+  const Target& target = file.target;
+  reportDoubts(invocation, plan.fidelity(), plan.warnings);
+  const auto program = [&] {
+    return graph::ProgramFile{planner::Planner(registry, target).lower(plan), target}.json();
+  };
+  present(invocation, {{"--output", [&] { return file.json(); }}, {"--program", program}}, [&] {
+    return invocation.has("--json") ? commands::planJson(plan, target)
+                                    : commands::planText(plan, target);
   });
   return Exit::Success;
 }
 
-Exit planOne(std::string_view operation, const Invocation& invocation) {
+Exit planSweep(const Invocation& invocation, const Registry& registry,
+               commands::PlanSweepRequest request) {
+  for (const std::string flag : {"--output", "--program", "--top"}) {
+    if (invocation.has(flag)) {
+      printMessage("usage",
+                   flag + " is for one plan, so it cannot go with a sweep, --csv or --svg");
+      return Exit::BadUsage;
+    }
+  }
+  request.grid.progress = [](std::size_t done, std::size_t total) {
+    showProgress("planning", done, total);
+  };
+  return presentSweep(invocation, commands::outlinePlans(request),
+                      [&] { return commands::sweepPlans(registry, request); });
+}
+
+Exit planOne(const std::string& operation, const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  const planner::Planner planner(registry, chosenTargets(invocation, registry).fallback());
-  const planner::Problem problem = parseProblem(operation, invocation.all("keys"));
-  return presentPlan(invocation, planner, planner.plan(problem, searchOptions(invocation)));
+  GridReader reader(namedTargets(invocation, registry), invocation.all("--set"),
+                    commands::kMostPlansSwept);
+  addProblemKeys(reader, invocation.all("keys"));
+  const commands::Grid& grid = reader.grid();
+  if (isSweep(invocation, grid)) {
+    return planSweep(invocation, registry,
+                     {operation, grid, searchOptions(invocation), invocation.has("--strict")});
+  }
+  const planner::Planner planner(registry, grid.firstTarget());
+  const planner::Problem problem = commands::problemOf(operation, grid.firstValues());
+  return presentPlan(invocation, registry,
+                     {planner.plan(problem, searchOptions(invocation)), planner.target()});
 }
 
 Exit planBatch(const Invocation& invocation) {
@@ -44,8 +72,8 @@ Exit planBatch(const Invocation& invocation) {
     const planner::Problem problem = planner::readProblem(line);
     const planner::Planner planner(registry, targets.choose(line.find("target")));
     const planner::Plan plan = planner.plan(problem, options);
-    checkTotalFidelity(invocation, plan.fidelity());
-    planner::writePlan(result, planner, plan);
+    reportDoubts(invocation, plan.fidelity());
+    planner::writePlan(result, plan, planner.target());
   };
   // A plan takes long enough to be worth printing by itself.
   io::LineReader input(invocation.one("file"), io::LineReader::Blocks::OneLine);
@@ -54,11 +82,9 @@ Exit planBatch(const Invocation& invocation) {
 
 Exit planAgain(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  const planner::Planner planner(registry, chosenTargets(invocation, registry).fallback());
-  planner::Plan plan;
-  io::readJsonFile(invocation.one("file"),
-                   [&](io::Json saved) { plan = planner::costSavedPlan(planner, saved); });
-  return presentPlan(invocation, planner, plan);
+  return presentPlan(invocation, registry,
+                     planner::readPlanFile(invocation.one("file"), registry,
+                                           chosenOverride(invocation, registry)));
 }
 
 } // namespace
@@ -70,17 +96,22 @@ Command planCommand() {
        "Price every candidate, for estimators that may beat the peak"},
   };
   const Options output{
-      {"-o,--output", Takes::One, "FILE", "Save the plan"},
-      {"--program", Takes::One, "FILE", "Save its program, for vcost graph"},
+      {"-o,--output", Takes::One, "FILE", "Save the plan", Role::Output, "file"},
+      {"--program", Takes::One, "FILE", "Save its program, for vcost graph", Role::Output},
   };
+  const Options swept =
+      sweepOptions("cycles (default), seconds, shareOfPeak, tempBytesPerTile or a phase");
   const auto operation = [&](const std::string& name, const std::string& summary,
                              const std::string& keys) {
-    const Options problem{{"keys", Takes::ManyRequired, "KEY=VALUE",
-                           keys + "; type, partialsType, memoryProportion, passes, accumulate"}};
-    return Command{name, summary, problem + search + output + sharedOptions(),
+    const Options problem{
+        {"keys", Takes::ManyRequired, "KEY=VALUE",
+         keys + "; type, partialsType, memoryProportion, passes, accumulate. Ranges (128:1024:x2) "
+                "and numbers (4,6,8) make a sweep; so too for --set"}};
+    return Command{name, summary,
+                   problem + search + output + swept + sharedOptions(TargetCount::Several),
                    [name](const Invocation& invocation) { return planOne(name, invocation); }};
   };
-  const Options saved{{"file", Takes::OneRequired, "", "A saved plan"}};
+  const Options saved{{"file", Takes::OneRequired, "", "A saved plan", Role::Input}};
   return {
       .name = "plan",
       .summary = "Find the best partition of a matmul or convolution over tiles",
@@ -91,8 +122,8 @@ Command planCommand() {
                     "paddingUpper, dilation, inputDilation"),
           {"batch", "Plan one JSON problem a line", batchOptions() + search + sharedOptions(),
            planBatch},
-          {"cost", "Cost a saved plan again, on any target", saved + output + sharedOptions(),
-           planAgain},
+          {"cost", "Cost a saved plan again, on its own target or another",
+           saved + output + sharedOptions(), planAgain},
       }};
 }
 

@@ -52,12 +52,13 @@ Exit convertProfileFile(const Invocation& invocation) {
 Command profilesCommand() {
   const Options shown{
       {"files", Takes::Many, "FILE",
-       "Profile files, as for --profiles; by default, the built-in op table"},
+       "Profile files, as for --profiles; by default, the built-in op table", Role::Input},
       {"--only", Takes::Many, "WORDS", "Devices to show, and an opcode or type: sm_80,sm_90,f32"}};
   const Options converted{
-      {"in", Takes::OneRequired, "FILE", "A profile file of any kind"},
-      {"out", Takes::One, "FILE", "Ending in .txtpb, .binpb or .csv; - is standard output"},
-      {"-o,--output", Takes::One, "FILE", "The same"},
+      {"in", Takes::OneRequired, "FILE", "A profile file of any kind", Role::Input},
+      {"out", Takes::One, "FILE", "Ending in .txtpb, .binpb or .csv; - is standard output",
+       Role::Output},
+      {"-o,--output", Takes::One, "FILE", "The same", Role::Output},
       {"--to", Takes::One, "FORMAT", "text, binary or csv, whatever the output is called"}};
   const Command show{"show", "Compare devices side by side", shown + sharedOptions(), showProfiles};
   const Command convert{"convert", "Rewrite a profile file as text, binary or CSV",

@@ -1,7 +1,8 @@
 #include "shared_options.hpp"
 
+#include "commands/doubts.hpp"
+#include "commands/grid/grid.hpp"
 #include "console.hpp"
-#include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "io/target_file.hpp"
 #include "vcost/builtin.hpp"
@@ -15,11 +16,15 @@ Options sharedOptions(TargetCount targets) {
   const bool several = targets == TargetCount::Several;
   return {
       {"--target", several ? Takes::Many : Takes::One, "NAME|FILE",
-       several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)"},
+       several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)",
+       Role::NameOrInput},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
-      {"--plugin", Takes::Many, "LIB", "A library of estimators, trusted to run; may be repeated"},
-      {"--estimators", Takes::Many, "FILE", "Formulas, from fit or by hand; may be repeated"},
-      {"--profiles", Takes::Many, "FILE", "Measured GPU costs, in XLA's formats; may be repeated"},
+      {"--plugin", Takes::Many, "LIB", "A library of estimators, trusted to run; may be repeated",
+       Role::Input},
+      {"--estimators", Takes::Many, "FILE", "Formulas, from fit or by hand; may be repeated",
+       Role::Input},
+      {"--profiles", Takes::Many, "FILE", "Measured GPU costs, in XLA's formats; may be repeated",
+       Role::Input},
       {"--strict", Takes::Nothing, "", "Refuse a placeholder figure"},
       {"--json", Takes::Nothing, "", "Print JSON"},
   };
@@ -55,20 +60,28 @@ io::TargetChooser chosenTargets(const Invocation& invocation, const Registry& re
                            chosenSettings(invocation), registry);
 }
 
+io::TargetOverride chosenOverride(const Invocation& invocation, const Registry& registry) {
+  io::TargetOverride wanted{.changes = chosenSettings(invocation)};
+  if (invocation.has("--target")) {
+    wanted.target = loadTarget(registry, invocation.one("--target"));
+  }
+  return wanted;
+}
+
 std::vector<Target> namedTargets(const Invocation& invocation, const Registry& registry) {
   std::vector<Target> named;
-  for (const std::string& given : invocation.all("--target")) {
-    for (const std::string_view name : split(given, ',')) {
-      named.push_back(loadTarget(registry, std::string(name)));
-    }
+  for (const std::string& name : listedNames(invocation, "--target")) {
+    named.push_back(loadTarget(registry, name));
   }
   return named.empty() ? std::vector{chosenTargets({}, registry).fallback()} : named;
 }
 
 std::vector<Target> changedTargets(const Invocation& invocation, const Registry& registry) {
-  std::vector<Target> targets = namedTargets(invocation, registry);
-  for (Target& target : targets) {
-    target = target.with(chosenSettings(invocation));
+  std::vector<std::string> warnings;
+  std::vector<Target> targets = commands::changeEach(namedTargets(invocation, registry),
+                                                     chosenSettings(invocation), warnings);
+  for (const std::string& warning : warnings) {
+    printMessage("warning", warning);
   }
   return targets;
 }
@@ -81,20 +94,16 @@ Settings chosenSettings(const Invocation& invocation) {
   return settings;
 }
 
-void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity) {
-  if (fidelity != Fidelity::Placeholder) {
-    return;
+void reportDoubts(const Invocation& invocation, Fidelity fidelity,
+                  const std::vector<std::string>& warnings) {
+  for (const std::string& doubt :
+       commands::doubtsOfTotal(fidelity, warnings, invocation.has("--strict"))) {
+    printMessage("warning", doubt);
   }
-  const std::string problem =
-      "the total rests on a placeholder, a constant that stands in for a missing model";
-  if (invocation.has("--strict")) {
-    throw Error(ErrorCode::Placeholder, "refused by --strict: " + problem);
-  }
-  printMessage("warning", problem);
 }
 
 Options batchOptions() {
-  return {{"file", Takes::OneRequired, "", "JSON Lines; - is standard input"},
+  return {{"file", Takes::OneRequired, "", "JSON Lines; - is standard input", Role::Input},
           {"-j,--jobs", Takes::One, "N", "Answer on N threads, in the same order"}};
 }
 

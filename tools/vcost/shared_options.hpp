@@ -21,16 +21,21 @@ enum class TargetCount : std::uint8_t { One, Several };
 /// What `--target` and `--set` ask for.
 [[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation,
                                               const Registry& registry);
+/// The same, for a file that holds a target of its own.
+[[nodiscard]] io::TargetOverride chosenOverride(const Invocation& invocation,
+                                                const Registry& registry);
 /// Every `--target`, before `--set`.
 [[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation,
                                                const Registry& registry);
-/// The same after it.
+/// The same after it. A key applies to the targets that have it, with a warning for the others.
 [[nodiscard]] std::vector<Target> changedTargets(const Invocation& invocation,
                                                  const Registry& registry);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
-/// Warns of a total that rests on a placeholder or, under `--strict`, refuses it.
-void checkTotalFidelity(const Invocation& invocation, Fidelity fidelity);
+/// Prints the warnings of a total. One that rests on a placeholder gets another or, under
+/// `--strict`, is refused.
+void reportDoubts(const Invocation& invocation, Fidelity fidelity,
+                  const std::vector<std::string>& warnings = {});
 
 /// The file of a batch, and `--jobs`.
 [[nodiscard]] Options batchOptions();

@@ -29,7 +29,8 @@ Exit validate(const Invocation& invocation) {
 
 Command validateCommand() {
   const Options own{
-      {"file", Takes::OneRequired, "", "Measurements, as CSV or JSON Lines; - is standard input"},
+      {"file", Takes::OneRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
+       Role::Input},
       {"--max-error", Takes::One, "PERCENT", "Fail if any estimate is off by more than this"}};
   return {"validate", "Compare estimates with measurements", own + sharedOptions(), validate};
 }

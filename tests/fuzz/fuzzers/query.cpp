@@ -3,16 +3,18 @@
 #include "io/query.hpp"
 #include "commands/batch.hpp"
 #include "commands/estimate.hpp"
-#include "commands/plan.hpp"
-#include "commands/sweep/sweep.hpp"
-#include "commands/sweep/sweep_report.hpp"
+#include "commands/grid/report.hpp"
+#include "commands/plan/plan_sweep.hpp"
+#include "commands/plan/report.hpp"
+#include "commands/sweep.hpp"
 #include "core/text.hpp"
 #include "fuzz/fuzzers/harness.hpp"
 #include "io/field_reader.hpp"
+#include "machines/ipu/planner/plan_file.hpp"
 #include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "vcost/graph.hpp"
-#include "words/problem.hpp"
+#include "words/sweeps.hpp"
 
 #include <algorithm>
 
@@ -27,17 +29,16 @@ const planner::Planner& smallPlanner() {
 std::string savedPlan(const planner::Plan& plan) {
   std::string text;
   io::JsonWriter json(text);
-  planner::writePlan(json.beginObject(), smallPlanner(), plan);
+  planner::writePlan(json.beginObject(), plan, smallIpu());
   json.endObject();
   return text;
 }
 
 void usePlan(const planner::Plan& plan) {
-  static_cast<void>(commands::planText(smallPlanner(), plan));
+  static_cast<void>(commands::planText(plan, smallIpu()));
   const std::string saved = savedPlan(plan);
   claim("a saved plan costs the same again", [&] {
-    io::JsonParser parser;
-    return planner::costSavedPlan(smallPlanner(), parser.parse(saved)).cycles() == plan.cycles();
+    return planner::PlanFile::fromJson(saved, builtins()).plan.cycles() == plan.cycles();
   });
   claim("the program of a plan costs what the plan does", [&] {
     return graph::costOf(smallPlanner().lower(plan), builtins(), smallIpu()).cycles ==
@@ -47,6 +48,7 @@ void usePlan(const planner::Plan& plan) {
 
 void answerLine(io::Json line, io::JsonWriter& result) {
   if (line.find("plans")) {
+    attempt([&] { static_cast<void>(planner::readPlanFile(line, builtins(), {})); });
     usePlan(planner::costSavedPlan(smallPlanner(), line));
   } else if (line.find("op")) {
     usePlan(smallPlanner().plan(planner::readProblem(line)));
@@ -85,25 +87,30 @@ void readBatch(std::string_view input) {
   }
 }
 
+constexpr std::size_t kMostSwept = 256;
+
 /// A word that starts with @ is a --layout, and one with + a --set.
 void readSweep(const std::string& vertex, const Texts& words) {
-  commands::SweepRequest request{.vertex = vertex,
-                                 .targets = {vertex.starts_with("xla") ? h100() : smallIpu()},
-                                 .mostPoints = 256};
+  commands::SweepRequest request{.vertex = vertex};
+  Texts settings;
+  Texts fields;
   for (const std::string& word : words) {
     if (word.starts_with('@')) {
       const auto [field, layouts] = io::splitAssignment(std::string_view(word).substr(1));
       io::setLayouts(request.layouts, field, layouts);
     } else if (word.starts_with('+')) {
-      request.settings.push_back(word.substr(1));
+      settings.push_back(word.substr(1));
     } else {
-      request.fields.push_back(word);
+      fields.push_back(word);
     }
   }
+  cli::GridReader reader({vertex.starts_with("xla") ? h100() : smallIpu()}, settings, kMostSwept);
+  cli::addFields(reader, builtins().resolve(vertex), fields);
+  request.grid = reader.grid();
   const commands::Sweep sweep = commands::runSweep(builtins(), request);
   static_cast<void>(commands::sweepText(sweep) + commands::sweepCsv(sweep));
   claimIsJson(commands::sweepJson(sweep));
-  static_cast<void>(commands::sweepSvg(sweep, "cycles"));
+  static_cast<void>(commands::sweepSvg(sweep, {"cycles"}));
 }
 
 /// A command has a word on each line.
@@ -115,7 +122,10 @@ void readQueries(std::string_view input) {
   const std::vector<std::string_view> words = split(input.substr(1), '\n');
   const Texts assignments(words.begin() + 1, words.end());
   if (words.front() == "matmul" || words.front() == "conv") {
-    const planner::Problem problem = cli::parseProblem(words.front(), assignments);
+    cli::GridReader reader({smallIpu()}, {}, kMostSwept);
+    cli::addProblemKeys(reader, assignments);
+    const planner::Problem problem =
+        commands::problemOf(words.front(), reader.grid().firstValues());
     readBatch(io::jsonLine([&](io::JsonWriter& json) { planner::writeProblem(json, problem); }));
   } else {
     readSweep(std::string(words.front()), assignments);

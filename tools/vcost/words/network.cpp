@@ -3,6 +3,7 @@
 #include "commands/model/request.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
+#include "words/axes.hpp"
 
 #include <fmt/core.h>
 
@@ -32,6 +33,7 @@ std::pair<std::string, model::Shape> namedExtents(std::string text) {
     return {};
   }
   std::string extents = lowercase(text.substr(equals + 1));
+  rejectThousands(text.substr(0, equals), extents);
   std::replace(extents.begin(), extents.end(), ',', 'x');
   model::Shape shape;
   for (const std::string_view part : split(extents, 'x')) {

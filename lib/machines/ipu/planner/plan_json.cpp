@@ -1,5 +1,6 @@
 #include "machines/ipu/planner/plan_json.hpp"
 
+#include "io/target_file.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 
 namespace vcost::planner {
@@ -66,12 +67,12 @@ void writePhases(io::JsonWriter& json, const Phases& phases) {
   json.member("sync", phases.sync).endObject();
 }
 
-void writePlan(io::JsonWriter& json, const Planner& planner, const Plan& plan) {
+void writePlan(io::JsonWriter& json, const Plan& plan, const Target& target) {
   json.member("version", kPlanFormatVersion)
-      .member("target", planner.target().name())
+      .member("target", target.name())
       .member("cycles", plan.cycles())
       .member("flops", plan.flops())
-      .member("seconds", static_cast<double>(plan.cycles()) / planner.target().clockHz())
+      .member("seconds", static_cast<double>(plan.cycles()) / target.clockHz())
       .member("shareOfPeak", plan.shareOfPeak())
       .member("tempBytesPerTile", plan.tempBytesPerTile())
       .member("fidelity", spelling(plan.fidelity()));
@@ -84,6 +85,7 @@ void writePlan(io::JsonWriter& json, const Planner& planner, const Plan& plan) {
   if (!plan.warnings.empty()) {
     json.array("warnings", plan.warnings);
   }
+  io::writeTarget(json.key("targetKeys"), target);
 }
 
 Plan costSavedPlan(const Planner& planner, Json saved) {

@@ -9,7 +9,7 @@ namespace vcost::planner {
 void writePhases(io::JsonWriter& json, const Phases& phases);
 
 /// Writes the members of a plan object, which is both a result and a saved plan.
-void writePlan(io::JsonWriter& json, const Planner& planner, const Plan& plan);
+void writePlan(io::JsonWriter& json, const Plan& plan, const Target& target);
 
 /// Costs a saved plan again.
 [[nodiscard]] Plan costSavedPlan(const Planner& planner, io::Json saved);

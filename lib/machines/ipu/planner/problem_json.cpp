@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -79,6 +80,11 @@ Extents readExtents(Json json, std::size_t dims) {
     extents.push_back(element.count());
   }
   return extents;
+}
+
+bool takesList(std::string_view key) {
+  return key == "passes" || std::any_of(kConvolutionLists.begin(), kConvolutionLists.end(),
+                                        [&](const auto& list) { return list.first == key; });
 }
 
 Problem readProblem(Json json) {

@@ -13,6 +13,9 @@ namespace vcost::planner {
 /// A list, or a single number that stands for the same along each of `dims` dimensions.
 [[nodiscard]] std::vector<std::uint64_t> readExtents(io::Json json, std::size_t dims);
 
+/// Whether one value of this key of a problem may be a list.
+[[nodiscard]] bool takesList(std::string_view key);
+
 /// Also allows the keys that belong to a line of a batch: "target", "id", "expect" and "note".
 [[nodiscard]] Problem readProblem(io::Json json);
 

@@ -1,4 +1,4 @@
-#include "commands/plan.hpp"
+#include "commands/plan/report.hpp"
 
 #include "core/text.hpp"
 #include "machines/ipu/planner/partition_text.hpp"
@@ -11,10 +11,10 @@
 namespace vcost::commands {
 namespace {
 
-std::string passText(const planner::Planner& planner, const planner::Plan& plan,
+std::string passText(const planner::Plan& plan, const Target& target,
                      const planner::PassPlan& pass) {
   const planner::Phases& phases = pass.phases;
-  const IpuTarget& ipu = planner.target().ipu();
+  const IpuTarget& ipu = target.ipu();
   render::Table table("lw", 2);
   table.add({"vertex", pass.partition.vertex});
   table.add({"partition", fmt::format("{} tiles: {}", pass.tiles, partitionText(pass.partition))});
@@ -41,28 +41,20 @@ std::string passText(const planner::Planner& planner, const planner::Plan& plan,
 
 } // namespace
 
-std::string planText(const planner::Planner& planner, const planner::Plan& plan) {
-  const Target& target = planner.target();
+std::string planText(const planner::Plan& plan, const Target& target) {
   std::string text =
       fmt::format("{} cycles, {} on {}, {} of peak\n", plan.cycles(),
                   render::withPrefix(static_cast<double>(plan.cycles()) / target.clockHz(), "s"),
-                  target.name(), render::percent(plan.shareOfPeak()));
+                  printable(target.name()), render::percent(plan.shareOfPeak()));
   for (const planner::PassPlan& pass : plan.passes) {
-    text += passText(planner, plan, pass);
+    text += passText(plan, target, pass);
   }
   return text;
 }
 
-std::string planJson(const planner::Planner& planner, const planner::Plan& plan) {
+std::string planJson(const planner::Plan& plan, const Target& target) {
   return io::jsonLine([&](io::JsonWriter& json) {
-    planner::writePlan(json.beginObject(), planner, plan);
-    json.endObject();
-  });
-}
-
-std::string planFile(const planner::Planner& planner, const planner::Plan& plan) {
-  return io::indented([&](io::JsonWriter& json) {
-    planner::writePlan(json.beginObject(), planner, plan);
+    planner::writePlan(json.beginObject(), plan, target);
     json.endObject();
   });
 }

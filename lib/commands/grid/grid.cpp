@@ -1,0 +1,190 @@
+#include "commands/grid/grid.hpp"
+
+#include "core/target_data.hpp"
+#include "core/target_keys.hpp"
+#include "core/text.hpp"
+#include "io/target_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vcost::commands {
+namespace {
+
+constexpr std::size_t kMostSweepWarnings = 5;
+
+/// The target, its keys, and then the command's axes backwards, so that its first varies fastest.
+Axes allAxes(const Grid& grid) {
+  if (grid.targets.empty()) {
+    throw Error(ErrorCode::BadTarget, "no target is given; name at least one, such as ipu2");
+  }
+  io::JsonBuilder names;
+  names.key("target").beginArray();
+  for (const Target& target : grid.targets) {
+    names.text(target.name());
+  }
+  Axes all{Axis(names.endArray())};
+  all.insert(all.end(), grid.settings.begin(), grid.settings.end());
+  all.insert(all.end(), grid.axes.rbegin(), grid.axes.rend());
+  return all;
+}
+
+Settings settingsAt(const Axes& keys, std::span<const std::size_t> at) {
+  Settings changes;
+  for (std::size_t i = 0; i != keys.size(); ++i) {
+    io::readSetting(keys[i].value(at[i]), changes);
+  }
+  return changes;
+}
+
+/// `at` ends with the indices of `axes`, backwards.
+std::vector<io::Json> valuesAt(const Axes& axes, std::span<const std::size_t> at) {
+  std::vector<io::Json> values;
+  values.reserve(axes.size());
+  for (std::size_t i = 0; i != axes.size(); ++i) {
+    values.push_back(axes[i].value(at[at.size() - 1 - i]));
+  }
+  return values;
+}
+
+std::string placeOf(const Axes& axes, const std::vector<std::size_t>& at) {
+  std::string place = "at";
+  for (std::size_t i = 0; i != at.size(); ++i) {
+    place += axes[i].size() == 1 ? "" : fmt::format(" {}={}", axes[i].name(), axes[i].label(at[i]));
+  }
+  return place;
+}
+
+/// Keeps the first few distinct warnings, and counts the points that have others.
+class WarningCollector {
+public:
+  explicit WarningCollector(std::vector<std::string>& kept) : kept_(&kept) {}
+
+  void add(const std::vector<std::string>& warnings) {
+    bool dropped = false;
+    for (const std::string& warning : warnings) {
+      if (std::find(kept_->begin(), kept_->end(), warning) != kept_->end()) {
+        continue;
+      }
+      dropped = kept_->size() >= kMostSweepWarnings;
+      if (!dropped) {
+        kept_->push_back(warning);
+      }
+    }
+    pointsLeftOut_ += dropped ? 1 : 0;
+  }
+
+  void finish() {
+    if (pointsLeftOut_ != 0) {
+      kept_->push_back(
+          fmt::format("other warnings are left out, at {} of the points", pointsLeftOut_));
+    }
+  }
+
+private:
+  std::vector<std::string>* kept_;
+  std::size_t pointsLeftOut_ = 0;
+};
+
+bool takesKey(const Target& target, const Setting& change) {
+  return findKey(detail::TargetData::of(target).kind->keys, canonicalKey(change.key)) != nullptr;
+}
+
+} // namespace
+
+std::optional<double> numberIn(const Cell& cell) {
+  if (const auto* count = std::get_if<std::uint64_t>(&cell)) {
+    return static_cast<double>(*count);
+  }
+  const auto* real = std::get_if<double>(&cell);
+  return real != nullptr ? std::optional(*real) : std::nullopt;
+}
+
+std::size_t Grid::size() const {
+  std::size_t points = 1;
+  for (const Axis& axis : allAxes(*this)) {
+    points *= axis.size();
+    checkSweepSize(points, mostPoints);
+  }
+  return points;
+}
+
+Target Grid::firstTarget() const {
+  return targets.at(0).with(settingsAt(settings, std::vector<std::size_t>(settings.size())));
+}
+
+std::vector<io::Json> Grid::firstValues() const {
+  return valuesAt(axes, std::vector<std::size_t>(axes.size()));
+}
+
+Sweep Grid::outline(std::vector<Figure> figures) const {
+  Sweep sweep{.figures = std::move(figures)};
+  for (const Axis& axis : allAxes(*this)) {
+    if (axis.size() == 1) {
+      sweep.constants.emplace_back(axis.name(), axis.label(0));
+    } else {
+      sweep.axes.push_back(axis);
+    }
+  }
+  return sweep;
+}
+
+void Grid::walk(const Measure& measure, Sweep& sweep) const {
+  const Axes all = allAxes(*this);
+  const std::size_t points = size();
+  WarningCollector warnings(sweep.warnings);
+  std::vector<std::size_t> changedAt;
+  std::vector<Target> changed;
+  sweep.points.reserve(points);
+  while (sweep.points.size() != points) {
+    const std::vector<std::size_t> at = coordinatesOf(sweep.points.size(), all);
+    const std::span<const std::size_t> keysAt = std::span(at).subspan(1, settings.size());
+    try {
+      if (changed.empty() || !std::equal(keysAt.begin(), keysAt.end(), changedAt.begin())) {
+        std::vector<std::string> passedOver;
+        changed = changeEach(targets, settingsAt(settings, keysAt), passedOver);
+        warnings.add(passedOver);
+        changedAt.assign(keysAt.begin(), keysAt.end());
+      }
+      sweep.points.push_back(measure(changed[at.front()], valuesAt(axes, at)));
+    } catch (const Error& error) {
+      throw points == 1 ? error : error.within(placeOf(all, at));
+    }
+    warnings.add(std::exchange(sweep.points.back().warnings, {}));
+    if (progress) {
+      progress(sweep.points.size(), points);
+    }
+  }
+  warnings.finish();
+}
+
+std::vector<Target> changeEach(const std::vector<Target>& targets, const Settings& changes,
+                               std::vector<std::string>& warnings) {
+  std::vector<Settings> own(targets.size());
+  for (const Setting& change : changes) {
+    const auto takesIt = [&](const Target& target) { return takesKey(target, change); };
+    // A key that none takes goes to all, so that the first says what is wrong with it.
+    const bool isKnown = std::ranges::any_of(targets, takesIt);
+    std::vector<std::string> lacking;
+    for (std::size_t i = 0; i != targets.size(); ++i) {
+      if (isKnown && !takesIt(targets[i])) {
+        lacking.push_back(targets[i].name());
+      } else {
+        own[i].push_back(change);
+      }
+    }
+    if (!lacking.empty()) {
+      warnings.push_back(fmt::format("the key {} does not apply to {}", inQuotes(change.key),
+                                     join(lacking, " or ")));
+    }
+  }
+  std::vector<Target> changed;
+  changed.reserve(targets.size());
+  for (std::size_t i = 0; i != targets.size(); ++i) {
+    changed.push_back(targets[i].with(own[i]));
+  }
+  return changed;
+}
+
+} // namespace vcost::commands

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "commands/grid/grid.hpp"
+
+#include <string>
+
+namespace vcost::commands {
+
+[[nodiscard]] std::string sweepText(const Sweep& sweep);
+[[nodiscard]] std::string sweepCsv(const Sweep& sweep);
+[[nodiscard]] std::string sweepJson(const Sweep& sweep);
+
+/// A line runs through the values of the last axis, and there is one for each combination of the
+/// other axes.
+struct Plot {
+  /// The key of a figure.
+  std::string y;
+  /// The key of another, to plot against in place of the last axis.
+  std::string x{};
+};
+
+/// Throws as `sweepSvg` would. An outline will do, so it can be called before the work.
+void checkPlot(const Sweep& sweep, const Plot& plot);
+[[nodiscard]] std::string sweepSvg(const Sweep& sweep, const Plot& plot);
+
+} // namespace vcost::commands

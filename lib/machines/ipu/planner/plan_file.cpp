@@ -1,0 +1,81 @@
+#include "machines/ipu/planner/plan_file.hpp"
+
+#include "core/text.hpp"
+#include "io/file.hpp"
+#include "machines/ipu/planner/plan_json.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vcost::planner {
+namespace {
+
+PlanFile costedOn(const Target& target, io::Json saved, const Registry& registry) {
+  return {costSavedPlan(Planner(registry, target), saved), target};
+}
+
+/// The plans of release 0.1.0 hold only the name of their target, and not its keys.
+PlanFile costedByName(io::Json saved, const Registry& registry, const io::TargetOverride& wanted) {
+  const std::optional<io::Json> stored = saved.find("target");
+  const std::string_view name = stored ? stored->string() : "ipu2";
+  const std::vector<std::string> names = registry.targets();
+  const bool isKnown = std::ranges::find(names, name) != names.end();
+  PlanFile file =
+      costedOn(wanted.applyTo(isKnown ? stored : std::nullopt, registry), saved, registry);
+  const std::uint64_t before = saved.countOr("cycles", file.plan.cycles());
+  if (!isKnown) {
+    file.plan.warnings.push_back(
+        fmt::format("the plan holds only the name of its target, {}, which is not built in, so it "
+                    "is costed on {}; give the file of that target with --target",
+                    inQuotes(name), file.target.name()));
+  } else if (wanted.changes.empty() && before != file.plan.cycles()) {
+    file.plan.warnings.push_back(
+        fmt::format("the plan took {} cycles when it was saved, and holds only the name of its "
+                    "target, {}; if it was made with keys changed, give them again with --set",
+                    before, inQuotes(name)));
+  }
+  return file;
+}
+
+} // namespace
+
+PlanFile readPlanFile(io::Json saved, const Registry& registry, const io::TargetOverride& wanted) {
+  const std::optional<io::Json> keys = saved.find("targetKeys");
+  if (!keys && !wanted.target) {
+    return costedByName(saved, registry, wanted);
+  }
+  const std::optional<io::Json> name = saved.find("target");
+  if (!wanted.target && name &&
+      name->string() != io::TargetOverride().applyTo(keys, registry).name()) {
+    name->reject("the name in 'targetKeys'; to cost the plan on another target, give --target");
+  }
+  return costedOn(wanted.applyTo(keys, registry), saved, registry);
+}
+
+PlanFile readPlanFile(const std::string& path, const Registry& registry,
+                      const io::TargetOverride& wanted) {
+  return io::readJsonFile(path,
+                          [&](io::Json saved) { return readPlanFile(saved, registry, wanted); });
+}
+
+PlanFile PlanFile::fromFile(const std::string& path, const Registry& registry,
+                            const std::optional<Target>& instead) {
+  return readPlanFile(path, registry, {instead});
+}
+
+PlanFile PlanFile::fromJson(std::string_view json, const Registry& registry,
+                            const std::optional<Target>& instead) {
+  return readPlanFile(io::JsonParser().parse(json), registry, {instead});
+}
+
+std::string PlanFile::json() const {
+  return io::indented([&](io::JsonWriter& json) {
+    writePlan(json.beginObject(), plan, target);
+    json.endObject();
+  });
+}
+
+void PlanFile::save(const std::string& path) const { io::writeFile(path, json()); }
+
+} // namespace vcost::planner

@@ -1,5 +1,6 @@
 #include "xla/dot.hpp"
 
+#include "xla/dot_peak.hpp"
 #include "xla/dot_table.hpp"
 #include "xla/families.hpp"
 
@@ -35,6 +36,9 @@ private:
 struct DotAnswer {
   double seconds;
   Fidelity fidelity;
+  /// Whether rows of these very types gave it, and so it owes nothing to the peak.
+  bool isFromOwnRows = false;
+  bool isOnRow = false;
 };
 
 /// As XLA's tables write it: "bf16xbf16->f32".
@@ -114,7 +118,49 @@ DotAnswer answerDot(const DotTable& table, const DotTypes& types, const DotShape
   }
   const Fidelity fidelity = measured ? Fidelity::Measured : Fidelity::Fitted;
   return {measured ? *measured : grid->seconds(shape),
-          isOwnTypes && !match.isOtherCard ? fidelity : Fidelity::Rough};
+          isOwnTypes && !match.isOtherCard ? fidelity : Fidelity::Rough, isOwnTypes,
+          measured.has_value()};
+}
+
+[[gnu::cold, gnu::noinline]] std::string abovePeakWarning(const DotAnswer& answer, double share,
+                                                          double peak) {
+  return fmt::format("{} {:.0f}% of the target's peak of {:.4g} TFLOP/s; {}",
+                     answer.isOnRow ? "this row of the table is" : "the table's rows lead to",
+                     100 * share, peak / 1e12,
+                     answer.isOnRow ? "it is kept, but either the row or the peak is wrong"
+                                    : "the time at the peak stands in");
+}
+
+/// A measured row may pass the peak, with a warning. Nothing that is modelled does.
+Estimate heldToPeak(Estimate estimate, const DotAnswer& answer, const DotPeak& peak,
+                    const Target& target, Explanation* explanation) {
+  const auto warn = [&](const auto& warning) {
+    estimate.doubtful = true;
+    if (explanation != nullptr) {
+      explanation->warnings.push_back(warning());
+    }
+  };
+  const double cyclesAtPeak = estimate.flops.real() * target.clockHz() / peak.flopsPerSecond;
+  const bool isAbovePeak = estimate.cycles.real() < cyclesAtPeak;
+  if (!peak.warning.empty()) {
+    if (!answer.isOnRow || isAbovePeak) {
+      warn([&] { return peak.warning; });
+    }
+    if (answer.isFromOwnRows) {
+      return estimate; // They know the type better than a rate that stands in for it.
+    }
+  }
+  // Less than a cycle is only rounding.
+  if (answer.isOnRow ? isAbovePeak : estimate.cycles.real() + 1 < cyclesAtPeak) {
+    warn([&] {
+      return abovePeakWarning(answer, cyclesAtPeak / estimate.cycles.real(), peak.flopsPerSecond);
+    });
+    estimate.fidelity = answer.isOnRow ? answer.fidelity : Fidelity::Rough;
+  }
+  if (isAbovePeak && !answer.isOnRow) {
+    estimate.cycles = Count::floor(cyclesAtPeak) + 1;
+  }
+  return estimate;
 }
 
 Estimate estimateDot(const DotTable& table, const Vertex& v, const Target& target,
@@ -124,11 +170,14 @@ Estimate estimateDot(const DotTable& table, const Vertex& v, const Target& targe
   const Count n = v.number("n");
   const Count k = v.number("k");
   const Count flops = 2 * b * m * n * k;
-  const auto [seconds, fidelity] =
+  const DotAnswer answer =
       answerDot(table, types, {b.real(), m.real(), n.real(), k.real()}, target, v.explanation());
-  return {.cycles = std::max<Count>(1, Count::round(seconds * target.clockHz())),
-          .flops = flops,
-          .fidelity = fidelity};
+  const Estimate estimate{.cycles =
+                              std::max<Count>(1, Count::round(answer.seconds * target.clockHz())),
+                          .flops = flops,
+                          .fidelity = answer.fidelity};
+  return heldToPeak(estimate, answer, target.view<DotPeaks>().of(types.lhs, types.rhs), target,
+                    v.explanation());
 }
 
 /// The usual ones, for `list`. Any others are accepted too.

@@ -1,31 +1,12 @@
 #include "xla/dot_roofline.hpp"
 
+#include "xla/dot_peak.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 namespace vcost::xla {
 namespace {
-
-/// Multiply-adds on real numbers that one on complex numbers takes.
-constexpr double kComplexProducts = 4;
-
-double peakDotRate(const Target& target, ElementType type) {
-  using enum ElementType;
-  if (type == C64 || type == C128) {
-    return peakDotRate(target, type == C64 ? F32 : F64) / kComplexProducts;
-  }
-  const GpuTarget& gpu = target.gpu();
-  const Count bits = bitsOf(type);
-  // A narrow type that the matrix units lack is widened until they take it.
-  const ElementType byte = isFloating(type) ? F8E4M3FN : S8;
-  for (const ElementType held : {type, bits <= 8 ? byte : type, bits <= 8 ? F16 : type}) {
-    if (const std::optional<double> rate = gpu.matrixRate(spelling(held))) {
-      return *rate;
-    }
-  }
-  const double wordRate = 2 * target.clockHz() * (gpu.sms * gpu.fpusPerSm).real();
-  return bits > 32 ? wordRate / 2 : wordRate;
-}
 
 /// Natural logarithms of the factors by which launch, arithmetic and memory are slower than peak.
 using Slowdown = std::array<double, 3>;
@@ -74,8 +55,7 @@ Roofline peakRoofline(const Target& target, const DotTypes& types) {
   const GpuTarget& gpu = target.gpu();
   return {.types = types,
           .launchSeconds = gpu.launchNanoseconds.real() * 1e-9,
-          .flopsPerSecond =
-              std::min(peakDotRate(target, types.lhs), peakDotRate(target, types.rhs)),
+          .flopsPerSecond = target.view<DotPeaks>().of(types.lhs, types.rhs).flopsPerSecond,
           .bytesPerSecond = gpu.memoryBytesPerSecond.real()};
 }
 

@@ -1,87 +1,31 @@
 #include "commands/estimate.hpp"
 
-#include "core/target_data.hpp"
-#include "core/target_keys.hpp"
+#include "commands/idle_keys.hpp"
+#include "commands/peak.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
 #include <fmt/core.h>
 
 #include <optional>
-#include <vector>
+#include <utility>
 
 namespace vcost::commands {
 namespace {
-
-/// The most that the hardware could do for a vertex; zero if that is not known.
-struct Peak {
-  double flopsPerCycle = 0;
-  std::string owner;
-  std::string type;
-};
 
 /// What `--explain` adds to a result.
 struct Detail {
   Explanation explanation;
   double flopsPerCycle = 0;
-  Peak peak;
+  std::optional<Peak> peak;
 };
-
-/// That of a tile's conv units, for the first floating type among `arguments`.
-Peak tilePeak(const IpuTarget& ipu, const Arguments& arguments) {
-  for (const Argument& argument : arguments) {
-    if (argument.kind() == Argument::Kind::Type && isFloating(argument.as<Type>())) {
-      const auto type = argument.as<Type>();
-      const Count macs =
-          max(ipu.macsPerTileCycle(type, Type::Half), ipu.macsPerTileCycle(type, Type::Float));
-      return {2 * macs.real(), "tile's", std::string(spelling(type))};
-    }
-  }
-  return {};
-}
-
-/// The types whose rate on the matrix units bounds a vertex of this type: its own, and then those
-/// to which it would be widened.
-std::vector<std::string> typesHolding(const Argument& argument) {
-  const std::optional<Element> element = parseElement(argument.text());
-  const std::string type(element ? spelling(*element) : argument.text());
-  // XLA has more formats than there are elements, such as f6e2m3fn, and unsigned integers.
-  const std::string width = type.substr(0, type.find('e'));
-  if (width == "f4" || width == "f6" || width == "f8") {
-    return {width, "f8", "f16"};
-  }
-  if (argument.kind() == Argument::Kind::Type
-          ? sizeOf(argument.as<Type>()) == 1
-          : width.size() == 2 && width.find_first_of("su") == 0) {
-    return {width, "s8", "f16"};
-  }
-  return {width};
-}
-
-/// That of the matrix units if the first argument is a type that they take, and else the FPUs'.
-Peak devicePeak(const Target& target, const Arguments& arguments) {
-  const detail::TargetData& keys = detail::TargetData::of(target);
-  if (!arguments.empty()) {
-    for (const std::string& type : typesHolding(arguments.front())) {
-      if (const Setting* rate = keys.find(std::string(kMatrixRateGroup) + type)) {
-        return {rate->number / target.clockHz(), "matrix units'", type};
-      }
-    }
-  }
-  return {target.number("vectorFlopsPerSecond").value_or(0) / target.clockHz(), "FPUs'", "f32"};
-}
 
 Detail detailOf(const io::Answer& answer, const io::Query& query) {
   Detail detail;
   const Target& target = *query.target;
   const Result result = answer.vertex.estimate(query.fields, target, &detail.explanation);
   detail.flopsPerCycle = io::flopsPerCycle(result, target);
-  const Arguments& arguments = answer.vertex.arguments();
-  if (result.runsOn != RunsOn::Device) {
-    detail.peak = tilePeak(target.ipu(), arguments);
-  } else if (result.flops != 0) {
-    detail.peak = devicePeak(target, arguments);
-  }
+  detail.peak = peakFor(answer.vertex, result, target);
   return detail;
 }
 
@@ -101,6 +45,21 @@ std::string unitOfCycles(const Result& result, const Target& target) {
 
 } // namespace
 
+io::Answer checkedAnswer(const Registry& registry, const io::Query& query, const Target& original,
+                         bool strict) {
+  io::Answer answer = io::answer(registry, query, strict);
+  const Target& target = *query.target;
+  if (std::optional<std::string> warning = peakWarning(answer.vertex, answer.result, target)) {
+    answer.warnings.push_back(std::move(*warning));
+  }
+  for (const Setting& key : target.settings()) {
+    if (isIdleKey(key, answer, query, original)) {
+      answer.warnings.push_back(idleKeyWarning(key.key, target));
+    }
+  }
+  return answer;
+}
+
 std::string estimateText(const io::Answer& answer, const io::Query& query, bool explain) {
   const Result& result = answer.result;
   if (!explain) {
@@ -117,11 +76,11 @@ std::string estimateText(const io::Answer& answer, const io::Query& query, bool 
   table.add({"fidelity", std::string(spelling(result.fidelity))});
   table.add({"time", render::withPrefix(result.seconds(target), "s")});
   table.add({"flops per cycle", fmt::format("{:.4g}", detail.flopsPerCycle)});
-  if (detail.peak.flopsPerCycle != 0) {
+  if (detail.peak) {
     table.add({"share of peak",
                fmt::format("{} of the {} {:.0f} {} flops per cycle",
-                           render::percent(detail.flopsPerCycle / detail.peak.flopsPerCycle),
-                           detail.peak.owner, detail.peak.flopsPerCycle, detail.peak.type)});
+                           render::percent(detail.flopsPerCycle / detail.peak->flopsPerCycle),
+                           detail.peak->owner, detail.peak->flopsPerCycle, detail.peak->type)});
   }
   for (const Explanation::Part& part : detail.explanation.breakdown) {
     table.add({part.name, part.unit == "s" ? render::withPrefix(part.amount, part.unit)
@@ -146,8 +105,8 @@ std::string estimateJson(const io::Answer& answer, const io::Query& query, bool 
   if (explain) {
     const Detail detail = detailOf(answer, query);
     json.member("target", query.target->name()).member("flopsPerCycle", detail.flopsPerCycle);
-    if (detail.peak.flopsPerCycle != 0) {
-      json.member("shareOfPeak", detail.flopsPerCycle / detail.peak.flopsPerCycle);
+    if (detail.peak) {
+      json.member("shareOfPeak", detail.flopsPerCycle / detail.peak->flopsPerCycle);
     }
     json.key("breakdown").beginArray();
     for (const Explanation::Part& part : detail.explanation.breakdown) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 namespace vcost {
 namespace {
@@ -32,6 +33,26 @@ constexpr auto kGpuKeys = std::to_array<BuiltinKey<GpuTarget>>({
     {kMatrixRateGroup, "Peak of the matrix units for a type of input", Real, 1e8, 1e19},
 });
 
+/// The f64 units of one SM, from the makers' tables of instruction throughput.
+constexpr auto kF64UnitsPerSm = std::to_array<std::pair<std::string_view, unsigned>>({
+    {"sm_60", 32},
+    {"sm_61", 4},
+    {"sm_70", 32},
+    {"sm_75", 2},
+    {"sm_80", 32},
+    {"sm_86", 2},
+    {"sm_87", 2},
+    {"sm_89", 2},
+    {"sm_90", 64},
+    {"sm_100", 64},
+    {"sm_103", 2},
+    {"sm_120", 2},
+    {"gfx908", 32},
+    {"gfx90a", 64},
+    {"gfx942", 64},
+    {"gfx950", 64},
+});
+
 Settings deriveForGpu(const Target& target) {
   const GpuTarget& gpu = target.gpu();
   Settings derived{
@@ -39,6 +60,12 @@ Settings deriveForGpu(const Target& target) {
       {"vectorFlopsPerSecond", 2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz()}};
   if (const std::optional<double> rate = gpu.matrixRate("f32"); rate && takesF32AsTf32(target)) {
     derived.emplace_back(keyFor(kMatrixRateGroup, Element::Tf32), *rate);
+  }
+  for (const auto& [architecture, units] : kF64UnitsPerSm) {
+    if (architecture == target.architecture()) {
+      derived.emplace_back("f64FlopsPerSecond",
+                           2 * (gpu.sms * min(units, gpu.fpusPerSm)).real() * target.clockHz());
+    }
   }
   return derived;
 }
@@ -51,6 +78,10 @@ MachineKind gpuKind() {
       keys.begin(),
       TargetKey(Text, "card", "The product, where profiles tell apart those of one architecture")
           .optional());
+  keys.push_back(TargetKey(Real, "f64FlopsPerSecond",
+                           "Peak of the FPUs in f64; by default, that of the architecture")
+                     .between(1e6, 1e19)
+                     .optional());
   keys.push_back(linkKey());
   keys.emplace_back(Any, "calibration.", "A figure that was fitted to this card's kernels");
   return {std::string(kGpuKind), std::move(keys), deriveForGpu};

@@ -14,8 +14,8 @@ constexpr std::size_t kMostTargetsKept = 256;
 } // namespace
 
 TargetChooser::TargetChooser(const Target& fallback, Settings changes, Machines machines)
-    : fallback_(machines.change(fallback, changes)), changes_(std::move(changes)),
-      machines_(std::move(machines)) {}
+    : original_(fallback), fallback_(machines.change(fallback, changes)),
+      changes_(std::move(changes)), machines_(std::move(machines)) {}
 
 const Target& TargetChooser::choose(std::optional<Json> target) {
   if (!target) {

@@ -17,6 +17,8 @@ public:
   explicit TargetChooser(const Target& fallback, Settings changes = {}, Machines machines = {});
 
   [[nodiscard]] const Target& fallback() const { return fallback_; }
+  /// The fallback without the changes.
+  [[nodiscard]] const Target& original() const { return original_; }
 
   /// `target` is a name, or an object whose "base" defaults to the fallback. The result is
   /// valid until the next call.
@@ -25,6 +27,7 @@ public:
 private:
   [[nodiscard]] Target build(Json target) const;
 
+  Target original_;
   Target fallback_;
   Settings changes_;
   Machines machines_;

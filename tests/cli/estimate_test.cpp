@@ -24,6 +24,33 @@ TEST_CASE("estimate takes fields and flags in any order", "[cli]") {
   CHECK(result.at("slips").size() == 1);
 }
 
+TEST_CASE("estimate names a changed key that leaves the time as it was", "[cli]") {
+  const std::string dot =
+      "vcost estimate 'Dot<bf16,bf16,bf16>' m=8192 n=8192 k=8192 --target h100 ";
+  const Outcome idle = shell(
+      dot +
+      "--set sms=264 --set clockHz=3e9 --set l2Bytes=4096 --set matrixFlopsPerSecond.f4=1e15");
+  for (const std::string key : {"sms", "clockHz", "l2Bytes", "matrixFlopsPerSecond.f4"}) {
+    CHECK(contains(idle.err, "target key '" + key + "' has no effect"));
+  }
+  const Outcome felt =
+      shell(dot + "--set matrixFlopsPerSecond.bf16=2e15 --set launchNanoseconds=0");
+  CHECK((felt.status == 0 && !contains(felt.err, "no effect")));
+
+  CHECK(contains(estimateSwish("data=1024 --set convUnitsHalfHalf=32 --json").out, "no effect"));
+  CHECK(estimateSwish("data=1024 --set workerContexts=4 --set clockHz=2e9").err.empty());
+}
+
+TEST_CASE("estimate warns of any estimator's figure above the peak", "[cli]") {
+  const TemporaryFolder folder;
+  const std::string file = folder.file("fast.json", R"({"version":1,"estimators":[
+      {"vertex":"my::Product<half>","cycles":"n","flops":"n*perCycle"}]})");
+  const std::string product = "vcost estimate 'Product<half>' n=100 --estimators " + file;
+  // 16 conv units each do 4 multiply-adds a cycle.
+  CHECK(shell(product + " perCycle=128").err.empty());
+  CHECK(contains(shell(product + " perCycle=192").err, "150% of the tile's peak for half"));
+}
+
 TEST_CASE("Bad input exits with 1 and bad usage with 2, on standard error", "[cli]") {
   const auto [arguments, status, cause] = GENERATE(table<std::string, int, std::string>(
       {{"", 1, "'data' is missing"},

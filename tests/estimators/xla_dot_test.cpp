@@ -1,8 +1,12 @@
+#include "commands/peak.hpp"
+#include "core/text.hpp"
+#include "io/query.hpp"
 #include "support/testing.hpp"
 #include "xla/dot.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <random>
 #include <thread>
 
@@ -73,7 +77,7 @@ struct DotQueries {
   [[nodiscard]] bool warnsOf(std::string_view text, std::string_view vertex = kBf16Dot) const {
     Explanation explanation;
     return (*this)({1, 512, 512, 512}, vertex, &explanation).fidelity == Fidelity::Rough &&
-           explanation.warnings.at(0).find(text) != std::string::npos;
+           join(explanation.warnings, "\n").find(text) != std::string::npos;
   }
 
   Registry registry;
@@ -164,6 +168,91 @@ TEST_CASE("A matmul with no rows for its device takes the roofline and a launch"
   CHECK(p100.warnsOf("only for sm_90"));
   CHECK(p100.seconds({1, 10000, 10000, 10000}, "xla::Dot<f32,f32,f32>") ==
         Approx(1e-6 + 2e12 / (2 * 56 * 64 * 1.4805e9)));
+}
+
+TEST_CASE("A row above the peak is kept, and what is fitted to it stops at the peak",
+          "[estimators]") {
+  const DotQueries dot({{"sm_90", "bf16", "bf16", "bf16", 1, 4096, 4096, 4096, 1500e12}});
+  Explanation explanation;
+  const Result row = dot({1, 4096, 4096, 4096}, kBf16Dot, &explanation);
+  CHECK(row.seconds(dot.gpu) == Approx(0x1p37 / 1500e12).epsilon(1e-4));
+  CHECK((row.fidelity == Fidelity::Measured && row.doubtful));
+  CHECK(explanation.warnings.at(0).find("152% of the target's peak") != std::string::npos);
+
+  const Result beyond = dot({1, 16384, 16384, 16384});
+  CHECK(beyond.seconds(dot.gpu) == Approx(0x1p43 / 989.17e12));
+  CHECK((beyond.fidelity == Fidelity::Rough && beyond.doubtful));
+}
+
+TEST_CASE("On any GPU, no modelled matmul passes the peak that it is compared with",
+          "[estimators]") {
+  std::mt19937_64 random(Catch::rngSeed());
+  const auto between = [&](double least, double most) {
+    return std::round(least * std::pow(most / least, std::uniform_real_distribution<>()(random)));
+  };
+  const std::array types{"f64",      "f32", "f16", "bf16", "f8e5m2",
+                         "f4e2m1fn", "s8",  "u8",  "s4",   "s32"};
+  DotQueries dot(GENERATE(DotRows(), scatteredDotRows(3)));
+  for (int i = 0; i != 40; ++i) {
+    Settings keys{{"kind", "gpu"},
+                  {"architecture", "sm_90"},
+                  {"l2Bytes", 1 << 20},
+                  {"clockHz", between(1e8, 1e10)},
+                  {"sms", between(1, 1000)},
+                  {"fpusPerSm", between(1, 256)},
+                  {"memoryBytesPerSecond", between(1e10, 1e15)},
+                  {"launchNanoseconds", between(1, 1e4) - 1}};
+    for (const std::string type : {"f64", "f32", "tf32", "f16", "bf16", "f8", "s8"}) {
+      if (random() % 3 != 0) {
+        keys.emplace_back("matrixFlopsPerSecond." + type, between(1e11, 1e16));
+      }
+    }
+    dot.gpu = Target(keys);
+    const std::string type = types.at(random() % types.size());
+    const VertexType vertex =
+        dot.registry.resolve("xla::Dot<" + join({type, type, type}, ",") + ">");
+    for (int j = 0; j != 20; ++j) {
+      const DotExtents extents = randomDotExtents(random, 0, 16);
+      const Result result = dot(extents, vertex.name());
+      CAPTURE(i, type, extents);
+      if (const std::optional<commands::Peak> peak = commands::peakFor(vertex, result, dot.gpu)) {
+        REQUIRE(io::flopsPerCycle(result, dot.gpu) <= peak->flopsPerCycle * (1 + 1e-12));
+      } else {
+        REQUIRE((type == "bf16" && result.doubtful)); // Only its own rows may beat a stand-in.
+      }
+    }
+  }
+}
+
+TEST_CASE("A matmul in a type that the card lacks says what stands in", "[estimators]") {
+  CHECK(
+      DotQueries({}, "a100")
+          .warnsOf("no 'matrixFlopsPerSecond.f8', so its f16 rate", "xla::Dot<f8e5m2,f8e5m2,f16>"));
+  CHECK(DotQueries({}, "v100").warnsOf("no 'matrixFlopsPerSecond.bf16', so the f32 rate"));
+  CHECK_FALSE(DotQueries({}, "a100").warnsOf("matrixFlopsPerSecond"));
+
+  DotQueries bare({}, "p100");
+  CHECK_FALSE(bare.warnsOf("matrixFlopsPerSecond", "xla::Dot<f32,f32,f32>"));
+  bare.gpu = bare.gpu.with({{"architecture", "sm_80"}});
+  CHECK(bare.warnsOf("has matrix units"));
+  CHECK(bare.warnsOf("set 'matrixFlopsPerSecond.f32'", "xla::Dot<f32,f32,f32>"));
+  bare.gpu = bare.gpu.with({{"architecture", "other"}});
+  CHECK(bare.warnsOf("'f64FlopsPerSecond'", "xla::Dot<f64,f64,f64>"));
+}
+
+TEST_CASE("A large matmul nears its card's published peak", "[estimators]") {
+  const auto [card, type, teraflops] =
+      GENERATE(table<std::string, std::string, double>({{"p100", "f64", 5.3},
+                                                        {"v100", "f64", 7.8},
+                                                        {"t4", "f64", 0.254},
+                                                        {"a6000", "f64", 0.605},
+                                                        {"b300", "f64", 1.25},
+                                                        {"b300", "s8", 153.5},
+                                                        {"b300", "f4e2m1fn", 14000}}));
+  CAPTURE(card, type);
+  const double seconds = DotQueries({}, card).seconds(
+      {1, 1 << 16, 1 << 16, 1 << 16}, "xla::Dot<" + join({type, type, type}, ",") + ">");
+  CHECK(0x1p49 / seconds / 1e12 == Approx(teraflops).epsilon(0.01));
 }
 
 TEST_CASE("Threads share one fit, after which a matmul allocates nothing", "[estimators]") {

@@ -8,16 +8,17 @@ namespace {
 
 Exit estimate(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  const Target target = chosenTargets(invocation, registry).fallback();
+  const io::TargetChooser targets = chosenTargets(invocation, registry);
   const std::string vertex = invocation.one("vertex");
-  io::Query query{vertex, &target, {}};
+  io::Query query{vertex, &targets.fallback(), {}};
   for (const std::string& assignment : invocation.all("fields")) {
     const auto [name, text] = io::splitAssignment(assignment);
     query.fields.emplace_back(name, io::parseValue(name, text));
   }
   addLayouts(invocation, query.fields);
 
-  const io::Answer answer = io::answer(registry, query, invocation.has("--strict"));
+  const io::Answer answer =
+      commands::checkedAnswer(registry, query, targets.original(), invocation.has("--strict"));
   for (const std::string& warning : answer.warnings) {
     printMessage("warning", answer.vertex.name() + ": " + warning);
   }

@@ -105,12 +105,12 @@ FieldSpec blockEdge(std::string_view edge, std::string_view meaning) {
 Family luFamily(Family family, FieldSpecs fields) {
   fields.push_back(blockEdge("sliceLU", "The block, which is changed in place"));
   family.fields = std::move(fields);
+  family.summary += ", on all workers";
   family.runsOn = RunsOn::Worker;
+  family.occupies = Occupies::WholeTile;
   family.fidelity = Fidelity::Rough;
-  family.slips.insert(
-      family.slips.end(),
-      {"All workers run the vertex, but the cycles are one worker's.",
-       "A worker's share of the rows is rounded down, so fewer rows than workers are free."});
+  family.slips.emplace_back(
+      "A worker's share of the rows is rounded down, so fewer rows than workers are free.");
   return family;
 }
 

@@ -128,10 +128,11 @@ void addTriangular(Registry& registry) {
       .parameters = {"type", "lower"},
       .combinations = eitherTriangle,
       .fields = FieldSpecs{orderField("dim"), matrixField("in")},
-      .runsOn = RunsOn::Worker,
+      .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Rough,
       .slips = {"One fit serves both the lower and the upper factor."},
       .estimator = Estimator::of<cholesky>(),
+      .occupies = Occupies::OneWorker,
   });
   registry.add({
       .name = "poplin::TriangularInverseWithTranspose",
@@ -153,9 +154,10 @@ void addTriangular(Registry& registry) {
       .parameters = {"type", "lower"},
       .combinations = eitherTriangle,
       .fields = solveFields(1),
-      .runsOn = RunsOn::Worker,
+      .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Rough,
       .estimator = Estimator::of<triangularSolve>(),
+      .occupies = Occupies::OneWorker,
   });
   registry.add({
       .name = "poplin::TriangularSolveMultiWorker",

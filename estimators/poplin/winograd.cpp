@@ -1,6 +1,7 @@
 // The stages of a Winograd convolution: a 3x3 kernel turns 4x4 patches into 2x2 outputs.
 
 #include "common/agreement.hpp"
+#include "common/doubt.hpp"
 #include "common/loops.hpp"
 #include "poplin/families.hpp"
 
@@ -70,9 +71,11 @@ Estimate winogradPartials(const Vertex& v, const IpuTarget& ipu, Type type) {
   const Count loading =
       units * weightsPerUnit * bytesPerWeight / v.number("convUnitCoeffLoadBytesPerCycle");
   const Count multiplying = kPerPatch * roundUp(patches, ipu.workerContexts);
-  return {.cycles = v.part("loading weights", weightSets * (kPerWeightSet + loading)) +
-                    v.part("multiplying", weightSets * multiplying),
-          .flops = 2 * inGroups * patches * inChannels * outChannels};
+  const Estimate estimate{.cycles =
+                              v.part("loading weights", weightSets * (kPerWeightSet + loading)) +
+                              v.part("multiplying", weightSets * multiplying),
+                          .flops = 2 * inGroups * patches * inChannels * outChannels};
+  return doubted(v, estimate, kSharedButOnOneWorker);
 }
 
 Estimate winogradReduce(const Vertex& v, const IpuTarget& ipu, Type type) {
@@ -122,7 +125,7 @@ void addWinograd(Registry& registry) {
   });
   registry.add({
       .name = "poplin::WgdPartials",
-      .summary = "Multiplies transformed patches by transformed weights",
+      .summary = "Multiplies transformed patches by transformed weights, on one worker",
       .parameters = {"type"},
       .combinations = winogradTypes,
       .fields =
@@ -141,6 +144,7 @@ void addWinograd(Registry& registry) {
                 "The vertex runs on one worker, but is costed as if all shared its patches.",
                 "The three fields that describe the conv units are not fields of the real vertex."},
       .estimator = Estimator::of<winogradPartials>(),
+      .occupies = Occupies::OneWorker,
   });
   registry.add({
       .name = "poplin::WgdReduce",

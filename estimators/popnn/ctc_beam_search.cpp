@@ -1,6 +1,7 @@
 // CTC decoding by beam search. Each time step makes candidates from the beams, merges those that
 // spell the same output, and keeps the most probable as the new beams.
 
+#include "common/doubt.hpp"
 #include "common/loops.hpp"
 #include "popnn/ctc.hpp"
 #include "popnn/families.hpp"
@@ -8,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 namespace vcost::popnn {
 namespace {
@@ -89,8 +91,28 @@ constexpr UnpricedField kTimestep{"currentTimestep", "The time step that the sea
 
 FieldSpec beamCount() { return field::number(kBeamWidth.name, kBeamWidth.meaning).forExample(8); }
 
-constexpr const char* kHalfOnOneWorkerSlip =
-    "The half vertex runs on one worker, but is priced like the float one, which runs on all.";
+template <auto Formula> Estimate onOneWorker(const Vertex& v, const IpuTarget& ipu) {
+  return doubted(v, Formula(v, ipu), kSharedButOnOneWorker);
+}
+
+/// Completes and adds a family whose float vertex runs on all workers, and whose half one on one.
+template <auto Formula> void addSharedIfFloat(Registry& registry, Family family) {
+  family.summary += ", on all workers if float, and on one if half";
+  family.parameters = {"partialsType", "symbolType"};
+  family.runsOn = RunsOn::Tile;
+  family.fidelity = Fidelity::Detailed;
+  family.slips = {"The half vertex is priced like the float one."};
+
+  Family half = family;
+  half.combinations = [] { return only(Type::Half, Type::UnsignedInt); };
+  half.estimator = Estimator::of<onOneWorker<Formula>>();
+  half.occupies = Occupies::OneWorker;
+  registry.add(std::move(half));
+
+  family.combinations = [] { return only(Type::Float, Type::UnsignedInt); };
+  family.estimator = Estimator::of<Formula>();
+  registry.add(std::move(family));
+}
 
 void addCandidateGeneration(Registry& registry) {
   registry.add(unmodelledCtc({
@@ -172,23 +194,19 @@ void addCandidateMerging(Registry& registry) {
 }
 
 void addCandidateRanking(Registry& registry) {
-  registry.add({
-      .name = "popnn::CTCRankCandidates",
-      .summary = "Ranks some candidates by comparing each with all, on all workers",
-      .parameters = {"partialsType", "symbolType"},
-      .combinations = beamTypes,
-      .fields = withCandidates(
-          withUnpriced({field::number("totalCandidates", "Candidates to compare with").atLeast(1),
-                        field::number("firstCandidateToRank", "The first to rank").forExample(0),
-                        field::number("lastCandidateToRank", "One past the last to rank"),
-                        beamCount()},
-                       {kComplete}),
-          {"candidate", "rankedCandidate"}),
-      .runsOn = RunsOn::Tile,
-      .fidelity = Fidelity::Detailed,
-      .slips = {kHalfOnOneWorkerSlip},
-      .estimator = Estimator::of<rankCandidates>(),
-  });
+  addSharedIfFloat<rankCandidates>(
+      registry,
+      {
+          .name = "popnn::CTCRankCandidates",
+          .summary = "Ranks some candidates by comparing each with all",
+          .fields = withCandidates(
+              withUnpriced(
+                  {field::number("totalCandidates", "Candidates to compare with").atLeast(1),
+                   field::number("firstCandidateToRank", "The first to rank").forExample(0),
+                   field::number("lastCandidateToRank", "One past the last to rank"), beamCount()},
+                  {kComplete}),
+              {"candidate", "rankedCandidate"}),
+      });
   registry.add({
       .name = "popnn::CTCReduceCandidates",
       .summary = "Sums the partial results of ranking into one candidate, on all workers",
@@ -204,19 +222,15 @@ void addCandidateRanking(Registry& registry) {
 }
 
 void addBeamUpdates(Registry& registry) {
-  registry.add({
-      .name = "popnn::CTCUpdate",
-      .summary = "Makes the best candidates the new beams, on all workers",
-      .parameters = {"partialsType", "symbolType"},
-      .combinations = beamTypes,
-      .fields = withUnpriced(withCandidates({beamCount()}, {"candidate"}),
-                             {kBeamNonBlank, kBeamBlank, kBeamTotal, kBeamAddend, kBeamParent,
-                              kBeamLength, kBeamOutputs, kTimestep, kComplete, kDataLength}),
-      .runsOn = RunsOn::Tile,
-      .fidelity = Fidelity::Detailed,
-      .slips = {kHalfOnOneWorkerSlip},
-      .estimator = Estimator::of<updateBeams>(),
-  });
+  addSharedIfFloat<updateBeams>(
+      registry,
+      {
+          .name = "popnn::CTCUpdate",
+          .summary = "Makes the best candidates the new beams",
+          .fields = withUnpriced(withCandidates({beamCount()}, {"candidate"}),
+                                 {kBeamNonBlank, kBeamBlank, kBeamTotal, kBeamAddend, kBeamParent,
+                                  kBeamLength, kBeamOutputs, kTimestep, kComplete, kDataLength}),
+      });
   registry.add(unmodelledCtc({
       .name = "popnn::CTCGenerateOutput",
       .summary = "Traces a beam back through its history to spell its output",

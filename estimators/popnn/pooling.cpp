@@ -1,3 +1,4 @@
+#include "common/doubt.hpp"
 #include "common/loops.hpp"
 #include "common/placeholder.hpp"
 #include "popnn/families.hpp"
@@ -21,12 +22,16 @@ struct PoolingKernel {
   PipelinedLoop sweep;           ///< Over the positions, for one vector of channels.
   bool readsActivations = false; ///< Both tensors of the forward pass.
   bool scales = false;           ///< One more flop for each output.
+  bool onOneWorker = false;
 };
 
 constexpr PoolingKernel kMaxPooling{
     .setup = 9, .betweenGroups = 4, .sweep = {.first = 7, .next = 3}};
-constexpr PoolingKernel kMaxPoolingScale{
-    .setup = 9, .betweenGroups = 4, .sweep = {.first = 7, .next = 3}, .scales = true};
+constexpr PoolingKernel kMaxPoolingScale{.setup = 9,
+                                         .betweenGroups = 4,
+                                         .sweep = {.first = 7, .next = 3},
+                                         .scales = true,
+                                         .onOneWorker = true};
 constexpr PoolingKernel kMaxPoolingGrad{
     .setup = 15, .betweenGroups = 6, .sweep = {.first = 10, .next = 5}, .readsActivations = true};
 constexpr PoolingKernel kSumPooling{
@@ -86,10 +91,12 @@ Estimate pooling(const Vertex& v, const IpuTarget& ipu, Type type) {
     busiest = cycles.total() > busiest.total() ? cycles : busiest;
     steps += share.steps;
   }
-  return {.cycles = v.part("setup", onAllWorkers(ipu, kSupervisor, busiest.setup)) +
-                    v.part("initialising the output", ipu.workerContexts * busiest.fill) +
-                    v.part("pooling", ipu.workerContexts * busiest.rows),
-          .flops = work.channels() * (steps + when(Kernel.scales, work.positions()))};
+  const Estimate estimate{
+      .cycles = v.part("setup", onAllWorkers(ipu, kSupervisor, busiest.setup)) +
+                v.part("initialising the output", ipu.workerContexts * busiest.fill) +
+                v.part("pooling", ipu.workerContexts * busiest.rows),
+      .flops = work.channels() * (steps + when(Kernel.scales, work.positions()))};
+  return Kernel.onOneWorker ? doubted(v, estimate, kSharedButOnOneWorker) : estimate;
 }
 
 Combinations poolingTypes() { return oneOf(Type::Half, Type::Float); }
@@ -117,6 +124,7 @@ template <const PoolingKernel& Kernel> Family poolingFamily(Family family) {
   family.parameters = {"type"};
   family.combinations = poolingTypes;
   family.runsOn = RunsOn::Tile;
+  family.occupies = Kernel.onOneWorker ? Occupies::OneWorker : Occupies::WhatItRunsOn;
   family.slips.insert(
       family.slips.end(),
       {"With several vectors in a group, the wrong workers initialise one vector more; usually "
@@ -175,8 +183,8 @@ void addPooling(Registry& registry) {
   }));
   registry.add(poolingFamily<kMaxPoolingScale>({
       .name = "popnn::MaxPoolingGradientScale",
-      .summary =
-          "The factor that shares a gradient among the inputs that tie for a window's largest",
+      .summary = "The factor that shares a gradient among the inputs that tie for a window's "
+                 "largest, on one worker",
       .fields = FieldSpecs{unpriced("fwdActsOut", "Output elements of the forward pass")},
       .fidelity = Fidelity::Rough,
       .slips = {"It runs on one worker, but is charged the tile cycles of popnn::MaxPooling."},

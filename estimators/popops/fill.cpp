@@ -56,12 +56,10 @@ Count compiledOneHot(const Vertex& v, const IpuTarget& /*ipu*/) {
   return kPerIndex * v.number("indices");
 }
 
-Count encodeOneHot(const Vertex& v, const IpuTarget& ipu, Type indexType, Type type) {
-  // The longest path through the one kernel that is written in assembly.
-  constexpr Count kPerIndex = 74;
-  return indexType == Type::UnsignedInt && type == Type::Half
-             ? kOpSupervisorCycles + kPerIndex * v.number("indices")
-             : compiledOneHot(v, ipu);
+/// The supervisor does the work itself, so these are tile cycles, with its stalls.
+Count supervisorOneHot(const Vertex& v, const IpuTarget& /*ipu*/) {
+  constexpr Count kPerIndex = 74; // The longest path through its loop.
+  return kOpSupervisorCycles + kPerIndex * v.number("indices");
 }
 
 Combinations fillTypes() {
@@ -74,6 +72,12 @@ Combinations indexTypes() { return oneOf(Type::Int, Type::UnsignedInt); }
 
 Combinations oneHotTypes() {
   return indexTypes() * (indexTypes() + oneOf(Type::Half, Type::Float));
+}
+
+Combinations compiledOneHotTypes() {
+  using enum Type;
+  return only(Int) * oneOf(Int, UnsignedInt, Half, Float) +
+         only(UnsignedInt) * oneOf(Int, UnsignedInt, Float);
 }
 
 FieldSpec fillValue() { return field::real("in", "The value to write").optional(); }
@@ -128,17 +132,22 @@ void addFills(Registry& registry) {
       .fidelity = Fidelity::Rough,
       .estimator = Estimator::of<iotaRows>(),
   });
-  registry.add({
+  Family oneHot{
       .name = "popops::EncodeOneHot",
-      .summary = "Writes a one at each index, into rows that are already zero",
+      .summary = "Writes a one at each index, into rows that are already zero, on one worker; "
+                 "<unsigned int,half> runs on the supervisor, and so on the whole tile",
       .parameters = {"indexType", "type"},
-      .combinations = oneHotTypes,
+      .combinations = compiledOneHotTypes,
       .fields = oneHotFields(false),
       .runsOn = RunsOn::Worker,
       .fidelity = Fidelity::Rough,
-      .slips = {"<unsigned int,half> is a supervisor vertex, but is priced as one worker."},
-      .estimator = Estimator::of<encodeOneHot>(),
-  });
+      .estimator = Estimator::of<compiledOneHot>(),
+  };
+  registry.add(oneHot);
+  oneHot.combinations = [] { return only(Type::UnsignedInt, Type::Half); };
+  oneHot.runsOn = RunsOn::Tile;
+  oneHot.estimator = Estimator::of<supervisorOneHot>();
+  registry.add(oneHot);
   registry.add({
       .name = "popops::EncodeOneHotCustomValues",
       .summary = "Writes one value at each index and another elsewhere, on one worker",

@@ -53,7 +53,7 @@ Estimate hasNaN2D(const Vertex& v, const IpuTarget& ipu, Type type, bool orInfin
   constexpr Count kSetup = 9;
   const List rowSizes = v.list("in");
   if (rowSizes.empty()) {
-    return {.cycles = kEarlyExit};
+    return {.cycles = kEarlyExit, .runsOn = RunsOn::Worker};
   }
   const Count rows =
       sumOverRows(rowSizes, [&](Count size) { return nanScanCycles(ipu, type, orInfinity, size); });
@@ -92,8 +92,8 @@ void addNaNChecks(Registry& registry) {
           FieldSpecs{field::list("in", "Elements in each row"), scalarEdge("out", "The result")},
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
-      .slips = {"Though one worker runs it, the figure is in tile cycles, unless it has no rows."},
       .estimator = Estimator::of<hasNaN2D>(),
+      .occupies = Occupies::OneWorker,
   });
 }
 

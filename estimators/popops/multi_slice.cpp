@@ -2,6 +2,7 @@
 // value, so these formulas take the worst case: one worker gets them all.
 
 #include "common/agreement.hpp"
+#include "common/doubt.hpp"
 #include "common/loops.hpp"
 #include "popops/families.hpp"
 #include "popops/operation.hpp"
@@ -110,7 +111,9 @@ Estimate combiningUpdate(const Vertex& v, const IpuTarget& ipu, CombiningUpdate 
   const Count setup = updateSetupCycles(kernel, slices.regionSize);
   const Count flops = slices.regionSize * (kernel.scaled ? 2 : 1);
   if (slices.offsets == 0) {
-    return {.cycles = setup, .flops = flops};
+    return doubted(v, {.cycles = setup, .flops = flops},
+                   "without offsets, the figure is one worker's cycles and not the tile's, so the "
+                   "vertex takes workerContexts times as long");
   }
   const Count updates = slices.offsets * updateSliceCycles(v, ipu, kernel, slices.regionSize);
   Count total = v.part("worker setup", ipu.workerContexts * setup);

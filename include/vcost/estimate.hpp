@@ -12,11 +12,18 @@ namespace vcost {
 
 class Target;
 
-/// What executes a vertex, and so the unit of its cycles.
+/// The unit of a vertex's cycles, which is usually also what executes it.
 enum class RunsOn : std::uint8_t {
   Tile,   ///< Clock cycles of an IPU tile.
   Worker, ///< Issue slots of one worker thread, each `workerContexts` tile cycles long.
   Device, ///< Clock cycles of the whole device.
+};
+
+/// The threads of an IPU tile that a vertex keeps busy, where the unit of its cycles misleads.
+enum class Occupies : std::uint8_t {
+  WhatItRunsOn, ///< One worker if its cycles are a worker's, and else the whole tile.
+  OneWorker,    ///< Other vertices can run beside it.
+  WholeTile,    ///< All the workers, or the supervisor.
 };
 
 /// How far a figure can be trusted, best first.
@@ -50,7 +57,13 @@ struct Result {
   Fidelity fidelity = Fidelity::Rough;
   /// Whether it is less trustworthy than usual. Ask again with an Explanation for the warnings.
   bool doubtful = false;
+  Occupies occupies = Occupies::WhatItRunsOn;
 
+  /// Whether it leaves the other workers of its tile free.
+  [[nodiscard]] bool needsOneWorker() const {
+    return occupies == Occupies::WhatItRunsOn ? runsOn == RunsOn::Worker
+                                              : occupies == Occupies::OneWorker;
+  }
   /// The duration in cycles of the target's clock.
   [[nodiscard]] double clockCycles(const Target& target) const;
   [[nodiscard]] double seconds(const Target& target) const;

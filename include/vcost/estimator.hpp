@@ -120,8 +120,12 @@ private:
     const bool lowered = estimate.fidelity
                              ? fidelity > frame.fidelity || fidelity == Fidelity::Placeholder
                              : frame.doubtful;
-    return {estimate.cycles.value(), estimate.flops.value(), estimate.runsOn.value_or(frame.runsOn),
-            fidelity, estimate.doubtful.value_or(vertex.replacedDoubts_) || lowered};
+    return {estimate.cycles.value(),
+            estimate.flops.value(),
+            estimate.runsOn.value_or(frame.runsOn),
+            fidelity,
+            estimate.doubtful.value_or(vertex.replacedDoubts_) || lowered,
+            frame.occupies};
   }
   static Result complete(Count cycles, const Vertex& vertex, const detail::Frame& frame) {
     return complete(Estimate{.cycles = cycles}, vertex, frame);
@@ -142,7 +146,7 @@ private:
       }
     }
     // Member by member: a wide copy of what was just stored in parts stalls the processor.
-    return {result.cycles, result.flops, runsOn, result.fidelity, result.doubtful};
+    return {result.cycles, result.flops, runsOn, result.fidelity, result.doubtful, result.occupies};
   }
 
   template <typename Parameter, std::size_t Position>

@@ -40,6 +40,12 @@ struct Family {
   std::vector<std::string> slips{};
 
   Estimator estimator{};
+
+  /// By default, that of the estimator it overrides, and else what `runsOn` says.
+  std::optional<Occupies> occupies{};
+  /// Works out fields that the vertex stores from a query that gives its work in other terms, for
+  /// an override that was written for Poplar and reads only those.
+  std::function<Fields(const Vertex&, const Target&)> storedFields{};
 };
 
 namespace detail {

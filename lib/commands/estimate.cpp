@@ -37,8 +37,13 @@ std::string headline(const Result& result) {
 
 std::string unitOfCycles(const Result& result, const Target& target) {
   if (result.runsOn == RunsOn::Worker) {
-    return fmt::format("one worker; each of its cycles lasts {} tile cycles",
+    return fmt::format("{} cycles lasts {} tile cycles",
+                       result.needsOneWorker() ? "one worker; each of its"
+                                               : "all workers; each of their",
                        target.ipu().workerContexts.value());
+  }
+  if (result.needsOneWorker()) {
+    return "one worker, counted in tile cycles";
   }
   return result.runsOn == RunsOn::Tile ? "a whole tile" : "the whole device";
 }

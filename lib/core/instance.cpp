@@ -75,6 +75,8 @@ Instance::Instance(std::shared_ptr<const Registration> source, Arguments canonic
            .doubtful = family.fidelity == Fidelity::Placeholder,
            .takesAnyUnit = !family.runsOn &&
                            (replaced ? replaced->frame.takesAnyUnit : need == MachineNeed::Any),
+           .occupies = family.occupies.value_or(replaced ? replaced->frame.occupies
+                                                         : Occupies::WhatItRunsOn),
            .arguments = arguments.data(),
            .instance = this};
   for (std::size_t i = 0; i != std::min(arguments.size(), kNumberedArguments); ++i) {

@@ -37,6 +37,9 @@ void writeAnswer(JsonWriter& json, const Answer& answer, const Target& target) {
       .member("runsOn", spelling(result.runsOn))
       .member("fidelity", spelling(result.fidelity))
       .member("module", answer.vertex.module());
+  if (result.occupies != Occupies::WhatItRunsOn) {
+    json.member("occupies", spelling(result.needsOneWorker() ? RunsOn::Worker : RunsOn::Tile));
+  }
   if (!answer.warnings.empty()) {
     json.array("warnings", answer.warnings);
   }

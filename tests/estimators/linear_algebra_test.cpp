@@ -28,7 +28,7 @@ Result walkedElimination(const EliminationNest& nest, LuBlock block, std::uint64
   const std::uint64_t lanes = nest.is("<8>") ? 2 : 1;
   const std::uint64_t rows = (nest.hasHeight() ? block.height : block.depth) / workers;
   const std::uint64_t columns = nest.hasWidth() ? block.width : block.depth;
-  Result result{.cycles = 5, .runsOn = RunsOn::Worker};
+  Result result{.cycles = 5, .runsOn = RunsOn::Worker, .occupies = Occupies::WholeTile};
   for (std::uint64_t done = 1; done <= block.depth; ++done) {
     result.cycles += nest.perPivot;
     for (std::uint64_t row = nest.skipsRows ? done : 0; row < rows; ++row) {

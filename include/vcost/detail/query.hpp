@@ -71,6 +71,7 @@ struct Frame {
   bool doubtful = false;
   /// Whether nothing has said what runs it, so that off an IPU the device does.
   bool takesAnyUnit = false;
+  Occupies occupies = Occupies::WhatItRunsOn;
   /// The leading arguments as numbers, which spares a query the cache lines of their text.
   std::array<std::int64_t, kNumberedArguments> numbers{};
   const Argument* arguments = nullptr;

@@ -2,6 +2,7 @@
 
 #include "machines/ipu/planner/schedule.hpp"
 #include "machines/ipu/program/step_cycles.hpp"
+#include "machines/ipu/program/tile_load.hpp"
 
 #include <fmt/core.h>
 
@@ -31,11 +32,8 @@ public:
       charge(label, graph::launchOverhead(*ipu_), launch.macs / launch.macsPerCycle);
     } else {
       const Result result = launch.kernel->bound(values...);
-      const Count workers = ipu_->workerContexts;
-      const Count turns = result.runsOn == RunsOn::Worker
-                              ? workers * ceilDiv(launch.copies, workers)
-                              : launch.copies;
-      charge(label, graph::launchOverhead(*ipu_), turns * result.cycles);
+      charge(label, graph::launchOverhead(*ipu_),
+             graph::durationOf(result, launch.copies, ipu_->workerContexts));
       price_.fidelity = std::max(price_.fidelity, result.fidelity);
     }
   }

@@ -118,7 +118,8 @@ private:
     StepCost& step = begin(set.name, StepKind::Compute, launchOverhead(*ipu_));
     TileLoad load;
     const auto change = [&](std::size_t i, bool entering) {
-      (load.*(entering ? &TileLoad::add : &TileLoad::remove))(results[i], set.vertices[i].copies);
+      (load.*(entering ? &TileLoad::add : &TileLoad::remove))(results[i], set.vertices[i].copies,
+                                                              ipu_->workerContexts);
     };
     sweepTiles(step, set.vertices, *ipu_, change,
                [&] { return load.cycles(ipu_->workerContexts); });
@@ -132,18 +133,20 @@ private:
     std::vector<std::size_t> critical;
     Count workerTime = step.cycles - step.overhead;
     Count workerWork;
+    const auto workOf = [&](std::size_t i) {
+      return durationOf(results[i], ipu_->workerContexts) * set.vertices[i].copies;
+    };
     for (std::size_t i = 0; i != results.size(); ++i) {
       if (step.criticalTile - set.vertices[i].tiles.first < set.vertices[i].tiles.count) {
         critical.push_back(i);
-        const bool onWorker = results[i].runsOn == RunsOn::Worker;
-        adjust(onWorker ? workerWork : workerTime,
-               Count(results[i].cycles) * set.vertices[i].copies, onWorker);
+        const bool onWorker = results[i].needsOneWorker();
+        adjust(onWorker ? workerWork : workerTime, workOf(i), onWorker);
       }
     }
     for (const std::size_t i : critical) {
-      const Count work = Count(results[i].cycles) * set.vertices[i].copies;
+      const Count work = workOf(i);
       Count share = work;
-      if (results[i].runsOn == RunsOn::Worker && work != 0) {
+      if (results[i].needsOneWorker() && work != 0) {
         share = work == workerWork
                     ? workerTime
                     : min(workerTime,

@@ -91,14 +91,14 @@ struct Placement::State {
 
   void attach(VertexId id, LiveVertex& vertex) {
     LiveTile& tile = set(vertex.step).tiles[vertex.tile];
-    tile.load.add(vertex.estimate, 1);
+    tile.load.add(vertex.estimate, 1, ipu.workerContexts);
     vertex.position = tile.vertices.size();
     tile.vertices.push_back(id);
   }
 
   void detach(const LiveVertex& vertex) {
     LiveTile& tile = set(vertex.step).tiles[vertex.tile];
-    tile.load.remove(vertex.estimate, 1);
+    tile.load.remove(vertex.estimate, 1, ipu.workerContexts);
     slot(tile.vertices.back())->position = vertex.position;
     tile.vertices[vertex.position] = tile.vertices.back();
     tile.vertices.pop_back();

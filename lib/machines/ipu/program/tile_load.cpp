@@ -35,22 +35,24 @@ Count dealInBulk(std::vector<Count>& busyUntil, Count length, Count copies) {
 
 } // namespace
 
-void TileLoad::add(const Result& vertex, Count copies) {
-  if (vertex.runsOn != RunsOn::Worker) {
-    tileVertexCycles_ += copies * vertex.cycles;
-  } else if (vertex.cycles != 0) {
-    workerCopiesByLength_[vertex.cycles] += copies;
+void TileLoad::add(const Result& vertex, Count copies, Count workers) {
+  const Count length = durationOf(vertex, workers);
+  if (!vertex.needsOneWorker()) {
+    tileVertexCycles_ += copies * length;
+  } else if (length != 0) {
+    workerCopiesByLength_[length] += copies;
   }
 }
 
-void TileLoad::remove(const Result& vertex, Count copies) {
-  if (vertex.runsOn != RunsOn::Worker) {
-    tileVertexCycles_ -= copies * vertex.cycles;
-  } else if (vertex.cycles != 0) {
-    Count& left = workerCopiesByLength_[vertex.cycles];
+void TileLoad::remove(const Result& vertex, Count copies, Count workers) {
+  const Count length = durationOf(vertex, workers);
+  if (!vertex.needsOneWorker()) {
+    tileVertexCycles_ -= copies * length;
+  } else if (length != 0) {
+    Count& left = workerCopiesByLength_[length];
     left -= copies;
     if (left == 0) {
-      workerCopiesByLength_.erase(vertex.cycles);
+      workerCopiesByLength_.erase(length);
     }
   }
 }
@@ -66,7 +68,7 @@ Count TileLoad::cycles(Count workers) const {
       *std::min_element(busyUntil.begin(), busyUntil.end()) += length;
     }
   }
-  return tileVertexCycles_ + workers * *std::max_element(busyUntil.begin(), busyUntil.end());
+  return tileVertexCycles_ + *std::max_element(busyUntil.begin(), busyUntil.end());
 }
 
 } // namespace vcost::graph

@@ -1,6 +1,7 @@
 #include "poplin/conv_amp.hpp"
 
 #include "poplin/conv_fields.hpp"
+#include "poplin/conv_stored.hpp"
 #include "poplin/families.hpp"
 #include "poplin/loop_nest.hpp"
 
@@ -155,21 +156,27 @@ Estimate amp1x1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
            fmt::format("must be a multiple of {}, the vertex's conv units", units.value()));
 }
 
-Estimate ampNx1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
+/// Without the partials to zero, which come with the work.
+Nx1Conv nx1ConvOf(const Vertex& v, const AmpVariant& amp) {
   const Count ampHeight = convCountOf(v, "ampKernelHeight", "ampKernelHeightM1");
-  Nx1Conv conv{.amp = amp,
-               .groups = convGroupsOf(v),
-               .inChansPerGroup = v.number("inChansPerGroup"),
-               .outChansPerGroup = v.number("outChansPerGroup"),
-               .kernelOuterSize = v.has("kernelWidth")
-                                      ? ceilDiv(v.number("kernelHeight"), ampHeight)
-                                      : v.number("kernelOuterSizeM1") + 1,
-               .kernelInnerElements = convCountOf(v, "kernelWidth", "kernelInnerElementsM1"),
-               .ampKernelHeight = ampHeight,
-               .partialsPerGroup = 0};
+  const Nx1Conv conv{.amp = amp,
+                     .groups = convGroupsOf(v),
+                     .inChansPerGroup = v.number("inChansPerGroup"),
+                     .outChansPerGroup = v.number("outChansPerGroup"),
+                     .kernelOuterSize = v.has("kernelWidth")
+                                            ? ceilDiv(v.number("kernelHeight"), ampHeight)
+                                            : v.number("kernelOuterSizeM1") + 1,
+                     .kernelInnerElements = convCountOf(v, "kernelWidth", "kernelInnerElementsM1"),
+                     .ampKernelHeight = ampHeight,
+                     .partialsPerGroup = 0};
   if (conv.hasInputs() && conv.outChansPerGroup % amp.units != 0) {
     rejectNx1OutChans(v, amp.units);
   }
+  return conv;
+}
+
+Estimate ampNx1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
+  Nx1Conv conv = nx1ConvOf(v, amp);
   if (v.has("worklists")) {
     conv.partialsPerGroup = v.number("zerosInfo");
     return convEstimate(v, nx1Cost(conv, ipu, v.rows("worklists")));
@@ -177,6 +184,46 @@ Estimate ampNx1(const Vertex& v, const IpuTarget& ipu, const AmpVariant& amp) {
   const PlainWork work = plainWorkOf(v, ipu);
   conv.partialsPerGroup = plainPartialsOf(v, work);
   return convEstimate(v, nx1Cost(conv, ipu, work));
+}
+
+AmpVariant ampVariantOf(const Arguments& arguments) {
+  return {arguments[0].as<Type>(), arguments[1].as<Type>(),  arguments[2].as<bool>(),
+          arguments[3].as<bool>(), arguments[4].as<Count>(), arguments[5].as<Count>()};
+}
+
+WorklistWriter ampWorklistWriter(const Vertex& v, const IpuTarget& ipu) {
+  const Count modulus = ampRunModulus(ampVariantOf(v.arguments()).limited);
+  return {kAmpRun, ipu.workerContexts, [&v, modulus](Count length) {
+            if (const Count longest = modulus / 2 - 1 + kAmpRunBias; length > longest) {
+              v.reject(v.has("outputPositions") ? "outputPositions" : "workerPositions",
+                       fmt::format("gives a worker a run of {} positions, but the estimator reads "
+                                   "'worklists', which stores at most {}",
+                                   length.value(), longest.value()));
+            }
+            return (length + modulus - kAmpRunBias) % modulus;
+          }};
+}
+
+Fields storedAmp1x1(const Vertex& v, const Target& target) {
+  Fields fields = storedConvGroups(convGroupsOf(v));
+  if (!v.has("worklists")) {
+    fields.push_back(ampWorklistWriter(v, target.ipu()).flat(plainWorkOf(v, target.ipu())));
+  }
+  return fields;
+}
+
+Fields storedAmpNx1(const Vertex& v, const Target& target) {
+  const Nx1Conv conv = nx1ConvOf(v, ampVariantOf(v.arguments()));
+  Fields fields = storedConvGroups(conv.groups);
+  fields.emplace_back("kernelOuterSizeM1", conv.kernelOuterSize - 1);
+  fields.emplace_back("kernelInnerElementsM1", conv.kernelInnerElements - 1);
+  fields.emplace_back("ampKernelHeightM1", conv.ampKernelHeight - 1);
+  if (!v.has("worklists")) {
+    const PlainWork work = plainWorkOf(v, target.ipu());
+    fields.emplace_back("zerosInfo", plainPartialsOf(v, work));
+    fields.push_back(ampWorklistWriter(v, target.ipu()).rows(work, conv.kernelPositions()));
+  }
+  return fields;
 }
 
 template <auto Formula>
@@ -255,7 +302,7 @@ FieldSpecs ampNx1Fields() {
 } // namespace
 
 void rejectAmpRunLength(Count stored, bool limited) {
-  const std::uint64_t modulus = std::uint64_t{1} << (limited ? 16U : 32U);
+  const std::uint64_t modulus = ampRunModulus(limited).value();
   rejectWorklists(fmt::format("holds the length {}, but positions are stored minus 3: from {} to "
                               "{} for 0 to 2 of them, then from 0 to {}",
                               stored.value(), modulus - 3, modulus - 1, modulus / 2 - 1));
@@ -268,13 +315,15 @@ void addAmpConvolutions(Registry& registry) {
        .slips = {"The flops take each input group to be as wide as a conv unit, whatever "
                  "'inChansPerGroup' is.",
                  "With quarter inputs, an output group is charged one pass however many channels "
-                 "it has."}},
+                 "it has."},
+       .storedFields = storedAmp1x1},
       amp1x1Fields()));
   registry.add(ampFamily<ampNx1>(
       {.name = "poplin::ConvPartialnx1",
        .summary = "A convolution with a kernel of any shape, on the AMP units",
        .slips = {"With quarter inputs, the weights are loaded twice for each block of kernel rows, "
-                 "not once for each kernel position."}},
+                 "not once for each kernel position."},
+       .storedFields = storedAmpNx1},
       ampNx1Fields()));
 }
 

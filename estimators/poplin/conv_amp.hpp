@@ -43,17 +43,22 @@ inline constexpr RunFormat kAmpRun{
 
 [[noreturn, gnu::cold]] void rejectAmpRunLength(Count stored, bool limited);
 
-/// The positions of a run, which are stored minus 3 in two's complement.
+/// The positions of a run are stored less this, in two's complement.
+inline constexpr Count kAmpRunBias = 3;
+
+[[nodiscard]] constexpr Count ampRunModulus(bool limited) {
+  return std::uint64_t{1} << (limited ? 16U : 32U);
+}
+
 [[nodiscard]] inline Count ampRunLength(Count stored, bool limited) {
-  constexpr Count kBias = 3;
-  const Count modulus = std::uint64_t{1} << (limited ? 16U : 32U);
+  const Count modulus = ampRunModulus(limited);
   if (stored < modulus / 2) {
-    return stored + kBias;
+    return stored + kAmpRunBias;
   }
-  if (stored >= modulus || stored + kBias < modulus) {
+  if (stored >= modulus || stored + kAmpRunBias < modulus) {
     rejectAmpRunLength(stored, limited);
   }
-  return stored + kBias - modulus;
+  return stored + kAmpRunBias - modulus;
 }
 
 /// Tile cycles from starting the workers until the supervisor, which has `meanwhile` cycles of its

@@ -2,7 +2,9 @@
 // mostly idle.
 
 #include "poplin/conv_fields.hpp"
+#include "poplin/conv_stored.hpp"
 #include "poplin/families.hpp"
+#include "poplin/loop_nest.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -22,6 +24,33 @@ struct HorizontalMac {
   ConvGroups groups;
   Count inChans;
   Count outChans;
+};
+
+struct HorizontalMacSupervisor {
+  static constexpr Count kFloatEntry = 58;
+  static constexpr Count kHalfEntry = 65;
+  static constexpr Count kSavedBy1x1 = 10;
+  // State that each worker works out once and retains.
+  static constexpr Count k1x1WorkerSetup = 15;
+  static constexpr Count kHalfWorkerSetup = 6;
+
+  static constexpr SupervisorCode kConvGroup{23};
+  static constexpr SupervisorCode kInGroup{15};
+  static constexpr SupervisorCode kOutGroup{10};
+
+  [[nodiscard]] static Count entry(const HorizontalMac& mac) {
+    return (mac.input == Type::Float ? kFloatEntry : kHalfEntry) - when(mac.is1x1, kSavedBy1x1);
+  }
+  [[nodiscard]] static Count cycles(const HorizontalMac& mac, const IpuTarget& ipu) {
+    const Count workerSetup =
+        mac.is1x1 ? k1x1WorkerSetup : when(mac.partials == Type::Half, kHalfWorkerSetup);
+    return LoopNest(ipu)
+        .run(onAllWorkers(ipu, entry(mac), workerSetup + zeroPartialsSetup(mac.partials)))
+        .loop(mac.groups.conv, kConvGroup)
+        .loop(mac.groups.in, kInGroup)
+        .loop(mac.groups.out, kOutGroup)
+        .cycles();
+  }
 };
 
 /// One dot product over a group of input channels; two at once for half partials. The loop is as
@@ -111,36 +140,62 @@ Count plainHorizontalPartials(const Vertex& v, const PlainWork& work, const IpuT
   return overwrites ? 0 : work.positions * mac.outChans;
 }
 
+HorizontalMac horizontalMacOf(const Vertex& v, Type input, Type partials, bool is1x1) {
+  return {.input = input,
+          .partials = partials,
+          .is1x1 = is1x1,
+          .groups = convGroupsOf(v),
+          .inChans = v.number("inChansPerGroup"),
+          .outChans = v.number("outChansPerGroup")};
+}
+
+Count horizontalKernelSize(const Vertex& v, const HorizontalMac& mac) {
+  return mac.is1x1 ? 1 : v.number("kernelHeight") * convCountOf(v, "kernelWidth", "kernelSizeM1");
+}
+
+template <bool Is1x1> Fields storedHorizontalMac(const Vertex& v, const Target& target) {
+  const IpuTarget& ipu = target.ipu();
+  const HorizontalMac mac =
+      horizontalMacOf(v, v.arguments()[0].as<Type>(), v.arguments()[1].as<Type>(), Is1x1);
+  const Count kernelSize = horizontalKernelSize(v, mac);
+  Fields fields = storedConvGroups(mac.groups);
+  fields.emplace_back("kernelSizeM1", kernelSize - 1);
+  if (!v.has("worklists")) {
+    const PlainWork work = plainWorkOf(v, ipu);
+    const WorklistWriter writer{kHorizontalMacRun, ipu.workerContexts};
+    fields.emplace_back("transformedOutStride", 0);
+    fields.emplace_back("zerosInfo", plainHorizontalPartials(v, work, ipu, mac));
+    fields.push_back(Is1x1 ? writer.flat(work) : writer.rows(work, kernelSize));
+  }
+  return fields;
+}
+
 template <bool Is1x1>
 Estimate horizontalMac(const Vertex& v, const IpuTarget& ipu, Type input, Type partials) {
-  const HorizontalMac mac{.input = input,
-                          .partials = partials,
-                          .is1x1 = Is1x1,
-                          .groups = convGroupsOf(v),
-                          .inChans = v.number("inChansPerGroup"),
-                          .outChans = v.number("outChansPerGroup")};
+  const HorizontalMac mac = horizontalMacOf(v, input, partials, Is1x1);
   const ConvGroups& groups = mac.groups;
   const bool isStored = v.has("worklists");
   const PlainWork work = isStored ? PlainWork{} : plainWorkOf(v, ipu);
 
   const Count zeros = isStored ? v.number("zerosInfo") : plainHorizontalPartials(v, work, ipu, mac);
   const Count zeroing = zeros != 0 || Is1x1 ? zeroPartialsCycles(ipu, partials, zeros, groups) : 0;
-  const Count entry = (input == Type::Float ? 58 : 65) - when(Is1x1, 10);
+  const Count entry = HorizontalMacSupervisor::entry(mac);
   if (groups.in == 0 || mac.inChans == 0) {
     return convEstimate(v, {.zeroing = zeroing, .supervisor = entry});
   }
 
-  const Count kernelSize =
-      Is1x1 ? 1 : v.number("kernelHeight") * convCountOf(v, "kernelWidth", "kernelSizeM1");
+  const Count kernelSize = horizontalKernelSize(v, mac);
   const HorizontalMacSweep sweep = isStored ? storedHorizontalSweep(v, ipu, mac, kernelSize)
                                             : plainHorizontalSweep(work, ipu, mac, kernelSize);
   constexpr Count kWorkerEntry = 16;
-  const Count perKernelPosition = Is1x1 ? 1 : 10 + when(input == Type::Float, 6);
-  const Count retainedState = Is1x1 ? 15 : when(partials == Type::Half, 6);
+  constexpr Count kPerKernelPosition = 10;
+  constexpr Count kPerFloatKernelPosition = 16;
+  constexpr Count kOnlyKernelPosition = 1;
+  const Count inLoop = input == Type::Float ? kPerFloatKernelPosition : kPerKernelPosition;
+  const Count perKernelPosition = Is1x1 ? kOnlyKernelPosition : inLoop;
   return convEstimate(
       v, {.zeroing = zeroing,
-          .supervisor = onAllWorkers(ipu, entry, retainedState + zeroPartialsSetup(partials)) +
-                        groups.conv * (23 + groups.in * (15 + groups.out * 10)),
+          .supervisor = HorizontalMacSupervisor::cycles(mac, ipu),
           .workers = groups.all() * ipu.workerContexts *
                      (kWorkerEntry + kernelSize * perKernelPosition + sweep.busiest),
           .flops = kFlopsPerConvMac * sweep.positions * groups.all() * mac.inChans * mac.outChans});
@@ -197,6 +252,7 @@ void addHorizontalMacConvolutions(Registry& registry) {
       .slips = {dividedTwice, "The workers' one-off setup is chosen by the type of the partials, "
                               "not of the inputs."},
       .estimator = Estimator::of<horizontalMac<false>>(),
+      .storedFields = storedHorizontalMac<false>,
   });
   registry.add({
       .name = "poplin::ConvPartialHorizontalMac1x1",
@@ -212,6 +268,7 @@ void addHorizontalMacConvolutions(Registry& registry) {
       .slips = {dividedTwice,
                 "A 'zerosInfo' of 0 skips the zeroing, but its overhead is still charged."},
       .estimator = Estimator::of<horizontalMac<true>>(),
+      .storedFields = storedHorizontalMac<true>,
   });
 }
 

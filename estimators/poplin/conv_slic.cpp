@@ -1,6 +1,7 @@
 #include "poplin/conv_slic.hpp"
 
 #include "poplin/conv_fields.hpp"
+#include "poplin/conv_stored.hpp"
 #include "poplin/families.hpp"
 
 #include <bit>
@@ -46,6 +47,32 @@ void checkSlicWorklists(Rows worklists, Count subKernels, Count workers) {
   }
 }
 
+Count slicSubKernelsOf(const Vertex& v, Count window) {
+  return v.has("kernelWidth") ? v.number("kernelHeight") * ceilDiv(v.number("kernelWidth"), window)
+                              : v.number("numSubKernelsM1") + 1;
+}
+
+Count slicConvGroupsOf(const Vertex& v) {
+  return convCountOf(v, "numConvGroups", "numConvGroupGroupsM1");
+}
+
+Fields storedSlic(const Vertex& v, const Target& target) {
+  const Arguments& arguments = v.arguments();
+  const auto window = arguments[4].as<Count>();
+  const auto width = arguments[6].as<Count>();
+  const Count channels = slicChannelsOf(v, arguments[0].as<Type>(), width);
+  const Count subKernels = slicSubKernelsOf(v, window);
+  Fields fields = storedConvGroups({.conv = slicConvGroupsOf(v)}, subKernels);
+  fields.emplace_back("numConvGroupGroupsM1", slicConvGroupsOf(v) - 1);
+  fields.emplace_back("chansPerGroupLog2", std::countr_zero(channels.value()));
+  fields.emplace_back("numSubKernelsM1", subKernels - 1);
+  if (!v.has("worklists")) {
+    const WorklistWriter writer{kSlicRun, target.ipu().workerContexts};
+    fields.push_back(writer.rows(plainWorkOf(v, target.ipu()), subKernels));
+  }
+  return fields;
+}
+
 Estimate slicConv(const Vertex& v, const IpuTarget& ipu, Type input, Type partials, Count stride,
                   bool /*shortTypes*/, Count window, Count chains, Count width) {
   const Count workers = ipu.workerContexts;
@@ -55,11 +82,8 @@ Estimate slicConv(const Vertex& v, const IpuTarget& ipu, Type input, Type partia
                       .stride = stride,
                       .chains = chains,
                       .groupsSideBySide = width / channels,
-                      .convGroups = convCountOf(v, "numConvGroups", "numConvGroupGroupsM1"),
-                      .subKernels =
-                          v.has("kernelWidth")
-                              ? v.number("kernelHeight") * ceilDiv(v.number("kernelWidth"), window)
-                              : v.number("numSubKernelsM1") + 1};
+                      .convGroups = slicConvGroupsOf(v),
+                      .subKernels = slicSubKernelsOf(v, window)};
   checkConvEdges(v, {.conv = conv.convGroups}, conv.subKernels);
 
   const SlicWorker& code = slicWorkerOf(conv);
@@ -146,6 +170,7 @@ void addSlicConvolution(Registry& registry) {
                 "With 8 or 16 convolutions side by side, the first sub-kernel is charged for only "
                 "four of them."},
       .estimator = Estimator::of<slicConv>(),
+      .storedFields = storedSlic,
   });
 }
 

@@ -3,7 +3,9 @@
 // end.
 
 #include "poplin/conv_fields.hpp"
+#include "poplin/conv_stored.hpp"
 #include "poplin/families.hpp"
+#include "poplin/loop_nest.hpp"
 
 namespace vcost::poplin {
 namespace {
@@ -53,27 +55,61 @@ VerticalMacSweep storedVerticalSweep(Rows worklists, Count workers, PipelinedLoo
 }
 
 /// For each kernel row, the workers share out all pairs of an output and an element of that row.
-VerticalMacSweep plainVerticalSweep(const Vertex& v, const PlainWork& outputs, Count workers,
-                                    PipelinedLoop run) {
+PlainWork verticalMacPairs(const Vertex& v, const PlainWork& outputs) {
   v.require(v.has("kernelWidth"), "kernelWidth",
             "is missing; work in plain terms needs it, as in kernelWidth=3 kernelHeight=3");
   const Count width = v.number("kernelWidth");
+  return {.positions = outputs.positions * width,
+          .rowLength = width,
+          .byWorker = outputs.byWorker,
+          .perUnit = width};
+}
+
+VerticalMacSweep plainVerticalSweep(const Vertex& v, const PlainWork& outputs, Count workers,
+                                    PipelinedLoop run) {
+  const PlainWork pairs = verticalMacPairs(v, outputs);
   const Count height = v.number("kernelHeight");
-  const PlainWork pairs{.positions = outputs.positions * width,
-                        .rowLength = width,
-                        .byWorker = outputs.byWorker,
-                        .perUnit = width};
   const WorkerLoads runs =
       pairs.cutAtRows(workers, [&](Count length) { return run.cycles(length); });
   return {.busiest = height * runs.most, .macs = height * pairs.positions};
 }
 
-Estimate verticalMac(const Vertex& v, const IpuTarget& ipu, Type /*input*/, Type partials,
-                     bool /*limited*/, Count lanes) {
-  const Count workers = ipu.workerContexts;
+ConvGroups verticalMacGroupsOf(const Vertex& v) {
   const ConvGroups groups{.conv = convCountOf(v, "numConvGroups", "numConvGroupsM1"),
                           .in = v.number("numInGroups")};
   checkConvEdges(v, groups);
+  return groups;
+}
+
+/// As the field 'outputPositions' says, these make up for the slips of PopLibs' formula.
+Fields storedVerticalMac(const Vertex& v, const Target& target) {
+  Fields fields = storedConvGroups(verticalMacGroupsOf(v));
+  if (!v.has("worklists")) {
+    const WorklistWriter writer{kVerticalMacRun, target.ipu().workerContexts};
+    const PlainWork outputs = plainWorkOf(v, target.ipu());
+    const auto lanes = v.arguments()[3].as<Count>();
+    fields.emplace_back("zerosInfo", outputs.positions * lanes * writer.workers);
+    fields.push_back(writer.rows(verticalMacPairs(v, outputs), 1, v.number("kernelHeight")));
+  }
+  return fields;
+}
+
+Count verticalMacSupervisorCycles(const IpuTarget& ipu, Type partials, ConvGroups groups) {
+  constexpr Count kFloatEntry = 101;
+  constexpr Count kHalfEntry = 100;
+  constexpr SupervisorCode kConvGroup{32};
+  constexpr SupervisorCode kInGroup{24};
+  return LoopNest(ipu)
+      .run(partials == Type::Float ? kFloatEntry : kHalfEntry)
+      .loop(groups.conv, kConvGroup)
+      .loop(groups.in, kInGroup)
+      .cycles();
+}
+
+Estimate verticalMac(const Vertex& v, const IpuTarget& ipu, Type /*input*/, Type partials,
+                     bool /*limited*/, Count lanes) {
+  const Count workers = ipu.workerContexts;
+  const ConvGroups groups = verticalMacGroupsOf(v);
   const VerticalMacWorker worker = verticalMacWorkerOf(partials, lanes);
 
   VerticalMacSweep sweep;
@@ -99,7 +135,7 @@ Estimate verticalMac(const Vertex& v, const IpuTarget& ipu, Type /*input*/, Type
   return convEstimate(
       v,
       {.zeroing = groups.conv * zeroing,
-       .supervisor = (inFloat ? 101 : 100) + groups.conv * (32 + groups.in * 24),
+       .supervisor = verticalMacSupervisorCycles(ipu, partials, groups),
        .workers = groups.all() * workers * (worker.entry + sweep.busiest) + groups.conv * summing,
        .flops = kFlopsPerConvMac * sweep.macs * groups.all() * lanes + outputs * (workers - 1)});
 }
@@ -145,6 +181,7 @@ void addVerticalMacConvolution(Registry& registry) {
                 "In plain terms that is so only for their fixed overheads.",
                 "The flops of summing the partials are counted for only one set of convolutions."},
       .estimator = Estimator::of<verticalMac>(),
+      .storedFields = storedVerticalMac,
   });
 }
 

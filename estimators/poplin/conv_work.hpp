@@ -78,6 +78,12 @@ struct PlainWork {
   List byWorker{};   ///< Each worker's stretch, in units; if empty, the split is even.
   Count perUnit = 1; ///< Positions in one unit of `byWorker`.
 
+  /// The positions of one worker.
+  [[nodiscard]] Count shareOf(Count worker, Count workers) const {
+    return byWorker.empty() ? positions * (worker + 1) / workers - positions * worker / workers
+                            : listed(worker);
+  }
+
   /// For a kernel that gives each worker exactly one run, even an empty one.
   template <typename Cost> [[nodiscard]] WorkerLoads uncut(Count workers, const Cost& cost) const {
     WorkerLoads loads;

@@ -36,6 +36,10 @@ Estimate outerProduct(const Vertex& v, const IpuTarget& ipu, Type type) {
           .flops = groups * channels * inputs};
 }
 
+Fields storedOuterProduct(const Vertex& v, const Target& /*target*/) {
+  return {{"weights", v.size("out") * v.number("chansPerGroup")}};
+}
+
 } // namespace
 
 void addOuterProduct(Registry& registry) {
@@ -55,6 +59,7 @@ void addOuterProduct(Registry& registry) {
       .runsOn = RunsOn::Worker,
       .fidelity = Fidelity::Detailed,
       .estimator = Estimator::of<outerProduct>(),
+      .storedFields = storedOuterProduct,
   });
 }
 

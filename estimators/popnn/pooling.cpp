@@ -131,6 +131,9 @@ template <const PoolingKernel& Kernel> Family poolingFamily(Family family) {
        "all do.",
        "The flops leave out the first position of each row, for every place in the window."});
   family.estimator = Estimator::of<pooling<Kernel>>();
+  family.storedFields = [](const Vertex& v, const Target& target) {
+    return PoolingWork(v, target.ipu(), v.arguments()[0].as<Type>()).stored();
+  };
   return family;
 }
 

@@ -1,8 +1,11 @@
 #include "popnn/pooling_work.hpp"
 
+#include "vcost/error.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace vcost::popnn {
 namespace {
@@ -112,13 +115,47 @@ PoolingShare PoolingWork::storedShare(Count worker) const {
 /// PopLibs cuts the positions into one stretch a worker without regard to rows, so a row that is
 /// cut costs both workers a row.
 PoolingShare PoolingWork::evenShare(Count worker) const {
-  const Count begin = positions_ * worker / workers_;
-  const Count end = positions_ * (worker + 1) / workers_;
+  const Count begin = evenStart(worker);
+  const Count end = evenStart(worker + 1);
   if (begin == end) {
     return {};
   }
   const Count rows = ceilDiv(end, rowLength_) - begin / rowLength_;
   return {.rows = rows, .sweeps = rows * windowSize_, .steps = (end - begin - rows) * windowSize_};
+}
+
+Fields PoolingWork::stored() const {
+  constexpr Count kMostSweeps = 1U << 20U; // Several times what the memory of a tile holds.
+  Fields fields{{"numChanGroupsM1", groups_ - 1}, {"chansPerGroupDM1", vectorsPerGroup_ - 1}};
+  if (!rowEnds_.empty()) {
+    return fields;
+  }
+  if ((ceilDiv(positions_, max(rowLength_, 1)) + workers_) * windowSize_ > kMostSweeps) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("its estimator reads 'workList', which for this work would hold more "
+                            "than {} triples",
+                            kMostSweeps.value()),
+                "workList");
+  }
+  std::vector<std::vector<std::uint64_t>> workList;
+  std::vector<std::uint64_t> rowEnds;
+  rowEnds.reserve(workers_.value());
+  for (Count worker = 0; worker != workers_; worker += 1) {
+    const Count end = evenStart(worker + 1);
+    for (Count position = evenStart(worker); position != end;) {
+      const Count length = min(end - position, rowLength_ - position % rowLength_);
+      auto& row = workList.emplace_back((windowSize_ * kNumbersPerSweep).value());
+      for (std::size_t at = kNumbersPerSweep - 1; at < row.size(); at += kNumbersPerSweep) {
+        row[at] = (length - 1).value();
+      }
+      position += length;
+    }
+    rowEnds.push_back(workList.size());
+  }
+  fields.emplace_back("initInfo", positions_);
+  fields.emplace_back("startPos", std::move(rowEnds));
+  fields.emplace_back("workList", std::move(workList));
+  return fields;
 }
 
 } // namespace vcost::popnn

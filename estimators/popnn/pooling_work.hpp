@@ -34,7 +34,11 @@ public:
 
   [[nodiscard]] PoolingShare shareOf(Count worker) const;
 
+  /// The work as the vertex stores it. Offsets cost nothing, and are all 0.
+  [[nodiscard]] Fields stored() const;
+
 private:
+  [[nodiscard]] Count evenStart(Count worker) const { return positions_ * worker / workers_; }
   [[nodiscard]] PoolingShare storedShare(Count worker) const;
   [[nodiscard]] PoolingShare evenShare(Count worker) const;
 

@@ -56,10 +56,20 @@ Estimate specialisedReduce(const Vertex& v, const IpuTarget& ipu, ReduceOp op, T
   }
 }
 
+Count continuousOutputsM1(const Vertex& v) {
+  return v.has("numOutputs") ? v.number("numOutputs") - 1 : v.number("numOutputsM1");
+}
+
+Fields storedContinuousReduce(const Vertex& v, const Target& /*target*/) {
+  const Count outputsM1 = continuousOutputsM1(v);
+  return {{"numOutputsM1", outputsM1},
+          {"out", outputsM1 + 1},
+          {"partials", (outputsM1 + 1) * v.number("numPartials")}};
+}
+
 Estimate reduceContinuously(const Vertex& v, const IpuTarget& ipu, ReduceOp op, Type partialsType,
                             Type outType, bool isUpdate) {
-  const Count outputsM1 =
-      v.has("numOutputs") ? v.number("numOutputs") - 1 : v.number("numOutputsM1");
+  const Count outputsM1 = continuousOutputsM1(v);
   const Count partials = v.number("numPartials");
   ipu::requireSize(v, "out", outputsM1 + 1, "one element for each result");
   if (v.has("partials")) {
@@ -171,6 +181,7 @@ void addReductionPair(Registry& registry, bool isScaled) {
       .fidelity = Fidelity::Detailed,
       .slips = {"One output goes uncounted, so a vertex with only one costs just its setup."},
       .estimator = Estimator::of<reduceContinuously>(),
+      .storedFields = storedContinuousReduce,
   });
 }
 

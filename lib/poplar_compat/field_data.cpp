@@ -14,17 +14,35 @@ std::uint64_t allOnes(int bits) { return std::numeric_limits<std::uint64_t>::max
 
 } // namespace
 
+FieldData VertexIntrospector::getFieldInfo(std::string_view name) const {
+  if (!vertex_->has(name)) {
+    for (const vcost::Field& field : implied_) {
+      if (field.name() == name) {
+        return {*vertex_, name, field.view()};
+      }
+    }
+  }
+  return {*vertex_, name};
+}
+
+const vcost::ValueView& FieldData::valueAs(vcost::FieldKind kind) const {
+  if (!vcost::hasKind(value_, kind)) {
+    vcost::rejectKind(name_, value_, kind);
+  }
+  return value_;
+}
+
 std::size_t FieldData::size() const {
-  if (!vertex_->has(name_)) {
+  if (value_.kind() == ValueKind::Absent) {
     vertex_->reject(name_, "is missing; it must be a number of elements, or a list of row sizes");
   }
-  return vertex_->size(name_).value();
+  return (value_.kind() == ValueKind::Rows ? value_ : valueAs(vcost::FieldKind::Extent)).size();
 }
 
 std::size_t FieldData::getSizeAtIndex(std::size_t row) const {
-  const vcost::ValueView& value = vertex_->value(name_);
-  const bool holdsValues = value.kind() == ValueKind::Rows;
-  const std::size_t rows = holdsValues ? value.size() : vertex_->list(name_).size();
+  const bool holdsValues = value_.kind() == ValueKind::Rows;
+  const vcost::ValueView& value = holdsValues ? value_ : valueAs(vcost::FieldKind::List);
+  const std::size_t rows = value.size();
   if (row >= rows) {
     vertex_->reject(name_, fmt::format("has a length of {}, but its estimator needs at least {}",
                                        rows, row + 1));
@@ -33,24 +51,24 @@ std::size_t FieldData::getSizeAtIndex(std::size_t row) const {
 }
 
 std::uint64_t FieldData::scalarBits(Width width) const {
-  const vcost::ValueView& value = vertex_->value(name_);
-  if (value.kind() == ValueKind::Unsigned || value.kind() == ValueKind::Boolean) {
-    checkStored(value.size(), width, "is");
-    return value.size();
+  if (value_.kind() == ValueKind::Unsigned || value_.kind() == ValueKind::Boolean) {
+    checkStored(value_.size(), width, "is");
+    return value_.size();
   }
   if (!width.isSigned) {
-    vcost::rejectKind(name_, value, vcost::FieldKind::Number);
+    vcost::rejectKind(name_, value_, vcost::FieldKind::Number);
   }
   const std::int64_t least = -static_cast<std::int64_t>(allOnes(width.bits) / 2) - 1;
-  if (const std::int64_t number = vertex_->signedNumber(name_); number < least) {
+  if (const auto number = static_cast<std::int64_t>(valueAs(vcost::FieldKind::Signed).size());
+      number < least) {
     vertex_->reject(name_, fmt::format("is {}, but its estimator reads {} bits, so the least is {}",
                                        number, width.bits, least));
   }
-  return value.size();
+  return value_.size();
 }
 
 double FieldData::realUpTo(double most) const {
-  const double real = vertex_->real(name_);
+  const double real = valueAs(vcost::FieldKind::Real).real();
   if (std::abs(real) > most) {
     vertex_->reject(name_, fmt::format("is {}, but the type that its estimator reads ends at {:g}",
                                        real, most));

@@ -94,6 +94,16 @@ TEST_CASE("a Poplar table answers under its own names", "[poplar_compat]") {
         }).code() == ErrorCode::WrongTarget);
 }
 
+TEST_CASE("a Poplar table may list long beside int", "[poplar_compat]") {
+  Registry registry;
+  addTable(registry,
+           {CYCLE_ESTIMATOR_ENTRY(acme, Walk, poplar::UNSIGNED_INT, 1, true),
+            CYCLE_ESTIMATOR_ENTRY(acme, Walk, poplar::UNSIGNED_LONG, 1, true)},
+           {});
+  CHECK(registry.resolve("Walk<unsigned long,1,true>").name() ==
+        "acme::Walk<unsigned long,1,true>");
+}
+
 TEST_CASE("a faulty Poplar table adds nothing", "[poplar_compat]") {
   Registry registry;
   const auto errorWith = [&](const std::string& name, const poplar::PerfEstimateFunc& function) {
@@ -211,6 +221,15 @@ TEST_CASE("poplar::Target and templateVertex agree with vcost", "[poplar_compat]
   CHECK(target.getNumTiles() == 1472);
   CHECK(target.getFp16InFp32OutConvUnitsPerTile() == 8);
   CHECK(poplar::Target::getTypeSize(poplar::LONGLONG) == 8);
+  CHECK(poplar::Target::getConvUnitInputLoadElemsPerCycle(poplar::QUARTER) == 8);
+  CHECK(poplar::Target::getFp32ConvUnitInputLoadElemsPerCycle() == 2);
+  CHECK(target.getWeightsPerConvUnit(poplar::HALF) == 16);
+  CHECK(target.getWeightsPerConvUnit(poplar::FLOAT) == 8);
+  CHECK(poplar::Target::getNumStrideBits() == 10);
+  CHECK(poplar::Target::getTypeSize(poplar::UNSIGNED_LONG) == 4);
+  CHECK(poplar::LONG != poplar::INT);
+  CHECK(poputil::templateVertex("a::B", poplar::LONG, poplar::UNSIGNED_LONG) ==
+        "a::B<long,unsigned long>");
   CHECK(poputil::templateVertex("a::B") == "a::B");
   CHECK(poputil::templateVertex("a::B", poplar::UNSIGNED_INT, -1, false, "C", std::string("D")) ==
         "a::B<unsigned int,-1,false,C,D>");

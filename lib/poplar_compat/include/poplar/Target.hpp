@@ -29,6 +29,8 @@ public:
   [[nodiscard]] unsigned getBytesPerTile() const { return narrow(ipu_->bytesPerTile); }
   [[nodiscard]] unsigned getNumWorkerContexts() const { return narrow(ipu_->workerContexts); }
   [[nodiscard]] unsigned getRptCountMax() const { return narrow(ipu_->rptCountMax); }
+  /// Of a stride in an instruction that loads and steps; the same on every IPU.
+  [[nodiscard]] static unsigned getNumStrideBits() { return 10; }
   [[nodiscard]] std::size_t getAtomicStoreGranularity() const {
     return ipu_->atomicStoreGranularity.value();
   }
@@ -54,8 +56,19 @@ public:
   [[nodiscard]] unsigned getFp32InFp32OutConvUnitsPerTile() const {
     return getNumConvUnits(FLOAT, FLOAT);
   }
-  [[nodiscard]] static unsigned getFp16ConvUnitInputLoadElemsPerCycle() { return 4; }
-  [[nodiscard]] static unsigned getFp32ConvUnitInputLoadElemsPerCycle() { return 1; }
+  /// The elements in one 64-bit load.
+  [[nodiscard]] static unsigned getConvUnitInputLoadElemsPerCycle(Type input) {
+    return narrow(8 / sizeOf(input.native()));
+  }
+  [[nodiscard]] static unsigned getFp16ConvUnitInputLoadElemsPerCycle() {
+    return getConvUnitInputLoadElemsPerCycle(HALF);
+  }
+  [[nodiscard]] static unsigned getFp32ConvUnitInputLoadElemsPerCycle() {
+    return getConvUnitInputLoadElemsPerCycle(FLOAT);
+  }
+  [[nodiscard]] unsigned getWeightsPerConvUnit(Type input) const {
+    return narrow(ipu_->convUnitMaxPipelineDepth * getConvUnitInputLoadElemsPerCycle(input));
+  }
   [[nodiscard]] unsigned getConvUnitMaxPipelineDepth(Type /*partials*/) const {
     return narrow(ipu_->convUnitMaxPipelineDepth);
   }

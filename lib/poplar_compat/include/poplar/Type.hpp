@@ -15,9 +15,21 @@ public:
   constexpr Type() = default;
   constexpr explicit Type(vcost::Type type) : type_(type) {}
 
+  /// On the IPU a long has the 32 bits of an int, but it is another type, with a name of its own.
+  [[nodiscard]] constexpr Type asLong() const {
+    Type renamed = *this;
+    renamed.isLong_ = true;
+    return renamed;
+  }
+
   [[nodiscard]] constexpr vcost::Type native() const { return type_; }
 
-  [[nodiscard]] std::string toString() const { return std::string(spelling(type_)); }
+  [[nodiscard]] std::string toString() const {
+    if (isLong_) {
+      return type_ == vcost::Type::Int ? "long" : "unsigned long";
+    }
+    return std::string(spelling(type_));
+  }
   [[nodiscard]] constexpr bool isFloatingPoint() const { return isFloating(type_); }
   [[nodiscard]] constexpr bool requiresMetadata() const { return type_ == vcost::Type::Quarter; }
 
@@ -25,6 +37,7 @@ public:
 
 private:
   vcost::Type type_{};
+  bool isLong_ = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Type& type);
@@ -38,6 +51,8 @@ inline constexpr Type SHORT{vcost::Type::Short};
 inline constexpr Type UNSIGNED_SHORT{vcost::Type::UnsignedShort};
 inline constexpr Type INT{vcost::Type::Int};
 inline constexpr Type UNSIGNED_INT{vcost::Type::UnsignedInt};
+inline constexpr Type LONG = INT.asLong();
+inline constexpr Type UNSIGNED_LONG = UNSIGNED_INT.asLong();
 inline constexpr Type LONGLONG{vcost::Type::LongLong};
 inline constexpr Type UNSIGNED_LONGLONG{vcost::Type::UnsignedLongLong};
 inline constexpr Type QUARTER{vcost::Type::Quarter};

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -28,7 +29,11 @@ public:
     std::size_t size_;
   };
 
-  FieldData(const vcost::Vertex& vertex, std::string_view name) : vertex_(&vertex), name_(name) {}
+  FieldData(const vcost::Vertex& vertex, std::string_view name)
+      : FieldData(vertex, name, vertex.value(name)) {}
+  /// The field has `value`, whatever the query gives.
+  FieldData(const vcost::Vertex& vertex, std::string_view name, const vcost::ValueView& value)
+      : vertex_(&vertex), name_(name), value_(value) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -42,7 +47,7 @@ public:
 
   template <typename T> [[nodiscard]] T getInitialValue(const Target& /*target*/) const {
     if constexpr (std::is_same_v<T, bool>) {
-      return vertex_->boolean(name_);
+      return valueAs(vcost::FieldKind::Boolean).size() != 0;
     } else if constexpr (std::is_floating_point_v<T>) {
       return static_cast<T>(realUpTo(static_cast<double>(std::numeric_limits<T>::max())));
     } else {
@@ -55,12 +60,12 @@ public:
   [[nodiscard]] std::vector<T> getInitialValues(const Target& /*target*/) const {
     if constexpr (std::is_class_v<T>) {
       std::vector<T> rows;
-      for (const vcost::List row : vertex_->rows(name_)) {
+      for (const vcost::List row : valueAs(vcost::FieldKind::Rows).rows()) {
         rows.push_back(elementsOf<typename T::value_type>(row));
       }
       return rows;
     } else {
-      return elementsOf<T>(vertex_->list(name_));
+      return elementsOf<T>(valueAs(vcost::FieldKind::List).list());
     }
   }
 
@@ -91,6 +96,7 @@ private:
     return elements;
   }
 
+  [[nodiscard]] const vcost::ValueView& valueAs(vcost::FieldKind kind) const;
   /// An integer that fits `width`, in two's complement.
   [[nodiscard]] std::uint64_t scalarBits(Width width) const;
   [[nodiscard]] double realUpTo(double most) const;
@@ -98,17 +104,22 @@ private:
 
   const vcost::Vertex* vertex_;
   std::string name_;
+  vcost::ValueView value_;
 };
 
 /// The vertex under estimation. It, and each of its fields, is valid only during that call.
 class VertexIntrospector {
 public:
-  explicit VertexIntrospector(const vcost::Vertex& vertex) : vertex_(&vertex) {}
+  /// `implied` stands in for fields that the query leaves out.
+  explicit VertexIntrospector(const vcost::Vertex& vertex,
+                              std::span<const vcost::Field> implied = {})
+      : vertex_(&vertex), implied_(implied) {}
 
-  [[nodiscard]] FieldData getFieldInfo(std::string_view name) const { return {*vertex_, name}; }
+  [[nodiscard]] FieldData getFieldInfo(std::string_view name) const;
 
 private:
   const vcost::Vertex* vertex_;
+  std::span<const vcost::Field> implied_;
 };
 
 } // namespace poplar

@@ -14,7 +14,9 @@
 // Estimators rely on the SDK's headers to bring these in.
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 
 namespace poputil {

@@ -4,7 +4,9 @@
 #include "common/doubt.hpp"
 #include "common/loops.hpp"
 #include "popnn/ctc.hpp"
+#include "popnn/ctc_candidate_kernels.hpp"
 #include "popnn/families.hpp"
+#include "popnn/unpriced.hpp"
 
 #include <fmt/core.h>
 
@@ -115,81 +117,84 @@ template <auto Formula> void addSharedIfFloat(Registry& registry, Family family)
 }
 
 void addCandidateGeneration(Registry& registry) {
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<generateCopy>({
       .name = "popnn::CTCGenerateCopyCandidates",
       .summary = "Makes the candidate that leaves a beam's output as it is",
       .parameters = {"inType", "partialsType", "symbolType"},
       .combinations = ctcTypes,
-      .fields = withUnpriced(withCandidates({}, {"candidate"}), {kLogProbs,
-                                                                 kBeamOutputs,
-                                                                 kBeamNonBlank,
-                                                                 kBeamTotal,
-                                                                 kTimestep,
-                                                                 kComplete,
-                                                                 kClassCount,
-                                                                 kBlankClass,
-                                                                 {"beamIdx", "The beam to copy"}}),
+      .fields =
+          withUnpriced(withCandidates({workField("beamIdx", "The beam to copy", 0)}, {"candidate"}),
+                       {kLogProbs, kBeamOutputs, kBeamNonBlank, kBeamTotal, kTimestep, kComplete,
+                        kClassCount, kBlankClass}),
   }));
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<generateExtensions>({
       .name = "popnn::CTCGenerateExtendCandidates",
       .summary = "Makes the candidates that append one symbol to each of some beams",
       .parameters = {"inType", "partialsType", "symbolType"},
       .combinations = ctcTypes,
-      .fields = withUnpriced(withCandidates({}, {"extendCandidate"}),
-                             {kLogProbs,
-                              kBeamOutputs,
-                              kBeamBlank,
-                              kBeamTotal,
-                              kTimestep,
-                              kComplete,
-                              kClassCount,
-                              {"startBeam", "The first beam to extend"},
-                              {"endBeam", "One past the last beam to extend"},
-                              {"addendSymbol", "The symbol to append"}}),
+      .fields =
+          withUnpriced(withCandidates({workField("startBeam", "The first beam to extend", 0),
+                                       workField("endBeam", "One past the last beam to extend", 8),
+                                       workField("beams", "Beams to extend", 8)
+                                           .insteadOf("startBeam")
+                                           .insteadOf("endBeam")},
+                                      {"extendCandidate"}),
+                       {kLogProbs,
+                        kBeamOutputs,
+                        kBeamBlank,
+                        kBeamTotal,
+                        kTimestep,
+                        kComplete,
+                        kClassCount,
+                        {"addendSymbol", "The symbol to append"}}),
   }));
 }
 
 void addCandidateMerging(Registry& registry) {
   constexpr UnpricedField kExtendAddend{"extendCandidateAddend", "Symbols that extend a beam"};
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<mergeCandidates>({
       .name = "popnn::CTCMergeCandidates",
       .summary = "Merges a copied candidate with an extended one that has the same output",
       .parameters = {"partialsType", "symbolType"},
       .combinations = beamTypes,
-      .fields =
-          withUnpriced(withCandidates({}, {"copyCandidate"}),
-                       {{"extendCandidateParent", "Beams that are extended"},
-                        kExtendAddend,
-                        {"extendCandidateBeamProbNonBlank", "Probabilities of the extensions"},
-                        {"lastBeamOutput", "The last symbol of the copied beam"},
-                        kBeamAddend,
-                        kBeamParent,
-                        kBeamLength,
-                        kTimestep,
-                        kComplete,
-                        kBeamWidth,
-                        kBlankClass}),
+      .fields = withUnpriced(
+          withCandidates(
+              {workField("comparedSymbols",
+                         "Symbols compared, back from the end, until the two histories meet", 4)},
+              {"copyCandidate"}),
+          {{"extendCandidateParent", "Beams that are extended"},
+           kExtendAddend,
+           {"extendCandidateBeamProbNonBlank", "Probabilities of the extensions"},
+           {"lastBeamOutput", "The last symbol of the copied beam"},
+           kBeamAddend,
+           kBeamParent,
+           kBeamLength,
+           kTimestep,
+           kComplete,
+           kBeamWidth,
+           kBlankClass}),
   }));
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<selectCopy>({
       .name = "popnn::CTCSelectCopyCandidates",
       .summary = "Picks the version of a copied candidate that was merged, if any was",
       .parameters = {"partialsType", "symbolType"},
       .combinations = beamTypes,
-      .fields = withUnpriced(withCandidates({}, {"copyCandidate", "candidate"}),
-                             {kComplete, {"numCandidates", "Versions to choose from"}}),
+      .fields =
+          withUnpriced(withCandidates({workField("numCandidates", "Versions to choose from", 8)},
+                                      {"copyCandidate", "candidate"}),
+                       {kComplete}),
   }));
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<selectExtensions>({
       .name = "popnn::CTCSelectExtendCandidates",
       .summary = "Rules out the extended candidates that were merged",
       .parameters = {"partialsType", "symbolType"},
       .combinations = beamTypes,
-      .fields =
-          withUnpriced({}, {{"copyCandidateAddend", "Symbols of the copied candidates"},
-                            {"extendCandidateBeamProbTotal", "Probabilities of the extensions"},
-                            {"numCopyCandidates", "Copied candidates"},
-                            kExtendAddend,
-                            kComplete,
-                            kBlankClass}),
+      .fields = withUnpriced({workField("numCopyCandidates", "Copied candidates", 8)},
+                             {{"copyCandidateAddend", "Symbols of the copied candidates"},
+                              {"extendCandidateBeamProbTotal", "Probabilities of the extensions"},
+                              kExtendAddend,
+                              kComplete,
+                              kBlankClass}),
   }));
 }
 
@@ -231,19 +236,22 @@ void addBeamUpdates(Registry& registry) {
                                  {kBeamNonBlank, kBeamBlank, kBeamTotal, kBeamAddend, kBeamParent,
                                   kBeamLength, kBeamOutputs, kTimestep, kComplete, kDataLength}),
       });
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<generateOutput>({
       .name = "popnn::CTCGenerateOutput",
       .summary = "Traces a beam back through its history to spell its output",
       .parameters = {"symbolType"},
       .combinations = [] { return oneOf(Type::UnsignedInt); },
-      .fields = withUnpriced({}, {kBeamAddend,
-                                  kBeamParent,
-                                  kBeamLength,
-                                  kDataLength,
-                                  kBeamWidth,
-                                  {"beam", "The beam to trace"},
-                                  {"beamOutput", "Symbols that the output can hold"},
-                                  {"outputLength", "Symbols written"}}),
+      .fields = withUnpriced(
+          {workField("outputLength", "Symbols written", 32),
+           field::number("beamOutput",
+                         "Symbols that the output can hold; without 'outputLength', it is filled")
+               .optional()},
+          {kBeamAddend,
+           kBeamParent,
+           kBeamLength,
+           kDataLength,
+           kBeamWidth,
+           {"beam", "The beam to trace"}}),
   }));
 }
 

@@ -1,17 +1,19 @@
 // The CTC loss: a forward (alpha) and a backward (beta) recurrence over the symbols of a label, in
 // logarithms of probabilities. Whichever runs second also accumulates the gradient.
 
+#include "popnn/compiled_code.hpp"
 #include "popnn/ctc.hpp"
 #include "popnn/families.hpp"
+#include "popnn/unpriced.hpp"
 
 #include <fmt/core.h>
 
 namespace vcost::popnn {
 namespace {
 
-/// A product and a sum of probabilities. Between logarithms, the sum needs an exp and a log.
-constexpr Count kLogMultiplyAddCycles = 17;
-constexpr Count kLogMultiplyAddFlops = 7;
+/// A product and a sum of probabilities. Between logarithms, the product is an addition.
+constexpr Count kLogMultiplyAddCycles = 1 + kLogAddCycles;
+constexpr Count kLogMultiplyAddFlops = 1 + kLogAddFlops;
 
 template <bool WithGradient> Estimate ctcRecurrence(const Vertex& v, const IpuTarget& /*ipu*/) {
   constexpr Count kRecurrenceAccesses = 5; // With a share of the test for a repeated symbol.
@@ -27,6 +29,18 @@ template <bool WithGradient> Estimate ctcRecurrence(const Vertex& v, const IpuTa
   } else {
     return {.cycles = recurrence, .flops = flops};
   }
+}
+
+/// It searches the label for the symbol's first occurrence, which at the latest is the symbol
+/// itself.
+Estimate remapLabels(const Vertex& v, const IpuTarget& /*ipu*/, Type label) {
+  constexpr CompiledLoop kSearch{.once = {.loads = 9, .stores = 4, .integer = 3, .branches = 2},
+                                 .eachPass = {.loads = 1, .integer = 2, .branches = 2}};
+  if (v.has("labelId")) {
+    return kSearch.of(v, v.number("labelId") + 1, label);
+  }
+  return v.has("labelsSlice") ? kSearch.of(v, v.number("labelsSlice"), label)
+                              : withoutWork(v, kCtcConstant, "'labelId' or 'labelsSlice'");
 }
 
 struct CtcDirection {
@@ -95,17 +109,18 @@ void addCtcLoss(Registry& registry) {
   registry.add(ctcRecurrenceFamily<false>("popnn::CTCBeta", kCtcBackward));
   registry.add(ctcRecurrenceFamily<true>("popnn::CTCGradGivenAlpha", kCtcBackward));
   registry.add(ctcRecurrenceFamily<true>("popnn::CTCGradGivenBeta", kCtcForward));
-  registry.add(unmodelledCtc({
+  registry.add(compiledFamily<remapLabels>({
       .name = "popnn::CTCRemapLabels",
       .summary = "Renumbers a symbol among the classes that its label uses",
       .parameters = {"labelType"},
       .combinations = [] { return oneOf(Type::UnsignedInt); },
       .fields =
-          withUnpriced({}, {{"labelId", "The position of the symbol"},
-                            {"blankId", "The class of the blank"},
-                            {"labelsSlice", "Symbols in the label"},
-                            {"remapLabel", "Renumbered symbols written"},
-                            {"remapLabelForPost", "Symbols written to undo the renumbering"}}),
+          withUnpriced({field::number("labelId", "The position of the symbol").optional(),
+                        workField("labelsSlice",
+                                  "Symbols in the label; without 'labelId', all are searched", 32)},
+                       {{"blankId", "The class of the blank"},
+                        {"remapLabel", "Renumbered symbols written"},
+                        {"remapLabelForPost", "Symbols written to undo the renumbering"}}),
   }));
 }
 

@@ -6,6 +6,8 @@ namespace vcost::popnn {
 
 void addNonLinearities(Registry& registry);
 void addPooling(Registry& registry);
+void addSelectiveScaling(Registry& registry);
+void addRoiAlign(Registry& registry);
 void addLosses(Registry& registry);
 void addArgMinMax(Registry& registry);
 void addTopK(Registry& registry);

@@ -7,6 +7,8 @@ void addEstimators(Registry& registry) {
   registry.addModule("popnn", Generation{1}, [](Registry& module) {
     addNonLinearities(module);
     addPooling(module);
+    addSelectiveScaling(module);
+    addRoiAlign(module);
     addLosses(module);
     addArgMinMax(module);
     addTopK(module);

@@ -1,6 +1,5 @@
 #include "common/doubt.hpp"
 #include "common/loops.hpp"
-#include "common/placeholder.hpp"
 #include "popnn/families.hpp"
 #include "popnn/pooling_work.hpp"
 #include "vcost/detail/pointers.hpp"
@@ -137,38 +136,6 @@ template <const PoolingKernel& Kernel> Family poolingFamily(Family family) {
   return family;
 }
 
-Family poolingPlaceholder(std::string name, std::string summary, FieldSpecs fields) {
-  return {
-      .name = std::move(name),
-      .summary = std::move(summary),
-      .parameters = {"type"},
-      .combinations = poolingTypes,
-      .fields = std::move(fields),
-      .runsOn = RunsOn::Worker,
-      .fidelity = Fidelity::Placeholder,
-      .estimator = Estimator::of<placeholder<10>>(),
-  };
-}
-
-/// The fields of both directions of ROI align, after those of one.
-FieldSpecs withRoiAlignFields(FieldSpecs fields) {
-  fields.insert(fields.end(),
-                {unpriced("bottom_rois", "Coordinates of the region"),
-                 unpriced("batch_index", "Image indices, one for each region"),
-                 unpriced("iter", "Which entry of 'batch_index' to use"),
-                 field::real("spatial_scale", "Scale from a region to the feature map").optional(),
-                 unpriced("height", "Height of the feature map"),
-                 unpriced("width", "Width of the feature map"),
-                 unpriced("aligned_height", "Bins down a region"),
-                 unpriced("aligned_width", "Bins across a region"),
-                 unpriced("iy", "Row of the sample within a bin"),
-                 unpriced("ix", "Column of the sample within a bin"),
-                 unpriced("bin_grid_h", "Samples down a bin"),
-                 unpriced("bin_grid_w", "Samples across a bin"),
-                 field::boolean("aligned", "Whether regions shift by half a pixel").optional()});
-  return fields;
-}
-
 } // namespace
 
 void addPooling(Registry& registry) {
@@ -198,22 +165,6 @@ void addPooling(Registry& registry) {
       .fields = FieldSpecs{field::real("scale", "The factor applied to each input").optional()},
       .fidelity = Fidelity::Detailed,
   }));
-
-  registry.add(poolingPlaceholder(
-      "popnn::SelectiveScaling", "Divides pooled sums by their windows' sizes, where those differ",
-      {field::rows("scaleWorklist", "Rows of triples: offset, positions, divisor").optional(),
-       field::extent("inOut", "Elements in each group of channels").optional(),
-       unpriced("numChanGroups", "Groups of channels"),
-       unpriced("chansPerGroup", "Channels in a group")}));
-  registry.add(poolingPlaceholder(
-      "popnn::ROIAlignForward", "Samples regions of a feature map by bilinear interpolation",
-      withRoiAlignFields({field::extent("bottom_data", "Feature map elements by image").optional(),
-                          unpriced("top_data_grid", "Samples")})));
-  registry.add(poolingPlaceholder(
-      "popnn::ROIAlignBackward", "Spreads the gradients of sampled regions over a feature map",
-      withRoiAlignFields({field::extent("bottom_diff", "Gradient elements by image").optional(),
-                          unpriced("top_diff", "Incoming gradients"),
-                          unpriced("group", "An offset added to 'iter'")})));
 }
 
 } // namespace vcost::popnn

@@ -14,24 +14,26 @@ namespace {
 
 constexpr std::size_t kMostWarnedLines = 5;
 
-void record(Validation& validation, Measurement measured, const io::Answer& found) {
+/// Moves `measured` into its family.
+void record(Validation& validation, Measurement& measured, const io::Answer& found) {
   FamilyAccuracy& family = validation.families[found.vertex.family().name];
   const std::string& module = found.vertex.module();
   if (std::find(family.modules.begin(), family.modules.end(), module) == family.modules.end()) {
     family.modules.push_back(module);
   }
-  const double error = relativeError(static_cast<double>(found.result.cycles), measured.cycles);
-  family.cases.push_back({std::move(measured), found.result.cycles, error});
+  const double error =
+      measured.seconds ? relativeError(found.result.seconds(measured.target), *measured.seconds)
+                       : relativeError(static_cast<double>(found.result.cycles), measured.cycles);
+  family.cases.push_back({std::move(measured), found.result, error});
 }
 
 void summariseFamilies(Validation& validation) {
   std::vector<double> all;
   for (auto& [name, family] : validation.families) {
-    std::sort(family.cases.begin(), family.cases.end(),
-              [](const ValidatedCase& a, const ValidatedCase& b) {
-                return std::pair(-std::abs(a.error), a.measured.line) <
-                       std::pair(-std::abs(b.error), b.measured.line);
-              });
+    std::stable_sort(family.cases.begin(), family.cases.end(),
+                     [](const ValidatedCase& a, const ValidatedCase& b) {
+                       return std::abs(a.error) > std::abs(b.error);
+                     });
     std::vector<double> errors;
     for (const ValidatedCase& each : family.cases) {
       errors.push_back(each.error);
@@ -60,16 +62,16 @@ Validation validate(const Registry& registry, std::vector<Measurement> measureme
   Validation validation;
   std::size_t warned = 0;
   for (Measurement& measured : measurements) {
-    const std::size_t line = measured.line;
     try {
       const io::Answer found =
           io::answer(registry, {measured.vertex, &measured.target, measured.fields}, strict);
       if (!found.warnings.empty() && ++warned <= kMostWarnedLines) {
-        validation.warnings.push_back(fmt::format("line {}: {}", line, join(found.warnings, "; ")));
+        validation.warnings.push_back(
+            fmt::format("{}: {}", measured.place(), join(found.warnings, "; ")));
       }
-      record(validation, std::move(measured), found);
+      record(validation, measured, found);
     } catch (const Error& error) {
-      validation.failures.push_back({line, error});
+      validation.failures.push_back({measured, error});
     }
   }
   if (warned > kMostWarnedLines) {

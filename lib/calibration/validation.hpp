@@ -14,7 +14,7 @@ namespace vcost::calibration {
 /// A measurement beside its estimate.
 struct ValidatedCase {
   Measurement measured;
-  std::uint64_t estimated = 0;
+  Result estimated{};
   double error = 0; ///< As `relativeError` gives it.
 };
 
@@ -27,7 +27,7 @@ struct FamilyAccuracy {
 /// Every measurement is either among the cases of a family or among the failures.
 struct Validation {
   struct Failure {
-    std::size_t line;
+    Measurement measured;
     Error error;
   };
 

@@ -5,12 +5,13 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace vcost::commands {
 
 struct FitRequest {
   /// Of measurements; "-" is standard input.
-  std::string file;
+  std::vector<std::string> files;
   /// Hears why a column or row is not used, at once, since that may be why the fit then fails.
   std::function<void(const std::string&)> onLeftOut{};
 };

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace vcost::commands {
@@ -43,6 +44,30 @@ std::vector<std::string> accuracyRow(const std::string& name, const std::string&
           signedPercent(errors.bias)};
 }
 
+bool isOfSeveralFiles(const calibration::Validation& validation) {
+  std::set<std::string_view> files;
+  for (const auto& [name, family] : validation.families) {
+    for (const ValidatedCase& each : family.cases) {
+      files.insert(each.measured.file);
+    }
+  }
+  return files.size() > 1;
+}
+
+/// Both times are in the unit that the measurement was given in.
+std::vector<std::string> worstRow(const ValidatedCase& each, bool namesFile) {
+  const calibration::Measurement& measured = each.measured;
+  std::vector<std::string> row{
+      fmt::format("{}{}", namesFile ? measured.file + ':' : "", measured.line),
+      fmt::format("{}", measured.cycles), std::to_string(each.estimated.cycles),
+      signedPercent(each.error), measured.vertex};
+  if (measured.seconds) {
+    row[1] = render::withPrefix(*measured.seconds, "s");
+    row[2] = render::withPrefix(each.estimated.seconds(measured.target), "s");
+  }
+  return row;
+}
+
 void writeStatistics(io::JsonWriter& json, const ErrorStatistics& errors) {
   json.member("count", errors.count)
       .member("medianPercent", 100 * errors.median)
@@ -57,8 +82,14 @@ void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
   for (const Field& field : each.measured.fields) {
     json.member(field.name(), field.view());
   }
-  json.endObject().member("measured", each.measured.cycles).member("estimated", each.estimated);
-  json.member("errorPercent", 100 * each.error).endObject();
+  json.endObject()
+      .member("measured", each.measured.cycles)
+      .member("estimated", each.estimated.cycles);
+  if (each.measured.seconds) {
+    json.member("measuredSeconds", *each.measured.seconds)
+        .member("estimatedSeconds", each.estimated.seconds(each.measured.target));
+  }
+  json.member("errorPercent", 100 * each.error).member("file", each.measured.file).endObject();
 }
 
 } // namespace
@@ -79,13 +110,12 @@ ValidateResult validate(const ValidateRequest& request, const Registry& registry
                         io::TargetChooser& targets) {
   std::vector<std::string> leftOut;
   ValidateResult result{calibration::validate(
-      registry, calibration::readMeasurements(request.file, registry, targets, &leftOut),
+      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut),
       request.strict)};
   calibration::Validation& validation = result.validation;
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
-  for (const auto& [line, error] : validation.failures) {
-    result.errors.push_back(
-        fmt::format("{}: line {}: {}", calibration::sourceName(request.file), line, error.what()));
+  for (const auto& [measured, error] : validation.failures) {
+    result.errors.push_back(fmt::format("{}: {}", measured.place(), error.what()));
   }
   if (const std::size_t failed = validation.failures.size(); failed != 0) {
     result.errors.push_back(fmt::format("{} of {} measurements have no estimate", failed,
@@ -104,13 +134,13 @@ std::string validationText(const calibration::Validation& validation) {
   }
   render::Table summary("ll");
   summary.add({"family", "module", "count", "median", "90th", "worst", "bias"});
+  const bool namesFiles = isOfSeveralFiles(validation);
   render::Table worst("rrrrl", 2);
   worst.add({"line", "measured", "estimated", "error", "vertex"});
   for (const auto& [name, family] : validation.families) {
     summary.add(accuracyRow(name, join(family.modules, ", "), family.errors));
     for (const ValidatedCase& each : worstCasesOf(family)) {
-      worst.add({std::to_string(each.measured.line), fmt::format("{}", each.measured.cycles),
-                 std::to_string(each.estimated), signedPercent(each.error), each.measured.vertex});
+      worst.add(worstRow(each, namesFiles));
     }
   }
   if (validation.families.size() > 1) {
@@ -134,9 +164,9 @@ std::string validationJson(const calibration::Validation& validation) {
     json.endArray().endObject();
   }
   json.endArray().key("failures").beginArray();
-  for (const auto& [line, error] : validation.failures) {
-    io::writeError(json.beginObject(), error, line);
-    json.endObject();
+  for (const auto& [measured, error] : validation.failures) {
+    io::writeError(json.beginObject(), error, measured.line);
+    json.member("file", measured.file).endObject();
   }
   json.endArray().array("warnings", validation.warnings).endObject();
   return text + '\n';

@@ -12,7 +12,7 @@ namespace vcost::commands {
 
 struct ValidateRequest {
   /// Of measurements; "-" is standard input.
-  std::string file;
+  std::vector<std::string> files;
   /// The largest error that passes, as a fraction of the measurement.
   double tolerance = std::numeric_limits<double>::infinity();
   /// Whether a placeholder counts as no estimate.
@@ -34,5 +34,7 @@ struct ValidateResult {
 /// The errors of each family, then its worst cases. Failures and warnings are left to the caller.
 [[nodiscard]] std::string validationText(const calibration::Validation& validation);
 [[nodiscard]] std::string validationJson(const calibration::Validation& validation);
+/// A plot of each estimate against its measurement.
+[[nodiscard]] std::string validationSvg(const calibration::Validation& validation);
 
 } // namespace vcost::commands

@@ -32,7 +32,12 @@ struct Header {
   Row row;
 };
 
-Header findHeader(std::string_view text, const std::vector<std::string>& required) {
+Header findHeader(std::string_view text, std::vector<std::string> required,
+                  const std::vector<std::string>& oneOf) {
+  const std::string choice = join(oneOf, " or ");
+  if (!oneOf.empty()) {
+    required.push_back(choice);
+  }
   std::vector<std::string> fewestMissing = required;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     CsvRecords scanner(text, delimiter);
@@ -40,8 +45,11 @@ Header findHeader(std::string_view text, const std::vector<std::string>& require
       Row row = scanner.next();
       const std::vector<std::string> keys = keysOf(row.cells);
       std::vector<std::string> missing = required;
-      std::erase_if(missing, [&](const std::string& name) {
+      const auto has = [&](const std::string& name) {
         return std::find(keys.begin(), keys.end(), columnKey(name)) != keys.end();
+      };
+      std::erase_if(missing, [&](const std::string& name) {
+        return name == choice ? std::any_of(oneOf.begin(), oneOf.end(), has) : has(name);
       });
       if (missing.empty()) {
         return {scanner, delimiter, std::move(row)};
@@ -57,9 +65,20 @@ Header findHeader(std::string_view text, const std::vector<std::string>& require
                           join(required, ", ")));
 }
 
-/// Blank, a comment, or Markdown's rule under a header or fence around a block.
+/// Whether a row that starts with '#' has more cells, and fits the table or starts with such as
+/// "#12".
+bool hasShapeOfData(const Row& row, std::size_t width) {
+  const std::string& first = row.cells.front();
+  const bool isNumbered =
+      first.size() > 1 && first.find_first_not_of("0123456789", 1) == std::string::npos;
+  const auto isFilled = [](const std::string& cell) { return !cell.empty(); };
+  return std::any_of(row.cells.begin() + 1, row.cells.end(), isFilled) &&
+         (isNumbered || row.cells.size() <= width);
+}
+
+/// Blank, or Markdown's rule under a header or fence around a block.
 bool holdsNoData(const Row& row) {
-  return row.cells.front().starts_with('#') || row.cells.front() == "```" ||
+  return row.cells.front() == "```" ||
          std::all_of(row.cells.begin(), row.cells.end(), [](const std::string& cell) {
            return cell.find_first_not_of("-:") == std::string::npos;
          });
@@ -97,9 +116,10 @@ std::string columnKey(std::string_view name) {
   return key;
 }
 
-CsvTable::CsvTable(std::string_view text, const std::vector<std::string>& required) {
+CsvTable::CsvTable(std::string_view text, const std::vector<std::string>& required,
+                   const CsvDemands& demands) {
   checkLineLengths(text);
-  Header header = findHeader(text, required);
+  Header header = findHeader(text, required, demands.oneOf);
   delimiter_ = header.delimiter;
   columns_ = std::move(header.row.cells);
   std::set<std::string> keys;
@@ -114,18 +134,21 @@ CsvTable::CsvTable(std::string_view text, const std::vector<std::string>& requir
     if (const std::size_t line = header.scanner.unclosedQuote(); line != 0) {
       throw Error(ErrorCode::BadInput, fmt::format("line {}: a quote is never closed", line));
     }
-    addRow(std::move(row));
+    addRow(std::move(row), demands.keepsHashRows);
   }
   for (std::size_t column = 0; column != columns_.size(); ++column) {
     decimalMarks_.push_back(decimalMarkOf(column));
   }
 }
 
-void CsvTable::addRow(Row row) {
+void CsvTable::addRow(Row row, bool keepsHashRows) {
   while (row.cells.size() > columns_.size() && row.cells.back().empty()) {
     row.cells.pop_back();
   }
-  if (holdsNoData(row) || row.cells == columns_) { // Files joined together repeat their header.
+  const bool isComment = row.cells.front().starts_with('#') &&
+                         !(keepsHashRows && hasShapeOfData(row, columns_.size()));
+  // Files joined together repeat their header.
+  if (isComment || holdsNoData(row) || row.cells == columns_) {
     return;
   }
   if (row.cells.size() > columns_.size()) {

@@ -10,6 +10,14 @@
 
 namespace vcost::io {
 
+/// What a reader asks of a table, beyond its required columns.
+struct CsvDemands {
+  /// The header must also have one of these columns.
+  std::vector<std::string> oneOf{};
+  /// Keeps a row that starts with '#' if it has the shape of data, for the reader to judge.
+  bool keepsHashRows = false;
+};
+
 /// A table as people save it: with commas, semicolons, tabs or bars, titles above the header, blank
 /// rows, and numbers with thousands separators. Failures throw BadInput and name the line.
 class CsvTable {
@@ -23,7 +31,8 @@ public:
   static constexpr std::size_t kMostRows = std::size_t{1} << 20;
 
   /// The header is the first row that has all the `required` columns. `text` is UTF-8.
-  CsvTable(std::string_view text, const std::vector<std::string>& required);
+  CsvTable(std::string_view text, const std::vector<std::string>& required,
+           const CsvDemands& demands = {});
 
   /// As the header spells them. A column without a name has an empty one.
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
@@ -41,7 +50,7 @@ public:
   [[noreturn]] void reject(const Row& row, std::size_t column, std::string_view problem) const;
 
 private:
-  void addRow(Row row);
+  void addRow(Row row, bool keepsHashRows);
   [[nodiscard]] char decimalMarkOf(std::size_t column) const;
 
   char delimiter_ = ',';

@@ -101,9 +101,38 @@ TEST_CASE("Whatever a table leaves out has a reason", "[calibration]") {
   }
 }
 
+TEST_CASE("A row that starts with a hash is kept if that is its label", "[calibration]") {
+  const ReadMeasurements labelled(
+      "id,vertex,n,cycles\n#1,K,10,100\n# warm, from here\n2,K,20,200\n");
+  CHECK(labelled.text() == "K n=10 100|K n=20 200");
+  CHECK(labelled.warnings.empty());
+
+  const std::string contents =
+      GENERATE("vertex,n,cycles\n#K,10,100\nK,20,200\n", "n,vertex,cycles\n#10,K,100\n20,K,200\n",
+               "cycles,vertex,n\n#N/A,K,10\n200,K,20\n");
+  const ReadMeasurements commented(contents);
+  CHECK(commented.text() == "K n=20 200");
+  CHECK(contains(join(commented.warnings, "\n"), "line 2: the row is ignored, as a comment"));
+}
+
+TEST_CASE("Seconds count where a row has no cycles", "[calibration]") {
+  const ReadMeasurements table("vertex,clockHz,cycles,seconds\n"
+                               "K,2e9,,3e-6\n"
+                               "K,2e9,70,3e-6\n"
+                               "NonLinearity2D<half,SWISH>,2e9,,3e-6\n");
+  CHECK(table.all.at(0).cycles == Approx(6000));
+  CHECK(table.all.at(1).cycles == 70);
+  CHECK(table.all.at(2).cycles == Approx(1000)); // One of six workers runs it.
+  const ReadMeasurements lines(
+      R"({"vertex":"K","target":{"clockHz":2e9},"expect":{"seconds":3e-6}})");
+  CHECK(lines.all.at(0).cycles == Approx(6000));
+}
+
 TEST_CASE("A bad measurement is refused with its file and line", "[calibration]") {
   const auto [contents, message] = GENERATE(table<std::string, std::string>({
       {"vertex,n,cycles\nK,1,0\n", "runs: line 2: 'cycles' is '0'"},
+      {"vertex,n,seconds\nK,1,0\n", "runs: line 2: 'seconds' is '0'"},
+      {"vertex,n,time\nK,1,5\n", "cycles or seconds"},
       {"vertex,n,cycles\nK,1,\n", "runs: line 2: 'cycles' is empty"},
       {"vertex,n,cycles\nK,1,5\nK,n/a,6\n", "runs: line 3: 'n' is 'n/a'"},
       {"vertex,n,cycles\nK,1,5\n,1,5\n", "runs: line 3: 'vertex' is empty"},

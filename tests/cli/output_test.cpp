@@ -46,10 +46,10 @@ TEST_CASE("No command succeeds if it cannot print", "[cli]") {
 }
 
 TEST_CASE("Every output file is written whole or not at all", "[cli]") {
-  const std::string command =
-      GENERATE("sweep $swish data=1:2 --svg", "profiles convert profile.txtpb --to csv -o",
-               "fit measured -o", "graph program --trace", "plan matmul m=8 k=8 n=8 -o",
-               "plan matmul m=8 k=8 n=8 --program", "model network --html");
+  const std::string command = GENERATE(
+      "sweep $swish data=1:2 --svg", "profiles convert profile.txtpb --to csv -o",
+      "fit measured -o", "validate measured --svg", "graph program --trace",
+      "plan matmul m=8 k=8 n=8 -o", "plan matmul m=8 k=8 n=8 --program", "model network --html");
   CAPTURE(command);
   const Outcome outcome = withInputs(fmt::format(R"sh(
     echo old >out/kept

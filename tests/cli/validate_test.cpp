@@ -73,6 +73,31 @@ TEST_CASE("The CSV of a sweep reads back as the same queries", "[cli]") {
   CHECK(outcome.err.empty());
 }
 
+TEST_CASE("Times in seconds are fitted and validated on any kind of machine", "[cli]") {
+  const Outcome outcome = shell(R"sh(
+    echo '{"kind":"npu","clockHz":2e9}' >npu.json
+    printf 'vertex,n,seconds\nK,100,2.5e-7\nK,200,4e-7\nK,300,5.5e-7\n' >small
+    printf 'vertex,n,seconds\nK,600,1e-6\nK,1000,1.6e-6\n' >large
+    vcost fit small large --target npu.json -o k.json | grep cycles
+    printf 'vertex,n,seconds\nK,600,8e-7\n' >other
+    vcost validate small other --target npu.json --estimators k.json | grep other)sh");
+  CHECK(outcome.err.empty());
+  CHECK(contains(outcome.out, " 200 + 3*n\n"));
+  CHECK(contains(outcome.out, "other:2"));
+  CHECK(contains(outcome.out, "+25.0%"));
+}
+
+TEST_CASE("--svg plots each estimate against its measurement", "[cli]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("a<b", kSwishRuns));
+  const std::string svg = shell(folder, "vcost validate 'a<b' --svg -").out;
+  CHECK(svg.starts_with("<svg"));
+  for (const char* part : {"measured cycles", "estimated cycles", "median error 37.5%",
+                           "a&#60;b: line 2", "a&#60;b: line 5"}) {
+    CHECK(contains(svg, part));
+  }
+}
+
 TEST_CASE("A rough estimator file warns outside its ranges", "[cli]") {
   const Outcome outcome = shell(R"sh(
     echo '{"estimators":[{"vertex":"a::B","cycles":"n","fidelity":"rough","ranges":{"n":[1,8]}}]}' >file

@@ -9,7 +9,7 @@ Exit fitEstimators(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   io::TargetChooser targets = chosenTargets(invocation, registry);
   const auto warn = [](const std::string& warning) { printMessage("warning", warning); };
-  const calibration::Fits fits = commands::fit({invocation.one("file"), warn}, registry, targets);
+  const calibration::Fits fits = commands::fit({invocation.all("files"), warn}, registry, targets);
   present(invocation, {{"--output", [&] { return formula::entriesJson(fits.entries); }}}, [&] {
     return invocation.has("--json") ? commands::fitsJson(fits) : commands::fitsText(fits);
   });
@@ -23,12 +23,12 @@ Exit fitEstimators(const Invocation& invocation) {
 
 Command fitCommand() {
   const Options own{
-      {"file", Takes::OneRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
+      {"files", Takes::ManyRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
        Role::Input},
       {"-o,--output", Takes::One, "FILE", "Write a file for --estimators; - is standard output",
        Role::Output},
   };
-  return {"fit", "Find a formula for measured cycles", own + sharedOptions(), fitEstimators};
+  return {"fit", "Find a formula for measured times", own + sharedOptions(), fitEstimators};
 }
 
 } // namespace vcost::cli

@@ -95,22 +95,22 @@ void addField(Dataset& data, const Sample& sample, const FieldSpec& spec) {
 }
 
 std::vector<Quantity> machineOf(const Sample& sample) {
-  const bool isIpu = sample.front()->target.isIpu();
-  std::vector<Quantity> machine{{Formula::targetNumber(isIpu ? "workerContexts" : "sms"), {}}};
-  if (isIpu) {
-    machine.push_back({Formula::targetNumber("vectorWidth.float"), {}});
-  }
+  const Target& first = sample.front()->target;
   for (const Measurement* measurement : sample) {
-    const Target& target = measurement->target;
-    if (target.isIpu() != isIpu) {
+    if (measurement->target.kind() != first.kind()) {
       throw Error(ErrorCode::WrongTarget,
-                  fmt::format("line {}: one formula cannot serve both IPUs and GPUs; fit the rows "
-                              "of each apart",
-                              measurement->line));
+                  fmt::format("{}: one formula cannot serve machines of the kinds {} and {}; fit "
+                              "the rows of each apart",
+                              measurement->place(), first.kind(), measurement->target.kind()));
     }
-    machine[0].values.push_back((isIpu ? target.ipu().workerContexts : target.gpu().sms).real());
-    if (isIpu) {
-      machine[1].values.push_back(target.ipu().vectorWidth(Type::Float).real());
+  }
+  std::vector<Quantity> machine;
+  for (const std::string_view key : {"workerContexts", "sms", "vectorWidth.float"}) {
+    if (first.number(key)) {
+      Quantity& quantity = machine.emplace_back(Quantity{Formula::targetNumber(key), {}});
+      for (const Measurement* measurement : sample) {
+        quantity.values.push_back(measurement->target.number(key).value_or(1));
+      }
     }
   }
   return machine;

@@ -3,6 +3,7 @@
 #include "calibration/error_statistics.hpp"
 #include "calibration/fit/dataset.hpp"
 #include "calibration/fit/search.hpp"
+#include "core/instance.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 
@@ -27,7 +28,8 @@ constexpr double kPoorMedianError = 0.05;
 constexpr double kPoorWorstError = 0.25;
 
 StepHints hintsOf(const Dataset& data) {
-  StepHints hints{static_cast<std::uint64_t>(data.machine.front().values.front()), {}};
+  const double workers = data.machine.empty() ? 1 : data.machine.front().values.front();
+  StepHints hints{static_cast<std::uint64_t>(workers), {}};
   for (const Quantity& quantity : data.machine) {
     if (quantity.varies()) {
       hints.scales.push_back(quantity);
@@ -174,7 +176,7 @@ formula::Entry fitVertex(const Sample& sample, const std::optional<VertexType>& 
     entry.fallback = forms.correction(rows).formula();
   }
   if (!present) {
-    entry.runsOn = sample.front()->target.isIpu() ? RunsOn::Tile : RunsOn::Device;
+    entry.runsOn = usualUnit(sample.front()->target);
   }
   entry.ranges = rangesOf(data, entry.cycles.usesBuiltin() || entry.fallback.has_value());
   return entry;

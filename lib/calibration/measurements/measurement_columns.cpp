@@ -13,7 +13,7 @@ namespace {
 /// Remarks, and the results that a sweep writes beside the cycles.
 constexpr auto kAsideColumns = std::to_array<std::string_view>(
     {"id", "#", "name", "label", "note", "notes", "comment", "comments", "description", "date",
-     "timestamp", "run", "trial", "flops", "seconds", "runson", "fidelity", "module"});
+     "timestamp", "run", "trial", "flops", "runson", "fidelity", "module"});
 
 constexpr std::string_view kLayoutSuffix = ".layout";
 
@@ -60,7 +60,7 @@ public:
     const std::string& header = table_->columns()[index];
     const std::string key = io::columnKey(header);
     const auto isFilled = [&](const io::CsvTable::Row* row) { return !row->cells[index].empty(); };
-    if (key == "vertex" || key == "cycles" || key == "target" ||
+    if (key == "vertex" || key == "cycles" || key == "seconds" || key == "target" ||
         std::none_of(measured_->rows.begin(), measured_->rows.end(), isFilled)) {
       return {};
     }
@@ -69,8 +69,7 @@ public:
                                    FieldColumn(*table_, index, measured_->rows, spec->kind));
       return {};
     }
-    if (std::find(kAsideColumns.begin(), kAsideColumns.end(), key) != kAsideColumns.end() ||
-        takeLayout(index) || takeTargetKey(index)) {
+    if (isAsideColumn(key) || takeLayout(index) || takeTargetKey(index)) {
       return {};
     }
     if (key.empty() || key.starts_with("unnamed:")) { // The second is pandas' word for the first.
@@ -99,7 +98,7 @@ private:
     const std::string& header = table_->columns()[index];
     const std::size_t dot = header.find('.');
     const std::size_t stem = dot == std::string::npos ? header.size() : dot + 1;
-    for (const std::string_view kind : {"ipu", "gpu"}) {
+    for (const std::string& kind : measured_->kinds) {
       for (const TargetKey& key : targetKeys(kind)) {
         if (key.name != "kind" &&
             io::columnKey(key.name) == io::columnKey(header.substr(0, stem))) {
@@ -138,6 +137,10 @@ private:
 };
 
 } // namespace
+
+bool isAsideColumn(std::string_view key) {
+  return std::find(kAsideColumns.begin(), kAsideColumns.end(), key) != kAsideColumns.end();
+}
 
 MeasurementColumns sortColumns(const io::CsvTable& table, const MeasuredRows& measured,
                                std::vector<std::string>& leftOut) {

@@ -6,7 +6,9 @@
 #include "io/csv_reader.hpp"
 
 #include <cstddef>
+#include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -15,7 +17,9 @@ namespace vcost::calibration {
 /// The rows of a table that measure one vertex.
 struct MeasuredRows {
   const SpelledVertex* vertex;
-  std::vector<const io::CsvTable::Row*> rows;
+  std::vector<const io::CsvTable::Row*> rows{};
+  /// Of their targets.
+  std::set<std::string> kinds{};
 };
 
 struct NamedColumn {
@@ -29,6 +33,9 @@ struct MeasurementColumns {
   std::vector<NamedColumn> layouts;
   std::vector<std::pair<NamedColumn, TargetKey::Domain>> targetKeys;
 };
+
+/// Whether a column of this key holds remarks or results, and so no part of a query.
+[[nodiscard]] bool isAsideColumn(std::string_view key);
 
 /// `leftOut` gains the reason for each column that holds something and has no known meaning.
 [[nodiscard]] MeasurementColumns sortColumns(const io::CsvTable& table,

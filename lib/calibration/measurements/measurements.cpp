@@ -1,5 +1,6 @@
 #include "calibration/measurements/measurements.hpp"
 
+#include "calibration/measurements/measured_time.hpp"
 #include "calibration/measurements/measurement_table.hpp"
 #include "calibration/measurements/vertex_speller.hpp"
 #include "core/text.hpp"
@@ -10,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace vcost::calibration {
@@ -49,17 +51,20 @@ std::size_t countQueries(const io::LineBlock& lines) {
   return count;
 }
 
-double expectedCycles(io::Json query) {
+void readExpected(io::Json query, const SpelledVertex& vertex, Measurement& measurement) {
   const std::optional<io::Json> expect = query.find("expect");
-  const std::optional<io::Json> cycles = expect ? expect->object().find("cycles") : std::nullopt;
-  if (!cycles) {
-    throw Error(ErrorCode::BadInput,
-                R"(the query has no measured cycles; add "expect":{"cycles":1234})", "expect");
+  for (const auto& [key, unit] :
+       {std::pair("cycles", TimeUnit::Cycles), std::pair("seconds", TimeUnit::Seconds)}) {
+    if (const std::optional<io::Json> time = expect ? expect->object().find(key) : std::nullopt) {
+      if (!setTime(measurement, vertex, time->real(), unit)) {
+        time->reject(measurableTime(unit));
+      }
+      return;
+    }
   }
-  if (!isMeasurable(cycles->real())) {
-    cycles->reject(kMeasurableCycles);
-  }
-  return cycles->real();
+  throw Error(ErrorCode::BadInput,
+              R"(the query has no measured cycles or seconds; add "expect":{"cycles":1234})",
+              "expect");
 }
 
 std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpeller& vertices,
@@ -80,8 +85,9 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
       const io::Json json = parser.parse(line);
       io::Query query;
       io::readQuery(json, targets, query);
-      measurements.push_back({vertices.spell(query.vertex).name, std::move(query.fields),
-                              *query.target, expectedCycles(json), number});
+      const SpelledVertex& vertex = vertices.spell(query.vertex);
+      measurements.push_back({vertex.name, std::move(query.fields), *query.target, 0, number});
+      readExpected(json, vertex, measurements.back());
     } catch (const Error& error) {
       throw error.within(fmt::format("line {}", number));
     }
@@ -89,14 +95,11 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
   return measurements;
 }
 
-} // namespace
-
-std::vector<Measurement> readMeasurements(const std::string& path, const Registry& registry,
+std::vector<Measurement> readMeasuredFile(const std::string& path, VertexSpeller& vertices,
                                           io::TargetChooser& targets,
                                           std::vector<std::string>* warnings) {
   const std::string text = io::readText(path);
-  const std::string source = sourceName(path);
-  VertexSpeller vertices(registry);
+  const std::string source = path == "-" ? "standard input" : printable(path);
   std::vector<Measurement> measurements;
   std::vector<std::string> leftOut;
   try {
@@ -115,11 +118,31 @@ std::vector<Measurement> readMeasurements(const std::string& path, const Registr
       warnings->push_back(fmt::format("{}: {}", source, reason));
     }
   }
+  for (Measurement& measurement : measurements) {
+    measurement.file = source;
+  }
   return measurements;
 }
 
-std::string sourceName(const std::string& path) {
-  return path == "-" ? "standard input" : printable(path);
+} // namespace
+
+std::string Measurement::place() const {
+  return fmt::format("{}{}line {}", file, file.empty() ? "" : ": ", line);
+}
+
+std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
+                                          const Registry& registry, io::TargetChooser& targets,
+                                          std::vector<std::string>* warnings) {
+  VertexSpeller vertices(registry);
+  std::vector<Measurement> all;
+  for (const std::string& path : paths) {
+    std::vector<Measurement> more = readMeasuredFile(path, vertices, targets, warnings);
+    std::move(more.begin(), more.end(), std::back_inserter(all));
+  }
+  if (all.empty()) {
+    throw Error(ErrorCode::BadInput, "no file of measurements is given");
+  }
+  return all;
 }
 
 } // namespace vcost::calibration

@@ -30,6 +30,7 @@ void readMeasured(std::string_view input) {
   }
   static_cast<void>(commands::validationText(validation));
   claimIsJson(commands::validationJson(validation));
+  static_cast<void>(commands::validationSvg(validation));
   // A fit takes a hundred times as long as the rest.
   if (input.size() % 8 == 0) {
     attempt([&] { fitAndLoad(measurements); });

@@ -10,6 +10,13 @@ set_tests_properties(
   example.plugin.linked example.plugin.loaded
   PROPERTIES PASS_REGULAR_EXPRESSION "^Clip<half>: 580 cycles, from acme\n[^\n]*: 1500 cycles, from acme\n$")
 
+add_test(NAME example.gated COMMAND vcost_networks gated gated.onnx)
+set_tests_properties(example.gated PROPERTIES FIXTURES_SETUP gated)
+add_test(NAME example.plugin.operator COMMAND vcost model gated.onnx --dim tokens=128 --strict
+                                              --plugin $<TARGET_FILE:acme>)
+set_tests_properties(example.plugin.operator PROPERTIES FIXTURES_REQUIRED gated
+                                                        PASS_REGULAR_EXPRESSION "201,?326,?592 MACs")
+
 add_subdirectory(machine)
 
 add_subdirectory(poplar_estimators)

@@ -2,6 +2,11 @@
 
 #include <vcost/plugin.hpp>
 
+namespace acme {
+void addGatedLinear(
+    vcost::Registry& registry); // NOLINT(misc-use-internal-linkage): in operator.cpp
+}
+
 namespace {
 
 using vcost::Count;
@@ -22,6 +27,7 @@ void addAcme(vcost::Registry& registry) {
   registry.add(VCOST_ESTIMATOR_ENTRY(acme, Clip, clip, vcost::oneOf(Type::Half, Type::Float)));
   registry.addOverride(
       VCOST_ESTIMATOR_ENTRY(popnn, NonLinearity1D, withLaunch, Type::Half, "SWISH"));
+  acme::addGatedLinear(registry);
 }
 
 } // namespace

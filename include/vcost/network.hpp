@@ -12,6 +12,10 @@
 #include <variant>
 #include <vector>
 
+namespace vcost {
+class Registry;
+}
+
 namespace vcost::model {
 
 using Shape = std::vector<std::uint64_t>;
@@ -31,6 +35,8 @@ struct Tensor {
   std::optional<std::vector<double>> reals{};
   /// Whether a 16-bit float is bf16, and not f16.
   bool bfloat = false;
+  /// Why its shape is not known or, if that is, its elements; empty if there is nothing to say.
+  std::string whyUnknown{};
 
   /// Throws BadInput if the shape is unknown.
   [[nodiscard]] Count elements() const;
@@ -66,7 +72,7 @@ struct Node {
   [[nodiscard]] std::string text(std::string_view attribute, std::string_view fallback) const;
 };
 
-/// Functions are inlined, and an If on a known condition is replaced by its branch.
+/// Functions, branches and the bodies of loops are inlined (docs/operators.md).
 struct Network {
   std::string name;
   std::vector<Tensor> tensors{};
@@ -83,10 +89,16 @@ struct Bindings {
   std::map<std::string, std::uint64_t> dims{};
   /// Whole shapes, by the name of an input. They win over `dims`.
   std::map<std::string, Shape> inputs{};
+  /// The elements of a small input that decides a branch, a count or a shape. One number stands for
+  /// all of them, and true is 1.
+  std::map<std::string, std::vector<double>> values{};
 };
 
 /// Reads an ONNX file and infers its shapes. It needs no weight data and opens no other file. An
 /// error names the node, or the dimension that is not bound.
 [[nodiscard]] Network loadOnnx(const std::string& path, const Bindings& bindings = {});
+/// The same, with the operators that the registry's modules add.
+[[nodiscard]] Network loadOnnx(const std::string& path, const Bindings& bindings,
+                               const Registry& registry);
 
 } // namespace vcost::model

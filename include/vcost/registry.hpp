@@ -22,6 +22,10 @@ struct CatalogueAccess;
 class Declarations;
 } // namespace detail
 
+namespace model {
+struct Operator;
+} // namespace model
+
 /// A vertex name, resolved to the estimator that answers for it. It may outlive its registry, and
 /// later overrides do not change it.
 class VertexType {
@@ -89,6 +93,9 @@ public:
   void addKind(MachineKind kind);
   /// Adds the machine that `settings` describe, under the `name` among them. Throws BadDeclaration.
   void addTarget(const Settings& settings);
+  /// Teaches networks an operator (vcost/operator.hpp). Throws BadDeclaration if a module has added
+  /// one of this name already.
+  void addOperator(model::Operator op);
 
   /// A built-in target, one that a module has added, or a target file, whose `kind` and `base` may
   /// be a module's. A text with a dot or a slash in it is a path.

@@ -4,6 +4,7 @@
 #include "vcost/error.hpp"
 #include "vcost/model.hpp"
 #include "work/operations.hpp"
+#include "work/site/operators.hpp"
 
 #include <algorithm>
 
@@ -51,7 +52,9 @@ Type mainTypeOf(const WorkGraph& graph, Type fallback) {
 NetworkCost costOf(const Network& network, const Registry& registry, const Target& target,
                    const CostOptions& options) {
   checkCostOptions(options);
-  WorkGraph graph = toWork(network, standardLowerings(), options.lowerings, options.type);
+  Lowerings chosen = options.lowerings;
+  chosen.merge(operatorsIn(registry).lowerings);
+  WorkGraph graph = toWork(network, standardLowerings(), chosen, options.type);
   passes::foldChannelAffines(graph);
   const auto machine = machineFor(registry, target, options);
   NetworkCost cost = price(graph, *machine, target);

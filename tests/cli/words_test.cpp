@@ -7,13 +7,18 @@ namespace vcost::testing {
 namespace {
 
 TEST_CASE("Bindings are read from text, or refused with an example", "[cli]") {
-  const model::Bindings bindings = cli::parseBindings({"a=b=4"}, {"x:0=1x3X8"});
+  const model::Bindings bindings =
+      cli::parseBindings({"a=b=4"}, {"x:0=1x3X8"}, {"on=True", "size=[2, -1.5]"});
+  CHECK(bindings.values.at("on") == std::vector{1.0});
+  CHECK(bindings.values.at("size") == std::vector{2.0, -1.5});
   CHECK(bindings.dims.at("a=b") == 4);
   CHECK(bindings.inputs.at("x:0") == model::Shape{1, 3, 8});
   const std::string bad =
       GENERATE("N", "=4", "N=", "N=-1", "N=1.5", "N=2x", "N=99999999999999999999");
-  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({bad}, {}); }), "N=4"));
-  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({}, {bad}); }), "1x3x224x224"));
+  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({bad}, {}, {}); }), "N=4"));
+  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({}, {bad}, {}); }), "1x3x224x224"));
+  const std::string value = GENERATE("on", "on=", "on=yes", "on=nan", "on=[1,");
+  CHECK(mentions(errorOf([&] { (void)cli::parseBindings({}, {}, {value}); }), "steps=10"));
 }
 
 TEST_CASE("A problem is read from words, with lists in any spelling", "[cli]") {

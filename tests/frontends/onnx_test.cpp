@@ -1,6 +1,4 @@
-#include "networks/builder.hpp"
-#include "support/testing.hpp"
-#include "vcost/network.hpp"
+#include "support/onnx.hpp"
 
 #include <vcost_onnx.pb.h>
 
@@ -13,41 +11,10 @@ using model::Shape;
 using networks::Element;
 using networks::Integers;
 
-Network loadBytes(const std::string& bytes, const Bindings& bindings = {}) {
-  const TemporaryFolder folder;
-  return model::loadOnnx(folder.file("net.onnx", bytes), bindings);
-}
-
-void checkRefusal(const std::string& bytes, std::string_view cause, const Bindings& bindings = {}) {
-  const Error error = errorOf([&] { (void)loadBytes(bytes, bindings); });
-  INFO(error.what());
-  CHECK(mentions(error, cause));
-}
-
-const model::Tensor& firstResult(const Network& network) {
-  return network.tensors.at(network.outputs.at(0));
-}
-
-/// From "x" to "y".
-networks::Model modelOf(std::vector<networks::Node> nodes,
-                        std::vector<networks::Dim> dims = {2, 3}) {
-  return {
-      .graph = {.inputs = {{"x", std::move(dims)}}, .nodes = std::move(nodes), .outputs = {"y"}}};
-}
-
 networks::Graph functionOf(std::string name, std::vector<networks::Node> nodes) {
   networks::Graph function = modelOf(std::move(nodes)).graph;
   function.name = std::move(name);
   return function;
-}
-
-networks::Node choiceOn(const std::string& condition, const std::string& operand) {
-  return {.op = "If",
-          .inputs = {condition},
-          .outputs = {"y"},
-          .subgraphs = {
-              {.name = "then_branch", .nodes = {{"Transpose", {operand}, {"t"}}}, .outputs = {"t"}},
-              {.name = "else_branch", .nodes = {{"Relu", {operand}, {"e"}}}, .outputs = {"e"}}}};
 }
 
 /// For what the builder cannot say.
@@ -72,6 +39,39 @@ TEST_CASE("Symbolic dimensions are bound by name or by input", "[frontends]") {
   checkRefusal(file, "9 on axis 2", {.inputs = {{"x", {1, 1, 9}}}});
   checkRefusal(file, "2^63", {.dims = {{"batch", 1ULL << 30U}, {"tokens", 1ULL << 30U}}});
   checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {-1, 8}).bytes(), "--input x=");
+}
+
+TEST_CASE("A dimension may be arithmetic on others", "[frontends]") {
+  const auto extentOf = [](const std::string& name) {
+    const std::string file = modelOf({{"Relu", {"x"}, {"y"}}}, {"past", "new", name}).bytes();
+    return firstResult(loadBytes(file, {.dims = {{"past", 9}, {"new", 4}}}))
+        .shape.value_or(Shape{0})
+        .back();
+  };
+  CHECK(extentOf("past + new") == 13);
+  CHECK(extentOf("2*past - new") == 14);
+  CHECK(extentOf("((past - 1)//new) + 1") == 3);
+  CHECK(extentOf("Min(past, new**2) % 5") == 4);
+  CHECK(extentOf("ceiling(past/new)") == 3);
+
+  const std::string mask = modelOf({{"Relu", {"x"}, {"y"}}}, {"past + new"}).bytes();
+  checkRefusal(mask, "--dim 'past + new=N'");
+  CHECK(firstResult(loadBytes(mask, {.dims = {{"past + new", 7}}})).shape == Shape{7});
+  CHECK(firstResult(loadBytes(mask, {.dims = {{"past", 5}, {"new", 1}}})).shape == Shape{6});
+  checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {"batch-size"}).bytes(), "--dim batch-size=N");
+}
+
+TEST_CASE("An input that is given a value decides shapes", "[frontends]") {
+  networks::Model model = modelOf({{"Reshape", {"x", "shape"}, {"y"}}});
+  model.graph.input("shape", {2}, Element::Int64);
+  CHECK_THAT(firstResult(loadBytes(model.bytes())).whyUnknown,
+             Catch::Matchers::EndsWith("--value shape=V"));
+  CHECK(firstResult(loadBytes(model.bytes(), {.values = {{"shape", {-1, 2}}}})).shape ==
+        Shape{3, 2});
+
+  checkRefusal(model.bytes(), "it has 2 elements, not 3", {.values = {{"shape", {1, 2, 3}}}});
+  checkRefusal(model.bytes(), "whole numbers", {.values = {{"shape", {1.5, 4}}}});
+  checkRefusal(model.bytes(), "did you mean shape", {.values = {{"shpe", {1}}}});
 }
 
 TEST_CASE("A weight is no input, and needs no data", "[frontends]") {
@@ -203,40 +203,6 @@ TEST_CASE("A function's attributes count at each call", "[frontends]") {
   checkRefusal(model.bytes(), "takes more than 512 MiB");
 }
 
-TEST_CASE("An If on a known condition is replaced by its branch", "[frontends]") {
-  const bool condition = GENERATE(false, true);
-  networks::Model model = modelOf({});
-  model.graph.nodes = {choiceOn(model.graph.integer(condition ? 1 : 0, Element::Bool), "x")};
-  const Network network = loadBytes(model.bytes());
-  REQUIRE(network.nodes.size() == 1);
-  CHECK(network.nodes[0].op == (condition ? "Transpose" : "Relu"));
-  CHECK(firstResult(network).name == "y");
-}
-
-TEST_CASE("Any other If stays, after what its branches read", "[frontends]") {
-  networks::Model model = modelOf({choiceOn("flag", "late"), {"Relu", {"x"}, {"late"}}});
-  model.graph.input("flag", {}, Element::Bool);
-  const Network network = loadBytes(model.bytes());
-  REQUIRE(network.nodes.size() == 2);
-  CHECK(network.nodes[1].op == "If");
-  CHECK(network.nodes[1].inputs.back() == network.nodes[0].outputs[0]);
-  CHECK_FALSE(firstResult(network).shape);
-
-  model.graph.inputs[0].dims = {3, 3};
-  CHECK(firstResult(loadBytes(model.bytes())).shape == Shape{3, 3});
-}
-
-TEST_CASE("An If that only picks a value is a Where", "[frontends]") {
-  networks::Model model = modelOf({choiceOn("flag", "x")});
-  model.graph.input("flag", {}, Element::Bool);
-  for (networks::Graph& branch : model.graph.nodes[0].subgraphs) {
-    branch.nodes[0].op = "Identity";
-  }
-  const Network network = loadBytes(model.bytes());
-  CHECK(network.nodes.back().op == "Where");
-  CHECK(firstResult(network).shape == Shape{2, 3});
-}
-
 TEST_CASE("An unknown operator has the shape that the file declares", "[frontends]") {
   onnx::ModelProto proto = protoOf(modelOf(
       {{"com.acme.Mystery", {"x"}, {"hidden"}}, {"Transpose", {"hidden"}, {"y"}}}, {"batch", 3}));
@@ -262,8 +228,8 @@ TEST_CASE("A faulty graph is refused by the name of the node", "[frontends]") {
   checkRefusal(modelOf({}).bytes(), "'y' is not");
 
   networks::Model old = modelOf({{"Relu", {"x"}, {"y"}}});
-  old.opset = 8;
-  checkRefusal(old.bytes(), "opset 9 or later");
+  old.opset = 5;
+  checkRefusal(old.bytes(), "opset 6 or later");
 }
 
 TEST_CASE("A file that is not a whole model is refused", "[frontends]") {

@@ -27,6 +27,7 @@ Tensor listed(const Dims& values) {
 struct InferredNode {
   Node node;
   std::vector<Tensor> outputs;
+  Network network;
 };
 
 InferredNode inferOne(std::string_view op, std::vector<Tensor> tensors,
@@ -37,8 +38,11 @@ InferredNode inferOne(std::string_view op, std::vector<Tensor> tensors,
   for (TensorId id = 0; id < tensors.size(); ++id) {
     (id < inputs ? node.inputs : node.outputs).emplace_back(id);
   }
-  inferShapes(node, tensors);
-  return {node, {tensors.end() - static_cast<std::ptrdiff_t>(outputs), tensors.end()}};
+  Network network{.name = {}, .tensors = std::move(tensors)};
+  inferShapes(node, network);
+  return {node,
+          {network.tensors.begin() + static_cast<std::ptrdiff_t>(inputs), network.tensors.end()},
+          network};
 }
 
 Shape shapeAfter(std::string_view op, const std::vector<Shape>& inputs,
@@ -95,6 +99,31 @@ TEST_CASE("a transposed convolution reaches the shape that is asked of it", "[fr
         Shape{1, 4, 6});
 }
 
+TEST_CASE("corner cases have the shapes that runtimes give them", "[frontends]") {
+  const auto real = [](float value) {
+    return Tensor{.name = "x", .shape = Shape(), .reals = std::vector<double>{value}};
+  };
+  CHECK(inferOne("Range", {real(0.1F), real(3.0F), real(0.1F)}).outputs[0].shape == Shape{30});
+  // The kernel of 2 ends one short of the last stride of 3.
+  CHECK(shapeAfter("ConvTranspose", {{1, 1, 4}, {1, 1, 2}},
+                   {{"strides", Dims{3}}, {"auto_pad", "SAME_UPPER"}}) == Shape{1, 1, 11});
+  CHECK(shapeAfter("MaxPool", {{1, 1, 2}}, {{"kernel_shape", Dims{3}}, {"strides", Dims{2}}}) ==
+        Shape{1, 1, 1});
+  CHECK(shapeAfter("MaxPool", {{1, 1, 2}}, {{"kernel_shape", Dims{3}}}) == Shape{1, 1, 0});
+}
+
+TEST_CASE("narrow types keep their width through quantisation", "[frontends]") {
+  // These are numbers of TensorProto.DataType: int8, an fp8, int4, fp4 and int2.
+  const auto [type, bits] =
+      GENERATE(table<int, unsigned>({{3, 8}, {17, 8}, {22, 4}, {23, 4}, {26, 2}}));
+  const Tensor narrow =
+      inferOne("QuantizeLinear", {shaped({8}), shaped({})}, {{"output_dtype", type}}).outputs[0];
+  CHECK(narrow.bits == bits);
+  CHECK(inferOne("DequantizeLinear", {narrow, shaped({})}).outputs[0].bits == 32);
+  CHECK(
+      inferOne("DequantizeLinear", {narrow, shaped({})}, {{"output_dtype", 16}}).outputs[0].bfloat);
+}
+
 TEST_CASE("products transpose, broadcast and take vectors", "[frontends]") {
   CHECK(shapeAfter("Gemm", {{6, 3}, {4, 6}}, {{"transA", 1}, {"transB", 1}}) == Shape{3, 4});
   CHECK(shapeAfter("MatMul", {{2, 1, 3, 4}, {5, 4, 6}}) == Shape{2, 5, 3, 6});
@@ -134,7 +163,21 @@ TEST_CASE("shapes that do not agree are shown", "[frontends]") {
   }
 }
 
-TEST_CASE("a random node is inferred or refused as bad input", "[frontends]") {
+/// A lowering may refuse what a rule has let pass, but only with an Error.
+void lowerIfShaped(const InferredNode& inferred) {
+  static const Lowerings kLowerings = standardLowerings();
+  const auto lowering = kLowerings.find(inferred.node.op);
+  const auto hasShape = [](const Tensor& tensor) { return tensor.shape.has_value(); };
+  if (lowering != kLowerings.end() && std::ranges::all_of(inferred.network.tensors, hasShape)) {
+    try {
+      static_cast<void>(lowering->second({.network = &inferred.network, .node = &inferred.node}));
+    } catch (const Error& error) {
+      REQUIRE((error.code() == ErrorCode::BadInput || error.code() == ErrorCode::Overflow));
+    }
+  }
+}
+
+TEST_CASE("a random node is inferred and lowered, or refused", "[frontends]") {
   std::mt19937 random(Catch::rngSeed());
   const Dims numbers{
       0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 4, -1, -1, -2, 1LL << 40, kOpenEnd, -kOpenEnd - 1};
@@ -161,15 +204,17 @@ TEST_CASE("a random node is inferred or refused as bad input", "[frontends]") {
   for (const std::string_view op : shapes::knownOperators()) {
     CAPTURE(op);
     for (int trial = 0; trial < 200; ++trial) {
-      std::vector<Tensor> inputs(random() % 6);
+      std::vector<Tensor> inputs(random() % 9);
       for (Tensor& input : inputs) {
         const Dims values = some(random() % 4);
         input = random() % 2 == 0 ? listed(values) : shaped({values.begin(), values.end()});
       }
       try {
-        for (const Tensor& output : inferOne(op, inputs, anyAttributes(), random() % 4).outputs) {
+        const InferredNode inferred = inferOne(op, inputs, anyAttributes(), random() % 4);
+        for (const Tensor& output : inferred.outputs) {
           REQUIRE((!output.integers || output.elements() == output.integers->size()));
         }
+        lowerIfShaped(inferred);
       } catch (const Error& error) {
         REQUIRE(error.code() == ErrorCode::BadInput);
       }

@@ -1,5 +1,6 @@
 #include "support/testing.hpp"
 #include "vcost/model.hpp"
+#include "work/operations.hpp"
 
 namespace vcost::model {
 namespace {
@@ -108,6 +109,16 @@ TEST_CASE("Batch normalisation folds only into a convolution that nothing else r
   CHECK(sketch.cost().layers[1].status == LayerStatus::Costed);
 }
 
+/// Whether the last node suits the lowering, and takes work that needs no planning.
+bool givesWork(const Lowering& lowering, const Network& network) {
+  try {
+    const Work work = lowering({.network = &network, .node = &network.nodes.back()});
+    return !work.empty() && macsOf(work) == 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 TEST_CASE("Every standard lowering runs for every type and machine", "[network]") {
   using enum Tensor::Kind;
   const auto [kind, bits] =
@@ -117,19 +128,23 @@ TEST_CASE("Every standard lowering runs for every type and machine", "[network]"
   const Shape shape = GENERATE(Shape{1, 1, 1, 1}, Shape{2, 32, 40, 600});
   Sketch sketch;
   const TensorId x = sketch.tensor(shape);
+  sketch.network.tensors[x].kind = kind;
+  sketch.network.tensors[x].bits = bits;
   for (const auto& [op, lowering] : standardLowerings()) {
-    const bool isProduct = op.starts_with("Conv") || op == "MatMul" || op == "Gemm";
     const bool isLogical = op == "And" || op == "Or" || op == "Xor" || op == "Not";
     const bool isIllTyped = (isLogical && kind != Bool) || (op.starts_with("Bit") && kind == Float);
-    if (!isProduct && !isIllTyped) {
+    if (!isIllTyped) {
       const bool reduces = op.starts_with("Reduce") || op.starts_with("Arg");
-      sketch.node(op, {x, x, x}, reduces ? Shape{shape[0]} : shape);
+      Tensor& result =
+          sketch.network.tensors[sketch.node(op, {x, x, x}, reduces ? Shape{shape[0]} : shape)];
+      result.kind = kind;
+      result.bits = bits;
+      if (!givesWork(lowering, sketch.network)) {
+        sketch.network.nodes.pop_back();
+      }
     }
   }
-  for (Tensor& tensor : sketch.network.tensors) {
-    tensor.kind = kind;
-    tensor.bits = bits;
-  }
+  CHECK(sketch.network.nodes.size() > 150);
   for (const Layer& layer : sketch.cost({}, target).layers) {
     CAPTURE(layer.op, layer.plan);
     CHECK(layer.status == (layer.cycles() == 0 ? LayerStatus::Free : LayerStatus::Costed));

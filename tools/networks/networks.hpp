@@ -12,4 +12,7 @@ namespace vcost::networks {
 /// BERT-base's encoder as PyTorch exports it, on "batch" sequences of up to 512 "tokens".
 [[nodiscard]] Model bertBase();
 
+/// A block on "tokens" rows of 512, with an operator that only examples/plugin knows.
+[[nodiscard]] Model gatedBlock();
+
 } // namespace vcost::networks

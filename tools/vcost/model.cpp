@@ -28,11 +28,12 @@ Exit costNetwork(const Invocation& invocation) {
     return Exit::BadUsage;
   }
   const Registry registry = chosenRegistry(invocation);
-  const commands::ModelRequest request{
-      .path = invocation.one("file"),
-      .bindings = parseBindings(invocation.all("--dim"), invocation.all("--input")),
-      .targets = changedTargets(invocation, registry),
-      .options = costOptions(invocation)};
+  const commands::ModelRequest request{.path = invocation.one("file"),
+                                       .bindings = parseBindings(invocation.all("--dim"),
+                                                                 invocation.all("--input"),
+                                                                 invocation.all("--value")),
+                                       .targets = changedTargets(invocation, registry),
+                                       .options = costOptions(invocation)};
   const commands::NetworkReport costed = commands::runModel(registry, request);
   for (const std::string& warning : costed.warnings) {
     printMessage("warning", warning);
@@ -56,6 +57,7 @@ Command modelCommand() {
       {"file", Takes::OneRequired, "", "An ONNX file; its weights are not needed", Role::Input},
       {"--dim", Takes::Many, "NAME=N", "Bind a symbolic dimension; may be repeated"},
       {"--input", Takes::Many, "NAME=1x3x224x224", "Give an input's shape; may be repeated"},
+      {"--value", Takes::Many, "NAME=V", "Give a small input's elements; may be repeated"},
       {"--type", Takes::One, "TYPE", "Of every floating-point tensor (default: the file's)"},
       {"--partials-type", Takes::One, "TYPE", "In which convolutions and matmuls accumulate"},
       {"--memory-proportion", Takes::One, "X",

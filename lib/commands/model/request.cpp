@@ -8,8 +8,8 @@
 namespace vcost::commands {
 
 NetworkReport runModel(const Registry& registry, const ModelRequest& request) {
-  return reportOn(model::loadOnnx(request.path, request.bindings), registry, request.targets,
-                  request.options);
+  return reportOn(model::loadOnnx(request.path, request.bindings, registry), registry,
+                  request.targets, request.options);
 }
 
 Type floatingTypeNamed(std::string_view option, std::string_view name) {

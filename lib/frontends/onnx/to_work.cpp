@@ -2,8 +2,10 @@
 
 #include "core/text.hpp"
 #include "frontends/onnx/lowering/roles.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 #include "vcost/error.hpp"
 #include "work/operations.hpp"
+#include "work/site/network_checks.hpp"
 
 #include <fmt/core.h>
 
@@ -72,7 +74,8 @@ public:
     const Node& node = *site.node;
     WorkStep step{.reads = present(node.inputs),
                   .writes = present(node.outputs),
-                  .sources = {graph_->add(Layer{.name = node.name, .op = node.op})}};
+                  .sources = {graph_->add(Layer{.name = node.name, .op = node.op})},
+                  .runs = node.runs};
     Layer& layer = graph_->sources.back();
     layer.outputShape = step.writes.empty() ? std::nullopt : (*graph_)[step.writes.front()].shape;
     const bool hasShapes =
@@ -93,7 +96,7 @@ public:
     } else if (step.isView()) {
       graph_->makeView(step, std::string(std::get<work::View>(step.operations.front()).reason));
     } else {
-      describe(step, hasShapes, layer);
+      describe(site, step, layer);
     }
     graph_->steps.push_back(std::move(step));
   }
@@ -111,12 +114,11 @@ private:
       step.operations = own->second(site);
       step.role = lowering::roleOf(node);
     }
-    if (node.op == "Conv" || node.op == "ConvTranspose" || node.op == "Gemm" ||
-        node.op == "MatMul") {
-      layer.macs = macsOf(step.operations).value();
+    layer.macs = (step.runs * macsOf(step.operations)).value();
+    if (node.op == "Conv" || node.op == "ConvTranspose") {
       step.role = lowering::roleOf(node);
     }
-    if (const std::size_t second = lowering::secondOperandOf(node); second < step.reads.size()) {
+    if (const std::size_t second = shapes::secondOperandOf(node); second < step.reads.size()) {
       std::swap(step.reads[1], step.reads[second]);
     }
     operations_ += step.operations.size();
@@ -126,7 +128,7 @@ private:
     }
   }
 
-  void describe(const WorkStep& step, bool hasShapes, Layer& layer) const {
+  void describe(const Site& site, const WorkStep& step, Layer& layer) const {
     for (const auto* ids : {&step.reads, &step.writes}) {
       for (const DataId id : *ids) {
         layer.bytes = (layer.bytes + (*graph_)[id].bytes()).value();
@@ -135,8 +137,7 @@ private:
     if (step.operations.empty()) {
       const bool hasLowering = own_->contains(layer.op) || chosen_->contains(layer.op);
       layer.status = Layer::Status::Unmodelled;
-      layer.plan =
-          hasLowering && !hasShapes ? "its shapes are not known" : "no lowering for this operator";
+      layer.plan = hasLowering ? lowering::whyNoWork(site) : "no lowering for this operator";
     }
   }
 
@@ -150,6 +151,7 @@ private:
 
 WorkGraph toWork(const Network& network, const Lowerings& own, const Lowerings& chosen,
                  std::optional<Type> floatType) {
+  checkIds(network);
   const Site whole{.network = &network, .floatType = floatType};
   WorkGraph graph;
   bool hasDoubles = false;

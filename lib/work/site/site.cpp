@@ -1,5 +1,6 @@
 #include "vcost/error.hpp"
 #include "vcost/lowering.hpp"
+#include "work/site/network_checks.hpp"
 
 #include <fmt/core.h>
 
@@ -13,14 +14,14 @@ const Tensor& Site::input(std::size_t index) const {
   if (!hasInput(index)) {
     throw Error(ErrorCode::BadInput, fmt::format("input {} is missing", index));
   }
-  return network->tensors.at(node->inputs[index].value_or(0));
+  return tensorOf(*network, node->inputs[index].value_or(0));
 }
 
 const Tensor& Site::output(std::size_t index) const {
   if (index >= node->outputs.size() || !node->outputs[index]) {
     throw Error(ErrorCode::BadInput, fmt::format("output {} is missing", index));
   }
-  return network->tensors.at(node->outputs[index].value_or(0));
+  return tensorOf(*network, node->outputs[index].value_or(0));
 }
 
 Type Site::typeOf(const Tensor& tensor) const {

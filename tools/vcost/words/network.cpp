@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace vcost::cli {
 namespace {
@@ -47,10 +48,36 @@ std::pair<std::string, model::Shape> namedExtents(std::string text) {
   return {std::move(text), shape};
 }
 
+/// The name and the numbers of "name=true" or "name=[2,-1]"; no numbers if `text` is not of that
+/// form.
+std::pair<std::string, std::vector<double>> namedNumbers(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == 0 || equals == std::string::npos) {
+    return {};
+  }
+  std::string list = lowercase(trimmed(std::string_view(text).substr(equals + 1)));
+  if (list.starts_with('[') && list.ends_with(']')) {
+    list = list.substr(1, list.size() - 2);
+  }
+  std::vector<double> numbers;
+  for (const std::string_view part : split(list, ',')) {
+    const std::string_view word = trimmed(part);
+    const std::optional<double> number = word == "true" || word == "false"
+                                             ? static_cast<double>(word == "true")
+                                             : numberIn<double>(word);
+    if (!number || !std::isfinite(*number)) {
+      return {};
+    }
+    numbers.push_back(*number);
+  }
+  return {text.substr(0, equals), numbers};
+}
+
 } // namespace
 
 model::Bindings parseBindings(const std::vector<std::string>& dims,
-                              const std::vector<std::string>& inputs) {
+                              const std::vector<std::string>& inputs,
+                              const std::vector<std::string>& values) {
   model::Bindings bindings;
   for (const std::string& text : dims) {
     const auto [name, extents] = namedExtents(text);
@@ -65,6 +92,14 @@ model::Bindings parseBindings(const std::vector<std::string>& dims,
       rejectOption("--input", text, "a name and a shape, such as image=1x3x224x224");
     }
     bindings.inputs[name] = extents;
+  }
+  for (const std::string& text : values) {
+    const auto [name, numbers] = namedNumbers(text);
+    if (numbers.empty()) {
+      rejectOption("--value", text,
+                   "a name and true, false or numbers, such as steps=10 or size=1,3,8");
+    }
+    bindings.values[name] = numbers;
   }
   return bindings;
 }

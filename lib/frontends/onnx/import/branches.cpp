@@ -1,44 +1,130 @@
-#include "frontends/onnx/import/branches.hpp"
+// An If becomes the branch that runs or, if the data decides, the dearer one.
 
+#include "frontends/onnx/import/inlining.hpp"
+#include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
+#include "work/operations.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace vcost::model {
+namespace {
 
-IfBranches branchesOf(const Node& node, const StoredAttributes& attributes,
-                      const std::vector<Tensor>& tensors) {
-  const auto branch = [&](std::string_view name) -> const onnx::GraphProto& {
-    const auto found = attributes.find(name);
-    if (found == attributes.end() || !found->second->has_g()) {
-      throw Error(ErrorCode::BadInput, fmt::format("it needs the graph '{}'", name), name);
+/// Ordered by multiply-accumulates, and then by bytes.
+struct BranchWeight {
+  Count macs = 0;
+  Count bytes = 0;
+
+  friend auto operator<=>(const BranchWeight&, const BranchWeight&) = default;
+};
+
+BranchWeight weightOf(const Node& node, Importer& importer) {
+  const Site site{.network = &importer.network(), .node = &node};
+  bool runs = false;
+  bool hasShapes = true;
+  Count bytes;
+  for (const auto* ids : {&node.inputs, &node.outputs}) {
+    for (const std::optional<TensorId> id : *ids) {
+      if (id) {
+        const Tensor& tensor = importer.tensor(*id);
+        runs = runs || (ids == &node.outputs && !tensor.constant && site.bytesOf(tensor) != 0);
+        hasShapes = hasShapes && tensor.shape;
+        bytes += site.bytesOf(tensor);
+      }
     }
-    return found->second->g();
-  };
-  IfBranches branches{branch("then_branch"), branch("else_branch"), std::nullopt};
-  const std::optional<TensorId> input = node.inputs.size() == 1 ? node.inputs[0] : std::nullopt;
-  if (!input) {
-    throw Error(ErrorCode::BadInput, "it must have one input, the condition");
   }
-  const Tensor& condition = tensors[*input];
-  if (condition.shape && condition.elements() != 1) {
-    throw Error(ErrorCode::BadInput, "the condition must have one element");
+  if (!runs) {
+    return {};
   }
-  if (condition.integers && !condition.integers->empty()) {
-    branches.condition = condition.integers->front() != 0;
-  }
-  return branches;
+  const auto lowering = importer.lowerings().find(node.op);
+  const Work work =
+      hasShapes && lowering != importer.lowerings().end() ? lowering->second(site) : Work();
+  const bool isView = work.size() == 1 && std::holds_alternative<work::View>(work.front());
+  return {macsOf(work) * node.runs, isView ? 0 : bytes * node.runs};
 }
 
-bool computeNothing(std::span<const Node> nodes, const std::vector<Tensor>& tensors) {
-  const auto isConstant = [&](const std::optional<TensorId>& output) {
-    return !output || tensors[*output].constant;
-  };
-  return std::ranges::all_of(nodes, [&](const Node& node) {
-    return node.op == "Identity" || std::ranges::all_of(node.outputs, isConstant);
-  });
+struct Branch {
+  std::string_view name;
+  Importer::Mark start;
+  std::size_t nodes = 0;
+  TensorIds results{};
+  /// A branch need not suit shapes for which it never runs.
+  std::optional<Error> failure{};
+
+  [[nodiscard]] std::span<Node> nodesIn(Importer& importer) const {
+    return importer.nodesSince(start).first(nodes);
+  }
+
+  [[nodiscard]] BranchWeight weightIn(Importer& importer) const {
+    BranchWeight total;
+    for (const Node& node : nodesIn(importer)) {
+      const BranchWeight weight = weightOf(node, importer);
+      total = {total.macs + weight.macs, total.bytes + weight.bytes};
+    }
+    return total;
+  }
+};
+
+Branch addBranch(const Inlining& at, std::string_view name, const onnx::GraphProto& graph) {
+  Branch branch{.name = name, .start = at.importer.mark()};
+  try {
+    branch.results =
+        at.importer.addBody(graph, {}, fmt::format("{}/{}", at.node.name, name), at.scope);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::BadInput) {
+      throw;
+    }
+    at.importer.undo(branch.start);
+    branch.failure = error;
+  }
+  branch.nodes = at.importer.nodesSince(branch.start).size();
+  return branch;
+}
+
+/// Whether the branch for true is the one to cost, when the data decides.
+bool guessCondition(const Inlining& at, const Branch& ifTrue, const Branch& ifFalse) {
+  if (ifTrue.failure && ifFalse.failure) {
+    throw shapes::Undetermined{fmt::format("neither branch of {} suits its inputs: {}", at.label(),
+                                           ifTrue.failure->what())};
+  }
+  const bool bothSuit = !ifTrue.failure && !ifFalse.failure;
+  const bool guess =
+      bothSuit ? ifTrue.weightIn(at.importer) >= ifFalse.weightIn(at.importer) : !ifTrue.failure;
+  at.importer.warn(fmt::format("{} is costed as its '{}' branch, {}, since {}", at.label(),
+                               (guess ? ifTrue : ifFalse).name,
+                               bothSuit ? "the dearer" : "the only one that suits these shapes",
+                               whyNoElements(at.inputs().input(0))));
+  return guess;
+}
+
+} // namespace
+
+TensorIds inlineIf(const Inlining& at) {
+  const onnx::GraphProto& thenGraph = at.graph("then_branch");
+  const onnx::GraphProto& elseGraph = at.graph("else_branch");
+  shapes::require(at.node.inputs.size() == 1, "it must have one input, the condition");
+  const std::optional<bool> condition = truthOf(at.inputs().input(0));
+  if (condition && at.inputs().input(0).constant) {
+    return at.importer.addBody(*condition ? thenGraph : elseGraph, {}, at.node.name, at.scope);
+  }
+
+  // The other branch stays, though it never runs, since its weights take memory.
+  const Branch ifTrue = addBranch(at, "then", thenGraph);
+  const Branch ifFalse = addBranch(at, "else", elseGraph);
+  const bool takesThen = condition ? *condition : guessCondition(at, ifTrue, ifFalse);
+  const Branch& taken = takesThen ? ifTrue : ifFalse;
+  if (taken.failure) {
+    throw Error(*taken.failure);
+  }
+  for (Node& node : (takesThen ? ifFalse : ifTrue).nodesIn(at.importer)) {
+    node.runs = 0;
+  }
+  TensorIds results = taken.results;
+  for (std::size_t index = 0; index != results.size() && !condition; ++index) {
+    results[index] = at.importer.addVarying(results[index].value_or(0),
+                                            fmt::format("{}/result_{}", at.node.name, index));
+  }
+  return at.closed(results);
 }
 
 } // namespace vcost::model

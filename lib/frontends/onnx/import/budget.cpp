@@ -28,7 +28,8 @@ std::uint64_t valuesIn(const Tensor& tensor) {
 std::uint64_t rankOf(const Tensor& tensor) { return tensor.shape ? tensor.shape->size() : 0; }
 
 std::uint64_t tensorBytes(const Tensor& tensor) {
-  return sizeof(Tensor) + tensor.name.size() + 8 * (rankOf(tensor) + valuesIn(tensor));
+  return sizeof(Tensor) + tensor.name.size() + tensor.whyUnknown.size() +
+         8 * (rankOf(tensor) + valuesIn(tensor));
 }
 
 } // namespace
@@ -45,7 +46,7 @@ void checkNesting(std::size_t depth) {
   constexpr std::size_t kDeepest = 32;
   if (depth > kDeepest) {
     throw Error(ErrorCode::Limit,
-                fmt::format("functions and branches nest more than {} deep", kDeepest));
+                fmt::format("functions, branches and loops nest more than {} deep", kDeepest));
   }
 }
 
@@ -65,6 +66,8 @@ void ImportBudget::addScope(const NameScope& scope) {
                        scope.declared.size()));
 }
 
+void ImportBudget::addSequence(std::size_t elements) { spend(elements * sizeof(TensorId)); }
+
 /// Finding an element along one axis counts as a byte.
 void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tensors) {
   for (const auto& [name, value] : node.attributes) {
@@ -76,7 +79,10 @@ void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tens
   for (const std::optional<TensorId>& id : node.outputs) {
     if (id) {
       const Tensor& result = tensors[*id];
-      const Count folded = result.constant && shapes::foldable(result) ? result.elements() : 0;
+      const Count folded =
+          (result.constant || shapes::hasElements(result)) && shapes::foldable(result)
+              ? result.elements()
+              : 0;
       spend(tensorBytes(result) + (folded * rankOf(result) * node.inputs.size()).value());
     }
   }

@@ -21,6 +21,7 @@ public:
   void addNode(const Node& node, const onnx::NodeProto& stored);
   /// That of a graph, a call or a branch, before its nodes.
   void addScope(const NameScope& scope);
+  void addSequence(std::size_t elements);
   /// What a node that stays in the network holds, and what folding it took.
   void addOperator(const Node& node, const std::vector<Tensor>& tensors);
 

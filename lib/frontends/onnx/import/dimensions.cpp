@@ -1,12 +1,15 @@
 #include "frontends/onnx/import/dimensions.hpp"
 
 #include "core/text.hpp"
+#include "frontends/onnx/import/expression.hpp"
 #include "frontends/onnx/import/tensors.hpp"
+#include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace vcost::model {
@@ -52,6 +55,20 @@ std::set<std::string> symbolsOf(const onnx::GraphProto& graph) {
   }
   symbols.erase("");
   return symbols;
+}
+
+std::set<std::string> withTerms(const std::set<std::string>& symbols) {
+  std::set<std::string> all = symbols;
+  for (const std::string& symbol : symbols) {
+    const std::vector<std::string> terms = termsOf(symbol);
+    all.insert(terms.begin(), terms.end());
+  }
+  return all;
+}
+
+/// A flag as it can be pasted into a shell.
+std::string flagFor(std::string_view option, std::string_view name, std::string_view value) {
+  return fmt::format("{} {}", option, shellWord(fmt::format("{}={}", name, value)));
 }
 
 /// Up to IR version 3, every weight is listed as an input too.
@@ -109,25 +126,75 @@ void checkAgainstDeclared(const onnx::ValueInfoProto& input, const Shape& shape)
   }
 }
 
+/// Gives the input its elements if they are bound, and otherwise says how to bind them.
+void bindValues(Tensor& input, const Bindings& bindings) {
+  const auto given = bindings.values.find(input.name);
+  if (given == bindings.values.end()) {
+    // Anything longer than a shape is data.
+    if (!input.shape) {
+      input.whyUnknown = fmt::format("the input {} is not a tensor", inQuotes(input.name));
+    } else if (input.shape->size() <= 1 && input.elements() <= kMostDimensions) {
+      input.whyUnknown = fmt::format("the input {} has no value; give it one with {}",
+                                     inQuotes(input.name), flagFor("--value", input.name, "V"));
+    }
+    return;
+  }
+  const auto refuse = [&](std::string_view problem) {
+    throw Error(
+        ErrorCode::BadInput,
+        fmt::format("--value does not suit the input {}: {}", inQuotes(input.name), problem),
+        input.name);
+  };
+  if (!shapes::foldable(input)) {
+    refuse("only a small tensor of numbers can be given one");
+  }
+  std::vector<double> values = given->second;
+  const std::size_t count = input.elements().value();
+  if (values.size() != 1 && values.size() != count) {
+    refuse(fmt::format("it has {} elements, not {}", count, values.size()));
+  }
+  values.resize(count, values.empty() ? 0 : values.front());
+  shapes::storeReals(input, values);
+  if (input.kind != Tensor::Kind::Float && shapes::numbersOf(input) != values) {
+    refuse(input.kind == Tensor::Kind::Bool
+               ? "it is true or false"
+               : "it holds whole numbers, within the range of its type");
+  }
+}
+
+/// Its open terms, if they are dimensions themselves, and otherwise the whole: "batch-size" is one.
+std::vector<std::string> symbolsToBind(const std::string& symbol,
+                                       const std::set<std::string>& symbols,
+                                       const ExtentByName& valueOf) {
+  if (symbol.empty() || valueOf(symbol)) {
+    return {};
+  }
+  std::vector<std::string> terms = termsOf(symbol);
+  std::erase_if(terms, [&](const std::string& term) { return valueOf(term).has_value(); });
+  const bool areSymbols =
+      std::ranges::all_of(terms, [&](const std::string& term) { return symbols.contains(term); });
+  return areSymbols && !terms.empty() ? terms : std::vector{symbol};
+}
+
 /// Names every flag that is missing at once, so that one more try is enough.
-[[noreturn]] void
-refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
-                 const std::map<std::string, std::optional<std::uint64_t>>& known) {
+[[noreturn]] void refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
+                                   const std::set<std::string>& symbols,
+                                   const ExtentByName& valueOf) {
   std::vector<std::string> flags;
-  std::set<std::string_view> named;
+  std::set<std::string> named;
   for (const onnx::ValueInfoProto* input : open) {
     bool needsWholeShape = !input->type().tensor_type().has_shape();
     for (const StoredDimension& dimension : dimensionsOf(*input)) {
-      const std::string& symbol = dimension.dim_param();
-      const auto found = known.find(symbol);
-      if (symbol.empty()) {
-        needsWholeShape = needsWholeShape || !fixedExtent(dimension);
-      } else if ((found == known.end() || !found->second) && named.insert(symbol).second) {
-        flags.push_back("--dim " + shellWord(symbol + "=N"));
+      needsWholeShape =
+          needsWholeShape || (dimension.dim_param().empty() && !fixedExtent(dimension));
+      for (const std::string& symbol : symbolsToBind(dimension.dim_param(), symbols, valueOf)) {
+        if (named.insert(symbol).second) {
+          flags.push_back(flagFor("--dim", symbol, "N"));
+        }
       }
     }
     if (needsWholeShape) {
-      flags.push_back("--input " + shellWord(input->name() + "=NxN..."));
+      flags.push_back(flagFor("--input", input->name(), "NxN..."));
     }
   }
   const onnx::ValueInfoProto& first = *open.front();
@@ -150,7 +217,9 @@ BoundDimensions::BoundDimensions(const onnx::GraphProto& graph, const Bindings& 
     }
   }
   refuseStrayBindings(bindings.inputs, names, "input");
-  refuseStrayBindings(bindings.dims, symbolsOf(graph), "symbolic dimension");
+  refuseStrayBindings(bindings.values, names, "input");
+  const std::set<std::string> symbols = symbolsOf(graph);
+  refuseStrayBindings(bindings.dims, withTerms(symbols), "symbolic dimension");
   for (const auto& [symbol, value] : bindings.dims) {
     values_[symbol] = value;
   }
@@ -174,7 +243,10 @@ BoundDimensions::BoundDimensions(const onnx::GraphProto& graph, const Bindings& 
     }
   }
   if (!open.empty()) {
-    refuseOpenInputs(open, values_);
+    refuseOpenInputs(open, symbols, [&](const std::string& symbol) { return extentOf(symbol); });
+  }
+  for (Tensor& input : inputs_) {
+    bindValues(input, bindings);
   }
 }
 
@@ -190,14 +262,22 @@ void BoundDimensions::learnFrom(const onnx::ValueInfoProto& input, const Shape& 
   }
 }
 
+std::optional<std::uint64_t> BoundDimensions::extentOf(const std::string& symbol) const {
+  const auto boundTo = [&](const std::string& name) {
+    const auto bound = values_.find(name);
+    return bound == values_.end() ? std::nullopt : bound->second;
+  };
+  return values_.contains(symbol) ? boundTo(symbol) : evaluateExtent(symbol, boundTo);
+}
+
 std::optional<Shape> BoundDimensions::shapeOf(const onnx::ValueInfoProto& declared) const {
   if (!declared.type().tensor_type().has_shape()) {
     return std::nullopt;
   }
   Shape shape;
   for (const StoredDimension& dimension : dimensionsOf(declared)) {
-    const auto bound = values_.find(dimension.dim_param());
-    const auto extent = bound != values_.end() ? bound->second : fixedExtent(dimension);
+    const auto extent =
+        dimension.dim_param().empty() ? fixedExtent(dimension) : extentOf(dimension.dim_param());
     if (!extent) {
       return std::nullopt;
     }

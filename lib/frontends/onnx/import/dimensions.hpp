@@ -23,6 +23,8 @@ public:
   [[nodiscard]] std::optional<Shape> shapeOf(const onnx::ValueInfoProto& declared) const;
 
 private:
+  /// Of a name, or of arithmetic on names.
+  [[nodiscard]] std::optional<std::uint64_t> extentOf(const std::string& symbol) const;
   void learnFrom(const onnx::ValueInfoProto& input, const Shape& shape);
 
   /// Nothing for a name that the inputs' shapes give several values.

@@ -2,6 +2,7 @@
 #include "frontends/onnx/import/importer.hpp"
 #include "frontends/onnx/import/skim.hpp"
 #include "vcost/error.hpp"
+#include "vcost/registry.hpp"
 
 #include <fmt/core.h>
 
@@ -36,9 +37,13 @@ onnx::ModelProto parseModel(const std::string& path) {
 } // namespace
 
 Network loadOnnx(const std::string& path, const Bindings& bindings) {
+  return loadOnnx(path, bindings, Registry());
+}
+
+Network loadOnnx(const std::string& path, const Bindings& bindings, const Registry& registry) {
   const onnx::ModelProto model = parseModel(path);
   try {
-    Network network = importModel(model, bindings);
+    Network network = Importer(model, bindings, operatorsIn(registry)).finish();
     // Exporters give every graph the same name, such as "main_graph".
     network.name = std::filesystem::path(path).stem().string();
     return network;

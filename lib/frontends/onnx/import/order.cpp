@@ -1,6 +1,7 @@
 #include "frontends/onnx/import/order.hpp"
 
 #include "core/text.hpp"
+#include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -82,10 +83,6 @@ struct NodeVisit {
 };
 
 } // namespace
-
-std::string nodeLabel(std::string_view name, std::string_view op) {
-  return fmt::format("node {} ({})", inQuotes(name), op.empty() ? "no operator" : printable(op));
-}
 
 std::vector<OrderedNode> inRunningOrder(const StoredNodes& nodes) {
   using enum NodeVisit::State;

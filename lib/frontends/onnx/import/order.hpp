@@ -20,9 +20,6 @@ struct OrderedNode {
   std::vector<std::string_view> captures;
 };
 
-/// "node 'name' (Op)"
-[[nodiscard]] std::string nodeLabel(std::string_view name, std::string_view op);
-
 /// The file's order, except that a node is brought forward to before its first use. Throws BadInput
 /// for a cycle.
 [[nodiscard]] std::vector<OrderedNode> inRunningOrder(const StoredNodes& nodes);

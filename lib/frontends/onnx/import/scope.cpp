@@ -8,7 +8,7 @@
 namespace vcost::model {
 namespace {
 
-constexpr std::int64_t kOldestOpset = 9;
+constexpr std::int64_t kOldestOpset = 6;
 
 } // namespace
 

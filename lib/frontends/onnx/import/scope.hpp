@@ -12,13 +12,13 @@ namespace vcost::model {
 /// The version of each domain's operators. ONNX's own domain is "".
 using OpsetVersions = std::map<std::string_view, std::int64_t>;
 
-/// What names mean inside one graph, branch or call of a function.
+/// What names mean inside one graph, body or call of a function.
 struct NameScope {
-  /// That of the graph around a branch. A function sees nothing of its caller.
+  /// That of the graph around a branch or a loop. A function sees nothing of its caller.
   const NameScope* outer = nullptr;
   /// The function that this is a call of.
   const onnx::FunctionProto* function = nullptr;
-  /// The scope of the If or the call that this replaces.
+  /// The scope of the If, loop or call that this replaces.
   const NameScope* caller = nullptr;
   /// Goes before the names of its nodes and tensors.
   std::string prefix{};

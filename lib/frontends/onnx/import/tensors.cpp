@@ -100,6 +100,11 @@ void readElements(const TensorProto& stored, Tensor& tensor) {
   }
   const std::vector<std::uint64_t> words = storedBits(stored, bits / 8, count);
   if (words.size() != count) {
+    tensor.whyUnknown = fmt::format(
+        "the data of {} is {}", stored.name().empty() ? "a constant" : inQuotes(stored.name()),
+        stored.data_location() == TensorProto::EXTERNAL
+            ? "in an external file, which vcost does not open; save small tensors in the model"
+            : "not in the file");
     return;
   }
   if (isReal) {
@@ -213,6 +218,8 @@ void readAttributes(const StoredAttributes& attributes, Node& node) {
       node.attributes[name] = std::vector(stored->ints().begin(), stored->ints().end());
     } else if (type == AttributeProto::FLOATS || stored->floats_size() != 0) {
       node.attributes[name] = std::vector<double>(stored->floats().begin(), stored->floats().end());
+    } else if (stored->strings_size() != 0) {
+      node.attributes[name] = join({stored->strings().begin(), stored->strings().end()}, ",");
     } else if (stored->has_t()) {
       readTensorAttribute(name, stored->t(), node);
     }

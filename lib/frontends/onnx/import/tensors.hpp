@@ -25,7 +25,7 @@ void checkShapeLimits(const Shape& shape);
 [[nodiscard]] Tensor readConstant(const StoredAttributes& attributes);
 
 /// Gives the node those that an Attribute can hold. ConstantOfShape's "value" becomes a number, and
-/// its type the attribute "to".
+/// its type the attribute "to". A list of strings is joined with commas.
 void readAttributes(const StoredAttributes& attributes, Node& node);
 
 } // namespace vcost::model

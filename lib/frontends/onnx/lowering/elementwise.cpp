@@ -1,6 +1,7 @@
 // Operators whose every result follows from the elements at its own place.
 
 #include "frontends/onnx/lowering/standard.hpp"
+#include "work/site/elements.hpp"
 
 #include <algorithm>
 
@@ -8,32 +9,6 @@ namespace vcost::model::lowering {
 namespace {
 
 using work::Op;
-
-/// One pass of a function of a single tensor.
-struct Stage {
-  Stage(Op stageOp) : op(stageOp) {}
-
-  Op op;
-  bool takesTensor = false; ///< Its second operand is an earlier value, and not a scalar.
-};
-
-Stage ofTensors(Op op) {
-  Stage stage(op);
-  stage.takesTensor = true;
-  return stage;
-}
-
-Lowering stages(std::vector<Stage> all) {
-  return [all = std::move(all)](const Site& site) {
-    Work steps;
-    for (const Stage& stage : all) {
-      work::Map pass = passOver(site, stage.op, stage.takesTensor ? site.output().elements() : 1);
-      pass.type = site.typeOf(site.input());
-      steps.emplace_back(pass);
-    }
-    return steps;
-  };
-}
 
 /// Combines the largest input with each of the others.
 Work combine(const Site& site, Op op) {
@@ -97,88 +72,50 @@ Work lowerWhere(const Site& site) {
 Work lowerCast(const Site& site) {
   const Type from = site.typeOf(site.input());
   const Type to = site.typeOf(site.output());
-  if (from == to) {
+  const bool isOverridden = site.floatType && isFloating(from) && isFloating(to);
+  if (isOverridden || storedElement(site.input()) == storedElement(site.output())) {
     return {work::View{"a cast to the same type"}};
   }
   return {work::Cast{from, to, site.output().elements()}};
 }
 
-Work lowerQuantize(const Site& site) {
-  const Type real = site.typeOf(site.input());
-  const Count elements = site.output().elements();
-  Work steps{work::Map{Op::Multiply, real, elements, site.input(1).elements()}};
-  for (const Op op : {Op::Round, Op::Add, Op::Maximum, Op::Minimum}) {
-    steps.emplace_back(work::Map{op, real, elements});
-  }
-  steps.emplace_back(work::Cast{real, site.typeOf(site.output()), elements});
-  return steps;
+Work lowerBiasAdd(const Site& site) { return adding(site, 1) + adding(site, 2); }
+
+/// The bias goes on both halves, and then one gates the other.
+Work lowerBiasSplitGelu(const Site& site) {
+  work::Map bias = passWith(site, Op::Add, site.input(1));
+  bias.elements = site.input().elements();
+  return {bias, passOver(site, Op::Gelu), passOver(site, Op::Multiply, site.output().elements())};
 }
 
-Work lowerDequantize(const Site& site) {
-  return {
-      work::Cast{site.typeOf(site.input()), site.typeOf(site.output()), site.output().elements()},
-      passOver(site, Op::Subtract), passWith(site, Op::Multiply, site.input(1))};
-}
-
-void addFunctions(Lowerings& table) {
-  using enum work::Op;
-  const Stage sum = ofTensors(Add);
-  const Stage product = ofTensors(Multiply);
-  table.insert({
-      {"Abs", stages({Abs})},
-      {"Acos", stages({Asin, Subtract})},
-      {"Acosh", stages({Square, Subtract, Sqrt, sum, Log})},
-      {"Asin", stages({Asin})},
-      {"Asinh", stages({Square, Add, Sqrt, sum, Log})},
-      {"Atan", stages({Atan2})},
-      {"Atanh", stages({Add, Subtract, ofTensors(Divide), Log, Multiply})},
-      {"BitwiseNot", stages({Bitwise})},
-      {"Clip", stages({Maximum, Minimum})},
-      {"Cos", stages({Cos})},
-      {"Erf", stages({Erf})},
-      {"Exp", stages({Exp})},
-      {"Gelu", stages({Gelu})},
-      {"HardSigmoid", stages({Multiply, Add, Maximum, Minimum})},
-      {"HardSwish", stages({Multiply, Add, Maximum, Minimum, product})},
-      {"LeakyRelu", stages({Multiply, ofTensors(Maximum)})},
-      {"Log", stages({Log})},
-      {"Mish", stages({Exp, Add, Log, Tanh, product})},
-      {"Neg", stages({Negate})},
-      {"Not", stages({Not})},
-      {"Reciprocal", stages({Reciprocal})},
-      {"Relu", stages({Relu})},
-      {"Shrink", stages({Maximum, Minimum, ofTensors(Subtract)})},
-      {"Sigmoid", stages({Sigmoid})},
-      {"Sign", stages({Sign})},
-      {"Sin", stages({Sin})},
-      {"Softplus", stages({Exp, Add, Log})},
-      {"Softsign", stages({Abs, Add, ofTensors(Divide)})},
-      {"Sqrt", stages({Sqrt})},
-      {"Swish", stages({Swish})},
-      {"Tan", stages({Tan})},
-      {"Tanh", stages({Tanh})},
-  });
-  addEach(table, {"Ceil", "Floor", "Round"}, stages({Round}));
-  addEach(table, {"Celu", "Elu", "Selu"}, stages({Minimum, Exp, Subtract, Multiply, Relu, sum}));
-  addEach(table, {"Cosh", "Sinh"}, stages({Exp, Reciprocal, sum, Multiply}));
-  addEach(table, {"IsInf", "IsNaN"}, stages({IsFinite}));
-  table["ThresholdedRelu"] = stages({Compare, Select});
-  table["Trilu"] = stages({Select});
+/// A step of a shift-and-xor generator for each element, and the way from its bits to the result.
+Lowering drawing(std::vector<Op> shaping) {
+  return [shaping = std::move(shaping)](const Site& site) {
+    const Count elements = site.output().elements();
+    Work steps{work::Map{Op::Shift, Type::Int, elements},
+               work::Map{Op::Bitwise, Type::Int, elements, elements},
+               work::Cast{Type::Int, Type::Float, elements}};
+    for (const Op op : shaping) {
+      steps.emplace_back(work::Map{op, Type::Float, elements});
+    }
+    return steps;
+  };
 }
 
 } // namespace
 
 void addElementwise(Lowerings& table) {
-  addFunctions(table);
-  addEach(table, {"Add", "Sum"}, combining(Op::Add));
-  addEach(table, {"And", "Or", "Xor"}, combining(Op::Logical));
-  addEach(table, {"BitwiseAnd", "BitwiseOr", "BitwiseXor"}, combining(Op::Bitwise));
-  addEach(table, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"},
-          combining(Op::Compare));
-  addEach(table, {"Cast", "CastLike"}, lowerCast);
+  addEach(table, "RandomUniform RandomUniformLike", drawing({Op::Multiply, Op::Add}));
+  addEach(table, "RandomNormal RandomNormalLike",
+          drawing({Op::Log, Op::Sqrt, Op::Cos, Op::Multiply, Op::Add}));
+  addEach(table, "Add Sum", combining(Op::Add));
+  addEach(table, "And Or Xor", combining(Op::Logical));
+  addEach(table, "BitwiseAnd BitwiseOr BitwiseXor", combining(Op::Bitwise));
+  addEach(table, "Equal Greater GreaterOrEqual Less LessOrEqual", combining(Op::Compare));
+  addEach(table, "Cast CastLike", lowerCast);
   table.insert({
+      {"Bernoulli", drawing({Op::Compare})},
       {"BitShift", combining(Op::Shift)},
-      {"DequantizeLinear", lowerDequantize},
       {"Div", combining(Op::Divide)},
       {"Max", combining(Op::Maximum)},
       {"Mean", lowerMean},
@@ -187,9 +124,10 @@ void addElementwise(Lowerings& table) {
       {"Mul", combining(Op::Multiply)},
       {"Pow", lowerPow},
       {"PRelu", lowerPRelu},
-      {"QuantizeLinear", lowerQuantize},
       {"Sub", combining(Op::Subtract)},
       {"Where", lowerWhere},
+      {"com.microsoft.BiasAdd", lowerBiasAdd},
+      {"com.microsoft.BiasSplitGelu", lowerBiasSplitGelu},
   });
 }
 

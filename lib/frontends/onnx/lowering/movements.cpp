@@ -82,49 +82,49 @@ Work scatter(const Site& site, Count sliceElements) {
   return {work::Move{site.bytesOf(site.output())}, slicesOf(site, site.input(2), sliceElements)};
 }
 
-/// Interpolation is one weighted sum of neighbours along each dimension that changes.
-Work lowerResize(const Site& site) {
-  Work steps = moving(CopyPattern::Gather)(site);
-  const std::string mode = site.node->text("mode", "nearest");
-  if (mode == "nearest") {
-    return steps;
-  }
-  const Shape& from = extentsOf(site.input());
-  const Shape& to = extentsOf(site.output(), from.size());
-  for (std::size_t dim = 0; dim != from.size(); ++dim) {
-    const int neighbours = mode == "cubic" ? 4 : 2;
-    for (int tap = 0; tap != neighbours && from[dim] != to[dim]; ++tap) {
-      steps.emplace_back(passOver(site, work::Op::Multiply, to[dim]));
-      if (tap != 0) {
-        steps.emplace_back(passOver(site, work::Op::Add, site.output().elements()));
-      }
-    }
-  }
-  return steps;
-}
-
 Work lowerOneHot(const Site& site) {
   return {work::Move{site.bytesOf(site.output())},
           work::Gather{site.typeOf(site.output()), site.input().elements()}};
 }
 
+/// The update goes into the cache where that lies.
+Work lowerTensorScatter(const Site& site) { return {work::Move{site.bytesOf(site.input(1))}}; }
+
+Work lowerUnpool(const Site& site) {
+  return {work::Move{site.bytesOf(site.output())}, slicesOf(site, site.input(), 1)};
+}
+
+/// What it stands for has been put before it. Otherwise its work is not known.
+Work lowerControlFlow(const Site& site) {
+  return site.node->integer("inlined", 0) != 0 ? Work{work::View{"its body is costed by itself"}}
+                                               : Work();
+}
+
 } // namespace
 
 void addMovements(Lowerings& table) {
-  addEach(table, {"Dropout", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"}, lowerView);
-  addEach(table, {"Concat", "Expand", "Tile"}, lowerResizingCopy);
-  addEach(table, {"ConstantOfShape", "EyeLike", "Pad", "Range"}, moving(CopyPattern::Contiguous));
-  addEach(table, {"DepthToSpace", "ReverseSequence", "SpaceToDepth"}, moving(CopyPattern::Gather));
-  addEach(table, {"Resize", "Upsample"}, lowerResize);
-  addEach(table, {"Scatter", "ScatterElements"}, [](const Site& site) { return scatter(site, 1); });
+  addEach(table,
+          "BitCast Dropout Flatten Identity Optional OptionalGetElement Reshape SequenceAt Squeeze "
+          "Unsqueeze",
+          lowerView);
+  addEach(table, "If Loop Scan SequenceConstruct SequenceErase SequenceInsert SequenceLength",
+          lowerControlFlow);
+  addEach(table, "Concat ConcatFromSequence Expand Tile", lowerResizingCopy);
+  addEach(table, "DynamicSlice Slice", lowerSlice);
+  addEach(table, "Split SplitToSequence", lowerSplit);
+  addEach(table, "CenterCropPad ConstantOfShape EyeLike MemcpyFromHost MemcpyToHost Pad Range",
+          moving(CopyPattern::Contiguous));
+  addEach(table, "DepthToSpace ReverseSequence SpaceToDepth com.microsoft.RelativePositionBias",
+          moving(CopyPattern::Gather));
+  addEach(table, "Scatter ScatterElements", [](const Site& site) { return scatter(site, 1); });
   table.insert({
       {"Gather", lowerGather},
       {"GatherElements", lowerGatherElements},
       {"GatherND", lowerGatherNd},
+      {"MaxUnpool", lowerUnpool},
       {"OneHot", lowerOneHot},
       {"ScatterND", [](const Site& site) { return scatter(site, indexedSlice(site)); }},
-      {"Slice", lowerSlice},
-      {"Split", lowerSplit},
+      {"TensorScatter", lowerTensorScatter},
       {"Transpose", lowerTranspose},
   });
 }

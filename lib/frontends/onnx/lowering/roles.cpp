@@ -12,15 +12,24 @@ constexpr auto kRoles = std::to_array<std::pair<std::string_view, Role>>({
     {"Cast", Role::Cast},
     {"CastLike", Role::Cast},
     {"Concat", Role::Join},
+    {"ConcatFromSequence", Role::Join},
     {"Conv", Role::Convolution},
     {"ConvTranspose", Role::Convolution},
     {"DequantizeLinear", Role::Dequantise},
+    {"DynamicSlice", Role::Slice},
     {"Expand", Role::Broadcast},
     {"QuantizeLinear", Role::Quantise},
     {"Slice", Role::Slice},
     {"Split", Role::Slice},
+    {"SplitToSequence", Role::Slice},
     {"Tile", Role::Broadcast},
     {"Transpose", Role::Reorder},
+    {"com.microsoft.DequantizeLinear", Role::Dequantise},
+    {"com.microsoft.QuantizeLinear", Role::Quantise},
+    {"trt.DequantizeLinear", Role::Dequantise},
+    {"trt.QuantizeLinear", Role::Quantise},
+    {"trt.TRT_FP8DequantizeLinear", Role::Dequantise},
+    {"trt.TRT_FP8QuantizeLinear", Role::Quantise},
 });
 
 } // namespace
@@ -35,9 +44,17 @@ Role roleOf(const Node& node) {
   return Role::Other;
 }
 
-std::size_t secondOperandOf(const Node& node) {
-  // The first operand's scale and zero point come between them.
-  return node.op == "QLinearConv" || node.op == "QLinearMatMul" ? 3 : 1;
+std::string whyNoWork(const Site& site) {
+  for (const auto* ids : {&site.node->inputs, &site.node->outputs}) {
+    for (const std::optional<TensorId> id : *ids) {
+      if (id && !site.network->tensors[*id].shape) {
+        const std::string& why = site.network->tensors[*id].whyUnknown;
+        return "its shapes are not known" + (why.empty() ? "" : ": " + why);
+      }
+    }
+  }
+  const std::string& why = site.output().whyUnknown;
+  return why.empty() ? "its lowering gives no work for it" : why;
 }
 
 } // namespace vcost::model::lowering

@@ -7,7 +7,7 @@ namespace vcost::model::lowering {
 /// What the passes may take a node for.
 [[nodiscard]] Role roleOf(const Node& node);
 
-/// Which input of a product is its second operand.
-[[nodiscard]] std::size_t secondOperandOf(const Node& node);
+/// Why a node that has a lowering got no work from it.
+[[nodiscard]] std::string whyNoWork(const Site& site);
 
 } // namespace vcost::model::lowering

@@ -10,21 +10,45 @@
 namespace vcost::model {
 
 Lowerings standardLowerings() {
+  using namespace lowering;
   Lowerings table;
-  lowering::addProducts(table);
-  lowering::addEinsum(table);
-  lowering::addElementwise(table);
-  lowering::addReductions(table);
-  lowering::addMovements(table);
+  for (const auto add :
+       {addAttention, addEinsum, addElementwise, addExperts, addFunctions, addMovements,
+        addNormalisations, addProducts, addRecurrent, addReductions, addSampling, addQuantised}) {
+    add(table);
+  }
+  // A file may declare the shape of a result without giving what its work depends on.
+  for (auto& [name, lowering] : table) {
+    lowering = [lower = std::move(lowering)](const Site& site) {
+      try {
+        return lower(site);
+      } catch (const shapes::Undetermined&) {
+        return Work();
+      }
+    };
+  }
   return table;
 }
 
 namespace lowering {
 
-void addEach(Lowerings& table, std::initializer_list<const char*> ops, const Lowering& lowering) {
-  for (const char* op : ops) {
-    table[op] = lowering;
+void addEach(Lowerings& table, std::string_view operators, const Lowering& lowering) {
+  for (const std::string_view op : split(operators, ' ')) {
+    table[std::string(op)] = lowering;
   }
+}
+
+Work operator+(Work first, const Work& then) {
+  first.insert(first.end(), then.begin(), then.end());
+  return first;
+}
+
+shapes::Inputs inputsAt(const Site& site) { return {*site.node, site.network->tensors}; }
+
+Shape imageShape(const Site& site, const Tensor& image) {
+  const Shape& stored = extentsOf(image, 3);
+  const shapes::Dims shape = shapes::channelsFirst(inputsAt(site), {stored.begin(), stored.end()});
+  return {shape.begin(), shape.end()};
 }
 
 const Shape& extentsOf(const Tensor& tensor, std::size_t leastRank) {
@@ -76,6 +100,21 @@ work::Map passWith(const Site& site, work::Op op, const Tensor& operand) {
   // A constant scalar is part of the code.
   pass.fetchesOperand = !operand.constant || pass.operand > 1;
   return pass;
+}
+
+Work adding(const Site& site, std::size_t input) {
+  return site.hasInput(input) ? Work{passWith(site, work::Op::Add, site.input(input))} : Work();
+}
+
+work::Product matmulProduct(Type type, Count groups, Count m, Count k, Count n) {
+  return {.operation = planner::Matmul{m.value(), k.value(), n.value(), groups.value()},
+          .type = type,
+          .macs = groups * m * k * n};
+}
+
+work::Reduce reduceTo(const Site& site, work::Reduce::Kind kind, Count results) {
+  const Tensor& input = site.input();
+  return {kind, site.typeOf(input), results, input.elements() / results};
 }
 
 } // namespace lowering

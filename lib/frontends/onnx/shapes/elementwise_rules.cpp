@@ -1,6 +1,7 @@
 // Operators that compute each element from the same element of their broadcast inputs.
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -111,6 +112,11 @@ Dims broadcastInputs(const Operands& op) {
 }
 
 void combination(const Operands& op) {
+  // Before opset 7, the second operand is laid along any axes of the first.
+  if (op.flag("broadcast") && op.has("axis")) {
+    keepShape(op);
+    return;
+  }
   const Dims shape = broadcastInputs(op);
   op.setShape(shape);
   const Arithmetic* arithmetic = arithmeticOf(op);
@@ -204,18 +210,32 @@ void dropout(const Operands& op) {
   op.setShape(op.shape(0), 1);
 }
 
+void bitCast(const Operands& op) {
+  op.setType(op.positive("to"));
+  keepShape(op);
+}
+
 void quantize(const Operands& op) {
   if (op.has(2)) {
     op.copyType(2);
   } else {
     op.setType(op.flag("output_dtype") ? op.positive("output_dtype") : std::int64_t{Uint8});
   }
-  op.setShape(op.shape(0));
+  keepShape(op);
+}
+
+void quantizeToFloat8(const Operands& op) {
+  op.setType(Float8);
+  keepShape(op);
 }
 
 void dequantize(const Operands& op) {
-  op.copyType(1);
-  op.setShape(op.shape(0));
+  if (op.flag("output_dtype")) {
+    op.setType(op.positive("output_dtype"));
+  } else {
+    op.copyType(1);
+  }
+  keepShape(op);
 }
 
 void quantizeDynamically(const Operands& op) {
@@ -223,7 +243,22 @@ void quantizeDynamically(const Operands& op) {
   op.setType(Uint8, 2);
   op.setShape({}, 1);
   op.setShape({}, 2);
-  op.setShape(op.shape(0));
+  keepShape(op);
+}
+
+/// Each quantised operand is followed by its scale and its zero point.
+void quantisedCombination(const Operands& op) { op.setShape(broadcast(op.shape(0), op.shape(3))); }
+
+void quantisedWhere(const Operands& op) {
+  op.copyType(1);
+  op.setShape(broadcast(op.shape(0), broadcast(op.shape(1), op.shape(4))));
+}
+
+/// One half of the last axis gates the other.
+void gate(const Operands& op) {
+  Dims shape = op.shape(0, 1);
+  shape.back() /= 2;
+  op.setShape(shape);
 }
 
 } // namespace
@@ -232,22 +267,35 @@ std::vector<Rule> elementwiseRules() {
   return {
       {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu "
        "HardSigmoid HardSwish LeakyRelu Log Mish Neg Reciprocal Relu Round Selu Shrink Sigmoid "
-       "Sign "
-       "Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu com.microsoft.BiasGelu "
-       "com.microsoft.FastGelu com.microsoft.Gelu com.microsoft.QuickGelu",
+       "Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu",
        1, mapping},
+      {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh com.microsoft.FastGelu "
+       "com.microsoft.Gelu "
+       "com.microsoft.QuickGelu",
+       1, keepShape},
+      {"PRelu com.microsoft.BiasGelu com.microsoft.QLinearLeakyRelu com.microsoft.QLinearSigmoid",
+       2, keepShape},
+      {"com.microsoft.BiasAdd", 3, keepShape},
+      {"com.microsoft.BiasSplitGelu", 2, gate},
+      {kFakeQuantisers, 2, keepShape},
       {"IsInf IsNaN Not", 1, predicate},
-      {"Add BitShift BitwiseAnd BitwiseOr BitwiseXor Div Mod Mul Pow PRelu Sub", 2, combination},
+      {"Add BitShift BitwiseAnd BitwiseOr BitwiseXor Div Mod Mul Pow Sub", 2, combination},
       {"Max Mean Min Sum", 1, combination},
       {"And Equal Greater GreaterOrEqual Less LessOrEqual Or Xor", 2, comparison},
       {"Clip", 1, clip},
       {"Where", 3, where},
       {"Cast", 1, cast},
       {"CastLike", 2, castLike},
+      {"BitCast", 1, bitCast},
       {"Dropout", 1, dropout},
-      {"QuantizeLinear com.microsoft.QuantizeLinear", 2, quantize},
-      {"DequantizeLinear com.microsoft.DequantizeLinear", 2, dequantize},
+      {"QuantizeLinear com.microsoft.QuantizeLinear trt.QuantizeLinear", 2, quantize},
+      {"trt.TRT_FP8QuantizeLinear", 2, quantizeToFloat8},
+      {"DequantizeLinear com.microsoft.DequantizeLinear trt.DequantizeLinear "
+       "trt.TRT_FP8DequantizeLinear",
+       2, dequantize},
       {"DynamicQuantizeLinear", 1, quantizeDynamically},
+      {"com.microsoft.QLinearAdd com.microsoft.QLinearMul", 2, quantisedCombination},
+      {"com.microsoft.QLinearWhere", 5, quantisedWhere},
   };
 }
 

@@ -53,6 +53,15 @@ std::optional<std::vector<double>> numbersOf(const Tensor& tensor) {
   return realsOf(tensor) != nullptr ? tensor.reals : std::nullopt;
 }
 
+double realScalar(const Inputs& op, std::size_t input) {
+  const auto values = numbersOf(op.input(input));
+  if (!values) {
+    throw op.lacking(input);
+  }
+  require(values->size() == 1, "a scalar input must hold one number");
+  return values->front();
+}
+
 void storeIntegers(Tensor& tensor, const Dims& values) {
   if (tensor.kind == Tensor::Kind::Float || tensor.kind == Tensor::Kind::Bool) {
     storeReals(tensor, {values.begin(), values.end()});

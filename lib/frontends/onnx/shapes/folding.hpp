@@ -13,11 +13,16 @@ namespace vcost::model::shapes {
 /// since language models choose a branch by the last position of a sequence.
 [[nodiscard]] bool foldable(const Tensor& tensor);
 
+[[nodiscard]] inline bool hasElements(const Tensor& tensor) {
+  return tensor.integers || tensor.reals;
+}
 /// All the elements of a foldable tensor, or null.
 [[nodiscard]] const Dims* integersOf(const Tensor& tensor);
 [[nodiscard]] const std::vector<double>* realsOf(const Tensor& tensor);
 /// The same, of whichever kind they are.
 [[nodiscard]] std::optional<std::vector<double>> numbersOf(const Tensor& tensor);
+/// The one element of an input, of either kind.
+[[nodiscard]] double realScalar(const Inputs& op, std::size_t input);
 
 /// Gives a tensor its elements, converted to its type, unless that cannot hold them.
 void storeIntegers(Tensor& tensor, const Dims& values);

@@ -51,21 +51,16 @@ template <typename Number> std::vector<Number> progression(Number start, Number 
   return values;
 }
 
-double realScalar(const Operands& op, std::size_t input) {
-  const auto values = numbersOf(op.input(input));
-  if (!values) {
-    throw Undetermined{};
-  }
-  require(values->size() == 1, "a scalar input must hold one number");
-  return values->front();
-}
-
 void range(const Operands& op) {
   const double delta = realScalar(op, 2);
   require(delta != 0, "the step of a range must not be 0");
   if (op.input(0).kind == Tensor::Kind::Float) {
     const double start = realScalar(op, 0);
-    op.setShape({wholePart(std::max(std::ceil((realScalar(op, 1) - start) / delta), 0.0))});
+    const double exact = realScalar(op, 1) - start;
+    // Runtimes subtract in single precision, in which 3 less 0.1 is over 29 steps of 0.1.
+    const double span =
+        op.input(0).bits <= 32 && std::abs(exact) < 0x1p127 ? static_cast<float>(exact) : exact;
+    op.setShape({wholePart(std::max(std::ceil(span / delta), 0.0))});
     if (foldable(op.result())) {
       storeReals(op.result(), progression(start, delta, op.result().elements()));
     }
@@ -82,10 +77,9 @@ void range(const Operands& op) {
 
 void oneHot(const Operands& op) {
   op.copyType(2);
-  Dims shape = op.shape(0);
+  const Dims shape = op.shape(0);
   const std::size_t axis = axisIn(op.node().integer("axis", -1), shape.size() + 1);
-  shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(axis), wholePart(realScalar(op, 1)));
-  op.setShape(shape);
+  op.setShape(withAxis(shape, axis, wholePart(realScalar(op, 1))));
 }
 
 void generatedLike(const Operands& op) {
@@ -100,6 +94,30 @@ void generated(const Operands& op) {
   op.setShape(op.node().integers("shape"));
 }
 
+void multinomial(const Operands& op) {
+  op.setType(op.node().integer("dtype", Int32));
+  op.setShape({op.shape(0, 2).front(), op.positive("sample_size", 1)});
+}
+
+void taperingWindow(const Operands& op) {
+  op.setType(op.node().integer("output_datatype", Float32));
+  op.setShape({op.scalar(0)});
+}
+
+void melWeights(const Operands& op) {
+  op.setType(op.node().integer("output_datatype", Float32));
+  op.setShape({(op.scalar(1) / 2) + 1, op.scalar(0)});
+}
+
+/// An optional value that a tensor is given for is there.
+void isPresent(const Operands& op) {
+  op.setType(Boolean);
+  op.setShape({});
+  if (!op.has(0) || op.input(0).shape) {
+    storeIntegers(op.result(), {op.has(0) ? 1 : 0});
+  }
+}
+
 } // namespace
 
 std::vector<Rule> generatorRules() {
@@ -111,6 +129,10 @@ std::vector<Rule> generatorRules() {
       {"OneHot", 3, oneHot},
       {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", 1, generatedLike},
       {"RandomNormal RandomUniform", 0, generated},
+      {"Multinomial", 1, multinomial},
+      {"BlackmanWindow HammingWindow HannWindow", 1, taperingWindow},
+      {"MelWeightMatrix", 5, melWeights},
+      {"OptionalHasElement", 0, isPresent},
   };
 }
 

@@ -1,17 +1,14 @@
-// Operators that pick, pad or resample elements.
+// Operators that pick or pad elements.
 
 #include "frontends/onnx/shapes/folding.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace vcost::model::shapes {
 namespace {
-
-std::vector<std::size_t> axesOrFirst(const Dims& axes, std::size_t count, std::size_t rank) {
-  return axesIn(axes.empty() ? firstAxes(count) : axes, rank);
-}
 
 void slice(const Operands& op) {
   require((op.has(1) && op.has(2)) || (op.has("starts") && op.has("ends")),
@@ -46,12 +43,15 @@ void slice(const Operands& op) {
   });
 }
 
+Dims gathered(const Dims& from, std::size_t axis, const Dims& picks) {
+  return joined(joined(between(from, 0, axis), picks), between(from, axis + 1, from.size()));
+}
+
 void gather(const Operands& op) {
   const Dims from = op.shape(0);
   const Dims picks = op.shape(1);
   const std::size_t axis = axisIn(op.node().integer("axis", 0), from.size());
-  const Dims shape =
-      joined(joined(between(from, 0, axis), picks), between(from, axis + 1, from.size()));
+  const Dims shape = gathered(from, axis, picks);
   op.setShape(shape);
   const Dims* indices = integersOf(op.input(1));
   if (indices == nullptr) {
@@ -112,82 +112,77 @@ void pad(const Operands& op) {
   op.setShape(shape);
 }
 
-std::vector<double> scalesOf(const Operands& op) {
-  if (const auto given = op.node().attributes.find("scales"); op.has("scales")) {
-    const auto* scales = std::get_if<std::vector<double>>(&given->second);
-    return scales != nullptr ? *scales : std::vector<double>();
-  }
-  // Until opset 11 there was no region of interest before them.
-  const auto scales = numbersOf(op.input(op.node().inputs.size() <= 2 ? 1 : 2));
-  if (!scales) {
-    throw Undetermined{};
-  }
-  return *scales;
-}
-
-void resizeToSizes(const Operands& op, const std::vector<std::size_t>& axes) {
+void cropOrPad(const Operands& op) {
   Dims shape = op.shape(0);
-  const Dims& sizes = op.integers(3);
-  require(sizes.size() == axes.size(), "there must be one size for each axis");
-  const std::string policy = op.node().text("keep_aspect_ratio_policy", "stretch");
-  std::vector<double> ratios;
-  ratios.reserve(axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    ratios.push_back(static_cast<double>(sizes[i]) /
-                     static_cast<double>(std::max<std::int64_t>(shape[axes[i]], 1)));
-  }
-  std::sort(ratios.begin(), ratios.end());
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const double ratio = policy == "not_larger" ? ratios.front() : ratios.back();
-    std::int64_t& extent = shape[axes[i]];
-    extent =
-        policy == "stretch" ? sizes[i] : wholePart(std::round(ratio * static_cast<double>(extent)));
-  }
-  op.setShape(shape);
-}
-
-void resize(const Operands& op) {
-  Dims shape = op.shape(0);
+  const Dims& extents = op.integers(1);
   const auto axes = axesOrFirst(op.node().integers("axes"), shape.size(), shape.size());
-  if (op.has(3) && product(op.shape(3)) > 0) {
-    resizeToSizes(op, axes);
-    return;
-  }
-  const std::vector<double> scales = scalesOf(op);
-  require(scales.size() == axes.size(), "there must be one scale for each axis");
+  require(extents.size() == axes.size(), "there must be one extent for each axis");
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    require(scales[i] > 0, "a scale must be positive");
-    const double exact = static_cast<double>(shape[axes[i]]) * scales[i];
-    // Runtimes multiply in single precision, in which 10 times 0.7 is 7.
-    shape[axes[i]] = wholePart(exact < 0x1p24 ? static_cast<float>(exact) : exact);
+    shape[axes[i]] = extents[i];
   }
   op.setShape(shape);
 }
 
-void gridSample(const Operands& op) {
-  const Dims from = op.shape(0, 3);
-  const Dims grid = op.shape(1, 3);
-  requireAgreement(from.size() == grid.size(), "the input and the grid", from, grid);
-  op.setShape(joined(between(from, 0, 2), between(grid, 1, grid.size() - 1)));
+/// Numbers of under 8 bits may be packed into the bytes of the last axis.
+void gatherQuantised(const Operands& op) {
+  op.copyType(2);
+  Dims from = op.shape(0, 1);
+  if (op.input(0).bits == 8) {
+    from.back() = times(from.back(), 8) / op.positive("bits", 4);
+  }
+  const std::size_t axis = axisIn(op.node().integer("gather_axis", 0), from.size());
+  op.setShape(gathered(from, axis, op.shape(1)));
 }
 
-/// How many indices there are depends on the data.
-void findIndices(const Operands& op) { op.setType(Int64); }
+/// Old exporters make a range from the positions of a constant's ones.
+void nonZero(const Operands& op) {
+  op.setType(Int64);
+  const Dims from = op.shape(0);
+  const auto values = numbersOf(op.input(0));
+  if (!values || from.empty()) {
+    sizedByData(op);
+  }
+  std::vector<Dims> byAxis(from.size());
+  static_cast<void>(allPositions(from, [&](const Dims& at) {
+    for (std::size_t axis = 0; axis < at.size() && values->at(offsetOf(at, from)) != 0; ++axis) {
+      byAxis[axis].push_back(at[axis]);
+    }
+    return true;
+  }));
+  op.setShape({std::ssize(from), std::ssize(byAxis.front())});
+  storeIntegers(op.result(), std::accumulate(byAxis.begin(), byAxis.end(), Dims(), joined));
+}
+
+void suppressBoxes(const Operands& op) {
+  op.setType(Int64);
+  sizedByData(op);
+}
+
+void uniqueValues(const Operands& op) {
+  for (const std::size_t output : {1U, 2U, 3U}) {
+    op.setType(Int64, output);
+  }
+  sizedByData(op);
+}
 
 } // namespace
 
 std::vector<Rule> indexingRules() {
   return {
-      {"Slice", 1, slice},
+      {"DynamicSlice Slice", 1, slice},
       {"Gather", 2, gather},
       {"GatherElements", 2, gatherElements},
       {"GatherND", 2, gatherNd},
       {"Scatter ScatterElements", 3, scatterElements},
       {"ScatterND", 3, scatterNd},
+      {"TensorScatter", 2, keepShape},
+      {"com.microsoft.GatherBlockQuantized", 3, gatherQuantised},
       {"Pad", 1, pad},
-      {"Resize Upsample", 1, resize},
-      {"GridSample", 2, gridSample},
-      {"NonMaxSuppression NonZero", 1, findIndices},
+      {"CenterCropPad", 2, cropOrPad},
+      {"NonZero", 1, nonZero},
+      {"NonMaxSuppression", 2, suppressBoxes},
+      {"Unique", 1, uniqueValues},
+      {"Compress", 2, sizedByData},
   };
 }
 

@@ -1,7 +1,9 @@
 #include "frontends/onnx/shapes/infer.hpp"
 
 #include "core/text.hpp"
-#include "frontends/onnx/shapes/operands.hpp"
+#include "frontends/onnx/shapes/folding.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -15,8 +17,9 @@ namespace {
 const std::map<std::string_view, Rule>& rulesByOperator() {
   static const auto kRules = [] {
     std::map<std::string_view, Rule> rules;
-    for (const auto& group : {elementwiseRules(), generatorRules(), indexingRules(), layerRules(),
-                              layoutRules(), productRules(), reductionRules(), windowRules()}) {
+    for (const auto& group :
+         {attentionRules(), elementwiseRules(), generatorRules(), indexingRules(), layerRules(),
+          layoutRules(), productRules(), reductionRules(), samplingRules(), windowRules()}) {
       for (const Rule& rule : group) {
         for (const std::string_view name : vcost::split(rule.operators, ' ')) {
           rules.emplace(name, rule);
@@ -26,6 +29,53 @@ const std::map<std::string_view, Rule>& rulesByOperator() {
     return rules;
   }();
   return kRules;
+}
+
+void applyBuiltIn(const Operands& op) {
+  const auto found = rulesByOperator().find(op.node().op);
+  if (found == rulesByOperator().end()) {
+    throw Undetermined{nodeLabel(op.node().name, op.node().op) + " has no shape rule"};
+  }
+  const Rule& rule = found->second;
+  for (std::size_t index = 0; index < rule.inputs; ++index) {
+    static_cast<void>(op.input(index));
+  }
+  const auto& outputs = op.node().outputs;
+  require(std::ranges::any_of(outputs, [](const auto& output) { return output.has_value(); }),
+          "it has no output");
+  for (std::size_t output = 0; op.has(0) && output < outputs.size(); ++output) {
+    op.copyType(0, output);
+  }
+  rule.infer(op);
+}
+
+void applyAdded(const ShapeRule& rule, const Operands& op, const Network& network) {
+  const Node& node = op.node();
+  for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+    if (op.has(index)) {
+      static_cast<void>(op.shape(index));
+    }
+  }
+  for (std::size_t index = 0; const Tensor& like : rule({.network = &network, .node = &node})) {
+    if (Tensor* output = op.find(index++)) {
+      copyElementType(like, *output);
+      output->shape = like.shape;
+    }
+  }
+}
+
+/// Why the elements of the node's results are not known, if every input that lacks its own can say.
+std::string whyNotFolded(const Inputs& op) {
+  std::string why;
+  for (std::size_t index = 0; index < op.node().inputs.size(); ++index) {
+    if (op.has(index) && !hasElements(op.input(index))) {
+      why = op.input(index).whyUnknown;
+      if (why.empty()) {
+        break;
+      }
+    }
+  }
+  return why;
 }
 
 } // namespace
@@ -40,27 +90,41 @@ std::vector<std::string_view> knownOperators() {
 
 } // namespace shapes
 
-Inferred inferShapes(Node& node, std::vector<Tensor>& tensors) {
-  const auto found = shapes::rulesByOperator().find(node.op);
-  if (found == shapes::rulesByOperator().end()) {
-    return Inferred::UnknownOperator;
-  }
-  const shapes::Rule& rule = found->second;
-  const shapes::Operands op(node, tensors);
-  for (std::size_t index = 0; index < rule.inputs; ++index) {
-    static_cast<void>(op.input(index));
-  }
-  shapes::require(std::any_of(node.outputs.begin(), node.outputs.end(),
-                              [](const auto& output) { return output.has_value(); }),
-                  "it has no output");
-  for (std::size_t output = 0; op.has(0) && output < node.outputs.size(); ++output) {
-    op.copyType(0, output);
-  }
+void inferShapes(Node& node, Network& network, const ShapeRules& added) {
+  const shapes::Operands op(node, network.tensors);
+  std::string why;
   try {
-    rule.infer(op);
-  } catch (const shapes::Undetermined&) { // NOLINT(bugprone-empty-catch): the rest stays unknown.
+    if (const auto rule = added.find(node.op); rule != added.end()) {
+      shapes::applyAdded(rule->second, op, network);
+    } else {
+      shapes::applyBuiltIn(op);
+    }
+  } catch (const shapes::Undetermined& undetermined) {
+    why = undetermined.why;
   }
-  return Inferred::Yes;
+  for (std::size_t index = 0; index < node.outputs.size(); ++index) {
+    Tensor* output = op.find(index);
+    if (output != nullptr && !output->shape) {
+      output->whyUnknown = why.empty()
+                               ? fmt::format("the rule of {} gives no shape for {}",
+                                             nodeLabel(node.name, node.op), inQuotes(output->name))
+                               : why;
+    } else if (output != nullptr && !shapes::hasElements(*output) && shapes::foldable(*output)) {
+      output->whyUnknown = shapes::whyNotFolded(op);
+    }
+  }
+}
+
+std::string whyNoElements(const Tensor& tensor) {
+  if (!tensor.whyUnknown.empty()) {
+    return tensor.whyUnknown;
+  }
+  return fmt::format("the elements of {} are {}", inQuotes(tensor.name),
+                     tensor.constant ? "not worked out" : "known only as the network runs");
+}
+
+std::string nodeLabel(std::string_view name, std::string_view op) {
+  return fmt::format("node {} ({})", inQuotes(name), op.empty() ? "no operator" : printable(op));
 }
 
 void setElementType(Tensor& tensor, std::int64_t onnxType) {

@@ -1,20 +1,25 @@
 #pragma once
 
-#include "vcost/network.hpp"
+#include "work/site/operators.hpp"
 
 #include <cstdint>
-#include <vector>
+#include <string>
+#include <string_view>
 
 namespace vcost::model {
 
 inline constexpr std::size_t kMostDimensions = 32;
 
-enum class Inferred : std::uint8_t { Yes, UnknownOperator };
-
 /// Fills in the types and shapes of the node's outputs, and their elements if they are few and
-/// follow from the inputs'. A shape stays unknown if it depends on an unknown shape or on data.
-/// Throws BadInput, which does not name the node, if the node is malformed or shapes disagree.
-Inferred inferShapes(Node& node, std::vector<Tensor>& tensors);
+/// follow from the inputs'. A shape that stays unknown says why. `added` comes before the built-in
+/// rules. Throws BadInput, which does not name the node, if it is malformed or shapes disagree.
+void inferShapes(Node& node, Network& network, const ShapeRules& added = {});
+
+/// Why the elements of a tensor are not known.
+[[nodiscard]] std::string whyNoElements(const Tensor& tensor);
+
+/// "node 'name' (Op)"
+[[nodiscard]] std::string nodeLabel(std::string_view name, std::string_view op);
 
 /// `onnxType` is a value of ONNX's TensorProto.DataType.
 void setElementType(Tensor& tensor, std::int64_t onnxType);

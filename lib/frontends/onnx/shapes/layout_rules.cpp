@@ -9,6 +9,12 @@ namespace {
 
 void identity(const Operands& op) { reinterpret(op, op.shape(0)); }
 
+void wrapOptional(const Operands& op) {
+  if (op.has(0)) {
+    identity(op);
+  }
+}
+
 void reshape(const Operands& op) {
   Dims shape = op.integers(1);
   const Dims from = op.shape(0);
@@ -86,15 +92,22 @@ void transpose(const Operands& op) {
   });
 }
 
-void concat(const Operands& op) {
+/// Joins every `stride`th input from `first` on.
+void joinInputs(const Operands& op, std::size_t first, std::size_t stride) {
   require(op.has("axis"), "the attribute 'axis' is missing");
-  Dims shape = op.shape(0);
-  const std::size_t axis = axisIn(op.node().integer("axis", 0), shape.size());
+  const bool stacks = op.flag("new_axis");
+  const std::size_t rank = op.shape(first).size();
+  const std::size_t axis = axisIn(op.node().integer("axis", 0), stacks ? rank + 1 : rank);
+  const auto partAt = [&](std::size_t input) {
+    const Dims part = op.shape(input, rank);
+    return stacks ? withAxis(part, axis, 1) : part;
+  };
+  Dims shape = partAt(first);
   std::vector<Dims> parts;
   Dims starts;
   std::int64_t total = 0;
-  for (std::size_t input = 0; input < op.node().inputs.size(); ++input) {
-    const Dims& part = parts.emplace_back(op.shape(input, shape.size()));
+  for (std::size_t input = first; input < op.node().inputs.size(); input += stride) {
+    const Dims& part = parts.emplace_back(partAt(input));
     shape[axis] = part[axis];
     requireAgreement(part == shape, "the shapes to join", parts.front(), part);
     starts.push_back(total);
@@ -105,8 +118,16 @@ void concat(const Operands& op) {
     const auto part = static_cast<std::size_t>(
         std::upper_bound(starts.begin(), starts.end(), at[axis]) - starts.begin() - 1);
     at[axis] -= starts[part];
-    return Source{part, offsetOf(at, parts[part])};
+    return Source{first + (part * stride), offsetOf(at, parts[part])};
   });
+}
+
+void concat(const Operands& op) { joinInputs(op, 0, 1); }
+
+/// The result's scale and zero point come first, and each part is followed by its own.
+void quantisedConcat(const Operands& op) {
+  op.copyType(2);
+  joinInputs(op, 2, 3);
 }
 
 void splitAxis(const Operands& op) {
@@ -139,6 +160,9 @@ void splitAxis(const Operands& op) {
     Dims shape = from;
     shape[axis] = sizes[output];
     rearrange(op, shape, sourceOf, output);
+    if (op.node().integer("keepdims", 1) == 0 && sizes[output] == 1) {
+      op.setShape(joined(between(from, 0, axis), between(from, axis + 1, from.size())), output);
+    }
     start += sizes[output];
   }
 }
@@ -178,14 +202,16 @@ void spaceToDepth(const Operands& op) {
 
 std::vector<Rule> layoutRules() {
   return {
-      {"Identity", 1, identity},
+      {"Identity MemcpyFromHost MemcpyToHost OptionalGetElement", 1, identity},
+      {"Optional", 0, wrapOptional},
       {"Reshape", 2, reshape},
       {"Flatten", 1, flatten},
       {"Squeeze", 1, squeeze},
       {"Unsqueeze", 1, unsqueeze},
       {"Transpose", 1, transpose},
-      {"Concat", 1, concat},
-      {"Split", 1, splitAxis},
+      {"Concat ConcatFromSequence", 1, concat},
+      {"com.microsoft.QLinearConcat", 3, quantisedConcat},
+      {"Split SplitToSequence", 1, splitAxis},
       {"Expand", 2, expand},
       {"Tile", 2, tile},
       {"DepthToSpace", 1, depthToSpace},

@@ -100,6 +100,10 @@ std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank) {
   return indices;
 }
 
+std::vector<std::size_t> axesOrFirst(const Dims& axes, std::size_t count, std::size_t rank) {
+  return axesIn(axes.empty() ? firstAxes(count) : axes, rank);
+}
+
 Dims firstAxes(std::size_t count) {
   Dims axes(count);
   std::iota(axes.begin(), axes.end(), 0);
@@ -116,6 +120,10 @@ Dims joined(Dims front, const Dims& back) {
   return front;
 }
 
+Dims withAxis(const Dims& dims, std::size_t axis, std::int64_t extent) {
+  return joined(joined(between(dims, 0, axis), {extent}), between(dims, axis, dims.size()));
+}
+
 Dims broadcast(const Dims& a, const Dims& b) {
   Dims result = a.size() < b.size() ? b : a;
   const Dims& shorter = a.size() < b.size() ? a : b;
@@ -128,17 +136,15 @@ Dims broadcast(const Dims& a, const Dims& b) {
   return result;
 }
 
-bool Operands::has(std::size_t input) const {
+bool Inputs::has(std::size_t input) const {
   return input < node_->inputs.size() && node_->inputs[input];
 }
 
-bool Operands::has(std::string_view attribute) const {
-  return node_->attributes.contains(attribute);
-}
+bool Inputs::has(std::string_view attribute) const { return node_->attributes.contains(attribute); }
 
-bool Operands::flag(std::string_view attribute) const { return node_->integer(attribute, 0) != 0; }
+bool Inputs::flag(std::string_view attribute) const { return node_->integer(attribute, 0) != 0; }
 
-std::int64_t Operands::positive(std::string_view attribute) const {
+std::int64_t Inputs::positive(std::string_view attribute) const {
   const std::int64_t value = node_->integer(attribute, 0);
   if (value < 1) {
     reject(fmt::format("the attribute '{}' must be given, and be at least 1", attribute));
@@ -146,7 +152,11 @@ std::int64_t Operands::positive(std::string_view attribute) const {
   return value;
 }
 
-const Tensor& Operands::input(std::size_t index) const {
+std::int64_t Inputs::positive(std::string_view attribute, std::int64_t fallback) const {
+  return has(attribute) ? positive(attribute) : fallback;
+}
+
+const Tensor& Inputs::input(std::size_t index) const {
   const std::optional<TensorId> id = has(index) ? node_->inputs[index] : std::nullopt;
   if (!id) {
     reject(fmt::format("input {} is missing", index + 1));
@@ -154,10 +164,10 @@ const Tensor& Operands::input(std::size_t index) const {
   return tensors_->at(*id);
 }
 
-Dims Operands::shape(std::size_t index, std::size_t leastRank) const {
+Dims Inputs::shape(std::size_t index, std::size_t leastRank) const {
   const Tensor& tensor = input(index);
   if (!tensor.shape) {
-    throw Undetermined{};
+    throw Undetermined{tensor.whyUnknown};
   }
   Dims dims;
   for (const std::uint64_t extent : *tensor.shape) {
@@ -172,7 +182,7 @@ Dims Operands::shape(std::size_t index, std::size_t leastRank) const {
   return dims;
 }
 
-const Dims& Operands::integers(std::size_t index) const {
+const Dims& Inputs::integers(std::size_t index) const {
   static const Dims kNone;
   const Tensor& tensor = input(index);
   if (tensor.integers) {
@@ -184,10 +194,10 @@ const Dims& Operands::integers(std::size_t index) const {
   if (tensor.reals) {
     reject(fmt::format("the input {} must hold integers", inQuotes(tensor.name)));
   }
-  throw Undetermined{};
+  throw lacking(index);
 }
 
-std::int64_t Operands::scalar(std::size_t index) const {
+std::int64_t Inputs::scalar(std::size_t index) const {
   const Dims& values = integers(index);
   if (values.size() != 1) {
     reject(fmt::format("the input {} must hold one number", inQuotes(input(index).name)));
@@ -195,14 +205,16 @@ std::int64_t Operands::scalar(std::size_t index) const {
   return values.front();
 }
 
-Dims Operands::list(std::string_view attribute, std::size_t index) const {
+Dims Inputs::list(std::string_view attribute, std::size_t index) const {
   return has(index) ? integers(index) : node_->integers(attribute);
 }
 
+Undetermined Inputs::lacking(std::size_t index) const { return {whyNoElements(input(index))}; }
+
 Tensor* Operands::find(std::size_t output) const {
   const std::optional<TensorId> id =
-      output < node_->outputs.size() ? node_->outputs[output] : std::nullopt;
-  return id ? &tensors_->at(*id) : nullptr;
+      output < node().outputs.size() ? node().outputs[output] : std::nullopt;
+  return id ? &outputs_->at(*id) : nullptr;
 }
 
 Tensor& Operands::result() const {
@@ -230,6 +242,13 @@ void Operands::copyType(std::size_t from, std::size_t output) const {
   if (Tensor* tensor = find(output)) {
     copyElementType(input(from), *tensor);
   }
+}
+
+void keepShape(const Operands& op) { op.setShape(op.shape(0)); }
+
+void sizedByData(const Operands& op) {
+  throw Undetermined{fmt::format("the data decides the size of the result of {}",
+                                 nodeLabel(op.node().name, op.node().op))};
 }
 
 } // namespace vcost::model::shapes

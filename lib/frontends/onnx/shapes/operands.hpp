@@ -16,7 +16,9 @@ namespace vcost::model::shapes {
 using Dims = std::vector<std::int64_t>;
 
 /// Ends a rule that needs a shape or value which is not known. Rules therefore set types first.
-struct Undetermined {};
+struct Undetermined {
+  std::string why;
+};
 
 [[noreturn]] void reject(const std::string& problem);
 void require(bool ok, std::string_view problem);
@@ -34,11 +36,16 @@ void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims&
 [[nodiscard]] std::size_t axisIn(std::int64_t axis, std::size_t rank);
 /// The same for several, which must differ.
 [[nodiscard]] std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank);
+/// The same, or if there are none, the first `count`.
+[[nodiscard]] std::vector<std::size_t> axesOrFirst(const Dims& axes, std::size_t count,
+                                                   std::size_t rank);
 /// 0, 1, ..., `count` - 1.
 [[nodiscard]] Dims firstAxes(std::size_t count);
 /// The extents from `first` up to `last`.
 [[nodiscard]] Dims between(const Dims& dims, std::size_t first, std::size_t last);
 [[nodiscard]] Dims joined(Dims front, const Dims& back);
+/// `dims` with a further axis, whose index is `axis`.
+[[nodiscard]] Dims withAxis(const Dims& dims, std::size_t axis, std::int64_t extent);
 [[nodiscard]] Dims broadcast(const Dims& a, const Dims& b);
 
 /// Values of TensorProto.DataType that rules name.
@@ -48,19 +55,23 @@ enum OnnxType : std::uint8_t {
   Int32 = 6,
   Int64 = 7,
   Boolean = 9,
-  Bfloat16 = 16
+  Bfloat16 = 16,
+  Float8 = 17
 };
 
-class Operands {
+/// The inputs and attributes of a node. A lowering reads them as the node's rule does.
+class Inputs {
 public:
-  Operands(Node& node, std::vector<Tensor>& tensors) : node_(&node), tensors_(&tensors) {}
+  Inputs(const Node& node, const std::vector<Tensor>& tensors) : node_(&node), tensors_(&tensors) {}
 
-  [[nodiscard]] Node& node() const { return *node_; }
+  [[nodiscard]] const Node& node() const { return *node_; }
   [[nodiscard]] bool has(std::size_t input) const;
   [[nodiscard]] bool has(std::string_view attribute) const;
   [[nodiscard]] bool flag(std::string_view attribute) const;
   /// An attribute that must be there, and be at least 1.
   [[nodiscard]] std::int64_t positive(std::string_view attribute) const;
+  /// The same for one that may be left out.
+  [[nodiscard]] std::int64_t positive(std::string_view attribute, std::int64_t fallback) const;
 
   [[nodiscard]] const Tensor& input(std::size_t index) const;
   [[nodiscard]] Dims shape(std::size_t index, std::size_t leastRank = 0) const;
@@ -68,6 +79,22 @@ public:
   [[nodiscard]] std::int64_t scalar(std::size_t index) const;
   /// What early opsets give as an attribute and later ones as an input; empty if neither is there.
   [[nodiscard]] Dims list(std::string_view attribute, std::size_t index) const;
+  /// For a rule that cannot go on without the elements of this input.
+  [[nodiscard]] Undetermined lacking(std::size_t index) const;
+
+private:
+  const Node* node_;
+  const std::vector<Tensor>* tensors_;
+};
+
+/// The same with the outputs, which a rule sets.
+class Operands : public Inputs {
+public:
+  Operands(Node& node, std::vector<Tensor>& tensors)
+      : Inputs(node, tensors), attributes_(&node.attributes), outputs_(&tensors) {}
+
+  /// Spells out attributes that the file leaves to be worked out.
+  [[nodiscard]] auto& attributes() const { return *attributes_; }
 
   /// The first output; a node without one is rejected.
   [[nodiscard]] Tensor& result() const;
@@ -79,9 +106,14 @@ public:
   void copyType(std::size_t from, std::size_t output = 0) const;
 
 private:
-  Node* node_;
-  std::vector<Tensor>* tensors_;
+  decltype(Node::attributes)* attributes_;
+  std::vector<Tensor>* outputs_;
 };
+
+/// The rule of an operator whose result is shaped as its first input is.
+void keepShape(const Operands& op);
+/// The rule of an operator whose result is as large as the data makes it.
+[[noreturn]] void sizedByData(const Operands& op);
 
 /// How to infer the outputs of some operators. Outputs start with the type of the first input.
 struct Rule {
@@ -92,6 +124,7 @@ struct Rule {
   void (*infer)(const Operands&);
 };
 
+[[nodiscard]] std::vector<Rule> attentionRules();
 [[nodiscard]] std::vector<Rule> elementwiseRules();
 [[nodiscard]] std::vector<Rule> generatorRules();
 [[nodiscard]] std::vector<Rule> indexingRules();
@@ -99,6 +132,7 @@ struct Rule {
 [[nodiscard]] std::vector<Rule> layoutRules();
 [[nodiscard]] std::vector<Rule> productRules();
 [[nodiscard]] std::vector<Rule> reductionRules();
+[[nodiscard]] std::vector<Rule> samplingRules();
 [[nodiscard]] std::vector<Rule> windowRules();
 
 /// Every operator that has a rule.

@@ -1,17 +1,14 @@
 // Products of matrices.
 
-#include "core/text.hpp"
-#include "frontends/onnx/shapes/operands.hpp"
-
-#include <algorithm>
-#include <map>
+#include "frontends/onnx/shapes/equation.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 
 namespace vcost::model::shapes {
 namespace {
 
-void multiplyBy(const Operands& op, std::size_t input) {
-  const Dims a = op.shape(0, 1);
-  const Dims b = op.shape(input, 1);
+Dims productShape(const Operands& op) {
+  const Dims a = leftFactorOf(op);
+  const Dims b = rightFactorOf(op);
   const auto batchOf = [](const Dims& x) { return between(x, 0, x.size() < 2 ? 0 : x.size() - 2); };
   requireAgreement(a.back() == b[batchOf(b).size()], "the inner extents of the matrices", a, b);
   Dims shape = broadcast(batchOf(a), batchOf(b));
@@ -21,39 +18,25 @@ void multiplyBy(const Operands& op, std::size_t input) {
   if (b.size() > 1) {
     shape.push_back(b.back());
   }
-  op.setShape(shape);
+  return shape;
 }
 
-void matMul(const Operands& op) { multiplyBy(op, 1); }
+void matMul(const Operands& op) { op.setShape(productShape(op)); }
 
 void matMulInteger(const Operands& op) {
   op.setType(Int32);
-  multiplyBy(op, 1);
+  matMul(op);
 }
 
-void matMulQuantized(const Operands& op) {
-  op.copyType(7);
-  multiplyBy(op, 3);
-}
-
-void matMulPacked(const Operands& op) {
-  Dims shape = op.shape(0, 1);
-  requireAgreement(shape.back() == op.positive("K"), "the input and 'K'", shape,
-                   {op.positive("K")});
-  shape.back() = op.positive("N");
-  op.setShape(shape);
+/// The result has the type of this input, which is a scale or a zero point.
+template <std::size_t Input> void matMulAs(const Operands& op) {
+  op.copyType(Input);
+  matMul(op);
 }
 
 void gemm(const Operands& op) {
-  const auto matrix = [&](std::size_t input, std::string_view transposed) {
-    const Dims x = op.shape(input);
-    require(x.size() == 2, "each factor must have two axes");
-    return op.flag(transposed) ? Dims{x[1], x[0]} : x;
-  };
-  const Dims a = matrix(0, "transA");
-  const Dims b = matrix(1, "transB");
-  requireAgreement(a[1] == b[0], "the inner extents of the matrices", a, b);
-  const Dims shape{a[0], b[1]};
+  require(op.shape(0).size() == 2 && op.shape(1).size() == 2, "each factor must have two axes");
+  const Dims shape = productShape(op);
   op.setShape(shape);
   if (op.has(2)) {
     requireAgreement(broadcast(shape, op.shape(2)) == shape, "the product and the bias", shape,
@@ -61,76 +44,42 @@ void gemm(const Operands& op) {
   }
 }
 
-/// The extents that the subscripts of an Einsum stand for. An ellipsis is written ".".
-class Subscripts {
-public:
-  void bind(std::string_view term, const Dims& shape) {
-    const auto ellipses = static_cast<std::size_t>(std::count(term.begin(), term.end(), '.'));
-    require(ellipses == 0 ? term.size() == shape.size()
-                          : ellipses == 1 && term.size() <= shape.size() + 1,
-            "a term of the equation does not have the rank of its input");
-    std::size_t axis = 0;
-    for (const char label : term) {
-      const std::size_t end = axis + (label == '.' ? shape.size() + 1 - term.size() : 1);
-      extents_[label] = broadcast(extents_[label], between(shape, axis, end));
-      ++uses_[label];
-      axis = end;
-    }
-  }
+void gemmFloat8(const Operands& op) {
+  op.setType(op.node().integer("dtype", Float32));
+  gemm(op);
+}
 
-  /// The result of an equation that names none: what is used once, in alphabetical order.
-  [[nodiscard]] std::string implied() const {
-    std::string term = ".";
-    for (const auto& [label, uses] : uses_) {
-      if (uses == 1 && label != '.') {
-        term += label;
-      }
-    }
-    return term;
-  }
-
-  [[nodiscard]] Dims shapeOf(std::string_view term) const {
-    Dims shape;
-    for (const char label : term) {
-      require(extents_.contains(label),
-              "the result of the equation has a letter that no input has");
-      require(term.find(label) == term.rfind(label), "the result of the equation repeats a letter");
-      shape = joined(shape, extents_.at(label));
-    }
-    return shape;
-  }
-
-private:
-  std::map<char, Dims> extents_{{'.', {}}};
-  std::map<char, std::size_t> uses_;
-};
+/// Without a zero point of its own, the result is not quantised.
+void gemmQuantized(const Operands& op) {
+  op.copyType(op.has(8) ? 8 : 1);
+  matMul(op);
+}
 
 void einsum(const Operands& op) {
-  std::string equation = op.node().text("equation", "");
-  std::erase(equation, ' ');
-  equation.erase(std::unique(equation.begin(), equation.end(),
-                             [](char a, char b) { return a == '.' && b == '.'; }),
-                 equation.end());
-  const std::size_t arrow = equation.find("->");
-  const auto terms = vcost::split(std::string_view(equation).substr(0, arrow), ',');
-  require(terms.size() == op.node().inputs.size(), "the equation must have a term for each input");
-  Subscripts subscripts;
-  for (std::size_t input = 0; input < terms.size(); ++input) {
-    subscripts.bind(terms[input], op.shape(input));
+  const Equation equation = equationOf(op);
+  Dims shape;
+  shape.reserve(equation.result.size());
+  for (const Subscript subscript : equation.result) {
+    shape.push_back(equation.extents.at(subscript));
   }
-  op.setShape(subscripts.shapeOf(arrow == std::string::npos ? subscripts.implied()
-                                                            : equation.substr(arrow + 2)));
+  op.setShape(shape);
 }
 
 } // namespace
 
 std::vector<Rule> productRules() {
   return {
-      {"MatMul com.microsoft.DynamicQuantizeMatMul", 2, matMul},
-      {"MatMulInteger", 2, matMulInteger},
-      {"QLinearMatMul", 8, matMulQuantized},
-      {"com.microsoft.MatMulNBits", 2, matMulPacked},
+      {"MatMul com.microsoft.DynamicQuantizeMatMul com.microsoft.FusedMatMul "
+       "com.microsoft.GemmFastGelu com.microsoft.MatMulBnb4 "
+       "com.microsoft.MatMulNBits com.microsoft.TransposeMatMul",
+       2, matMul},
+      {"MatMulInteger com.microsoft.MatMulInteger16", 2, matMulInteger},
+      {"com.microsoft.MatMulIntegerToFloat", 4, matMulAs<2>},
+      {"QLinearMatMul", 8, matMulAs<7>},
       {"Gemm com.microsoft.FusedGemm", 2, gemm},
+      {"com.microsoft.GemmFloat8", 2, gemmFloat8},
+      {"com.microsoft.QGemm", 6, gemmQuantized},
+      {"com.microsoft.MoE com.microsoft.QMoE", 3, keepShape},
       {"Einsum", 1, einsum},
   };
 }

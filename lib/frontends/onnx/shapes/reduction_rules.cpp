@@ -1,6 +1,7 @@
 // Operators that shrink axes.
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 
 #include <algorithm>
 
@@ -51,7 +52,7 @@ std::vector<Number> reduceValues(const Operands& op, const std::vector<Number>& 
     return true;
   });
   if (!isExact) {
-    throw Undetermined{};
+    throw Undetermined{"a reduction of constants overflows"};
   }
   return totals;
 }
@@ -92,8 +93,28 @@ void topK(const Operands& op) {
 }
 
 void globalPool(const Operands& op) {
+  const Dims from = channelsFirst(op, op.shape(0, 2));
+  op.setShape(asStored(op, joined(between(from, 0, 2), Dims(from.size() - 2, 1))));
+}
+
+void quantisedMean(const Operands& op) {
+  const Dims axes = op.node().integers("axes");
+  reduceAxes(op, axes.empty() ? firstAxes(op.shape(0).size()) : axes);
+}
+
+/// The second output is the logarithm of each probability.
+void loss(const Operands& op) {
+  const Dims scores = op.shape(0, 2);
+  const Dims labels = op.shape(1, 1);
+  requireAgreement(labels == joined({scores[0]}, between(scores, 2, scores.size())),
+                   "the scores and the labels", scores, labels);
+  op.setShape(op.node().text("reduction", "mean") == "none" ? labels : Dims());
+  op.setShape(scores, 1);
+}
+
+void determinant(const Operands& op) {
   const Dims from = op.shape(0, 2);
-  op.setShape(joined(between(from, 0, 2), Dims(from.size() - 2, 1)));
+  op.setShape(between(from, 0, from.size() - 2));
 }
 
 } // namespace
@@ -104,7 +125,11 @@ std::vector<Rule> reductionRules() {
       {"ReduceMax ReduceMin ReduceProd ReduceSum", 1, reduceAndFold},
       {"ArgMax ArgMin", 1, argExtreme},
       {"TopK", 1, topK},
-      {"GlobalAveragePool GlobalLpPool GlobalMaxPool", 1, globalPool},
+      {"GlobalAveragePool GlobalLpPool GlobalMaxPool com.microsoft.QLinearGlobalAveragePool", 1,
+       globalPool},
+      {"com.microsoft.QLinearReduceMean", 2, quantisedMean},
+      {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", 2, loss},
+      {"Det", 1, determinant},
   };
 }
 

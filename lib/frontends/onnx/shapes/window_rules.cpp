@@ -1,7 +1,7 @@
 // Convolutions and poolings, whose attributes are completed on the way.
 
 #include "core/text.hpp"
-#include "frontends/onnx/shapes/operands.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 
 #include <fmt/core.h>
 
@@ -56,18 +56,20 @@ struct SlidingWindow {
     pads[axis] = autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
     pads[axis + kernel.size()] = total - pads[axis];
   }
-  void complete(Node& node) const {
-    node.attributes["kernel_shape"] = kernel;
-    node.attributes["strides"] = strides;
-    node.attributes["dilations"] = dilations;
-    node.attributes["pads"] = pads;
-    node.attributes.erase("auto_pad");
-    node.attributes.erase("output_shape");
+  void complete(const Operands& op) const {
+    op.attributes()["kernel_shape"] = kernel;
+    op.attributes()["strides"] = strides;
+    op.attributes()["dilations"] = dilations;
+    op.attributes()["pads"] = pads;
+    op.attributes().erase("auto_pad");
+    op.attributes().erase("output_shape");
   }
 };
 
+enum class Overhang : std::uint8_t { Refused, Allowed };
+
 /// The shape that sliding a window over `x` gives.
-Dims slide(const Operands& op, const Dims& x, std::int64_t channels) {
+Dims slide(const Operands& op, const Dims& x, std::int64_t channels, Overhang overhang) {
   SlidingWindow window(op, x.size() - 2);
   const bool roundsUp = op.flag("ceil_mode") && !window.same();
   Dims shape{x[0], channels};
@@ -78,34 +80,35 @@ Dims slide(const Operands& op, const Dims& x, std::int64_t channels) {
       window.sharePadding(axis, minus(window.reach(axis), ((extent - 1) % stride) + 1));
     }
     const std::int64_t room = plus(extent, window.padding(axis)) - window.reach(axis);
-    const std::int64_t travel = roundsUp ? plus(room, stride - 1) : room;
-    requireAgreement(travel >= 0, "the padded input and the window", x, window.kernel);
-    std::int64_t steps = travel / stride;
+    // Runtimes round towards zero, so a window that overhangs by less than a stride still counts.
+    std::int64_t steps = (roundsUp && room > 0 ? plus(room, stride - 1) : room) / stride;
+    requireAgreement(overhang == Overhang::Allowed ? steps >= -1 : room >= 0,
+                     "the padded input and the window", x, window.kernel);
     // Rounding up adds no window that would start in the padding at the end.
     if (roundsUp && times(steps, stride) >= extent + window.pads[axis]) {
       --steps;
     }
     shape.push_back(plus(steps, 1));
   }
-  window.complete(op.node());
-  return shape;
+  window.complete(op);
+  return asStored(op, shape);
 }
 
 /// The shape of the weights, from which "kernel_shape" is set.
-Dims adoptKernel(const Operands& op, std::size_t input) {
+Dims adoptKernel(const Operands& op) {
   const Dims x = op.shape(0, 3);
-  Dims weights = op.shape(input);
+  Dims weights = weightsOf(op);
   requireAgreement(x.size() == weights.size(), "the ranks of the input and the weights", x,
                    weights);
   const Dims kernel = between(weights, 2, weights.size());
   const Dims declared = op.node().integers("kernel_shape");
   requireAgreement(declared.empty() || declared == kernel, "'kernel_shape' and the weights",
                    declared, weights);
-  op.node().attributes["kernel_shape"] = kernel;
+  op.attributes()["kernel_shape"] = kernel;
   return weights;
 }
 
-std::int64_t groupsOf(const Operands& op) { return op.has("group") ? op.positive("group") : 1; }
+std::int64_t groupsOf(const Operands& op) { return op.positive("group", 1); }
 
 void requireBias(const Operands& op, std::int64_t channels) {
   if (op.has(2)) {
@@ -114,29 +117,42 @@ void requireBias(const Operands& op, std::int64_t channels) {
   }
 }
 
-std::int64_t convolveWith(const Operands& op, std::size_t input) {
-  const Dims weights = adoptKernel(op, input);
-  const Dims x = op.shape(0);
+/// Returns the channels of the result.
+std::int64_t convolve(const Operands& op) {
+  const Dims weights = adoptKernel(op);
+  const Dims x = channelsFirst(op, op.shape(0));
   requireAgreement(x[1] == times(weights[1], groupsOf(op)) && weights[0] % groupsOf(op) == 0,
                    "the channels of the input and the weights", x, weights);
-  op.setShape(slide(op, x, weights[0]));
+  op.setShape(slide(op, x, weights[0], Overhang::Refused));
   return weights[0];
 }
 
-void conv(const Operands& op) { requireBias(op, convolveWith(op, 1)); }
+void conv(const Operands& op) { requireBias(op, convolve(op)); }
+
+void convDeformed(const Operands& op) { convolve(op); }
 
 void convInteger(const Operands& op) {
   op.setType(Int32);
-  convolveWith(op, 1);
+  convolve(op);
 }
 
 void convQuantized(const Operands& op) {
   op.copyType(7);
-  convolveWith(op, 3);
+  convolve(op);
+}
+
+/// Each channel is convolved with its own past, of which the second output keeps the end.
+void convCausal(const Operands& op) {
+  const Dims x = op.shape(0, 3);
+  const Dims weights = op.shape(1, 3);
+  requireAgreement(x.size() == weights.size() && x[1] == weights[0], "the input and the weights", x,
+                   weights);
+  op.setShape(x);
+  op.setShape(joined(between(x, 0, x.size() - 1), {weights.back() - 1}), 1);
 }
 
 void convTranspose(const Operands& op) {
-  const Dims weights = adoptKernel(op, 1);
+  const Dims weights = adoptKernel(op);
   const Dims x = op.shape(0);
   requireAgreement(x[1] == weights[0] && x[1] % groupsOf(op) == 0,
                    "the channels of the input and the weights", x, weights);
@@ -153,14 +169,15 @@ void convTranspose(const Operands& op) {
     if (window.same() || !wanted.empty()) {
       const std::int64_t goal = wanted.empty() ? times(extent, window.strides[axis])
                                                : wanted[wanted.size() - axes + axis];
-      // Pads only trim, so what the output has beyond the kernel's reach is output padding.
-      extra[axis] = std::max(extra[axis], minus(goal, spread));
+      // Pads only trim, so what is asked for beyond the kernel's reach is output padding. "SAME"
+      // asks for none: with a kernel shorter than its stride, it falls short.
+      extra[axis] = wanted.empty() ? extra[axis] : std::max(extra[axis], minus(goal, spread));
       window.sharePadding(axis, minus(plus(spread, extra[axis]), goal));
     }
     shape.push_back(minus(plus(spread, extra[axis]), window.padding(axis)));
   }
-  window.complete(op.node());
-  op.node().attributes["output_padding"] = extra;
+  window.complete(op);
+  op.attributes()["output_padding"] = extra;
   op.setShape(shape);
   requireBias(op, shape[1]);
 }
@@ -168,19 +185,36 @@ void convTranspose(const Operands& op) {
 void pool(const Operands& op) {
   require(!op.node().integers("kernel_shape").empty(), "the attribute 'kernel_shape' is missing");
   op.setType(Int64, 1);
-  const Dims x = op.shape(0, 3);
-  const Dims shape = slide(op, x, x[1]);
+  const Dims x = channelsFirst(op, op.shape(0, 3));
+  const Dims shape = slide(op, x, x[1], Overhang::Allowed);
   op.setShape(shape);
   op.setShape(shape, 1);
+}
+
+void unpool(const Operands& op) {
+  Dims shape = op.shape(0, 3);
+  const SlidingWindow window(op, shape.size() - 2);
+  for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) {
+    const std::int64_t spread =
+        plus(times(shape[axis + 2] - 1, window.strides[axis]), window.reach(axis));
+    shape[axis + 2] = minus(spread, window.padding(axis));
+  }
+  op.setShape(op.has(2) ? op.integers(2) : shape);
 }
 
 } // namespace
 
 std::vector<Rule> windowRules() {
   return {
-      {"Conv com.microsoft.FusedConv", 2, conv}, {"ConvInteger", 2, convInteger},
-      {"QLinearConv", 8, convQuantized},         {"ConvTranspose", 2, convTranspose},
-      {"AveragePool LpPool MaxPool", 1, pool},
+      {"Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv", 2, conv},
+      {"ConvInteger", 2, convInteger},
+      {"QLinearConv com.microsoft.QLinearConv", 8, convQuantized},
+      {"ConvTranspose", 2, convTranspose},
+      {"DeformConv", 3, convDeformed},
+      {"CausalConvWithState com.microsoft.CausalConvWithState", 2, convCausal},
+      {"AveragePool LpPool MaxPool com.microsoft.NhwcMaxPool com.microsoft.QLinearAveragePool", 1,
+       pool},
+      {"MaxUnpool", 2, unpool},
   };
 }
 

@@ -84,8 +84,11 @@ void TileProgram::add(const work::Map& map) {
     compute({typed("popops::Select<", map.type), {{"in1", rows}}, tiles}, ceilDiv(each, row));
   } else if (map.op == work::Op::Swish || map.op == work::Op::GeluTanh) {
     const Type type = map.type == Type::Half ? Type::Half : Type::Float;
-    compute(
-        {fmt::format("popnn::NonLinearity1D<{},{}>", spelling(type), op), {{"data", each}}, tiles});
+    // Each of the two functions has only one of the forms.
+    const std::string_view form = map.op == work::Op::Swish ? "" : "InPlace";
+    compute({fmt::format("popnn::NonLinearity1D{}<{},{}>", form, spelling(type), op),
+             {{"data", each}},
+             tiles});
   } else if (isUnary(map.op)) {
     compute({typed(stem("UnaryOp1D"), map.type), {{"in", each}}, tiles});
   } else if (map.operand == 1) {

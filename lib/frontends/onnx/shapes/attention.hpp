@@ -1,0 +1,23 @@
+#pragma once
+
+#include "frontends/onnx/shapes/operands.hpp"
+
+namespace vcost::model::shapes {
+
+/// What the operators of attention have in common, however each lays out its operands.
+struct AttentionSizes {
+  std::int64_t batch = 1;
+  std::int64_t queries = 1;
+  /// With those that a cache holds.
+  std::int64_t keys = 1;
+  std::int64_t heads = 1;
+  std::int64_t kvHeads = 1;
+  std::int64_t headSize = 1;
+  std::int64_t valueSize = 1;
+  /// The keys that the cache has room for afterwards, which a buffer of fixed length need not fill.
+  std::int64_t room = 1;
+};
+
+[[nodiscard]] AttentionSizes attentionSizesOf(const Inputs& op);
+
+} // namespace vcost::model::shapes

@@ -83,6 +83,9 @@ MachineKind gpuKind() {
                      .between(1e6, 1e19)
                      .optional());
   keys.push_back(linkKey());
+  keys.push_back(TargetKey(Whole, "linkDevices", "Most devices that the link joins; 8 if left out")
+                     .between(1, 1 << 20)
+                     .optional());
   keys.emplace_back(Any, "calibration.", "A figure that was fitted to this card's kernels");
   return {std::string(kGpuKind), std::move(keys), deriveForGpu};
 }

@@ -46,7 +46,7 @@ TEST_CASE("An architecture names its usual card, which is listed once", "[io]") 
         commands::targetJson(Target::named(card)));
   CHECK(Target::named(card).architecture() == architecture);
   const std::string listing = commands::namedTargetsText(builtins());
-  CHECK(listing.find('\n' + card) == listing.rfind('\n' + card));
+  CHECK(listing.find('\n' + card + ' ') == listing.rfind('\n' + card + ' '));
   CHECK(listing.find('\n' + architecture) == std::string::npos);
 }
 

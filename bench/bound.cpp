@@ -134,5 +134,14 @@ void boundConvolution(benchmark::State& state) {
 }
 BENCHMARK(boundConvolution)->Name("ConvPartialnx1/bound");
 
+/// A GPU matmul tries every tile, and should still take at most twice as long as that convolution.
+void boundGpuMatmul(benchmark::State& state) {
+  const BoundEstimator bound =
+      builtinRegistry().bind("gpu::Matmul<bf16>", Target::named("h100"), {"m", "n", "k"});
+  overSizes(state, [&](std::uint64_t size) { return bound(size, 4096, 1024); });
+}
+BENCHMARK(boundConvolution)->Name("gpu::Matmul/baseline");
+BENCHMARK(boundGpuMatmul)->Name("gpu::Matmul/bound");
+
 } // namespace
 } // namespace vcost::bench

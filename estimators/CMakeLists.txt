@@ -1,9 +1,11 @@
 # A module sees only the public API and the loop shapes in common/.
-foreach(module popops popnn poplin poprand systolic)
+foreach(module popops popnn poplin poprand gpu systolic)
   vcost_library(${module} FOLDERS ${module} LINK vcost::core)
   target_include_directories(vcost_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   list(APPEND modules vcost::${module})
 endforeach()
+file(GLOB calibrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/calibrations/*.json)
+vcost_embed(vcost_gpu calibrations.inc ${calibrations})
 
 # It reads files, so it uses the io layer too.
 if(VCOST_WITH_XLA)

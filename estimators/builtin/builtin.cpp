@@ -1,5 +1,6 @@
 #include "vcost/builtin.hpp"
 
+#include "vcost/modules/gpu.hpp"
 #include "vcost/modules/poplin.hpp"
 #include "vcost/modules/popnn.hpp"
 #include "vcost/modules/popops.hpp"
@@ -15,6 +16,7 @@ Registry builtinRegistry(const xla::Profiles& profiles) {
   poplin::addEstimators(registry);
   poprand::addEstimators(registry);
   systolic::addEstimators(registry);
+  gpu::addEstimators(registry);
   xla::addEstimators(registry, profiles);
   return registry;
 }

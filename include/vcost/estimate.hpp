@@ -71,6 +71,18 @@ struct Result {
   friend bool operator==(const Result&, const Result&) = default;
 };
 
+/// A number of the target that an estimate rests on, and that `vcost calibrate` can fit to
+/// measurements. Those whose keys differ only in the last word are a set, and are fitted together.
+struct Tunable {
+  std::string key; ///< Such as "calibration.matmul16.rate".
+  double value = 0;
+  double typical = 0; ///< The value to start from when nothing is known of the machine.
+  double least = 0;   ///< Above zero.
+  double most = 0;
+  double spread = 0;          ///< How much machines differ in it, as a natural logarithm.
+  std::string borrowedFrom{}; ///< The machine whose value stands in, if this one has none.
+};
+
 /// The reasons behind a result. It is filled only for a query that passes one in.
 struct Explanation {
   struct Part {
@@ -85,6 +97,8 @@ struct Explanation {
   std::vector<std::string> warnings;
   /// The defaults that stood in for fields and layouts, as "name=value".
   std::vector<std::string> defaults;
+  /// A measurement of this query calibrates the set of the first.
+  std::vector<Tunable> tunables{};
 };
 
 } // namespace vcost

@@ -202,8 +202,9 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
     std::string fault;
     for (int i = 0; i != kQueriesPerFamily && fault.empty(); ++i) {
       const VertexType vertex = withExampleProfiles().resolve(names[generator.below(names.size())]);
+      const std::string example = commands::exampleTarget(builtins(), vertex);
       const std::vector<Target>& targets =
-          byExample.at(commands::exampleTarget(builtins(), vertex));
+          byExample.at(byExample.contains(example) ? example : std::string(commands::kExampleGpu));
       const Target& target = targets[generator.below(targets.size())];
       const Fields fields = generator.fieldsFor(vertex);
       fault = faultOf(vertex, fields, target, scale);

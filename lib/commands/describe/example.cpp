@@ -86,6 +86,29 @@ bool needsProfiles(const VertexType& vertex, const Fields& fields) {
   }
 }
 
+bool refusesTarget(const VertexType& vertex, const Target& target) {
+  try {
+    for (const Fields& fields : exampleQueries(vertex)) {
+      static_cast<void>(vertex.estimate(fields, target));
+    }
+    return false;
+  } catch (const Error& error) {
+    return error.code() == ErrorCode::BadTarget;
+  }
+}
+
+/// The usual one, unless that lacks what the vertex needs, such as units for its type.
+std::string exampleGpu(const VertexType& vertex) {
+  if (refusesTarget(vertex, Target::named(kExampleGpu))) {
+    for (const std::string& name : Target::builtinNames()) {
+      if (const Target card = Target::named(name); card.isGpu() && !refusesTarget(vertex, card)) {
+        return name;
+      }
+    }
+  }
+  return std::string(kExampleGpu);
+}
+
 } // namespace
 
 std::vector<Fields> exampleQueries(const VertexType& vertex) {
@@ -119,7 +142,7 @@ std::string exampleTarget(const Registry& registry, const VertexType& vertex) {
       return added.value->name();
     }
   }
-  return std::string(vertex.runsOn() == RunsOn::Device ? kExampleGpu : "");
+  return vertex.runsOn() == RunsOn::Device ? exampleGpu(vertex) : "";
 }
 
 std::string exampleCommand(const VertexType& vertex, const Fields& fields,

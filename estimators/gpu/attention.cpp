@@ -1,0 +1,115 @@
+#include "gpu/attention.hpp"
+
+#include "gpu/families.hpp"
+
+namespace vcost::gpu {
+namespace {
+
+/// The pairs of a query and a key that one head computes, when the last query sees the last key.
+double causalPairs(double queries, double keys, double window) {
+  // What queries that see 1, 2, ... `last` keys see in all, through the window.
+  const auto upTo = [&](double last) {
+    const double growing = std::min(last, window);
+    return growing * (growing + 1) / 2 + (last - growing) * window;
+  };
+  return upTo(keys) - upTo(keys - queries);
+}
+
+Time attentionTime(const Attention& attention, const Target& target, Kernel& kernel) {
+  if (attention.queries == 1) {
+    return decodeTime(attention, target, kernel);
+  }
+  Time time = prefillTime(attention, target, kernel);
+  if (attention.keys > attention.queries) {
+    // One query can take longer than a short prompt does. That excess fades as queries are added.
+    Attention lastQuery = attention;
+    lastQuery.queries = 1;
+    Kernel trial = kernel.unexplained();
+    const double excess = decodeTime(lastQuery, target, trial).total() - time.total();
+    time.compute +=
+        std::max(0.0, excess) * (1 - std::log(attention.queries) / std::log(attention.keys));
+  }
+  return time;
+}
+
+Estimate attend(const Vertex& v, const Target& target, Element type) {
+  v.require(v.number("heads") % (v.has("kvHeads") ? v.number("kvHeads") : 1) == 0, "heads",
+            "must be a multiple of 'kvHeads'");
+  const bool isCausal = v.boolean("causal");
+  const double queries = v.number("queries").real();
+  const double keys = v.number("keys").real();
+  v.require(!isCausal || queries <= keys, "keys", "must be at least 'queries' if 'causal'");
+  const double window = v.number("window") == 0 ? keys : std::min(keys, v.number("window").real());
+
+  Kernel kernel(v, target);
+  const double heads = v.number("heads").real();
+  const double headSize = v.number("headSize").real();
+  const Attention attention{
+      .batch = v.number("batch").real(),
+      .queries = queries,
+      .keys = std::min(keys, window + queries - 1),
+      .heads = heads,
+      .kvHeads = numberOr(v, "kvHeads", heads),
+      .headSize = headSize,
+      .valueSize = numberOr(v, "valueSize", headSize),
+      .meanKeys = isCausal ? std::max(1.0, causalPairs(queries, keys, window) / queries) : window,
+      .mostKeys = window,
+      .isMasked = isCausal,
+      .writesCache = v.has("writesCache") ? v.boolean("writesCache") : isCausal,
+      .activationBytes = bytesOf(type),
+      .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
+      .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
+  kernel.doubtIf(bitsOf(type) != 16 || attention.cacheBytes != 2,
+                 "timings cover only attention whose queries, keys and values are 16 bits wide");
+  kernel.doubtIf(window < keys, "no timings cover attention through a sliding window");
+  kernel.doubtIf(queries > 1 && queries != keys,
+                 "no timings cover attention from several queries to another number of keys");
+
+  const Time time = attentionTime(attention, target, kernel);
+  const double flops =
+      2 * attention.batch * heads * queries * attention.meanKeys * attention.width();
+  return kernel.finish(time, {flops / attention.flopsPerSecond, attention.bytes()},
+                       Count::round(flops));
+}
+
+} // namespace
+
+Family attentionFamily() {
+  return {
+      .name = "gpu::Attention",
+      .summary = "Fused attention, as FlashAttention runs it. Masked positions count no flops",
+      .parameters = {"type"},
+      .combinations = productTypes,
+      .fields =
+          FieldSpecs{
+              field::number("batch", "Sequences").atLeast(1).byDefault(1),
+              field::number("queries", "Of each sequence").atLeast(1).forExample(512),
+              field::number("keys", "Of each sequence, cached ones included")
+                  .atLeast(1)
+                  .forExample(512),
+              field::number("heads", "Of the queries").atLeast(1).forExample(16),
+              field::number("kvHeads", "Of the keys and values; `heads` if left out")
+                  .atLeast(1)
+                  .optional(),
+              field::number("headSize", "Elements of a query or a key").atLeast(1).forExample(64),
+              field::number("valueSize", "Elements of a value; `headSize` if left out")
+                  .atLeast(1)
+                  .optional(),
+              field::boolean("causal", "Whether a query sees no later key; the last sees them all")
+                  .byDefault(false),
+              field::number("window", "The most keys that a query sees; 0 for no limit")
+                  .byDefault(0),
+              field::number("cacheBits", "Width of the keys and values; the type's if left out")
+                  .between(1, 64)
+                  .optional(),
+              field::boolean("writesCache", "Whether the new keys and values are first copied to a "
+                                            "cache; as `causal` if left out")
+                  .optional(),
+          },
+      .runsOn = RunsOn::Device,
+      .fidelity = Fidelity::Fitted,
+      .estimator = attend,
+  };
+}
+
+} // namespace vcost::gpu

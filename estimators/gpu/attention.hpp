@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gpu/kernel.hpp"
+
+namespace vcost::gpu {
+
+struct Attention {
+  /// Keys and values that are read, and queries and results.
+  [[nodiscard]] double bytes() const {
+    return batch * width() * (keys * kvHeads * cacheBytes + queries * heads * activationBytes);
+  }
+  /// The elements of a key and its value together.
+  [[nodiscard]] double width() const { return headSize + valueSize; }
+
+  double batch;
+  double queries;
+  double keys; ///< Those that some query sees.
+  double heads;
+  double kvHeads;
+  double headSize;
+  double valueSize;
+  double meanKeys; ///< That a query sees.
+  double mostKeys;
+  bool isMasked;
+  bool writesCache;
+  double activationBytes; ///< Of one element, as are `cacheBytes`.
+  double cacheBytes;
+  double flopsPerSecond; ///< The peak for its type.
+};
+
+/// Many queries for each sequence: blocks of them pass over blocks of keys.
+[[nodiscard]] Time prefillTime(const Attention& attention, const Target& target, Kernel& kernel);
+/// One query for each sequence, which mostly waits for the cache.
+[[nodiscard]] Time decodeTime(const Attention& attention, const Target& target, Kernel& kernel);
+
+} // namespace vcost::gpu

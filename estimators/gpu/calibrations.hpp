@@ -1,0 +1,26 @@
+#pragma once
+
+// Where a card's numbers come from: its own target, a built-in calibration, or another card's.
+
+#include "vcost/target.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vcost::gpu {
+
+/// The target key of one number of a set, such as "calibration.matmul16.rate".
+[[nodiscard]] std::string keyOf(std::string_view set, std::string_view number);
+
+/// Whether `target` holds any number of the set.
+[[nodiscard]] bool holdsSet(const Target& target, std::string_view set);
+
+/// The built-in calibration of the very card that `target` describes, if there is one.
+[[nodiscard]] std::optional<Target> ownCalibration(const Target& target);
+
+/// The built-in calibrations, the most like `target` first.
+[[nodiscard]] std::vector<Target> nearestCalibrations(const Target& target);
+
+} // namespace vcost::gpu

@@ -1,0 +1,79 @@
+#include "gpu/card.hpp"
+
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <string>
+#include <string_view>
+
+namespace vcost::gpu {
+namespace {
+
+std::optional<int> capabilityOf(std::string_view architecture) {
+  constexpr std::string_view kPrefix = "sm_";
+  if (!architecture.starts_with(kPrefix)) {
+    return std::nullopt;
+  }
+  int number = 0;
+  const char* const end = architecture.data() + architecture.size();
+  std::from_chars(architecture.data() + kPrefix.size(), end, number);
+  return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+[[noreturn, gnu::cold]] void throwLacks(Element type) {
+  const std::string key = fmt::format("matrixFlopsPerSecond.{}", spelling(type));
+  throw Error(ErrorCode::BadTarget,
+              fmt::format("this card does not multiply {}; if it does, give its peak as '{}'",
+                          spelling(type), key),
+              key);
+}
+
+} // namespace
+
+Card::Card(const Target& target)
+    : sms(target.gpu().sms.real()), clockHz(target.clockHz()),
+      bytesPerSecond(target.gpu().memoryBytesPerSecond.real()),
+      l2Bytes(target.gpu().l2Bytes.real()), capability(capabilityOf(target.architecture())),
+      fpuFlops_(2 * sms * target.gpu().fpusPerSm.real() * clockHz) {
+  for (std::size_t i = 0; i != units_.size(); ++i) {
+    const auto type = static_cast<Element>(i);
+    const std::optional<double> rate = target.matrixRate(type);
+    if (rate && type != Element::F32) {
+      units_.at(i) = Units{.flopsPerSecond = *rate, .areFpus = type == Element::F64};
+    } else if (type == Element::F64) {
+      units_.at(i) =
+          Units{.flopsPerSecond = target.number("f64FlopsPerSecond").value_or(fpuFlops_ / 2),
+                .areFpus = true};
+    } else if (type == Element::F32 || type == Element::F16) {
+      units_.at(i) = Units{.flopsPerSecond = fpuFlops_, .areFpus = true};
+    }
+  }
+}
+
+Units Card::unitsFor(Element type) const {
+  const std::optional<Units>& units = units_.at(static_cast<std::size_t>(type));
+  if (!units) {
+    throwLacks(type);
+  }
+  return *units;
+}
+
+bool Card::hasHalvedMatrixUnits() const {
+  // Such cards have twice the FPUs' rate, and all others at least four times.
+  const Units half = unitsFor(Element::F16);
+  return !half.areFpus && half.flopsPerSecond < 3 * fpuFlops_;
+}
+
+Combinations productTypes() {
+  using enum Element;
+  return oneOf(F16, Bf16, F32, Tf32, F64, F8, F4, S8, S4);
+}
+
+Combinations everyType() {
+  using enum Element;
+  return productTypes() + oneOf(Bool, S2, S16, S32, S64);
+}
+
+} // namespace vcost::gpu

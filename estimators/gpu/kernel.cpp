@@ -1,0 +1,32 @@
+#include "gpu/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <string>
+
+namespace vcost::gpu {
+
+void Kernel::explain(const Time& time, Count cycles) const {
+  struct Phase {
+    std::string_view name;
+    double seconds;
+  };
+  const std::array phases{Phase{"launch", time.launch}, Phase{"compute", time.compute},
+                          Phase{"memory", time.memory}, Phase{"link", time.link}};
+  // Rounding the running sum makes the parts add up to the whole.
+  double elapsed = 0;
+  double reported = 0;
+  for (const Phase& phase : phases) {
+    elapsed += phase.seconds;
+    const double upTo = std::round(cycles.real() * (elapsed / time.total()));
+    if (phase.name != "link" || phase.seconds != 0) {
+      explanation()->breakdown.push_back({std::string(phase.name), upTo - reported, "cycles"});
+    }
+    reported = upTo;
+  }
+  explanation()->notes.push_back(
+      fmt::format("limited by {}", std::ranges::max(phases, {}, &Phase::seconds).name));
+}
+
+} // namespace vcost::gpu

@@ -1,0 +1,200 @@
+#include "gpu/product.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace vcost::gpu {
+namespace {
+
+/// The last two are fitted only for the types whose timings include a quantising pass.
+constexpr auto kProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
+    {"launchMicroseconds", &ProductNumbers::launchMicroseconds, 0.3, 100, 0.3},
+    {"rate", &ProductNumbers::rate, 0.05, 1, 0.3},
+    {"throttling", &ProductNumbers::throttling, 0.005, 1.5, 1},
+    {"feedBytesPerCycle", &ProductNumbers::feedBytesPerCycle, 4, 400, 0.7},
+    {"storeBytesPerCycle", &ProductNumbers::storeBytesPerCycle, 1, 200, 0.7},
+    {"tileCycles", &ProductNumbers::tileCycles, 5, 5000, 1},
+    {"stepCycles", &ProductNumbers::stepCycles, 0.3, 50, 0.7},
+    {"lastWave", &ProductNumbers::lastWave, 0.02, 1, 0.7},
+    {"splits", &ProductNumbers::splits, 1, 64, 1},
+    {"joinMicroseconds", &ProductNumbers::joinMicroseconds, 0.2, 50, 0.7},
+    {"bandwidth", &ProductNumbers::bandwidth, 0.1, 0.97, 0.15},
+    {"l2Share", &ProductNumbers::l2Share, 0.02, 1, 0.5},
+    {"overlap", &ProductNumbers::overlap, 1, 8, 0.5},
+    {"quantiseMicroseconds", &ProductNumbers::quantiseMicroseconds, 0.3, 100, 0.7},
+    {"quantiseBandwidth", &ProductNumbers::quantiseBandwidth, 0.05, 1, 0.5},
+});
+constexpr auto kWideSpecs = std::span(kProductSpecs).first(kProductSpecs.size() - 2);
+
+void adaptProduct(ProductNumbers& numbers, const Target& /*lender*/, const Target& borrower) {
+  if (borrower.view<Card>().hasHalvedMatrixUnits()) {
+    numbers.rate = 1;
+    numbers.throttling = 0.01;
+  }
+}
+
+/// A small card's FPUs are held back by its power, which says little of a card twice its size.
+void adaptFpuProduct(ProductNumbers& numbers, const Target& lender, const Target& borrower) {
+  if (borrower.view<Card>().bytesPerSecond > 2 * lender.view<Card>().bytesPerSecond) {
+    numbers.rate = std::max(numbers.rate, 0.7);
+    numbers.throttling = std::min(numbers.throttling, 0.1);
+  }
+}
+
+using ProductSet = NumberSet<ProductNumbers>;
+constexpr ProductSet kMatmul16{.name = "matmul16", .specs = kWideSpecs, .adapt = adaptProduct};
+constexpr ProductSet kMatmul8{.name = "matmul8", .specs = kProductSpecs, .adapt = adaptProduct};
+constexpr ProductSet kMatmul4{.name = "matmul4", .specs = kProductSpecs};
+constexpr ProductSet kMatmul32{.name = "matmul32", .specs = kWideSpecs, .adapt = adaptFpuProduct};
+constexpr ProductSet kMatmul64{"matmul64", kWideSpecs, kMatmul32.name, adaptFpuProduct};
+constexpr ProductSet kMatmulTf32{"matmulTf32", kWideSpecs, kMatmul16.name, adaptProduct};
+constexpr ProductSet kMatmulInteger{"matmulInteger", kProductSpecs, kMatmul16.name};
+
+/// The share of its rate that is left to a kernel that widens each weight as it goes.
+constexpr double kRateWhileWidening = 0.8;
+/// A block of 16 four-bit floats shares a scale of one byte.
+constexpr double kF4ScaleBytes = 1.0 / 16;
+/// The least k that is worth an SM of its own.
+constexpr double kLeastSplit = 128;
+/// A partial result is an f32, written and read again.
+constexpr double kPartialBytes = 8;
+/// A kernel of this length has lost half of what `throttling` takes in the end.
+constexpr double kThrottlingSeconds = 500 * kMicrosecond;
+
+/// Splitting k fills exactly one wave, but for rounding.
+constexpr double kRounding = 1e-9;
+
+struct TileShape {
+  double narrow;
+  double wide;
+};
+constexpr auto kTileShapes =
+    std::to_array<TileShape>({{16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 128}, {128, 256}});
+
+} // namespace
+
+const Tuning<ProductNumbers>& productTuning(const Target& target, Element type) {
+  switch (type) {
+  case Element::F64:
+    return tuningOf<kMatmul64>(target);
+  case Element::F32:
+    return tuningOf<kMatmul32>(target);
+  case Element::Tf32:
+    return tuningOf<kMatmulTf32>(target);
+  case Element::F8:
+    return tuningOf<kMatmul8>(target);
+  case Element::F4:
+    return tuningOf<kMatmul4>(target);
+  default:
+    return isFloating(type) ? tuningOf<kMatmul16>(target) : tuningOf<kMatmulInteger>(target);
+  }
+}
+
+FieldSpecs withOperandFields(FieldSpecs fields) {
+  const auto bits = [](std::string_view name, std::string_view meaning) {
+    return FieldSpec(field::number(name, meaning).between(1, 64).optional());
+  };
+  fields.insert(
+      fields.end(),
+      {bits("weightBits", "Width of the weights as stored; the type's if left out. Narrower ones "
+                          "are widened inside the kernel"),
+       bits("inputBits", "Width of the input as it arrives: 16 for f8 and f4, and else the type's. "
+                         "If it is wider than an 8- or 4-bit type, a pass quantises it first"),
+       bits("outputBits", "Width of the result: 16 for f8 and f4, 8 for s4, and else the type's"),
+       field::number("extraBytes", "What a fused epilogue also reads or writes, such as a residual")
+           .byDefault(0),
+       field::boolean("coldWeights", "Whether the weights are never in L2, as in a whole network")
+           .byDefault(false)});
+  return fields;
+}
+
+Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
+    : units(kernel.card().unitsFor(type)), peakFlopsPerSecond(units.flopsPerSecond),
+      extraBytes(v.number("extraBytes").real()), areWeightsCold(v.boolean("coldWeights")) {
+  const double bits = bitsOf(type);
+  const double usualBits = isFloating(type) ? std::max(bits, 16.0) : bits;
+  const double scale = type == Element::F4 ? kF4ScaleBytes : 0;
+  const double inputBits = numberOr(v, "inputBits", usualBits);
+  const double weightBits = numberOr(v, "weightBits", bits);
+  const bool isQuantised = bits < 16 && inputBits > bits;
+  unquantised = isQuantised ? inputBits / 8 : 0;
+  input = (isQuantised ? bits : inputBits) / 8 + scale;
+  weight = weightBits / 8 + scale;
+  output = numberOr(v, "outputBits", std::max(usualBits, 8.0)) / 8;
+  units.flopsPerSecond *= weightBits < bits ? kRateWhileWidening : 1;
+  kernel.doubtIf(weightBits < bits,
+                 "no timings cover weights that are narrower than the activations");
+  kernel.doubtIf(type == Element::F16 && units.areFpus,
+                 "the target has no 'matrixFlopsPerSecond.f16', so f16 runs on its FPUs");
+}
+
+Time Operands::quantising(const Card& card, const ProductNumbers& numbers, double elements) const {
+  if (unquantised == 0) {
+    return {};
+  }
+  return {.launch = numbers.quantiseMicroseconds * kMicrosecond,
+          .memory =
+              elements * (unquantised + input) / (numbers.quantiseBandwidth * card.bytesPerSecond)};
+}
+
+Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operands& operands,
+                  const Product& product) {
+  // Within this function, times are in cycles of one SM.
+  const double perMac =
+      2 * card.sms * card.clockHz / (operands.units.flopsPerSecond * numbers.rate);
+  const double perInput = operands.input / numbers.feedBytesPerCycle;
+  const double perWeight = operands.weight / numbers.feedBytesPerCycle;
+  const double perOutput = operands.output / numbers.storeBytesPerCycle;
+  const double join = numbers.joinMicroseconds * kMicrosecond * card.clockHz;
+  const double perSplit = product.batch * product.m * product.n * kPartialBytes /
+                          (card.sms * numbers.storeBytesPerCycle);
+  const double mostSplits = std::min(numbers.splits, product.k / kLeastSplit);
+
+  Tiling best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const TileShape& shape : kTileShapes) {
+    const auto [rows, columns] = product.m <= product.n ? std::pair(shape.narrow, shape.wide)
+                                                        : std::pair(shape.wide, shape.narrow);
+    const double usedRows = std::min(rows, product.m);
+    const double usedColumns = std::min(columns, product.n);
+    // FPUs have kernels for a vector, which do not fill it up to a tile.
+    const bool isVector = operands.units.areFpus && shape.narrow == kTileShapes.front().narrow;
+    const double arithmetic = perMac * (isVector ? usedRows * usedColumns : rows * columns);
+    const double feed = usedRows * perInput + usedColumns * perWeight;
+    const double step = std::sqrt(arithmetic * arithmetic + feed * feed);
+    const double ending = usedRows * usedColumns * perOutput + numbers.tileCycles;
+    const double wavesUnsplit =
+        product.batch * std::ceil(product.m / rows) * std::ceil(product.n / columns) / card.sms;
+
+    const auto consider = [&](double splits, double joining) {
+      const double waves = wavesUnsplit * splits;
+      const double waited =
+          waves < 1 + kRounding ? 1 : waves + numbers.lastWave * (std::ceil(waves) - waves);
+      const double k = product.k / splits;
+      const double cycles =
+          std::max(waited * (k * step + ending), k * numbers.stepCycles + ending) + joining;
+      if (cycles < least) {
+        least = cycles;
+        best = {.rows = rows, .columns = columns, .splits = splits, .waves = waves};
+      }
+    };
+    consider(1, 0);
+    if (const double splits = std::min(mostSplits, 1 / wavesUnsplit); splits > 1) {
+      consider(splits, join + splits * perSplit);
+    }
+  }
+  const double seconds = least / card.clockHz;
+  best.seconds = seconds * (1 + numbers.throttling * seconds / (seconds + kThrottlingSeconds));
+  return best;
+}
+
+void Tiling::explain(Explanation& explanation) const {
+  explanation.notes.push_back(
+      fmt::format("tiles of {} x {}{}, in {:.2f} waves", rows, columns,
+                  splits > 1 ? fmt::format(" with k split {:.1f} ways", splits) : "", waves));
+}
+
+} // namespace vcost::gpu

@@ -1,0 +1,82 @@
+#pragma once
+
+// A matrix product as the libraries run it: each SM computes tiles of the result, wave after wave.
+
+#include "gpu/kernel.hpp"
+#include "vcost/field_spec.hpp"
+
+namespace vcost::gpu {
+
+struct ProductNumbers {
+  double launchMicroseconds = 2.2;
+  double rate = 0.85;             ///< Share of the peak, while a tile is well fed.
+  double throttling = 0.1;        ///< What a long kernel loses to the power limit.
+  double feedBytesPerCycle = 40;  ///< Operands that reach one SM.
+  double storeBytesPerCycle = 16; ///< Results that leave it.
+  double tileCycles = 100;        ///< To start and to end a tile.
+  double stepCycles = 4;          ///< Latency for each element of k, however small the tile.
+  double lastWave = 0.5;          ///< How much of a wave's idle part is waited for.
+  double splits = 8;              ///< Most SMs that share the k of one tile.
+  double joinMicroseconds = 2;    ///< To add up their partial results.
+  double bandwidth = 0.88;
+  double l2Share = 0.2;
+  double overlap = 2.5; ///< The sharpness with which memory hides behind arithmetic.
+  double quantiseMicroseconds = 2;
+  double quantiseBandwidth = 0.6;
+
+  [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
+};
+
+[[nodiscard]] const Tuning<ProductNumbers>& productTuning(const Target& target, Element type);
+
+/// How a product's operands are stored. Widths are in bytes.
+struct Operands {
+  /// Reads the fields of `operandFields`, and tells `kernel` of those that no timing covers.
+  Operands(const Vertex& v, Element type, Kernel& kernel);
+
+  /// The pass that narrows `elements` of the input before the product, if there is one.
+  [[nodiscard]] Time quantising(const Card& card, const ProductNumbers& numbers,
+                                double elements) const;
+  /// All that the product itself reads and writes, given how many elements each operand has.
+  [[nodiscard]] double bytes(double inputs, double weights, double outputs) const {
+    return inputs * input + weights * weight + outputs * output + extraBytes;
+  }
+  [[nodiscard]] double coldBytes(double weights) const {
+    return areWeightsCold ? weights * weight : 0;
+  }
+
+  Units units; ///< Slowed down if they must widen the weights first.
+  double peakFlopsPerSecond;
+  double input; ///< As the product reads it, so after any quantising.
+  double weight;
+  double output;
+  double unquantised = 0; ///< The input's width before that pass; zero if there is none.
+  double extraBytes;
+  bool areWeightsCold;
+};
+
+[[nodiscard]] FieldSpecs withOperandFields(FieldSpecs fields);
+
+/// `batch` times [m,k] x [k,n].
+struct Product {
+  double batch;
+  double m;
+  double n;
+  double k;
+};
+
+/// The quickest way to share a product among the SMs.
+struct Tiling {
+  double rows = 0;
+  double columns = 0;
+  double splits = 1;
+  double waves = 0;
+  double seconds = 0; ///< For which the SMs are busy, if memory keeps up.
+
+  [[gnu::cold]] void explain(Explanation& explanation) const;
+};
+
+[[nodiscard]] Tiling bestTiling(const Card& card, const ProductNumbers& numbers,
+                                const Operands& operands, const Product& product);
+
+} // namespace vcost::gpu

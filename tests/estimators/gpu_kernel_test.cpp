@@ -1,0 +1,243 @@
+#include "support/testing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <random>
+
+namespace vcost::testing {
+namespace {
+
+using Extents = std::vector<std::uint64_t>;
+
+double microseconds(std::string_view vertex, const Fields& fields, std::string_view card = "h100") {
+  const Target target = Target::named(card);
+  return builtins().estimate(vertex, fields, target).seconds(target) * 1e6;
+}
+
+Fields plus(Fields fields, const Fields& more) {
+  fields.insert(fields.end(), more.begin(), more.end());
+  return fields;
+}
+
+/// All the warnings of a query, which must be rough exactly if there are any.
+std::string warningsOf(std::string_view vertex, const Fields& fields, const Target& target) {
+  Explanation explanation;
+  const Result result = builtins().estimate(vertex, fields, target, &explanation);
+  CHECK(result.fidelity == (explanation.warnings.empty() ? Fidelity::Fitted : Fidelity::Rough));
+  CHECK(result.doubtful == !explanation.warnings.empty());
+  std::string all;
+  for (const std::string& warning : explanation.warnings) {
+    all += warning + '\n';
+  }
+  return all;
+}
+
+std::vector<Target> builtinGpus() {
+  std::vector<Target> cards;
+  for (const std::string& name : Target::builtinNames()) {
+    if (const Target card = Target::named(name); card.isGpu() && card.name() == name) {
+      cards.push_back(card);
+    }
+  }
+  return cards;
+}
+
+const Fields kSquare{{"m", 4096}, {"n", 4096}, {"k", 4096}};
+const Fields kVector{{"m", 1}, {"n", 16384}, {"k", 8192}};
+const Fields kLongDecode{{"batch", 32},  {"queries", 1},    {"keys", 32768}, {"heads", 32},
+                         {"kvHeads", 8}, {"headSize", 128}, {"causal", true}};
+const Fields kResNetLayer{{"batch", 256},
+                          {"field", Extents{28, 28}},
+                          {"kernel", Extents{3}},
+                          {"paddingLower", Extents{1}},
+                          {"paddingUpper", Extents{1}},
+                          {"inChannels", 128},
+                          {"outChannels", 128}};
+
+TEST_CASE("A card is fitted only where it was timed, and else names its lender", "[estimators]") {
+  using Catch::Matchers::Contains;
+  const Target h100 = Target::named("h100");
+  const auto matmulOn = [](const Target& card) {
+    return warningsOf("gpu::Matmul<half>", kSquare, card);
+  };
+  CHECK(matmulOn(h100).empty());
+  CHECK(matmulOn(Target::named("sm_90")).empty());
+  CHECK_THAT(matmulOn(Target::named("gb200")), Contains("that of b200"));
+  CHECK_THAT(matmulOn(Target::named("a40")), Contains("that of a100_80"));
+  CHECK_THAT(matmulOn(Target::named("mi350")), Contains("borrows"));
+  CHECK_THAT(matmulOn(h100.with({{"sms", 100}})), Contains("that of h100"));
+  CHECK_THAT(matmulOn(h100.with({{"name", "mine"}})), Contains("that of h100"));
+  CHECK_THAT(warningsOf("gpu::Conv<f16>", kResNetLayer, h100), Contains("no conv16 calibration"));
+  CHECK_THAT(warningsOf("gpu::Matmul<int8>", kSquare, h100), Contains("matmul16 numbers stand in"));
+  CHECK_THAT(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 4}}), h100),
+             Contains("narrower"));
+  CHECK_THAT(warningsOf("gpu::Matmul<f16>", {{"m", 64}, {"n", 50257}, {"k", 768}}, h100),
+             Contains("16 bytes"));
+  CHECK_THAT(warningsOf("gpu::Attention<bf16>", plus(kLongDecode, {{"window", 4096}}), h100),
+             Contains("window"));
+}
+
+TEST_CASE("Bad GPU queries name their cause", "[estimators]") {
+  const Target h100 = Target::named("h100");
+  const auto blamed = [&](std::string_view vertex, const Fields& fields) {
+    return errorOf(vertex, fields, h100).field();
+  };
+  const Fields heads{{"queries", 8}, {"heads", 12}, {"headSize", 64}};
+  CHECK(blamed("gpu::Attention<f16>", plus(heads, {{"keys", 8}, {"kvHeads", 8}})) == "heads");
+  CHECK(blamed("gpu::Attention<f16>", plus(heads, {{"keys", 4}, {"causal", true}})) == "keys");
+  CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"groups", 3}})) == "inChannels");
+  CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"stride", Extents{1, 1, 1}}})) == "stride");
+  CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"dilation", Extents{15}}})) == "kernel");
+  CHECK(blamed("gpu::Collective<all-reduce>", {{"bytes", 64}, {"devices", 16}}) == "devices");
+  CHECK(mentions(
+      errorOf("gpu::Collective<all-reduce>", {{"bytes", 64}, {"devices", 2}}, Target::named("t4")),
+      "no link"));
+  CHECK(mentions(errorOf("gpu::Matmul<fp8>", kSquare, Target::named("a100")), "not multiply f8"));
+  CHECK(errorOf("gpu::Matmul<f16>", kSquare).code() == ErrorCode::WrongTarget);
+  for (const Setting& bad : Settings{{"calibration.matmul16.rate", 1.5},
+                                     {"calibration.matmul16.rate", "fast"},
+                                     {"calibration.matmul16.rat", 0.5}}) {
+    CHECK(errorOf("gpu::Matmul<f16>", kSquare, h100.with({bad})).field() == bad.key);
+  }
+}
+
+TEST_CASE("GPU kernels count the flops of their work", "[estimators]") {
+  const auto flops = [](std::string_view vertex, const Fields& fields) {
+    return builtins().estimate(vertex, fields, Target::named("h100")).flops;
+  };
+  CHECK(flops("gpu::Conv<f16>", kResNetLayer) == 2ULL * 256 * 28 * 28 * 9 * 128 * 128);
+  // Each of 8 inputs meets each of 4 taps.
+  CHECK(flops("gpu::Conv<f16>", {{"field", Extents{8}},
+                                 {"kernel", Extents{4}},
+                                 {"inputDilation", Extents{2}},
+                                 {"paddingLower", Extents{3}},
+                                 {"paddingUpper", Extents{3}},
+                                 {"inChannels", 1},
+                                 {"outChannels", 1}}) == 2 * 8 * 4);
+  // Three queries see 3, 4 and 5 keys, or through a window 3, 4 and 4.
+  const Fields chunk{{"queries", 3}, {"keys", 5}, {"heads", 1}, {"headSize", 8}, {"causal", true}};
+  CHECK(flops("gpu::Attention<f16>", chunk) == 2 * 12 * (8 + 8));
+  CHECK(flops("gpu::Attention<f16>", plus(chunk, {{"window", 4}, {"valueSize", 2}})) ==
+        2 * 11 * (8 + 2));
+}
+
+TEST_CASE("What no timing covers follows the bytes that it moves", "[estimators]") {
+  const auto over = [](std::string_view vertex, const Fields& fields, const Fields& more) {
+    return microseconds(vertex, plus(fields, more)) / microseconds(vertex, fields);
+  };
+  CHECK(over("gpu::Matmul<f16>", kVector, {{"weightBits", 4}}) == Approx(0.3).margin(0.1));
+  CHECK(over("gpu::Matmul<f16>", kSquare, {{"weightBits", 4}}) == Approx(1.1).margin(0.1));
+  CHECK(over("gpu::Matmul<f16>", kVector, {{"extraBytes", 2 * 16384 * 8192}}) ==
+        Approx(1.9).margin(0.1));
+  CHECK(over("gpu::Matmul<f8>", kSquare, {{"inputBits", 8}}) < 0.9);
+  CHECK(over("gpu::Matmul<s8>", kSquare, {{"inputBits", 16}}) > 1.1);
+  CHECK(over("gpu::Attention<bf16>", kLongDecode, {{"cacheBits", 8}}) == Approx(0.55).margin(0.1));
+  CHECK(over("gpu::Attention<bf16>", kLongDecode, {{"window", 4096}}) == Approx(0.14).margin(0.02));
+  CHECK(over("gpu::Attention<bf16>", kLongDecode, {{"writesCache", false}}) < 1);
+  CHECK(over("gpu::Map<relu,f32>", {{"elements", 1 << 28}}, {{"bytes", 1ULL << 32}}) ==
+        Approx(2).margin(0.02));
+  const Fields small{{"m", 1}, {"n", 2048}, {"k", 2048}};
+  CHECK(microseconds("gpu::Matmul<f16>", plus(small, {{"coldWeights", true}}), "l40s") >
+        1.2 * microseconds("gpu::Matmul<f16>", small, "l40s"));
+
+  // A depthwise layer reads and writes 103 MB, which take 31 us at the peak.
+  CHECK(microseconds("gpu::Conv<f16>", plus(kResNetLayer, {{"groups", 128}})) ==
+        Approx(55).margin(24));
+}
+
+TEST_CASE("The parts of a GPU kernel add up to its cycles", "[estimators]") {
+  Explanation explanation;
+  const Result result =
+      builtins().estimate("gpu::Matmul<bf16>", kVector, Target::named("h100"), &explanation);
+  REQUIRE(explanation.breakdown.size() == 3);
+  const auto& parts = explanation.breakdown;
+  CHECK((parts[0].name == "launch" && parts[1].name == "compute" && parts[2].name == "memory"));
+  CHECK(parts[0].amount + parts[1].amount + parts[2].amount == static_cast<double>(result.cycles));
+  CHECK(std::ranges::count(explanation.notes, "limited by memory") == 1);
+}
+
+TEST_CASE("No matmul beats the roofline, and more work is not markedly quicker", "[estimators]") {
+  struct Typed {
+    std::string_view vertex;
+    Element type;
+  };
+  const std::array types{Typed{"gpu::Matmul<f16>", Element::F16},
+                         Typed{"gpu::Matmul<f8>", Element::F8},
+                         Typed{"gpu::Matmul<s8>", Element::S8}};
+  std::mt19937_64 random(Catch::rngSeed());
+  for (const Target& card : builtinGpus()) {
+    for (int i = 0; i != 150; ++i) {
+      const auto [vertex, type] = types.at(random() % types.size());
+      const std::optional<double> peak = card.matrixRate(type);
+      if (!peak) {
+        continue;
+      }
+      const auto extent = [&](unsigned bits) { return 1 + random() % (2ULL << random() % bits); };
+      std::array<std::uint64_t, 4> size{random() % 2 == 0 ? 1 : extent(10), extent(14),
+                                        16 * extent(10), 16 * extent(10)};
+      const auto seconds = [&, name = vertex] {
+        const Fields fields{{"b", size[0]}, {"m", size[1]}, {"n", size[2]}, {"k", size[3]}};
+        return builtins().estimate(name, fields, card).seconds(card);
+      };
+      CAPTURE(card.name(), vertex, size);
+      const double before = seconds();
+      const auto [b, m, n, k] = size;
+      CHECK(before >= static_cast<double>(2 * b * m * n * k) / *peak);
+      const auto bits = static_cast<double>(b * (m * k + k * n + m * n) * bitsOf(type));
+      CHECK(before >= 0.999 * bits / 8 / card.gpu().memoryBytesPerSecond.real());
+      const std::size_t grown = random() % size.size();
+      size.at(grown) += (grown < 2 ? 1 : 16) * extent(6);
+      CHECK(seconds() >= 0.9 * before);
+    }
+  }
+}
+
+TEST_CASE("Doubling any size of another kernel does not make it markedly quicker", "[estimators]") {
+  struct Sized {
+    std::string_view vertex;
+    std::vector<std::string_view> sizes;
+    Fields fixed{};
+  };
+  const Fields field{{"field", Extents{14, 14}}, {"kernel", Extents{3}}};
+  const std::vector<Sized> kernels{
+      {"gpu::Attention<f16>", {"batch", "queries", "keys", "heads", "headSize"}, {{"kvHeads", 1}}},
+      {"gpu::Attention<f16>", {"batch", "queries", "keys", "heads", "headSize"}},
+      {"gpu::Conv<f16>", {"batch", "inChannels", "outChannels"}, field},
+      {"gpu::Conv<f32>", {"batch", "inChannels", "outChannels"}, field},
+      {"gpu::Map<gelu,f16>", {"elements"}},
+      {"gpu::Rows<softmax,f32>", {"rows", "columns"}},
+      {"gpu::Rows<reduce,f16>", {"rows", "columns"}}};
+  std::mt19937_64 random(Catch::rngSeed());
+  for (const Target& card : builtinGpus()) {
+    for (std::size_t i = 0; i != 20 * kernels.size(); ++i) {
+      const Sized& kernel = kernels[i % kernels.size()];
+      const std::size_t doubled = random() % kernel.sizes.size();
+      Fields small = kernel.fixed;
+      Fields large = kernel.fixed;
+      std::string shown;
+      for (std::size_t each = 0; each != kernel.sizes.size(); ++each) {
+        // Over very few keys, the timings themselves fall from one query to several.
+        const std::uint64_t least = kernel.sizes[each] == "keys" ? 64 : 1;
+        const std::uint64_t size = least + random() % (2ULL << random() % 11);
+        small.emplace_back(kernel.sizes[each], size);
+        large.emplace_back(kernel.sizes[each], each == doubled ? 2 * size : size);
+        shown += std::to_string(size) + ' ';
+      }
+      CAPTURE(card.name(), kernel.vertex, shown, kernel.sizes[doubled]);
+      CHECK(builtins().estimate(kernel.vertex, large, card).seconds(card) >=
+            0.85 * builtins().estimate(kernel.vertex, small, card).seconds(card));
+    }
+  }
+}
+
+TEST_CASE("A bound GPU matmul allocates nothing", "[estimators]") {
+  const BoundEstimator bound =
+      builtins().bind("gpu::Matmul<f8>", Target::named("gb200"), {"m", "n", "k"});
+  std::uint64_t cycles = bound(1, 64, 64).cycles;
+  CHECK(allocationsDuring([&] { cycles += bound(777, 4095, 4096).cycles; }) == 0);
+  CHECK(cycles > 0);
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -65,7 +65,7 @@ endforeach()
 if(onnx_is_required)
   vcost_library(calibration INTERNAL FOLDERS calibration TREES calibration/measurements
                 LINK vcost::fit vcost::tables)
-  vcost_library(fitter INTERNAL TREES calibration/fit LINK vcost::calibration)
+  vcost_library(fitter INTERNAL TREES calibration/fit calibration/calibrate LINK vcost::calibration)
   target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
   vcost_library(commands INTERNAL TREES render commands LINK vcost::fitter vcost::model)
   vcost_find_library(utf8proc utf8proc.h)

@@ -89,6 +89,16 @@ void flatten(Json value, const std::string& key, Settings& into) {
   }
 }
 
+/// The built-in target that `target` only changes or adds to.
+std::optional<Target> builtinBaseOf(const Target& target) {
+  if (findBuiltin(target.name()) == nullptr) {
+    return std::nullopt;
+  }
+  const Target base = Target::named(target.name());
+  const auto isKept = [&](const Setting& each) { return target.setting(each.key) != nullptr; };
+  return std::ranges::all_of(base.settings(), isKept) ? std::optional(base) : std::nullopt;
+}
+
 std::vector<std::string> namesIn(const Machines& machines) {
   std::vector<std::string> names = Target::builtinNames();
   for (const Declared<Target>& added : machines.targets()) {
@@ -209,6 +219,22 @@ Target namedTarget(std::string_view name, const Machines& machines) {
               fmt::format("unknown target {}; {}", inQuotes(name),
                           suggest(name, "built-in targets", namesIn(machines))),
               "target");
+}
+
+void writeDerivedTarget(JsonWriter& json, const Target& target, std::string_view note) {
+  const std::optional<Target> base = builtinBaseOf(target);
+  json.beginObject().member("version", kTargetFormatVersion).member("note", note);
+  if (base) {
+    json.member("base", base->name());
+  }
+  for (const Setting& setting : target.settings()) {
+    const Setting* inherited = base ? base->setting(setting.key) : nullptr;
+    if (setting.key != "name" &&
+        (inherited == nullptr || valueText(*inherited) != valueText(setting))) {
+      writeSetting(json.key(setting.key), setting);
+    }
+  }
+  json.endObject();
 }
 
 void writeTarget(io::JsonWriter& json, const Target& target) {

@@ -24,6 +24,10 @@ void readSetting(Json value, Settings& into);
 /// A built-in target, or one that a module has added.
 [[nodiscard]] Target namedTarget(std::string_view name, const Machines& machines);
 
+/// Writes a target object of the keys in which `target` differs from the built-in one of its name,
+/// or else of all its keys. It holds no name, and so will take that of its file.
+void writeDerivedTarget(JsonWriter& json, const Target& target, std::string_view note);
+
 /// Writes a target object that needs no base.
 void writeTarget(JsonWriter& json, const Target& target);
 

@@ -85,6 +85,7 @@ struct Command {
 [[nodiscard]] Command sweepCommand();
 [[nodiscard]] Command profilesCommand();
 [[nodiscard]] Command fitCommand();
+[[nodiscard]] Command calibrateCommand();
 [[nodiscard]] Command validateCommand();
 [[nodiscard]] Command graphCommand();
 [[nodiscard]] Command planCommand();

@@ -124,10 +124,10 @@ std::string adviseOnUsage(const CLI::App& app, const std::string& path,
 }
 
 Exit parseAndRun(int argc, char** argv) {
-  const std::vector<Command> commands{estimateCommand(), batchCommand(),   listCommand(),
-                                      describeCommand(), targetsCommand(), sweepCommand(),
-                                      profilesCommand(), fitCommand(),     validateCommand(),
-                                      graphCommand(),    planCommand(),    modelCommand()};
+  const std::vector<Command> commands{
+      estimateCommand(), batchCommand(),    listCommand(), describeCommand(),  targetsCommand(),
+      sweepCommand(),    profilesCommand(), fitCommand(),  calibrateCommand(), validateCommand(),
+      graphCommand(),    planCommand(),     modelCommand()};
   CLI::App app("Estimates the cycles of accelerator kernels, with no vendor SDK and no hardware.",
                "vcost");
   app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");

@@ -1,0 +1,212 @@
+#include "calibration/calibrate/calibrate.hpp"
+
+#include "calibration/calibrate/set_fitter.hpp"
+#include "core/target_keys.hpp"
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <random>
+#include <utility>
+
+namespace vcost::calibration {
+namespace {
+
+/// The rows that one set of numbers is fitted to.
+struct SetRows {
+  std::string key;
+  std::vector<Timing> timings;
+  /// Whether they rest on another set too, which must then be fitted first.
+  bool dependsOnOthers = false;
+};
+
+std::string setOf(const Tunable& number) { return number.key.substr(0, number.key.rfind('.')); }
+
+std::vector<Tunable> tunablesOf(const Timing& timing, const Target& target) {
+  Explanation explanation;
+  static_cast<void>(timing.vertex.estimate(timing.measured->fields, target, &explanation));
+  return std::move(explanation.tunables);
+}
+
+bool isSameMachine(const Target& a, const Target& b) {
+  return &a.settings() == &b.settings() ||
+         std::ranges::equal(a.settings(), b.settings(), [](const Setting& x, const Setting& y) {
+           return x.key == y.key && valueText(x) == valueText(y);
+         });
+}
+
+/// Sorts rows by the set that they calibrate, and counts those that calibrate none.
+class RowSorter {
+public:
+  RowSorter(const Registry& registry, const Target& target)
+      : registry_(&registry), target_(&target) {}
+
+  void add(const Measurement& row) {
+    if (!isSameMachine(row.target, *target_)) {
+      ++otherTargets_[row.target.name()];
+      return;
+    }
+    const Timing timing{registry_->resolve(row.vertex), &row};
+    const std::vector<Tunable> numbers = tunablesOf(timing, *target_);
+    if (numbers.empty()) {
+      ++untunable_[timing.vertex.family().name];
+      return;
+    }
+    SetRows& set = sets_[setOf(numbers.front())];
+    set.key = setOf(numbers.front());
+    set.timings.push_back(timing);
+    set.dependsOnOthers = set.dependsOnOthers || setOf(numbers.back()) != set.key;
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> found;
+    if (!otherTargets_.empty()) {
+      found.push_back(fmt::format("rows of targets other than {} are left out: {}",
+                                  inQuotes(target_->name()), counted(otherTargets_)));
+    }
+    if (!untunable_.empty()) {
+      found.push_back(fmt::format("rows of vertices that have no numbers to calibrate are left "
+                                  "out: {}; `vcost fit` finds formulas for those",
+                                  counted(untunable_)));
+    }
+    return found;
+  }
+
+  /// In the order in which to fit them.
+  [[nodiscard]] std::vector<SetRows> sets() const {
+    std::vector<SetRows> ordered;
+    ordered.reserve(sets_.size());
+    for (const auto& [key, set] : sets_) {
+      ordered.push_back(set);
+    }
+    std::ranges::stable_sort(ordered, {}, &SetRows::dependsOnOthers);
+    return ordered;
+  }
+
+private:
+  using Counts = std::map<std::string, std::size_t>;
+
+  static std::string counted(const Counts& counts) {
+    std::vector<std::string> parts;
+    parts.reserve(counts.size());
+    for (const auto& [name, count] : counts) {
+      parts.push_back(fmt::format("{} of {}", count, name));
+    }
+    return join(parts, ", ");
+  }
+
+  const Registry* registry_;
+  const Target* target_;
+  std::map<std::string, SetRows> sets_;
+  Counts otherTargets_;
+  Counts untunable_;
+};
+
+std::vector<Tunable> numbersOf(const SetRows& set, const Target& target, bool fresh) {
+  std::vector<Tunable> numbers = tunablesOf(set.timings.front(), target);
+  std::erase_if(numbers, [&](const Tunable& number) { return setOf(number) != set.key; });
+  for (Tunable& number : numbers) {
+    number.value = fresh ? number.typical : number.value;
+  }
+  return numbers;
+}
+
+/// Each row's error under a fit that did not see it.
+ErrorStatistics crossValidate(const SetFitter& fitter, std::vector<Timing> timings,
+                              std::size_t folds, const std::function<void()>& onFit) {
+  // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): the same rows must give the same report
+  std::ranges::shuffle(timings, std::mt19937_64(timings.size()));
+  std::vector<double> errors;
+  for (std::size_t fold = 0; fold != folds; ++fold) {
+    std::vector<Timing> seen;
+    std::vector<Timing> unseen;
+    for (std::size_t i = 0; i != timings.size(); ++i) {
+      (i % folds == fold ? unseen : seen).push_back(timings[i]);
+    }
+    if (!unseen.empty()) {
+      std::ranges::copy(fitter.errors(unseen, fitter.fit(seen)), std::back_inserter(errors));
+    }
+    onFit();
+  }
+  return summarise(std::move(errors));
+}
+
+/// To four digits, which is more than any timing can tell.
+double rounded(double value, const Tunable& number) {
+  const double scale = std::pow(10, 3 - std::floor(std::log10(value)));
+  return std::clamp(std::round(value * scale) / scale, number.least, number.most);
+}
+
+std::vector<CalibratedSet::Number> fitNumbers(const SetFitter& fitter, const SetRows& set,
+                                              const std::vector<Tunable>& priors) {
+  const std::vector<double> values = fitter.fit(set.timings);
+  const std::vector<bool> determined = fitter.areDetermined(set.timings, values);
+  std::vector<CalibratedSet::Number> numbers;
+  numbers.reserve(priors.size());
+  for (std::size_t i = 0; i != priors.size(); ++i) {
+    // The rows may have pushed a number far, to where it no longer matters.
+    const Tunable& prior = priors[i];
+    const bool isKept =
+        !determined[i] && std::abs(std::log(values[i] / prior.value)) < prior.spread / 2;
+    numbers.push_back(
+        {prior.key, prior.value, isKept ? prior.value : rounded(values[i], prior), isKept});
+  }
+  return numbers;
+}
+
+} // namespace
+
+Calibration calibrate(const Registry& registry, const Target& target,
+                      const std::vector<Measurement>& rows, const CalibrateOptions& options) {
+  RowSorter sorter(registry, target);
+  for (const Measurement& row : rows) {
+    try {
+      sorter.add(row);
+    } catch (const Error& error) {
+      throw error.within(row.place());
+    }
+  }
+  Calibration calibration{.target = target, .warnings = sorter.warnings()};
+  const std::vector<SetRows> sets = sorter.sets();
+  if (sets.empty()) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("nothing is left to calibrate: {}", join(calibration.warnings, "; ")));
+  }
+
+  const auto hasEnoughRows = [](const SetRows& set) {
+    return set.timings.size() >= kFewestRowsOfSet;
+  };
+  const auto fits =
+      static_cast<std::size_t>(std::ranges::count_if(sets, hasEnoughRows)) * (options.folds + 1);
+  std::size_t done = 0;
+  const auto onFit = [&] {
+    if (options.onProgress) {
+      options.onProgress(++done, fits);
+    }
+  };
+  for (const SetRows& set : sets) {
+    const std::vector<Tunable> priors = numbersOf(set, calibration.target, options.fresh);
+    const SetFitter fitter(calibration.target, priors);
+    const SetFitter unfitted(target, priors);
+    CalibratedSet result{.key = set.key,
+                         .before = summarise(unfitted.errors(set.timings, fitter.priors()))};
+    if (hasEnoughRows(set)) {
+      result.numbers = fitNumbers(fitter, set, priors);
+      onFit();
+      if (options.folds != 0) {
+        result.after = crossValidate(fitter, set.timings, options.folds, onFit);
+      }
+      std::vector<double> values(priors.size());
+      std::ranges::transform(result.numbers, values.begin(), &CalibratedSet::Number::value);
+      calibration.target = fitter.targetWith(values);
+    }
+    calibration.sets.push_back(std::move(result));
+  }
+  return calibration;
+}
+
+} // namespace vcost::calibration

@@ -1,0 +1,124 @@
+#include "calibration/calibrate/set_fitter.hpp"
+
+#include "calibration/calibrate/levenberg_marquardt.hpp"
+#include "calibration/error_statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <utility>
+
+namespace vcost::calibration {
+namespace {
+
+/// The usual error of a model, as a natural logarithm.
+constexpr double kUsualError = 0.1;
+/// Rows that a model misses are not independent, so beyond this many they outweigh a prior no more.
+constexpr double kIndependentRows = 200;
+/// A search cannot start on a bound, only this share of the range inside it.
+constexpr double kMargin = 0.02;
+
+double logRatio(double error) { return std::log(std::max(1 + error, 1e-12)); }
+
+/// A residual whose square is Cauchy's loss, which grows only as the logarithm of a large error.
+double robustResidual(double error) {
+  const double scaled = logRatio(error) / kUsualError;
+  return std::copysign(std::sqrt(2 * std::log1p(scaled * scaled / 2)), scaled);
+}
+
+/// Maps the whole line onto a number's range, and 0 onto its prior.
+double valueAt(const Tunable& number, double coordinate) {
+  const double range = std::log(number.most / number.least);
+  const double start =
+      std::clamp(std::log(number.value / number.least) / range, kMargin, 1 - kMargin);
+  const double share = 1 / (1 + (1 / start - 1) * std::exp(-coordinate));
+  return std::clamp(number.least * std::exp(range * share), number.least, number.most);
+}
+
+} // namespace
+
+SetFitter::SetFitter(Target target, std::vector<Tunable> numbers)
+    : target_(std::move(target)), numbers_(std::move(numbers)) {
+  for (const Tunable& number : numbers_) {
+    const bool isSound = number.least > 0 && number.least < number.most && number.spread > 0 &&
+                         number.least <= number.value && number.value <= number.most;
+    if (!isSound) {
+      throw Error(ErrorCode::BadDeclaration,
+                  "the tunable '" + number.key +
+                      "' must lie in a range above zero, and have a spread above zero");
+    }
+  }
+}
+
+std::vector<double> SetFitter::priors() const {
+  std::vector<double> values(numbers_.size());
+  std::ranges::transform(numbers_, values.begin(), &Tunable::value);
+  return values;
+}
+
+std::vector<double> SetFitter::valuesAt(const std::vector<double>& point) const {
+  std::vector<double> values(numbers_.size());
+  std::ranges::transform(numbers_, point, values.begin(), valueAt);
+  return values;
+}
+
+Target SetFitter::targetWith(const std::vector<double>& values) const {
+  Settings changes;
+  changes.reserve(values.size());
+  for (std::size_t i = 0; i != values.size(); ++i) {
+    changes.emplace_back(numbers_[i].key, values[i]);
+  }
+  return target_.with(changes);
+}
+
+std::vector<double> SetFitter::errors(std::span<const Timing> timings,
+                                      const std::vector<double>& values) const {
+  const Target target = targetWith(values);
+  std::vector<double> found;
+  found.reserve(timings.size() + numbers_.size());
+  for (const auto& [vertex, measured] : timings) {
+    const Result result = vertex.estimate(measured->fields, target);
+    found.push_back(relativeError(static_cast<double>(result.cycles), measured->cycles));
+  }
+  return found;
+}
+
+std::vector<double> SetFitter::fit(std::span<const Timing> timings) const {
+  const double priorWeight =
+      std::sqrt(std::max(1.0, static_cast<double>(timings.size()) / kIndependentRows));
+  const auto residualsAt = [&](const std::vector<double>& point) {
+    const std::vector<double> values = valuesAt(point);
+    std::vector<double> residuals = errors(timings, values);
+    std::ranges::transform(residuals, residuals.begin(), robustResidual);
+    for (std::size_t i = 0; i != values.size(); ++i) {
+      residuals.push_back(priorWeight * std::log(values[i] / numbers_[i].value) /
+                          numbers_[i].spread);
+    }
+    return residuals;
+  };
+  return valuesAt(leastSquaresPoint(residualsAt, numbers_.size()));
+}
+
+std::vector<bool> SetFitter::areDetermined(std::span<const Timing> timings,
+                                           const std::vector<double>& values) const {
+  const std::vector<double> here = errors(timings, values);
+  std::vector<bool> determined;
+  for (std::size_t i = 0; i != values.size(); ++i) {
+    // Would the rows notice if the number were one spread smaller or larger?
+    const Tunable& number = numbers_[i];
+    double change = 0;
+    for (const double direction : {-1, 1}) {
+      std::vector<double> moved = values;
+      moved[i] =
+          std::clamp(values[i] * std::exp(direction * number.spread), number.least, number.most);
+      const std::vector<double> there = errors(timings, moved);
+      for (std::size_t row = 0; row != here.size(); ++row) {
+        change += std::pow((logRatio(there[row]) - logRatio(here[row])) / kUsualError, 2) / 2;
+      }
+    }
+    determined.push_back(change >= 1);
+  }
+  return determined;
+}
+
+} // namespace vcost::calibration

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "calibration/calibrate/calibrate.hpp"
+#include "io/target_chooser.hpp"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace vcost::commands {
+
+struct CalibrateRequest {
+  /// Of measurements; "-" is standard input.
+  std::vector<std::string> files;
+  /// Whether the card is the chooser's fallback. If not, it is the one that the first row names.
+  bool isTargetGiven = true;
+  calibration::CalibrateOptions options{};
+  /// Hears why a column or row is not read, at once, since that may be why the fit then fails.
+  std::function<void(const std::string&)> onLeftOut{};
+};
+
+/// Its warnings also say which sets were not fitted, or not improved.
+[[nodiscard]] calibration::Calibration
+calibrate(const CalibrateRequest& request, const Registry& registry, io::TargetChooser& targets);
+
+/// The errors of each set before and after, and the numbers that kept their priors.
+[[nodiscard]] std::string calibrationText(const calibration::Calibration& calibration);
+/// The same with every number, on one line.
+[[nodiscard]] std::string calibrationJson(const calibration::Calibration& calibration);
+
+/// A target file. `source` says where the timings came from.
+[[nodiscard]] std::string calibratedTargetFile(const calibration::Calibration& calibration,
+                                               const std::string& source);
+
+} // namespace vcost::commands

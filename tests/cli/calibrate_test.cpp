@@ -1,0 +1,83 @@
+#include "io/json.hpp"
+#include "support/shell.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::testing {
+namespace {
+
+/// Copies on an A40 that reaches 60% of its 696 GB/s, of which every tenth was disturbed.
+std::string slowCopies(int rows) {
+  std::string text = "vertex,elements,seconds\n";
+  for (int i = 1; i <= rows; ++i) {
+    const double elements = 5e7 * i;
+    text += fmt::format("\"gpu::Map<copy,f32>\",{:.0f},{}\n", elements,
+                        (i % 10 == 0 ? 3 : 1) * 8 * elements / (0.6 * 696e9));
+  }
+  return text;
+}
+
+TEST_CASE("Calibration finds a card's numbers, whatever a few wild rows say", "[cli]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs.csv", slowCopies(30)));
+  const Outcome outcome =
+      shell(folder, "vcost calibrate runs.csv --target a40 -o mine.json --json");
+  REQUIRE(outcome.status == 0);
+  io::JsonParser parser;
+  const io::Json set = *parser.parse(outcome.out).at("sets").begin();
+  CHECK(set.at("rows").count() == 30);
+  CHECK(set.at("before").at("medianPercent").real() > 25);
+  CHECK(set.at("after").at("medianPercent").real() < 2);
+  for (const io::Json number : set.at("numbers")) {
+    CAPTURE(number.at("key").string());
+    CHECK(number.at("kept").boolean() == !number.at("key").string().ends_with("bandwidth"));
+  }
+
+  const Target mine = Target::fromFile(folder.path("mine.json"));
+  CHECK(mine.name() == "mine");
+  CHECK(mine.number("calibration.map.bandwidth").value_or(0) == Approx(0.6).margin(0.01));
+  CHECK(builtins().estimate("gpu::Map<add,f16>", {{"elements", 99}}, mine).fidelity ==
+        Fidelity::Fitted);
+  CHECK(builtins().estimate("gpu::Matmul<f16>", {{"m", 8}, {"n", 8}, {"k", 8}}, mine).fidelity ==
+        Fidelity::Rough);
+}
+
+TEST_CASE("A calibrated file keeps its card's changes and earlier sets", "[cli]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs.csv", slowCopies(9)));
+  static_cast<void>(folder.file(
+      "card.json", R"({"base": "a40", "sms": 70, "calibration": {"decode": {"rate": 0.25}}})"));
+  const Outcome outcome =
+      shell(folder, "vcost calibrate runs.csv --target card.json -o new.json && "
+                    "rm card.json && "
+                    "vcost calibrate runs.csv --target h100 -o hopper.json");
+  REQUIRE(outcome.status == 0);
+  const Target changed = Target::fromFile(folder.path("new.json"));
+  CHECK(changed.gpu().sms == 70);
+  CHECK(changed.number("calibration.decode.rate") == 0.25);
+  const Fields shape{{"m", 512}, {"n", 512}, {"k", 512}};
+  CHECK(builtins().estimate("gpu::Matmul<f16>", shape,
+                            Target::fromFile(folder.path("hopper.json"))) ==
+        builtins().estimate("gpu::Matmul<f16>", shape, Target::named("h100")));
+}
+
+TEST_CASE("Calibration says what it cannot use", "[cli]") {
+  const TemporaryFolder folder;
+  const auto run = [&](const std::string& rows, std::string_view flags, int status) {
+    static_cast<void>(folder.file("runs.csv", rows));
+    const Outcome outcome = shell(folder, fmt::format("vcost calibrate runs.csv {}", flags));
+    CHECK(outcome.status == status);
+    return outcome.err;
+  };
+  CHECK(contains(run(slowCopies(3), "--target a40", 0), "map has too few rows (3"));
+  CHECK(contains(run(slowCopies(3) + "\"gpu::Map<copy,f32>\",5,0\n", "--target a40", 1), "line 5"));
+  CHECK(contains(run(slowCopies(9), "--target a40 --folds 1", 1), "--folds"));
+  const std::string matmuls = "vertex,target,m,n,k,seconds\ngpu::Matmul<f8>,a100,8,8,8,1e-5\n";
+  CHECK(contains(run(matmuls, "", 1), "runs.csv: line 2"));
+  CHECK(contains(run(matmuls, "--target h100", 1), "1 of a100"));
+  CHECK(contains(run("vertex,data,cycles\n\"NonLinearity1D<half,SWISH>\",8,99\n", "", 1),
+                 "vcost fit"));
+}
+
+} // namespace
+} // namespace vcost::testing

@@ -15,5 +15,6 @@ void addAmpConvolutions(Registry& registry);
 void addSlicConvolution(Registry& registry);
 void addHorizontalMacConvolutions(Registry& registry);
 void addVerticalMacConvolution(Registry& registry);
+void addPlannerMethods(Registry& registry);
 
 } // namespace vcost::poplin

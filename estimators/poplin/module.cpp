@@ -16,6 +16,7 @@ void addEstimators(Registry& registry) {
     addSlicConvolution(module);
     addHorizontalMacConvolutions(module);
     addVerticalMacConvolution(module);
+    addPlannerMethods(module);
   });
 }
 

@@ -1,11 +1,8 @@
-// A module with a new vertex, and a better model of a built-in one.
+// A module with a new vertex, a better model of a built-in one, a planner method and an operator.
+
+#include "acme.hpp"
 
 #include <vcost/plugin.hpp>
-
-namespace acme {
-void addGatedLinear(
-    vcost::Registry& registry); // NOLINT(misc-use-internal-linkage): in operator.cpp
-}
 
 namespace {
 
@@ -28,6 +25,7 @@ void addAcme(vcost::Registry& registry) {
   registry.addOverride(
       VCOST_ESTIMATOR_ENTRY(popnn, NonLinearity1D, withLaunch, Type::Half, "SWISH"));
   acme::addGatedLinear(registry);
+  acme::addMatmul(registry);
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 // An operator of one's own: x times W, of which one half then gates the other.
 
+#include "acme.hpp"
+
 #include <vcost/error.hpp>
 #include <vcost/operator.hpp>
 #include <vcost/registry.hpp>
@@ -39,7 +41,7 @@ Work gatedWork(const Site& site) {
 
 } // namespace
 
-void addGatedLinear(vcost::Registry& registry) { // NOLINT(misc-use-internal-linkage): for acme.cpp
+void addGatedLinear(vcost::Registry& registry) {
   registry.addOperator(
       {.name = "com.acme.GatedLinear", .shapes = gatedShapes, .lowering = gatedWork});
 }

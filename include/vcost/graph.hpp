@@ -39,7 +39,7 @@ struct StepCost {
 /// What the vertices of one name contribute on the critical tiles.
 struct VertexCost {
   std::string vertex;
-  std::string module;
+  std::string module; ///< "stated" for a vertex that states its own cost.
   std::uint64_t cycles = 0;
 };
 
@@ -53,6 +53,8 @@ struct ProgramCost {
   /// The parts of `cycles`. Exchanges, copies and overheads are Fitted. A fidelity that occurs only
   /// off the critical tiles is there with zero.
   std::map<Fidelity, std::uint64_t> cyclesByFidelity{};
+  /// Those of all its vertices, each once.
+  std::vector<std::string> warnings{};
 
   /// The worst that occurs.
   [[nodiscard]] Fidelity fidelity() const {
@@ -84,7 +86,7 @@ public:
   [[nodiscard]] std::uint64_t tileCycles(std::size_t step, std::uint64_t tile) const;
   [[nodiscard]] std::vector<VertexId> verticesOn(std::size_t step, std::uint64_t tile) const;
 
-  /// `estimate` is from a query, or from a bound estimator.
+  /// `estimate` is from a query or a bound estimator, or just states a cost: `{.cycles = 120}`.
   VertexId add(std::size_t step, const Result& estimate, std::uint64_t tile);
   void move(VertexId vertex, std::uint64_t tile);
   /// The id may then be given to a later vertex.

@@ -3,6 +3,7 @@
 // The best way to split a matmul or a convolution over the tiles of an IPU (docs/planning.md). All
 // cycles here are tile cycles. Link `vcost::planner`.
 
+#include "vcost/error.hpp"
 #include "vcost/program.hpp"
 #include "vcost/registry.hpp"
 
@@ -86,9 +87,15 @@ struct Partition {
   /// The dimensions whose kernel is moved into the input channels, and that are then flattened.
   std::vector<std::uint64_t> expandedDims{};
   Splits splits{};
-  /// Into how many steps a tile divides its channels to save memory. At most one is above 1.
+  /// Into how many steps a tile divides its share of an extent, to save memory. At most one is
+  /// above 1.
   std::uint64_t serialInChannels = 1;
   std::uint64_t serialOutChannels = 1;
+  std::uint64_t serialRows = 1;
+  std::uint64_t serialField = 1; ///< Along the first dimension that is not flattened.
+  std::uint64_t serialGroups = 1;
+  /// Whether the kernel is moved into the output channels, along the dimensions that allow it.
+  bool foldKernel = false;
 
   friend bool operator==(const Partition&, const Partition&) = default;
 };
@@ -113,7 +120,7 @@ struct PassPlan {
   std::uint64_t flops = 0; ///< Two for each of the problem's own multiply-accumulates.
   std::uint64_t tempBytesPerTile = 0;
   std::uint64_t tiles = 0; ///< How many convolve.
-  double shareOfPeak = 0;  ///< Its flops, over what the target's peak for these types would do.
+  double shareOfPeak = 0;  ///< Its flops, over what the peak for these types would do.
   Fidelity fidelity = Fidelity::Detailed; ///< The worst of its vertices'.
 
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
@@ -125,6 +132,7 @@ struct Plan {
   std::vector<PassPlan> passes{};
   /// The next best for each pass in turn, if more than the best were asked for.
   std::vector<PassPlan> runnersUp{};
+  /// Each once, those of its vertices included.
   std::vector<std::string> warnings{};
 
   /// These are of all passes together.
@@ -135,12 +143,14 @@ struct Plan {
   /// These are of the worst pass.
   [[nodiscard]] std::uint64_t tempBytesPerTile() const;
   [[nodiscard]] Fidelity fidelity() const;
+  /// One for each pass, as `Planner::cost` takes them.
+  [[nodiscard]] std::vector<Partition> partitions() const;
 };
 
 struct SearchOptions {
   /// How many plans to keep for each pass.
   std::size_t top = 1;
-  /// Skip candidates that cannot win unless a vertex beats the peak rate of its units.
+  /// Skip candidates that cannot win unless a vertex beats the peak of its method.
   bool useBounds = true;
 };
 
@@ -154,17 +164,28 @@ public:
 
   [[nodiscard]] const Target& target() const { return target_; }
 
-  /// The fastest plan within `memoryProportion`; failing that, with a warning, within a tile.
+  /// The fastest plan within `memoryProportion`; failing that, with a warning, within a tile. It
+  /// also warns if a plan twice as fast needs more than that proportion, but fits a tile.
   [[nodiscard]] Plan plan(const Problem& problem, const SearchOptions& options = {}) const;
 
   /// Costs given partitions, one for each pass, such as those of a plan for another target.
   [[nodiscard]] Plan cost(const Problem& problem, const std::vector<Partition>& partitions) const;
 
+  /// The error that `cost` would throw for these partitions, or nothing if they are feasible. It
+  /// prices no vertex, and throws only if the problem itself is bad.
+  [[nodiscard]] std::optional<Error> whyInfeasible(const Problem& problem,
+                                                   const std::vector<Partition>& partitions) const;
+
+  /// What `shareOfPeak` compares with: all the conv units, or a planner method that is faster.
+  [[nodiscard]] double peakFlopsPerSecond(Type type, std::optional<Type> partialsType = {}) const;
+
   /// The program of a plan. Its cost is the plan's.
   [[nodiscard]] graph::Program lower(const Plan& plan) const;
 
 private:
-  std::shared_ptr<const Registry> registry_;
+  class Toolkits;
+
+  std::shared_ptr<Toolkits> toolkits_;
   Target target_;
 };
 

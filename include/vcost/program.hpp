@@ -2,9 +2,11 @@
 
 // Work that is placed on the tiles of an IPU. "vcost/graph.hpp" gives its cost.
 
+#include "vcost/estimate.hpp"
 #include "vcost/value.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,6 +25,8 @@ struct PlacedVertex {
   Fields fields{};
   Tiles tiles{};
   std::uint64_t copies = 1;
+  /// The cost of one copy, for a vertex that has no estimator. Its name is then only a label.
+  std::optional<Result> stated{};
 };
 
 /// Vertices that run side by side. A tile runs its tile vertices in turn, and shares its worker

@@ -26,6 +26,10 @@ namespace model {
 struct Operator;
 } // namespace model
 
+namespace planner {
+struct Method;
+} // namespace planner
+
 /// A vertex name, resolved to the estimator that answers for it. It may outlive its registry, and
 /// later overrides do not change it.
 class VertexType {
@@ -88,6 +92,10 @@ public:
   void addModule(std::string_view name, const std::function<void(Registry&)>& addFamilies);
   void addModule(std::string_view name, Generation generation,
                  const std::function<void(Registry&)>& addFamilies);
+
+  /// Offers a family's vertices to the planner ("vcost/method.hpp"). Throws if there is no such
+  /// family, if it does not take the method's fields, or if the method's name is taken.
+  void addMethod(planner::Method method);
 
   /// Declares a kind of machine. Throws BadDeclaration if its name is taken, or a key is absurd.
   void addKind(MachineKind kind);

@@ -25,6 +25,8 @@ public:
   [[nodiscard]] bool contains(std::string_view vertex) const;
   [[nodiscard]] std::vector<std::string> families() const;
   [[nodiscard]] std::vector<std::string> vertices(std::string_view family) const;
+  /// Throws UnknownVertex, with the nearest names.
+  [[nodiscard]] const FamilyParts& partsOf(std::string_view family) const;
 
   /// Whether a family has exactly this name.
   [[nodiscard]] bool hasFullName(std::string_view family) const;
@@ -41,7 +43,6 @@ private:
   /// The family with exactly this name, or else those of the earliest generation that have it as a
   /// short name.
   [[nodiscard]] std::vector<const FamilyParts*> candidates(std::string_view family) const;
-  [[nodiscard]] const FamilyParts& partsOf(std::string_view family) const;
 
   std::map<Key, FamilyParts> families_;
 };

@@ -23,6 +23,7 @@ public:
   /// Throws if the part clashes with an earlier one, or overrides nothing.
   void add(Part part);
 
+  [[nodiscard]] const std::vector<Part>& all() const { return parts_; }
   [[nodiscard]] const Registration& first() const { return *parts_.front(); }
   [[nodiscard]] const std::string& name() const { return first().family().name; }
 

@@ -1,6 +1,7 @@
 #include "formula/estimator_file.hpp"
 
 #include "core/text.hpp"
+#include "io/enumerator.hpp"
 #include "io/json_writer.hpp"
 
 #include <fmt/core.h>
@@ -12,18 +13,6 @@ using io::Json;
 using io::JsonKind;
 
 constexpr std::uint64_t kFileVersion = 1;
-
-/// The enumerator, from the first to `last`, that `json` spells.
-template <typename Enum> Enum readEnumerator(Json json, Enum last) {
-  std::vector<std::string> names;
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    names.emplace_back(spelling(static_cast<Enum>(i)));
-    if (json.is(JsonKind::String) && json.string() == names.back()) {
-      return static_cast<Enum>(i);
-    }
-  }
-  json.reject(fmt::format("one of \"{}\"", join(names, "\", \"")));
-}
 
 Formula readFormula(Json json) {
   if (json.is(JsonKind::Number) && json.real() >= 0) {

@@ -4,6 +4,7 @@
 #include "gil.hpp"
 #include "io/file.hpp"
 #include "io/query.hpp"
+#include "machines/ipu/planner/idle_keys.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "native.hpp"
 #include "vcost/builtin.hpp"
@@ -24,8 +25,8 @@ std::string planAsJson(const Registry& registry, const Target& target, const py:
   const planner::Problem problem = planner::readProblem(toDocument("", keys).root());
   std::string text;
   withoutGil([&] {
-    const planner::Planner planner(registry, target);
-    text = commands::planJson(planner.plan(problem, {top, useBounds}), target);
+    text =
+        commands::planJson(planner::planAlone(problem, {top, useBounds}, registry, target), target);
   });
   return text;
 }

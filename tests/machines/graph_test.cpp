@@ -39,6 +39,25 @@ graph::ProgramCost costOnFourTiles(const Program& program) {
   return graph::costOf(program, timedVertices(), ipu2().with({{"tiles", 4}}));
 }
 
+TEST_CASE("A vertex may state its own cost", "[machines]") {
+  const Result onWorker{.cycles = 10, .flops = 3, .runsOn = RunsOn::Worker};
+  const Program program{ComputeSet{
+      "s", {timed("Tile", 100, {0}), {.vertex = "mine", .copies = 7, .stated = onWorker}}}};
+  const graph::ProgramCost cost = costOnFourTiles(program);
+  CHECK(cost.cycles == kLaunchCycles + 100 + std::uint64_t{6} * 20);
+  CHECK(cost.flops == 1 + 7 * 3);
+  CHECK(cost.vertices.at(0).module == "stated");
+  CHECK(graph::Placement(program, timedVertices(), ipu2()).cycles() == cost.cycles);
+
+  const auto costed = [](const std::string& keys) {
+    return shell(R"(echo '{"steps":[{"compute":[{"tile":0,)" + keys + "}]}]}' >p; vcost graph p");
+  };
+  CHECK(costed(R"("cycles":10,"flops":3,"runsOn":"worker")").out.starts_with("93 cycles, 3 flops"));
+  CHECK(contains(costed(R"("cycles":10,"fidelity":"placeholder")").err, "warning"));
+  CHECK(contains(costed(R"("cycles":10,"fields":{"n":1})").err, "'fields'"));
+  CHECK(contains(costed(R"("cycles":10,"runsOn":"device")").err, "'runsOn'"));
+}
+
 TEST_CASE("A compute set lasts as long as its slowest tile", "[machines]") {
   // Tile 2 runs 100 and 50 in turn; then one worker takes the 30 and five share seven 10s.
   const ComputeSet set{"s",

@@ -142,6 +142,37 @@ TEST_CASE("Memory that is short gives a warning, or says by how much", "[machine
   CHECK(mentions(error, "more than the 638976"));
 }
 
+TEST_CASE("Whether a partition is feasible is answered without an exception", "[machines]") {
+  const Planner planner = plannerWithTiles(16);
+  const Problem problem{.operation = Matmul{2048, 512, 512}};
+  const planner::Partition best = planner.plan(problem).passes[0].partition;
+  const auto objection = [&](const planner::Partition& partition) {
+    const std::optional<Error> error = planner.whyInfeasible(problem, {partition});
+    return error ? std::string(spelling(error->code())) + " " + error->field() : "none";
+  };
+  CHECK(objection(best) == "none");
+  planner::Partition changed = best;
+  changed.splits = {};
+  CHECK(objection(changed) == "does-not-fit ");
+  changed.splits = {.rows = 32};
+  CHECK(objection(changed) == "bad-input splits");
+  changed = best;
+  changed.serialRows = 0;
+  CHECK(objection(changed) == "bad-input serialRows");
+}
+
+TEST_CASE("Training pays for channels that are not whole grains", "[machines]") {
+  const auto rearrangement = [](std::uint64_t k, const std::vector<Pass>& passes) {
+    const Problem problem{.operation = Matmul{256, k, 64}, .passes = passes};
+    return plannerWithTiles(1).plan(problem).passes[0].phases.rearrangement;
+  };
+  CHECK(rearrangement(100, {Pass::Forward}) == 0);
+  CHECK(rearrangement(96, trainingPasses()) == 0);
+  // Both operands are exchanged at 4 bytes a cycle, and copied at 2.
+  constexpr std::uint64_t kBytes = std::uint64_t{2} * 100 * (256 + 64);
+  CHECK(rearrangement(100, trainingPasses()) == kBytes / 4 + kBytes / 2);
+}
+
 TEST_CASE("A bad problem names its key", "[machines]") {
   const auto [arguments, key] = GENERATE(table<std::string, std::string>(
       {{"matmul m=0 k=1 n=1", "m"},

@@ -38,11 +38,10 @@ public:
 
 private:
   [[nodiscard]] std::optional<PassPlan> costed(const Partition& partition) const {
-    try {
-      return planner_->cost(problem_, {partition}).passes.front();
-    } catch (const Error&) {
+    if (planner_->whyInfeasible(problem_, {partition})) {
       return std::nullopt;
     }
+    return planner_->cost(problem_, {partition}).passes.front();
   }
 
   void tryVertex(const std::string& vertex) {
@@ -94,7 +93,9 @@ private:
     if (const auto whole = costed(parallel); !whole || keepIfItFits(*whole)) {
       return;
     }
-    for (const auto steps : {&Partition::serialInChannels, &Partition::serialOutChannels}) {
+    for (const auto steps :
+         {&Partition::serialInChannels, &Partition::serialOutChannels, &Partition::serialRows,
+          &Partition::serialField, &Partition::serialGroups}) {
       Partition partition = parallel;
       for (std::optional<PassPlan> plan; ++(partition.*steps), (plan = costed(partition));) {
         if (keepIfItFits(*plan)) {

@@ -37,6 +37,16 @@ TEST_CASE("A plug-in adds estimators, and overrides one that it can call", "[plu
   CHECK(registry.resolve("NonLinearity1D<float,SWISH>").module() == "popnn");
 }
 
+TEST_CASE("The planner picks a plug-in's kernel where it is faster", "[plugin]") {
+  const TemporaryFolder folder;
+  const std::string plugin = " --set tiles=1 --plugin " + pluginPath("acme");
+  const Outcome planned = shell(folder, "vcost plan matmul m=64 k=64 n=64 -o p.json" + plugin);
+  CHECK(contains(planned.out, "acme::StreamMatmul"));
+  CHECK(contains(planned.out, "compute " + std::to_string(150 + 64 * 64 * 64 / 32)));
+  CHECK(shell(folder, "vcost plan cost p.json" + plugin).out == planned.out);
+  CHECK(contains(shell("vcost plan matmul m=64 k=64 n=64 type=float" + plugin).out, "poplin::"));
+}
+
 TEST_CASE("What comes from a plug-in outlives its registry", "[plugin]") {
   const BoundEstimator swish = builtinsAndPlugin("acme").bind(kOverriddenSwish, ipu2(), {"data"});
   CHECK(swish(1024).cycles == 1467 + 33);

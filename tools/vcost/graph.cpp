@@ -1,5 +1,6 @@
 #include "commands/graph/graph_report.hpp"
 #include "console.hpp"
+#include "machines/ipu/program/idle_keys.hpp"
 #include "machines/ipu/program/program_file.hpp"
 #include "shared_options.hpp"
 
@@ -12,8 +13,8 @@ Exit costGraph(const Invocation& invocation) {
                                                          chosenOverride(invocation, registry));
   const graph::Program& program = file.program;
   const Target& target = file.target;
-  const graph::ProgramCost cost = graph::costOf(program, registry, target);
-  reportDoubts(invocation, cost.fidelity());
+  const graph::ProgramCost cost = graph::costAlone(program, registry, target);
+  reportDoubts(invocation, cost.fidelity(), cost.warnings);
   const auto trace = [&] { return commands::graphTrace(program, cost, target); };
   present(invocation, {{"--trace", trace}}, [&] {
     return invocation.has("--json") ? commands::graphJson(cost, target)

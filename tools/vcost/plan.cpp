@@ -2,6 +2,7 @@
 #include "commands/plan/plan_sweep.hpp"
 #include "commands/plan/report.hpp"
 #include "console.hpp"
+#include "machines/ipu/planner/idle_keys.hpp"
 #include "machines/ipu/planner/plan_file.hpp"
 #include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
@@ -58,10 +59,11 @@ Exit planOne(const std::string& operation, const Invocation& invocation) {
     return planSweep(invocation, registry,
                      {operation, grid, searchOptions(invocation), invocation.has("--strict")});
   }
-  const planner::Planner planner(registry, grid.firstTarget());
+  const Target target = grid.firstTarget();
   const planner::Problem problem = commands::problemOf(operation, grid.firstValues());
-  return presentPlan(invocation, registry,
-                     {planner.plan(problem, searchOptions(invocation)), planner.target()});
+  return presentPlan(
+      invocation, registry,
+      {planner::planAlone(problem, searchOptions(invocation), registry, target), target});
 }
 
 Exit planBatch(const Invocation& invocation) {
@@ -70,10 +72,10 @@ Exit planBatch(const Invocation& invocation) {
   const auto planLine = [&, targets = chosenTargets(invocation, registry)](
                             io::Json line, io::JsonWriter& result) mutable {
     const planner::Problem problem = planner::readProblem(line);
-    const planner::Planner planner(registry, targets.choose(line.find("target")));
-    const planner::Plan plan = planner.plan(problem, options);
+    const Target& target = targets.choose(line.find("target"));
+    const planner::Plan plan = planner::planAlone(problem, options, registry, target);
     reportDoubts(invocation, plan.fidelity());
-    planner::writePlan(result, plan, planner.target());
+    planner::writePlan(result, plan, target);
   };
   // A plan takes long enough to be worth printing by itself.
   io::LineReader input(invocation.one("file"), io::LineReader::Blocks::OneLine);
@@ -82,9 +84,10 @@ Exit planBatch(const Invocation& invocation) {
 
 Exit planAgain(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  return presentPlan(invocation, registry,
-                     planner::readPlanFile(invocation.one("file"), registry,
-                                           chosenOverride(invocation, registry)));
+  planner::PlanFile file =
+      planner::readPlanFile(invocation.one("file"), registry, chosenOverride(invocation, registry));
+  planner::warnOfIdleKeys(file.plan, registry, file.target);
+  return presentPlan(invocation, registry, file);
 }
 
 } // namespace

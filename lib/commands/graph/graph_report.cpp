@@ -66,7 +66,7 @@ std::string graphJson(const graph::ProgramCost& cost, const Target& target) {
     json.beginObject().member("vertex", vertex.vertex).member("module", vertex.module);
     json.member("cycles", vertex.cycles).endObject();
   }
-  json.endArray().endObject();
+  json.endArray().array("warnings", cost.warnings).endObject();
   return text + '\n';
 }
 

@@ -2,6 +2,7 @@
 
 #include "commands/doubts.hpp"
 #include "core/text.hpp"
+#include "machines/ipu/planner/idle_keys.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 
 #include <fmt/core.h>
@@ -59,8 +60,8 @@ Sweep sweepPlans(const Registry& registry, const PlanSweepRequest& request) {
   Fidelity worst = Fidelity::Measured;
   const auto planAt = [&](const Target& target, std::span<const io::Json> values) {
     try {
-      const planner::Plan plan = planner::Planner(registry, target)
-                                     .plan(problemOf(request.operation, values), request.options);
+      const planner::Plan plan = planner::planAlone(problemOf(request.operation, values),
+                                                    request.options, registry, target);
       worst = std::max(worst, plan.fidelity());
       return pointOf(plan, target, request.strict);
     } catch (const Error& error) {

@@ -25,6 +25,7 @@ std::string passText(const planner::Plan& plan, const Target& target,
   table.add({"temporaries", fmt::format("{} bytes, {} of a tile", pass.tempBytesPerTile,
                                         render::percent(static_cast<double>(pass.tempBytesPerTile) /
                                                         ipu.bytesPerTile.real()))});
+  table.add({"fidelity", std::string(spelling(pass.fidelity))});
   render::Table others("rll", 4);
   for (const planner::PassPlan& other : plan.runnersUp) {
     if (other.pass == pass.pass) {

@@ -20,11 +20,51 @@ bool isUsefulSplit(const Candidate& candidate, std::size_t axis, Count ways, con
          (axis == OutChannels && ways == roundUp(busy, ipu.tilesPerSharedExchangeBus));
 }
 
+std::optional<Error> splitAsGiven(Candidate& candidate, const Partition::Splits& splits,
+                                  const Target& target) {
+  std::vector<std::uint64_t> ways{splits.groups, splits.inChannels, splits.kernel,
+                                  splits.outChannels, splits.rows};
+  ways.insert(ways.end(), splits.field.begin(), splits.field.end());
+  double tiles = 1;
+  for (std::size_t axis = 0; axis != ways.size(); ++axis) {
+    if (ways.size() != candidate.axisCount() ||
+        !isUsefulSplit(candidate, axis, ways[axis], target.ipu())) {
+      return problemError("splits", "do not fit the extents of this problem, or leave tiles idle");
+    }
+    candidate.split(axis, ways[axis]);
+    tiles *= static_cast<double>(ways[axis]);
+  }
+  if (tiles > target.ipu().tiles.real()) {
+    return problemError("splits", fmt::format("need {} tiles, but {} has {}; plan it anew", tiles,
+                                              target.name(), target.ipu().tiles.value()));
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> stepAsGiven(Candidate& candidate, const Partition& partition) {
+  for (const auto [axis, member, key] : kSerialAxes) {
+    const Count steps = partition.*member;
+    if (steps == 1) {
+      continue;
+    }
+    if (candidate.serialSteps != 1) {
+      return problemError(key, "must be 1, as only one extent can be taken in serial steps");
+    }
+    if (steps == 0 || steps > candidate.mostSteps(axis)) {
+      return problemError(key, fmt::format("must be from 1 to {}, the grains that a tile has",
+                                           candidate.mostSteps(axis).value()));
+    }
+    candidate.serialAxis = axis;
+    candidate.serialSteps = steps;
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 Candidate::Candidate(const PassProblem& passProblem, const Arrangement& arranged,
-                     const Method& chosen)
-    : problem(&passProblem), arrangement(&arranged), method(&chosen) {
+                     const Convolver& chosen)
+    : problem(&passProblem), arrangement(&arranged), convolver(&chosen) {
   for (std::size_t axis = 0; axis != axisCount(); ++axis) {
     split(axis, 1);
   }
@@ -50,11 +90,11 @@ Count Candidate::extent(std::size_t axis) const {
 Count Candidate::grain(std::size_t axis) const {
   switch (axis) {
   case Groups:
-    return method->groupGrain;
+    return convolver->variant.grains.groups;
   case InChannels:
-    return method->inGrain;
+    return convolver->variant.grains.inChannels;
   case OutChannels:
-    return method->outGrain;
+    return convolver->variant.grains.outChannels;
   default:
     return 1;
   }
@@ -68,25 +108,30 @@ Count Candidate::tiles() const {
   return product;
 }
 
-Block::Block(const Candidate& candidate)
-    : groups(candidate.sizes[Groups]), inChannels(candidate.sizes[InChannels]),
-      outChannels(candidate.sizes[OutChannels]), positions(candidate.sizes[BatchRows]),
-      outputWidth(positions) {
+Block::Block(const Candidate& candidate, const IpuTarget& target) {
+  PerAxis sizes = candidate.sizes;
   if (candidate.serialSteps != 1) {
-    Count& channels = candidate.serialAxis == InChannels ? inChannels : outChannels;
-    channels =
-        roundUp(ceilDiv(channels, candidate.serialSteps), candidate.grain(candidate.serialAxis));
+    Count& size = sizes[candidate.serialAxis];
+    size = roundUp(ceilDiv(size, candidate.serialSteps), candidate.grain(candidate.serialAxis));
   }
+  groups = sizes[Groups];
+  inChannels = sizes[InChannels];
+  outChannels = sizes[OutChannels];
+  outputWidth = positions = sizes[BatchRows];
+  dims = candidate.shape().dims.size();
+  grains = candidate.convolver->variant.grains;
+  type = candidate.problem->types.input;
+  ipu = &target;
   inputElements = groups * inChannels * positions;
   outputElements = groups * outChannels * positions;
-  const PerDim<Dim>& dims = candidate.shape().dims;
-  for (std::size_t d = 0; d != dims.size(); ++d) {
-    const Count outputs = candidate.sizes[FirstDim + d];
-    const Count taps = d == 0 ? candidate.sizes[KernelRows] : dims[d].kernel;
-    outputWidth = dims[d].positionsFor(outputs);
+  for (std::size_t d = 0; d != dims; ++d) {
+    const Dim& dim = candidate.shape().dims[d];
+    const Count outputs = sizes[FirstDim + d];
+    const Count taps = d == 0 ? sizes[KernelRows] : dim.kernel;
+    outputWidth = positionsAlong(dim, outputs);
     positions *= outputWidth;
-    outputStride *= min(outputs, dims[d].inputDilation);
-    inputElements *= dims[d].inputsFor(outputs, taps);
+    outputStride *= min(outputs, dim.inputDilation);
+    inputElements *= inputsAlong(dim, outputs, taps);
     outputElements *= outputs;
     kernelHeight *= kernelWidth;
     kernelWidth = taps;
@@ -95,31 +140,32 @@ Block::Block(const Candidate& candidate)
 
 Type partialsTypeOf(const Candidate& candidate) {
   const Types& types = candidate.problem->types;
-  return candidate.method->kind == MethodKind::OuterProduct ? types.output : types.partials;
+  return candidate.convolver->method.value->writesResultType ? types.output : types.partials;
 }
 
 Count tempBytes(const Candidate& candidate, const IpuTarget& ipu) {
   const Types& types = candidate.problem->types;
-  const Block block(candidate);
-  const Count operands = (block.inputElements + block.weightElements()) * sizeOf(types.input);
+  const Block block(candidate, ipu);
+  const Count input = block.inputElements * sizeOf(types.input);
+  const Count weights = block.weightElements() * sizeOf(types.input);
   const Count partials = block.outputElements * sizeOf(partialsTypeOf(candidate));
   const bool looped = candidate.serialSteps != 1;
   const Count runningSum = looped && candidate.serialAxis == InChannels ? partials : 0;
-  const Count keptInput =
-      looped && candidate.serialAxis == OutChannels ? block.inputElements * sizeOf(types.input) : 0;
-  const Count reducing = candidate.reductionDepth() == 1 ? 0 : keptInput + 2 * partials;
-  Count rearranged = candidate.arrangement->expandedElements;
+  const Count kept =
+      (candidate.slicesInput() ? 0 : input) + (candidate.slicesWeights() ? 0 : weights);
+  const Count reducing = candidate.reductionDepth() == 1 ? 0 : kept + 2 * partials;
+  Count rearranged = candidate.expandedElements();
   for (const Count elements : candidate.problem->transposedElements) {
     rearranged = max(rearranged, elements);
   }
-  return max(max(operands + partials + runningSum, reducing),
+  return max(max(input + weights + partials + runningSum, reducing),
              2 * spreadBytes(ipu, rearranged, types.input));
 }
 
 Partition partitionOf(const Candidate& candidate) {
   const PerAxis& splits = candidate.splits;
-  Partition partition{.vertex = candidate.method->kernel.vertex,
-                      .inChannelGrain = candidate.method->inGrain.value(),
+  Partition partition{.vertex = candidate.convolver->vertex,
+                      .inChannelGrain = candidate.grain(InChannels).value(),
                       .swapOperands = candidate.arrangement->swapped,
                       .expandedDims = candidate.arrangement->expandedDims,
                       .splits = {.groups = splits[Groups].value(),
@@ -130,58 +176,40 @@ Partition partitionOf(const Candidate& candidate) {
   for (std::size_t axis = FirstDim; axis != candidate.axisCount(); ++axis) {
     partition.splits.field.push_back(splits[axis].value());
   }
-  (candidate.serialAxis == InChannels ? partition.serialInChannels : partition.serialOutChannels) =
-      candidate.serialSteps.value();
+  for (const SerialAxis& serial : kSerialAxes) {
+    partition.*serial.steps =
+        serial.axis == candidate.serialAxis ? candidate.serialSteps.value() : 1;
+  }
+  partition.foldKernel = candidate.arrangement->folded;
   return partition;
 }
 
-Candidate candidateFor(const Partition& partition, const PassProblem& problem,
-                       const std::vector<Arrangement>& arrangements, const Toolkit& toolkit,
-                       const Target& target) {
-  const auto arrangement =
-      std::find_if(arrangements.begin(), arrangements.end(), [&](const Arrangement& each) {
-        return each.swapped == partition.swapOperands &&
-               each.expandedDims == partition.expandedDims;
-      });
-  if (arrangement == arrangements.end()) {
-    rejectProblem("expandedDims",
-                  "and 'swapOperands' do not describe an arrangement of this problem");
+std::variant<Candidate, Error> candidateFor(const Partition& partition, const PassProblem& problem,
+                                            const Toolkit& toolkit, const Target& target) {
+  const auto arrangement = std::ranges::find_if(problem.arrangements, [&](const Arrangement& each) {
+    return each.swapped == partition.swapOperands && each.folded == partition.foldKernel &&
+           each.expandedDims == partition.expandedDims;
+  });
+  if (arrangement == problem.arrangements.end()) {
+    return problemError("expandedDims", "with 'swapOperands' and 'foldKernel' does not describe an "
+                                        "arrangement of this problem");
   }
-  const auto method =
-      std::find_if(toolkit.methods.begin(), toolkit.methods.end(), [&](const Method& each) {
-        return each.kernel.vertex == partition.vertex && each.inGrain == partition.inChannelGrain &&
-               each.suits(arrangement->shape);
-      });
-  if (method == toolkit.methods.end()) {
-    rejectProblem("vertex", fmt::format("is {}, which {} cannot run for this problem; plan it anew",
-                                        inQuotes(partition.vertex), target.name()));
+  const auto convolver = std::ranges::find_if(toolkit.convolvers, [&](const Convolver& each) {
+    return each.isNamed(partition.vertex, partition.inChannelGrain) &&
+           each.suits(arrangement->shape);
+  });
+  if (convolver == toolkit.convolvers.end()) {
+    return problemError("vertex",
+                        fmt::format("is {}, which {} cannot run for this problem; plan it anew, or "
+                                    "load the plug-in that offers it",
+                                    inQuotes(partition.vertex), target.name()));
   }
-  Candidate candidate(problem, *arrangement, *method);
-  const Partition::Splits& splits = partition.splits;
-  std::vector<std::uint64_t> ways{splits.groups, splits.inChannels, splits.kernel,
-                                  splits.outChannels, splits.rows};
-  ways.insert(ways.end(), splits.field.begin(), splits.field.end());
-  double tiles = 1;
-  for (std::size_t axis = 0; axis != ways.size(); ++axis) {
-    if (ways.size() != candidate.axisCount() ||
-        !isUsefulSplit(candidate, axis, ways[axis], target.ipu())) {
-      rejectProblem("splits", "do not fit the extents of this problem, or leave tiles idle");
-    }
-    candidate.split(axis, ways[axis]);
-    tiles *= static_cast<double>(ways[axis]);
+  Candidate candidate(problem, *arrangement, *convolver);
+  if (const std::optional<Error> error = splitAsGiven(candidate, partition.splits, target)) {
+    return *error;
   }
-  if (tiles > target.ipu().tiles.real()) {
-    rejectProblem("splits", fmt::format("need {} tiles, but {} has {}; plan it anew", tiles,
-                                        target.name(), target.ipu().tiles.value()));
-  }
-  candidate.serialAxis = partition.serialInChannels == 1 ? OutChannels : InChannels;
-  candidate.serialSteps = std::max(partition.serialInChannels, partition.serialOutChannels);
-  if (std::min(partition.serialInChannels, partition.serialOutChannels) != 1 ||
-      candidate.serialSteps >
-          candidate.sizes[candidate.serialAxis] / candidate.grain(candidate.serialAxis)) {
-    rejectProblem("serialInChannels",
-                  "or 'serialOutChannels' must be 1, and the other from 1 to the "
-                  "grains of channels on a tile");
+  if (const std::optional<Error> error = stepAsGiven(candidate, partition)) {
+    return *error;
   }
   return candidate;
 }

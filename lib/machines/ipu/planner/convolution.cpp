@@ -1,6 +1,6 @@
 #include "machines/ipu/planner/convolution.hpp"
 
-#include "vcost/error.hpp"
+#include "machines/ipu/planner/arrangement.hpp"
 
 #include <fmt/core.h>
 
@@ -45,7 +45,7 @@ Dim dimOf(const Convolution& conv, std::size_t d) {
     rejectProblem("kernel", fmt::format("spans {} along dimension {}, but the padded field only {}",
                                         window.value(), d, padded.value()));
   }
-  dim.reach = dim.out = (padded - window) / dim.stride + 1;
+  dim.out = (padded - window) / dim.stride + 1;
   return dim;
 }
 
@@ -98,6 +98,12 @@ Shape backwardOf(Shape shape) {
   for (Dim& dim : shape.dims) {
     std::swap(dim.in, dim.out);
     std::swap(dim.stride, dim.inputDilation);
+    // Where the forward pass had one output, each weight makes a gradient of its own.
+    if (dim.in == 1 && dim.kernel != 1) {
+      shape.outChannels *= dim.out;
+      shape.inChannels *= dim.out == 1 ? dim.kernel : 1;
+      dim = {};
+    }
   }
   return shape;
 }
@@ -108,7 +114,6 @@ Shape updateOf(Shape shape) {
   for (Dim& dim : shape.dims) {
     std::swap(dim.kernel, dim.out);
     std::swap(dim.stride, dim.kernelDilation);
-    dim.reach = dim.out;
   }
   return shape;
 }
@@ -121,15 +126,75 @@ Count productAlong(const Shape& shape, Count Dim::* member) {
   return product;
 }
 
-Types typesOf(const Problem& problem, const Target& target) {
-  const Type input = problem.type;
+Count weightElementsOf(const Shape& shape) {
+  return shape.inChannels * shape.outChannels * productAlong(shape, &Dim::kernel);
+}
+
+/// What the vertices multiply, before any padding to their grains.
+Count executedMacsOf(const Shape& shape) {
+  Count macs = shape.rows * weightElementsOf(shape);
+  for (const Dim& dim : shape.dims) {
+    macs *= positionsAlong(dim, dim.out);
+  }
+  return macs;
+}
+
+Shape shapeFor(Pass pass, const Shape& forward) {
+  if (pass == Pass::Forward) {
+    return forward;
+  }
+  return pass == Pass::Backward ? backwardOf(forward) : updateOf(forward);
+}
+
+PassProblem passOf(Pass pass, const Shape& forward, Types types, const Problem& whole) {
+  const Count macs = macsOf(forward); // First, as it refuses what is too large to arrange.
+  const Shape shape = shapeFor(pass, forward);
+  PassProblem problem{.pass = pass,
+                      .arrangements = arrangementsOf(shape),
+                      .types = types,
+                      .macs = macs,
+                      .accumulates =
+                          pass == Pass::Forward ? whole.accumulate : pass == Pass::Update,
+                      .inputElements = inputElementsOf(shape)};
+  if (pass == Pass::Backward) {
+    problem.transposedElements = {weightElementsOf(forward)};
+  }
+  if (pass == Pass::Update) { // Both are padded as they are transposed.
+    problem.transposedElements = {inputElementsOf(forward), outputElementsOf(forward)};
+  } else if (whole.passes != std::vector{Pass::Forward}) {
+    problem.paddedElements = problem.inputElements + weightElementsOf(forward);
+  }
+  for (const Arrangement& arrangement : problem.arrangements) {
+    problem.macs = min(problem.macs, executedMacsOf(arrangement.shape));
+  }
+  return problem;
+}
+
+} // namespace
+
+Count inputElementsOf(const Shape& shape) {
+  return shape.rows * shape.inChannels * productAlong(shape, &Dim::in);
+}
+
+Count outputElementsOf(const Shape& shape) {
+  return shape.rows * shape.outChannels * productAlong(shape, &Dim::out);
+}
+
+Error problemError(std::string_view key, std::string_view problem) {
+  return {ErrorCode::BadInput, fmt::format("'{}' {}", key, problem), key};
+}
+
+void rejectProblem(std::string_view key, std::string_view problem) {
+  throw problemError(key, problem);
+}
+
+Types typesOf(Type input, std::optional<Type> partialsType, const Target& target) {
   if (!isFloating(input)) {
     rejectProblem("type",
                   fmt::format("is {}, but it must be half, float or quarter", spelling(input)));
   }
   const Type output = input == Type::Quarter ? Type::Half : input;
-  const Type partials =
-      problem.partialsType.value_or(input == Type::Quarter ? output : Type::Float);
+  const Type partials = partialsType.value_or(input == Type::Quarter ? output : Type::Float);
   if (partials != output && (input != Type::Half || partials != Type::Float)) {
     rejectProblem("partialsType",
                   fmt::format("is {}, but {} inputs take {} partials", spelling(partials),
@@ -143,25 +208,17 @@ Types typesOf(const Problem& problem, const Target& target) {
   return {input, partials, output};
 }
 
-} // namespace
-
-Count Shape::inputElements() const { return rows * inChannels * productAlong(*this, &Dim::in); }
-
-Count Shape::weightElements() const {
-  return inChannels * outChannels * productAlong(*this, &Dim::kernel);
-}
-
-Count Shape::outputElements() const { return rows * outChannels * productAlong(*this, &Dim::out); }
-
-void rejectProblem(std::string_view key, std::string_view problem) {
-  throw Error(ErrorCode::BadInput, fmt::format("'{}' {}", key, problem), key);
+std::string_view convUnitsKey(const Types& types) {
+  if (types.input == Type::Half) {
+    return types.partials == Type::Half ? "convUnitsHalfHalf" : "convUnitsHalfFloat";
+  }
+  return types.input == Type::Float ? "convUnitsFloatFloat" : "convUnitsQuarterHalf";
 }
 
 std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) {
   const Shape forward =
       std::visit([](const auto& operation) { return shapeOf(operation); }, problem.operation);
-  const Types types = typesOf(problem, target);
-  const Count macs = macsOf(forward);
+  const Types types = typesOf(problem.type, problem.partialsType, target);
   if (std::isnan(problem.memoryProportion) || problem.memoryProportion < 0 ||
       problem.memoryProportion > 1) {
     rejectProblem("memoryProportion",
@@ -175,18 +232,7 @@ std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) 
     if (std::count(problem.passes.begin(), problem.passes.end(), pass) != 1) {
       rejectProblem("passes", fmt::format("names {} twice", spelling(pass)));
     }
-    if (pass == Pass::Forward) {
-      passes.push_back({pass, forward, types, problem.accumulate, {}, macs});
-    } else if (pass == Pass::Backward) {
-      passes.push_back({pass, backwardOf(forward), types, false, {forward.weightElements()}, macs});
-    } else {
-      passes.push_back({pass,
-                        updateOf(forward),
-                        types,
-                        true,
-                        {forward.inputElements(), forward.outputElements()},
-                        macs});
-    }
+    passes.push_back(passOf(pass, forward, types, problem));
   }
   return passes;
 }

@@ -2,6 +2,8 @@
 
 // Every pass of every problem is one general convolution.
 
+#include "vcost/error.hpp"
+#include "vcost/method.hpp"
 #include "vcost/planner.hpp"
 
 #include <boost/container/static_vector.hpp>
@@ -10,43 +12,34 @@ namespace vcost::planner {
 
 inline constexpr std::size_t kMostDims = 3;
 
-template <typename T> using PerDim = boost::container::static_vector<T, kMostDims>;
+using Dim = Method::Dim;
+using Shape = Method::Shape;
 
-struct Dim {
-  Count in; ///< Stored elements: without padding or inserted zeros.
-  Count out;
-  Count kernel;
-  Count stride;
-  Count kernelDilation;
-  Count inputDilation;
-  /// The most outputs that one weight contributes to. A gradient is computed only where the forward
-  /// pass read, however much padding that takes.
-  Count reach{};
+/// Of `outputs` consecutive outputs, those that one weight contributes to. The vertices skip the
+/// rest, where it would meet an inserted zero, and it meets no stored input twice.
+[[nodiscard]] inline Count positionsAlong(const Dim& dim, Count outputs) {
+  return min(ceilDiv(outputs, dim.inputDilation), dim.in);
+}
 
-  /// Of `outputs` consecutive outputs, those that one weight contributes to. The vertices skip the
-  /// rest, where it would meet an inserted zero.
-  [[nodiscard]] Count positionsFor(Count outputs) const {
-    return min(ceilDiv(outputs, inputDilation), reach);
-  }
+/// The stored inputs that `outputs` consecutive outputs read through `taps` consecutive weights.
+[[nodiscard]] inline Count inputsAlong(const Dim& dim, Count outputs, Count taps) {
+  const Count span = (outputs - 1) * dim.stride + (taps - 1) * dim.kernelDilation + 1;
+  return min(min(dim.in, outputs * taps), ceilDiv(span, dim.inputDilation));
+}
 
-  /// The stored inputs that `outputs` consecutive outputs read through `taps` consecutive weights.
-  [[nodiscard]] Count inputsFor(Count outputs, Count taps) const {
-    const Count span = (outputs - 1) * stride + (taps - 1) * kernelDilation + 1;
-    return min(min(in, outputs * taps), ceilDiv(span, inputDilation));
-  }
-};
+[[nodiscard]] Count inputElementsOf(const Shape& shape);
+[[nodiscard]] Count outputElementsOf(const Shape& shape);
 
-/// Channels are those of one group.
-struct Shape {
-  Count groups;
-  Count rows;
-  Count inChannels;
-  Count outChannels;
-  PerDim<Dim> dims{};
-
-  [[nodiscard]] Count inputElements() const;
-  [[nodiscard]] Count weightElements() const;
-  [[nodiscard]] Count outputElements() const;
+/// A pass after its dimensions are folded, expanded and flattened, and its operands perhaps
+/// swapped. The input of `shape` streams through the vertex, and its weights stay put.
+struct Arrangement {
+  Shape shape;
+  std::vector<std::uint64_t> expandedDims{};
+  bool folded = false;
+  bool swapped = false;
+  /// What expanding the input writes, and what spreading the output among its zeros does.
+  Count expandedElements{};
+  Count scatteredElements{};
 };
 
 struct Types {
@@ -57,16 +50,28 @@ struct Types {
 
 struct PassProblem {
   Pass pass;
-  Shape shape;
+  std::vector<Arrangement> arrangements;
   Types types;
-  bool accumulates;
-  /// The operands are stored as the forward pass wants them, so the other passes transpose.
-  boost::container::static_vector<Count, 2> transposedElements;
-  /// The forward pass's multiply-accumulates, which the other passes have too.
+  /// The problem's multiply-accumulates, less any on padding that this pass can skip.
   Count macs;
+  bool accumulates = false;
+  Count inputElements{}; ///< As stored, before any expansion.
+  /// The operands are stored as the forward pass wants them, so the other passes transpose.
+  boost::container::static_vector<Count, 2> transposedElements{};
+  /// What is copied if the input channels are not whole grains. For inference it is nothing, as the
+  /// tensors can be stored padded; in training each pass would want them padded differently.
+  Count paddedElements{};
 };
 
+/// The error for a bad key of a problem or of a partition.
+[[nodiscard]] Error problemError(std::string_view key, std::string_view problem);
 [[noreturn]] void rejectProblem(std::string_view key, std::string_view problem);
+
+/// Throws BadInput unless the target can multiply these.
+[[nodiscard]] Types typesOf(Type input, std::optional<Type> partialsType, const Target& target);
+
+/// The target's key for the conv units that take these types.
+[[nodiscard]] std::string_view convUnitsKey(const Types& types);
 
 /// Checks the problem, and returns its passes in order.
 [[nodiscard]] std::vector<PassProblem> passesOf(const Problem& problem, const Target& target);

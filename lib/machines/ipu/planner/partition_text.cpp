@@ -36,7 +36,11 @@ std::string partitionText(const Partition& partition) {
   addSplit("out", {splits.outChannels});
   addSplit("serial in", {partition.serialInChannels});
   addSplit("serial out", {partition.serialOutChannels});
+  addSplit("serial rows", {partition.serialRows});
+  addSplit("serial field", {partition.serialField});
+  addSplit("serial groups", {partition.serialGroups});
   std::string text = parts.empty() ? "not split" : join(parts, ", ");
+  text += partition.foldKernel ? "; folded" : "";
   if (!partition.expandedDims.empty()) {
     text += "; expanded " + joinNumbers(partition.expandedDims, ",");
   }

@@ -63,4 +63,13 @@ Fidelity Plan::fidelity() const {
   return worst;
 }
 
+std::vector<Partition> Plan::partitions() const {
+  std::vector<Partition> all;
+  all.reserve(passes.size());
+  for (const PassPlan& pass : passes) {
+    all.push_back(pass.partition);
+  }
+  return all;
+}
+
 } // namespace vcost::planner

@@ -12,7 +12,8 @@ constexpr std::uint64_t kPlanFormatVersion = 1;
 
 Partition readPartition(Json json) {
   json.allowOnly({"vertex", "inChannelGrain", "swapOperands", "expandedDims", "splits",
-                  "serialInChannels", "serialOutChannels"});
+                  "serialInChannels", "serialOutChannels", "serialRows", "serialField",
+                  "serialGroups", "foldKernel"});
   const Json splits = json.at("splits");
   splits.allowOnly({"groups", "rows", "field", "kernel", "inChannels", "outChannels"});
   return {.vertex = std::string(json.at("vertex").string()),
@@ -26,7 +27,11 @@ Partition readPartition(Json json) {
                      .inChannels = splits.at("inChannels").count(),
                      .outChannels = splits.at("outChannels").count()},
           .serialInChannels = json.at("serialInChannels").count(),
-          .serialOutChannels = json.at("serialOutChannels").count()};
+          .serialOutChannels = json.at("serialOutChannels").count(),
+          .serialRows = json.countOr("serialRows", 1),
+          .serialField = json.countOr("serialField", 1),
+          .serialGroups = json.countOr("serialGroups", 1),
+          .foldKernel = json.find("foldKernel") && json.at("foldKernel").boolean()};
 }
 
 void writePartition(io::JsonWriter& json, const Partition& partition) {
@@ -41,7 +46,10 @@ void writePartition(io::JsonWriter& json, const Partition& partition) {
       .member("outChannels", splits.outChannels)
       .endObject();
   json.member("serialInChannels", partition.serialInChannels);
-  json.member("serialOutChannels", partition.serialOutChannels).endObject();
+  json.member("serialOutChannels", partition.serialOutChannels);
+  json.member("serialRows", partition.serialRows).member("serialField", partition.serialField);
+  json.member("serialGroups", partition.serialGroups).member("foldKernel", partition.foldKernel);
+  json.endObject();
 }
 
 void writePassPlans(io::JsonWriter& json, const std::vector<PassPlan>& passes) {

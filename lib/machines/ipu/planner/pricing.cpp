@@ -27,14 +27,16 @@ public:
     charge(label, graph::launchOverhead(*ipu_), graph::copyCycles(*ipu_, bytes, pattern));
   }
 
-  template <typename... Each> void run(Label label, Launch launch, const Each&... values) {
+  template <typename Runner, typename... Each>
+  void run(Label label, Launch launch, const Runner& kernel, const Each&... values) {
     if constexpr (Pricing == VertexPricing::AtPeak) {
       charge(label, graph::launchOverhead(*ipu_), launch.macs / launch.macsPerCycle);
     } else {
-      const Result result = launch.kernel->bound(values...);
+      const Result result = kernel.estimate(values...);
       charge(label, graph::launchOverhead(*ipu_),
              graph::durationOf(result, launch.copies, ipu_->workerContexts));
       price_.fidelity = std::max(price_.fidelity, result.fidelity);
+      price_.doubtful = price_.doubtful || result.doubtful;
     }
   }
 
@@ -76,14 +78,11 @@ public:
         graph::Copy{nameOf(label.name), {{firstTiles(tiles), bytes.value(), pattern}}});
   }
 
-  template <typename... Each> void run(Label label, Launch launch, const Each&... values) {
-    const Kernel& kernel = *launch.kernel;
-    Fields fields = kernel.fixed;
-    std::size_t next = 0;
-    (fields.emplace_back(kernel.varying[next++], values), ...);
-    program_->emplace_back(graph::ComputeSet{
-        nameOf(label.name),
-        {{kernel.vertex, std::move(fields), firstTiles(launch.tiles), launch.copies.value()}}});
+  template <typename Runner, typename... Each>
+  void run(Label label, Launch launch, const Runner& kernel, const Each&... values) {
+    program_->emplace_back(graph::ComputeSet{nameOf(label.name),
+                                             {{kernel.vertex, kernel.fields(values...),
+                                               firstTiles(launch.tiles), launch.copies.value()}}});
   }
 
   template <typename Body> void repeat(Count count, const Body& body) {
@@ -122,7 +121,9 @@ Count lowerBoundOf(const Candidate& candidate, const Toolkit& toolkit, const Ipu
 
 Count fixedCyclesOf(const Candidate& candidate, const Toolkit& toolkit, const IpuTarget& ipu) {
   PriceSink<VertexPricing::AtPeak> sink(ipu);
-  Scheduler(candidate, toolkit, ipu, sink).rearrangeOperands();
+  Scheduler scheduler(candidate, toolkit, ipu, sink);
+  scheduler.regroupOperands();
+  scheduler.expandInput();
   return sink.price().phases.total() + graph::exchangeOverhead(ipu) + graph::launchOverhead(ipu);
 }
 

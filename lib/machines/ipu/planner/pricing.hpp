@@ -7,6 +7,7 @@ namespace vcost::planner {
 struct Price {
   Phases phases;
   Fidelity fidelity = Fidelity::Detailed;
+  bool doubtful = false; ///< Whether any vertex has a warning.
 };
 
 /// What a candidate costs, with every vertex priced by its estimator.

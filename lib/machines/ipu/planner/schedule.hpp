@@ -6,7 +6,7 @@
 // A Sink has:
 //   exchange(Label, Traffic)
 //   copy(Label, tiles, bytes, CopyPattern)
-//   run(Label, Launch, values of the kernel's varying fields...)
+//   run(Label, Launch, a Kernel or a Convolver, what it makes its fields from...)
 //   repeat(count, body)
 
 #include "machines/ipu/planner/candidate.hpp"
@@ -27,9 +27,8 @@ struct Traffic {
 };
 
 struct Launch {
-  const Kernel* kernel;
   Count tiles;
-  /// Tile vertices run in turn. Worker vertices run side by side, and are never more than workers.
+  /// Tile vertices run in turn. Worker vertices run side by side.
   Count copies = 1;
   /// The multiply-accumulates of all the copies on a tile, and the most that it does in a cycle.
   Count macs = 0;
@@ -40,45 +39,76 @@ template <typename Sink> class Scheduler {
 public:
   Scheduler(const Candidate& candidate, const Toolkit& toolkit, const IpuTarget& ipu, Sink& sink)
       : candidate_(candidate), toolkit_(toolkit), ipu_(ipu), sink_(sink),
-        types_(candidate.problem->types), block_(candidate), tiles_(candidate.tiles()) {}
+        types_(candidate.problem->types), block_(candidate, ipu), tiles_(candidate.tiles()) {}
 
   void schedule() {
-    rearrangeOperands();
-    const Count steps = candidate_.serialSteps;
-    if (steps == 1) {
-      distribute(true, true);
+    regroupOperands();
+    if (candidate_.serialSteps == 1) {
+      supply(true);
       convolve();
       finishOutput();
-    } else if (candidate_.serialAxis == InChannels) {
-      sink_.repeat(steps, [&] {
-        distribute(true, true);
-        convolve();
-        sink_.run({"add to the running sums", &Phases::reduction}, {&toolkit_.addPartials, tiles_},
-                  block_.outputElements);
-      });
-      finishOutput();
     } else {
-      distribute(true, false);
-      sink_.repeat(steps, [&] {
-        distribute(false, true);
-        convolve();
-        finishOutput();
-      });
+      scheduleSteps();
     }
     gather("insert zeros", candidate_.arrangement->scatteredElements, types_.output);
   }
 
-  void rearrangeOperands() {
-    for (const Count elements : candidate_.problem->transposedElements) {
-      const Count bytes = spreadBytes(ipu_, elements, types_.input);
-      sink_.exchange({"regroup", &Phases::rearrangement}, {ipu_.tiles, bytes, bytes});
-      sink_.copy({"transpose", &Phases::rearrangement}, ipu_.tiles, bytes,
-                 graph::CopyPattern::Transpose);
+  /// Takes the operands from the layout in which they are stored to the one that the vertex reads.
+  void regroupOperands() {
+    const PassProblem& problem = *candidate_.problem;
+    for (const Count elements : problem.transposedElements) {
+      regroup("transpose", elements);
     }
-    gather("expand", candidate_.arrangement->expandedElements, types_.input);
+    if (problem.paddedElements != 0 &&
+        candidate_.extent(InChannels) % candidate_.grain(InChannels) != 0) {
+      regroup("pad the channels", problem.paddedElements);
+    } else if (candidate_.grain(Groups) != 1) {
+      regroup("interleave the groups", problem.inputElements);
+    }
   }
 
+  void expandInput() { gather("expand", candidate_.expandedElements(), types_.input); }
+
 private:
+  void scheduleSteps() {
+    const bool sumsOverSteps = candidate_.serialAxis == InChannels;
+    supply(false);
+    sink_.repeat(candidate_.serialSteps, [&] {
+      supply(true);
+      convolve();
+      if (sumsOverSteps) {
+        sink_.run({"add to the running sums", &Phases::reduction}, {tiles_}, toolkit_.addPartials,
+                  block_.outputElements);
+      } else {
+        finishOutput();
+      }
+    });
+    if (sumsOverSteps) {
+      finishOutput();
+    }
+  }
+
+  /// Brings to the tiles the operands that change with each step, or else those that do not.
+  void supply(bool changing) {
+    if (candidate_.expandsInSteps() == changing) {
+      expandInput();
+    }
+    const bool inputs = candidate_.slicesInput() == changing;
+    const bool weights = candidate_.slicesWeights() == changing;
+    if (inputs || weights) {
+      distribute(inputs, weights);
+    }
+  }
+
+  /// Moves single elements. Those that are a whole store each go as fast as short runs.
+  void regroup(std::string_view name, Count elements) {
+    const Count bytes = spreadBytes(ipu_, elements, types_.input);
+    const bool wholeStores = sizeOf(types_.input) >= ipu_.atomicStoreGranularity;
+    sink_.exchange({"regroup", &Phases::rearrangement}, {ipu_.tiles, bytes, bytes});
+    sink_.copy({name, &Phases::rearrangement}, ipu_.tiles, bytes,
+               wholeStores ? graph::CopyPattern::Gather : graph::CopyPattern::Transpose);
+  }
+
   void gather(std::string_view name, Count elements, Type type) {
     if (elements != 0) {
       sink_.copy({name, &Phases::rearrangement}, ipu_.tiles, spreadBytes(ipu_, elements, type),
@@ -108,38 +138,10 @@ private:
   }
 
   void convolve() {
-    const Method& method = *candidate_.method;
-    const Block& b = block_;
-    const Label label{"convolve", &Phases::compute};
-    Launch launch{&method.kernel, tiles_, 1, b.macs(), method.macsPerCycle};
-    switch (method.kind) {
-    case MethodKind::Amp1x1:
-      return sink_.run(label, launch, b.groups, b.inChannels / method.inGrain,
-                       b.outChannels / method.outGrain, b.positions);
-    case MethodKind::AmpNx1: {
-      // A kernel with one dimension can stand upright, where the units hold several of its rows.
-      // For quarter it always does, as PopLibs charges no weight loads along a row.
-      const bool upright = candidate_.shape().dims.size() == 1 || types_.input == Type::Quarter;
-      return sink_.run(label, launch, b.groups, b.inChannels / method.inGrain,
-                       b.outChannels / method.outGrain,
-                       upright ? b.kernelHeight * b.kernelWidth : b.kernelHeight,
-                       upright ? 1 : b.kernelWidth, b.positions, b.outputWidth, b.outputStride);
-    }
-    case MethodKind::Slic:
-      // One vertex for each set of convolutions, as PopLibs charges a loop over several only once.
-      launch.copies = b.groups / method.groupGrain * (b.inChannels / method.inGrain) *
-                      (b.outChannels / method.outGrain);
-      return sink_.run(label, launch, b.kernelHeight, b.kernelWidth, b.positions, b.outputWidth);
-    case MethodKind::HorizontalMac:
-      return sink_.run(label, launch, b.groups, b.inChannels, b.outChannels / method.outGrain,
-                       b.kernelHeight, b.kernelWidth, b.positions, b.outputWidth, b.outputStride);
-    case MethodKind::VerticalMac:
-      return sink_.run(label, launch, b.groups / method.groupGrain, b.inChannels, b.kernelHeight,
-                       b.kernelWidth, b.positions);
-    case MethodKind::OuterProduct:
-      launch.copies = min(b.positions, ipu_.workerContexts);
-      return sink_.run(label, launch, b.groups, b.outChannels, ceilDiv(b.positions, launch.copies));
-    }
+    const Convolver& convolver = *candidate_.convolver;
+    sink_.run({"convolve", &Phases::compute},
+              {tiles_, convolver.copies(block_), block_.macs(), convolver.variant.macsPerCycle},
+              convolver, block_);
   }
 
   /// The tiles that hold sums of the same outputs each finish a part of them. A deep reduction goes
@@ -159,9 +161,8 @@ private:
       sink_.exchange(
           {"exchange partial sums", &Phases::exchange},
           {tiles_, sent * tiles_ / ipu_.tiles, elements * fanIn * sizeOf(types_.partials)});
-      sink_.run({"reduce", &Phases::reduction},
-                {stages == 1 ? &toolkit_.reduceToOutput : &toolkit_.reduceToPartials, tiles_},
-                elements, fanIn);
+      sink_.run({"reduce", &Phases::reduction}, {tiles_},
+                stages == 1 ? toolkit_.reduceToOutput : toolkit_.reduceToPartials, elements, fanIn);
     }
     return elements;
   }
@@ -170,11 +171,17 @@ private:
     Count elements = block_.outputElements;
     if (candidate_.reductionDepth() != 1) {
       elements = reduce();
-    } else if (partialsTypeOf(candidate_) != types_.output) {
-      sink_.run({"cast", &Phases::reduction}, {&*toolkit_.cast, tiles_}, elements);
+    } else if (toolkit_.cast && partialsTypeOf(candidate_) != types_.output) {
+      sink_.run({"cast", &Phases::reduction}, {tiles_}, *toolkit_.cast, elements);
+    }
+    if (candidate_.problem->pass == Pass::Update) {
+      // The gradient is not computed on the tiles that hold the weights.
+      const Count bytes = elements * sizeOf(types_.output);
+      sink_.exchange({"bring gradient and weights together", &Phases::rearrangement},
+                     {tiles_, bytes * tiles_ / ipu_.tiles, bytes});
     }
     if (candidate_.problem->accumulates) {
-      sink_.run({"accumulate", &Phases::reduction}, {&toolkit_.addOutput, tiles_}, elements);
+      sink_.run({"accumulate", &Phases::reduction}, {tiles_}, toolkit_.addOutput, elements);
     }
   }
 

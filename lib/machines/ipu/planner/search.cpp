@@ -36,17 +36,17 @@ std::vector<SplitChoice> splitChoices(Candidate candidate, std::size_t axis, con
 /// Branch and bound over the splits, one axis after another.
 class Search {
 public:
-  Search(const Toolkit& toolkit, const IpuTarget& ipu, Count mostBytes,
-         const SearchOptions& options)
-      : toolkit_(&toolkit), ipu_(&ipu), mostBytes_(mostBytes), options_(options) {}
+  Search(const Toolkit& toolkit, const IpuTarget& ipu, Budget budget, const SearchOptions& options)
+      : toolkit_(&toolkit), ipu_(&ipu), mostBytes_(budget.bytes), options_(options),
+        threshold_(budget.cycles + 1) {}
 
   void explore(Candidate candidate) {
     const std::size_t axes = candidate.axisCount();
-    work_[axes] = 1 / candidate.method->macsPerCycle.real();
+    work_[axes] = 1 / candidate.convolver->variant.macsPerCycle.real();
     for (std::size_t d = 0; d != candidate.shape().dims.size(); ++d) {
       const Dim& dim = candidate.shape().dims[d];
       work_[axes] *= (d == 0 ? 1 : dim.kernel.real()) *
-                     std::min(1 / dim.inputDilation.real(), dim.reach.real() / dim.out.real());
+                     std::min(1 / dim.inputDilation.real(), dim.in.real() / dim.out.real());
     }
     for (std::size_t axis = axes; axis-- != 0;) {
       choices_[axis] = splitChoices(candidate, axis, *ipu_);
@@ -56,7 +56,7 @@ public:
     descend(candidate, 0, ipu_->tiles, 1);
   }
 
-  SearchResult take() && { return {std::move(best_), leastBytes_}; }
+  SearchResult take() && { return {std::move(best_), leastBytes_, isCramped_}; }
 
 private:
   /// `block` is the product of the sizes that are chosen so far.
@@ -101,8 +101,9 @@ private:
       rank(candidate);
       return;
     }
-    for (const Axis axis : {InChannels, OutChannels}) {
-      considerSerially(candidate, axis);
+    isCramped_ = true;
+    for (const SerialAxis& serial : kSerialAxes) {
+      considerSerially(candidate, serial.axis);
     }
   }
 
@@ -110,7 +111,7 @@ private:
   void considerSerially(Candidate candidate, Axis axis) {
     candidate.serialAxis = axis;
     Count tooFew = 1;
-    Count enough = candidate.serialSteps = candidate.sizes[axis] / candidate.grain(axis);
+    Count enough = candidate.serialSteps = candidate.mostSteps(axis);
     if (enough == 1 || !fits(candidate)) {
       return;
     }
@@ -157,20 +158,20 @@ private:
   double fixedCycles_ = 0;
 
   std::vector<Ranked> best_;
-  Count threshold_ = kNoLimit; ///< What a candidate must beat to be kept.
+  Count threshold_; ///< What a candidate must beat to be kept.
   Count leastBytes_ = kNoLimit;
+  bool isCramped_ = false;
 };
 
 } // namespace
 
-SearchResult search(const PassProblem& problem, const std::vector<Arrangement>& arrangements,
-                    const Toolkit& toolkit, const IpuTarget& ipu, Count mostBytes,
-                    const SearchOptions& options) {
-  Search state(toolkit, ipu, mostBytes, options);
-  for (const Method& method : toolkit.methods) {
-    for (const Arrangement& arrangement : arrangements) {
-      if (method.suits(arrangement.shape)) {
-        state.explore({problem, arrangement, method});
+SearchResult search(const PassProblem& problem, const Toolkit& toolkit, const IpuTarget& ipu,
+                    Budget budget, const SearchOptions& options) {
+  Search state(toolkit, ipu, budget, options);
+  for (const Convolver& convolver : toolkit.convolvers) {
+    for (const Arrangement& arrangement : problem.arrangements) {
+      if (convolver.suits(arrangement.shape)) {
+        state.explore({problem, arrangement, convolver});
       }
     }
   }

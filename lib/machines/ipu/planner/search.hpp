@@ -3,6 +3,7 @@
 #include "machines/ipu/planner/candidate.hpp"
 #include "machines/ipu/planner/pricing.hpp"
 
+#include <limits>
 #include <vector>
 
 namespace vcost::planner {
@@ -17,13 +18,19 @@ struct SearchResult {
   std::vector<Ranked> best;
   /// If there are none, the least memory that any candidate needs.
   Count leastBytes;
+  /// Whether memory ruled out a candidate that might have been the cheapest.
+  bool isCramped = false;
 };
 
-/// Finds the cheapest candidates whose temporaries take at most `mostBytes` of a tile. The results
-/// refer to the first three arguments.
-[[nodiscard]] SearchResult search(const PassProblem& problem,
-                                  const std::vector<Arrangement>& arrangements,
-                                  const Toolkit& toolkit, const IpuTarget& ipu, Count mostBytes,
+/// What a candidate may take.
+struct Budget {
+  Count bytes; ///< Of temporaries on a tile.
+  Count cycles = std::numeric_limits<std::uint64_t>::max() - 1;
+};
+
+/// Finds the cheapest candidates within the budget. The results refer to the first two arguments.
+[[nodiscard]] SearchResult search(const PassProblem& problem, const Toolkit& toolkit,
+                                  const IpuTarget& ipu, Budget budget,
                                   const SearchOptions& options);
 
 } // namespace vcost::planner

@@ -1,147 +1,77 @@
 #include "machines/ipu/planner/toolkit.hpp"
 
+#include "core/text.hpp"
+
+#include <boost/container/static_vector.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 namespace vcost::planner {
 namespace {
 
-/// Collects the methods that both the registry and the target's conv units have.
-class MethodFinder {
-public:
-  MethodFinder(const Registry& registry, const Target& target, Types types)
-      : registry_(&registry), target_(&target), ipu_(&target.ipu()), types_(types),
-        units_(ipu_->convUnits(types.input, types.partials)),
-        typePair_(fmt::format("{},{}", spelling(types.input), spelling(types.partials))) {}
-
-  std::vector<Method> find() && {
-    for (const Count units : {16, 8}) {
-      addAmp(units);
-    }
-    for (const Count stride : {1, 2}) {
-      addSlic(stride);
-    }
-    addMacs();
-    return std::move(methods_);
+/// Runs a method's own code. Whatever that throws becomes an Error that names the module.
+template <typename Call> auto blaming(const Declared<Method>& method, const Call& call) {
+  try {
+    return call();
+  } catch (const Error& error) {
+    throw error.within(methodContext(method.name, method.module));
+  } catch (const std::exception& failure) {
+    throw Error(ErrorCode::EstimatorFailed, printable(failure.what()))
+        .within(methodContext(method.name, method.module));
+  } catch (...) {
+    throw Error(ErrorCode::EstimatorFailed, "it threw something that is no exception")
+        .within(methodContext(method.name, method.module));
   }
+}
 
-private:
-  [[nodiscard]] Count peakOf(Count units) const {
-    return ipu_->macsPerTileCycle(types_.input, types_.partials) * units / units_;
+void checkVariant(const Method::Variant& variant, const VertexType& vertex) {
+  const auto [groups, inChannels, outChannels] = variant.grains;
+  if (groups == 0 || inChannels == 0 || outChannels == 0 || variant.macsPerCycle == 0) {
+    throw Error(
+        ErrorCode::BadDeclaration,
+        fmt::format("the grains and the macsPerCycle of {} must be at least 1", vertex.name()));
   }
-
-  [[nodiscard]] Kernel kernel(const std::string& name, std::vector<std::string> varying,
-                              Fields fixed = {}) const {
-    return {*registry_, *target_, name, std::move(varying), std::move(fixed)};
+  if (vertex.runsOn() == RunsOn::Device) {
+    throw Error(ErrorCode::BadDeclaration,
+                fmt::format("{} runs on a whole device, not on a tile", vertex.name()));
   }
+}
 
-  void addAmp(Count units) {
-    const Count inputsPerLoad = 8 / sizeOf(types_.input);
-    const std::string arguments =
-        fmt::format("<{},true,false,{},{},false>", typePair_, units.value(), inputsPerLoad.value());
-    if (units > units_ || !registry_->contains("poplin::ConvPartial1x1Out" + arguments)) {
-      return;
+void checkDistinct(const std::vector<Convolver>& all) {
+  const Convolver& added = all.back();
+  for (const Convolver& earlier : all) {
+    if (&earlier != &added && earlier.isNamed(added.vertex, added.variant.grains.inChannels)) {
+      throw Error(ErrorCode::BadDeclaration,
+                  fmt::format("{} is offered twice with the same grain of input channels, first by "
+                              "module {}",
+                              added.vertex, inQuotes(earlier.method.module)));
     }
-    const Count weightsPerUnit = ipu_->convUnitMaxPipelineDepth * inputsPerLoad;
-    // Deeper units hold more weights than the vertices' fixed pace per position allows for.
-    const Count rate = peakOf(units) * ceilDiv(ipu_->convUnitMaxPipelineDepth, 4);
-    methods_.push_back(
-        {.kind = MethodKind::Amp1x1,
-         .kernel = kernel("poplin::ConvPartial1x1Out" + arguments,
-                          {"numConvGroups", "numInGroups", "numOutGroups", "outputPositions"},
-                          {{"outChansPerGroup", units}}),
-         .macsPerCycle = rate,
-         .inGrain = weightsPerUnit,
-         .outGrain = units});
-    for (const Count height : {1, 2, 4}) {
-      const Count channels = weightsPerUnit / height;
-      if (weightsPerUnit % height != 0 || channels % inputsPerLoad != 0) {
-        continue;
+  }
+}
+
+std::vector<Convolver> convolversFor(const Registry& registry, const Target& target, Types types) {
+  const Count units = target.ipu().convUnits(types.input, types.partials);
+  std::vector<Convolver> all;
+  for (const Declared<Method>& method : declaredIn(registry, kPlannerMethods)) {
+    blaming(method, [&] {
+      for (Method::Variant& variant : method.value->variants(target, types.input, types.partials)) {
+        const std::string name = VertexName{method.value->family, variant.arguments}.text();
+        if (variant.convUnits <= units && (!variant.optional || registry.contains(name))) {
+          checkVariant(variant, registry.resolve(name));
+          all.emplace_back(registry, target, name, method, std::move(variant));
+          checkDistinct(all);
+        }
       }
-      methods_.push_back(
-          {.kind = MethodKind::AmpNx1,
-           .kernel = kernel("poplin::ConvPartialnx1" + arguments,
-                            {"numConvGroups", "numInGroups", "numOutGroups", "kernelHeight",
-                             "kernelWidth", "outputPositions", "outputWidth", "outputStride"},
-                            {{"outChansPerGroup", units},
-                             {"inChansPerGroup", channels},
-                             {"ampKernelHeight", height}}),
-           .macsPerCycle = rate,
-           .inGrain = channels,
-           .outGrain = units});
-    }
+    });
   }
-
-  /// PopLibs undercharges more than four convolutions side by side, so those are never chosen.
-  void addSlic(Count stride) {
-    constexpr Count kUnitsPerChain = 4;
-    const Count chains = units_ >= 16 && types_.partials == Type::Half ? 4 : 2;
-    const Count lanes = 8 / sizeOf(types_.input);
-    const std::string name = fmt::format("poplin::ConvPartial1xNSLIC<{},{},true,4,{},{},false>",
-                                         typePair_, stride.value(), chains.value(), lanes.value());
-    if (chains * kUnitsPerChain > units_ || !registry_->contains(name)) {
-      return;
-    }
-    for (const Count groups : {4, 2, 1}) {
-      methods_.push_back(
-          {.kind = MethodKind::Slic,
-           .kernel = kernel(name, {"kernelHeight", "kernelWidth", "outputPositions", "outputWidth"},
-                            {{"numConvGroups", 1}, {"inChansPerGroup", lanes / groups}}),
-           .macsPerCycle = ceilDiv(peakOf(units_), groups),
-           .groupGrain = groups,
-           .inGrain = lanes / groups,
-           .outGrain = lanes / groups,
-           .slicStride = stride});
-    }
-  }
-
-  void addMacs() {
-    if (types_.input == Type::Quarter) {
-      return;
-    }
-    const Count lanes = ipu_->vectorWidth(types_.input);
-    // At most two vectors are multiplied in a cycle, and the kernels assume 64-bit ones at least.
-    const Count rate = 2 * max(lanes, 8 / sizeOf(types_.input));
-    const Count outputs = types_.partials == Type::Half ? 2 : 1;
-    methods_.push_back(
-        {.kind = MethodKind::HorizontalMac,
-         .kernel = kernel(fmt::format("poplin::ConvPartialHorizontalMac<{},true>", typePair_),
-                          {"numConvGroups", "inChansPerGroup", "numOutGroups", "kernelHeight",
-                           "kernelWidth", "outputPositions", "outputWidth", "outputStride"},
-                          {{"numInGroups", 1}, {"outChansPerGroup", outputs}}),
-         .macsPerCycle = rate,
-         .inGrain = 4 / sizeOf(types_.input),
-         .outGrain = outputs});
-    if (types_.input == Type::Half) {
-      for (const Count groups : {4, 8, 16}) {
-        methods_.push_back(
-            {.kind = MethodKind::VerticalMac,
-             .kernel = kernel(fmt::format("poplin::ConvPartialVerticalMac<{},true,{}>", typePair_,
-                                          groups.value()),
-                              {"numConvGroups", "numInGroups", "kernelHeight", "kernelWidth",
-                               "outputPositions"}),
-             .macsPerCycle = rate,
-             .groupGrain = groups});
-      }
-    }
-    methods_.push_back(
-        {.kind = MethodKind::OuterProduct,
-         .kernel = kernel(fmt::format("poplin::OuterProduct<{}>", spelling(types_.input)),
-                          {"out", "chansPerGroup", "in"}),
-         .macsPerCycle = rate,
-         .outGrain = lanes});
-  }
-
-  const Registry* registry_;
-  const Target* target_;
-  const IpuTarget* ipu_;
-  Types types_;
-  Count units_;
-  std::string typePair_;
-  std::vector<Method> methods_;
-};
+  std::stable_sort(all.begin(), all.end(), [](const Convolver& a, const Convolver& b) {
+    return a.variant.macsPerCycle > b.variant.macsPerCycle;
+  });
+  return all;
+}
 
 Kernel reduceKernel(const Registry& registry, const Target& target, Type partials, Type result) {
   return {registry,
@@ -164,30 +94,46 @@ Kernel::Kernel(const Registry& registry, const Target& target, std::string_view 
     : vertex(registry.resolve(name).name()), varying(std::move(varyingFields)),
       fixed(std::move(fixedFields)), bound(registry.bind(name, target, varying, fixed)) {}
 
-bool Method::suits(const Shape& shape) const {
-  const bool isMatrix = shape.dims.empty();
-  switch (kind) {
-  case MethodKind::Amp1x1:
-    return isMatrix;
-  case MethodKind::AmpNx1:
-    return !isMatrix;
-  case MethodKind::Slic:
-    return !isMatrix && shape.dims.back().stride == slicStride &&
-           shape.dims.back().kernelDilation == 1 &&
-           std::all_of(shape.dims.begin(), shape.dims.end(),
-                       [](const Dim& dim) { return dim.inputDilation == 1; });
-  case MethodKind::VerticalMac:
-    return !isMatrix && shape.groups > 1 && shape.outChannels == 1;
-  case MethodKind::OuterProduct:
-    return isMatrix && shape.inChannels == 1;
-  case MethodKind::HorizontalMac:
-    break;
-  }
-  return true;
+Convolver::Convolver(const Registry& registry, const Target& target, std::string_view name,
+                     Declared<Method> source, Method::Variant chosen)
+    : Kernel(registry, target, name, blockFieldNames(*source.value), source.value->fixedFields),
+      method(std::move(source)), variant(std::move(chosen)) {}
+
+bool Convolver::suits(const Shape& shape) const {
+  const auto& declared = method.value->suits;
+  return declared ? blaming(method, [&] { return declared(shape); }) : shape.dims.empty();
+}
+
+Count Convolver::copies(const Method::Block& block) const {
+  const auto& declared = method.value->copies;
+  return declared ? blaming(method, [&] { return declared(block); }) : 1;
+}
+
+Result Convolver::estimate(const Method::Block& block) const {
+  return blaming(method, [&] {
+    boost::container::static_vector<Value, detail::kMaxFields> values;
+    boost::container::static_vector<ValueView, detail::kMaxFields> views;
+    for (const Method::BlockField& field : method.value->fields) {
+      views.push_back(values.emplace_back(field.value(block)).view());
+    }
+    return bound.apply({views.data(), views.size()});
+  });
+}
+
+Fields Convolver::fields(const Method::Block& block) const {
+  return blaming(method, [&] {
+    Fields all = fixed;
+    for (const Method::BlockField& field : method.value->fields) {
+      all.emplace_back(field.name, field.value(block));
+    }
+    return all;
+  });
 }
 
 Toolkit::Toolkit(const Registry& registry, const Target& target, Types types)
-    : methods(MethodFinder(registry, target, types).find()),
+    : convolvers(convolversFor(registry, target, types)),
+      peakMacs(max(target.ipu().macsPerTileCycle(types.input, types.partials),
+                   convolvers.empty() ? 0 : convolvers.front().variant.macsPerCycle)),
       reduceToPartials(reduceKernel(registry, target, types.partials, types.partials)),
       reduceToOutput(reduceKernel(registry, target, types.partials, types.output)),
       addPartials(addKernel(registry, target, types.partials)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/methods.hpp"
 #include "machines/ipu/planner/convolution.hpp"
 
 #include <optional>
@@ -13,40 +14,49 @@ struct Kernel {
   Kernel(const Registry& registry, const Target& target, std::string_view name,
          std::vector<std::string> varyingFields, Fields fixedFields = {});
 
+  template <typename... Each> [[nodiscard]] Result estimate(const Each&... values) const {
+    return bound(values...);
+  }
+
+  template <typename... Each> [[nodiscard]] Fields fields(const Each&... values) const {
+    Fields all = fixed;
+    std::size_t next = 0;
+    (all.emplace_back(varying[next++], values), ...);
+    return all;
+  }
+
   std::string vertex;
   std::vector<std::string> varying;
   Fields fixed;
   BoundEstimator bound;
 };
 
-enum class MethodKind : std::uint8_t {
-  Amp1x1,
-  AmpNx1,
-  Slic,
-  HorizontalMac,
-  VerticalMac,
-  OuterProduct
-};
+/// One variant of a declared method, ready to price blocks.
+struct Convolver : Kernel {
+  Convolver(const Registry& registry, const Target& target, std::string_view name,
+            Declared<Method> source, Method::Variant chosen);
 
-/// A vertex that forms partial sums, and the multiples in which it takes its work.
-struct Method {
-  MethodKind kind;
-  Kernel kernel;
-  /// The most that its units can do on one tile.
-  Count macsPerCycle;
-  Count groupGrain = 1;
-  Count inGrain = 1;
-  Count outGrain = 1;
-  Count slicStride = 1;
-
+  /// A partition names its convolver by these two.
+  [[nodiscard]] bool isNamed(std::string_view name, Count inChannelGrain) const {
+    return vertex == name && variant.grains.inChannels == inChannelGrain;
+  }
   [[nodiscard]] bool suits(const Shape& shape) const;
+  [[nodiscard]] Count copies(const Method::Block& block) const;
+  [[nodiscard]] Result estimate(const Method::Block& block) const;
+  [[nodiscard]] Fields fields(const Method::Block& block) const;
+
+  Declared<Method> method;
+  Method::Variant variant;
 };
 
-/// The vertices that a target can run for some types, the fastest methods first.
+/// The vertices that a target can run for some types.
 struct Toolkit {
   Toolkit(const Registry& registry, const Target& target, Types types);
 
-  std::vector<Method> methods;
+  /// Those with the highest peak first, so that the search soon has a plan to beat.
+  std::vector<Convolver> convolvers;
+  /// Multiply-accumulates in a cycle of one tile: of its conv units, or of a faster method.
+  Count peakMacs;
   Kernel reduceToPartials;
   Kernel reduceToOutput;
   Kernel addPartials;

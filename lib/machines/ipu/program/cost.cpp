@@ -1,10 +1,15 @@
+#include "core/answer.hpp"
+#include "core/text.hpp"
 #include "machines/ipu/program/step_cycles.hpp"
 #include "machines/ipu/program/tile_load.hpp"
 #include "machines/ipu/program/walk.hpp"
 #include "vcost/graph.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 namespace vcost::graph {
@@ -109,11 +114,13 @@ private:
     results.reserve(set.vertices.size());
     for (const PlacedVertex& placed : set.vertices) {
       checkTiles(placed.tiles, *ipu_);
-      const Result& result =
-          results.emplace_back(registry_->estimate(placed.vertex, placed.fields, *target_));
+      const Result& result = results.emplace_back(estimateOf(placed, *registry_, *target_));
       cost_.flops =
           (cost_.flops + runs_ * placed.tiles.count * placed.copies * result.flops).value();
       cost_.cyclesByFidelity.try_emplace(result.fidelity);
+      if (result.doubtful || result.fidelity == Fidelity::Placeholder) {
+        warnAbout(placed);
+      }
     }
     StepCost& step = begin(set.name, StepKind::Compute, launchOverhead(*ipu_));
     TileLoad load;
@@ -125,6 +132,31 @@ private:
                [&] { return load.cycles(ipu_->workerContexts); });
     charge(Fidelity::Fitted, step.overhead);
     chargeCriticalTile(set, results, step);
+  }
+
+  [[nodiscard]] VertexCost identify(const PlacedVertex& placed) const {
+    if (placed.stated) {
+      return {placed.vertex.empty() ? "(no name)" : printable(placed.vertex), "stated"};
+    }
+    const VertexType type = registry_->resolve(placed.vertex);
+    return {type.name(), type.module()};
+  }
+
+  void warnAbout(const PlacedVertex& placed) {
+    std::vector<std::string> reasons;
+    if (!placed.stated) {
+      reasons = answer(registry_->resolve(placed.vertex), placed.fields, *target_).warnings;
+    }
+    if (reasons.empty()) {
+      reasons.emplace_back("its figure is marked as doubtful");
+    }
+    const std::string name = identify(placed).vertex;
+    for (const std::string& reason : reasons) {
+      if (const auto [warning, isNew] = warned_.insert(fmt::format("{}: {}", name, reason));
+          isNew) {
+        cost_.warnings.push_back(*warning);
+      }
+    }
   }
 
   /// The worker vertices share the workers' time in proportion to their lengths.
@@ -154,9 +186,9 @@ private:
         workerTime -= share;
         workerWork -= work;
       }
-      const VertexType type = registry_->resolve(set.vertices[i].vertex);
-      byVertex_.try_emplace(type.name(), VertexCost{type.name(), type.module()})
-          .first->second.cycles += charge(results[i].fidelity, share);
+      const VertexCost vertex = identify(set.vertices[i]);
+      byVertex_.try_emplace({vertex.vertex, vertex.module}, vertex).first->second.cycles +=
+          charge(results[i].fidelity, share);
     }
   }
 
@@ -165,7 +197,8 @@ private:
   const IpuTarget* ipu_;
   Count runs_;
   ProgramCost cost_;
-  std::map<std::string, VertexCost> byVertex_;
+  std::map<std::pair<std::string, std::string>, VertexCost> byVertex_;
+  std::set<std::string> warned_;
 };
 
 } // namespace

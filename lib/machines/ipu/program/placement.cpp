@@ -138,7 +138,7 @@ Placement::Placement(const Program& program, const Registry& registry, const Tar
       return;
     }
     for (const PlacedVertex& placed : set->vertices) {
-      const Result estimate = registry.estimate(placed.vertex, placed.fields, target);
+      const Result estimate = estimateOf(placed, registry, target);
       for (Count i = 0; i != Count(placed.tiles.count) * placed.copies; i += 1) {
         state_->create(index, estimate, placed.tiles.first + i.value() / placed.copies);
       }

@@ -1,6 +1,7 @@
 #include "machines/ipu/program/program_json.hpp"
 
 #include "core/text.hpp"
+#include "io/enumerator.hpp"
 #include "io/field_reader.hpp"
 #include "io/json_writer.hpp"
 #include "io/target_file.hpp"
@@ -87,8 +88,25 @@ private:
     return {range.countOr("first", 0), range.at("count").count()};
   }
 
+  [[nodiscard]] PlacedVertex statedVertex(Json json) const {
+    json.allowOnly(
+        {"cycles", "flops", "runsOn", "fidelity", "vertex", "tile", "tiles", "copies", "note"});
+    Result stated{.cycles = json.at("cycles").count(), .flops = json.countOr("flops", 0)};
+    if (const auto runsOn = json.find("runsOn")) {
+      stated.runsOn = io::readEnumerator(*runsOn, RunsOn::Worker);
+    }
+    if (const auto fidelity = json.find("fidelity")) {
+      stated.fidelity = io::readEnumerator(*fidelity, Fidelity::Placeholder);
+    }
+    const std::string label(json.find("vertex") ? json.at("vertex").string() : "");
+    return {label, {}, tiles(json), json.countOr("copies", 1), stated};
+  }
+
   [[nodiscard]] PlacedVertex vertex(Json json) const {
-    json.allowOnly({"vertex", "fields", "layouts", "tile", "tiles", "copies", "note"});
+    if (json.find("cycles")) {
+      return statedVertex(json);
+    }
+    json.allowOnly({"vertex", "fields", "layouts", "cycles", "tile", "tiles", "copies", "note"});
     PlacedVertex placed{
         std::string(json.at("vertex").string()), {}, tiles(json), json.countOr("copies", 1)};
     io::readFields(json.find("fields"), json.find("layouts"), placed.fields);
@@ -151,10 +169,14 @@ private:
   }
 
   void write(const PlacedVertex& placed) {
-    json_->member("vertex", placed.vertex)
-        .member("copies", placed.copies)
-        .key("fields")
-        .beginObject();
+    json_->member("vertex", placed.vertex).member("copies", placed.copies);
+    if (const std::optional<Result>& stated = placed.stated) {
+      json_->member("cycles", stated->cycles).member("flops", stated->flops);
+      json_->member("runsOn", spelling(stated->runsOn))
+          .member("fidelity", spelling(stated->fidelity));
+      return;
+    }
+    json_->key("fields").beginObject();
     for (const Field& field : placed.fields) {
       json_->member(field.name(), field.view());
     }

@@ -65,6 +65,19 @@ void checkTiles(Tiles tiles, const IpuTarget& ipu) {
   }
 }
 
+Result estimateOf(const PlacedVertex& placed, const Registry& registry, const Target& target) {
+  if (!placed.stated) {
+    return registry.estimate(placed.vertex, placed.fields, target);
+  }
+  if (!placed.fields.empty()) {
+    throw Error(ErrorCode::BadInput, "a vertex that states its cycles takes no 'fields'", "fields");
+  }
+  if (placed.stated->runsOn == RunsOn::Device) {
+    throw Error(ErrorCode::BadInput, "'runsOn' must be tile or worker", "runsOn");
+  }
+  return *placed.stated;
+}
+
 Count vertexCount(const Program& program) {
   Count count;
   forEachStep(program, [&](const Step& step, Count /*runs*/) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "vcost/program.hpp"
-#include "vcost/target.hpp"
+#include "vcost/registry.hpp"
 
 #include <functional>
 
@@ -12,6 +12,10 @@ void forEachStep(const Program& program, const std::function<void(const Step&, C
 
 /// Throws BadInput unless the target has these tiles.
 void checkTiles(Tiles tiles, const IpuTarget& ipu);
+
+/// What one copy costs: as it states, or else as its estimator says.
+[[nodiscard]] Result estimateOf(const PlacedVertex& placed, const Registry& registry,
+                                const Target& target);
 
 /// Each copy on each tile counts, but a repeat does not multiply them.
 [[nodiscard]] Count vertexCount(const Program& program);

@@ -1,5 +1,6 @@
 #include "commands/sweep.hpp"
 
+#include "commands/idle_keys.hpp"
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "io/query.hpp"
@@ -7,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace vcost::commands {
 namespace {
@@ -26,6 +28,37 @@ Fields fieldsAt(const VertexType& vertex, const SweepRequest& request,
     io::setLayouts(fields, layouts.name(), layouts.view().layouts());
   }
   return fields;
+}
+
+/// Whether the time at each point is that at the start of `axis`.
+bool isFlatAlong(const Sweep& sweep, std::size_t axis) {
+  constexpr std::size_t kSeconds = 2;
+  // At another clock, the same time is rounded differently.
+  const double rounding = sweep.axes[axis].name() == "clockHz" ? 1e-3 : 0;
+  std::size_t stride = 1;
+  for (std::size_t later = axis + 1; later != sweep.axes.size(); ++later) {
+    stride *= sweep.axes[later].size();
+  }
+  const auto secondsAt = [&](std::size_t point) {
+    return std::get<double>(sweep.points[point].cells[kSeconds]);
+  };
+  for (std::size_t point = 0; point != sweep.points.size(); ++point) {
+    const double first = secondsAt(point - point / stride % sweep.axes[axis].size() * stride);
+    if (std::abs(secondsAt(point) - first) > rounding * first) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The axes of a sweep are its targets, then their keys, then the fields.
+void warnOfIdleAxes(Sweep& sweep, const Grid& grid) {
+  std::size_t axis = grid.targets.size() == 1 ? 0 : 1;
+  for (const Axis& key : grid.settings) {
+    if (key.size() != 1 && isFlatAlong(sweep, axis++)) {
+      sweep.warnings.push_back(idleKeyWarning(key.name(), grid.targets.front()));
+    }
+  }
 }
 
 } // namespace
@@ -75,6 +108,7 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
                  found.warnings};
   };
   request.grid.walk(estimate, sweep);
+  warnOfIdleAxes(sweep, request.grid);
   sweep.remark = fmt::format("fidelity {}", spelling(worst));
   return sweep;
 }

@@ -58,6 +58,13 @@ TEST_CASE("Each point of a sweep is the estimate at its coordinates", "[commands
         builtins().estimate("NonLinearity2D<half,SWISH>", {{"data", {8}}}, ipu2()).cycles);
 }
 
+TEST_CASE("A sweep names the key along which the time never changes", "[commands]") {
+  const commands::Sweep sweep = sweepOf(
+      {"data=100:300:100"}, {"clockHz=1e9,2e9", "convUnitsHalfHalf=8,16,32", "workerContexts=4,8"});
+  REQUIRE(sweep.warnings.size() == 1);
+  CHECK(sweep.warnings[0].starts_with("target key 'convUnitsHalfHalf' has no effect"));
+}
+
 TEST_CASE("A bad sweep says why", "[commands]") {
   const auto [range, cause] =
       GENERATE(table<std::string, std::string>({{"data=9:1", "below its start"},

@@ -1,5 +1,5 @@
 # A module sees only the public API and the loop shapes in common/.
-foreach(module popops popnn poplin poprand gpu systolic)
+foreach(module popops popnn poplin poprand popsparse popfloat gpu systolic)
   vcost_library(${module} FOLDERS ${module} LINK vcost::core)
   target_include_directories(vcost_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   list(APPEND modules vcost::${module})

@@ -1,10 +1,12 @@
 #include "vcost/builtin.hpp"
 
 #include "vcost/modules/gpu.hpp"
+#include "vcost/modules/popfloat.hpp"
 #include "vcost/modules/poplin.hpp"
 #include "vcost/modules/popnn.hpp"
 #include "vcost/modules/popops.hpp"
 #include "vcost/modules/poprand.hpp"
+#include "vcost/modules/popsparse.hpp"
 #include "vcost/modules/systolic.hpp"
 
 namespace vcost {
@@ -15,6 +17,8 @@ Registry builtinRegistry(const xla::Profiles& profiles) {
   popnn::addEstimators(registry);
   poplin::addEstimators(registry);
   poprand::addEstimators(registry);
+  popsparse::addEstimators(registry);
+  popfloat::addEstimators(registry);
   systolic::addEstimators(registry);
   gpu::addEstimators(registry);
   xla::addEstimators(registry, profiles);

@@ -30,7 +30,7 @@ bool hasMatrixUnits(std::string_view architecture) {
 
 /// The name under which a target keeps the rate of a type: its formats and both signs share one.
 std::string rateName(ElementType type) {
-  std::string name(spelling(type));
+  const std::string name(spelling(type));
   if (isFloating(type)) {
     return name.substr(0, name.find('e'));
   }

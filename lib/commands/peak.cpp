@@ -107,7 +107,7 @@ std::optional<std::string> peakWarning(const VertexType& vertex, const Result& r
     return std::nullopt;
   }
   return fmt::format(
-      "the figure is {:.0f}% of the {} peak for {}, so the estimator does not describe this target",
+      "the figure is {:.0f}% of the {} peak for {}, so it counts too few cycles or too many flops",
       100 * share, peak->owner, peak->type);
 }
 

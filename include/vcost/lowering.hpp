@@ -146,6 +146,9 @@ struct Reduce {
   Type type = Type::Half;
   Count results = 0;
   Count length = 0;
+  /// The input's extents from the innermost outwards, a reduced one and a kept one in turn. If it
+  /// is empty, each result's elements lie side by side.
+  Shape layout{};
 };
 
 /// For each position and channel, one value from `window` elements.
@@ -163,9 +166,13 @@ struct Pool {
 
 /// Slices that are read or written at indices known only as the network runs.
 struct Gather {
+  enum class Access : std::uint8_t { Read, Write, Add };
+
   Type type = Type::Half;
   Count slices = 0;
   Count sliceElements = 1;
+  Count tableSlices = 0; ///< Those that the indices choose from; zero if unknown.
+  Access access = Access::Read;
 };
 
 /// Data that changes place, and for a pattern other than Contiguous also its order.
@@ -174,7 +181,16 @@ struct Move {
   graph::CopyPattern pattern = graph::CopyPattern::Contiguous;
 };
 
-/// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on a GPU.
+/// An exchange between devices that each run the same steps.
+struct Collective {
+  enum class Kind : std::uint8_t { AllReduce, AllGather, ReduceScatter, AllToAll };
+
+  Kind kind = Kind::AllReduce;
+  Count bytes = 0; ///< Of the whole buffer.
+  Count devices = 2;
+};
+
+/// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on any other machine.
 struct Vertex {
   std::string name;
   Fields fields{};
@@ -191,7 +207,7 @@ struct Repeat;
 
 /// A later release may add kinds of work.
 using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View, Attention,
-                          Rows, Repeat>;
+                          Rows, Collective, Repeat>;
 
 /// Work that is done `count` times with the same weights, as in the time steps of a recurrent
 /// layer.

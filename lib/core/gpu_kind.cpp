@@ -82,6 +82,12 @@ MachineKind gpuKind() {
                            "Peak of the FPUs in f64; by default, that of the architecture")
                      .between(1e6, 1e19)
                      .optional());
+  keys.push_back(
+      TargetKey(
+          Real, "sustainedShare",
+          "Of its matrix kernels' speed, what it keeps through a whole network; 1 if left out")
+          .between(0.05, 1)
+          .optional());
   keys.push_back(linkKey());
   keys.push_back(TargetKey(Whole, "linkDevices", "Most devices that the link joins; 8 if left out")
                      .between(1, 1 << 20)

@@ -40,6 +40,7 @@ constexpr auto kIpuKeys = std::to_array<BuiltinKey<IpuTarget>>({
      &IpuTarget::exchangeBytesPerCycle},
     {"tilesPerSharedExchangeBus", "Neighbours that can hear one broadcast at their joint rate",
      Whole, 1, 64, 2, &IpuTarget::tilesPerSharedExchangeBus},
+    {"linkBytesPerSecond", "What it can send to a neighbouring IPU", Real, 1e6, 1e18, 29e9},
     {"memcpyBytesPerCycle", "Rate of a copy within a tile", Whole, 1, 4096, 8,
      &IpuTarget::memcpyBytesPerCycle},
     {"syncCycles", "A barrier between all tiles", Whole, 0, 1e6, 90, &IpuTarget::syncCycles},

@@ -1,10 +1,17 @@
 #include "vcost/model.hpp"
 
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <span>
 
 namespace vcost::model {
 
-std::uint64_t Memory::total() const { return (Count(weights) + activations + temporaries).value(); }
+std::uint64_t Memory::total() const {
+  return (Count(weights) + activations + temporaries + cache).value();
+}
 
 planner::Phases NetworkCost::phases() const {
   planner::Phases all;
@@ -26,11 +33,14 @@ std::uint64_t NetworkCost::macs() const {
 
 double NetworkCost::shareOfPeak() const {
   const double possible = peakFlopsPerSecond * seconds();
-  Count costed;
+  Count macs;
+  Count flops;
   for (const Layer& layer : layers) {
-    costed += layer.status == Layer::Status::Costed ? layer.macs : 0;
+    macs += layer.status == Layer::Status::Unmodelled ? 0 : layer.macs;
+    flops += layer.flops;
   }
-  return possible == 0 ? 0 : 2 * costed.real() / possible;
+  // `macs` counts the positions that causal attention skips, and `flops` does not.
+  return possible == 0 ? 0 : std::min(2 * macs.real(), flops.real()) / possible;
 }
 
 Fidelity NetworkCost::fidelity() const {
@@ -44,6 +54,21 @@ Fidelity NetworkCost::fidelity() const {
 bool NetworkCost::isLowerBound() const {
   return std::any_of(layers.begin(), layers.end(),
                      [](const Layer& layer) { return layer.status == Layer::Status::Unmodelled; });
+}
+
+RangeCost NetworkCost::range(std::size_t first, std::size_t count) const {
+  if (count == 0 || first >= layers.size() || count > layers.size() - first) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("{} layers from layer {} are no part of a network of {}", count, first,
+                            layers.size()));
+  }
+  const std::span part = std::span(layers).subspan(first, count);
+  RangeCost cost{.bytesIn = part.front().bytesBefore, .bytesOut = part.back().bytesAfter};
+  for (const Layer& layer : part) {
+    cost.phases += layer.phases;
+    cost.macs = (Count(cost.macs) + layer.macs).value();
+  }
+  return cost;
 }
 
 } // namespace vcost::model

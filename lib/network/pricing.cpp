@@ -1,78 +1,102 @@
 #include "network/pricing.hpp"
 
 #include "core/text.hpp"
+#include "passes/passes.hpp"
 #include "vcost/error.hpp"
-#include "work/memory.hpp"
-
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
 
 namespace vcost::model {
 namespace {
 
-void charge(Layer& layer, const StepPrice& once, Count runs) {
-  StepPrice all;
-  all.add(once, runs);
-  layer.phases = all.phases;
-  layer.flops = all.flops.value();
-  layer.tempBytes = all.tempBytes.value();
-  layer.fidelity = all.fidelity;
-  layer.plan = all.plan;
+Layer& layerOf(PricedGraph& priced, SourceId source) {
+  return priced.layers.at(static_cast<std::size_t>(source));
 }
 
-/// Says each warning once, with the first of the layers that raised it.
-class LayerWarnings {
-public:
-  void add(const std::string& warning, const Layer& layer) { raisedBy_[warning].push_back(&layer); }
-
-  void appendTo(std::vector<std::string>& warnings) const {
-    for (const auto& [warning, layers] : raisedBy_) {
-      const std::string others =
-          layers.size() > 1 ? fmt::format(" and {} more", layers.size() - 1) : "";
-      warnings.push_back(fmt::format("{}{}: {}", inQuotes(layers.front()->name), others, warning));
+/// The first source of a merged step pays for all of them, and moves all their bytes.
+void freeMergedSources(const WorkGraph& graph, const WorkStep& step, PricedGraph& priced) {
+  Layer& payer = layerOf(priced, step.sources.front());
+  for (auto source = step.sources.begin() + 1; source != step.sources.end(); ++source) {
+    Layer& merged = layerOf(priced, *source);
+    merged.status = Layer::Status::Free;
+    merged.plan = "merged into " + inQuotes(payer.name);
+    merged.bytes = 0;
+  }
+  Count bytes;
+  for (const auto* ids : {&step.reads, &step.writes}) {
+    for (const DataId id : *ids) {
+      bytes += graph.bytesRead(id);
     }
   }
+  payer.bytes = step.sources.size() == 1 ? payer.bytes : (step.runs * bytes).value();
+}
 
-private:
-  std::map<std::string, std::vector<const Layer*>> raisedBy_;
-};
+void charge(Layer& layer, StepPrice price) {
+  layer.status = Layer::Status::Costed;
+  layer.phases = price.phases;
+  layer.flops = price.flops.value();
+  layer.tempBytes = price.tempBytes.value();
+  layer.fidelity = price.fidelity;
+  layer.plan = std::move(price.plan);
+  layer.partitions = std::move(price.partitions);
+  layer.program = std::move(price.program);
+}
 
 } // namespace
 
-NetworkCost price(const WorkGraph& graph, Machine& machine, const Target& target) {
-  NetworkCost cost{.target = target, .layers = graph.sources, .warnings = graph.warnings};
+void runPasses(WorkGraph& graph, Machine& machine, std::optional<Element> products, Count devices) {
+  passes::keepCachesInPlace(graph);
+  measureCuts(graph);
+  passes::foldChannelAffines(graph);
+  if (products) {
+    passes::narrowProducts(graph, *products);
+  }
+  passes::quantiseProducts(graph, [&](Element element) { return machine.readsQuantised(element); });
+  passes::recogniseFunctions(graph);
+  passes::recogniseAttention(graph);
+  passes::shard(graph, devices);
+  if (const Runtime* runtime = machine.runtime()) {
+    passes::fuse(graph, runtime->fusions);
+  }
+}
+
+PricedGraph price(const WorkGraph& graph, Machine& machine) {
+  PricedGraph priced{.layers = graph.sources,
+                     .temporaries = std::vector<Count>(graph.steps.size())};
   machine.prepare(graph);
-  LayerWarnings warnings;
-  std::string oversized;
-  std::vector<Count> temporaries(graph.steps.size());
+  std::map<SourceId, StepPrice> bills;
   for (std::size_t at = 0; at != graph.steps.size(); ++at) {
     const WorkStep& step = graph.steps[at];
-    if (step.operations.empty() || step.isView()) {
+    if (step.operations.empty() || step.runs == 0) {
       continue;
     }
-    Layer& layer = cost.layers.at(static_cast<std::size_t>(step.sources.front()));
+    const SourceId payer = step.sources.front();
+    freeMergedSources(graph, step, priced);
     try {
-      const StepPrice priced = machine.price(graph, step);
-      charge(layer, priced, step.runs);
-      temporaries[at] = priced.tempBytes;
-      for (const std::string& warning : priced.warnings) {
-        warnings.add(warning, layer);
-      }
+      const StepPrice once = machine.price(graph, step);
+      bills[payer].add(once, step.runs);
+      priced.temporaries[at] = once.tempBytes;
     } catch (const Error& error) {
-      layer.status = Layer::Status::Unmodelled;
-      layer.plan = error.what();
-      warnings.add("not costed: " + layer.plan, layer);
-      if (error.code() == ErrorCode::DoesNotFit && oversized.empty()) {
-        oversized = layer.name;
+      for (const SourceId source : step.sources) {
+        layerOf(priced, source).status = Layer::Status::Unmodelled;
+        layerOf(priced, source).plan = error.what();
+      }
+      priced.raised[std::string("not costed: ") + error.what()].push_back(payer);
+      if (error.code() == ErrorCode::DoesNotFit && priced.oversizedLayer.empty()) {
+        priced.oversizedLayer = graph[payer].name;
       }
     }
   }
-  warnings.appendTo(cost.warnings);
-  cost.memory = memoryOf(graph, temporaries);
-  cost.memory.oversizedLayer = oversized;
-  return cost;
+  for (auto& [source, bill] : bills) {
+    for (const std::string& warning : bill.warnings) {
+      priced.raised[warning].push_back(source);
+    }
+    for (const auto& [element, macs] : bill.macsByType) {
+      priced.macsByType[element] += macs.real();
+    }
+    if (Layer& layer = layerOf(priced, source); layer.status != Layer::Status::Unmodelled) {
+      charge(layer, std::move(bill));
+    }
+  }
+  return priced;
 }
 
 } // namespace vcost::model

@@ -38,11 +38,12 @@ void foldChannelAffines(WorkGraph& graph) {
     WorkStep* convolution = flow.maker(between);
     if (convolution != nullptr && convolution->role == Role::Convolution &&
         !convolution->operations.empty() && flow.soleReader(between) == &affine &&
-        hasConstantParameters(graph, *convolution)) {
+        !graph[between].viewOf && hasConstantParameters(graph, *convolution)) {
       giveBias(*convolution, graph[between]);
-      graph.makeView(affine, "folded into the convolution");
+      graph.dissolve(affine, "folded into the convolution");
     }
   }
+  graph.sweep();
 }
 
 } // namespace vcost::model::passes

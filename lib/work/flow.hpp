@@ -6,20 +6,26 @@
 
 namespace vcost::model {
 
-/// Which step writes each tensor, and which read it. It is valid while the graph keeps its steps.
+/// Which step writes each tensor, and which read it. A view counts as the tensor that owns its
+/// memory. It tells of the graph as it was when this was made, until that is swept.
 class DataFlow {
 public:
   explicit DataFlow(WorkGraph& graph);
 
   /// Null for an input or a constant.
   [[nodiscard]] WorkStep* maker(DataId tensor) const { return uses(tensor).maker; }
-  /// In order, once for each time that they name it.
+  /// In order, each once.
   [[nodiscard]] const std::vector<WorkStep*>& readers(DataId tensor) const {
     return uses(tensor).readers;
   }
   [[nodiscard]] bool isOutput(DataId tensor) const { return uses(tensor).isOutput; }
-  /// Null unless the tensor is read just once, and is no output of the network.
+  /// Whether the network is given it as it runs.
+  [[nodiscard]] bool isInput(DataId tensor) const;
+  /// Null unless one step reads the tensor, and it is no output of the network.
   [[nodiscard]] WorkStep* soleReader(DataId tensor) const;
+  /// The distinct tensors that a step reads, but for the constants.
+  [[nodiscard]] std::vector<DataId> activationsOf(const WorkStep& step) const;
+  [[nodiscard]] bool isSame(DataId a, DataId b) const { return &uses(a) == &uses(b); }
 
 private:
   struct Uses {
@@ -29,9 +35,11 @@ private:
   };
 
   [[nodiscard]] const Uses& uses(DataId tensor) const {
-    return uses_.at(static_cast<std::size_t>(tensor));
+    return uses_[roots_.at(static_cast<std::size_t>(tensor))];
   }
 
+  const WorkGraph* graph_;
+  std::vector<std::size_t> roots_;
   std::vector<Uses> uses_;
 };
 

@@ -1,6 +1,9 @@
 #include "work/graph.hpp"
 
-#include <algorithm>
+#include "work/operations.hpp"
+
+#include <functional>
+#include <utility>
 
 namespace vcost::model {
 
@@ -12,16 +15,12 @@ Count WorkTensor::elements() const {
   for (const std::uint64_t extent : *shape) {
     product *= extent;
   }
-  return product;
+  return ceilDiv(product, shards);
 }
 
 Count WorkTensor::bytes() const {
   const Count bits = bitsOf(element);
   return bits < 8 ? ceilDiv(elements(), 8 / bits) : elements() * (bits / 8);
-}
-
-bool WorkStep::isView() const {
-  return operations.size() == 1 && std::holds_alternative<work::View>(operations.front());
 }
 
 DataId WorkGraph::add(WorkTensor tensor) {
@@ -34,15 +33,46 @@ SourceId WorkGraph::add(Layer source) {
   return static_cast<SourceId>(sources.size() - 1);
 }
 
-void WorkGraph::makeView(WorkStep& step, const std::string& reason) {
-  step.operations = {work::View{reason}};
-  step.reads.resize(std::min<std::size_t>(step.reads.size(), 1));
-  for (const SourceId id : step.sources) {
+DataId WorkGraph::rootOf(DataId id) const {
+  return (*this)[id].viewOf ? rootOf((*this)[id].viewOf.value_or(id)) : id;
+}
+
+Count WorkGraph::bytesRead(DataId id) const {
+  const WorkTensor& root = (*this)[rootOf(id)];
+  const WorkTensor seen{.element = root.element, .shape = Shape{(*this)[id].elements().value()}};
+  return min(seen.bytes(), root.bytes());
+}
+
+void WorkGraph::remove(WorkStep& step, const std::string& reason) {
+  for (const SourceId id : std::exchange(step.sources, {})) {
     Layer& source = (*this)[id];
     source.status = Layer::Status::Free;
     source.plan = reason;
     source.bytes = 0;
   }
+}
+
+void WorkGraph::dissolve(WorkStep& step, const std::string& reason) {
+  for (const DataId id : step.reads.empty() ? std::vector<DataId>() : step.writes) {
+    (*this)[id].viewOf = rootOf(step.reads.front());
+  }
+  remove(step, reason);
+}
+
+void WorkGraph::bequeath(WorkStep& step, WorkStep& heir) {
+  heir.sources.insert(heir.sources.end(), step.sources.begin(), step.sources.end());
+  step.sources.clear();
+}
+
+void WorkGraph::sweep() { std::erase_if(steps, std::mem_fn(&WorkStep::isGone)); }
+
+Element operandElementOf(const WorkGraph& graph, const WorkStep& step, Type type) {
+  const bool tells = !step.reads.empty() && typeOf(graph[step.reads.front()].element) == type;
+  return tells ? graph[step.reads.front()].element : elementOf(type);
+}
+
+Element productElementOf(const WorkGraph& graph, const WorkStep& step, Type type) {
+  return step.productElement.value_or(operandElementOf(graph, step, type));
 }
 
 } // namespace vcost::model

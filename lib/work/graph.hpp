@@ -17,6 +17,13 @@ enum class DataId : std::uint32_t {};
 /// An index into WorkGraph::sources.
 enum class SourceId : std::uint32_t {};
 
+/// The types that a caller wants in place of a network's own.
+struct Precision {
+  /// Of every floating-point tensor.
+  std::optional<Element> tensors{};
+  std::optional<Element> products{};
+};
+
 struct WorkTensor {
   Element element = Element::F32;
   /// Nothing if the front end could not tell.
@@ -26,7 +33,18 @@ struct WorkTensor {
   /// stored.
   std::vector<DataId> madeFrom{};
 
-  /// These are zero if the shape is unknown.
+  /// The tensor whose memory this one is a view of.
+  std::optional<DataId> viewOf{};
+  /// Whether it is keys or values that stay from one run to the next.
+  bool isCache = false;
+  /// Whether it comes from a mask that hides each position's future.
+  bool isCausal = false;
+  /// Over how many devices it is split.
+  Count shards = 1;
+  /// Of a weight or a cache in a repeated block: how many the repeats have together.
+  Count copies = 1;
+
+  /// On one device, of one copy. These are zero if the shape is unknown.
   [[nodiscard]] Count elements() const;
   [[nodiscard]] Count bytes() const;
 };
@@ -40,15 +58,16 @@ enum class Role : std::uint8_t {
   Broadcast,     ///< Its first operand, repeated.
   Join,          ///< Its operands, side by side.
   Slice,         ///< Parts of its first operand.
+  Append,        ///< A write to the end of a cache.
   Cast,
   Quantise,   ///< To a narrow type, with a scale.
   Dequantise, ///< Back again.
+  Routing,    ///< A product that chooses experts, which every device must know.
 };
 
 /// Operations that run in turn. What passes between them is no tensor of the graph.
 struct WorkStep {
-  /// None if the work is unknown. A lone work::View makes the first tensor written a name for the
-  /// first one read.
+  /// None if the work is unknown.
   Work operations{};
   /// Of a product, the two operands come first.
   std::vector<DataId> reads{};
@@ -58,7 +77,11 @@ struct WorkStep {
   Count runs = 1;
   Role role = Role::Other;
 
-  [[nodiscard]] bool isView() const;
+  /// The type in which its products multiply, if that is not their first operand's.
+  std::optional<Element> productElement{};
+
+  /// Whether a pass has taken it out of the graph.
+  [[nodiscard]] bool isGone() const { return sources.empty(); }
 };
 
 /// Steps are in an order in which they can run.
@@ -78,8 +101,24 @@ struct WorkGraph {
   DataId add(WorkTensor tensor);
   SourceId add(Layer source);
 
-  /// Leaves `step` with nothing to do but to rename its first operand.
-  void makeView(WorkStep& step, const std::string& reason);
+  /// The tensor that owns the memory of this one.
+  [[nodiscard]] DataId rootOf(DataId id) const;
+  /// The bytes that reading a tensor touches: no more than its owner has.
+  [[nodiscard]] Count bytesRead(DataId id) const;
+
+  /// Takes a step out of the graph, and says why its sources are free.
+  void remove(WorkStep& step, const std::string& reason);
+  /// The same, and what it wrote becomes a view of what it read.
+  void dissolve(WorkStep& step, const std::string& reason);
+  /// Takes `step` out, and has `heir` stand for its sources too.
+  static void bequeath(WorkStep& step, WorkStep& heir);
+  /// Forgets the steps that are gone. A pass ends with this.
+  void sweep();
 };
+
+/// The true type of a step's first operand, where an operation has only the nearest `Type` to it.
+[[nodiscard]] Element operandElementOf(const WorkGraph& graph, const WorkStep& step, Type type);
+/// The type in which a product of the step is meant to multiply.
+[[nodiscard]] Element productElementOf(const WorkGraph& graph, const WorkStep& step, Type type);
 
 } // namespace vcost::model

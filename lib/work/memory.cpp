@@ -1,89 +1,113 @@
 #include "work/memory.hpp"
 
-#include "work/operations.hpp"
-
-#include <numeric>
+#include <algorithm>
+#include <functional>
 
 namespace vcost::model {
 namespace {
 
-/// The memory behind a tensor and its views.
-struct Buffer {
-  Count bytes = 0;
-  std::size_t firstStep = 0;
-  std::optional<std::size_t> lastStep{}; ///< Nothing if it is never needed.
-};
-
-/// One for each tensor; that of a view is never needed.
-std::vector<Buffer> buffersOf(const WorkGraph& graph) {
-  const auto index = [](DataId id) { return static_cast<std::size_t>(id); };
-  std::vector<Buffer> buffers(graph.tensors.size());
-  std::vector<std::size_t> owner(buffers.size());
-  std::iota(owner.begin(), owner.end(), std::size_t{0});
-  const auto need = [&](DataId id, std::size_t step, bool inQuarter = false) {
-    const WorkTensor& tensor = graph[id];
-    Buffer& buffer = buffers[owner[index(id)]];
-    buffer.bytes =
-        max(buffer.bytes, inQuarter && tensor.constant ? tensor.elements() : tensor.bytes());
-    buffer.lastStep = step;
+/// The bytes of the activations that are alive at each of `places` places. A tensor lives from
+/// `placeOf` the step that writes it, plus `delay`, to that of the last one that reads it.
+std::vector<Count> liveBytes(const WorkGraph& graph, std::size_t places, std::size_t delay,
+                             const std::function<std::size_t(const WorkStep&)>& placeOf) {
+  struct Life {
+    std::size_t first = 0;
+    std::size_t end = 0;
   };
-  for (std::size_t at = 0; at != graph.steps.size(); ++at) {
-    const WorkStep& step = graph.steps[at];
-    if (step.isView()) {
-      if (!step.reads.empty()) {
-        owner[index(step.writes.front())] = owner[index(step.reads.front())];
-      }
-      continue;
-    }
-    const auto* product = firstOf<work::Product>(step.operations);
-    for (std::size_t operand = 0; operand != step.reads.size(); ++operand) {
-      need(step.reads[operand], at,
-           operand < 2 && product != nullptr && product->type == Type::Quarter);
+  std::vector<Life> lives(graph.tensors.size());
+  const auto lifeOf = [&](DataId id) -> Life& {
+    return lives[static_cast<std::size_t>(graph.rootOf(id))];
+  };
+  for (const WorkStep& step : graph.steps) {
+    const std::size_t place = placeOf(step);
+    for (const DataId id : step.reads) {
+      lifeOf(id).end = std::max(lifeOf(id).end, place + 1);
     }
     for (const DataId id : step.writes) {
-      buffers[index(id)].firstStep = at;
-    }
-    if (!step.writes.empty()) {
-      need(step.writes.front(), at);
+      // A further result that nothing reads is not written.
+      lifeOf(id) = {place + delay, id == step.writes.front() ? place + 1 : 0};
     }
   }
   for (const DataId id : graph.outputs) {
-    need(id, graph.steps.size() - 1);
+    lifeOf(id).end = places;
   }
-  return buffers;
+  std::vector<Count> taken(places + 1);
+  std::vector<Count> released(places + 1);
+  for (std::size_t id = 0; id != lives.size(); ++id) {
+    const WorkTensor& tensor = graph.tensors[id];
+    if (!tensor.constant && !tensor.isCache && lives[id].first < lives[id].end) {
+      taken[lives[id].first] += tensor.bytes();
+      released[lives[id].end] += tensor.bytes();
+    }
+  }
+  std::vector<Count> live(places);
+  for (std::size_t place = 0; place != places; ++place) {
+    live[place] = (place == 0 ? 0 : live[place - 1]) + taken[place] - released[place];
+  }
+  return live;
 }
 
 } // namespace
 
-Memory memoryOf(const WorkGraph& graph, std::span<const Count> temporaries) {
-  Memory memory;
-  const std::size_t steps = graph.steps.size();
-  if (steps == 0) {
-    return memory;
-  }
-  const std::vector<Buffer> buffers = buffersOf(graph);
-  std::vector<Count> taken(steps);
-  std::vector<Count> released(steps);
-  for (std::size_t id = 0; id != buffers.size(); ++id) {
-    const Buffer& buffer = buffers[id];
-    if (graph.tensors[id].constant) {
-      memory.weights = (memory.weights + buffer.bytes).value();
-    } else if (buffer.lastStep) {
-      taken[buffer.firstStep] += buffer.bytes;
-      released[*buffer.lastStep] += buffer.bytes;
+MemoryUse::MemoryUse(const WorkGraph& graph, std::vector<Count> temporaries, Count capacity)
+    : graph_(&graph), temporaries_(std::move(temporaries)), capacity_(capacity),
+      live_(liveBytes(graph, graph.steps.size(), 0, [&](const WorkStep& step) {
+        return static_cast<std::size_t>(&step - graph.steps.data());
+      })) {}
+
+void MemoryUse::Tally::add(std::size_t step) {
+  const WorkGraph& graph = *use_->graph_;
+  const WorkStep& added = graph.steps.at(step);
+  for (const auto* ids : {&added.reads, &added.writes}) {
+    for (const DataId id : *ids) {
+      keep(id);
     }
   }
-  Count live;
-  for (std::size_t at = 0; at != steps; ++at) {
-    live += taken[at];
-    if (live + temporaries[at] > Count(memory.activations) + memory.temporaries) {
-      memory.activations = live.value();
-      memory.temporaries = temporaries[at].value();
-      memory.peakLayer = graph[graph.steps[at].sources.front()].name;
-    }
-    live -= released[at];
+  const Count live = use_->live_[step];
+  const Count temporaries = use_->temporaries_[step];
+  if (live + temporaries > Count(memory_.activations) + memory_.temporaries) {
+    memory_.activations = live.value();
+    memory_.temporaries = temporaries.value();
+    memory_.peakLayer = graph[added.sources.front()].name;
   }
-  return memory;
+}
+
+void MemoryUse::Tally::keep(DataId tensor) {
+  const WorkGraph& graph = *use_->graph_;
+  for (std::vector<DataId> pending{tensor}; !pending.empty();) {
+    const DataId id = graph.rootOf(pending.back());
+    pending.pop_back();
+    const WorkTensor& kept = graph[id];
+    if (counted_[static_cast<std::size_t>(id)] || !(kept.constant || kept.isCache)) {
+      continue;
+    }
+    counted_[static_cast<std::size_t>(id)] = true;
+    pending.insert(pending.end(), kept.madeFrom.begin(), kept.madeFrom.end());
+    if (kept.madeFrom.empty()) {
+      std::uint64_t& total = kept.isCache ? memory_.cache : memory_.weights;
+      total = (total + kept.bytes() * kept.copies).value();
+    }
+  }
+}
+
+Memory MemoryUse::whole() const {
+  Tally tally(*this);
+  for (std::size_t step = 0; step != live_.size(); ++step) {
+    tally.add(step);
+  }
+  return tally.memory();
+}
+
+void measureCuts(WorkGraph& graph) {
+  // Cut i lies just before source i.
+  const std::vector<Count> cuts =
+      liveBytes(graph, graph.sources.size() + 1, 1, [](const WorkStep& step) {
+        return static_cast<std::size_t>(step.sources.front());
+      });
+  for (std::size_t source = 0; source != graph.sources.size(); ++source) {
+    graph.sources[source].bytesBefore = cuts[source].value();
+    graph.sources[source].bytesAfter = cuts[source + 1].value();
+  }
 }
 
 } // namespace vcost::model

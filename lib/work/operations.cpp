@@ -11,6 +11,44 @@ work::Product productOf(Count groups, Count m, Count k, Count n, Type type) {
 
 } // namespace
 
+bool applies(const Work& operations, work::Op op) {
+  return std::ranges::any_of(operations, [&](const work::Step& operation) {
+    const auto* map = std::get_if<work::Map>(&operation);
+    return map != nullptr && map->op == op;
+  });
+}
+
+Element elementOf(Type type) {
+  if (type == Type::Bool) {
+    return Element::Bool;
+  }
+  const bool isReal = isFloating(type);
+  switch (sizeOf(type).value()) {
+  case 1:
+    return isReal ? Element::F8 : Element::S8;
+  case 2:
+    return isReal ? Element::F16 : Element::S16;
+  case 4:
+    return isReal ? Element::F32 : Element::S32;
+  default:
+    return Element::S64;
+  }
+}
+
+Type typeOf(Element element) {
+  const unsigned bits = bitsOf(element);
+  if (element == Element::Bool) {
+    return Type::Bool;
+  }
+  if (isFloating(element)) {
+    return bits > 16 ? Type::Float : Type::Half;
+  }
+  if (bits <= 16) {
+    return bits <= 8 ? Type::SignedChar : Type::Short;
+  }
+  return bits == 32 ? Type::Int : Type::LongLong;
+}
+
 void forEachOperation(const Work& operations,
                       const std::function<void(const work::Step&, Count times)>& visit,
                       Count times) {

@@ -2,8 +2,10 @@
 
 // What is true of an operation on any machine.
 
+#include "vcost/element.hpp"
 #include "vcost/lowering.hpp"
 
+#include <algorithm>
 #include <functional>
 
 namespace vcost::model {
@@ -16,6 +18,19 @@ template <typename Kind, typename Operations> [[nodiscard]] auto* firstOf(Operat
   }
   return found;
 }
+
+/// Whether there are operations, and each is of one of these kinds.
+template <typename... Kind> [[nodiscard]] bool isOnly(const Work& operations) {
+  return !operations.empty() && std::ranges::all_of(operations, [](const work::Step& operation) {
+    return (std::holds_alternative<Kind>(operation) || ...);
+  });
+}
+
+[[nodiscard]] bool applies(const Work& operations, work::Op op);
+
+/// The nearest type of the other system.
+[[nodiscard]] Element elementOf(Type type);
+[[nodiscard]] Type typeOf(Element element);
 
 /// Calls `visit(operation, times)` for each operation but the repeats, whose bodies it enters.
 void forEachOperation(const Work& operations,

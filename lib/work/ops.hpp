@@ -11,7 +11,8 @@ namespace vcost::model {
 struct OpNames {
   work::Op op;
   std::string_view popops;
-  std::string_view xla;
+  /// The op of a `Map` vertex that takes about as long.
+  std::string_view kernel;
 };
 
 [[nodiscard]] constexpr bool isUnary(work::Op op) { return op < work::Op::Add; }
@@ -19,43 +20,43 @@ struct OpNames {
 [[nodiscard]] inline OpNames namesOf(work::Op op) {
   using enum work::Op;
   static constexpr auto kNames = std::to_array<OpNames>({
-      {Abs, "ABSOLUTE", "abs"},
-      {Asin, "ASIN", "asin"},
-      {Cos, "COS", "cosine"},
+      {Abs, "ABSOLUTE", "relu"},
+      {Asin, "ASIN", "tanh"},
+      {Cos, "COS", "tanh"},
       {Erf, "ERF", "erf"},
-      {Exp, "EXPONENT", "exponential"},
-      {Gelu, "GELU_ERF", "erf"},
-      {GeluTanh, "GELU", "tanh"},
-      {IsFinite, "IS_FINITE", "is-finite"},
-      {Log, "LOGARITHM", "log"},
-      {Negate, "NEGATE", "negate"},
-      {Not, "LOGICAL_NOT", "not"},
+      {Exp, "EXPONENT", "exp"},
+      {Gelu, "GELU_ERF", "gelu"},
+      {GeluTanh, "GELU", "gelu"},
+      {IsFinite, "IS_FINITE", "relu"},
+      {Log, "LOGARITHM", "exp"},
+      {Negate, "NEGATE", "relu"},
+      {Not, "LOGICAL_NOT", "relu"},
       {Reciprocal, "INVERSE", "divide"},
-      {Relu, "RELU", "maximum"},
-      {Round, "ROUND", "round-nearest-even"},
-      {Rsqrt, "RSQRT", "rsqrt"},
-      {Sigmoid, "SIGMOID", "logistic"},
-      {Sign, "SIGNUM", "sign"},
-      {Sin, "SIN", "sine"},
-      {Sqrt, "SQRT", "sqrt"},
-      {Square, "SQUARE", "multiply"},
-      {Swish, "SWISH", "logistic"},
-      {Tan, "TAN", "tan"},
+      {Relu, "RELU", "relu"},
+      {Round, "ROUND", "relu"},
+      {Rsqrt, "RSQRT", "exp"},
+      {Sigmoid, "SIGMOID", "sigmoid"},
+      {Sign, "SIGNUM", "relu"},
+      {Sin, "SIN", "tanh"},
+      {Sqrt, "SQRT", "exp"},
+      {Square, "SQUARE", "relu"},
+      {Swish, "SWISH", "silu"},
+      {Tan, "TAN", "tanh"},
       {Tanh, "TANH", "tanh"},
       {Add, "ADD", "add"},
-      {Atan2, "ATAN2", "atan2"},
-      {Bitwise, "BITWISE_AND", "and"},
-      {Compare, "LESS_THAN", "compare"},
+      {Atan2, "ATAN2", "tanh"},
+      {Bitwise, "BITWISE_AND", "add"},
+      {Compare, "LESS_THAN", "add"},
       {Divide, "DIVIDE", "divide"},
-      {Logical, "LOGICAL_AND", "and"},
-      {Maximum, "MAXIMUM", "maximum"},
-      {Minimum, "MINIMUM", "minimum"},
+      {Logical, "LOGICAL_AND", "add"},
+      {Maximum, "MAXIMUM", "add"},
+      {Minimum, "MINIMUM", "add"},
       {Multiply, "MULTIPLY", "multiply"},
-      {Power, "POWER", "power"},
-      {Remainder, "REMAINDER", "remainder"},
-      {Shift, "SHIFT_LEFT", "shift-left"},
-      {Subtract, "SUBTRACT", "subtract"},
-      {Select, "", "select"},
+      {Power, "POWER", "exp"},
+      {Remainder, "REMAINDER", "divide"},
+      {Shift, "SHIFT_LEFT", "add"},
+      {Subtract, "SUBTRACT", "add"},
+      {Select, "", "add"},
   });
   static_assert(kNames.back().op == static_cast<work::Op>(kNames.size() - 1));
   return kNames.at(static_cast<std::size_t>(op));

@@ -144,7 +144,8 @@ TEST_CASE("Every key of an IPU changes a plan, or is said to have no effect", "[
     const std::string value =
         setting.kind == Setting::Kind::Boolean
             ? "true"
-            : std::to_string(2 * std::max(1, static_cast<int>(setting.number)));
+            : std::to_string(2 *
+                             std::max<std::int64_t>(1, static_cast<std::int64_t>(setting.number)));
     const Outcome changed = shell(command + " --set " + setting.key + "=" + value);
     INFO(setting.key << ": " << changed.err);
     REQUIRE(changed.status == 0);

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 TARGETS = ("ipu21", "h100")
+# The only products that expected.json counts.
+LISTED = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 
 
 def faults(vcost: str, file: Path, target: str, expected: dict[str, Any]) -> Iterator[str]:
@@ -25,23 +27,19 @@ def faults(vcost: str, file: Path, target: str, expected: dict[str, Any]) -> Ite
         return
     cost = json.loads(run.stdout)
 
-    if cost["macs"] != expected["macs"]:
-        yield f"{cost['macs']} MACs in all, not {expected['macs']}"
+    products = [each for each in cost["layers"] if each["macs"] and each["op"] in LISTED]
+    if (macs := sum(each["macs"] for each in products)) != expected["macs"]:
+        yield f"{macs} MACs in all, not {expected['macs']}"
     # Layers are matched in order, since inlining a function or a branch moves their positions.
     for found, wanted in zip_longest(
-        [
-            (each["op"], each["outputShape"], each["macs"])
-            for each in cost["layers"]
-            if each["macs"]
-        ],
+        [(each["op"], each["outputShape"], each["macs"]) for each in products],
         [(each["op"], each["out"], each["macs"]) for each in expected["layers"]],
     ):
         if found != wanted:
             yield f"the first layer that differs is {found}, not {wanted}"
             break
     for layer in cost["unmodelled"]:
-        if not layer["op"].startswith("com.microsoft."):
-            yield f"{layer['name']} ({layer['op']}) is unmodelled: {layer['reason']}"
+        yield f"{layer['name']} ({layer['op']}) is unmodelled: {layer['reason']}"
 
 
 def main(vcost: str, folder: str) -> int:

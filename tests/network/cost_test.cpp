@@ -171,7 +171,7 @@ TEST_CASE("A layer that cannot run is unmodelled and keeps its work", "[network]
   CHECK(cost.isLowerBound());
   CHECK(cost.macs() == std::uint64_t{1} << 48);
   CHECK(cost.memory.oversizedLayer == "MatMul");
-  CHECK(cost.warnings.size() == 1);
+  CHECK(cost.warnings.size() == 2); // That it is not costed, and that the network does not fit.
 }
 
 TEST_CASE("An IPU costs a product of bytes as one of halves, and says so", "[network]") {

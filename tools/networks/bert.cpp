@@ -8,7 +8,6 @@
 namespace vcost::networks {
 namespace {
 
-constexpr int kEncoderLayers = 12;
 constexpr std::int64_t kHidden = 768;
 constexpr std::int64_t kHeads = 12;
 constexpr std::int64_t kHeadWidth = kHidden / kHeads;
@@ -121,7 +120,7 @@ std::string encoderLayer(Module m, const std::string& x, const std::string& pena
 
 } // namespace
 
-Model bertBase() {
+Model bertBase(int layers) {
   // From opset 17 on, the exporter writes a layer norm as one node.
   Model network{.graph = {.name = "bert"}, .opset = 14};
   const auto perToken = [&](const char* name) {
@@ -131,7 +130,7 @@ Model bertBase() {
   const Module root(network.graph, "");
   const std::string penalty = maskPenalty(root.child("mask"), perToken("attention_mask"));
   std::string x = embeddings(root.child("embeddings"), ids, perToken("token_type_ids"));
-  for (int layer = 0; layer < kEncoderLayers; ++layer) {
+  for (int layer = 0; layer < layers; ++layer) {
     x = encoderLayer(root.child(fmt::format("layer.{}", layer)), x, penalty);
   }
   network.graph.outputs = {x};

@@ -10,7 +10,7 @@ namespace vcost::networks {
 [[nodiscard]] Model resnet50();
 
 /// BERT-base's encoder as PyTorch exports it, on "batch" sequences of up to 512 "tokens".
-[[nodiscard]] Model bertBase();
+[[nodiscard]] Model bertBase(int layers = 12);
 
 /// A block on "tokens" rows of 512, with an operator that only examples/plugin knows.
 [[nodiscard]] Model gatedBlock();

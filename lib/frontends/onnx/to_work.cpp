@@ -3,13 +3,16 @@
 #include "core/text.hpp"
 #include "frontends/onnx/lowering/roles.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/work_tensors.hpp"
 #include "vcost/error.hpp"
 #include "work/operations.hpp"
 #include "work/site/network_checks.hpp"
+#include "work/site/operators.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace vcost::model {
 namespace {
@@ -65,10 +68,21 @@ std::vector<Site> sitesIn(const Site& whole) {
   return sites;
 }
 
+Count macsOfVertices(const Work& operations) {
+  Count macs;
+  forEachOperation(operations, [&](const work::Step& operation, Count times) {
+    if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
+      macs += times * vertex->macs;
+    }
+  });
+  return macs;
+}
+
 class NodeLowerer {
 public:
-  NodeLowerer(WorkGraph& graph, const Lowerings& own, const Lowerings& chosen)
-      : graph_(&graph), own_(&own), chosen_(&chosen) {}
+  NodeLowerer(WorkGraph& graph, const Registry& registry, const Lowerings& chosen)
+      : graph_(&graph), origins_(graph), declared_(operatorsIn(registry).lowerings),
+        chosen_(&chosen) {}
 
   void add(const Site& site) {
     const Node& node = *site.node;
@@ -85,20 +99,18 @@ public:
     if (hasShapes && !isEmpty) {
       lower(site, step, layer);
     }
+    origins_.follow(node, step);
     const bool isConstant =
         layer.outputShape && all(step.writes, [](auto& t) { return t.constant; });
-    if (isConstant || isEmpty) {
-      layer.status = Layer::Status::Free;
-      layer.plan = isConstant ? "a constant" : "its result is empty";
-      if (!step.isView()) {
-        return;
-      }
-    } else if (step.isView()) {
-      graph_->makeView(step, std::string(std::get<work::View>(step.operations.front()).reason));
+    if (isOnly<work::View>(step.operations) && !step.reads.empty()) {
+      makeView(step,
+               isConstant ? "a constant" : std::get<work::View>(step.operations.front()).reason);
+    } else if (isConstant || isEmpty) {
+      graph_->remove(step, isConstant ? "a constant" : "its result is empty");
     } else {
       describe(site, step, layer);
+      graph_->steps.push_back(std::move(step));
     }
-    graph_->steps.push_back(std::move(step));
   }
 
 private:
@@ -106,20 +118,30 @@ private:
     return std::ranges::all_of(ids, [&](DataId id) { return test((*graph_)[id]); });
   }
 
+  /// Whoever prices a product, its MACs are those of the operator's own work.
   void lower(const Site& site, WorkStep& step, Layer& layer) {
     const Node& node = *site.node;
-    if (const auto chosen = chosen_->find(node.op); chosen != chosen_->end()) {
-      step.operations = chosen->second(site);
-    } else if (const auto own = own_->find(node.op); own != own_->end()) {
-      step.operations = own->second(site);
+    Count macs;
+    if (const auto standard = standard_.find(node.op); standard != standard_.end()) {
+      step.operations = standard->second(site);
       step.role = lowering::roleOf(node);
+      macs = macsOf(step.operations);
     }
-    layer.macs = (step.runs * macsOf(step.operations)).value();
-    if (node.op == "Conv" || node.op == "ConvTranspose") {
-      step.role = lowering::roleOf(node);
+    for (const Lowerings* table : {&std::as_const(declared_), chosen_}) {
+      if (const auto found = table->find(node.op); found != table->end()) {
+        step.operations = found->second(site);
+        step.role = step.role == Role::Convolution ? step.role : Role::Other;
+        if (macs == 0) {
+          macs = table == chosen_ ? macsOfVertices(step.operations) : macsOf(step.operations);
+        }
+      }
     }
-    if (const std::size_t second = shapes::secondOperandOf(node); second < step.reads.size()) {
-      std::swap(step.reads[1], step.reads[second]);
+    layer.macs = (step.runs * macs).value();
+    if (const std::size_t second = shapes::secondOperandOf(node);
+        second > 1 && site.hasInput(second)) {
+      std::iter_swap(
+          step.reads.begin() + 1,
+          std::ranges::find(step.reads, static_cast<DataId>(node.inputs[second].value_or(0))));
     }
     operations_ += step.operations.size();
     if (operations_ > kMostOperations) {
@@ -128,43 +150,57 @@ private:
     }
   }
 
+  /// The result is a view of the first operand that is as large: the others may be empty.
+  void makeView(WorkStep& step, const std::string& reason) {
+    const Count elements = (*graph_)[step.writes.front()].elements();
+    const auto whole = std::ranges::find(step.reads, elements,
+                                         [&](DataId id) { return (*graph_)[id].elements(); });
+    step.reads = {whole == step.reads.end() ? step.reads.front() : *whole};
+    step.writes.resize(1);
+    graph_->dissolve(step, reason);
+  }
+
   void describe(const Site& site, const WorkStep& step, Layer& layer) const {
     for (const auto* ids : {&step.reads, &step.writes}) {
       for (const DataId id : *ids) {
-        layer.bytes = (layer.bytes + (*graph_)[id].bytes()).value();
+        layer.bytes = (layer.bytes + step.runs * (*graph_)[id].bytes()).value();
       }
     }
-    if (step.operations.empty()) {
-      const bool hasLowering = own_->contains(layer.op) || chosen_->contains(layer.op);
+    if (step.runs == 0) {
+      layer.status = Layer::Status::Free;
+      layer.plan = "it never runs";
+    } else if (step.operations.empty()) {
+      const bool hasLowering = standard_.contains(layer.op) || declared_.contains(layer.op) ||
+                               chosen_->contains(layer.op);
       layer.status = Layer::Status::Unmodelled;
       layer.plan = hasLowering ? lowering::whyNoWork(site) : "no lowering for this operator";
     }
   }
 
   WorkGraph* graph_;
-  const Lowerings* own_;
+  TensorOrigins origins_;
+  Lowerings standard_ = standardLowerings();
+  Lowerings declared_;
   const Lowerings* chosen_;
   std::size_t operations_ = 0;
 };
 
 } // namespace
 
-WorkGraph toWork(const Network& network, const Lowerings& own, const Lowerings& chosen,
-                 std::optional<Type> floatType) {
+WorkGraph toWork(const Network& network, const Registry& registry, const Lowerings& chosen,
+                 const Precision& precision) {
   checkIds(network);
-  const Site whole{.network = &network, .floatType = floatType};
-  WorkGraph graph;
-  bool hasDoubles = false;
-  for (const Tensor& tensor : network.tensors) {
-    graph.add(WorkTensor{parseElement(spelling(whole.typeOf(tensor))).value_or(Element::F32),
-                         tensor.shape, tensor.constant});
-    hasDoubles |= tensor.kind == Tensor::Kind::Float && tensor.bits > 32 && !tensor.constant;
+  Site whole{.network = &network};
+  if (precision.tensors) {
+    whole.floatType =
+        precision.products == Element::F8 ? Type::Quarter : typeOf(*precision.tensors);
   }
-  if (hasDoubles && !floatType) {
-    graph.warnings.emplace_back("doubles are costed as floats");
+  WorkGraph graph;
+  for (const Tensor& tensor : network.tensors) {
+    graph.add(workTensorOf(tensor, precision.tensors));
   }
   graph.outputs = present({network.outputs.begin(), network.outputs.end()});
-  NodeLowerer lowerer(graph, own, chosen);
+  NodeLowerer lowerer(graph, registry, chosen);
   for (const Site& site : sitesIn(whole)) {
     try {
       lowerer.add(site);

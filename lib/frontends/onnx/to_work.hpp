@@ -4,10 +4,10 @@
 
 namespace vcost::model {
 
-/// A step for each node that has something to do as the network runs. `own` holds the operators'
-/// own lowerings, and `chosen` those that a caller wants in their place. `floatType`, if set, is
-/// that of every floating-point tensor. An error names the node.
-[[nodiscard]] WorkGraph toWork(const Network& network, const Lowerings& own,
-                               const Lowerings& chosen, std::optional<Type> floatType);
+/// A step for each node that has something to do as the network runs. Its lowering is the first of
+/// these that has its operator: `chosen`, those of the registry's modules, and the standard ones.
+/// An error names the node.
+[[nodiscard]] WorkGraph toWork(const Network& network, const Registry& registry,
+                               const Lowerings& chosen, const Precision& precision);
 
 } // namespace vcost::model

@@ -1,187 +1,251 @@
 #include "machines/kernels/kernel_machine.hpp"
 
+#include "machines/kernels/describe.hpp"
+#include "machines/kernels/stand_ins.hpp"
+#include "machines/kernels/traffic.hpp"
 #include "work/operations.hpp"
-#include "work/ops.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
 namespace vcost::model {
 namespace {
 
-std::string_view xlaType(Type type) {
-  if (type == Type::Quarter) {
-    return "f8e4m3fn";
-  }
-  if (isFloating(type)) {
-    return type == Type::Half ? "f16" : "f32";
-  }
-  if (sizeOf(type) == 1) {
-    return type == Type::Bool ? "pred" : "s8";
-  }
-  return sizeOf(type) == 8 ? "s64" : "s32";
-}
+using Operations = std::vector<const work::Step*>;
 
-/// The steps of a node that run as one kernel.
-struct Fusion {
-  std::vector<const work::Step*> steps{};
-  Count flops = 0;
-  Count weightedFlops = 0; ///< Each operation counted as its xla::Op figure.
-  Count mostRead = 0;      ///< The bytes that the largest step touches.
-};
+Runtime runtimeFor(const Target& target, const std::string& chosen) {
+  if (!chosen.empty()) {
+    return loadRuntime(chosen);
+  }
+  Runtime compiled = loadRuntime("compiled");
+  // Its numbers are those of software for GPUs.
+  return target.kind() == "gpu" ? compiled
+                                : Runtime{.name = compiled.name, .fusions = compiled.fusions};
+}
 
 class KernelMachine final : public Machine {
 public:
-  KernelMachine(const Registry& registry, const Target& target)
-      : registry_(&registry), target_(&target), gpu_(&target.gpu()),
-        launch_(Count::round(gpu_->launchNanoseconds.real() * 1e-9 * target.clockHz())) {}
+  KernelMachine(const Registry& registry, const Target& chosen)
+      : Machine(registry, chosen), pricer_(registry, target()) {}
 
-  StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
-    return priceOf(graph, step, step.operations);
+  void configure(const CostOptions& options) override {
+    runtime_ = runtimeFor(target(), options.runtime);
   }
 
-  [[nodiscard]] Limits limits(Type type) const override {
-    const double vectorRate = 2 * (gpu_->sms * gpu_->fpusPerSm).real() * target_->clockHz();
-    return {.flopsPerSecond = gpu_->matrixRate(xlaType(type)).value_or(vectorRate),
-            .bytesPerSecond = gpu_->memoryBytesPerSecond.real(),
-            .memoryBytes = gpu_->memoryBytes};
+  [[nodiscard]] const Runtime* runtime() const override { return &runtime_; }
+
+  [[nodiscard]] bool readsQuantised(Element /*element*/) const override { return true; }
+
+  StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
+    return priceOf({&graph, &step}, step.operations);
+  }
+
+  [[nodiscard]] Limits limits(Element element) override {
+    const Element held = productTypeFor(element, target(), pricer_).element;
+    return {.flopsPerSecond = pricer_.peakFlopsPerSecond(held),
+            .bytesPerSecond = target().number("memoryBytesPerSecond").value_or(0),
+            .memoryBytes = Count::floor(target().number("memoryBytes").value_or(0))};
   }
 
 private:
-  [[nodiscard]] StepPrice priceOf(const WorkGraph& graph, const WorkStep& step,
-                                  const Work& operations) const {
-    StepPrice price;
-    Fusion fusion;
+  /// A kernel for each product, attention, collective and named vertex, and one for all the rest.
+  StepPrice priceOf(StepTensors tensors, const Work& operations) {
+    Operations large;
+    Operations rest;
     for (const work::Step& operation : operations) {
-      if (const auto* product = std::get_if<work::Product>(&operation)) {
-        chargeDot(*product, price);
-      } else if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
-        price.flops += launch(*vertex, 0, price).flops;
-      } else if (const auto* repeat = std::get_if<work::Repeat>(&operation)) {
-        price.add(priceOf(graph, step, repeat->body), repeat->count);
-      } else if (const auto* attention = std::get_if<work::Attention>(&operation)) {
-        price.add(priceOf(graph, step, spelledOut(*attention)), 1);
-      } else if (const auto* rows = std::get_if<work::Rows>(&operation)) {
-        price.add(priceOf(graph, step, spelledOut(*rows)), 1);
-      } else if (!std::holds_alternative<work::View>(operation)) {
-        fuse(operation, fusion);
+      const auto* cast = std::get_if<work::Cast>(&operation);
+      // A kernel of quarters converts its own operands.
+      if (!std::holds_alternative<work::View>(operation) &&
+          (cast == nullptr || cast->to != Type::Quarter)) {
+        (isStreaming(operation) ? rest : large).push_back(&operation);
       }
     }
-    if (!fusion.steps.empty()) {
-      chargeKernel(graph, step, fusion, price);
+    tensors.isWhole = tensors.isWhole && large.size() <= 1;
+    const auto* product = large.size() == 1 ? std::get_if<work::Product>(large.front()) : nullptr;
+    const bool isEpilogue = product != nullptr && takesEpilogue(*product, rest);
+    StepPrice price;
+    for (const work::Step* operation : large) {
+      price.add(priceLarge(tensors, *operation, isEpilogue), 1);
+    }
+    if (!rest.empty()) {
+      const Streaming streaming = streamingKernel(rest, tensors.bulkType());
+      price.flops += streaming.flops;
+      if (!isEpilogue) {
+        // What surrounds a product reads and writes its result, and not its operands again.
+        const Count most = streaming.kernel.bytes;
+        price.add(priceStreaming(streaming, large.empty() && tensors.isWhole ? tensors.traffic(most)
+                                                                             : 2 * most),
+                  1);
+      }
     }
     return price;
   }
 
-  [[nodiscard]] Count cyclesFor(Count amount, double perSecond) const {
-    return Count::round(amount.real() / perSecond * target_->clockHz());
+  [[nodiscard]] static bool isStreaming(const work::Step& operation) {
+    return !std::holds_alternative<work::Product>(operation) &&
+           !std::holds_alternative<work::Attention>(operation) &&
+           !std::holds_alternative<work::Collective>(operation) &&
+           !std::holds_alternative<work::Vertex>(operation) &&
+           !std::holds_alternative<work::Repeat>(operation);
   }
 
-  /// Charges one kernel, of whose cycles up to `waiting` are spent waiting for memory.
-  void charge(Count cycles, Count waiting, StepPrice& price) const {
-    const Count waited = min(cycles, waiting);
-    price.phases +=
-        {.exchange = waited.value(), .compute = (cycles - waited).value(), .sync = launch_.value()};
-  }
-
-  Result launch(const work::Vertex& kernel, Count memoryBytes, StepPrice& price) const {
-    const Result result = registry_->estimate(kernel.name, kernel.fields, *target_);
-    charge(result.cycles, cyclesFor(memoryBytes, gpu_->memoryBytesPerSecond.real()), price);
-    price.fidelity = std::max(price.fidelity, result.fidelity);
-    price.mention(kernel.name);
-    return result;
-  }
-
-  void chargeDot(const work::Product& product, StepPrice& price) const {
-    const auto [m, k, n, groups] = equivalentMatmul(product);
-    const Type out = product.type == Type::Quarter ? Type::Half : product.type;
-    const std::string name =
-        fmt::format("xla::Dot<{0},{0},{1}>", xlaType(product.type), xlaType(out));
-    const Result result =
-        registry_->estimate(name, {{"b", groups}, {"m", m}, {"n", n}, {"k", k}}, *target_);
-    const Limits peak = limits(product.type);
-    const Count bytes =
-        groups * ((Count(m) + n) * k * sizeOf(product.type) + Count(m) * n * sizeOf(out));
-    charge(minusOrZero(result.cycles, launch_),
-           minusOrZero(cyclesFor(bytes, peak.bytesPerSecond),
-                       cyclesFor(2 * product.macs, peak.flopsPerSecond)),
-           price);
-    const bool isConvolution = std::holds_alternative<planner::Convolution>(product.operation);
-    price.fidelity = std::max(
-        {price.fidelity, result.fidelity, isConvolution ? Fidelity::Rough : Fidelity::Detailed});
-    price.flops += 2 * product.macs;
-    price.mention(fmt::format("{} b={} m={} n={} k={}", name, groups, m, n, k));
-  }
-
-  void fuse(const work::Step& step, Fusion& fusion) const {
-    const auto apply = [&](std::string_view opcode, Type type, Count times) {
-      const std::string name = fmt::format("xla::Op<{},{}>", opcode, xlaType(type));
-      fusion.flops += times;
-      fusion.weightedFlops += times * registry_->estimate(name, {}, *target_).cycles;
+  [[nodiscard]] bool takesEpilogue(const work::Product& product, const Operations& rest) const {
+    const bool isMatmul = std::holds_alternative<planner::Matmul>(product.operation);
+    const auto joins = [&](const work::Step* operation) {
+      // A matmul reads a transposed operand as it is.
+      return std::holds_alternative<work::Map>(*operation) ||
+             std::holds_alternative<work::Cast>(*operation) ||
+             (isMatmul && std::holds_alternative<work::Move>(*operation));
     };
-    Count read;
-    if (const auto* map = std::get_if<work::Map>(&step)) {
-      apply(namesOf(map->op).xla, map->type, map->elements);
-      read = map->elements * sizeOf(map->type);
-    } else if (const auto* cast = std::get_if<work::Cast>(&step)) {
-      apply("convert", cast->to, cast->elements);
-      read = cast->elements * sizeOf(cast->from);
-    } else if (const auto* reduce = std::get_if<work::Reduce>(&step)) {
-      apply("add", reduce->type, reduce->results * reduce->length);
-      read = reduce->results * reduce->length * sizeOf(reduce->type);
-    } else if (const auto* pool = std::get_if<work::Pool>(&step)) {
-      apply("add", pool->type, pool->positions * pool->channels * pool->window);
-      read = pool->inputElements * sizeOf(pool->type);
-    } else if (const auto* gather = std::get_if<work::Gather>(&step)) {
-      read = gather->slices * gather->sliceElements * sizeOf(gather->type);
-    } else {
-      read = std::get<work::Move>(step).bytes;
-    }
-    fusion.mostRead = max(fusion.mostRead, read);
-    fusion.steps.push_back(&step);
+    return (runtime_.fusions.epilogues || (runtime_.fusions.bias && isMatmul)) &&
+           std::ranges::all_of(rest, joins);
   }
 
-  void chargeKernel(const WorkGraph& graph, const WorkStep& step, const Fusion& fusion,
-                    StepPrice& price) const {
-    price.flops += fusion.flops;
-    Count written;
-    for (const DataId id : step.writes) {
-      written += graph[id].bytes();
+  StepPrice priceLarge(const StepTensors& tensors, const work::Step& operation, bool hasEpilogue) {
+    if (const auto* product = std::get_if<work::Product>(&operation)) {
+      return priceProduct(tensors, *product, hasEpilogue);
     }
-    std::vector<std::uint64_t> operands;
-    if (graph[step.sources.front()].macs !=
-        0) { // What surrounds a product does not read its weights again.
-      operands.push_back(fusion.mostRead.value());
-    } else {
-      for (const DataId id : step.reads) {
-        operands.push_back(min(graph[id].bytes(), fusion.mostRead).value());
-      }
+    if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+      return priceAttention(tensors, *attention);
     }
-    std::erase(operands, 0);
-    Count traffic = written;
-    for (const std::uint64_t bytes : operands) {
-      traffic += bytes;
+    if (const auto* collective = std::get_if<work::Collective>(&operation)) {
+      return launched(pricer_.price(*collective), runtime_.efficiency.collective);
     }
-
-    const auto* map = std::get_if<work::Map>(fusion.steps.front());
-    if (fusion.steps.size() == 1 && map != nullptr && map->operand == map->elements) {
-      launch({fmt::format("xla::Elementwise<{},{}>", namesOf(map->op).xla, xlaType(map->type)),
-              {{"elements", map->elements}}},
-             traffic, price);
-      return;
+    if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
+      return launched(pricer_.ask(registry().resolve(vertex->name), vertex->fields, {}), 1);
     }
-    Fields fields{{"flops", fusion.weightedFlops}, {"outputBytes", written}};
-    if (!operands.empty()) {
-      fields.emplace_back("operandBytes", Value(operands));
-    }
-    launch({"xla::Kernel", fields}, traffic, price);
+    const auto& repeat = std::get<work::Repeat>(operation);
+    StepPrice price;
+    price.add(priceOf(tensors.part(), repeat.body), repeat.count);
+    return price;
   }
 
-  const Registry* registry_;
-  const Target* target_;
-  const GpuTarget* gpu_;
-  Count launch_; ///< In cycles.
+  /// Of a convolution, or else of a matmul.
+  [[nodiscard]] double efficiencyOf(const planner::Convolution* conv) const {
+    const Runtime::Efficiency& efficiency = runtime_.efficiency;
+    if (conv == nullptr || conv->groups == 1) {
+      return conv == nullptr ? efficiency.matmul : efficiency.convolution;
+    }
+    return conv->groups == conv->inChannels ? efficiency.other : efficiency.groupedConvolution;
+  }
+
+  StepPrice priceProduct(const StepTensors& tensors, const work::Product& product,
+                         bool hasEpilogue) {
+    const auto* conv = std::get_if<planner::Convolution>(&product.operation);
+    const bool allowsTf32 = conv == nullptr ? runtime_.tf32Matmuls : runtime_.tf32Convolutions;
+    const Element wanted = productElementOf(*tensors.graph, *tensors.step, product.type);
+    const ProductType type = productTypeFor(
+        wanted == Element::F32 && allowsTf32 ? Element::Tf32 : wanted, target(), pricer_);
+    const ProductTraffic traffic = tensors.trafficOf(product, type.element, hasEpilogue);
+    StepPrice price = conv == nullptr
+                          ? priceMatmul(equivalentMatmul(product), type.element, traffic)
+                          : priceConvolution(product, type.element, traffic);
+    price = launched(underLoad(std::move(price), type.element), efficiencyOf(conv),
+                     pricer_.computeCycles(2 * product.macs, type.element));
+    price.flops = 2 * product.macs;
+    type.chargeTo(price, product.macs);
+    return price;
+  }
+
+  StepPrice priceMatmul(planner::Matmul matmul, Element element, const ProductTraffic& traffic) {
+    Kernel kernel = matmulKernel(matmul, element, traffic);
+    std::optional<StepPrice> price = priceByXla(matmul, kernel, target(), pricer_);
+    const bool countsEpilogue = !price && pricer_.takes(kernel.vertex, "extraBytes");
+    if (!price) {
+      // An estimator that knows no batches is asked for each product.
+      const Count times = pricer_.takes(kernel.vertex, "b") ? 1 : std::exchange(matmul.groups, 1);
+      price.emplace().add(pricer_.price(matmulKernel(matmul, element, traffic)), times);
+    }
+    price->phases +=
+        {.exchange = countsEpilogue ? 0 : pricer_.memoryCycles(traffic.extraBytes).value()};
+    return *price;
+  }
+
+  StepPrice priceConvolution(const work::Product& product, Element element,
+                             const ProductTraffic& traffic) {
+    const Kernel kernel = convKernel(product, element, traffic);
+    const planner::Matmul matmul = equivalentMatmul(product);
+    const bool hasMatmul = pricer_.has(matmulKernel(matmul, element, traffic).vertex);
+    if (pricer_.has(kernel.vertex) || !hasMatmul) {
+      return pricer_.price(kernel);
+    }
+    StepPrice price = priceMatmul(matmul, element, traffic);
+    price.fidelity = std::max(price.fidelity, Fidelity::Rough);
+    price.warnings.push_back(pricer_.lack("Conv", "the equivalent matmul"));
+    return price;
+  }
+
+  StepPrice priceAttention(const StepTensors& tensors, const work::Attention& attention) {
+    const WorkStep& step = *tensors.step;
+    const auto isCache = [&](DataId id) {
+      return (*tensors.graph)[tensors.graph->rootOf(id)].isCache;
+    };
+    // Attention keeps 16 bits where other products are narrower.
+    const ProductType type =
+        productTypeFor(operandElementOf(*tensors.graph, step, attention.type), target(), pricer_);
+    const auto cache = std::ranges::find_if(step.reads, isCache);
+    const Kernel kernel =
+        attentionKernel(attention, type.element,
+                        cache == step.reads.end() ? type.element : tensors.storedType(*cache),
+                        std::ranges::any_of(step.writes, isCache));
+    if (!pricer_.has(kernel.vertex)) {
+      StepPrice price = priceOf(tensors.part(), spelledOut(attention));
+      price.fidelity = std::max(price.fidelity, Fidelity::Rough);
+      price.tempBytes = attention.batch * attention.heads * attention.queries * attention.keys *
+                        sizeOf(attention.type);
+      price.warnings.push_back(pricer_.lack("Attention", "a pair of matmuls around a softmax"));
+      return price;
+    }
+    StepPrice price =
+        launched(underLoad(pricer_.price(kernel), type.element), runtime_.efficiency.attention,
+                 pricer_.computeCycles(kernel.flops, type.element));
+    type.chargeTo(price, kernel.flops / 2);
+    return price;
+  }
+
+  StepPrice priceStreaming(const Streaming& streaming, Count bytes) {
+    Kernel kernel = streaming.kernel;
+    kernel.vertex = pricer_.has(kernel.vertex) || !pricer_.has(streaming.plainVertex)
+                        ? kernel.vertex
+                        : streaming.plainVertex;
+    kernel.bytes = max(1, bytes);
+    kernel.fields.emplace_back("bytes", kernel.bytes);
+    StepPrice price = launched(pricer_.price(kernel), runtime_.efficiency.other);
+    price.flops = 0;
+    return price;
+  }
+
+  /// A network keeps the matrix units busy for longer than a kernel that is timed alone, and a card
+  /// with little power then slows down. Time that waited for memory hides some of that.
+  [[nodiscard]] StepPrice underLoad(StepPrice price, Element element) const {
+    if (const std::optional<double> share = target().number("sustainedShare");
+        share && target().matrixRate(element)) {
+      planner::Phases& phases = price.phases;
+      const Count slowed = Count::round(static_cast<double>(phases.compute) / *share);
+      phases.exchange = minusOrZero(Count(phases.compute) + phases.exchange, slowed).value();
+      phases.compute = slowed.value();
+    }
+    return price;
+  }
+
+  /// A kernel as the runtime runs it, though no efficiency takes it below `atPeak`. While the host
+  /// launches one kernel, the device runs the one before.
+  [[nodiscard]] StepPrice launched(StepPrice price, double efficiency, Count atPeak = 0) const {
+    if (const Count busy = price.phases.total() - price.phases.sync; atPeak != 0) {
+      efficiency = std::min(efficiency, std::max(1.0, busy.real() / atPeak.real()));
+    }
+    for (const auto phase :
+         {&planner::Phases::compute, &planner::Phases::exchange, &planner::Phases::reduction}) {
+      price.phases.*phase =
+          Count::round(static_cast<double>(price.phases.*phase) / efficiency).value();
+    }
+    price.phases +=
+        {.sync = minusOrZero(pricer_.cyclesOf(1e-6 * runtime_.host.kernel), price.phases.total())
+                     .value()};
+    return price;
+  }
+
+  Runtime runtime_;
+  KernelPricer pricer_;
 };
 
 } // namespace

@@ -9,8 +9,8 @@ void Fuzzer::run(std::string_view input) const {
 }
 
 std::vector<Fuzzer> allFuzzers() {
-  return {csvFuzzer(),      estimatorsFuzzer(), nameFuzzer(),  onnxFuzzer(),
-          profilesFuzzer(), programFuzzer(),    queryFuzzer(), targetFuzzer()};
+  return {configFuzzer(),   csvFuzzer(),     estimatorsFuzzer(), nameFuzzer(),    onnxFuzzer(),
+          profilesFuzzer(), programFuzzer(), queryFuzzer(),      runtimeFuzzer(), targetFuzzer()};
 }
 
 } // namespace vcost::fuzz

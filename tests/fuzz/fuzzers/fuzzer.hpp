@@ -43,6 +43,7 @@ struct Fuzzer {
   void run(std::string_view input) const;
 };
 
+[[nodiscard]] Fuzzer configFuzzer();
 [[nodiscard]] Fuzzer csvFuzzer();
 [[nodiscard]] Fuzzer estimatorsFuzzer();
 [[nodiscard]] Fuzzer nameFuzzer();
@@ -50,6 +51,7 @@ struct Fuzzer {
 [[nodiscard]] Fuzzer profilesFuzzer();
 [[nodiscard]] Fuzzer programFuzzer();
 [[nodiscard]] Fuzzer queryFuzzer();
+[[nodiscard]] Fuzzer runtimeFuzzer();
 [[nodiscard]] Fuzzer targetFuzzer();
 
 [[nodiscard]] std::vector<Fuzzer> allFuzzers();

@@ -13,9 +13,10 @@ namespace {
 
 int writeNetwork(const std::string& name, const std::string& path) {
   using namespace vcost;
-  const std::map<std::string, networks::Model (*)()> generators{{"bert", networks::bertBase},
-                                                                {"gated", networks::gatedBlock},
-                                                                {"resnet50", networks::resnet50}};
+  const std::map<std::string, networks::Model (*)()> generators{
+      {"bert", [] { return networks::bertBase(); }},
+      {"gated", networks::gatedBlock},
+      {"resnet50", networks::resnet50}};
   if (const auto found = generators.find(name); found != generators.end()) {
     io::writeFile(path, found->second().bytes());
     return 0;

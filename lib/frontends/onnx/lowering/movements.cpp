@@ -55,10 +55,10 @@ Work lowerTranspose(const Site& site) {
   return moving(keepsRuns ? CopyPattern::Contiguous : CopyPattern::Transpose)(site);
 }
 
-/// `data` in slices of `sliceElements`, at the indices that are the second input.
+/// `data` in slices of `sliceElements`, of the table that is the first input.
 work::Gather slicesOf(const Site& site, const Tensor& data, Count sliceElements) {
   const Count each = max(sliceElements, 1);
-  return {site.typeOf(data), data.elements() / each, each};
+  return {site.typeOf(data), data.elements() / each, each, site.input().elements() / each};
 }
 
 Work lowerGather(const Site& site) {
@@ -79,7 +79,10 @@ Count indexedSlice(const Site& site) {
 Work lowerGatherNd(const Site& site) { return {slicesOf(site, site.output(), indexedSlice(site))}; }
 
 Work scatter(const Site& site, Count sliceElements) {
-  return {work::Move{site.bytesOf(site.output())}, slicesOf(site, site.input(2), sliceElements)};
+  work::Gather update = slicesOf(site, site.input(2), sliceElements);
+  const bool combines = site.node->text("reduction", "none") != "none";
+  update.access = combines ? work::Gather::Access::Add : work::Gather::Access::Write;
+  return {work::Move{site.bytesOf(site.output())}, update};
 }
 
 Work lowerOneHot(const Site& site) {

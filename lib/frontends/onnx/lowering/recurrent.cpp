@@ -47,8 +47,10 @@ public:
   }
 
   [[nodiscard]] Work repeating(const Work& step) const {
-    return steps_ == 0 || batch_ * hidden_ == 0 ? Work{work::View{"it takes no step"}}
-                                                : Work{work::Repeat{steps_, step}};
+    const work::Move storeState{batch_ * hidden_ * sizeOf(type_)};
+    return steps_ == 0 || batch_ * hidden_ == 0
+               ? Work{work::View{"it takes no step"}}
+               : Work{work::Repeat{steps_, step + Work{storeState}}};
   }
 
 private:

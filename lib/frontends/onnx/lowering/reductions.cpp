@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/lowering/standard.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace vcost::model::lowering {
@@ -10,13 +11,33 @@ namespace {
 using work::Op;
 using Fold = work::Reduce::Kind;
 
+/// The reduction of the node's first input, with where its elements lie.
+work::Reduce laidOutReduction(const Site& site, Fold kind) {
+  work::Reduce reduce = reduceTo(site, kind, site.output().elements());
+  std::vector<std::int64_t> axes = site.node->integers("axes");
+  if (kind == Fold::IndexOfExtreme) {
+    axes = {site.node->integer("axis", 0)};
+  } else if (site.hasInput(1)) {
+    axes = site.input(1).integers.value_or(axes);
+  }
+  const Shape& shape = extentsOf(site.input());
+  const std::int64_t rank = std::ssize(shape);
+  for (std::int64_t axis = rank - 1; axis >= 0 && !axes.empty(); --axis) {
+    const bool isReduced =
+        std::ranges::count(axes, axis) + std::ranges::count(axes, axis - rank) != 0;
+    const std::uint64_t extent = shape[static_cast<std::size_t>(axis)];
+    reduce.layout.insert(reduce.layout.end(), {isReduced ? extent : 1, isReduced ? 1 : extent});
+  }
+  return reduce;
+}
+
 Lowering reducing(Fold kind, std::optional<Op> before = {}, std::optional<Op> after = {}) {
   return [=](const Site& site) {
     Work steps;
     if (before) {
       steps.emplace_back(work::Map{*before, site.typeOf(site.input()), site.input().elements()});
     }
-    steps.emplace_back(reduceTo(site, kind, site.output().elements()));
+    steps.emplace_back(laidOutReduction(site, kind));
     if (after) {
       steps.emplace_back(passOver(site, *after));
     }

@@ -5,7 +5,6 @@
 namespace vcost::model {
 
 /// Plans the products, and spreads all other work over the tiles.
-[[nodiscard]] std::unique_ptr<Machine> ipuMachine(const Registry& registry, const Target& target,
-                                                  const CostOptions& options);
+[[nodiscard]] std::unique_ptr<Machine> ipuMachine(const Registry& registry, const Target& target);
 
 } // namespace vcost::model

@@ -4,23 +4,9 @@
 
 namespace vcost::model {
 
-/// Spreads the work of one node, other than its products, evenly over the tiles of an IPU.
+/// The steps of work other than products, each spread evenly over some tiles of an IPU.
 class TileProgram {
 public:
-  TileProgram(const Registry& registry, const Target& target)
-      : registry_(&registry), target_(&target), ipu_(&target.ipu()) {}
-
-  void add(const work::Map& map);
-  void add(const work::Cast& cast);
-  void add(const work::Reduce& reduce);
-  void add(const work::Pool& pool);
-  void add(const work::Gather& gather);
-  void add(const work::Move& move);
-  void add(const work::Vertex& vertex);
-
-  void chargeTo(StepPrice& price) const;
-
-private:
   using Phase = std::uint64_t planner::Phases::*;
 
   /// How many items each of how many tiles has.
@@ -29,24 +15,50 @@ private:
     Count tiles;
   };
 
+  TileProgram(const Registry& registry, const Target& target)
+      : registry_(&registry), target_(&target) {}
+
+  [[nodiscard]] const IpuTarget& ipu() const { return target_->ipu(); }
   [[nodiscard]] Share spread(Count items, Count grain = 1) const;
+  [[nodiscard]] bool has(const std::string& vertex) const { return registry_->contains(vertex); }
   /// "`stem``type`>", or that with the nearest type for which there is such a vertex.
   [[nodiscard]] std::string typed(const std::string& stem, Type type) const;
-  void reduceRows(const work::Reduce& reduce, Share rows);
+
+  /// Into a temporary.
   void exchange(Count tiles, Count bytesEach);
+  /// Into the result itself.
+  void deliver(Count tiles, Count bytesEach);
+  void copy(Count tiles, Count bytesEach, graph::CopyPattern pattern);
   void compute(const work::Vertex& vertex, Count copies = 1,
                Phase phase = &planner::Phases::compute);
+  void needs(Count tempBytes) { tempBytes_ = max(tempBytes_, tempBytes); }
+
+  /// Charges what has been added since the last time.
+  void chargeTo(StepPrice& price, bool keepsProgram);
+
+private:
+  void add(graph::Step step, Phase phase, std::string name, Count tiles);
 
   const Registry* registry_;
   const Target* target_;
-  const IpuTarget* ipu_;
   graph::Program program_;
-  std::vector<Phase> phases_; ///< One for each step.
-  std::vector<std::string> parts_;
+  std::vector<Phase> phases_; ///< One for each step, as are the names.
+  std::vector<std::string> names_;
   Count tempBytes_;
   Count tiles_;
-  /// Whether a reduction has already brought each row together.
-  bool hasRowsInPlace_ = false;
 };
+
+/// Vertices without a 64-bit form handle such an element as two words.
+[[nodiscard]] inline Count wordsIn(Type type) { return ceilDiv(sizeOf(type), 4); }
+
+// How each kind of operation is laid out over the tiles.
+void spread(const work::Map& map, TileProgram& program);
+void spread(const work::Cast& cast, TileProgram& program);
+void spread(const work::Move& move, TileProgram& program);
+void spread(const work::Pool& pool, TileProgram& program);
+void spread(const work::Reduce& reduce, TileProgram& program);
+void spread(const work::Rows& rows, TileProgram& program);
+void spread(const work::Gather& gather, TileProgram& program);
+inline void spread(const work::Vertex& vertex, TileProgram& program) { program.compute(vertex); }
 
 } // namespace vcost::model

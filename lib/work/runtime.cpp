@@ -1,0 +1,141 @@
+#include "work/runtime.hpp"
+
+#include "core/text.hpp"
+#include "io/json.hpp"
+#include "io/target_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <functional>
+
+namespace vcost::model {
+namespace {
+
+using io::Json;
+
+constexpr std::uint64_t kRuntimeFormatVersion = 1;
+
+struct EmbeddedRuntime {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr auto kBuiltinRuntimes = std::to_array<EmbeddedRuntime>({
+#include "builtin_runtimes.inc"
+});
+
+template <typename Owner, typename Kind> struct Key {
+  std::string_view name;
+  Kind Owner::* member;
+};
+
+constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
+    {"bias", &Fusions::bias},
+    {"epilogues", &Fusions::epilogues},
+    {"chains", &Fusions::chains},
+    {"siblings", &Fusions::siblings},
+    {"concatenations", &Fusions::concatenations},
+    {"quantisation", &Fusions::quantisation},
+});
+
+constexpr auto kTf32Keys = std::to_array<Key<Runtime, bool>>({
+    {"matmul", &Runtime::tf32Matmuls},
+    {"convolution", &Runtime::tf32Convolutions},
+});
+
+constexpr auto kEfficiencyKeys = std::to_array<Key<Runtime::Efficiency, double>>({
+    {"matmul", &Runtime::Efficiency::matmul},
+    {"convolution", &Runtime::Efficiency::convolution},
+    {"groupedConvolution", &Runtime::Efficiency::groupedConvolution},
+    {"attention", &Runtime::Efficiency::attention},
+    {"collective", &Runtime::Efficiency::collective},
+    {"other", &Runtime::Efficiency::other},
+});
+
+constexpr auto kHostKeys = std::to_array<Key<Runtime::HostTime, double>>({
+    {"kernel", &Runtime::HostTime::kernel},
+    {"step", &Runtime::HostTime::step},
+    {"sequence", &Runtime::HostTime::sequence},
+    {"devices", &Runtime::HostTime::devices},
+});
+
+/// Reads the members of the object `group`, each with `read`.
+template <typename Keys, typename Owner, typename Read>
+void readGroup(Json document, std::string_view group, const Keys& keys, Owner& into, Read read) {
+  const std::optional<Json> object = document.find(group);
+  if (!object) {
+    return;
+  }
+  std::vector<std::string> names;
+  names.reserve(keys.size());
+  for (const auto& key : keys) {
+    names.emplace_back(key.name);
+    if (const std::optional<Json> given = object->object().find(key.name)) {
+      into.*key.member = read(*given);
+    }
+  }
+  for (const Json member : *object) {
+    if (std::ranges::count(names, member.key()) == 0) {
+      throw Error(ErrorCode::BadInput,
+                  fmt::format("'{}' has no key {}; {}", group, inQuotes(member.key()),
+                              suggest(member.key(), "keys", names)),
+                  member.key());
+    }
+  }
+}
+
+auto between(double least, double most) {
+  return [=](Json number) {
+    if (number.real() < least || number.real() > most) {
+      number.reject(fmt::format("from {} to {}", least, most));
+    }
+    return number.real();
+  };
+}
+
+Runtime builtinRuntime(std::string_view name);
+
+Runtime readRuntime(Json document, std::string name) {
+  io::checkVersion(document, kRuntimeFormatVersion);
+  document.allowOnly(
+      {"version", "base", "note", "fuses", "tf32", "efficiency", "hostMicroseconds"});
+  const std::optional<Json> base = document.find("base");
+  Runtime runtime = base ? builtinRuntime(base->string()) : Runtime();
+  runtime.name = std::move(name);
+  readGroup(document, "fuses", kFusionKeys, runtime.fusions, std::mem_fn(&Json::boolean));
+  readGroup(document, "tf32", kTf32Keys, runtime, std::mem_fn(&Json::boolean));
+  readGroup(document, "efficiency", kEfficiencyKeys, runtime.efficiency, between(0.01, 10));
+  readGroup(document, "hostMicroseconds", kHostKeys, runtime.host, between(0, 1e6));
+  return runtime;
+}
+
+Runtime builtinRuntime(std::string_view name) {
+  std::vector<std::string> names;
+  for (const EmbeddedRuntime& each : kBuiltinRuntimes) {
+    if (equalsIgnoringCase(names.emplace_back(each.name), trimmed(name))) {
+      return readRuntime(io::JsonParser().parse(each.text), names.back());
+    }
+  }
+  throw Error(ErrorCode::BadInput,
+              fmt::format("unknown runtime {}; {}", inQuotes(name),
+                          suggest(name, "built-in runtimes", names)),
+              "runtime");
+}
+
+} // namespace
+
+Runtime loadRuntime(const std::string& nameOrPath) {
+  if (!io::looksLikePath(nameOrPath)) {
+    return builtinRuntime(nameOrPath);
+  }
+  Runtime runtime;
+  io::readJsonFile(nameOrPath, [&](Json document) {
+    runtime = readRuntime(document, std::filesystem::path(nameOrPath).stem().string());
+  });
+  return runtime;
+}
+
+} // namespace vcost::model

@@ -1,0 +1,39 @@
+// A language model's config.json, costed on one device and on several.
+
+#include "fuzz/fuzzers/harness.hpp"
+#include "network/costing.hpp"
+
+namespace vcost::fuzz {
+namespace {
+
+void readLanguageModel(std::string_view input) {
+  const auto architecture = model::transformer::readConfig(MemoryFile(input).path());
+  Dice dice(static_cast<unsigned>(input.size()));
+  const model::GenerationRequest request{
+      .batch = 1 + dice.below(300), .prompt = 1 + dice.below(9000), .generate = 1 + dice.below(3)};
+  const model::Parallelism parallelism{.devices = 1 + dice.below(2),
+                                       .stages = architecture.blocks.size() < 4 ? 2U : 1U};
+  const model::Costing costing =
+      model::costGeneration(architecture, request, *model::machineFor(builtins(), h100()),
+                            {.runtime = dice.pick(std::array{"eager", "vllm"})}, parallelism);
+  claim("it is no faster than the peak", [&] { return costing.cost.shareOfPeak() <= 1; });
+}
+
+Texts configSeeds() {
+  Texts seeds{
+      R"({"model_type":"llava","dtype":"bfloat16","text_config":{"model_type":"qwen2_moe","hidden_size":64,
+      "intermediate_size":96,"num_attention_heads":4,"num_hidden_layers":3,"vocab_size":9,"num_experts":4,
+      "num_experts_per_tok":2,"shared_expert_intermediate_size":32,"mlp_only_layers":[1]},
+      "quantization_config":{"quant_method":"compressed-tensors","config_groups":{"g":{"weights":
+      {"num_bits":4,"type":"int","group_size":32},"input_activations":{}}}}})"};
+  for (const std::string name : {"gemma2-2b", "gpt2", "mistral-7b", "qwen3-30b-a3b"}) {
+    seeds.push_back(projectFile("tests/data/configs/" + name + ".json"));
+  }
+  return seeds;
+}
+
+} // namespace
+
+Fuzzer configFuzzer() { return {"config", readLanguageModel, configSeeds}; }
+
+} // namespace vcost::fuzz

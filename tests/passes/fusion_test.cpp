@@ -1,0 +1,95 @@
+#include "support/costing.hpp"
+#include "support/shell.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::testing {
+namespace {
+
+using Kernels = std::vector<std::string>;
+
+networks::Graph residualLayer() {
+  networks::Graph graph;
+  const std::string x = graph.input("x", {512, 256});
+  const std::string product = graph.apply("MatMul", {x, graph.weight({256, 256})}, {}, "product");
+  const std::string biased = graph.apply("Add", {product, graph.weight({256})});
+  graph.outputs = {graph.apply("Add", {graph.apply("Relu", {biased}), x})};
+  return graph;
+}
+
+TEST_CASE("The runtime decides what joins a product", "[passes]") {
+  const model::NetworkCost compiled = gpuCostOf(residualLayer(), {.type = Type::Half});
+  CHECK(kernelsOf(compiled) == Kernels{"gpu::Matmul<f16>"});
+  CHECK(contains(compiled.layers[0].plan, fmt::format("extraBytes={}", 512 * 256 * 2)));
+  REQUIRE(compiled.layers.size() == 4);
+  CHECK(compiled.layers[3].status == model::Layer::Status::Free);
+  CHECK(compiled.layers[3].plan == "merged into 'product'");
+
+  CHECK(kernelsOf(gpuCostOf(residualLayer(), {.type = Type::Half, .runtime = "eager"})) ==
+        Kernels{"gpu::Matmul<f16>", "gpu::Map<relu,f16>", "gpu::Map<add,f16>"});
+}
+
+TEST_CASE("A chain of element-wise work reads and writes once", "[passes]") {
+  networks::Graph graph;
+  std::string x = graph.input("x", {1024, 1024});
+  for (const char* op : {"Neg", "Abs", "Tanh", "Relu"}) {
+    x = graph.apply(op, {x});
+  }
+  graph.outputs = {x};
+  const model::NetworkCost cost = gpuCostOf(graph);
+  CHECK(kernelsOf(cost) == Kernels{"gpu::Map<tanh,f32>"});
+  CHECK(contains(cost.layers.front().plan, fmt::format("bytes={}", 2 * 4 * 1024 * 1024)));
+}
+
+TEST_CASE("A function that is spelled out costs what its operator does", "[passes]") {
+  networks::Graph spelled;
+  networks::Graph whole;
+  const std::string x = spelled.input("x", {4096, 768});
+  whole.input("x", {4096, 768});
+  const auto mean = [&](const std::string& of) {
+    return spelled.apply("ReduceMean", {of, spelled.integers({-1})});
+  };
+
+  SECTION("layer normalisation") {
+    const std::string centred = spelled.apply("Sub", {x, mean(x)});
+    const std::string variance = mean(spelled.apply("Pow", {centred, spelled.real(2)}));
+    const std::string spread =
+        spelled.apply("Sqrt", {spelled.apply("Add", {variance, spelled.real(1e-5F)})});
+    const std::string scaled =
+        spelled.apply("Mul", {spelled.apply("Div", {centred, spread}), spelled.weight({768})});
+    spelled.outputs = {spelled.apply("Add", {scaled, spelled.weight({768})})};
+    whole.outputs = {
+        whole.apply("LayerNormalization", {"x", whole.weight({768}), whole.weight({768})})};
+  }
+  SECTION("GELU") {
+    const std::string erf =
+        spelled.apply("Erf", {spelled.apply("Div", {x, spelled.real(1.4142F)})});
+    const std::string gated =
+        spelled.apply("Mul", {x, spelled.apply("Add", {erf, spelled.real(1)})});
+    spelled.outputs = {spelled.apply("Mul", {gated, spelled.real(0.5F)})};
+    whole.outputs = {whole.apply("Gelu", {"x"})};
+  }
+  const Target target = Target::named(GENERATE("h100", "bow"));
+  const model::CostOptions eager{.type = Type::Half, .runtime = "eager"};
+  CHECK(costingOf(spelled, target, eager).cost.seconds() ==
+        Approx(costingOf(whole, target, eager).cost.seconds()).epsilon(0.001));
+}
+
+TEST_CASE("A depthwise convolution pays for the bytes of what is fused into it", "[passes]") {
+  const auto seconds = [](bool addsResidual) {
+    networks::Graph graph;
+    const std::string x = graph.input("x", {64, 256, 56, 56});
+    const std::string y = graph.apply("Conv", {x, graph.weight({256, 1, 3, 3})},
+                                      {{"group", 256}, {"pads", networks::Integers{1, 1, 1, 1}}});
+    graph.outputs = {addsResidual ? graph.apply("Add", {y, graph.input("z", {64, 256, 56, 56})})
+                                  : y};
+    return gpuCostOf(graph, {.type = Type::Half}).seconds();
+  };
+  constexpr double kTensorAtFullRate = 64.0 * 256 * 56 * 56 * 2 / 3.36e12;
+  CHECK(seconds(false) > 2 * kTensorAtFullRate);
+  CHECK(seconds(true) > 3 * kTensorAtFullRate);
+  CHECK(seconds(true) > seconds(false));
+}
+
+} // namespace
+} // namespace vcost::testing

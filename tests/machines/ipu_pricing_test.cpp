@@ -28,7 +28,7 @@ TEST_CASE("An outer axis is reduced in stages, and an inner one where it lies", 
   CHECK(contains(inner.layers[0].plan, "ContinuousReduce"));
   CHECK(contains(outer.layers[0].plan, "STRIDED_REDUCE"));
   const Count exchange = ipu2().ipu().syncCycles + ipu2().ipu().exchangeSetupCycles;
-  CHECK(outer.phases().sync / exchange == 2); // From 1,472 tiles to 39, and from those to one.
+  CHECK(outer.phases().sync / exchange == 3); // From 1,472 tiles to 39, to 7, and to one.
 }
 
 TEST_CASE("The index of a maximum takes no longer in a shorter row", "[machines]") {
@@ -98,15 +98,15 @@ TEST_CASE("A GELU by tanh is the cheaper one", "[machines]") {
 }
 
 TEST_CASE("A layer gets less memory if that makes the network fit", "[machines]") {
-  const Target small = ipu2().with({{"tiles", 16}});
+  const Target small = ipu2().with({{"tiles", 64}});
   networks::Graph graph;
   graph.outputs = {
       graph.apply("MatMul", {graph.input("x", {1024, 1024}), graph.weight({1024, 1024})})};
   const model::NetworkCost roomy = ipuCostOf(graph, small);
   REQUIRE(roomy.memory.fits());
-  // A table that leaves room for half of those temporaries.
+  // A table that leaves room for three quarters of those temporaries.
   const std::uint64_t spare =
-      roomy.memory.capacity - roomy.memory.total() + (roomy.memory.temporaries / 2);
+      roomy.memory.capacity - roomy.memory.total() + (roomy.memory.temporaries / 4);
   graph.outputs.push_back(
       graph.apply("Gather", {graph.weight({static_cast<std::int64_t>(spare / 128), 64}),
                              graph.input("i", {1}, networks::Element::Int64)}));

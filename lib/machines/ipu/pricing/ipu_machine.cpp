@@ -78,9 +78,7 @@ public:
   void prepare(const WorkGraph& graph) override {
     lowered_.clear();
     planAll(graph);
-    if (lowerProportions(graph)) {
-      planAll(graph);
-    }
+    lowerProportions(graph);
     inPlace_ = stepsWithOperandsInPlace(graph);
   }
 
@@ -163,8 +161,8 @@ private:
   }
 
   /// Where a plan's temporaries are all that keeps the network from fitting, it gets only the
-  /// memory that is left. Returns whether any does.
-  bool lowerProportions(const WorkGraph& graph) {
+  /// memory that is left.
+  void lowerProportions(const WorkGraph& graph) {
     const Count capacity = target().ipu().tiles * target().ipu().bytesPerTile;
     const MemoryUse use(graph, std::vector<Count>(graph.steps.size()), capacity);
     const Memory least = use.whole();
@@ -174,17 +172,22 @@ private:
                                                    scoreBytesOf(step.operations));
       std::vector<planner::Problem> problems;
       findProblems({&graph, &step}, step.runs == 0 ? Work() : step.operations, problems);
-      const auto overflows = [&](const planner::Problem& problem) {
-        return plans_.tempBytesOf(problem, options_) > left;
+      const auto overflows = [&] {
+        return std::ranges::any_of(problems, [&](const planner::Problem& problem) {
+          return plans_.tempBytesOf(problem, options_) > left;
+        });
       };
       const double proportion =
           kProportionStep * std::floor(left.real() / capacity.real() / kProportionStep);
-      if (proportion > 0 && proportion < options_.memoryProportion &&
-          std::ranges::any_of(problems, overflows)) {
-        lowered_[&step] = proportion;
+      if (proportion > 0 && proportion < options_.memoryProportion && overflows()) {
+        std::ranges::for_each(
+            problems, [&](planner::Problem& problem) { problem.memoryProportion = proportion; });
+        plans_.prepare(problems, options_);
+        if (!overflows()) {
+          lowered_[&step] = proportion;
+        }
       }
     }
-    return !lowered_.empty();
   }
 
   [[nodiscard]] StepPrice priceOf(const Place& place, const Work& operations) {

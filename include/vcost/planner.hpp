@@ -8,6 +8,7 @@
 #include "vcost/registry.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -152,6 +153,8 @@ struct SearchOptions {
   std::size_t top = 1;
   /// Skip candidates that cannot win unless a vertex beats the peak of its method.
   bool useBounds = true;
+  /// If given, called many times a second. What it throws ends the search, as for a deadline.
+  const std::function<void()>* poll = nullptr;
 };
 
 /// Prices every vertex through its own copy of a registry. It may be shared between threads.

@@ -196,6 +196,21 @@ TEST_CASE("A bad problem names its key", "[machines]") {
   CHECK(contains(outcome.out, "\"field\":\"" + key + '"'));
 }
 
+TEST_CASE("What a search's poll throws ends it", "[machines]") {
+  int calls = 0;
+  const std::function<void()> poll = [&] {
+    if (++calls == 3) {
+      throw Error(ErrorCode::Limit, "too late");
+    }
+  };
+  const planner::Planner planner(builtins(), ipu2());
+  const auto search = [&] {
+    static_cast<void>(planner.plan({planner::Matmul{512, 512, 512}}, {.poll = &poll}));
+  };
+  CHECK(mentions(errorOf(search), "too late"));
+  CHECK(calls == 3);
+}
+
 TEST_CASE("A saved plan is costed again, on any target that can run it", "[machines]") {
   const TemporaryFolder folder;
   const Outcome planned =

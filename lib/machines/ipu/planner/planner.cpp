@@ -135,7 +135,7 @@ Plan Planner::plan(const Problem& problem, const SearchOptions& options) const {
         search(pass, toolkit, ipu, {bytesAt(problem.memoryProportion, ipu)}, options);
     if (!found.best.empty()) {
       const auto cliff = found.isCramped
-                             ? cliffWarning(found.best[0], problem, toolkit, ipu, options.useBounds)
+                             ? cliffWarning(found.best[0], problem, toolkit, ipu, options)
                              : std::nullopt;
       if (cliff) {
         plan.warnings.push_back(*cliff);

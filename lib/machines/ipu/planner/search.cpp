@@ -7,6 +7,7 @@ namespace vcost::planner {
 namespace {
 
 constexpr Count kNoLimit = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t kCandidatesBetweenPolls = 256;
 
 struct SplitChoice {
   Count ways;
@@ -93,6 +94,9 @@ private:
   }
 
   void consider(const Candidate& candidate) {
+    if (options_.poll != nullptr && considered_++ % kCandidatesBetweenPolls == 0) {
+      (*options_.poll)();
+    }
     if (options_.useBounds && threshold_ != kNoLimit &&
         lowerBoundOf(candidate, *toolkit_, *ipu_) >= threshold_) {
       return;
@@ -161,6 +165,7 @@ private:
   Count threshold_; ///< What a candidate must beat to be kept.
   Count leastBytes_ = kNoLimit;
   bool isCramped_ = false;
+  std::uint64_t considered_ = 0;
 };
 
 } // namespace

@@ -56,12 +56,13 @@ std::vector<std::string> warningsAbout(const Ranked& chosen, const PassPlan& pas
 
 std::optional<std::string> cliffWarning(const Ranked& best, const Problem& problem,
                                         const Toolkit& toolkit, const IpuTarget& ipu,
-                                        bool useBounds) {
+                                        SearchOptions options) {
+  options.top = 1;
   const PassProblem& pass = *best.candidate.problem;
   const std::uint64_t cycles = best.price.phases.total();
   const auto twiceAsFastAt = [&](Count percent) {
     const Budget budget{bytesAt(percent.real() / 100, ipu), cycles / 2};
-    return search(pass, toolkit, ipu, budget, {.useBounds = useBounds}).best;
+    return search(pass, toolkit, ipu, budget, options).best;
   };
   Count enough = 100;
   std::vector<Ranked> faster = twiceAsFastAt(enough);

@@ -23,6 +23,6 @@ namespace vcost::planner {
 /// If a plan twice as fast as `best` fits a tile, says at which proportion it first does.
 [[nodiscard]] std::optional<std::string> cliffWarning(const Ranked& best, const Problem& problem,
                                                       const Toolkit& toolkit, const IpuTarget& ipu,
-                                                      bool useBounds);
+                                                      SearchOptions options);
 
 } // namespace vcost::planner

@@ -26,8 +26,8 @@ double fold(double soFar, List list, Reading reading) {
   if (findKey(detail::TargetData::of(target).kind->keys, key) != nullptr) {
     throw Error(ErrorCode::BadTarget,
                 fmt::format("{}, which the target {} does not set; choose another with --target, "
-                            "or add --set {}=NUMBER",
-                            need, inQuotes(target.name()), printable(key)),
+                            "or add --set {}",
+                            need, inQuotes(target.name()), shellWord(key + "=NUMBER")),
                 key);
   }
   throw Error(ErrorCode::WrongTarget,

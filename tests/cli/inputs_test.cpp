@@ -10,6 +10,8 @@ TEST_CASE("An output may not overwrite an input or another output", "[cli]") {
   const std::string plan = "vcost plan matmul m=8 k=8 n=8 --set tiles=2 ";
   const std::string command = GENERATE_COPY(
       as<std::string>(), "vcost fit in.json -o in.json", "vcost fit - -o in.json < in.json",
+      "vcost validate in.json --svg link", "vcost calibrate in.json --target h100 -o hard",
+      "vcost calibrate m.csv --target child.json -o in.json",
       "vcost model in.json --html ./in.json", "vcost graph link --trace in.json",
       "vcost graph in.json --trace hard", "vcost profiles convert in.json link --to csv",
       "vcost sweep K n=1:2 --target bow,in.json --svg in.json",

@@ -154,7 +154,7 @@ std::string exampleCommand(const VertexType& vertex, const Fields& fields,
     command += ' ' + shellWord(field.name() + '=' + field.view().text());
   }
   if (!target.empty()) {
-    command += fmt::format(" --target {}", target);
+    command += fmt::format(" --target {}", shellWord(target));
   }
   if (vertex.runsOn() == RunsOn::Device && needsProfiles(vertex, fields)) {
     command += fmt::format(" --profiles {}", kExampleProfiles);

@@ -15,12 +15,27 @@ PlanFile costedOn(const Target& target, io::Json saved, const Registry& registry
   return {costSavedPlan(Planner(registry, target), saved), target};
 }
 
+PlanFile costedByKeys(io::Json saved, io::Json keys, const Registry& registry,
+                      const io::TargetOverride& wanted) {
+  PlanFile file = costedOn(wanted.applyTo(keys, registry), saved, registry);
+  const std::optional<io::Json> name = saved.find("target");
+  const std::optional<io::Json> ownName = keys.object().find("name");
+  if (name && ownName && name->string() != ownName->string()) {
+    file.plan.warnings.push_back(
+        fmt::format("'target' is {}, but the plan is costed on its 'targetKeys', those of {}; to "
+                    "cost it on another target, give --target",
+                    inQuotes(name->string()), inQuotes(ownName->string())));
+  }
+  return file;
+}
+
 /// The plans of release 0.1.0 hold only the name of their target, and not its keys.
 PlanFile costedByName(io::Json saved, const Registry& registry, const io::TargetOverride& wanted) {
   const std::optional<io::Json> stored = saved.find("target");
   const std::string_view name = stored ? stored->string() : "ipu2";
   const std::vector<std::string> names = registry.targets();
-  const bool isKnown = std::ranges::find(names, name) != names.end();
+  const bool isKnown = std::ranges::any_of(
+      names, [&](const std::string& known) { return equalsIgnoringCase(known, name); });
   PlanFile file =
       costedOn(wanted.applyTo(isKnown ? stored : std::nullopt, registry), saved, registry);
   const std::uint64_t before = saved.countOr("cycles", file.plan.cycles());
@@ -42,15 +57,11 @@ PlanFile costedByName(io::Json saved, const Registry& registry, const io::Target
 
 PlanFile readPlanFile(io::Json saved, const Registry& registry, const io::TargetOverride& wanted) {
   const std::optional<io::Json> keys = saved.find("targetKeys");
-  if (!keys && !wanted.target) {
-    return costedByName(saved, registry, wanted);
+  if (wanted.target) {
+    return costedOn(wanted.applyTo(keys, registry), saved, registry);
   }
-  const std::optional<io::Json> name = saved.find("target");
-  if (!wanted.target && name &&
-      name->string() != io::TargetOverride().applyTo(keys, registry).name()) {
-    name->reject("the name in 'targetKeys'; to cost the plan on another target, give --target");
-  }
-  return costedOn(wanted.applyTo(keys, registry), saved, registry);
+  return keys ? costedByKeys(saved, *keys, registry, wanted)
+              : costedByName(saved, registry, wanted);
 }
 
 PlanFile readPlanFile(const std::string& path, const Registry& registry,

@@ -15,7 +15,22 @@ print(vcost.estimate(SWISH, data=1024, target=wide))
 swish = vcost.bind(SWISH, ["data"], target="ipu2")
 print(swish(np.arange(256, 1025, 256)).cycles)
 
-print(vcost.plan("matmul", m=128, k=256, n=512, target="bow")["cycles"])
+print(vcost.explain(SWISH, data=1024)["shareOfPeak"])
+print([field["name"] for field in vcost.describe("NonLinearity2D")["fields"]])
+
+plan = vcost.plan("matmul", m=128, k=256, n=512, target="bow")
+print(plan["cycles"], vcost.cost_plan(plan, target=wide)["cycles"])
+
+program = vcost.lower_plan(plan)
+program["steps"].append({"copy": [{"tiles": "all", "bytes": 2048}]})
+print(vcost.graph(program)["cycles"])
+
+swept = vcost.sweep_plans("matmul", m=[64, 128], k=64, n=64, settings={"tiles": [368, 736]})
+for point in swept["points"]:
+    print(point["at"], point["cycles"])
+
+npu = vcost.Target({"kind": "npu", "clockHz": 1e9, "extra": {"lanes": 64}})
+print(npu["extra.lanes"])
 
 try:
     vcost.estimate(SWISH, data=-1)

@@ -1,7 +1,7 @@
 // Bound estimators, over single values and over arrays.
 
-#include "gil.hpp"
 #include "native.hpp"
+#include "signals.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -11,6 +11,8 @@
 
 namespace vcost::python {
 namespace {
+
+constexpr std::size_t kRowsBetweenPolls = 256;
 
 /// One field of many queries: the elements of a contiguous array, or for each the same value,
 /// which comes in a tuple.
@@ -78,9 +80,12 @@ struct Bound {
     RunsOn runsOn = vertex.runsOn();
     Fidelity worst = vertex.family().fidelity;
     std::optional<std::size_t> doubtful;
-    withoutGil([&] {
+    interruptibly([&](const Poll& poll) {
       std::vector<ValueView> views(columns.size());
       for (std::size_t row = 0; std::cmp_less(row, out[0].size); ++row) {
+        if (row % kRowsBetweenPolls == 0) {
+          poll();
+        }
         try {
           std::transform(columns.begin(), columns.end(), views.begin(),
                          [&](const Column& column) { return column[row]; });

@@ -31,6 +31,8 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Registry> registry(module, "Registry");
   defineTarget(module);
   defineRegistry(registry, module);
+  defineQueries(registry);
+  definePlanning(registry);
   defineFunctions(registry, module);
   defineBound(registry, module);
 }

@@ -32,6 +32,8 @@ using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 
 void defineTarget(py::module_& module);
 void defineRegistry(py::class_<Registry>& registry, py::module_& module);
+void defineQueries(py::class_<Registry>& registry);
+void definePlanning(py::class_<Registry>& registry);
 void defineFunctions(py::class_<Registry>& registry, py::module_& module);
 void defineBound(py::class_<Registry>& registry, py::module_& module);
 

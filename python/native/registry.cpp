@@ -1,15 +1,15 @@
 #include "commands/model/network_report.hpp"
 #include "commands/model/request.hpp"
-#include "commands/plan/report.hpp"
-#include "gil.hpp"
+#include "commands/outputs.hpp"
 #include "io/file.hpp"
-#include "io/query.hpp"
-#include "machines/ipu/planner/idle_keys.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "native.hpp"
+#include "signals.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/fit.hpp"
 #include "vcost/plugin.hpp"
+
+#include <map>
 
 namespace vcost::python {
 namespace {
@@ -17,18 +17,6 @@ namespace {
 template <auto Load> Registry withFile(Registry registry, const std::string& path) {
   Load(registry, path);
   return registry;
-}
-
-/// Returns the JSON of `vcost plan`.
-std::string planAsJson(const Registry& registry, const Target& target, const py::dict& keys,
-                       std::size_t top, bool useBounds) {
-  const planner::Problem problem = planner::readProblem(toDocument("", keys).root());
-  std::string text;
-  withoutGil([&] {
-    text =
-        commands::planJson(planner::planAlone(problem, {top, useBounds}, registry, target), target);
-  });
-  return text;
 }
 
 /// `given` is a vcost._network.Request.
@@ -59,11 +47,12 @@ commands::ModelRequest toModelRequest(const py::object& given) {
 
 /// Returns the JSON of `vcost model`.
 std::string modelAsJson(const Registry& registry, const py::object& given) {
-  const commands::ModelRequest request = toModelRequest(given);
+  commands::ModelRequest request = toModelRequest(given);
   const auto html = given.attr("html").cast<std::optional<std::string>>();
   const bool strict = given.attr("strict").cast<bool>();
   std::string text;
-  withoutGil([&] {
+  interruptibly([&](const Poll& poll) {
+    request.options.progress = asProgress(poll);
     const commands::NetworkReport costed = commands::runModel(registry, request);
     if (strict) {
       commands::requireEveryNodeModelled(costed);
@@ -76,22 +65,35 @@ std::string modelAsJson(const Registry& registry, const py::object& given) {
   return text;
 }
 
+/// `targets` are names or paths, and `outputs` are paths by their keywords.
+void checkOutputPaths(std::vector<std::string> files, const std::vector<std::string>& targets,
+                      const std::map<std::string, std::string>& outputs) {
+  for (const std::string& target : targets) {
+    const std::vector<std::string> behind = commands::filesBehind(target);
+    files.insert(files.end(), behind.begin(), behind.end());
+  }
+  std::vector<commands::NamedPath> read;
+  std::vector<commands::NamedPath> written;
+  read.reserve(files.size());
+  written.reserve(outputs.size());
+  for (const std::string& file : files) {
+    read.push_back({"input", file});
+  }
+  for (const auto& [keyword, path] : outputs) {
+    written.push_back({keyword, path});
+  }
+  commands::checkOutputs(read, written);
+}
+
 } // namespace
 
 void defineRegistry(py::class_<Registry>& registry, py::module_& module) {
-  registry.def("plan", planAsJson)
-      .def("model", modelAsJson)
+  registry.def("model", modelAsJson)
       .def("with_plugin", withFile<loadPlugin>)
       .def("with_estimators", withFile<fit::loadEstimators>)
       .def("families", &Registry::families)
-      .def("vertices", &Registry::vertices)
-      .def("estimate", [](const Registry& self, std::string_view vertex, const Target& target,
-                          const NamedObjects& values, const NamedObjects& layouts, bool strict) {
-        const io::Answer answer =
-            io::answer(self, {vertex, &target, toFields(values, layouts)}, strict);
-        return py::make_tuple(answer.vertex.name(), answer.vertex.module(),
-                              figures(answer.result, target), answer.warnings);
-      });
+      .def("vertices", &Registry::vertices);
+  module.def("check_outputs", checkOutputPaths);
   module.def("builtin_registry", [](const std::vector<std::string>& paths) {
     xla::Profiles profiles;
     std::vector<std::string> warnings;

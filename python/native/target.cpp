@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "io/target_chooser.hpp"
 #include "io/target_file.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
@@ -23,6 +24,11 @@ void addSetting(Settings& settings, const std::string& key, py::handle value) {
 void defineTarget(py::module_& module) {
   py::class_<Target>(module, "Target")
       .def(py::init(&xla::loadTargetOrDevice))
+      .def_static("described",
+                  [](const Registry& registry, const py::object& keys) {
+                    return io::TargetOverride().applyTo(toDocument("target", keys).root(),
+                                                        registry);
+                  })
       .def("changed",
            [](const Target& target, const NamedObjects& changes) {
              Settings settings;

@@ -105,3 +105,16 @@ def test_numpy_is_imported_only_by_those_who_use_it(run_script):
         print(vcost.bind("{SWISH}", "data")(1024).cycles, "numpy" in sys.modules)
     """
     assert run_script(script) == "1467 False\n"
+
+
+def test_an_explanation_adds_to_the_estimate():
+    explained = vcost.explain("NonLinearity1D<half,SWISH>", data=1024)
+    assert explained["cycles"] == 1467
+    assert explained["flopsPerCycle"] == pytest.approx(2048 / 1467)
+    assert explained["defaults"] == ["layout of data=OnePtr"]
+
+
+def test_a_description_lists_the_fields(error_of):
+    fields = vcost.describe("NonLinearity2D")["fields"]
+    assert [(each["name"], each["required"]) for each in fields] == [("data", True), ("out", False)]
+    assert error_of(vcost.describe, "NonLinearity3D").code == "unknown-vertex"

@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 
 import vcost
 
 SMALL = vcost.Target("ipu2", tiles=16)
+COPY = {"tiles": "all", "bytes": 2048}
 
 
 def test_a_plan_has_the_keys_of_the_command_line():
@@ -34,3 +37,28 @@ def test_a_bad_problem_names_its_key():
 def test_short_memory_warns():
     with pytest.warns(vcost.EstimateWarning, match="memoryProportion"):
         vcost.plan("matmul", m=64, k=64, n=64, memoryProportion=0, target=SMALL)
+
+
+def test_a_plan_is_costed_again_on_its_own_target_or_another(tmp_path):
+    wide = vcost.Target(SMALL, exchangeBytesPerCycle=16)
+    plan = vcost.plan("matmul", m=64, k=64, n=64, target=wide)
+    path = tmp_path / "plan.json"
+    path.write_text(json.dumps(plan))
+    assert vcost.cost_plan(plan) == vcost.cost_plan(path) == plan
+    assert vcost.cost_plan(plan, target=SMALL)["phases"]["exchange"] > plan["phases"]["exchange"]
+
+
+def test_the_program_of_a_plan_costs_what_the_plan_does():
+    plan = vcost.plan("conv", field=(8, 8), kernel=3, inChannels=16, outChannels=16, target=SMALL)
+    assert vcost.graph(vcost.lower_plan(plan))["cycles"] == plan["cycles"]
+
+
+def test_a_program_is_a_mapping_or_a_file(tmp_path, error_of):
+    program = {"target": SMALL, "steps": [{"repeat": 3, "steps": [{"copy": [COPY]}]}]}
+    once = 2048 // SMALL["memcpyBytesPerCycle"] + SMALL["launchCycles"]
+    assert vcost.graph(program)["cycles"] == 3 * once
+    path, trace = tmp_path / "program.json", tmp_path / "trace.json"
+    path.write_text(json.dumps({"steps": [{"copy": [COPY]}]}))
+    assert vcost.graph(path, target=SMALL, trace=trace)["cycles"] == once
+    assert json.loads(trace.read_text())["traceEvents"]
+    assert "steps[0]" in error_of(vcost.graph, {"steps": [{"copy": [{"tile": 0}]}]}).message

@@ -9,9 +9,16 @@ from ._vertex import Vertex
 
 default_registry = Registry()
 estimate = default_registry.estimate
+explain = default_registry.explain
+describe = default_registry.describe
+sweep = default_registry.sweep
 bind = default_registry.bind
 estimator = default_registry.estimator
 plan = default_registry.plan
+sweep_plans = default_registry.sweep_plans
+cost_plan = default_registry.cost_plan
+lower_plan = default_registry.lower_plan
+graph = default_registry.graph
 model = default_registry.model
 
 __all__ = [
@@ -27,9 +34,16 @@ __all__ = [
     "Target",
     "Vertex",
     "bind",
+    "cost_plan",
     "default_registry",
+    "describe",
     "estimate",
     "estimator",
+    "explain",
+    "graph",
+    "lower_plan",
     "model",
     "plan",
+    "sweep",
+    "sweep_plans",
 ]

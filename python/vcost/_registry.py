@@ -1,35 +1,36 @@
 """The registry, which maps vertex names to estimators."""
 
 import copy
-import json
 import os
 import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from . import _native
+from ._base import encoded, reported
 from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._network import Request
+from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
-from ._target import Path, Target, native_target, wrap_target
+from ._target import Path, Target, TargetLike, Targets, listed, native_target, wrap_target
 
 _F = TypeVar("_F", bound=Function)
 
 
-class Registry:
+class Registry(Planning):
     """The built-in estimators, and those added to this registry alone.
 
     `profiles` are files of measured GPU costs. Threads may query a registry while others add to it.
     """
 
     def __init__(self, *, profiles: Path | Iterable[Path] = ()) -> None:
-        paths = [profiles] if isinstance(profiles, str | os.PathLike) else profiles
-        # An addition replaces this with a copy, so queries need no lock.
+        paths = [profiles] if isinstance(profiles, str | os.PathLike) else list(profiles)
+        self._files = [os.path.abspath(path) for path in paths]
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
         # The library refers to these weakly: the garbage collector cannot see into it.
@@ -43,7 +44,7 @@ class Registry:
         mapping: Mapping[str, Value] | None = None,
         /,
         *,
-        target: Path | Target = "ipu2",
+        target: TargetLike = "ipu2",
         layouts: Layouts | None = None,
         strict: bool = False,
         **fields: Value,
@@ -63,6 +64,53 @@ class Registry:
             warnings.warn(f"{name}: {doubt}", EstimateWarning, 2)
         return Result(name, module, *figures)
 
+    def explain(
+        self,
+        vertex: str,
+        mapping: Mapping[str, Value] | None = None,
+        /,
+        *,
+        target: TargetLike = "ipu2",
+        layouts: Layouts | None = None,
+        strict: bool = False,
+        **fields: Value,
+    ) -> dict[str, Any]:
+        """As `estimate`, and says how the figure arose, in the keys of `--explain --json`."""
+        machine = native_target(target, self._native)
+        values, levels = named_fields(mapping, fields), named_layouts(layouts)
+        return reported(self._native.explain(vertex, machine, values, levels, strict))
+
+    def describe(self, name: str, /, *, target: TargetLike | None = None) -> dict[str, Any]:
+        """What a family or a vertex declares, in the keys of `vcost describe --json`."""
+        return reported(self._native.describe(name, self._target_if_any(target)))
+
+    def sweep(
+        self,
+        vertex: str,
+        mapping: Mapping[str, Any] | None = None,
+        /,
+        *,
+        target: Targets = "ipu2",
+        settings: Mapping[str, object] | None = None,
+        layouts: Layouts | None = None,
+        csv: Path | None = None,
+        svg: Path | None = None,
+        plot: str = "cycles",
+        strict: bool = False,
+        **fields: Any,
+    ) -> dict[str, Any]:
+        """Estimates every combination of some targets, their `settings` and the fields.
+
+        A setting or a field takes one value, a range, or a list of values; so for a list field, a
+        list of lists. The result has the keys of `vcost sweep --json`. `csv` and `svg` are where to
+        write a table, and a plot of the figure `plot`.
+        """
+        axes = named_fields(mapping, fields)
+        request = self._sweep_request(
+            target, settings, axes, csv=csv, svg=svg, plot=plot, strict=strict
+        )
+        return reported(self._native.sweep(vertex, named_layouts(layouts), request))
+
     def bind(
         self,
         vertex: str,
@@ -70,7 +118,7 @@ class Registry:
         mapping: Mapping[str, Value] | None = None,
         /,
         *,
-        target: Path | Target = "ipu2",
+        target: TargetLike = "ipu2",
         layouts: Layouts | None = None,
         strict: bool = False,
         **fields: Value,
@@ -125,34 +173,12 @@ class Registry:
 
         return register
 
-    def plan(
-        self,
-        op: Literal["matmul", "conv"],
-        /,
-        *,
-        target: Path | Target = "ipu2",
-        top: int = 1,
-        use_bounds: bool = True,
-        **problem: object,
-    ) -> dict[str, Any]:
-        """Plans a matmul or convolution. The keys in and out are those of `vcost plan`'s JSON.
-
-        It keeps the `top` best plans. Turn off `use_bounds` if an estimator may beat the peak rate.
-        """
-        machine = native_target(target, self._native)
-        plan: dict[str, Any] = json.loads(
-            self._native.plan(machine, {**problem, "op": op}, max(top, 0), use_bounds)
-        )
-        for doubt in plan.get("warnings", ()):
-            warnings.warn(doubt, EstimateWarning, 2)
-        return plan
-
     def model(
         self,
         path: Path,
         /,
         *,
-        target: Path | Target | Sequence[Path | Target] = "ipu2",
+        target: Targets = "ipu2",
         type: str | None = None,
         partials_type: str | None = None,
         memory_proportion: float = 0.6,
@@ -166,7 +192,8 @@ class Registry:
         `html` is where to write the page. With `strict`, an unmodelled node or a placeholder is an
         Error.
         """
-        targets = [target] if isinstance(target, str | os.PathLike | Target) else target
+        targets = listed(target)
+        self._check_outputs([path], targets, html=html)
         request = Request(
             path=os.fsencode(path),
             targets=[native_target(each, self._native) for each in targets],
@@ -177,25 +204,24 @@ class Registry:
                 "dims": dims or {},
                 "inputs": inputs or {},
             },
-            html=None if html is None else os.fsencode(html),
+            html=encoded(html),
             strict=strict,
         )
-        cost: dict[str, Any] = json.loads(self._native.model(request))
-        for doubt in cost["warnings"]:
-            warnings.warn(doubt, EstimateWarning, 2)
-        return cost
+        return reported(self._native.model(request))
 
     def load_plugin(self, path: Path) -> None:
         """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""
         with self._adding:
             self._native = self._native.with_plugin(os.fsencode(path))
+            self._files.append(os.path.abspath(path))
 
     def load_estimators(self, path: Path) -> None:
         """Adds the formulas of a file that `vcost fit` or a person wrote."""
         with self._adding:
             self._native = self._native.with_estimators(os.fsencode(path))
+            self._files.append(os.path.abspath(path))
 
-    def target(self, base: Path, /, **overrides: object) -> Target:
+    def target(self, base: TargetLike, /, **overrides: object) -> Target:
         """As `Target(base, ...)`, with the names and kinds of machine that plug-ins have added."""
         return Target(wrap_target(native_target(base, self._native)), **overrides)
 

@@ -4,35 +4,40 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from . import _native
+from ._native import Target as NativeTarget
 
 Path = str | os.PathLike[str]
+# A name, a file, a Target, or what a target file holds.
+TargetLike = Path | Mapping[str, Any]
+Targets = TargetLike | Sequence[TargetLike]
 
 
 class Target(Mapping[str, Any]):
     """A machine, and a read-only mapping of its keys: `target["workerContexts"]`.
 
-    It starts from a built-in name, a target file or another target, and changes the keys given:
-    `Target("ipu2", workerContexts=8, extra={"launch": 30})`.
+    It starts from a built-in name, a target file, another target or a mapping such as a file holds,
+    and changes the keys given: `Target("ipu2", workerContexts=8, extra={"launch": 30})`.
     """
 
-    def __init__(self, base: Path | Target = "ipu2", /, **overrides: object) -> None:
+    # None after unpickling, until it is used: only then is it known which registry has its kind.
+    _native: NativeTarget | None = None
+
+    def __init__(self, base: TargetLike = "ipu2", /, **overrides: object) -> None:
         native = native_target(base)
-        self._native: _native.Target = (
-            native.changed(list(_flatten(overrides))) if overrides else native
-        )
+        self._native = native.changed(list(flatten(overrides))) if overrides else native
 
     def vector_width(self, type: str) -> int:
         """Elements of this type that one instruction of an IPU handles."""
-        return self._native.vector_width(type)
+        return native_target(self).vector_width(type)
 
     @cached_property
     def _keys(self) -> dict[str, Any]:
-        keys: dict[str, Any] = json.loads(self._native.json())
+        keys: dict[str, Any] = json.loads(native_target(self).json())
         del keys["version"]
         return keys
 
@@ -48,14 +53,23 @@ class Target(Mapping[str, Any]):
     def __hash__(self) -> int:
         return hash(frozenset((key, repr(value)) for key, value in self.items()))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_keys": self._keys}
+
+    def __deepcopy__(self, memo: object) -> Target:
+        return self
+
+    def __copy__(self) -> Target:
+        return self
+
     def __repr__(self) -> str:
         return f"<vcost.Target {self['name']}>"
 
 
-def _flatten(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+def flatten(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in keys.items():
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
@@ -70,19 +84,24 @@ def _named(name: str, registry: _native.Registry) -> _native.Target:
     return _native.Target(registry, os.fsencode(name))
 
 
-def native_target(
-    target: Path | Target, registry: _native.Registry | None = None
-) -> _native.Target:
+def native_target(target: TargetLike, registry: _native.Registry | None = None) -> _native.Target:
     """`registry` knows the names and the kinds of machine that its modules have added."""
     if isinstance(target, Target):
+        target._native = target._native or native_target(target._keys, registry)
         return target._native
     registry = registry or _builtin_registry()
+    if isinstance(target, Mapping):
+        return _native.Target.described(registry, target)
     if not isinstance(target, str):
         return _native.Target(registry, os.fsencode(os.path.abspath(target)))
     # A file may have changed since it was last read.
     if target.isidentifier():
         return _named(target, registry)
     return _native.Target(registry, os.fsencode(target))
+
+
+def listed(targets: Targets) -> Sequence[TargetLike]:
+    return [targets] if isinstance(targets, str | os.PathLike | Mapping) else list(targets)
 
 
 def wrap_target(native: _native.Target) -> Target:

@@ -1,0 +1,55 @@
+import copy
+import json
+import pickle
+
+import pytest
+
+import vcost
+
+NPU = {"kind": "npu", "clockHz": 1e9, "memoryBytesPerSecond": 1e11, "extra": {"lanes": 64}}
+
+
+def test_a_machine_of_any_kind_is_described_by_a_mapping(registry, error_of):
+    @registry.estimator("npu::Scale<f16>")
+    def scale(vertex, target):
+        return vertex.number("n") // target["extra.lanes"]
+
+    result = registry.estimate("npu::Scale<f16>", n=640, target=NPU)
+    assert (result.cycles, result.runs_on, result.seconds) == (10, "device", 10 / 1e9)
+    assert vcost.Target({"base": "bow", "tiles": 8}) == vcost.Target("bow", tiles=8)
+    assert error_of(vcost.Target, {"kind": "npu"}).field == "clockHz"
+
+
+@pytest.mark.parametrize("base", ["ipu21", "h100", "systolic", NPU])
+def test_a_target_survives_pickling(base):
+    target = vcost.Target(base, clockHz=1e9 / 3, extra={"banks": [1, [2.5, "x"]], "tag": "8 a"})
+    loaded = pickle.loads(pickle.dumps(target))
+    assert loaded == target
+    assert hash(loaded) == hash(target)
+    assert vcost.Target(loaded, name="other") == vcost.Target(target, name="other")
+    assert copy.deepcopy(target) == target
+
+
+def test_an_unpickled_target_gives_the_same_estimates():
+    small = vcost.Target("systolic", rows=12, columns=14, dataflow="is")
+    loaded = pickle.loads(pickle.dumps(small))
+    assert vcost.estimate("systolic::Matmul<s8>", m=85, n=50, k=95, target=loaded).cycles == 4816
+
+
+def test_an_output_overwrites_no_input(registry, tmp_path, error_of):
+    base, child, link = tmp_path / "base.json", tmp_path / "child.json", tmp_path / "link"
+    formulas = tmp_path / "formulas.json"
+    contents = {base: {"base": "bow"}, child: {"base": "base.json"}, formulas: {"estimators": []}}
+    for path, content in contents.items():
+        path.write_text(json.dumps(content))
+    link.symlink_to(base)
+    registry.load_estimators(formulas)
+    for error in (
+        error_of(registry.model, base, html=link),
+        error_of(registry.graph, base, trace=link),
+        error_of(registry.graph, {"steps": []}, target=child, trace=base),
+        error_of(registry.sweep, "K", n=[1, 2], csv=formulas),
+        error_of(registry.sweep_plans, "matmul", csv=tmp_path / "new", svg=tmp_path / "new"),
+    ):
+        assert "would overwrite" in error.message
+    assert {path: json.loads(path.read_text()) for path in contents} == contents

@@ -34,7 +34,10 @@ SourceId WorkGraph::add(Layer source) {
 }
 
 DataId WorkGraph::rootOf(DataId id) const {
-  return (*this)[id].viewOf ? rootOf((*this)[id].viewOf.value_or(id)) : id;
+  while (const std::optional<DataId> viewed = (*this)[id].viewOf) {
+    id = *viewed;
+  }
+  return id;
 }
 
 Count WorkGraph::bytesRead(DataId id) const {

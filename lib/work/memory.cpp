@@ -13,6 +13,7 @@ std::vector<Count> liveBytes(const WorkGraph& graph, std::size_t places, std::si
   struct Life {
     std::size_t first = 0;
     std::size_t end = 0;
+    bool isWritten = false;
   };
   std::vector<Life> lives(graph.tensors.size());
   const auto lifeOf = [&](DataId id) -> Life& {
@@ -25,7 +26,9 @@ std::vector<Count> liveBytes(const WorkGraph& graph, std::size_t places, std::si
     }
     for (const DataId id : step.writes) {
       // A further result that nothing reads is not written.
-      lifeOf(id) = {place + delay, id == step.writes.front() ? place + 1 : 0};
+      Life& life = lifeOf(id);
+      life = {life.isWritten ? life.first : place + delay,
+              std::max(life.end, id == step.writes.front() ? place + 1 : 0), true};
     }
   }
   for (const DataId id : graph.outputs) {

@@ -4,6 +4,8 @@
 #include "support/shell.hpp"
 #include "vcost/model.hpp"
 
+#include <random>
+
 namespace vcost::testing {
 namespace {
 
@@ -76,6 +78,28 @@ TEST_CASE("BERT's shape arithmetic folds, and every layer has a cost", "[network
                                      projection, 4 * projection, 4 * projection});
   }
   CHECK(macsOfEachProduct(cost) == expected);
+}
+
+TEST_CASE("No network passes the peak of a random GPU", "[network]") {
+  const TemporaryFolder folder;
+  const model::Network network = model::loadOnnx(
+      folder.file("network.onnx", networks::resnet50().bytes()), {.dims = {{"N", 256}}});
+  std::mt19937 random(16);
+  const auto pick = [&]<typename T>(std::initializer_list<T> choices) {
+    return choices.begin()[random() % choices.size()];
+  };
+  for (int trial = 0; trial != 24; ++trial) {
+    const Target target =
+        Target::named(pick({"v100", "t4", "a100", "l4", "h100", "b300", "mi350"}))
+            .with({{"sms", pick({8, 80, 400})}, {"memoryBytesPerSecond", pick({1e11, 1e14})}});
+    const model::CostOptions options{.element = pick({vcost::Element::F32, vcost::Element::Bf16,
+                                                      vcost::Element::F8, vcost::Element::S8}),
+                                     .runtime = pick({"eager", "compiled", "tensorrt"})};
+    const model::NetworkCost cost = model::costOf(network, builtins(), target, options);
+    CAPTURE(trial, target.name());
+    CHECK(cost.shareOfPeak() <= 1);
+    CHECK_FALSE(cost.isLowerBound());
+  }
 }
 
 TEST_CASE("The network generator lists what it can write", "[network]") {

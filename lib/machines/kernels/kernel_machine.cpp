@@ -139,9 +139,15 @@ private:
     StepPrice price = conv == nullptr
                           ? priceMatmul(equivalentMatmul(product), type.element, traffic)
                           : priceConvolution(product, type.element, traffic);
-    price = launched(underLoad(std::move(price), type.element), efficiencyOf(conv),
-                     pricer_.computeCycles(2 * product.macs, type.element));
+    const Count atPeak = pricer_.computeCycles(2 * product.macs, type.element);
+    price = launched(underLoad(std::move(price), type.element), efficiencyOf(conv), atPeak);
     price.flops = 2 * product.macs;
+    if (const Count cycles = price.phases.total(); cycles + 1 < atPeak) {
+      price.flops = Count::floor(price.flops.real() * cycles.real() / atPeak.real());
+      price.warnings.emplace_back(
+          "it is faster than the peak allows for its MACs, as Winograd's method can be, so only "
+          "the flops that fit its time count towards the share of peak");
+    }
     type.chargeTo(price, product.macs);
     return price;
   }

@@ -1,4 +1,8 @@
 # Each example is also a project of its own, which finds an installed vcost.
+add_subdirectory(first)
+add_test(NAME example.first COMMAND first)
+set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "4096 rows: 1[0-9][0-9][.0-9]* us")
+
 add_subdirectory(custom_estimator)
 add_test(NAME example.custom_estimator COMMAND custom_estimator)
 set_tests_properties(example.custom_estimator PROPERTIES PASS_REGULAR_EXPRESSION "RmsNorm: 830 cycles")

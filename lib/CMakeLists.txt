@@ -69,6 +69,9 @@ if(onnx_is_required)
                 LINK vcost::fit vcost::tables)
   vcost_library(fitter INTERNAL TREES calibration/fit calibration/calibrate LINK vcost::calibration)
   target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
+  # A fit spends its time here, and Eigen is dozens of times slower unless it is inlined.
+  set_property(SOURCE calibration/fit/least_squares.cpp PROPERTY COMPILE_OPTIONS
+               $<$<CONFIG:Debug>:-O2>)
   vcost_library(commands INTERNAL TREES render commands LINK vcost::fitter vcost::model)
   vcost_find_library(utf8proc utf8proc.h)
   if(NOT TARGET vcost::libutf8proc)

@@ -17,7 +17,7 @@ calibration::Fits fit(const FitRequest& request, const Registry& registry,
   if (request.onLeftOut) {
     std::for_each(leftOut.begin(), leftOut.end(), request.onLeftOut);
   }
-  return calibration::fitMeasurements(measurements, registry);
+  return calibration::fitMeasurements(measurements, registry, request.onProgress);
 }
 
 std::string fitsJson(const calibration::Fits& fits) {
@@ -33,9 +33,10 @@ std::string fitsText(const calibration::Fits& fits) {
       table.add({"fallback", entry.fallback->text()});
     }
     if (entry.error) {
-      table.add({"error", fmt::format("median {:.2f}%, worst {:.2f}%, cross-validated on {} rows",
-                                      100 * entry.error->median, 100 * entry.error->worst,
-                                      entry.error->rows)});
+      table.add({"error", fmt::format("{} on {} rows", entry.error->text(), entry.error->rows)});
+    }
+    if (entry.heldOutError) {
+      table.add({"held out", entry.heldOutError->text() + " on rows that the search had not seen"});
     }
     std::vector<std::string> varied;
     for (const formula::Range& range : entry.ranges) {

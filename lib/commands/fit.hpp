@@ -14,6 +14,7 @@ struct FitRequest {
   std::vector<std::string> files;
   /// Hears why a column or row is not used, at once, since that may be why the fit then fails.
   std::function<void(const std::string&)> onLeftOut{};
+  calibration::Progress onProgress{};
 };
 
 [[nodiscard]] calibration::Fits fit(const FitRequest& request, const Registry& registry,

@@ -47,10 +47,10 @@ const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex)
     explanation.breakdown.push_back({"correction", added, "cycles"});
   }
   explanation.notes.push_back("cycles = " + printable(used.text()));
-  if (entry.error && &used == &entry.cycles) {
+  const std::optional<Accuracy>& error = entry.heldOutError ? entry.heldOutError : entry.error;
+  if (error && &used == &entry.cycles) {
     explanation.notes.push_back(
-        fmt::format("cross-validated error on {} rows: median {:.2f}%, worst {:.2f}%",
-                    entry.error->rows, 100 * entry.error->median, 100 * entry.error->worst));
+        fmt::format("cross-validated error on {} rows: {}", error->rows, error->text()));
   }
 }
 

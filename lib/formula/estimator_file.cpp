@@ -46,9 +46,14 @@ Range readRange(Json json) {
   return {Formula(json.key()), ends[0], ends[1]};
 }
 
+Accuracy readAccuracy(Json json) {
+  json.allowOnly({"rows", "median", "worst"});
+  return {json.at("rows").count(), json.at("median").real(), json.at("worst").real()};
+}
+
 Entry readEntry(Json json) {
   json.allowOnly({"vertex", "cycles", "fallback", "flops", "summary", "runsOn", "fidelity",
-                  "fields", "ranges", "error", "note"});
+                  "fields", "ranges", "error", "heldOutError", "note"});
   Entry entry{std::string(json.at("vertex").string()), readFormula(json.at("cycles"))};
   if (const auto fallback = json.find("fallback")) {
     entry.fallback = readFormula(*fallback);
@@ -77,9 +82,10 @@ Entry readEntry(Json json) {
     }
   }
   if (const auto error = json.find("error")) {
-    error->allowOnly({"rows", "median", "worst"});
-    entry.error = {error->at("rows").count(), error->at("median").real(),
-                   error->at("worst").real()};
+    entry.error = readAccuracy(*error);
+  }
+  if (const auto error = json.find("heldOutError")) {
+    entry.heldOutError = readAccuracy(*error);
   }
   return entry;
 }
@@ -95,6 +101,14 @@ void writeFields(io::JsonWriter& json, const FieldSpecs& fields) {
     }
   }
   json.endObject();
+}
+
+void writeAccuracy(io::JsonWriter& json, std::string_view key,
+                   const std::optional<Accuracy>& error) {
+  if (error) {
+    json.key(key).beginObject().member("rows", error->rows);
+    json.member("median", error->median).member("worst", error->worst).endObject();
+  }
 }
 
 void writeEntry(io::JsonWriter& json, const Entry& entry) {
@@ -122,14 +136,16 @@ void writeEntry(io::JsonWriter& json, const Entry& entry) {
     json.key(range.quantity.text()).beginArray().value(range.least).value(range.most).endArray();
   }
   json.endObject();
-  if (entry.error) {
-    json.key("error").beginObject().member("rows", entry.error->rows);
-    json.member("median", entry.error->median).member("worst", entry.error->worst).endObject();
-  }
+  writeAccuracy(json, "error", entry.error);
+  writeAccuracy(json, "heldOutError", entry.heldOutError);
   json.endObject();
 }
 
 } // namespace
+
+std::string Accuracy::text() const {
+  return fmt::format("median {:.2f}%, worst {:.2f}%", 100 * median, 100 * worst);
+}
 
 std::vector<Entry> parseEntries(std::string_view text) {
   io::JsonParser parser;

@@ -19,11 +19,14 @@ struct Range {
   double most = 0;
 };
 
-/// Relative errors on measurements that the fit had not seen.
+/// Relative errors on some measurements.
 struct Accuracy {
   std::uint64_t rows = 0;
   double median = 0;
   double worst = 0;
+
+  /// "median 1.20%, worst 3.40%".
+  [[nodiscard]] std::string text() const;
 };
 
 /// The estimator of one vertex.
@@ -39,7 +42,10 @@ struct Entry {
   /// Beyond those of the estimator that it overrides.
   std::optional<FieldSpecs> fields{};
   std::vector<Range> ranges{};
+  /// On the rows that it was fitted to. Without `heldOutError`, it is cross-validated instead.
   std::optional<Accuracy> error{};
+  /// On each row, of a formula that was found without that row.
+  std::optional<Accuracy> heldOutError{};
 };
 
 /// Errors name the vertex, but not the file.

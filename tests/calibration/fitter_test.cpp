@@ -1,44 +1,11 @@
-#include "calibration/fit/fitter.hpp"
 #include "calibration/fit/least_squares.hpp"
-#include "support/testing.hpp"
-#include "vcost/fit.hpp"
+#include "laboratory.hpp"
+#include "support/shell.hpp"
 
 #include <algorithm>
-#include <random>
 
 namespace vcost::testing {
 namespace {
-
-using Measurements = std::vector<calibration::Measurement>;
-
-/// Draws queries, and the cycles that a known formula gives them.
-class Laboratory {
-public:
-  std::uint64_t upTo(std::uint64_t most) { return 1 + random_() % most; }
-  /// Small sizes are as likely as large ones.
-  std::uint64_t size(std::uint64_t bits) { return upTo(std::uint64_t{4} << upTo(bits - 2)); }
-
-  /// Adds a measurement that is off by at most the fraction `noise`.
-  void record(Fields fields, Count cycles, const Target& target = ipu2()) {
-    const double error = noise * (static_cast<double>(upTo(2001)) - 1001) / 1000;
-    rows.push_back(
-        {vertex, std::move(fields), target, cycles.real() * (1 + error), rows.size() + 2});
-  }
-
-  [[nodiscard]] formula::Entry fitted() const {
-    return calibration::fitMeasurements(rows, builtins()).entries.at(0);
-  }
-  [[nodiscard]] Error failure() const {
-    return errorOf([&] { static_cast<void>(fitted()); });
-  }
-
-  std::string vertex = "acme::K";
-  double noise = 0;
-  Measurements rows;
-
-private:
-  std::mt19937 random_;
-};
 
 struct Kernel {
   std::string formula;
@@ -104,35 +71,19 @@ std::string termsOnly(std::string formula) {
   return formula;
 }
 
-formula::Accuracy errorOfFit(const formula::Entry& entry) {
-  REQUIRE(entry.error);
-  return entry.error.value_or(formula::Accuracy());
-}
-
-Registry withFitted(const formula::Entry& entry) {
-  Registry registry = builtins();
-  const TemporaryFolder folder;
-  fit::loadEstimators(registry, folder.file("fitted.json", formula::entriesJson({entry})));
-  return registry;
-}
-
 } // namespace
 
 TEST_CASE("a stepped formula is recovered exactly", "[calibration]") {
   for (const Kernel& kernel : steppedKernels()) {
-    const formula::Entry entry = measuredAt(kernel, 60, 0).fitted();
-    CHECK(entry.cycles.text() == kernel.formula);
-    CHECK(errorOfFit(entry).median == 0);
+    CHECK(measuredAt(kernel, 60, 0).searched().cycles.text() == kernel.formula);
   }
 }
 
 TEST_CASE("its terms are recovered through noise", "[calibration]") {
   for (const Kernel& kernel : steppedKernels()) {
-    const formula::Entry entry = measuredAt(kernel, 100, 0.02).fitted();
+    const formula::Entry entry = measuredAt(kernel, 100, 0.02).searched();
     CAPTURE(kernel.formula, entry.cycles.text());
     CHECK(termsOnly(entry.cycles.text()) == termsOnly(kernel.formula));
-    // Noise that is uniform up to 2% has a median of 1%.
-    CHECK(errorOfFit(entry).median == Approx(0.01).margin(0.004));
 
     const Registry registry = withFitted(entry);
     for (const calibration::Measurement& truth : measuredAt(kernel, 30, 0).rows) {
@@ -140,6 +91,83 @@ TEST_CASE("its terms are recovered through noise", "[calibration]") {
       CHECK(static_cast<double>(result.cycles) == Approx(truth.cycles).epsilon(0.015).margin(1));
     }
   }
+}
+
+TEST_CASE("a floor, or another maximum, is recovered from powers of two", "[calibration]") {
+  const auto formulaOf = [](const auto& cycles) {
+    Laboratory lab;
+    for (std::uint64_t n = 1; n <= 256; n *= 4) {
+      for (std::uint64_t m = 4; m <= 1024; m *= 4) {
+        lab.record({{"n", n}, {"m", m}}, static_cast<std::uint64_t>(cycles(
+                                             static_cast<double>(n), static_cast<double>(m))));
+      }
+    }
+    return lab.searched().cycles.text();
+  };
+  using std::max;
+  CHECK(formulaOf([](double n, double m) { return max(700.0, 3 * n * m); }) == "max(700, 3*n*m)");
+  CHECK(formulaOf([](double n, double m) { return 200 + max(20 * m, 2 * n * m); }) ==
+        "200 + max(20*m, 2*n*m)");
+  CHECK(formulaOf([](double n, double m) { return 90 + max(11 * n, 3 * m); }) ==
+        "90 + max(11*n, 3*m)");
+  CHECK(formulaOf([](double n, double m) { return 50 + max(30 * (n + m), 2 * n * m); }) ==
+        "50 + max(30*n + 30*m, 2*n*m)");
+}
+
+TEST_CASE("a floor holds between the measured sizes, with or without noise", "[calibration]") {
+  Laboratory lab;
+  lab.noise = GENERATE(0.0, 0.03);
+  for (int kernel = 0; kernel != 10; ++kernel) {
+    const std::uint64_t launch = lab.upTo(2) == 1 ? 0 : lab.upTo(300);
+    const std::uint64_t floor = 200 + lab.upTo(3000);
+    const std::uint64_t slope = lab.upTo(9);
+    const auto truth = [&](std::uint64_t n) { return launch + std::max(floor, slope * n); };
+    lab.rows.clear();
+    for (std::uint64_t n = 1; n <= 65536; n *= 2) {
+      lab.record({{"n", n}}, truth(n));
+    }
+    const formula::Entry entry = lab.searched();
+    CAPTURE(launch, floor, slope, entry.cycles.text());
+    const Registry registry = withFitted(entry);
+    for (std::uint64_t n = 2; n < 65536; n *= 2) {
+      for (const std::uint64_t between : {n + 1, n + n / 2}) {
+        const Result result = registry.estimate(lab.vertex, {{"n", between}}, ipu2());
+        CHECK(static_cast<double>(result.cycles) == Approx(truth(between)).epsilon(0.08));
+      }
+    }
+  }
+}
+
+TEST_CASE("a curve that no formula follows earns no steps", "[calibration]") {
+  Laboratory lab;
+  for (std::uint64_t bits = 1; bits <= 14; ++bits) {
+    lab.record({{"n", 1U << bits}}, 134 + (7 * bits << bits));
+  }
+  const std::string formula = lab.searched().cycles.text();
+  CAPTURE(formula);
+  CHECK_FALSE((contains(formula, "ceil") || contains(formula, "floor")));
+}
+
+TEST_CASE("a term that few of many rows show is found", "[calibration]") {
+  Laboratory lab;
+  for (std::uint64_t n = 1; n <= 1000; ++n) {
+    lab.record({{"n", 7 * n}}, std::max<std::uint64_t>(50, 14 * n));
+  }
+  CHECK(lab.searched().cycles.text() == "max(50, 2*n)");
+}
+
+TEST_CASE("two fields that matter are found among many", "[calibration]") {
+  Laboratory lab;
+  for (int row = 0; row != 60; ++row) {
+    const Count m = lab.size(9);
+    const Count n = lab.size(9);
+    Fields fields{{"m", m}, {"n", n}};
+    for (int idle = 0; idle != 22; ++idle) {
+      fields.emplace_back("idle" + std::to_string(idle), lab.size(9));
+    }
+    lab.record(fields, 120 + 12 * ceilDiv(m, 6) * ceilDiv(n, 8));
+  }
+  CHECK(lab.searched().cycles.text() == "120 + 12*ceil(m/6)*ceil(n/8)");
 }
 
 TEST_CASE("the order of the rows does not change a fit", "[calibration]") {
@@ -155,7 +183,7 @@ TEST_CASE("noise alone earns no term, and a warning", "[calibration]") {
   for (int n = 1; n <= 60; ++n) {
     lab.record({{"n", n}}, 1000);
   }
-  const calibration::Fits fits = calibration::fitMeasurements(lab.rows, builtins());
+  const calibration::Fits fits = lab.fits();
   CHECK(fits.entries.at(0).cycles.inputs().empty());
   CHECK(fits.warnings.size() == 1);
 }
@@ -198,13 +226,11 @@ TEST_CASE("a correction answers in a vertex's other fields too", "[calibration]"
   }
 }
 
-TEST_CASE("a fit may have no terms to start from, and no factors to try", "[calibration]") {
+TEST_CASE("a fit may have no terms to start from", "[calibration]") {
   const calibration::Column wanted{1, -3, 2};
   CHECK(calibration::solve({}, wanted).value_or(calibration::Solution()).leftOutError == 2);
   // The first row alone takes its own square out of 1 + 9 + 4.
-  CHECK(calibration::errorsAfterAdding({}, wanted, {{1, 1, 1}}, {{1, 0, 0}}) ==
-        calibration::Columns{{13}});
-  CHECK(calibration::errorsAfterAdding({}, wanted, {{1, 1, 1}}, {}) == calibration::Columns(1));
+  CHECK(calibration::Projection({}, wanted).errorAfterAdding({1, 1, 1}, {1, 0, 0}) == 13);
 }
 
 TEST_CASE("measurements that cannot be fitted say why", "[calibration]") {

@@ -9,7 +9,11 @@ Exit fitEstimators(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   io::TargetChooser targets = chosenTargets(invocation, registry);
   const auto warn = [](const std::string& warning) { printMessage("warning", warning); };
-  const calibration::Fits fits = commands::fit({invocation.all("files"), warn}, registry, targets);
+  const auto show = [](std::size_t done, std::size_t total) {
+    showProgress("fitting: search", done, total);
+  };
+  const calibration::Fits fits =
+      commands::fit({invocation.all("files"), warn, show}, registry, targets);
   present(invocation, {{"--output", [&] { return formula::entriesJson(fits.entries); }}}, [&] {
     return invocation.has("--json") ? commands::fitsJson(fits) : commands::fitsText(fits);
   });

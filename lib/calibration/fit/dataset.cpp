@@ -2,12 +2,13 @@
 
 #include "core/field_checks.hpp"
 #include "core/text.hpp"
-#include "formula/formula.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <map>
 #include <random>
 
@@ -17,20 +18,16 @@ namespace {
 using formula::Formula;
 using formula::Reading;
 
-ValueView valueIn(const Measurement& measurement, const FieldSpec& spec) {
-  for (const Field& field : measurement.fields) {
-    if (field.name() == spec.name && field.view().kind() != ValueView::Kind::Absent) {
-      return field.view();
-    }
-  }
-  return spec.defaultValue.view();
-}
+using Source = Quantity::Source;
+
+/// A target's threads or cores, under the names that the kinds of machine have for them.
+constexpr auto kWorkerKeys = std::to_array<std::string_view>({"workerContexts", "sms"});
+constexpr std::string_view kVectorKey = "vectorWidth.float";
 
 /// The narrowest kind that holds every value of a field.
 FieldKind kindOfField(const Sample& sample, const std::string& name) {
-  const FieldSpec spec = field::number(name, "");
   const auto isBoolean = [&](const Measurement* each) {
-    return valueIn(*each, spec).kind() == ValueView::Kind::Boolean;
+    return valueIn(*each, name).kind() == ValueView::Kind::Boolean;
   };
   const FieldKind first =
       std::any_of(sample.begin(), sample.end(), isBoolean) ? FieldKind::Boolean : FieldKind::Number;
@@ -38,16 +35,16 @@ FieldKind kindOfField(const Sample& sample, const std::string& name) {
   for (const FieldKind kind :
        {first, FieldKind::Signed, FieldKind::Real, FieldKind::List, FieldKind::Rows}) {
     misfit = std::max(misfit, std::find_if(sample.begin(), sample.end(), [&](const auto* each) {
-                        return !hasKind(valueIn(*each, spec), kind);
+                        return !hasKind(valueIn(*each, name), kind);
                       }));
     if (misfit == sample.end()) {
       return kind;
     }
   }
-  const ValueView value = valueIn(**misfit, spec);
+  const ValueView value = valueIn(**misfit, name);
   throw Error(
       ErrorCode::BadField,
-      fmt::format("line {}: field {} {}", (*misfit)->line, inQuotes(name),
+      fmt::format("{}: field {} {}", (*misfit)->place(), inQuotes(name),
                   value.kind() == ValueView::Kind::Absent
                       ? "is missing, but other rows of this vertex have it"
                       : "has another shape than in earlier rows; write a list of one as [64]"),
@@ -73,126 +70,182 @@ FieldSpecs observedFields(const Sample& sample) {
   return specs;
 }
 
-void addField(Dataset& data, const Sample& sample, const FieldSpec& spec) {
+/// Quantities, with a value for each measurement.
+struct Readings {
+  std::vector<Quantity> quantities;
+  Columns values;
+
+  void add(Formula formula, Source source, Column column) {
+    const bool varies =
+        std::adjacent_find(column.begin(), column.end(), std::not_equal_to()) != column.end();
+    quantities.push_back({std::move(formula), source, varies});
+    values.push_back(std::move(column));
+  }
+};
+
+/// Returns whether every measurement has the field.
+bool readField(Readings& readings, const Sample& sample, const FieldSpec& spec) {
   const bool isList = spec.kind == FieldKind::List || spec.kind == FieldKind::Rows ||
                       spec.kind == FieldKind::Extent;
-  const std::size_t before = data.quantities.size();
+  const std::size_t before = readings.values.size();
   for (const Reading reading : isList ? std::vector{Reading::Length, Reading::Sum, Reading::Max}
                                       : std::vector{Reading::Itself}) {
-    Quantity quantity{Formula::field(spec.name, reading), {}};
+    Column column;
     for (const Measurement* measurement : sample) {
-      if (const std::optional<double> value = formula::read(valueIn(*measurement, spec), reading)) {
-        quantity.values.push_back(*value);
+      const ValueView given = valueIn(*measurement, spec.name);
+      const bool isGiven = given.kind() != ValueView::Kind::Absent;
+      if (const auto value = formula::read(isGiven ? given : spec.defaultValue.view(), reading)) {
+        column.push_back(*value);
       }
     }
-    if (quantity.values.size() == sample.size()) {
-      data.quantities.push_back(std::move(quantity));
+    if (column.size() == sample.size()) {
+      readings.add(Formula::field(spec.name, reading), Source::Field, std::move(column));
     }
   }
-  if (data.quantities.size() != before) {
-    data.fields.push_back(spec);
-  }
+  return readings.values.size() != before;
 }
 
-std::vector<Quantity> machineOf(const Sample& sample) {
-  const Target& first = sample.front()->target;
+void checkOneKind(const Sample& sample) {
+  const std::string& kind = sample.front()->target.kind();
   for (const Measurement* measurement : sample) {
-    if (measurement->target.kind() != first.kind()) {
+    if (measurement->target.kind() != kind) {
       throw Error(ErrorCode::WrongTarget,
                   fmt::format("{}: one formula cannot serve machines of the kinds {} and {}; fit "
                               "the rows of each apart",
-                              measurement->place(), first.kind(), measurement->target.kind()));
+                              measurement->place(), kind, measurement->target.kind()));
     }
   }
-  std::vector<Quantity> machine;
-  for (const std::string_view key : {"workerContexts", "sms", "vectorWidth.float"}) {
-    if (first.number(key)) {
-      Quantity& quantity = machine.emplace_back(Quantity{Formula::targetNumber(key), {}});
-      for (const Measurement* measurement : sample) {
-        quantity.values.push_back(measurement->target.number(key).value_or(1));
-      }
-    }
-  }
-  return machine;
 }
 
-std::optional<Quantity> estimatesOf(const Sample& sample, const VertexType& present) {
-  Quantity builtin{Formula::builtin(), {}};
+/// Empty unless every measurement's target has the number.
+Column targetNumbers(const Sample& sample, std::string_view key) {
+  Column column;
+  for (const Measurement* measurement : sample) {
+    const std::optional<double> number = measurement->target.number(key);
+    if (!number) {
+      return {};
+    }
+    column.push_back(*number);
+  }
+  return column;
+}
+
+/// The workers and the vector width, and those of the user's own keys that differ between rows.
+void readTargets(Readings& readings, const Sample& sample) {
+  for (const std::string_view key : {kWorkerKeys[0], kWorkerKeys[1], kVectorKey}) {
+    if (Column column = targetNumbers(sample, key); !column.empty()) {
+      readings.add(Formula::targetNumber(key), Source::Target, std::move(column));
+    }
+  }
+  for (const Setting& setting : sample.front()->target.settings()) {
+    Column column =
+        setting.key.starts_with("extra.") ? targetNumbers(sample, setting.key) : Column();
+    if (std::set(column.begin(), column.end()).size() > 1) {
+      readings.add(Formula::targetNumber(setting.key), Source::Target, std::move(column));
+    }
+  }
+}
+
+std::uint64_t workersOf(const Target& target) {
+  for (const std::string_view key : kWorkerKeys) {
+    if (const std::optional<double> workers = target.number(key)) {
+      return static_cast<std::uint64_t>(*workers);
+    }
+  }
+  return 1;
+}
+
+/// Empty if one of them is a placeholder.
+Column estimatesOf(const Sample& sample, const VertexType& present) {
+  Column cycles;
   bool isPlaceholder = false;
   for (const Measurement* measurement : sample) {
     try {
       const Result result = present.estimate(measurement->fields, measurement->target);
-      builtin.values.push_back(static_cast<double>(result.cycles));
+      cycles.push_back(static_cast<double>(result.cycles));
       isPlaceholder |= result.fidelity == Fidelity::Placeholder;
     } catch (const Error& error) {
-      throw error.within(fmt::format("line {}", measurement->line));
+      throw error.within(measurement->place());
     }
   }
-  return isPlaceholder ? std::nullopt : std::optional(std::move(builtin));
+  return isPlaceholder ? Column() : cycles;
 }
 
-double median(Column values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+double medianCycles(Sample repeats) {
+  std::sort(repeats.begin(), repeats.end(),
+            [](const Measurement* a, const Measurement* b) { return a->cycles < b->cycles; });
+  return (repeats[(repeats.size() - 1) / 2]->cycles + repeats[repeats.size() / 2]->cycles) / 2;
 }
 
 /// Left apart, the repeats of a row would vouch for it in cross-validation.
-void mergeRepeats(Dataset& data, const Sample& sample) {
-  std::vector<Quantity*> inputs;
-  for (std::vector<Quantity>* group : {&data.quantities, &data.machine}) {
-    for (Quantity& quantity : *group) {
-      inputs.push_back(&quantity);
-    }
-  }
-  if (data.builtin) {
-    inputs.push_back(&*data.builtin);
-  }
-  std::map<Column, Column> byInputs;
+std::vector<Dataset::Row> mergedRows(const Readings& readings, const Sample& sample) {
+  const bool hasFields =
+      !readings.quantities.empty() && readings.quantities.front().source == Source::Field;
+  std::map<std::pair<Point, std::size_t>, Sample> byPoint;
   for (std::size_t row = 0; row != sample.size(); ++row) {
-    Column key;
-    for (const Quantity* input : inputs) {
-      key.push_back(input->values[row]);
+    Point point;
+    point.reserve(readings.values.size());
+    for (const Column& column : readings.values) {
+      point.push_back(column[row]);
     }
-    if (data.fields.empty()) { // Its rows can only be repeats.
-      key.push_back(static_cast<double>(row));
-    }
-    byInputs[key].push_back(sample[row]->cycles);
+    // Without fields there are only repeats, and they stay apart.
+    byPoint[{std::move(point), hasFields ? 0 : row}].push_back(sample[row]);
   }
-  std::vector<std::pair<Column, Column>> rows(byInputs.begin(), byInputs.end());
+  std::vector<Dataset::Row> rows;
+  rows.reserve(byPoint.size());
+  for (const auto& [key, repeats] : byPoint) {
+    rows.push_back({key.first, medianCycles(repeats), repeats});
+  }
   // Not std::shuffle, whose order differs between standard libraries.
   std::mt19937 random;
   for (std::size_t left = rows.size(); left > 1; --left) {
     std::swap(rows[left - 1], rows[random() % left]);
   }
-  for (Quantity* input : inputs) {
-    input->values.clear();
-  }
-  for (auto& [key, repeats] : rows) {
-    for (std::size_t i = 0; i != inputs.size(); ++i) {
-      inputs[i]->values.push_back(key[i]);
-    }
-    data.cycles.push_back(median(repeats));
-    data.repeats.push_back(std::move(repeats));
-  }
+  return rows;
 }
 
 } // namespace
 
-Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present) {
-  Dataset data;
-  if (present) {
-    data.builtin = estimatesOf(sample, *present);
+ValueView valueIn(const Measurement& measurement, const std::string& field) {
+  for (const Field& given : measurement.fields) {
+    if (given.name() == field && given.view().kind() != ValueView::Kind::Absent) {
+      return given.view();
+    }
   }
+  return {};
+}
+
+Column Dataset::levelsOf(std::size_t quantity) const {
+  std::set<double> levels;
+  for (const Row& row : rows) {
+    levels.insert(row.point[quantity]);
+  }
+  return {levels.begin(), levels.end()};
+}
+
+Dataset tabulate(const Sample& sample, const std::optional<VertexType>& present,
+                 const std::set<std::string>& unused) {
+  Column builtin = present ? estimatesOf(sample, *present) : Column();
+  Dataset data;
+  Readings readings;
   try { // The errors of an estimator name its vertex already.
     const FieldSpecs* declared = present ? present->fields() : nullptr;
     for (const FieldSpec& spec : declared != nullptr ? *declared : observedFields(sample)) {
-      addField(data, sample, spec);
+      if (unused.contains(spec.name) || readField(readings, sample, spec)) {
+        data.fields.push_back(spec);
+      }
     }
-    data.machine = machineOf(sample);
+    checkOneKind(sample);
+    readTargets(readings, sample);
   } catch (const Error& error) {
     throw error.within(sample.front()->vertex);
   }
-  mergeRepeats(data, sample);
+  if (!builtin.empty()) {
+    readings.add(Formula::builtin(), Source::Builtin, std::move(builtin));
+  }
+  data.rows = mergedRows(readings, sample);
+  data.quantities = std::move(readings.quantities);
+  data.workers = workersOf(sample.front()->target);
   return data;
 }
 

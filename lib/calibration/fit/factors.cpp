@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace vcost::calibration {
 namespace {
@@ -11,10 +12,15 @@ namespace {
 constexpr std::uint64_t kLargestOddStep = 256;
 constexpr std::uint64_t kLargestStep = std::uint64_t{1} << 24;
 
-// About 1 in 20 for a step that the machine suggests, and 1 in 500 for another.
-constexpr double kLikelyStepCost = 6;
-constexpr double kOddStepCost = 12.5;
-constexpr double kRoundingDownCost = 2;
+// About 1 in 90 for a step that the machine suggests, and 1 in 2,000 for another.
+constexpr double kLikelyStepCost = 9;
+constexpr double kOddStepCost = 15;
+constexpr double kRoundingDownCost = 4;
+/// A bend at just a measured value is less likely than a maximum, which may bend anywhere.
+constexpr double kStandInCost = 3;
+
+/// Steps are seen if this many measured values lie on the same tread as the value before them.
+constexpr std::size_t kFewestSharers = 3;
 
 /// Whole vectors, for one worker or for each.
 std::set<std::uint64_t> likelySteps(std::uint64_t workers) {
@@ -25,76 +31,177 @@ std::set<std::uint64_t> likelySteps(std::uint64_t workers) {
   return steps;
 }
 
-void addSteps(std::vector<Factor>& factors, const Factor plain, const StepHints& hints) {
-  const Column& values = plain.quantity->values;
-  const double most = *std::max_element(values.begin(), values.end());
-  const auto add = [&](Factor::Rounding rounding, std::uint64_t step, double cost,
-                       const Quantity* scale) {
-    if (static_cast<double>(step) < most && (step > 1 || scale != nullptr)) {
-      factors.push_back({plain.quantity, plain.cost + cost, rounding, step, scale});
-    }
-  };
-  const std::set<std::uint64_t> likely = likelySteps(hints.workers);
-  for (const std::uint64_t step : likely) {
-    add(Factor::Rounding::Up, step, kLikelyStepCost, nullptr);
-    add(Factor::Rounding::Down, step, kLikelyStepCost + kRoundingDownCost, nullptr);
-    for (const Quantity& scale : hints.scales) {
-      add(Factor::Rounding::Up, step, kLikelyStepCost, &scale);
-    }
-  }
-  std::set<std::uint64_t> odd;
+/// The steps up to a few hundred, and the first multiples of the workers.
+std::set<std::uint64_t> oddSteps(std::uint64_t workers) {
+  std::set<std::uint64_t> steps;
   for (std::uint64_t step = 1; step <= kLargestOddStep; ++step) {
-    odd.insert(step);
+    steps.insert(step);
     if (step <= kLargestOddStep / 4) {
-      odd.insert(step * hints.workers);
+      steps.insert(step * workers);
     }
   }
-  for (const std::uint64_t step : odd) {
-    if (!likely.contains(step)) {
-      add(Factor::Rounding::Up, step, kOddStepCost, nullptr);
+  return steps;
+}
+
+/// `ratios` are the different values of the quantity over the step, in ascending order.
+Evidence evidenceOf(const Column& ratios, Factor::Shape shape) {
+  const auto rounded = [&](double ratio) {
+    return shape == Factor::Shape::Ceil ? std::ceil(ratio) : std::floor(ratio);
+  };
+  const double firstTread = rounded(0.5);
+  bool isHidden = true;
+  std::size_t sharers = 0;
+  for (std::size_t i = 0; i != ratios.size() && sharers != kFewestSharers; ++i) {
+    const double tread = rounded(ratios[i]);
+    if (tread != firstTread) {
+      isHidden &= tread == ratios[i] && tread > firstTread;
+      sharers += i != 0 && tread == rounded(ratios[i - 1]) ? 1U : 0U;
     }
   }
+  if (isHidden) {
+    return Evidence::Hidden;
+  }
+  return sharers == kFewestSharers ? Evidence::Seen : Evidence::Inferred;
+}
+
+/// Gathers the factors of one quantity.
+class StepLister {
+public:
+  StepLister(const Dataset& data, Factor plain, std::vector<Factor>& factors)
+      : data_(&data), plain_(std::move(plain)), levels_(data.levelsOf(plain_.quantity)),
+        factors_(&factors) {}
+
+  void add(Factor::Shape shape, std::uint64_t step, double cost, const Scale& scale = {}) {
+    Factor factor = plain_;
+    factor.cost += cost;
+    factor.shape = shape;
+    factor.step = static_cast<double>(step);
+    factor.scale = scale;
+    factor.isOdd = cost >= kOddStepCost;
+    if (factor.step >= levels_.back() || (step == 1 && scale.empty())) {
+      return;
+    }
+    const Column ratios = ratiosOf(factor);
+    factor.evidence = evidenceOf(ratios, shape);
+    if (factor.evidence == Evidence::Hidden && ratios.front() >= 1) {
+      return; // On these rows it is the ratio itself.
+    }
+    factors_->push_back(factor);
+    if (factor.evidence == Evidence::Hidden && shape == Factor::Shape::Ceil) {
+      factor.shape = Factor::Shape::AtLeastOne;
+      factor.evidence = Evidence::StandsIn;
+      factor.cost += kStandInCost;
+      factors_->push_back(factor);
+    }
+  }
+
+private:
+  [[nodiscard]] Column ratiosOf(const Factor& factor) const {
+    if (factor.scale.empty()) {
+      Column ratios = levels_;
+      for (double& ratio : ratios) {
+        ratio /= factor.step;
+      }
+      return ratios;
+    }
+    std::set<double> ratios;
+    for (const Dataset::Row& row : data_->rows) {
+      ratios.insert(factor.ratioAt(row.point));
+    }
+    return {ratios.begin(), ratios.end()};
+  }
+
+  const Dataset* data_;
+  Factor plain_;
+  Column levels_;
+  std::vector<Factor>* factors_;
+};
+
+/// Each number of the target that differs between the rows and can divide; and if there are two,
+/// their product.
+std::vector<Scale> scalesOf(const Dataset& data) {
+  std::vector<Scale> scales;
+  for (std::size_t q = 0; q != data.quantities.size(); ++q) {
+    const Quantity& quantity = data.quantities[q];
+    if (quantity.source == Quantity::Source::Target && quantity.varies &&
+        data.levelsOf(q).front() > 0) {
+      scales.push_back({q});
+    }
+  }
+  if (scales.size() == 2) {
+    scales.push_back({scales[0][0], scales[1][0]});
+  }
+  return scales;
+}
+
+bool offersFactors(const Quantity& quantity) {
+  return quantity.varies && quantity.source != Quantity::Source::Builtin;
 }
 
 } // namespace
 
-bool Quantity::varies() const {
-  return std::any_of(values.begin(), values.end(),
-                     [&](double value) { return value != values.front(); });
-}
-
-double Factor::at(std::size_t row) const {
-  const double value = quantity->values[row];
-  if (rounding == Rounding::None) {
-    return value;
+double Factor::ratioAt(const Point& point) const {
+  double divisor = step;
+  for (const std::size_t number : scale) {
+    divisor *= point[number];
   }
-  const double steps =
-      value / (static_cast<double>(step) * (scale != nullptr ? scale->values[row] : 1));
-  return rounding == Rounding::Up ? std::ceil(steps) : std::floor(steps);
+  return point[quantity] / divisor;
 }
 
-formula::Formula Factor::formula() const {
+double Factor::at(const Point& point) const {
+  switch (shape) {
+  case Shape::Ceil:
+    return std::ceil(ratioAt(point));
+  case Shape::Floor:
+    return std::floor(ratioAt(point));
+  case Shape::AtLeastOne:
+    return std::max(1.0, ratioAt(point));
+  default:
+    return point[quantity];
+  }
+}
+
+formula::Formula Factor::formula(const Dataset& data) const {
   using formula::Formula;
-  if (rounding == Rounding::None) {
-    return quantity->formula;
+  const Formula& whole = data.quantities[quantity].formula;
+  if (shape == Shape::Plain) {
+    return whole;
   }
-  Formula divisor = Formula::number(static_cast<double>(step));
-  if (scale != nullptr) {
-    divisor = step == 1 ? scale->formula : divisor * scale->formula;
+  Formula divisor = Formula::number(step);
+  for (const std::size_t number : scale) {
+    const Formula& part = data.quantities[number].formula;
+    divisor = step == 1 && number == scale.front() ? part : divisor * part;
   }
-  const Formula steps = quantity->formula / divisor;
-  return rounding == Rounding::Up ? Formula::ceil(steps) : Formula::floor(steps);
+  if (shape == Shape::AtLeastOne) {
+    return Formula::max(Formula::number(1), whole / divisor);
+  }
+  return shape == Shape::Ceil ? Formula::ceil(whole / divisor) : Formula::floor(whole / divisor);
 }
 
-std::vector<Factor> factorsOf(const std::vector<Quantity>& quantities, const StepHints& hints) {
-  const auto varying = std::count_if(quantities.begin(), quantities.end(),
-                                     [](const Quantity& quantity) { return quantity.varies(); });
-  const double cost = 2 * std::log(static_cast<double>(varying + 1));
+std::vector<Factor> factorsOf(const Dataset& data) {
+  const auto offering =
+      std::count_if(data.quantities.begin(), data.quantities.end(), offersFactors);
+  const double cost = 2 * std::log(static_cast<double>(offering + 1));
+  const std::vector<Scale> scales = scalesOf(data);
+  const std::set<std::uint64_t> likely = likelySteps(data.workers);
+  std::set<std::uint64_t> odd = oddSteps(data.workers);
+  std::erase_if(odd, [&](std::uint64_t step) { return likely.contains(step); });
+
   std::vector<Factor> factors;
-  for (const Quantity& quantity : quantities) {
-    if (quantity.varies()) {
-      factors.push_back({&quantity, cost});
-      addSteps(factors, factors.back(), hints);
+  for (std::size_t q = 0; q != data.quantities.size(); ++q) {
+    if (!offersFactors(data.quantities[q])) {
+      continue;
+    }
+    StepLister steps(data, factors.emplace_back(Factor{q, cost}), factors);
+    for (const std::uint64_t step : likely) {
+      steps.add(Factor::Shape::Ceil, step, kLikelyStepCost);
+      steps.add(Factor::Shape::Floor, step, kLikelyStepCost + kRoundingDownCost);
+      for (const Scale& scale : scales) {
+        steps.add(Factor::Shape::Ceil, step, kLikelyStepCost, scale);
+      }
+    }
+    for (const std::uint64_t step : odd) {
+      steps.add(Factor::Shape::Ceil, step, kOddStepCost);
     }
   }
   return factors;

@@ -1,49 +1,49 @@
 #pragma once
 
-#include "calibration/fit/least_squares.hpp"
-#include "formula/formula.hpp"
+#include "calibration/fit/dataset.hpp"
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace vcost::calibration {
 
-/// A number that each measurement has, and how a formula reads it.
-struct Quantity {
-  formula::Formula formula;
-  Column values;
-
-  [[nodiscard]] bool varies() const;
+/// How well the measured values of a quantity could show that it counts in steps, best first.
+enum class Evidence : std::uint8_t {
+  NeedsNone, ///< The factor is the quantity as it is.
+  StandsIn,  ///< It has no steps either, but takes the place of hidden ones.
+  Seen,      ///< Several values share a tread, so the cycles would stand still between them.
+  Inferred,  ///< The values would only stray from a straight line.
+  Hidden,    ///< Past the first tread each value ends one, as powers of two do. Nothing would show.
 };
+
+/// Numbers of the target that multiply a step, as their positions among the quantities.
+using Scale = std::vector<std::size_t>;
 
 /// What the terms of a formula are products of: a quantity, or the steps that it takes.
 struct Factor {
-  enum class Rounding : std::uint8_t { None, Up, Down };
+  /// n, ceil(n/step), floor(n/step), or max(1, n/step), the smooth twin of a hidden ceil.
+  enum class Shape : std::uint8_t { Plain, Ceil, Floor, AtLeastOne };
 
-  const Quantity* quantity = nullptr;
+  std::size_t quantity = 0;
   /// How unlikely it is before the data are seen, as -2 log p.
   double cost = 0;
-  Rounding rounding = Rounding::None;
-  std::uint64_t step = 1;
-  /// A number of the target that multiplies `step`; may be null.
-  const Quantity* scale = nullptr;
+  Shape shape = Shape::Plain;
+  double step = 1;
+  Scale scale{};
+  Evidence evidence = Evidence::NeedsNone;
+  /// Nothing about the machine suggests its step.
+  bool isOdd = false;
   /// It may be a term, but no part of a product.
   bool standsAlone = false;
 
-  [[nodiscard]] double at(std::size_t row) const;
-  [[nodiscard]] formula::Formula formula() const;
+  /// The quantity over the step.
+  [[nodiscard]] double ratioAt(const Point& point) const;
+  [[nodiscard]] double at(const Point& point) const;
+  [[nodiscard]] formula::Formula formula(const Dataset& data) const;
 };
 
-/// What the targets suggest about the steps.
-struct StepHints {
-  /// An IPU's workers, or a GPU's SMs.
-  std::uint64_t workers = 1;
-  /// Numbers of the target that differ between the rows.
-  std::vector<Quantity> scales;
-};
-
-/// The factors that `quantities` offer. They refer to both arguments.
-[[nodiscard]] std::vector<Factor> factorsOf(const std::vector<Quantity>& quantities,
-                                            const StepHints& hints);
+/// For each field or number of the target that varies: itself, and then its steps.
+[[nodiscard]] std::vector<Factor> factorsOf(const Dataset& data);
 
 } // namespace vcost::calibration

@@ -1,8 +1,9 @@
 #include "calibration/fit/fitter.hpp"
 
-#include "calibration/error_statistics.hpp"
-#include "calibration/fit/dataset.hpp"
+#include "calibration/fit/accuracy.hpp"
+#include "calibration/fit/doubts.hpp"
 #include "calibration/fit/search.hpp"
+#include "calibration/fit/suspects.hpp"
 #include "core/instance.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
@@ -12,110 +13,27 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
+#include <set>
 
 namespace vcost::calibration {
 namespace {
 
-constexpr std::size_t kFolds = 5;
 /// Two to settle a fixed cost and check it, and one to hold out.
 constexpr std::size_t kFewestRows = 3;
-/// A correction in the built-in cycles alone is about as good as another model if its error is at
-/// most this many times as large, plus the margin.
-constexpr double kTolerableRatio = 1.25;
-constexpr double kTolerableMargin = 0.0025;
 constexpr double kPoorMedianError = 0.05;
 constexpr double kPoorWorstError = 0.25;
 
-StepHints hintsOf(const Dataset& data) {
-  const double workers = data.machine.empty() ? 1 : data.machine.front().values.front();
-  StepHints hints{static_cast<std::uint64_t>(workers), {}};
-  for (const Quantity& quantity : data.machine) {
-    if (quantity.varies()) {
-      hints.scales.push_back(quantity);
-    }
-  }
-  if (hints.scales.size() == 2) {
-    Quantity both{hints.scales[0].formula * hints.scales[1].formula, hints.scales[0].values};
-    for (std::size_t row = 0; row != both.values.size(); ++row) {
-      both.values[row] *= hints.scales[1].values[row];
-    }
-    hints.scales.push_back(std::move(both));
-  }
-  return hints;
-}
-
-/// The three forms that a formula may take, and the choice between them.
-class Forms {
-public:
-  explicit Forms(const Dataset& data) : hints_(hintsOf(data)), quantities_(data.quantities) {
-    quantities_.insert(quantities_.end(), data.machine.begin(), data.machine.end());
-    ofFields_ = {&data.cycles, factorsOf(quantities_, hints_)};
-    if (data.builtin) {
-      const Quantity* builtin = &*data.builtin;
-      const Factor scaled{.quantity = builtin, .standsAlone = true};
-      ofBuiltin_ = {&data.cycles, {scaled}, builtin};
-      ofBoth_ = {&data.cycles, ofFields_.factors, builtin};
-      ofBoth_.factors.push_back(scaled);
-    }
-  }
-  Forms(const Forms&) = delete;
-  Forms& operator=(const Forms&) = delete;
-
-  /// The best formula in the built-in cycles alone, which answers however a query is put.
-  [[nodiscard]] Model correction(const RowNumbers& rows) const { return search(ofBuiltin_, rows); }
-
-  [[nodiscard]] Model best(const RowNumbers& rows) const {
-    Model model = search(ofFields_, rows);
-    if (ofBuiltin_.baseline == nullptr) {
-      return model;
-    }
-    if (Model corrected = search(ofBoth_, rows); corrected.score <= model.score) {
-      model = std::move(corrected);
-    }
-    const Model plain = correction(rows);
-    return plain.error <= kTolerableRatio * model.error + kTolerableMargin ? plain : model;
-  }
-
-private:
-  StepHints hints_;
-  std::vector<Quantity> quantities_;
-  Problem ofFields_;
-  Problem ofBuiltin_;
-  Problem ofBoth_;
-};
-
-/// The whole search is repeated without each fold, since choosing terms is fitting too.
-formula::Accuracy crossValidate(const Forms& forms, const Dataset& data) {
-  const std::size_t rows = data.cycles.size();
-  Column errors;
-  for (std::size_t fold = 0; fold != std::min(kFolds, rows); ++fold) {
-    RowNumbers seen;
-    for (std::size_t row = 0; row != rows; ++row) {
-      if (row % kFolds != fold) {
-        seen.push_back(row);
-      }
-    }
-    const Model model = forms.best(seen);
-    for (std::size_t row = fold; row < rows; row += kFolds) {
-      for (const double measured : data.repeats[row]) {
-        errors.push_back(relativeError(std::max(std::round(model.at(row)), 0.0), measured));
-      }
-    }
-  }
-  const auto tidy = [](double error) { return std::round(error * 1e5) / 1e5; };
-  const ErrorStatistics statistics = summarise(std::move(errors));
-  return {statistics.count, tidy(statistics.median), tidy(statistics.worst)};
-}
+using Warnings = std::vector<std::string>;
 
 void checkEnoughRows(const Dataset& data, const Sample& sample) {
   std::vector<std::string> varying;
   for (const Quantity& quantity : data.quantities) {
-    if (quantity.varies() && !data.builtin) { // A correction can do without them.
+    // A correction can do without them.
+    if (quantity.varies && quantity.source == Quantity::Source::Field && !data.hasBuiltin()) {
       varying.push_back(printable(quantity.formula.text()));
     }
   }
-  const std::size_t rows = data.cycles.size();
+  const std::size_t rows = data.rows.size();
   const std::size_t needed = kFewestRows + varying.size();
   if (rows >= needed) {
     return;
@@ -146,33 +64,100 @@ bool mayLackInput(const formula::Formula& formula, const FieldSpecs& specs) {
 }
 
 std::vector<formula::Range> rangesOf(const Dataset& data, bool usesBuiltin) {
-  std::vector<Quantity> quantities = data.quantities;
-  quantities.insert(quantities.end(), data.machine.begin(), data.machine.end());
-  if (usesBuiltin && data.builtin) {
-    quantities.push_back(*data.builtin);
-  }
   std::vector<formula::Range> ranges;
-  for (const Quantity& quantity : quantities) {
-    const auto [least, most] = std::minmax_element(quantity.values.begin(), quantity.values.end());
-    ranges.push_back({quantity.formula, *least, *most});
+  for (std::size_t q = 0; q != data.quantities.size(); ++q) {
+    if (usesBuiltin || data.quantities[q].source != Quantity::Source::Builtin) {
+      const Column levels = data.levelsOf(q);
+      ranges.push_back({data.quantities[q].formula, levels.front(), levels.back()});
+    }
   }
   return ranges;
 }
 
-formula::Entry fitVertex(const Sample& sample, const std::optional<VertexType>& present) {
-  const Dataset data = tabulate(sample, present);
+/// The sample, less the columns that are no inputs of a vertex which does not say what its are.
+Dataset inputsOf(const Sample& sample, const std::optional<VertexType>& present,
+                 Warnings& warnings) {
+  Dataset whole = tabulate(sample, present, {});
+  const bool declares = present && present->fields() != nullptr;
+  const std::vector<Suspect> suspects =
+      declares ? std::vector<Suspect>() : suspectsIn(sample, whole);
+  if (suspects.empty()) {
+    return whole;
+  }
+  std::set<std::string> unused;
+  for (const Suspect& suspect : suspects) {
+    unused.insert(suspect.field);
+  }
+  const auto errorWithout = [&](const std::set<std::string>& fields) {
+    const Dataset data = tabulate(sample, present, fields);
+    return data.rows.size() < kFewestRows ? Model::kUnfit : Forms(data).best(allRowsOf(data)).error;
+  };
+  for (const Suspect& suspect : suspects) {
+    std::set<std::string> others = unused;
+    others.erase(suspect.field);
+    const bool isUsed = suspect.signs != Suspect::Signs::Certain &&
+                        suspect.isNeeded(errorWithout(unused), errorWithout(others));
+    warnings.push_back(suspect.warning(isUsed));
+    if (isUsed) {
+      unused = std::move(others);
+    }
+  }
+  return tabulate(sample, present, unused);
+}
+
+formula::Accuracy accuracyOf(const Misses& misses) {
+  const auto tidy = [](double error) { return std::round(error * 1e5) / 1e5; };
+  return {misses.errors.count, tidy(misses.errors.median), tidy(misses.errors.worst)};
+}
+
+void warnOfMisses(const Misses& fitted, const Misses& heldOut, Warnings& warnings) {
+  if (std::max(fitted.errors.median, heldOut.errors.median) > kPoorMedianError ||
+      fitted.errors.worst > kPoorWorstError) {
+    warnings.push_back(
+        fmt::format("the fit is poor; the measurements may be noisy or too few, hold "
+                    "an outlier, or lack a field that matters (the worst is {})",
+                    fitted.worst->place()));
+  } else if (heldOut.errors.worst > kPoorWorstError) {
+    warnings.push_back(fmt::format("few rows show this part of the formula: {} is {:.0f}% off when "
+                                   "it is held out; measure more sizes near it",
+                                   heldOut.worst->place(), 100 * heldOut.errors.worst));
+  }
+}
+
+void warnOfDoubts(const Model& model, const RowNumbers& rows, Warnings& warnings) {
+  // The built-in cycles follow every field, and are known only at the measured points.
+  if (model.formula().usesBuiltin()) {
+    return;
+  }
+  const Warnings inseparable = inseparableFields(model);
+  warnings.insert(warnings.end(), inseparable.begin(), inseparable.end());
+  if (const std::optional<std::string> warning = disagreement(model, rivalsOf(model, rows))) {
+    warnings.push_back(*warning);
+  }
+}
+
+/// `onSearch` is called for the formula, and for each fold.
+formula::Entry fitVertex(const Sample& sample, const std::optional<VertexType>& present,
+                         const std::function<void()>& onSearch, Warnings& warnings) {
+  const Dataset data = inputsOf(sample, present, warnings);
   checkEnoughRows(data, sample);
-  RowNumbers rows(data.cycles.size());
-  std::iota(rows.begin(), rows.end(), std::size_t{0});
+  const RowNumbers rows = allRowsOf(data);
   const Forms forms(data);
+  const Model model = forms.best(rows);
+  warnOfDoubts(model, rows, warnings);
+  onSearch();
+  const Misses fitted = missesOf(model);
+  const Misses heldOut = heldOutMissesOf(forms, data, onSearch);
+  warnOfMisses(fitted, heldOut, warnings);
 
   formula::Entry entry{.vertex = present ? present->name() : sample.front()->vertex,
-                       .cycles = forms.best(rows).formula(),
+                       .cycles = model.formula(),
                        .fidelity = Fidelity::Fitted,
-                       .error = crossValidate(forms, data)};
+                       .error = accuracyOf(fitted),
+                       .heldOutError = accuracyOf(heldOut)};
   if (!present || present->fields() == nullptr) {
     entry.fields = data.fields;
-  } else if (data.builtin && mayLackInput(entry.cycles, *present->fields())) {
+  } else if (data.hasBuiltin() && mayLackInput(entry.cycles, *present->fields())) {
     entry.fallback = forms.correction(rows).formula();
   }
   if (!present) {
@@ -194,20 +179,28 @@ std::vector<Sample> samplesByVertex(const std::vector<Measurement>& measurements
 
 } // namespace
 
-Fits fitMeasurements(const std::vector<Measurement>& measurements, const Registry& registry) {
+Fits fitMeasurements(const std::vector<Measurement>& measurements, const Registry& registry,
+                     const Progress& progress) {
+  const std::vector<Sample> samples = samplesByVertex(measurements);
+  std::size_t searches = 0;
+  const auto advance = [&] {
+    if (progress) {
+      progress(searches++, samples.size() * (1 + kFolds));
+    }
+  };
+  advance();
   Fits fits;
-  for (const Sample& sample : samplesByVertex(measurements)) {
+  for (const Sample& sample : samples) {
     const std::string& vertex = sample.front()->vertex;
     const std::optional<VertexType> present = formula::overriddenBy(registry, vertex);
-    const formula::Entry& entry = fits.entries.emplace_back(fitVertex(sample, present));
+    Warnings warnings;
     if (!present && formula::isOfKnownFamily(registry, vertex)) {
-      fits.warnings.push_back(
-          vertex + ": its family has no such template arguments, so it is fitted as a new vertex");
+      warnings.emplace_back("its family has no such template arguments, so it is fitted as a new "
+                            "vertex");
     }
-    const formula::Accuracy error = entry.error.value_or(formula::Accuracy());
-    if (error.median > kPoorMedianError || error.worst > kPoorWorstError) {
-      fits.warnings.push_back(vertex + ": the fit is poor; the measurements may be noisy or too "
-                                       "few, hold an outlier, or lack a field that matters");
+    fits.entries.push_back(fitVertex(sample, present, advance, warnings));
+    for (const std::string& warning : warnings) {
+      fits.warnings.push_back(fmt::format("{}: {}", vertex, warning));
     }
   }
   return fits;

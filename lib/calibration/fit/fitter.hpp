@@ -3,6 +3,8 @@
 #include "calibration/measurements/measurements.hpp"
 #include "formula/estimator_file.hpp"
 
+#include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,10 +16,13 @@ struct Fits {
   std::vector<std::string> warnings;
 };
 
+/// Hears how many of all the searches are done.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
 /// Finds a formula for each measured vertex. One that `registry` has may get a correction of its
 /// estimator. The same measurements always give the same formulas. Errors name the vertex or a
 /// line.
 [[nodiscard]] Fits fitMeasurements(const std::vector<Measurement>& measurements,
-                                   const Registry& registry);
+                                   const Registry& registry, const Progress& progress = {});
 
 } // namespace vcost::calibration

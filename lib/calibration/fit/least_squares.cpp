@@ -87,41 +87,46 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
                        parts.triangle.row(i).tail(later).dot(coefficients.tail(later))) /
                       parts.triangle(i, i);
   }
-  if (leverage.maxCoeff() > kMostLeverage) {
-    return std::nullopt;
-  }
   const VectorXd residual = parts.residualOf(vectorOf(wanted));
-  // Among thousands of candidates, one predicts a far-off row by luck. So a row's error is taken to
-  // be at least what its leverage leads one to expect.
-  const Eigen::ArrayXd slack = 1 - leverage.array();
-  const Eigen::ArrayXd expected = residual.cwiseAbs().mean() * (slack.rsqrt() - 1);
-  return Solution{{coefficients.begin(), coefficients.end()},
-                  (residual.array().abs() / slack).max(expected).mean()};
+  const double usual = residual.cwiseAbs().mean();
+  Solution solution{{coefficients.begin(), coefficients.end()}};
+  for (Index row = 0; row != residual.size(); ++row) {
+    if (leverage[row] > kMostLeverage) {
+      ++solution.loneRows;
+      continue;
+    }
+    // Among thousands of candidates, one predicts a far-off row by luck. So a row's error is taken
+    // to be at least what its leverage leads one to expect.
+    const double slack = 1 - leverage[row];
+    solution.leftOutError +=
+        std::max(std::abs(residual[row]) / slack, usual * (1 / std::sqrt(slack) - 1));
+  }
+  solution.leftOutError /= static_cast<double>(wanted.size() - solution.loneRows);
+  return solution;
 }
 
-Columns errorsAfterAdding(const Columns& columns, const Column& wanted, const Columns& bases,
-                          const Columns& factors) {
+Projection::Projection(const Columns& columns, const Column& wanted) : product_(wanted.size()) {
   const Decomposition parts(columns, static_cast<Index>(wanted.size()));
-  const VectorXd residual = parts.residualOf(vectorOf(wanted));
-  const double error = residual.squaredNorm();
-  Columns errors;
-  VectorXd product(residual.size());
-  for (const Column& base : bases) {
-    Column& remaining = errors.emplace_back();
-    remaining.reserve(factors.size());
-    for (const Column& factor : factors) {
-      product = vectorOf(base).cwiseProduct(vectorOf(factor));
-      const double length = product.squaredNorm();
-      double outside = length;
-      for (Index i = 0; i != parts.basis.cols(); ++i) {
-        outside -= std::pow(parts.basis.col(i).dot(product), 2);
-      }
-      remaining.push_back(outside > kIndependence * length
-                              ? std::max(error - std::pow(product.dot(residual), 2) / outside, 0.0)
-                              : std::numeric_limits<double>::infinity());
-    }
+  for (Index i = 0; i != parts.basis.cols(); ++i) {
+    basis_.emplace_back(parts.basis.col(i).begin(), parts.basis.col(i).end());
   }
-  return errors;
+  const VectorXd residual = parts.residualOf(vectorOf(wanted));
+  residual_.assign(residual.begin(), residual.end());
+  error_ = residual.squaredNorm();
+}
+
+double Projection::errorAfterAdding(const Column& base, const Column& factor) {
+  Eigen::Map<VectorXd> product(product_.data(), static_cast<Index>(product_.size()));
+  product = vectorOf(base).cwiseProduct(vectorOf(factor));
+  const double length = product.squaredNorm();
+  double outside = length;
+  for (const Column& direction : basis_) {
+    const double inside = vectorOf(direction).dot(product);
+    outside -= inside * inside;
+  }
+  const double overlap = vectorOf(residual_).dot(product);
+  return outside > kIndependence * length ? std::max(error_ - overlap * overlap / outside, 0.0)
+                                          : std::numeric_limits<double>::infinity();
 }
 
 } // namespace vcost::calibration

@@ -1,7 +1,8 @@
 #pragma once
 
-// The fitter's linear algebra. Only least_squares.cpp compiles Eigen.
+// The fitter's linear algebra, which keeps Eigen out of its other files.
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -15,16 +16,29 @@ struct Solution {
   std::vector<double> coefficients;
   /// The mean size of the errors, each from a fit to all the other rows.
   double leftOutError = 0;
+  /// Rows that alone decide a coefficient. No other row checks them, so the mean leaves them out.
+  std::size_t loneRows = 0;
 };
 
-/// The combination of `columns` that is nearest to `wanted`. Nothing if the rows do not determine
-/// it, or would not without one of them.
+/// The combination of `columns` that is nearest to `wanted`; nothing if the rows do not determine
+/// it with one to spare.
 [[nodiscard]] std::optional<Solution> solve(const Columns& columns, const Column& wanted);
 
-/// Element [b][f] is the sum of squared errors that would remain if the product of `bases[b]` and
-/// `factors[f]` joined `columns`; infinite if it adds nothing to them. This is far quicker than
-/// solving for each, and less exact.
-[[nodiscard]] Columns errorsAfterAdding(const Columns& columns, const Column& wanted,
-                                        const Columns& bases, const Columns& factors);
+/// Tells what one more column would gain. This is far quicker than solving with it, and less exact.
+class Projection {
+public:
+  /// There are no more columns than rows.
+  Projection(const Columns& columns, const Column& wanted);
+
+  /// The sum of squared errors that would remain if the product of `base` and `factor` joined the
+  /// columns; infinite if it adds nothing to them.
+  [[nodiscard]] double errorAfterAdding(const Column& base, const Column& factor);
+
+private:
+  Columns basis_;
+  Column residual_;
+  double error_ = 0;
+  Column product_; ///< Kept to spare each call an allocation.
+};
 
 } // namespace vcost::calibration

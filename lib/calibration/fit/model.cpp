@@ -1,11 +1,16 @@
 #include "calibration/fit/model.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace vcost::calibration {
 namespace {
 
 using formula::Formula;
+
+/// Few kernels go over one extent twice, but a square follows any bend.
+constexpr double kSquareCost = 3;
 
 struct Addend {
   double coefficient;
@@ -45,50 +50,82 @@ double withDigits(double number, int digits) {
   return places < 0 ? std::round(number / scale) * scale : std::round(number * scale) / scale;
 }
 
-double Problem::baselineAt(std::size_t row) const {
-  return baseline != nullptr ? baseline->values[row] : 0;
-}
-
-double Problem::productAt(const Term& term, std::size_t row) const {
-  double product = 1;
-  for (const std::size_t factor : term) {
-    product *= factors[factor].at(row);
-  }
-  return product;
-}
-
-double Problem::costOf(const Term& term) const {
+double Problem::costOf(const Product& product) const {
   double cost = 0;
-  for (const std::size_t factor : term) {
-    cost += factors[factor].cost;
+  for (std::size_t i = 0; i != product.size(); ++i) {
+    const Factor& factor = factors[product[i]];
+    const bool repeats = i != 0 && factors[product[i - 1]].quantity == factor.quantity;
+    cost += factor.cost + (repeats ? kSquareCost : 0);
   }
   return cost;
 }
 
-double Model::at(std::size_t row) const {
-  double total = problem->baselineAt(row);
+bool hasSide(const Terms& terms, Side side) {
+  return std::any_of(terms.begin(), terms.end(),
+                     [&](const Term& term) { return term.side == side; });
+}
+
+Model::Sums Model::sumsAt(const Point& point) const {
+  Sums sums{.outside = problem->baselineAt(point)};
   for (std::size_t t = 0; t != terms.size(); ++t) {
-    total += coefficients[t] * problem->productAt(terms[t], row);
+    double value = coefficients[t];
+    for (const std::size_t factor : terms[t].product) {
+      value *= problem->factors[factor].at(point);
+    }
+    double& inside = terms[t].side == Side::First ? sums.first : sums.second;
+    (terms[t].side == Side::Outside ? sums.outside : inside) += value;
   }
-  return total;
+  return sums;
+}
+
+double Model::at(const Point& point) const {
+  const Sums sums = sumsAt(point);
+  return sums.outside + std::max(sums.first, sums.second);
+}
+
+double Model::estimateAt(const Point& point) const { return std::max(std::round(at(point)), 0.0); }
+
+Evidence Model::weakestEvidence() const {
+  Evidence weakest = Evidence::NeedsNone;
+  for (const Term& term : terms) {
+    for (const std::size_t factor : term.product) {
+      weakest = std::max(weakest, problem->factors[factor].evidence);
+    }
+  }
+  return weakest;
+}
+
+std::set<std::size_t> Model::quantities() const {
+  std::set<std::size_t> used;
+  for (const Term& term : terms) {
+    for (const std::size_t factor : term.product) {
+      used.insert(problem->factors[factor].quantity);
+    }
+  }
+  return used;
 }
 
 Formula Model::formula() const {
-  std::vector<Addend> addends;
-  if (problem->baseline != nullptr) {
-    addends.push_back({1, {problem->baseline->formula}});
+  std::map<Side, std::vector<Addend>> sums;
+  std::vector<Addend>& outside = sums[Side::Outside];
+  if (problem->isCorrection) {
+    outside.push_back({1, {Formula::builtin()}});
   }
   for (std::size_t t = 0; t != terms.size(); ++t) {
-    if (terms[t].size() == 1 && problem->factors[terms[t][0]].quantity == problem->baseline) {
-      addends.front().coefficient = withDigits(1 + coefficients[t], kMostDigits);
-      continue;
+    Addend addend{coefficients[t], {}};
+    for (const std::size_t factor : terms[t].product) {
+      addend.factors.push_back(problem->factors[factor].formula(*problem->data));
     }
-    Addend& addend = addends.emplace_back(Addend{coefficients[t], {}});
-    for (const std::size_t factor : terms[t]) {
-      addend.factors.push_back(problem->factors[factor].formula());
+    if (problem->isCorrection && !addend.factors.empty() && addend.factors[0].usesBuiltin()) {
+      outside.front().coefficient = withDigits(1 + addend.coefficient, kMostDigits);
+    } else {
+      sums[terms[t].side].push_back(std::move(addend));
     }
   }
-  return sumOf(addends);
+  if (hasMaximum()) {
+    outside.push_back({1, {Formula::max(sumOf(sums[Side::First]), sumOf(sums[Side::Second]))}});
+  }
+  return sumOf(outside);
 }
 
 } // namespace vcost::calibration

@@ -2,40 +2,75 @@
 
 #include "calibration/fit/factors.hpp"
 
+#include <compare>
 #include <limits>
+#include <set>
 #include <vector>
 
 namespace vcost::calibration {
 
-/// A product of factors, as their positions in ascending order. The fixed cost has none.
-using Term = std::vector<std::size_t>;
+/// Factors, as their positions in ascending order. A fixed cost has none.
+using Product = std::vector<std::size_t>;
+
+/// Where a term stands in "outside + max(first, second)".
+enum class Side : std::uint8_t { Outside, First, Second };
+
+struct Term {
+  Product product{};
+  Side side = Side::Outside;
+
+  friend std::strong_ordering operator<=>(const Term&, const Term&) = default;
+};
+
 using Terms = std::vector<Term>;
 using RowNumbers = std::vector<std::size_t>;
 
+[[nodiscard]] bool hasSide(const Terms& terms, Side side);
+
 /// Measured cycles, and what a formula for them may be made of.
 struct Problem {
-  const Column* cycles = nullptr;
-  std::vector<Factor> factors;
-  /// What the terms are added to; may be null.
-  const Quantity* baseline = nullptr;
+  const Dataset* data = nullptr;
+  std::vector<Factor> factors{};
+  /// Whether the terms are added to the built-in cycles. Such a formula has no maximum.
+  bool isCorrection = false;
 
-  [[nodiscard]] double baselineAt(std::size_t row) const;
-  [[nodiscard]] double productAt(const Term& term, std::size_t row) const;
+  [[nodiscard]] double baselineAt(const Point& point) const {
+    return isCorrection ? point.back() : 0;
+  }
   /// The costs of its factors together.
-  [[nodiscard]] double costOf(const Term& term) const;
+  [[nodiscard]] double costOf(const Product& product) const;
 };
 
-/// A weighted sum of terms.
+/// A weighted sum of terms, to which the larger of two more such sums may be added.
 struct Model {
+  static constexpr double kUnfit = std::numeric_limits<double>::infinity();
+
+  struct Sums {
+    double outside = 0;
+    double first = 0;
+    double second = 0;
+  };
+
   const Problem* problem = nullptr;
   Terms terms{};
   std::vector<double> coefficients{};
   /// The mean relative error, leaving out each row in turn.
-  double error = std::numeric_limits<double>::infinity();
+  double error = kUnfit;
+  /// The part of the score that is due to the error.
+  double misfit = kUnfit;
   /// Weighs the error against the number and the likelihood of the terms. Lower is better.
-  double score = std::numeric_limits<double>::infinity();
+  double score = kUnfit;
 
-  [[nodiscard]] double at(std::size_t row) const;
+  [[nodiscard]] bool isFit() const { return score < kUnfit; }
+  [[nodiscard]] bool hasMaximum() const { return hasSide(terms, Side::First); }
+  [[nodiscard]] Evidence weakestEvidence() const;
+  /// Those that its factors are of.
+  [[nodiscard]] std::set<std::size_t> quantities() const;
+
+  [[nodiscard]] Sums sumsAt(const Point& point) const;
+  [[nodiscard]] double at(const Point& point) const;
+  /// As a count of cycles, which is what its formula answers.
+  [[nodiscard]] double estimateAt(const Point& point) const;
   [[nodiscard]] formula::Formula formula() const;
 };
 

@@ -2,10 +2,17 @@
 
 #include "calibration/fit/model.hpp"
 
+#include <vector>
+
 namespace vcost::calibration {
 
-/// The model of the best score that a stepwise search finds on `rows`, of which there are at least
-/// two. Among very many, the first few hundred choose the terms, so they should be in random order.
+// Both take at least two rows. Of very many the first count most, so their order should be random.
+
+/// The best model that is found for `rows`. It has steps only if the rows show them.
 [[nodiscard]] Model search(const Problem& problem, const RowNumbers& rows);
+
+/// Models of other forms that fit `rows` about as well as `chosen`, with or without steps that the
+/// rows cannot show.
+[[nodiscard]] std::vector<Model> rivalsOf(const Model& chosen, const RowNumbers& rows);
 
 } // namespace vcost::calibration

@@ -84,10 +84,10 @@ JsonBuilder& JsonBuilder::add(JsonKind kind, std::size_t at, std::size_t length)
   if (!open_.empty()) {
     ++nodes_[open_.back()].length;
   }
-  nodes_.push_back(
-      {kind, static_cast<std::uint32_t>(keyLength_) & std::uint32_t{JsonNode::kLongestText - 1},
-       static_cast<std::uint32_t>(keyAt_), static_cast<std::uint32_t>(at),
-       static_cast<std::uint32_t>(length)});
+  nodes_.push_back(JsonNode{
+      kind, static_cast<std::uint32_t>(keyLength_) & std::uint32_t{JsonNode::kLongestText - 1},
+      static_cast<std::uint32_t>(keyAt_), static_cast<std::uint32_t>(at),
+      static_cast<std::uint32_t>(length)});
   return *this;
 }
 

@@ -35,8 +35,8 @@ TEST_CASE("A plan may replace itself, a file with a target's name, or nothing", 
 }
 
 TEST_CASE("What could drive a terminal or disguise text is escaped", "[cli]") {
-  CHECK(printable("a\x1b\x7f\xff\xc2\x9b\xe2\x80\xae\u00e9\xe2\x80") ==
-        "a\\x1b\\x7f\\xff\\u009b\\u202e\u00e9\\xe2\\x80");
+  CHECK(printable("a\x1b\x7f\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xac\u00e9\xe2\x80") ==
+        "a\\x1b\\x7f\\xff\\u009b\\u202e\\u202c\u00e9\\xe2\\x80");
   const std::string command = GENERATE(
       as<std::string>(), "estimate K --estimators e.json", "describe K --estimators e.json",
       "describe K --estimators e.json --json", "graph p.json", "graph p.json --json",

@@ -144,8 +144,8 @@ Model fitHinge(const Regression& regression, Terms outside, const Hinge& hinge) 
   };
   // A product of either side may or may not be needed outside the maximum too.
   Model model = fitBeside(outside);
-  for (auto inside = guess.terms.rbegin(); inside != guess.terms.rend(); ++inside) {
-    if (std::erase(outside, Term{inside->product}) != 0) {
+  for (const Term& inside : Terms(guess.terms.rbegin(), guess.terms.rend())) {
+    if (std::erase(outside, Term{inside.product}) != 0) {
       keepBetter(model, fitBeside(outside));
     }
   }

@@ -31,8 +31,14 @@ if(VCOST_BUILD_TESTS)
                                ${CMAKE_CURRENT_SOURCE_DIR}/tests)
   add_test(NAME example.python COMMAND Python::Interpreter
                                        ${PROJECT_SOURCE_DIR}/examples/python/estimate.py)
-  set_tests_properties(python example.python PROPERTIES ENVIRONMENT
-                                                        PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME example.python.operator
+           COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/examples/python/custom_operator.py
+                   ${PROJECT_BINARY_DIR}/examples/gated.onnx)
+  set_tests_properties(
+    example.python.operator PROPERTIES FIXTURES_REQUIRED gated PASS_REGULAR_EXPRESSION
+                                       "201326592 MACs, 0 unmodelled")
+  set_tests_properties(python example.python example.python.operator
+                       PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
   set_property(TEST python APPEND PROPERTY ENVIRONMENT ACME_PLUGIN=$<TARGET_FILE:acme>)
   set_tests_properties(
     example.python PROPERTIES PASS_REGULAR_EXPRESSION "RmsNorm: 830 cycles.*swish: 1507 cycles"

@@ -102,13 +102,7 @@ void defineVertex(py::module_& module) {
   const py::object lent = py::cast(LentVertex(vertex));
   const py::object answer = callPython(callback, py::make_tuple(lent, Target(target)));
   lent.cast<LentVertex&>().takeBack();
-  if (!answer) {
-    throw std::runtime_error(py::error_already_set().what());
-  }
-  if (!py::isinstance<py::tuple>(answer)) {
-    throw Error(toErrorCode(answer.attr("code")), answer.attr("message").cast<std::string>(),
-                answer.attr("field").cast<std::optional<std::string>>().value_or(""));
-  }
+  throwIfFailure(answer);
   const auto members = answer.cast<py::tuple>();
   return {members[0].cast<std::uint64_t>(), members[1].cast<std::uint64_t>(), toRunsOn(members[2]),
           toFidelity(members[3])};
@@ -146,6 +140,16 @@ Registry withFunction(Registry registry, const py::object& declaration) {
 }
 
 } // namespace
+
+void throwIfFailure(const py::object& answer) {
+  if (!answer) {
+    throw std::runtime_error(py::error_already_set().what());
+  }
+  if (PyExceptionInstance_Check(answer.ptr())) {
+    throw Error(toErrorCode(answer.attr("code")), answer.attr("message").cast<std::string>(),
+                answer.attr("field").cast<std::optional<std::string>>().value_or(""));
+  }
+}
 
 void defineFunctions(py::class_<Registry>& registry, py::module_& module) {
   defineVertex(module);

@@ -34,6 +34,7 @@ PYBIND11_MODULE(_native, module) {
   defineQueries(registry);
   definePlanning(registry);
   defineFunctions(registry, module);
+  defineOperators(registry);
   defineBound(registry, module);
 }
 

@@ -5,6 +5,8 @@
 // A Registry here is never changed, only copied with additions, so any thread may query one.
 
 #include "io/json_builder.hpp"
+#include "vcost/element.hpp"
+#include "vcost/lowering.hpp"
 #include "vcost/registry.hpp"
 
 #include <pybind11/pybind11.h>
@@ -27,6 +29,13 @@ using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 [[nodiscard]] Value toValue(std::string_view field, py::handle object);
 [[nodiscard]] Fields toFields(const NamedObjects& values, const NamedObjects& layouts);
 
+[[nodiscard]] Element readElement(io::Json json);
+/// `steps` are the members of those of vcost.work, each with its "class".
+[[nodiscard]] model::Work readWork(io::Json steps, const model::Site& site);
+
+/// A callback returns a vcost.Error in place of raising it, or nothing if it could not be called.
+void throwIfFailure(const py::object& answer);
+
 /// The members of a vcost.Result that follow its vertex and module.
 [[nodiscard]] py::tuple figures(const Result& result, const Target& target);
 
@@ -35,6 +44,7 @@ void defineRegistry(py::class_<Registry>& registry, py::module_& module);
 void defineQueries(py::class_<Registry>& registry);
 void definePlanning(py::class_<Registry>& registry);
 void defineFunctions(py::class_<Registry>& registry, py::module_& module);
+void defineOperators(py::class_<Registry>& registry);
 void defineBound(py::class_<Registry>& registry, py::module_& module);
 
 } // namespace vcost::python

@@ -9,6 +9,8 @@
 #include "vcost/fit.hpp"
 #include "vcost/plugin.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 
 namespace vcost::python {
@@ -17,6 +19,21 @@ namespace {
 template <auto Load> Registry withFile(Registry registry, const std::string& path) {
   Load(registry, path);
   return registry;
+}
+
+/// A number or a boolean, or lists of them to any depth.
+std::vector<double> readNumbers(io::Json json) {
+  if (json.is(io::JsonKind::Boolean)) {
+    return {json.boolean() ? 1.0 : 0.0};
+  }
+  if (!json.is(io::JsonKind::Array)) {
+    return {json.real()};
+  }
+  std::vector<double> numbers;
+  for (const io::Json element : json) {
+    std::ranges::copy(readNumbers(element), std::back_inserter(numbers));
+  }
+  return numbers;
 }
 
 /// `given` is a vcost._network.Request.
@@ -41,6 +58,9 @@ commands::ModelRequest toModelRequest(const py::object& given) {
   }
   for (const io::Json shape : options.at("inputs").object()) {
     request.bindings.inputs.emplace(shape.key(), planner::readExtents(shape.array(), 1));
+  }
+  for (const io::Json value : options.at("values").object()) {
+    request.bindings.values.emplace(value.key(), readNumbers(value));
   }
   return request;
 }

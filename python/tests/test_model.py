@@ -1,29 +1,16 @@
 import pytest
+from onnx_bytes import one_node, tensor
 
 import vcost
 
 SMALL = vcost.Target("ipu2", tiles=16)
 
 
-def field(number, *parts):
-    """A short length-delimited field of a protobuf message."""
-    payload = b"".join(parts)
-    return bytes([number << 3 | 2, len(payload)]) + payload
-
-
-def tensor(name, *dims):
-    extents = (field(1, field(2, d) if isinstance(d, bytes) else bytes([8, d])) for d in dims)
-    return field(1, name) + field(2, field(1, b"\x08\x01", field(2, *extents)))
-
-
 @pytest.fixture
 def product(tmp_path):
     """y = x [N,32] times w [32,48], in opset 13."""
-    node = field(1, field(1, b"x"), field(1, b"w"), field(2, b"y"), field(4, b"MatMul"))
-    inputs = field(11, tensor(b"x", b"N", 32)) + field(11, tensor(b"w", 32, 48))
-    graph = field(7, node, inputs, field(12, tensor(b"y", b"N", 48)))
     path = tmp_path / "product.onnx"
-    path.write_bytes(b"\x08\x08" + graph + field(8, b"\x10\x0d"))
+    path.write_bytes(one_node(b"MatMul", [tensor(b"x", b"N", 32), tensor(b"w", 32, 48)]))
     return path
 
 

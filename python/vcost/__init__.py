@@ -1,7 +1,9 @@
 """Cycle estimates for accelerator kernels, with no vendor SDK and no hardware."""
 
+from . import work
 from ._bound import BoundEstimator
 from ._error import Error, EstimateWarning
+from ._operator import Node, Tensor
 from ._registry import Registry
 from ._result import ArrayResult, Estimate, Fidelity, Result, RunsOn
 from ._target import Target
@@ -14,6 +16,7 @@ describe = default_registry.describe
 sweep = default_registry.sweep
 bind = default_registry.bind
 estimator = default_registry.estimator
+add_operator = default_registry.add_operator
 plan = default_registry.plan
 sweep_plans = default_registry.sweep_plans
 cost_plan = default_registry.cost_plan
@@ -28,11 +31,14 @@ __all__ = [
     "Estimate",
     "EstimateWarning",
     "Fidelity",
+    "Node",
     "Registry",
     "Result",
     "RunsOn",
     "Target",
+    "Tensor",
     "Vertex",
+    "add_operator",
     "bind",
     "cost_plan",
     "default_registry",
@@ -46,4 +52,5 @@ __all__ = [
     "plan",
     "sweep",
     "sweep_plans",
+    "work",
 ]

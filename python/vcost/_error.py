@@ -23,12 +23,12 @@ class EstimateWarning(UserWarning):
     """A figure is a placeholder, or is less trustworthy than it looks."""
 
 
-def to_native(raised: BaseException, module: str) -> Error:
-    """The Error that stands for what an estimator raised, until `from_native` is given it."""
+def to_native(raised: BaseException, culprit: str) -> Error:
+    """The Error that stands for what a callback raised, until `from_native` is given it."""
     if isinstance(raised, Error):
         error = raised
     else:
-        error = Error("estimator-failed", f"the estimator of module '{module}' raised {raised!r}")
+        error = Error("estimator-failed", f"{culprit} raised {raised!r}")
     _raised.last = (error, raised)
     return error
 

@@ -40,7 +40,7 @@ class Callback:
             cycles, flops = _count("cycles", given.cycles), _count("flops", given.flops)
             return cycles, flops, given.runs_on, given.fidelity
         except BaseException as raised:
-            return to_native(raised, self.module)
+            return to_native(raised, f"the estimator of module '{self.module}'")
 
 
 @dataclass(frozen=True)

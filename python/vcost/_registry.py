@@ -8,13 +8,14 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from . import _native
+from . import _native, work
 from ._base import encoded, reported
 from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._network import Request
+from ._operator import Lowering, NodeCallback, ShapeRule, Tensor
 from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, TargetLike, Targets, listed, native_target, wrap_target
@@ -34,7 +35,7 @@ class Registry(Planning):
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
         # The library refers to these weakly: the garbage collector cannot see into it.
-        self._callbacks: list[Callback] = []
+        self._callbacks: list[Callback | NodeCallback] = []
         for doubt in doubts:
             warnings.warn(doubt, EstimateWarning, 2)
 
@@ -173,6 +174,31 @@ class Registry(Planning):
 
         return register
 
+    def add_operator(
+        self,
+        op: str,
+        /,
+        *,
+        shapes: ShapeRule | None = None,
+        lowering: Lowering | None = None,
+        module: str | None = None,
+    ) -> None:
+        """Teaches `model` an operator, named with its domain: "com.acme.Gate".
+
+        `shapes(node)` gives a Tensor for each output, and `lowering(node)` the steps of
+        `vcost.work`. Where one is left out, that of the built-in operator of this name applies.
+        Errors name `module`, by default the functions' own.
+        """
+        credited = module or getattr(shapes or lowering, "__module__", None) or "python"
+        callbacks = (
+            None if shapes is None else NodeCallback(shapes, Tensor),
+            None if lowering is None else NodeCallback(lowering, work.Step),
+        )
+        proxies = (each and weakref.proxy(each) for each in callbacks)
+        with self._adding:
+            self._native = self._native.with_operator(op, credited, *proxies)
+            self._callbacks.extend(filter(None, callbacks))
+
     def model(
         self,
         path: Path,
@@ -184,6 +210,7 @@ class Registry(Planning):
         memory_proportion: float = 0.6,
         dims: Mapping[str, int] | None = None,
         inputs: Mapping[str, Sequence[int]] | None = None,
+        values: Mapping[str, Value] | None = None,
         html: Path | None = None,
         strict: bool = False,
     ) -> dict[str, Any]:
@@ -203,6 +230,7 @@ class Registry(Planning):
                 "memory_proportion": memory_proportion,
                 "dims": dims or {},
                 "inputs": inputs or {},
+                "values": values or {},
             },
             html=encoded(html),
             strict=strict,

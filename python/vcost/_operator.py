@@ -1,0 +1,83 @@
+"""Python functions as the shape rule and the lowering of an operator."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import work
+from ._error import Error, to_native
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A shape, and a type such as "f16". `values` are the elements of a small constant."""
+
+    shape: tuple[int, ...]
+    type: str = "f32"
+    constant: bool = False
+    values: Sequence[float] | None = None
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+
+@dataclass(frozen=True)
+class Node:
+    """A node of a network. A tensor that is left out, or whose shape is not known, is None."""
+
+    name: str
+    op: str
+    opset: int
+    attributes: Mapping[str, Any]
+    inputs: Sequence[Tensor | None]
+    outputs: Sequence[Tensor | None]
+
+    def input(self, index: int = 0) -> Tensor:
+        """An input that must be there."""
+        return _present(self.inputs, index, "input")
+
+    def output(self, index: int = 0) -> Tensor:
+        """An output that must be there. A shape rule sees none."""
+        return _present(self.outputs, index, "output")
+
+
+ShapeRule = Callable[[Node], Sequence[Tensor]]
+Lowering = Callable[[Node], Sequence[work.Step]]
+
+
+def _present(tensors: Sequence[Tensor | None], index: int, side: str) -> Tensor:
+    if index < len(tensors) and (tensor := tensors[index]):
+        return tensor
+    raise Error("bad-input", f"{side} {index} is missing")
+
+
+def _tensors(given: Sequence[tuple[Any, ...] | None]) -> list[Tensor | None]:
+    return [Tensor(*members) if members else None for members in given]
+
+
+def _described(given: object, kind: type) -> list[dict[str, object]]:
+    """Tensors or steps as plain data, each with the name of its class."""
+    if not isinstance(given, list | tuple) or not all(isinstance(each, kind) for each in given):
+        raise Error("estimator-failed", f"it gave {given!r}, not a list of {kind.__name__}s")
+    described = [{**vars(each), "class": type(each).__name__} for each in given]
+    for each in described:
+        if "body" in each:
+            each["body"] = _described(each["body"], kind)
+    return described
+
+
+@dataclass(frozen=True)
+class NodeCallback:
+    """What the library calls, for a list of `kind`. It returns a failure instead of raising it."""
+
+    function: ShapeRule | Lowering
+    kind: type
+
+    def __call__(self, name: str, op: str, opset: int, attributes: Any, *sides: Any) -> object:
+        try:
+            node = Node(name, op, opset, attributes, *map(_tensors, sides))
+            return _described(self.function(node), self.kind)
+        except BaseException as raised:
+            return to_native(raised, "it")

@@ -1,4 +1,4 @@
-// Gives a cost to an operator that vcost does not know.
+// Costs a network that is built by hand, with a lowering of our own for its operator.
 
 #include <vcost/builtin.hpp>
 #include <vcost/model.hpp>

@@ -61,7 +61,9 @@ def _described(given: object, kind: type) -> list[dict[str, object]]:
     """Tensors or steps as plain data, each with the name of its class."""
     if not isinstance(given, list | tuple) or not all(isinstance(each, kind) for each in given):
         raise Error("estimator-failed", f"it gave {given!r}, not a list of {kind.__name__}s")
-    described = [{**vars(each), "class": type(each).__name__} for each in given]
+    described: list[dict[str, object]] = [
+        {**vars(each), "class": type(each).__name__} for each in given
+    ]
     for each in described:
         if "body" in each:
             each["body"] = _described(each["body"], kind)

@@ -206,6 +206,16 @@ TEST_CASE("A fused operator does the work of its parts", "[frontends]") {
   CHECK(lowered("com.microsoft.FastGelu", {{6, 32}}).first<work::Map>().op == work::Op::GeluTanh);
 }
 
+TEST_CASE("A convolution in blocks counts the channels that its weights are padded to",
+          "[frontends]") {
+  const Lowered conv = lowered("com.microsoft.nchwc.Conv", {{1, 24, 5, 5}, {16, 32, 1, 1}});
+  CHECK(conv.macs() == 25 * 16 * 32);
+  CHECK(model::equivalentMatmul(conv.first<work::Product>()).k == 32);
+  CHECK(lowered("com.microsoft.nchwc.ReorderOutput", {{1, 16, 5, 5}},
+                {{"channels", 10}, {"channels_last", 1}})
+            .shape == Shape{1, 5, 5, 10});
+}
+
 TEST_CASE("Sampling and losses read where the data says", "[frontends]") {
   const Lowered sampled = lowered("GridSample", {{1, 4, 9, 9}, {1, 5, 7, 2}});
   CHECK(sampled.shape == Shape{1, 4, 5, 7});

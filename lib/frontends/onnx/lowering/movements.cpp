@@ -120,6 +120,8 @@ void addMovements(Lowerings& table) {
   addEach(table, "DepthToSpace ReverseSequence SpaceToDepth com.microsoft.RelativePositionBias",
           moving(CopyPattern::Gather));
   addEach(table, "Scatter ScatterElements", [](const Site& site) { return scatter(site, 1); });
+  addEach(table, "com.microsoft.nchwc.ReorderInput com.microsoft.nchwc.ReorderOutput",
+          moving(CopyPattern::Transpose));
   table.insert({
       {"Gather", lowerGather},
       {"GatherElements", lowerGatherElements},

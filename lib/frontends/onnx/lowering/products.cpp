@@ -144,6 +144,8 @@ Work lowerPackedMatMul(const Site& site) {
 
 Work convolutionAt(const Site& site) {
   planner::Convolution conv = geometryAt(site);
+  // The weights have any channels that the runtime pads the input with.
+  conv.inChannels = (Count(shapes::weightsOf(inputsAt(site))[1]) * conv.groups).value();
   Shape pads = extentsIn(*site.node, "pads");
   pads.resize(2 * conv.field.size());
   const auto middle = pads.begin() + std::ssize(conv.field);
@@ -182,7 +184,9 @@ Work matmulAt(const Site& site) {
 }
 
 void addProducts(Lowerings& table) {
-  addEach(table, "Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv",
+  addEach(table,
+          "Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv "
+          "com.microsoft.nchwc.Conv",
           lowerConv);
   addEach(table, "CausalConvWithState com.microsoft.CausalConvWithState", lowerCausalConv);
   addEach(table,

@@ -138,13 +138,16 @@ Work lowerTopK(const Site& site) {
 } // namespace
 
 void addReductions(Lowerings& table) {
-  addEach(table, "ReduceMax ReduceMin GlobalMaxPool", reducing(Fold::Extreme));
-  addEach(table, "ReduceMean GlobalAveragePool", reducing(Fold::Sum, {}, Op::Multiply));
+  addEach(table, "ReduceMax ReduceMin GlobalMaxPool com.microsoft.nchwc.GlobalMaxPool",
+          reducing(Fold::Extreme));
+  addEach(table, "ReduceMean GlobalAveragePool com.microsoft.nchwc.GlobalAveragePool",
+          reducing(Fold::Sum, {}, Op::Multiply));
   addEach(table, "ReduceL2 GlobalLpPool", reducing(Fold::SumOfSquares, {}, Op::Sqrt));
   addEach(table, "ArgMax ArgMin", reducing(Fold::IndexOfExtreme));
-  addEach(table, "MaxPool com.microsoft.NhwcMaxPool", pooling(work::Pool::Kind::Extreme));
+  addEach(table, "MaxPool com.microsoft.NhwcMaxPool com.microsoft.nchwc.MaxPool",
+          pooling(work::Pool::Kind::Extreme));
+  addEach(table, "AveragePool com.microsoft.nchwc.AveragePool", pooling(work::Pool::Kind::Sum));
   table.insert({
-      {"AveragePool", pooling(work::Pool::Kind::Sum)},
       {"CumProd", cumulating(Op::Multiply)},
       {"CumSum", cumulating(Op::Add)},
       {"Det", lowerDet},

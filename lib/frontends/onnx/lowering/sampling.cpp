@@ -105,7 +105,7 @@ Work lowerStft(const Site& site) {
 } // namespace
 
 void addSampling(Lowerings& table) {
-  addEach(table, "Resize Upsample", lowerResize);
+  addEach(table, "Resize Upsample com.microsoft.nchwc.Upsample", lowerResize);
   addEach(table, "GridSample com.microsoft.GridSample", lowerGridSample);
   addEach(table, "MaxRoiPool RoiAlign", lowerRoiPool);
   table.insert({

@@ -1,6 +1,7 @@
 // Operators that keep every element, and arrange them anew.
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
 
 #include <algorithm>
 
@@ -198,6 +199,15 @@ void spaceToDepth(const Operands& op) {
   op.setShape({x[0], times(x[1], times(block, block)), x[2] / block, x[3] / block});
 }
 
+/// onnxruntime's kernels for processors hold an image's channels in blocks.
+void toBlocks(const Operands& op) { op.setShape(channelsFirst(op, op.shape(0, 3))); }
+
+void fromBlocks(const Operands& op) {
+  Dims shape = op.shape(0, 3);
+  shape[1] = op.positive("channels");
+  op.setShape(asStored(op, shape));
+}
+
 } // namespace
 
 std::vector<Rule> layoutRules() {
@@ -214,6 +224,8 @@ std::vector<Rule> layoutRules() {
       {"Split SplitToSequence", 1, splitAxis},
       {"Expand", 2, expand},
       {"Tile", 2, tile},
+      {"com.microsoft.nchwc.ReorderInput", 1, toBlocks},
+      {"com.microsoft.nchwc.ReorderOutput", 1, fromBlocks},
       {"DepthToSpace", 1, depthToSpace},
       {"SpaceToDepth", 1, spaceToDepth},
   };

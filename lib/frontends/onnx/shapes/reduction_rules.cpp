@@ -125,8 +125,9 @@ std::vector<Rule> reductionRules() {
       {"ReduceMax ReduceMin ReduceProd ReduceSum", 1, reduceAndFold},
       {"ArgMax ArgMin", 1, argExtreme},
       {"TopK", 1, topK},
-      {"GlobalAveragePool GlobalLpPool GlobalMaxPool com.microsoft.QLinearGlobalAveragePool", 1,
-       globalPool},
+      {"GlobalAveragePool GlobalLpPool GlobalMaxPool com.microsoft.QLinearGlobalAveragePool "
+       "com.microsoft.nchwc.GlobalAveragePool com.microsoft.nchwc.GlobalMaxPool",
+       1, globalPool},
       {"com.microsoft.QLinearReduceMean", 2, quantisedMean},
       {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", 2, loss},
       {"Det", 1, determinant},

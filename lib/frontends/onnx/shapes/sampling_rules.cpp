@@ -12,7 +12,8 @@ namespace {
 std::vector<double> scalesOf(const Operands& op) {
   if (const auto given = op.node().attributes.find("scales"); op.has("scales")) {
     const auto* scales = std::get_if<std::vector<double>>(&given->second);
-    return scales != nullptr ? *scales : std::vector<double>();
+    const Dims whole = scales == nullptr ? op.node().integers("scales") : Dims();
+    return scales != nullptr ? *scales : std::vector<double>(whole.begin(), whole.end());
   }
   // Until opset 11 there was no region of interest before them.
   const std::size_t input = op.node().inputs.size() <= 2 ? 1 : 2;
@@ -114,9 +115,12 @@ void shortTimeFourier(const Operands& op) {
 
 std::vector<Rule> samplingRules() {
   return {
-      {"Resize Upsample", 1, resize}, {"GridSample com.microsoft.GridSample", 2, gridSample},
-      {"AffineGrid", 2, affineGrid},  {"MaxRoiPool RoiAlign", 2, poolRegions},
-      {"Col2Im", 3, columnsToImage},  {"DFT", 1, fourier},
+      {"Resize Upsample com.microsoft.nchwc.Upsample", 1, resize},
+      {"GridSample com.microsoft.GridSample", 2, gridSample},
+      {"AffineGrid", 2, affineGrid},
+      {"MaxRoiPool RoiAlign", 2, poolRegions},
+      {"Col2Im", 3, columnsToImage},
+      {"DFT", 1, fourier},
       {"STFT", 2, shortTimeFourier},
   };
 }

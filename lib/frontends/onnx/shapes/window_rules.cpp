@@ -120,7 +120,11 @@ void requireBias(const Operands& op, std::int64_t channels) {
 /// Returns the channels of the result.
 std::int64_t convolve(const Operands& op) {
   const Dims weights = adoptKernel(op);
-  const Dims x = channelsFirst(op, op.shape(0));
+  Dims x = channelsFirst(op, op.shape(0));
+  if (op.node().op == "com.microsoft.nchwc.Conv") {
+    // Only the weights tell to what multiple its channels have been padded.
+    x[1] = std::max(x[1], times(weights[1], groupsOf(op)));
+  }
   requireAgreement(x[1] == times(weights[1], groupsOf(op)) && weights[0] % groupsOf(op) == 0,
                    "the channels of the input and the weights", x, weights);
   op.setShape(slide(op, x, weights[0], Overhang::Refused));
@@ -206,14 +210,17 @@ void unpool(const Operands& op) {
 
 std::vector<Rule> windowRules() {
   return {
-      {"Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv", 2, conv},
+      {"Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv "
+       "com.microsoft.nchwc.Conv",
+       2, conv},
       {"ConvInteger", 2, convInteger},
       {"QLinearConv com.microsoft.QLinearConv", 8, convQuantized},
       {"ConvTranspose", 2, convTranspose},
       {"DeformConv", 3, convDeformed},
       {"CausalConvWithState com.microsoft.CausalConvWithState", 2, convCausal},
-      {"AveragePool LpPool MaxPool com.microsoft.NhwcMaxPool com.microsoft.QLinearAveragePool", 1,
-       pool},
+      {"AveragePool LpPool MaxPool com.microsoft.NhwcMaxPool com.microsoft.QLinearAveragePool "
+       "com.microsoft.nchwc.AveragePool com.microsoft.nchwc.MaxPool",
+       1, pool},
       {"MaxUnpool", 2, unpool},
   };
 }

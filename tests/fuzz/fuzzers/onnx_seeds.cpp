@@ -105,6 +105,10 @@ std::vector<Sample> sequenceSamples() {
       {"com.microsoft.Attention", {tokens, data({4, 12})}, heads, three},
       {"com.microsoft.EmbedLayerNormalization", {indices({2, 3}), tokens, data({9, 4})}, {}, three},
       {"com.microsoft.MatMulNBits", {tokens, data({8})}, {{"K", 4}, {"N", 2}}},
+      {"com.microsoft.MoE",
+       {tokens, data({6, 3}), data({3, 4, 8}), data({3, 8}), data({3, 8, 4})},
+       {{"k", 2}}},
+      {"SoftmaxCrossEntropyLoss", {tokens, indices({2, 4})}},
   };
 }
 
@@ -142,11 +146,47 @@ networks::Model branchingModel(bool knowsCondition, const std::string& op) {
   return {.graph = graph, .functions = {function}};
 }
 
+/// A loop whose body keeps its state in a list too.
+networks::Model loopingModel(const std::string& op, const networks::Attributes& attributes) {
+  networks::Graph graph{.inputs = {{"x", {2, 2}}}, .outputs = {"y"}};
+  const std::string start = graph.integer(1, Element::Bool);
+  const networks::Graph body{.name = "body",
+                             .inputs = {{"turn", {}}, {"before", {}}, {"state", {}}, {"list", {}}},
+                             .nodes = {{"Less", {"turn", graph.integer(2)}, {"after"}},
+                                       {op, {"state", "x"}, {"next"}, attributes},
+                                       {"SequenceInsert", {"list", "next"}, {"longer"}}},
+                             .outputs = {"after", "next", "longer", "x"}};
+  const networks::Names inputs{graph.integer(5), start, "x", graph.apply("SplitToSequence", {"x"})};
+  graph.nodes.push_back(
+      {.op = "Loop", .inputs = inputs, .outputs = {"last", "all", "stack"}, .subgraphs = {body}});
+  graph.nodes.push_back({"ConcatFromSequence", {"all"}, {"y"}, {{"axis", 0}}});
+  return {graph};
+}
+
+networks::Model scanningModel() {
+  const networks::Graph body{.name = "body",
+                             .inputs = {{"sum", {}}, {"row", {}}},
+                             .nodes = {{"Add", {"sum", "row"}, {"next"}}},
+                             .outputs = {"next", "next"}};
+  return {{.inputs = {{"first", {2}}, {"x", {3, 2}}},
+           .nodes = {{.op = "Scan",
+                      .inputs = {"first", "x"},
+                      .outputs = {"last", "y"},
+                      .attributes = {{"num_scan_inputs", 1}},
+                      .subgraphs = {body}}},
+           .outputs = {"y"}}};
+}
+
 } // namespace
 
 Texts onnxSeeds() {
-  Texts seeds{branchingModel(true, "Relu").bytes(), branchingModel(false, "Relu").bytes(),
-              branchingModel(false, "Identity").bytes(), branchingModel(true, "a.Unknown").bytes()};
+  Texts seeds{branchingModel(true, "Relu").bytes(),
+              branchingModel(false, "Relu").bytes(),
+              branchingModel(false, "Identity").bytes(),
+              branchingModel(true, "a.Unknown").bytes(),
+              loopingModel("MatMul", {}).bytes(),
+              loopingModel("Concat", {{"axis", 0}}).bytes(),
+              scanningModel().bytes()};
   for (const auto& samples : {constantSamples(), imageSamples(), sequenceSamples()}) {
     for (const Sample& sample : samples) {
       for (const std::string_view op : split(sample.operators, ' ')) {

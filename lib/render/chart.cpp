@@ -66,9 +66,9 @@ public:
     return fromPixel_ + (warp(value) - low_) / (high_ - low_) * (toPixel_ - fromPixel_);
   }
 
-  [[nodiscard]] std::string label(double tick) const {
+  [[nodiscard]] std::string label(double tick, std::string_view unit) const {
     const bool plain = scale_ == Scale::Log2 || (std::abs(tick) >= 0.01 && std::abs(tick) < 1e5);
-    return plain ? fmt::format("{:.8g}", tick) : withPrefix(tick, "");
+    return plain && unit.empty() ? fmt::format("{:.8g}", tick) : withPrefix(tick, unit);
   }
 
 private:
@@ -96,11 +96,13 @@ std::string drawAxes(const Chart& chart, Ruler& x, Ruler& y) {
   std::string grid;
   for (const double tick : x.settleTicks()) {
     grid += fmt::format("M{:.1f} {}V{}", x.pixel(tick), kPlotTop, kPlotBottom);
-    svg += svgText(x.pixel(tick), kPlotBottom + 18, R"(text-anchor="middle")", x.label(tick));
+    svg += svgText(x.pixel(tick), kPlotBottom + 18, R"(text-anchor="middle")",
+                   x.label(tick, chart.x.unit));
   }
   for (const double tick : y.settleTicks()) {
     grid += fmt::format("M{} {:.1f}H{}", kPlotLeft, y.pixel(tick), kPlotRight);
-    svg += svgText(kPlotLeft - 8, y.pixel(tick) + 4, R"(text-anchor="end")", y.label(tick));
+    svg += svgText(kPlotLeft - 8, y.pixel(tick) + 4, R"(text-anchor="end")",
+                   y.label(tick, chart.y.unit));
   }
   svg += fmt::format("<path d=\"{}\" stroke=\"#e4e4e4\"/>\n", grid);
   svg += fmt::format("<path d=\"M{} {}V{}H{}\" fill=\"none\" stroke=\"#444\"/>\n", kPlotLeft,

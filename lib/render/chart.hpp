@@ -13,6 +13,8 @@ struct Chart {
   struct Axis {
     std::string label;
     Scale scale = Scale::Linear;
+    /// Such as "s", for ticks like "5 ms".
+    std::string unit{};
   };
   struct Point {
     double x = 0;

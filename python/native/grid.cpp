@@ -32,6 +32,8 @@ bool growsByFactor(io::Json list) {
   return numbers.size() > 2 && numbers[1] > numbers[0];
 }
 
+} // namespace
+
 commands::Axis toAxis(const std::string& name, const py::object& given, std::size_t depth,
                       std::size_t mostPoints) {
   const bool isRange = PyRange_Check(given.ptr());
@@ -47,8 +49,6 @@ commands::Axis toAxis(const std::string& name, const py::object& given, std::siz
   io::JsonBuilder one;
   return commands::Axis(one.key(name).beginArray().copy(values.root()).endArray());
 }
-
-} // namespace
 
 commands::Grid toGrid(const py::object& request, std::size_t mostPoints, const DepthOf& depthOf) {
   commands::Grid grid{.targets = request.attr("targets").cast<std::vector<Target>>(),

@@ -15,6 +15,8 @@ namespace vcost::python {
 /// How many levels of lists one value of an axis has. A range, or one level more, makes a sweep.
 using DepthOf = std::function<std::size_t(std::string_view axis)>;
 
+[[nodiscard]] commands::Axis toAxis(const std::string& name, const py::object& given,
+                                    std::size_t depth, std::size_t mostPoints);
 [[nodiscard]] commands::Grid toGrid(const py::object& request, std::size_t mostPoints,
                                     const DepthOf& depthOf);
 

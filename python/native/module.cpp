@@ -35,6 +35,7 @@ PYBIND11_MODULE(_native, module) {
   definePlanning(registry);
   defineFunctions(registry, module);
   defineOperators(registry);
+  defineModel(module);
   defineBound(registry, module);
 }
 

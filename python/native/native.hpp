@@ -45,6 +45,7 @@ void defineQueries(py::class_<Registry>& registry);
 void definePlanning(py::class_<Registry>& registry);
 void defineFunctions(py::class_<Registry>& registry, py::module_& module);
 void defineOperators(py::class_<Registry>& registry);
+void defineModel(py::module_& module);
 void defineBound(py::class_<Registry>& registry, py::module_& module);
 
 } // namespace vcost::python

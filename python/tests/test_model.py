@@ -1,9 +1,13 @@
+import runpy
+from pathlib import Path
+
 import pytest
 from onnx_bytes import one_node, tensor
 
 import vcost
 
 SMALL = vcost.Target("ipu2", tiles=16)
+LLAMA = Path(__file__).parents[2] / "examples/configs/llama3-8b.json"
 
 
 @pytest.fixture
@@ -29,12 +33,87 @@ def test_several_targets_share_a_page(product, tmp_path):
     assert "side by side" in page.read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("ignore::vcost.EstimateWarning")
+def test_a_language_model_counts_its_weights_in_their_type():
+    costs = [
+        vcost.model(LLAMA, target="h100", batch=2, prompt=16, generate=4, weight_type=stored)
+        for stored in (None, "int8")
+    ]
+    matrices = 32 * 4096 * (2 * 4096 + 2 * 1024 + 3 * 14336)
+    assert costs[0]["memory"]["weights"] - costs[1]["memory"]["weights"] == matrices
+    assert costs[1]["tokensPerSecond"] == pytest.approx(2 * 4 / costs[1]["seconds"])
+
+
+@pytest.mark.filterwarnings("ignore::vcost.EstimateWarning")
+def test_the_example_runs(capsys):
+    runpy.run_path(str(LLAMA.parents[1] / "python/networks.py"))
+    assert "tokens a second; fits: True" in capsys.readouterr().out
+
+
+def test_a_sequence_makes_a_sweep(product, tmp_path):
+    plot = tmp_path / "plot.svg"
+    keys = {"tiles": [4, 16]}
+    sweep = vcost.model(product, dims={"N": range(2, 7, 2)}, settings=keys, svg=plot)
+    assert [point["macs"] for point in sweep["points"]] == [n * 32 * 48 for n in (2, 4, 6)] * 2
+    assert sweep["points"][-1]["at"] == {"tiles": 16, "N": 6}
+    assert (
+        sweep["points"][-1]["cycles"] == vcost.model(product, target=SMALL, dims={"N": 6})["cycles"]
+    )
+    assert plot.read_text(encoding="utf-8").count("<circle") == 6
+    assert len(vcost.model(product, target=SMALL, dims={"N": [1]})["points"]) == 1
+
+
+def test_two_files_are_compared(product, tmp_path):
+    narrower = tmp_path / "narrower.onnx"
+    narrower.write_bytes(product.read_bytes().replace(bytes([8, 48]), bytes([8, 24])))
+    (change,) = vcost.model(product, narrower, target=SMALL, dims={"N": 4})["changes"]
+    assert (change["op"], change["before"]["macs"], change["after"]["macs"]) == (
+        "MatMul",
+        6144,
+        3072,
+    )
+
+
+def test_a_layer_gives_its_partition_and_what_crosses_its_ends(product):
+    (layer,) = vcost.model(product, target=SMALL, dims={"N": 4}, programs=True)["layers"]
+    plan = vcost.plan("matmul", target=SMALL, m=4, k=32, n=48, type="float")
+    assert layer["partitions"] == [plan["plans"][0]["partition"]]
+    assert layer["program"]["steps"]
+    assert layer["bytesAfter"] == 4 * 48 * 4
+
+
+def test_kept_plans_spare_the_search_until_the_registry_changes(product):
+    registry, plans, asked = vcost.Registry(), vcost.Plans(), []
+
+    def questions():
+        asked.clear()
+        registry.model(product, target=SMALL, dims={"N": 4}, plans=plans)
+        return len(asked)
+
+    assert questions() == 0
+
+    @registry.estimator("poplin::ConvPartial1x1Out", override=True)
+    def counted(vertex, target):
+        asked.append(vertex.name)
+        return vertex.replaced(target)
+
+    assert questions() > questions()
+
+
+def test_a_page_does_not_overwrite_the_network(product, error_of):
+    assert "overwrite" in error_of(vcost.model, product, dims={"N": 1}, html=product).message
+
+
 @pytest.mark.parametrize(
     ("options", "named"),
     [
         ({"dims": {"N": -1}}, "'N' is -1"),
         ({"type": "int"}, "type"),
         ({"memory_proportion": 2}, "memory"),
+        ({"weight_type": "int4"}, "weight_type is for the config.json"),
+        ({"dims": {"N": range(10**12)}}, "at most 10000 points"),
+        ({"dims": {"N": []}}, "'N'"),
+        ({"dims": {"N": 1}, "runtime": "fast"}, "runtime 'fast'"),
     ],
 )
 def test_a_bad_option_is_named(product, error_of, options, named):

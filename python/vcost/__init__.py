@@ -3,6 +3,7 @@
 from . import work
 from ._bound import BoundEstimator
 from ._error import Error, EstimateWarning
+from ._network import Plans
 from ._operator import Node, Tensor
 from ._registry import Registry
 from ._result import ArrayResult, Estimate, Fidelity, Result, RunsOn
@@ -32,6 +33,7 @@ __all__ = [
     "EstimateWarning",
     "Fidelity",
     "Node",
+    "Plans",
     "Registry",
     "Result",
     "RunsOn",

@@ -9,21 +9,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from . import _native, work
-from ._base import encoded, reported
+from ._base import reported
 from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
-from ._network import Request
+from ._network import Networks
 from ._operator import Lowering, NodeCallback, ShapeRule, Tensor
 from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
-from ._target import Path, Target, TargetLike, Targets, listed, native_target, wrap_target
+from ._target import Path, Target, TargetLike, Targets, native_target, wrap_target
 
 _F = TypeVar("_F", bound=Function)
 
 
-class Registry(Planning):
+class Registry(Planning, Networks):
     """The built-in estimators, and those added to this registry alone.
 
     `profiles` are files of measured GPU costs. Threads may query a registry while others add to it.
@@ -198,44 +198,6 @@ class Registry(Planning):
         with self._adding:
             self._native = self._native.with_operator(op, credited, *proxies)
             self._callbacks.extend(filter(None, callbacks))
-
-    def model(
-        self,
-        path: Path,
-        /,
-        *,
-        target: Targets = "ipu2",
-        type: str | None = None,
-        partials_type: str | None = None,
-        memory_proportion: float = 0.6,
-        dims: Mapping[str, int] | None = None,
-        inputs: Mapping[str, Sequence[int]] | None = None,
-        values: Mapping[str, Value] | None = None,
-        html: Path | None = None,
-        strict: bool = False,
-    ) -> dict[str, Any]:
-        """Costs an ONNX file on one target or several. The keys are those of `vcost model --json`.
-
-        `html` is where to write the page. With `strict`, an unmodelled node or a placeholder is an
-        Error.
-        """
-        targets = listed(target)
-        self._check_outputs([path], targets, html=html)
-        request = Request(
-            path=os.fsencode(path),
-            targets=[native_target(each, self._native) for each in targets],
-            options={
-                "type": type,
-                "partials_type": partials_type,
-                "memory_proportion": memory_proportion,
-                "dims": dims or {},
-                "inputs": inputs or {},
-                "values": values or {},
-            },
-            html=encoded(html),
-            strict=strict,
-        )
-        return reported(self._native.model(request))
 
     def load_plugin(self, path: Path) -> None:
         """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""

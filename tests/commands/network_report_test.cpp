@@ -1,9 +1,12 @@
+#include "commands/model/comparison.hpp"
 #include "commands/model/network_report.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "support/shell.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace vcost::testing {
 namespace {
@@ -23,13 +26,15 @@ commands::NetworkReport handMadeReport() {
        .plan = kHostileLayer},
       {.name = "odd", .op = "acme.Odd", .status = model::Layer::Status::Unmodelled},
   };
-  commands::NetworkReport made{kHostileLayer, {kHostileLayer}, {}, {kHostileLayer}};
+  commands::NetworkReport made{
+      .name = kHostileLayer, .inputs = {kHostileLayer}, .warnings = {kHostileLayer}};
   for (const Target& target : {ipu2(), Target::named("bow")}) {
-    made.costs.push_back({.target = target,
-                          .layers = layers,
-                          .memory = {.weights = 3000, .peakLayer = kHostileLayer, .capacity = 2000},
-                          .peakFlopsPerSecond = 1e12,
-                          .peakBytesPerSecond = 1e11});
+    made.costings.push_back(
+        {{.target = target,
+          .layers = layers,
+          .memory = {.weights = 3000, .peakLayer = kHostileLayer, .capacity = 2000},
+          .peakFlopsPerSecond = 1e12,
+          .peakBytesPerSecond = 1e11}});
   }
   return made;
 }
@@ -67,13 +72,68 @@ onload = () => document.body.replaceChildren((() => {{ {} }})());
 
 TEST_CASE("A network's summary says what is missing and what does not fit", "[commands]") {
   const std::string text = commands::networkText(handMadeReport());
-  CHECK(contains(text, "1090 (lower bound)"));
+  CHECK(contains(text, "1090 (partial, does not fit)"));
+  CHECK(contains(text, "500 MACs (partial)"));
   CHECK(contains(text, "3 kB, does not fit in 2 kB"));
   CHECK(contains(text, "91.7%"));
   CHECK(contains(text, "acme.Odd"));
   CHECK(!contains(text, "\x1b"));
   CHECK(
       mentions(errorOf([] { commands::requireEveryNodeModelled(handMadeReport()); }), "acme.Odd"));
+}
+
+TEST_CASE("Only a node that may have products makes the MACs partial", "[commands]") {
+  commands::NetworkReport report = handMadeReport();
+  report.costings[0].cost.layers[2].macs = 7;
+  CHECK(contains(commands::networkText(report), "507 MACs\n"));
+  CHECK(contains(commands::networkJson(report), R"("macs":507,"partialMacs":false)"));
+}
+
+TEST_CASE("Phases have a kernel's names wherever there is a runtime, except in records",
+          "[commands]") {
+  commands::NetworkReport report = handMadeReport();
+  report.costings.pop_back();
+  CHECK(contains(commands::networkText(report), "compute 81.7%, exchange 18.3%"));
+  report.costings[0].runtime = "eager";
+  CHECK(contains(commands::networkText(report), "compute 81.7%, memory 18.3%"));
+  CHECK(contains(commands::networkHtml(report), "</i>memory 18.3%"));
+  CHECK(contains(commands::networkJson(report), R"("exchange":200)"));
+  CHECK(contains(commands::networkCsv(report), ",compute,exchange,reduction,"));
+}
+
+TEST_CASE("A warning that only some targets raise names them", "[commands]") {
+  commands::NetworkReport report{.name = "net"};
+  report.setCostings({{{.target = ipu2(), .warnings = {"shared"}}},
+                      {{.target = Target::named("bow"), .warnings = {"shared", "own"}}}});
+  CHECK(report.warnings == std::vector<std::string>{"shared", "on bow: own"});
+}
+
+TEST_CASE("Strictness refuses a placeholder as it does an unmodelled node", "[commands]") {
+  commands::NetworkReport report = handMadeReport();
+  report.costings[0].cost.layers[0].fidelity = Fidelity::Placeholder;
+  CHECK(mentions(errorOf([&] { commands::requireEveryNodeModelled(report); }),
+                 "'small' (Relu) rests on a placeholder"));
+}
+
+TEST_CASE("A comparison puts the operator that changed most first", "[commands]") {
+  commands::Comparison both{{"old", handMadeReport()}, {"new", handMadeReport()}};
+  model::NetworkCost& after = both.after.report.costings[0].cost;
+  after.layers[0] = {.name = "small", .op = "Gelu", .bytes = 24, .phases = {.compute = 199}};
+  after.memory.weights = 1500;
+  both.after.report.warnings.emplace_back("its own");
+
+  const commands::Listing totals = commands::changedTotals(both, 0);
+  CHECK(totals.rows.at(1).back() == "+10.0%");
+  CHECK(totals.rows.at(2) == commands::Listing::Row{"memory", "3 kB", "1.5 kB", "-50.0%"});
+  const commands::Listing operators = commands::changedOperators(both, 0, 2);
+  REQUIRE(operators.rows.size() == 3);
+  CHECK(operators.rows[1].front() == "Gelu");
+  CHECK(operators.rows[1].back() == "+24 B");
+  CHECK(operators.rows[2].front() == "2 others");
+  CHECK(both.warnings() == std::vector<std::string>{kHostileLayer, "new: its own"});
+  CHECK(contains(commands::comparisonCsv(both), "ipu2,Relu,1,0,"));
+  CHECK(!contains(commands::comparisonHtml(both), "<img"));
+  CHECK(!contains(commands::comparisonText(both), "\x1b"));
 }
 
 TEST_CASE("A network's JSON is one object, however many targets there are", "[commands]") {
@@ -91,7 +151,12 @@ TEST_CASE("A network's JSON is one object, however many targets there are", "[co
 }
 
 TEST_CASE("A layer's name is no formula in CSV", "[commands]") {
-  const std::string text = commands::networkCsv(handMadeReport());
+  commands::NetworkReport report = handMadeReport();
+  report.costings[0].cost.layers[0].name = "a\xff\xc2\x9b\xe2\x80\xae";
+  const std::string text = commands::networkCsv(report);
+  CHECK(std::ranges::all_of(text, [](char byte) {
+    return byte == '\r' || byte == '\n' || (byte >= ' ' && byte <= '~');
+  }));
   CHECK(contains(text, "bow,small,Relu,2x3,0,90,"));
   CHECK(contains(text, "ipu2,\"'="));
   CHECK(!contains(text, "\x1b"));
@@ -100,33 +165,33 @@ TEST_CASE("A layer's name is no formula in CSV", "[commands]") {
 TEST_CASE("In a browser the page sorts, changes target, and keeps names as text", "[browser]") {
   if (hasChromium()) {
     CHECK(evaluateInPage(handMadeReport(), R"(
-      const seen = [column(6)];
+      const seen = [column(1)];
       for (const click of [1, 2]) {
         all(".layers th")[5].click();
-        seen.push(column(6));
+        seen.push(column(1));
       }
       all("nav button")[1].click();
       seen.push(all("section:not([hidden]) .cards span")[0].textContent);
       seen.push(column(2)[1].includes("onerror"), "injected" in window, all("[src], [href]").length);
-      return seen.join("; ");)") == "90,1000,0; 1000,90,0; 0,90,1000; Time on bow; true; false; 0");
+      return seen.join("; ");)") == "1,2,3; 2,1,3; 3,1,2; Time on bow; true; false; 0");
   }
 }
 
 TEST_CASE("In a browser a large network shows some rows, but sorts and filters all", "[browser]") {
-  commands::NetworkReport large{.name = "large", .costs = {{.target = ipu2()}}};
+  commands::NetworkReport large{.name = "large", .costings = {{{.target = ipu2()}}}};
   for (std::uint64_t i = 1; i <= 20'000; ++i) {
-    large.costs[0].layers.push_back(
+    large.costings[0].cost.layers.push_back(
         {.name = fmt::format("layer{}.", i), .op = "Add", .phases = {.compute = i}});
   }
   if (hasChromium()) {
     CHECK(evaluateInPage(large, R"(
       all(".layers th")[5].click();
       const seen = [all(".bars div").length, column(2).length, column(2)[0]];
-      all(".more")[0].click();
+      all(".rest")[0].click();
       seen.push(column(2).length);
       all("input")[0].value = "layer777.";
       all("input")[0].dispatchEvent(new Event("input"));
-      return [...seen, column(6)].join("; ");)") == "299; 200; layer20000.; 400; 777");
+      return [...seen, column(1)].join("; ");)") == "150; 200; layer20000.; 400; 777");
   }
 }
 

@@ -1,72 +1,117 @@
-#include "commands/model/network_report.hpp"
-#include "commands/model/request.hpp"
+#include "commands/model/run.hpp"
 #include "console.hpp"
 #include "shared_options.hpp"
+#include "words/axes.hpp"
 #include "words/network.hpp"
 
 namespace vcost::cli {
 namespace {
 
-model::CostOptions costOptions(const Invocation& invocation) {
-  model::CostOptions options{.progress = [](std::size_t done, std::size_t total) {
-    showProgress("planning", done, total);
-  }};
+using commands::ModelRequest;
+
+void readNamedValues(const Invocation& invocation, ModelRequest& request) {
   const auto read = [&](const std::string& name, auto& value, auto parse) {
     if (invocation.has(name)) {
       value = parse(name, invocation.one(name));
     }
   };
-  read("--type", options.type, commands::floatingTypeNamed);
-  read("--partials-type", options.partialsType, commands::floatingTypeNamed);
-  read("--memory-proportion", options.memoryProportion, parseProportion);
-  return options;
+  read("--type", request.options.element, commands::networkTypeNamed);
+  read("--weight-type", request.weightType, commands::storedTypeNamed);
+  read("--cache-type", request.cacheType, commands::storedTypeNamed);
+  read("--partials-type", request.options.partialsType, commands::floatingTypeNamed);
+  read("--memory-proportion", request.options.memoryProportion, parseProportion);
 }
 
-Exit costNetwork(const Invocation& invocation) {
+ModelRequest modelRequest(const Invocation& invocation, const Registry& registry) {
+  GridReader reader(namedTargets(invocation, registry), invocation.all("--set"),
+                    ModelRequest::kMostPoints);
+  for (const std::string_view name : ModelRequest::kCounts) {
+    if (const std::string flag = "--" + std::string(name); invocation.has(flag)) {
+      reader.add(name, invocation.one(flag));
+    }
+  }
+  const commands::Grid& grid = reader.grid();
+  ModelRequest request{.paths = invocation.all("file"),
+                       .targets = grid.targets,
+                       .settings = grid.settings,
+                       .dims = parseDims(invocation.all("--dim"), grid),
+                       .counts = grid.axes,
+                       .bindings =
+                           parseBindings(invocation.all("--input"), invocation.all("--value")),
+                       .options = {.runtime = invocation.one("--runtime"),
+                                   .useBounds = !invocation.has("--no-bounds"),
+                                   .keepsPrograms = invocation.has("--programs")},
+                       .strict = invocation.has("--strict"),
+                       .plots = invocation.has("--svg"),
+                       .metric = invocation.one("--plot")};
+  readNamedValues(invocation, request);
+  const bool sweeps = request.isSweep();
+  (sweeps ? request.progress : request.options.progress) = [=](std::size_t done,
+                                                               std::size_t total) {
+    showProgress(sweeps ? "costing" : "planning", done, total);
+  };
+  return request;
+}
+
+Exit costModel(const Invocation& invocation) {
   if (invocation.has("--json") && invocation.has("--csv")) {
     printMessage("usage", "--json and --csv both print to standard output; choose one");
     return Exit::BadUsage;
   }
   const Registry registry = chosenRegistry(invocation);
-  const commands::ModelRequest request{.path = invocation.one("file"),
-                                       .bindings = parseBindings(invocation.all("--dim"),
-                                                                 invocation.all("--input"),
-                                                                 invocation.all("--value")),
-                                       .targets = changedTargets(invocation, registry),
-                                       .options = costOptions(invocation)};
-  const commands::NetworkReport costed = commands::runModel(registry, request);
-  for (const std::string& warning : costed.warnings) {
+  commands::MachinePool machines(registry);
+  const commands::ModelResult result =
+      commands::runModel(machines, modelRequest(invocation, registry));
+  for (const std::string& warning : result.warnings) {
     printMessage("warning", warning);
   }
-  if (invocation.has("--strict")) {
-    commands::requireEveryNodeModelled(costed);
-  }
-  present(invocation, {{"--html", [&] { return commands::networkHtml(costed); }}}, [&] {
-    if (invocation.has("--csv")) {
-      return commands::networkCsv(costed);
-    }
-    return invocation.has("--json") ? commands::networkJson(costed) : commands::networkText(costed);
-  });
+  const auto& record = invocation.has("--csv") ? result.csv : result.json;
+  present(invocation, {{"--html", result.html}, {"--svg", result.svg}},
+          invocation.has("--csv") || invocation.has("--json") ? record : result.text);
   return Exit::Success;
 }
 
 } // namespace
 
 Command modelCommand() {
-  const Options own{
-      {"file", Takes::OneRequired, "", "An ONNX file; its weights are not needed", Role::Input},
-      {"--dim", Takes::Many, "NAME=N", "Bind a symbolic dimension; may be repeated"},
+  const Options ofFile{
+      {"file", Takes::ManyRequired, "",
+       "An ONNX file, or a language model's config.json or its folder; two are compared",
+       Role::Input},
+      {"--dim", Takes::Many, "NAME=N",
+       "Bind a symbolic dimension; may be repeated. A range (1:256:x2) or numbers (1,8,32) make a "
+       "sweep, here, for each N below and for --set"},
       {"--input", Takes::Many, "NAME=1x3x224x224", "Give an input's shape; may be repeated"},
       {"--value", Takes::Many, "NAME=V", "Give a small input's elements; may be repeated"},
-      {"--type", Takes::One, "TYPE", "Of every floating-point tensor (default: the file's)"},
+      {"--batch", Takes::One, "N", "Of a language model: sequences at once (default 1)"},
+      {"--prompt", Takes::One, "N", "Tokens that each is given (default 1024)"},
+      {"--generate", Takes::One, "N", "Tokens that each gains (default 128)"},
+      {"--weight-type", Takes::One, "TYPE",
+       "In which its layers' matrices are stored, such as int4"},
+      {"--cache-type", Takes::One, "TYPE", "In which it keeps keys and values, such as fp8"},
+  };
+  const Options ofRun{
+      {"--type", Takes::One, "TYPE", "float, half, bf16, fp8 or int8 (default: the file's)"},
+      {"--runtime", Takes::One, "NAME|FILE", "eager, compiled (default), tensorrt or vllm",
+       Role::NameOrInput},
+      {"--devices", Takes::One, "N", "Split each layer over N devices"},
+      {"--stages", Takes::One, "N", "Split the layers into a pipeline of N stages"},
       {"--partials-type", Takes::One, "TYPE", "In which convolutions and matmuls accumulate"},
       {"--memory-proportion", Takes::One, "X",
        "Of a tile, for a layer's temporaries (default 0.6)"},
-      {"--csv", Takes::Nothing, "", "Print a row for each layer"},
-      {"--html", Takes::One, "FILE", "Write a report as one page", Role::Output},
+      {"--no-bounds", Takes::Nothing, "",
+       "Price every plan, for estimators that may beat the peak"},
   };
-  return {"model", "Cost a whole network, layer by layer",
-          own + sharedOptions(TargetCount::Several), costNetwork};
+  const Options ofOutput{
+      {"--csv", Takes::Nothing, "", "Print a row for each layer, point or compared operator"},
+      {"--programs", Takes::Nothing, "",
+       "On an IPU, add each layer's partitions and program to JSON"},
+      {"--html", Takes::One, "FILE", "Write a report as one page", Role::Output},
+      {"--svg", Takes::One, "FILE", "Write the plot of a sweep", Role::Output},
+      {"--plot", Takes::One, "METRIC", "What to plot along the first range, such as memory"},
+  };
+  return {"model", "Cost a whole network or language model, layer by layer",
+          ofFile + ofRun + ofOutput + sharedOptions(TargetCount::Several), costModel};
 }
 
 } // namespace vcost::cli

@@ -114,6 +114,11 @@ Target Grid::firstTarget() const {
   return targets.at(0).with(settingsAt(settings, std::vector<std::size_t>(settings.size())));
 }
 
+std::vector<Target> Grid::firstTargets(std::vector<std::string>& warnings) const {
+  return changeEach(targets, settingsAt(settings, std::vector<std::size_t>(settings.size())),
+                    warnings);
+}
+
 std::vector<io::Json> Grid::firstValues() const {
   return valuesAt(axes, std::vector<std::size_t>(axes.size()));
 }

@@ -83,6 +83,7 @@ struct Grid {
   [[nodiscard]] std::size_t size() const;
   /// What a Measure is given at the first point, for a grid that has no other.
   [[nodiscard]] Target firstTarget() const;
+  [[nodiscard]] std::vector<Target> firstTargets(std::vector<std::string>& warnings) const;
   [[nodiscard]] std::vector<io::Json> firstValues() const;
   /// A sweep with its constants, axes and figures, and no points yet.
   [[nodiscard]] Sweep outline(std::vector<Figure> figures) const;

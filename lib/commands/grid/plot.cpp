@@ -25,7 +25,8 @@ Chart::Axis rulerOf(const Figure& figure, bool geometric) {
   const bool isRatio = figure.style == Figure::Style::Rate || figure.style == Figure::Style::Share;
   const bool hasOwnUnit = figure.style == Figure::Style::Plain && !figure.heading.empty();
   return {hasOwnUnit ? figure.heading : figure.key,
-          geometric && !isRatio ? Chart::Scale::Log10 : Chart::Scale::Linear};
+          geometric && !isRatio ? Chart::Scale::Log10 : Chart::Scale::Linear,
+          figure.style == Figure::Style::Seconds ? "s" : ""};
 }
 
 std::string lineName(const Axes& axes, const std::vector<std::size_t>& at) {

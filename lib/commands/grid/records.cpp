@@ -102,8 +102,8 @@ void writePoint(io::JsonWriter& json, const Sweep& sweep, std::size_t point) {
 
 } // namespace
 
-std::string sweepText(const Sweep& sweep) {
-  render::Table table("");
+std::vector<Texts> sweepRows(const Sweep& sweep) {
+  std::vector<Texts> rows;
   Texts row;
   addAxisNames(row, sweep);
   for (const Figure& figure : sweep.figures) {
@@ -111,7 +111,7 @@ std::string sweepText(const Sweep& sweep) {
       row.push_back(figure.heading);
     }
   }
-  table.add(row);
+  rows.push_back(row);
   for (std::size_t point = 0; point != sweep.points.size(); ++point) {
     row.clear();
     addLabels(row, sweep, point);
@@ -120,6 +120,14 @@ std::string sweepText(const Sweep& sweep) {
         row.push_back(shownText(cellOf(sweep.points[point], i), sweep.figures[i].style));
       }
     }
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::string sweepText(const Sweep& sweep) {
+  render::Table table("");
+  for (const Texts& row : sweepRows(sweep)) {
     table.add(row);
   }
   return table.text();

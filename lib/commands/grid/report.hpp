@@ -3,9 +3,12 @@
 #include "commands/grid/grid.hpp"
 
 #include <string>
+#include <vector>
 
 namespace vcost::commands {
 
+/// The cells of its table, under a row of headings.
+[[nodiscard]] std::vector<std::vector<std::string>> sweepRows(const Sweep& sweep);
 [[nodiscard]] std::string sweepText(const Sweep& sweep);
 [[nodiscard]] std::string sweepCsv(const Sweep& sweep);
 [[nodiscard]] std::string sweepJson(const Sweep& sweep);

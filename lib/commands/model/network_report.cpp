@@ -6,7 +6,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+#include <map>
 #include <set>
+#include <utility>
 
 namespace vcost::commands {
 namespace {
@@ -23,41 +27,64 @@ std::optional<std::string_view> lackOf(const model::Layer& layer) {
 
 } // namespace
 
-NetworkReport reportOn(const model::Network& network, const Registry& registry,
-                       const std::vector<Target>& targets, const model::CostOptions& options) {
-  if (targets.empty()) {
-    throw Error(ErrorCode::BadTarget, "no target is given; name at least one, such as ipu2");
+void NetworkReport::warn(const std::string& warning) {
+  if (std::ranges::find(warnings, warning) == warnings.end()) {
+    warnings.push_back(warning);
   }
+}
+
+void NetworkReport::setCostings(std::vector<model::Costing> all) {
+  costings = std::move(all);
+  std::map<std::string_view, std::size_t> raisers;
+  for (const model::Costing& costing : costings) {
+    for (const std::string& warning : costing.cost.warnings) {
+      ++raisers[warning];
+    }
+  }
+  // A network may have a warning for each of its nodes.
+  std::set<std::string> seen(warnings.begin(), warnings.end());
+  for (const model::Costing& costing : costings) {
+    const std::string& target = costing.cost.target.name();
+    for (const std::string& warning : costing.cost.warnings) {
+      const bool isOfAll = raisers[warning] >= costings.size();
+      std::string text = isOfAll ? warning : fmt::format("on {}: {}", target, warning);
+      if (seen.insert(text).second) {
+        warnings.push_back(std::move(text));
+      }
+    }
+    if (costing.cost.fidelity() == Fidelity::Placeholder) {
+      warn(fmt::format(
+          "the total on {} rests on a placeholder, a constant that stands in for a missing model",
+          target));
+    }
+  }
+}
+
+NetworkReport reportOn(const model::Network& network) {
   NetworkReport report{.name = network.name};
   for (const model::TensorId id : network.inputs) {
     if (const model::Tensor& input = network.tensors.at(id); !input.constant) {
       report.inputs.push_back(input.name + ' ' + shapeText(input.shape));
     }
   }
-  std::set<std::string> seen;
-  const auto note = [&](const std::vector<std::string>& warnings) {
-    for (const std::string& warning : warnings) {
-      if (seen.insert(warning).second) {
-        report.warnings.push_back(warning);
-      }
-    }
-  };
-  note(network.warnings);
-  for (const Target& target : targets) {
-    report.costs.push_back(model::costOf(network, registry, target, options));
-    const model::NetworkCost& cost = report.costs.back();
-    note(cost.warnings);
-    if (cost.fidelity() == Fidelity::Placeholder) {
-      note({fmt::format(
-          "the total on {} rests on a placeholder, a constant that stands in for a missing model",
-          target.name())});
-    }
-  }
+  std::set<std::string_view> seen;
+  std::ranges::copy_if(network.warnings, std::back_inserter(report.warnings),
+                       [&](std::string_view warning) { return seen.insert(warning).second; });
   return report;
 }
 
+NetworkReport reportOn(const model::transformer::Architecture& architecture,
+                       const model::GenerationRequest& request) {
+  return {.name = architecture.name,
+          .inputs = {fmt::format("batch {}", request.batch),
+                     fmt::format("prompt {}", request.prompt),
+                     fmt::format("generate {}", request.generate)},
+          .request = request};
+}
+
 void requireEveryNodeModelled(const NetworkReport& report) {
-  for (const model::NetworkCost& cost : report.costs) {
+  for (const model::Costing& costing : report.costings) {
+    const model::NetworkCost& cost = costing.cost;
     for (const model::Layer& layer : cost.layers) {
       if (const std::optional<std::string_view> lack = lackOf(layer)) {
         throw Error(ErrorCode::Placeholder,

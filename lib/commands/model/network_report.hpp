@@ -1,35 +1,47 @@
 #pragma once
 
-#include "vcost/model.hpp"
+#include "network/costing.hpp"
 
+#include <optional>
 #include <string>
 #include <vector>
+
+namespace vcost::io {
+class JsonWriter;
+}
 
 namespace vcost::commands {
 
 /// A network's cost on one target or more.
 struct NetworkReport {
   std::string name;
-  /// Each input with its shape: "image 1x3x224x224".
+  /// What it is given: each input with its shape, "image 1x3x224x224", or the sizes of a request.
   std::vector<std::string> inputs{};
-  std::vector<model::NetworkCost> costs{};
+  /// Only a language model has one.
+  std::optional<model::GenerationRequest> request{};
+  std::vector<model::Costing> costings{};
   /// Of the network and of every cost, each once.
   std::vector<std::string> warnings{};
+
+  /// Gathers their warnings. One that only some targets raise says which.
+  void setCostings(std::vector<model::Costing> all);
+  void warn(const std::string& warning);
 };
 
-[[nodiscard]] NetworkReport reportOn(const model::Network& network, const Registry& registry,
-                                     const std::vector<Target>& targets,
-                                     const model::CostOptions& options);
+/// A report with no costs yet.
+[[nodiscard]] NetworkReport reportOn(const model::Network& network);
+[[nodiscard]] NetworkReport reportOn(const model::transformer::Architecture& architecture,
+                                     const model::GenerationRequest& request);
 
 /// Throws Placeholder, naming a node, if any is unmodelled or rests on a placeholder.
 void requireEveryNodeModelled(const NetworkReport& report);
 
 [[nodiscard]] std::string networkText(const NetworkReport& report);
 /// The first target's object. With several, its "targets" lists the object of each.
+void writeNetwork(io::JsonWriter& json, const NetworkReport& report);
 [[nodiscard]] std::string networkJson(const NetworkReport& report);
 /// A row for each layer on each target.
 [[nodiscard]] std::string networkCsv(const NetworkReport& report);
-/// A page that needs no other file.
 [[nodiscard]] std::string networkHtml(const NetworkReport& report);
 
 } // namespace vcost::commands

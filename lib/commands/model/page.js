@@ -6,7 +6,7 @@ function enliven(section) {
   const body = section.querySelector(".layers tbody");
   const headings = [...section.querySelectorAll(".layers th")];
   const filter = section.querySelector("input");
-  const more = section.querySelector(".more");
+  const more = section.querySelector(".rest");
   const collator = new Intl.Collator("en", { numeric: true });
   const inOrder = [...body.rows];
   let rows = inOrder;

@@ -1,5 +1,6 @@
 #include "commands/model/plots.hpp"
 
+#include "commands/model/groups.hpp"
 #include "commands/model/summary.hpp"
 #include "render/chart.hpp"
 #include "render/markup.hpp"
@@ -13,13 +14,23 @@
 namespace vcost::commands {
 namespace {
 
-constexpr std::size_t kMostBars = 300;
+constexpr std::size_t kMostBars = 150;
 constexpr std::size_t kMostRooflinePoints = 500;
 
 struct Bar {
   std::string label;
   planner::Phases phases{};
 };
+
+Layers timedLayers(const model::NetworkCost& cost) {
+  Layers layers;
+  for (const model::Layer& layer : cost.layers) {
+    if (layer.cycles() != 0) {
+      layers.push_back(&layer);
+    }
+  }
+  return layers;
+}
 
 std::vector<Bar> barsOf(const Layers& layers, std::size_t layersPerBar) {
   std::vector<Bar> bars;
@@ -35,70 +46,90 @@ std::vector<Bar> barsOf(const Layers& layers, std::size_t layersPerBar) {
   return bars;
 }
 
-std::string barHtml(const Bar& bar, double fullHeight) {
-  std::string tooltip =
-      fmt::format("{}&#10;{} cycles", render::escapeMarkup(bar.label), bar.phases.total());
+std::string barHtml(const Bar& bar, double fullSeconds, const model::Costing& costing) {
+  const Target& target = costing.cost.target;
+  std::string tooltip = fmt::format("{}&#10;{}", render::escapeMarkup(bar.label),
+                                    timeText(secondsOf(bar.phases.total(), target)));
   std::string segments;
   for (const NamedPhase& phase : kNamedPhases) {
-    if (const std::uint64_t cycles = bar.phases.*phase.cycles; cycles != 0) {
-      tooltip += fmt::format("&#10;{} {}", phase.name, cycles);
-      segments += fmt::format(R"(<i class="{}" style="height:{:.2f}%"></i>)", phase.name,
-                              100 * static_cast<double>(cycles) / fullHeight);
+    if (const double seconds = secondsOf(bar.phases.*phase.cycles, target); seconds != 0) {
+      tooltip += fmt::format("&#10;{} {}", phase.nameIn(costing), timeText(seconds));
+      segments += fmt::format(R"(<i class="{}" style="height:{:.2f}%"></i>)", phase.key,
+                              100 * seconds / fullSeconds);
     }
   }
   return fmt::format("<div title=\"{}\">{}</div>\n", tooltip, segments);
 }
 
+std::string legendHtml(const model::Costing& costing, bool withShares) {
+  const planner::Phases all = costing.cost.phases();
+  std::string legend;
+  for (const NamedPhase& phase : kNamedPhases) {
+    if (const double share = render::shareOf(all.*phase.cycles, all.total()); share != 0) {
+      legend += fmt::format(R"(<span><i class="{}"></i>{} {}</span>)", phase.key,
+                            phase.nameIn(costing), withShares ? render::percent(share) : "");
+    }
+  }
+  return R"(<p class="legend">)" + legend + "</p>";
+}
+
 } // namespace
 
-std::string phaseBars(const model::NetworkCost& cost) {
+std::string phaseShares(const model::Costing& costing) {
+  const planner::Phases all = costing.cost.phases();
+  std::string segments;
+  for (const NamedPhase& phase : kNamedPhases) {
+    segments += fmt::format(R"(<i class="{}" style="width:{}"></i>)", phase.key,
+                            render::percent(render::shareOf(all.*phase.cycles, all.total())));
+  }
+  return all.total() == 0
+             ? ""
+             : R"(<div class="whole">)" + segments + "</div>" + legendHtml(costing, true);
+}
+
+std::string phaseBars(const model::Costing& costing) {
   constexpr int kGridLines = 4;
-  Layers layers = costliestLayers(cost, cost.layers.size());
+  const Layers layers = timedLayers(costing.cost);
   if (layers.empty()) {
     return "<p>No layer takes any time.</p>";
   }
-  std::sort(layers.begin(), layers.end());
   const std::size_t layersPerBar = (layers.size() + kMostBars - 1) / kMostBars;
   const std::vector<Bar> bars = barsOf(layers, layersPerBar);
-  double step = 1;
+  double step = 0;
   for (const Bar& bar : bars) {
-    step = std::max(step, static_cast<double>(bar.phases.total()) / kGridLines);
+    step = std::max(step, secondsOf(bar.phases.total(), costing.cost.target) / kGridLines);
   }
   const double unit = std::pow(10, std::floor(std::log10(step))) / 2;
-  step = std::ceil(std::ceil(step / unit) * unit);
+  step = std::ceil(step / unit) * unit;
 
-  std::string html = R"(<p class="legend">)";
-  const planner::Phases all = cost.phases();
-  for (const NamedPhase& phase : kNamedPhases) {
-    html += fmt::format(R"(<span><i class="{0}"></i>{0} {1}</span>)", phase.name,
-                        render::percent(render::shareOf(all.*phase.cycles, all.total())));
-  }
-  html += R"(</p><div class="plot"><div class="ticks">)";
+  std::string markup = legendHtml(costing, false) + R"(<div class="plot"><div class="ticks">)";
   for (int line = kGridLines; line >= 0; --line) {
-    html += fmt::format("<span>{}</span>", render::withPrefix(line * step, ""));
+    markup += fmt::format("<span>{}</span>", timeText(line * step));
   }
-  html += R"(</div><div class="bars" role="img" aria-label="Cycles per layer, by phase">)";
+  markup += R"(</div><div class="bars" role="img" aria-label="Time of each layer, by phase">)";
   for (const Bar& bar : bars) {
-    html += barHtml(bar, step * kGridLines);
+    markup += barHtml(bar, step * kGridLines, costing);
   }
-  return html +
-         fmt::format(R"(</div></div><p class="note">The layers that take time, in order{}.{}</p>)",
-                     layersPerBar == 1 ? "" : fmt::format(", {} to a bar", layersPerBar),
-                     cost.target.isGpu()
-                         ? " On a GPU, exchange is waiting for memory and sync is kernel launches."
-                         : "");
+  return markup +
+         fmt::format(R"(</div></div><p class="note">The layers that take time, in order{}.</p>)",
+                     layersPerBar == 1 ? "" : fmt::format(", {} to a bar", layersPerBar));
 }
 
-std::string roofline(const model::NetworkCost& cost) {
+std::string roofline(const model::Costing& costing) {
+  const model::NetworkCost& cost = costing.cost;
+  Groups groups = byRepeats(cost);
+  groups.resize(std::min(groups.size(), kMostRooflinePoints));
   render::Chart::Series products{.name = "conv, matmul", .joined = false};
   render::Chart::Series others{.name = "other layers", .joined = false};
   const bool hasRoof = cost.peakFlopsPerSecond > 0 && cost.peakBytesPerSecond > 0;
   const double ridge = hasRoof ? cost.peakFlopsPerSecond / cost.peakBytesPerSecond : 1;
   double least = ridge / 2;
   double most = ridge * 2;
-  for (const model::Layer* layer : costliestLayers(cost, kMostRooflinePoints)) {
+  for (const Group& group : groups) {
+    const model::Layer* layer = &cost.layers[group.layers.front()];
     if (const double intensity = render::shareOf(layer->flops, layer->bytes); intensity > 0) {
-      const double rate = static_cast<double>(layer->flops) / secondsOf(*layer, cost.target);
+      const double rate =
+          static_cast<double>(layer->flops) / secondsOf(layer->cycles(), cost.target);
       (layer->macs == 0 ? others : products)
           .points.push_back(
               {intensity, rate,
@@ -115,10 +146,9 @@ std::string roofline(const model::NetworkCost& cost) {
   }
   return render::renderSvg(
       {.title = fmt::format("Peak {}; {} {}", render::withPrefix(cost.peakFlopsPerSecond, "FLOP/s"),
-                            cost.target.isGpu() ? "memory" : "exchange",
+                            kMovingData.nameIn(costing),
                             render::withPrefix(cost.peakBytesPerSecond, "B/s")),
-       .subtitle = fmt::format("Layers that do arithmetic, among the {} costliest",
-                               std::min(kMostRooflinePoints, cost.layers.size())),
+       .subtitle = "The costliest layers that do arithmetic",
        .x = {"FLOP per byte of inputs, weights and outputs", render::Chart::Scale::Log10},
        .y = {"FLOP/s", render::Chart::Scale::Log10},
        .series = {products, others, roof}});

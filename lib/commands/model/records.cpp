@@ -1,53 +1,107 @@
 // The forms that programs read.
 
+#include "commands/model/groups.hpp"
 #include "commands/model/summary.hpp"
-#include "core/text.hpp"
 #include "io/csv_writer.hpp"
 #include "io/json_writer.hpp"
 #include "machines/ipu/planner/plan_json.hpp"
+#include "machines/ipu/program/program_json.hpp"
 
 #include <fmt/core.h>
 
-#include <limits>
-
 namespace vcost::commands {
 namespace {
+
+constexpr std::size_t kMostModulesRecorded = 200;
 
 void writeLayer(io::JsonWriter& json, const model::Layer& layer, const Target& target) {
   json.beginObject().member("name", layer.name).member("op", layer.op);
   if (layer.outputShape) {
     json.array("outputShape", *layer.outputShape);
   } else {
-    json.key("outputShape").value(std::numeric_limits<double>::quiet_NaN()); // Written as null.
+    json.member("outputShape", ValueView());
   }
   json.member("macs", layer.macs).member("cycles", layer.cycles());
   json.member("fidelity", fidelityText(layer)).member("status", statusText(layer));
-  json.member("seconds", secondsOf(layer, target)).member("flops", layer.flops);
+  json.member("seconds", secondsOf(layer.cycles(), target)).member("flops", layer.flops);
   json.member("bytes", layer.bytes).member("tempBytes", layer.tempBytes);
+  json.member("bytesBefore", layer.bytesBefore).member("bytesAfter", layer.bytesAfter);
   planner::writePhases(json.key("phases"), layer.phases);
+  if (!layer.program.empty()) {
+    json.key("partitions").beginArray();
+    for (const planner::Partition& partition : layer.partitions) {
+      planner::writePartition(json, partition);
+    }
+    graph::writeProgram(json.endArray().key("program"), layer.program);
+  }
   json.member("plan", layer.plan).endObject();
 }
 
 void writeMemory(io::JsonWriter& json, const model::Memory& memory) {
-  json.beginObject().member("weights", memory.weights).member("activations", memory.activations);
-  json.member("temporaries", memory.temporaries).member("total", memory.total());
-  json.member("capacity", memory.capacity).member("fits", memory.fits());
-  json.member("peakLayer", memory.peakLayer).endObject();
+  json.beginObject();
+  for (const MemoryPart& part : kMemoryParts) {
+    json.member(part.key, memory.*part.bytes);
+  }
+  json.member("total", memory.total()).member("capacity", memory.capacity);
+  json.member("fits", memory.fits()).member("peakLayer", memory.peakLayer).endObject();
 }
 
-void writeCostMembers(io::JsonWriter& json, const model::NetworkCost& cost) {
+void writeStages(io::JsonWriter& json, const model::Costing& costing) {
+  json.beginArray();
+  for (const model::Stage& stage : stagesOf(costing)) {
+    json.beginObject().member("firstLayer", stage.firstLayer).member("layers", stage.layers);
+    json.member("cycles", stage.cycles);
+    json.member("seconds", secondsOf(stage.cycles, costing.cost.target));
+    writeMemory(json.member("sentBytes", stage.sentBytes).key("memory"), stage.memory);
+    json.endObject();
+  }
+  json.endArray();
+}
+
+void writeGroups(io::JsonWriter& json, const Groups& groups, const model::NetworkCost& cost) {
+  json.beginArray();
+  for (const Group& group : groups) {
+    group.costIn(cost).writeMembers(json.beginObject().member("name", group.name), cost.target);
+    json.endObject();
+  }
+  json.endArray();
+}
+
+void writeTotals(io::JsonWriter& json, const model::Costing& costing) {
+  const model::NetworkCost& cost = costing.cost;
   json.member("target", cost.target.name()).member("cycles", cost.cycles());
-  json.member("seconds", cost.seconds()).member("macs", cost.macs());
+  json.member("seconds", cost.seconds());
+  if (const auto& times = costing.generation) {
+    json.member("firstTokenSeconds", times->firstTokenSeconds);
+    json.member("secondsPerToken", times->secondsPerToken);
+    json.member("tokensPerSecond", times->tokensPerSecond);
+  }
+  json.member("runsPerSecond", costing.runsPerSecond());
+  json.member("macs", cost.macs()).member("partialMacs", mayLackMacs(cost));
   json.member("shareOfPeak", cost.shareOfPeak()).member("fidelity", spelling(cost.fidelity()));
   json.member("lowerBound", cost.isLowerBound());
+  if (costing.runtime.empty()) {
+    json.member("runtime", ValueView());
+  } else {
+    json.member("runtime", costing.runtime);
+  }
+  json.member("devices", costing.parallelism.devices);
+}
+
+void writeCostMembers(io::JsonWriter& json, const model::Costing& costing) {
+  const model::NetworkCost& cost = costing.cost;
+  writeTotals(json, costing);
   planner::writePhases(json.key("phases"), cost.phases());
   writeMemory(json.key("memory"), cost.memory);
+  writeStages(json.key("stages"), costing);
   json.key("unmodelled").beginArray();
   for (const model::Layer* layer : unmodelledLayers(cost)) {
     json.beginObject().member("name", layer->name).member("op", layer->op);
     json.member("reason", layer->plan).endObject();
   }
-  json.endArray().key("layers").beginArray();
+  writeGroups(json.endArray().key("operators"), byOperator(cost), cost);
+  writeGroups(json.key("modules"), byModule(cost, kMostModulesRecorded), cost);
+  json.key("layers").beginArray();
   for (const model::Layer& layer : cost.layers) {
     writeLayer(json, layer, cost.target);
   }
@@ -56,44 +110,50 @@ void writeCostMembers(io::JsonWriter& json, const model::NetworkCost& cost) {
 
 } // namespace
 
-std::string networkJson(const NetworkReport& report) {
-  std::string text;
-  io::JsonWriter json(text);
+void writeNetwork(io::JsonWriter& json, const NetworkReport& report) {
   json.beginObject().member("network", report.name).array("warnings", report.warnings);
-  writeCostMembers(json, report.costs.front());
-  if (report.costs.size() > 1) {
+  if (const auto& request = report.request) {
+    json.member("batch", request->batch).member("prompt", request->prompt);
+    json.member("generate", request->generate);
+  }
+  writeCostMembers(json, report.costings.front());
+  if (report.costings.size() > 1) {
     json.key("targets").beginArray();
-    for (const model::NetworkCost& cost : report.costs) {
-      writeCostMembers(json.beginObject(), cost);
+    for (const model::Costing& costing : report.costings) {
+      writeCostMembers(json.beginObject(), costing);
       json.endObject();
     }
     json.endArray();
   }
   json.endObject();
-  return text + '\n';
+}
+
+std::string networkJson(const NetworkReport& report) {
+  return io::jsonLine([&](io::JsonWriter& json) { writeNetwork(json, report); });
 }
 
 std::string networkCsv(const NetworkReport& report) {
   std::vector<std::string> row{"target",  "name",     "op",     "outputShape", "macs",  "cycles",
                                "seconds", "fidelity", "status", "flops",       "bytes", "plan"};
   for (const NamedPhase& phase : kNamedPhases) {
-    row.emplace_back(phase.name);
+    row.emplace_back(phase.key);
   }
   std::string text = io::csvRecord(row);
-  for (const model::NetworkCost& cost : report.costs) {
-    for (const model::Layer& layer : cost.layers) {
-      row = {printable(cost.target.name()),
-             printable(layer.name),
-             printable(layer.op),
+  for (const model::Costing& costing : report.costings) {
+    const Target& target = costing.cost.target;
+    for (const model::Layer& layer : costing.cost.layers) {
+      row = {target.name(),
+             layer.name,
+             layer.op,
              shapeText(layer.outputShape),
              std::to_string(layer.macs),
              std::to_string(layer.cycles()),
-             fmt::format("{}", secondsOf(layer, cost.target)),
+             fmt::format("{}", secondsOf(layer.cycles(), target)),
              std::string(fidelityText(layer)),
              std::string(statusText(layer)),
              std::to_string(layer.flops),
              std::to_string(layer.bytes),
-             printable(layer.plan)};
+             layer.plan};
       for (const NamedPhase& phase : kNamedPhases) {
         row.push_back(std::to_string(layer.phases.*phase.cycles));
       }

@@ -1,7 +1,10 @@
 #pragma once
 
-#include "commands/model/network_report.hpp"
+#include "commands/grid/grid.hpp"
+#include "vcost/model.hpp"
 
+#include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,15 +13,48 @@ namespace vcost::commands {
 
 /// What `vcost model` and Python's `model` ask for.
 struct ModelRequest {
-  std::string path;
-  model::Bindings bindings{};
+  static constexpr std::size_t kMostPoints = 10'000;
+  /// The names of `counts`, in the order in which a plot prefers to run along them.
+  static constexpr std::array<std::string_view, 5> kCounts{"batch", "prompt", "generate", "devices",
+                                                           "stages"};
+
+  /// How a message names an option: as `--weight-type`, or as `weight_type`.
+  enum class Dialect : std::uint8_t { Flags, Keywords };
+
+  /// One file, or two to compare.
+  std::vector<std::string> paths;
   std::vector<Target> targets{};
+  /// Target keys, symbolic dimensions and counts. Several values of any make a sweep.
+  Axes settings{};
+  Axes dims{};
+  Axes counts{};
+  /// What is bound besides `dims`.
+  model::Bindings bindings{};
   model::CostOptions options{};
+  std::optional<Element> weightType{};
+  std::optional<Element> cacheType{};
+  bool strict = false;
+  /// Asks for a sweep even of one point.
+  bool sweeps = false;
+  /// Whether the plot of a sweep is wanted, and the figure to show in place of the usual one.
+  bool plots = false;
+  std::string metric{};
+  /// Called after each point of a sweep.
+  Progress progress{};
+  Dialect dialect = Dialect::Flags;
+
+  /// Its axes are `dims`, then `counts`.
+  [[nodiscard]] Grid grid() const;
+  [[nodiscard]] bool isSweep() const;
 };
 
-[[nodiscard]] NetworkReport runModel(const Registry& registry, const ModelRequest& request);
+/// Refuses, before any work, an option that suits none of the files, a count out of range and too
+/// many points.
+void checkRequest(const ModelRequest& request);
 
-/// Throws BadInput, and names `option`, if there is no such type.
+/// Each throws BadInput, and names `option`, if there is no such type.
+[[nodiscard]] Element networkTypeNamed(std::string_view option, std::string_view name);
+[[nodiscard]] Element storedTypeNamed(std::string_view option, std::string_view name);
 [[nodiscard]] Type floatingTypeNamed(std::string_view option, std::string_view name);
 [[nodiscard]] inline bool isProportion(double number) { return number > 0 && number <= 1; }
 

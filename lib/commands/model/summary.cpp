@@ -1,13 +1,34 @@
 #include "commands/model/summary.hpp"
 
+#include "core/text.hpp"
 #include "render/units.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <functional>
+#include <map>
 
 namespace vcost::commands {
 
 using model::Layer;
 using model::NetworkCost;
+
+std::string phasesText(const planner::Phases& phases, const model::Costing& costing,
+                       std::size_t most) {
+  std::multimap<std::uint64_t, std::string_view, std::greater<>> longest;
+  for (const NamedPhase& phase : kNamedPhases) {
+    longest.emplace(phases.*phase.cycles, phase.nameIn(costing));
+  }
+  std::vector<std::string> parts;
+  for (const auto& [cycles, name] : longest) {
+    if (cycles != 0 && parts.size() != most) {
+      parts.push_back(
+          fmt::format("{} {}", name, render::percent(render::shareOf(cycles, phases.total()))));
+    }
+  }
+  return join(parts, ", ");
+}
 
 Layers unmodelledLayers(const NetworkCost& cost) {
   Layers layers;
@@ -19,22 +40,20 @@ Layers unmodelledLayers(const NetworkCost& cost) {
   return layers;
 }
 
-Layers costliestLayers(const NetworkCost& cost, std::size_t most) {
-  Layers layers;
-  for (const Layer& layer : cost.layers) {
-    if (layer.cycles() != 0) {
-      layers.push_back(&layer);
-    }
-  }
-  std::sort(layers.begin(), layers.end(), [](const Layer* a, const Layer* b) {
-    return a->cycles() == b->cycles() ? a < b : a->cycles() > b->cycles();
-  });
-  layers.resize(std::min(most, layers.size()));
-  return layers;
+bool mayLackMacs(const NetworkCost& cost) {
+  return std::ranges::any_of(unmodelledLayers(cost),
+                             [](const Layer* layer) { return layer->macs == 0; });
 }
 
-double secondsOf(const Layer& layer, const Target& target) {
-  return static_cast<double>(layer.cycles()) / target.clockHz();
+std::vector<model::Stage> stagesOf(const model::Costing& costing) {
+  const NetworkCost& cost = costing.cost;
+  const model::Stage whole{
+      .layers = cost.layers.size(), .cycles = cost.cycles(), .memory = cost.memory};
+  return costing.stages.empty() ? std::vector{whole} : costing.stages;
+}
+
+double secondsOf(std::uint64_t cycles, const Target& target) {
+  return static_cast<double>(cycles) / target.clockHz();
 }
 
 std::string shapeText(const std::optional<model::Shape>& shape) {
@@ -50,6 +69,12 @@ std::string shapeText(const std::optional<model::Shape>& shape) {
 
 std::string bytesText(std::uint64_t bytes) {
   return render::withPrefix(static_cast<double>(bytes), "B");
+}
+
+std::string timeText(double seconds) { return render::withPrefix(seconds, "s"); }
+
+std::string rateText(double perSecond) {
+  return perSecond < 1000 ? fmt::format("{:.4g}", perSecond) : fmt::format("{:.0f}", perSecond);
 }
 
 std::string_view statusText(const Layer& layer) {
@@ -72,27 +97,22 @@ std::string fitText(const model::Memory& memory) {
   return (memory.fits() ? "fits in " : "does not fit in ") + bytesText(memory.capacity);
 }
 
-std::vector<std::vector<std::string>> summaryRows(const NetworkReport& report) {
-  std::vector<std::vector<std::string>> rows;
-  for (const NetworkCost& cost : report.costs) {
-    const std::string bound = cost.isLowerBound() ? " (lower bound)" : "";
-    const std::vector<std::pair<std::string, std::string>> column{
-        {"target", cost.target.name()},
-        {"cycles", std::to_string(cost.cycles()) + bound},
-        {"time", render::withPrefix(cost.seconds(), "s") + bound},
-        {"share of peak", render::percent(cost.shareOfPeak())},
-        {"fidelity", std::string(spelling(cost.fidelity()))},
-        {"memory", bytesText(cost.memory.total()) + ", " + fitText(cost.memory)},
-        {"unmodelled nodes", std::to_string(unmodelledLayers(cost).size())},
-    };
-    for (std::size_t row = 0; row != column.size(); ++row) {
-      if (row == rows.size()) {
-        rows.push_back({column[row].first});
-      }
-      rows[row].push_back(column[row].second);
-    }
+std::string caveatText(const NetworkCost& cost) {
+  std::vector<std::string> caveats;
+  if (cost.isLowerBound()) {
+    caveats.emplace_back("partial");
   }
-  return rows;
+  if (!cost.memory.fits()) {
+    caveats.emplace_back("does not fit");
+  }
+  return caveats.empty() ? "" : fmt::format(" ({})", join(caveats, ", "));
+}
+
+std::string devicesText(const model::Parallelism& parallelism) {
+  const auto [devices, stages] = parallelism;
+  const std::uint64_t all = devices * stages;
+  return fmt::format("{} device{}{}", all, all == 1 ? "" : "s",
+                     stages == 1 ? "" : fmt::format(": {} stages of {}", stages, devices));
 }
 
 } // namespace vcost::commands

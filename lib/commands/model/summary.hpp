@@ -1,46 +1,76 @@
 #pragma once
 
-// What the forms of a network's report have in common.
+// The words and figures that the forms of a network's report have in common.
 
 #include "commands/model/network_report.hpp"
 
 #include <array>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace vcost::commands {
 
 struct NamedPhase {
-  std::string_view name;
+  /// In JSON and CSV, and on a machine that runs no kernels.
+  std::string_view key;
+  std::string_view ofKernels;
   std::uint64_t planner::Phases::* cycles;
+
+  [[nodiscard]] std::string_view nameIn(const model::Costing& costing) const {
+    return costing.runtime.empty() ? key : ofKernels;
+  }
 };
 
+inline constexpr NamedPhase kMovingData{"exchange", "memory", &planner::Phases::exchange};
 inline constexpr std::array<NamedPhase, 5> kNamedPhases{{
-    {"compute", &planner::Phases::compute},
-    {"exchange", &planner::Phases::exchange},
-    {"reduction", &planner::Phases::reduction},
-    {"rearrangement", &planner::Phases::rearrangement},
-    {"sync", &planner::Phases::sync},
+    {"compute", "compute", &planner::Phases::compute},
+    kMovingData,
+    {"reduction", "collectives", &planner::Phases::reduction},
+    {"rearrangement", "rearrangement", &planner::Phases::rearrangement},
+    {"sync", "launch", &planner::Phases::sync},
+}};
+
+/// The `most` longest of the phases that take any time: "memory 71.2%, compute 20.1%".
+[[nodiscard]] std::string phasesText(const planner::Phases& phases, const model::Costing& costing,
+                                     std::size_t most);
+
+struct MemoryPart {
+  std::string_view key;
+  std::uint64_t model::Memory::* bytes;
+};
+
+inline constexpr std::array<MemoryPart, 4> kMemoryParts{{
+    {"weights", &model::Memory::weights},
+    {"cache", &model::Memory::cache},
+    {"activations", &model::Memory::activations},
+    {"temporaries", &model::Memory::temporaries},
 }};
 
 using Layers = std::vector<const model::Layer*>;
 
 [[nodiscard]] Layers unmodelledLayers(const model::NetworkCost& cost);
-/// Of the layers that take any time, the costliest first.
-[[nodiscard]] Layers costliestLayers(const model::NetworkCost& cost, std::size_t most);
+/// Whether a node whose products could not be counted may have some.
+[[nodiscard]] bool mayLackMacs(const model::NetworkCost& cost);
+/// One stage that holds every layer, unless the network is split.
+[[nodiscard]] std::vector<model::Stage> stagesOf(const model::Costing& costing);
 
-/// Zero if `whole` is.
-[[nodiscard]] double secondsOf(const model::Layer& layer, const Target& target);
+[[nodiscard]] double secondsOf(std::uint64_t cycles, const Target& target);
 
 /// "1x3x224x224", "scalar" or "unknown".
 [[nodiscard]] std::string shapeText(const std::optional<model::Shape>& shape);
 [[nodiscard]] std::string bytesText(std::uint64_t bytes);
+[[nodiscard]] std::string timeText(double seconds);
+/// Four significant digits, or all of a larger whole number.
+[[nodiscard]] std::string rateText(double perSecond);
 [[nodiscard]] std::string_view statusText(const model::Layer& layer);
 /// An unmodelled layer's zero is no estimate, so it counts as a placeholder.
 [[nodiscard]] std::string_view fidelityText(const model::Layer& layer);
 /// "fits in 941.6 MB", "does not fit in 941.6 MB" or "capacity unknown".
 [[nodiscard]] std::string fitText(const model::Memory& memory);
-
-/// The totals: each row is a label and a cell for each target. The first names the targets.
-[[nodiscard]] std::vector<std::vector<std::string>> summaryRows(const NetworkReport& report);
+/// What follows a time that cannot be taken at its word: " (partial)", " (does not fit)" or both.
+[[nodiscard]] std::string caveatText(const model::NetworkCost& cost);
+/// "2 devices", or "8 devices: 4 stages of 2".
+[[nodiscard]] std::string devicesText(const model::Parallelism& parallelism);
 
 } // namespace vcost::commands

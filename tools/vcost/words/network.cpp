@@ -75,17 +75,32 @@ std::pair<std::string, std::vector<double>> namedNumbers(const std::string& text
 
 } // namespace
 
-model::Bindings parseBindings(const std::vector<std::string>& dims,
-                              const std::vector<std::string>& inputs,
+commands::Axes parseDims(const std::vector<std::string>& dims, const commands::Grid& rest) {
+  std::vector<std::pair<std::string, std::string>> given;
+  for (const std::string& text : dims) {
+    const std::size_t equals = text.rfind('=');
+    const std::string extents = equals == std::string::npos ? "" : text.substr(equals + 1);
+    // The reader of sweeps judges a list or a range.
+    const bool isSeveral = extents.find_first_of(":,") != std::string::npos;
+    const std::optional<std::uint64_t> extent = numberIn<std::uint64_t>(trimmed(extents));
+    if (equals == 0 || !(isSeveral || extent)) {
+      rejectOption("--dim", text, "a name and a whole number or a range, such as N=4 or N=1:64:x2");
+    }
+    const std::string name = text.substr(0, equals);
+    std::erase_if(given, [&](const auto& earlier) { return earlier.first == name; });
+    given.emplace_back(name, extent ? std::to_string(*extent) : extents);
+  }
+  // A reader of their own, since a dimension may be called "batch" too.
+  GridReader reader(rest.targets, {}, rest.mostPoints);
+  for (const auto& [name, extents] : given) {
+    reader.add(name, extents);
+  }
+  return reader.grid().axes;
+}
+
+model::Bindings parseBindings(const std::vector<std::string>& inputs,
                               const std::vector<std::string>& values) {
   model::Bindings bindings;
-  for (const std::string& text : dims) {
-    const auto [name, extents] = namedExtents(text);
-    if (extents.size() != 1) {
-      rejectOption("--dim", text, "a name and a whole number, such as N=4");
-    }
-    bindings.dims[name] = extents.front();
-  }
   for (const std::string& text : inputs) {
     const auto [name, extents] = namedExtents(text);
     if (extents.empty()) {

@@ -34,6 +34,21 @@ Partition readPartition(Json json) {
           .foldKernel = json.find("foldKernel") && json.at("foldKernel").boolean()};
 }
 
+void writePassPlans(io::JsonWriter& json, const std::vector<PassPlan>& passes) {
+  json.beginArray();
+  for (const PassPlan& pass : passes) {
+    json.beginObject().member("pass", spelling(pass.pass)).member("cycles", pass.cycles());
+    json.member("flops", pass.flops).member("shareOfPeak", pass.shareOfPeak);
+    json.member("tempBytesPerTile", pass.tempBytesPerTile).member("tiles", pass.tiles);
+    writePhases(json.member("fidelity", spelling(pass.fidelity)).key("phases"), pass.phases);
+    writePartition(json.key("partition"), pass.partition);
+    json.endObject();
+  }
+  json.endArray();
+}
+
+} // namespace
+
 void writePartition(io::JsonWriter& json, const Partition& partition) {
   const Partition::Splits& splits = partition.splits;
   json.beginObject()
@@ -51,21 +66,6 @@ void writePartition(io::JsonWriter& json, const Partition& partition) {
   json.member("serialGroups", partition.serialGroups).member("foldKernel", partition.foldKernel);
   json.endObject();
 }
-
-void writePassPlans(io::JsonWriter& json, const std::vector<PassPlan>& passes) {
-  json.beginArray();
-  for (const PassPlan& pass : passes) {
-    json.beginObject().member("pass", spelling(pass.pass)).member("cycles", pass.cycles());
-    json.member("flops", pass.flops).member("shareOfPeak", pass.shareOfPeak);
-    json.member("tempBytesPerTile", pass.tempBytesPerTile).member("tiles", pass.tiles);
-    writePhases(json.member("fidelity", spelling(pass.fidelity)).key("phases"), pass.phases);
-    writePartition(json.key("partition"), pass.partition);
-    json.endObject();
-  }
-  json.endArray();
-}
-
-} // namespace
 
 void writePhases(io::JsonWriter& json, const Phases& phases) {
   json.beginObject()

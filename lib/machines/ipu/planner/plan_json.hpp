@@ -6,6 +6,7 @@
 
 namespace vcost::planner {
 
+void writePartition(io::JsonWriter& json, const Partition& partition);
 void writePhases(io::JsonWriter& json, const Phases& phases);
 
 /// Writes the members of a plan object, which is both a result and a saved plan.

@@ -208,6 +208,11 @@ Program readProgram(Json document, const IpuTarget& ipu) {
   return ProgramReader(ipu).steps(document.at("steps"));
 }
 
+void writeProgram(io::JsonWriter& json, const Program& program) {
+  ProgramWriter(json.beginObject().member("version", kProgramFormatVersion)).steps(program);
+  json.endObject();
+}
+
 std::string programJson(const Program& program, const Target& target) {
   return io::indented([&](io::JsonWriter& json) {
     io::writeTarget(json.beginObject().member("version", kProgramFormatVersion).key("target"),

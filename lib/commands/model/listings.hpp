@@ -1,0 +1,39 @@
+#pragma once
+
+// The tables of a report, for both the text and the page.
+
+#include "commands/model/network_report.hpp"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace vcost::commands {
+
+struct Listing {
+  using Row = std::vector<std::string>;
+
+  /// As for a render::Table.
+  std::string alignment;
+  /// The first holds the headings.
+  std::vector<Row> rows{};
+
+  [[nodiscard]] bool isEmpty() const { return rows.size() <= 1; }
+  /// A blank line and the table, unless it is empty.
+  [[nodiscard]] std::string text() const;
+};
+
+using Costings = std::span<const model::Costing>;
+
+/// A column for each target.
+[[nodiscard]] Listing totalsListing(Costings costings);
+[[nodiscard]] Listing stagesListing(const model::Costing& costing);
+[[nodiscard]] Listing memoryListing(const model::Memory& memory);
+
+/// These rank by the first target, and have up to `most` rows.
+[[nodiscard]] Listing operatorsListing(Costings costings, std::size_t most);
+[[nodiscard]] Listing modulesListing(Costings costings, std::size_t most);
+[[nodiscard]] Listing repeatsListing(Costings costings, std::size_t most);
+[[nodiscard]] Listing unmodelledListing(const model::NetworkCost& cost, std::size_t most);
+
+} // namespace vcost::commands

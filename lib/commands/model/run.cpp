@@ -1,0 +1,68 @@
+#include "commands/model/run.hpp"
+
+#include "commands/model/comparison.hpp"
+#include "commands/model/model_file.hpp"
+#include "commands/model/model_sweep.hpp"
+
+#include <memory>
+#include <utility>
+
+namespace vcost::commands {
+namespace {
+
+ModelResult resultOf(NetworkReport made) {
+  const auto report = std::make_shared<const NetworkReport>(std::move(made));
+  return {report->warnings, [=] { return networkText(*report); },
+          [=] { return networkJson(*report); }, [=] { return networkCsv(*report); },
+          [=] { return networkHtml(*report); }};
+}
+
+ModelResult resultOf(Comparison made) {
+  const auto both = std::make_shared<const Comparison>(std::move(made));
+  return {both->warnings(), [=] { return comparisonText(*both); },
+          [=] { return comparisonJson(*both); }, [=] { return comparisonCsv(*both); },
+          [=] { return comparisonHtml(*both); }};
+}
+
+ModelResult resultOf(Sweep made, const Plot& plot) {
+  const auto sweep = std::make_shared<const Sweep>(std::move(made));
+  return {sweep->warnings,
+          [=] { return sweepText(*sweep); },
+          [=] { return sweepJson(*sweep); },
+          [=] { return sweepCsv(*sweep); },
+          [=] { return sweepHtml(*sweep, plot); },
+          [=] { return sweepSvg(*sweep, plot); }};
+}
+
+} // namespace
+
+ModelResult runModel(MachinePool& machines, const ModelRequest& request) {
+  checkRequest(request);
+  if (request.isSweep()) {
+    return resultOf(sweepModel(machines, request), plotFor(request));
+  }
+  const Grid grid = request.grid();
+  std::vector<std::string> warnings;
+  const std::vector<Target> targets = grid.firstTargets(warnings);
+  const auto reportAt = [&](const std::string& path) {
+    NetworkReport report = ModelFile(request, path, machines).report(targets, grid.firstValues());
+    for (const std::string& warning : warnings) {
+      report.warn(warning);
+    }
+    return report;
+  };
+  if (request.paths.size() == 1) {
+    return resultOf(reportAt(request.paths.front()));
+  }
+  const auto sideAt = [&](const std::string& path) {
+    try {
+      return Comparison::Side{path, reportAt(path)};
+    } catch (const Error& error) {
+      const bool namesFile = std::string_view(error.what()).find(path) != std::string_view::npos;
+      throw namesFile ? error : error.within(path);
+    }
+  };
+  return resultOf(Comparison{sideAt(request.paths.front()), sideAt(request.paths.back())});
+}
+
+} // namespace vcost::commands

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "commands/model/machine_pool.hpp"
+#include "commands/model/request.hpp"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace vcost::commands {
+
+/// A report, a comparison or a sweep. Each form is written only when it is asked for.
+struct ModelResult {
+  using Form = std::function<std::string()>;
+
+  std::vector<std::string> warnings;
+  Form text;
+  Form json;
+  Form csv;
+  /// A page that needs no other file.
+  Form html;
+  /// Only a sweep has a plot.
+  Form svg{};
+};
+
+[[nodiscard]] ModelResult runModel(MachinePool& machines, const ModelRequest& request);
+
+} // namespace vcost::commands

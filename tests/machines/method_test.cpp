@@ -113,6 +113,12 @@ TEST_CASE("A method that fails in the search is named with its module", "[machin
   const auto [change, words] = GENERATE(table<Change, std::string>(
       {{[](Method& method) { method.variants = onlyVariant({.macsPerCycle = 0}); }, "at least 1"},
        {[](Method& method) {
+          method.variants = onlyVariant({.grains = {.groups = 5000}, .macsPerCycle = 1});
+        },
+        "4096"},
+       {[](Method& method) { method.copies = [](const Method::Block&) { return Count(0); }; },
+        "'copies'"},
+       {[](Method& method) {
           method.variants = onlyVariant({.arguments = {4}, .macsPerCycle = 512});
         },
         "own::Wide"},

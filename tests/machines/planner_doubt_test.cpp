@@ -146,7 +146,8 @@ TEST_CASE("Every key of an IPU changes a plan, or is said to have no effect", "[
             ? "true"
             : std::to_string(2 *
                              std::max<std::int64_t>(1, static_cast<std::int64_t>(setting.number)));
-    const Outcome changed = shell(command + " --set " + setting.key + "=" + value);
+    const Outcome changed =
+        shell(std::string(command).append(" --set ").append(setting.key).append("=").append(value));
     INFO(setting.key << ": " << changed.err);
     REQUIRE(changed.status == 0);
     CHECK((cyclesIn(changed.out) == usual) == contains(changed.err, "'" + setting.key + "'"));
@@ -206,6 +207,19 @@ TEST_CASE("A transposed convolution whose outputs do not overlap costs what its 
       planOn({{"tiles", 32}}, {.operation = Matmul{16 * side * side, 100, 64 * kernel * kernel}});
   CHECK(conv.cycles() == matmul.cycles());
   CHECK(conv.flops() == matmul.flops());
+}
+
+TEST_CASE("A convolution that cuts an image into patches costs what its matmul does",
+          "[machines]") {
+  const Pass pass = GENERATE(Pass::Forward, Pass::Backward, Pass::Update);
+  const Convolution patches{.batch = 4,
+                            .field = {64, 64},
+                            .kernel = {8, 8},
+                            .stride = {8, 8},
+                            .inChannels = 16,
+                            .outChannels = 96};
+  CHECK(planOn({{"tiles", 16}}, {.operation = patches, .passes = {pass}}).cycles() ==
+        planOn({{"tiles", 16}}, {.operation = Matmul{256, 1024, 96}, .passes = {pass}}).cycles());
 }
 
 } // namespace

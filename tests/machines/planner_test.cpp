@@ -161,16 +161,29 @@ TEST_CASE("Whether a partition is feasible is answered without an exception", "[
   CHECK(objection(changed) == "bad-input serialRows");
 }
 
-TEST_CASE("Training pays for channels that are not whole grains", "[machines]") {
-  const auto rearrangement = [](std::uint64_t k, const std::vector<Pass>& passes) {
-    const Problem problem{.operation = Matmul{256, k, 64}, .passes = passes};
-    return plannerWithTiles(1).plan(problem).passes[0].phases.rearrangement;
+TEST_CASE("Only training pays for channels that are not whole grains", "[machines]") {
+  const auto rearrangement = [](Pass pass, std::uint64_t k, std::uint64_t n) {
+    const Problem problem{.operation = Matmul{256, k, n}, .passes = {pass}};
+    return plannerWithTiles(1).plan(problem).phases().rearrangement;
   };
-  CHECK(rearrangement(100, {Pass::Forward}) == 0);
-  CHECK(rearrangement(96, trainingPasses()) == 0);
-  // Both operands are exchanged at 4 bytes a cycle, and copied at 2.
-  constexpr std::uint64_t kBytes = std::uint64_t{2} * 100 * (256 + 64);
-  CHECK(rearrangement(100, trainingPasses()) == kBytes / 4 + kBytes / 2);
+  // Halves are exchanged at 4 bytes a cycle, and copied one by one at 2.
+  const auto exchanged = [](std::uint64_t halves) { return halves / 2; };
+  const auto regrouped = [&](std::uint64_t halves) { return exchanged(halves) + halves; };
+  CHECK(rearrangement(Pass::Forward, 100, 64) == 0);
+  CHECK(rearrangement(Pass::Backward, 64, 96) == regrouped(64UL * 96));
+  CHECK(rearrangement(Pass::Backward, 64, 104) == regrouped(64UL * 104 + (64UL + 256) * 104));
+  CHECK(rearrangement(Pass::Update, 96, 64) == regrouped(256UL * (96 + 64)) + exchanged(96UL * 64));
+  CHECK(rearrangement(Pass::Update, 104, 64) ==
+        regrouped(256UL * (104 + 64)) + exchanged(104UL * 64) + 2UL * 104 * 64);
+}
+
+TEST_CASE("A pass costs the same alone as among others", "[machines]") {
+  Problem problem{.operation = Matmul{8, 100, 200}, .passes = trainingPasses()};
+  const Plan together = plannerWithTiles(8).plan(problem);
+  for (const planner::PassPlan& pass : together.passes) {
+    problem.passes = {pass.pass};
+    CHECK(plannerWithTiles(8).plan(problem).cycles() == pass.cycles());
+  }
 }
 
 TEST_CASE("A bad problem names its key", "[machines]") {

@@ -21,7 +21,7 @@ class BruteForce {
 public:
   BruteForce(const Planner& planner, const Problem& problem)
       : planner_(&planner), problem_(problem) {
-    const std::string types = *problem.partialsType == Type::Half ? "half,half" : "half,float";
+    const std::string types = problem.partialsType == Type::Half ? "half,half" : "half,float";
     for (const std::string& family : builtins().families()) {
       for (const std::string& vertex : builtins().vertices(family)) {
         const bool convolves = vertex.starts_with("poplin::ConvPartial") &&

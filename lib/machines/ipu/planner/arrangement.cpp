@@ -9,6 +9,12 @@ namespace {
 /// With one weight or one output, a dimension is a part of a matrix as it stands.
 bool flattensFreely(const Dim& dim) { return dim.kernel == 1 || dim.out == 1; }
 
+/// Whether no input is read twice, as in cutting an image into patches. Expanding is then a view.
+bool readsInputsOnce(const Dim& dim) {
+  return dim.inputDilation == 1 && ((dim.kernel - 1) * dim.kernelDilation < dim.stride ||
+                                    (dim.out - 1) * dim.stride < dim.kernelDilation);
+}
+
 /// Makes output channels of the dimensions along which no two products of one input and one weight
 /// are summed, as in an upsampling by the kernel's size. Nothing, if there are none.
 std::optional<Shape> foldedShapeOf(Shape shape) {
@@ -39,6 +45,7 @@ Arrangement arrange(const Shape& original, unsigned expandedMask, Count outputEl
   Arrangement arranged{original};
   Shape& shape = arranged.shape;
   shape.dims.clear();
+  bool copies = false;
   for (std::size_t d = 0; d != original.dims.size(); ++d) {
     const Dim& dim = original.dims[d];
     const bool expands = (expandedMask >> d & 1U) != 0;
@@ -52,9 +59,10 @@ Arrangement arrange(const Shape& original, unsigned expandedMask, Count outputEl
     }
     if (expands) {
       arranged.expandedDims.push_back(d);
+      copies = copies || !readsInputsOnce(dim);
     }
   }
-  arranged.expandedElements = expandedMask == 0 ? 0 : inputElementsOf(shape);
+  arranged.expandedElements = copies ? inputElementsOf(shape) : 0;
   arranged.scatteredElements = outputElementsOf(shape) < outputElements ? outputElements : 0;
   return arranged;
 }

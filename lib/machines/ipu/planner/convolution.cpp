@@ -146,23 +146,29 @@ Shape shapeFor(Pass pass, const Shape& forward) {
   return pass == Pass::Backward ? backwardOf(forward) : updateOf(forward);
 }
 
-PassProblem passOf(Pass pass, const Shape& forward, Types types, const Problem& whole) {
+/// A conv unit holds 64 bits of weights in each stage. Single channels are not grouped for it.
+bool hasPaddedWeights(const Shape& forward, Type type, const IpuTarget& ipu) {
+  const Count weightsInUnit = ipu.convUnitMaxPipelineDepth * (8 / sizeOf(type));
+  return forward.inChannels != 1 && forward.inChannels % weightsInUnit != 0;
+}
+
+PassProblem passOf(Pass pass, const Shape& forward, Types types, bool accumulate,
+                   const IpuTarget& ipu) {
   const Count macs = macsOf(forward); // First, as it refuses what is too large to arrange.
   const Shape shape = shapeFor(pass, forward);
   PassProblem problem{.pass = pass,
                       .arrangements = arrangementsOf(shape),
                       .types = types,
                       .macs = macs,
-                      .accumulates =
-                          pass == Pass::Forward ? whole.accumulate : pass == Pass::Update,
+                      .accumulates = pass == Pass::Forward ? accumulate : pass == Pass::Update,
                       .inputElements = inputElementsOf(shape)};
   if (pass == Pass::Backward) {
     problem.transposedElements = {weightElementsOf(forward)};
+    problem.paddedElements = problem.inputElements + weightElementsOf(forward);
   }
   if (pass == Pass::Update) { // Both are padded as they are transposed.
     problem.transposedElements = {inputElementsOf(forward), outputElementsOf(forward)};
-  } else if (whole.passes != std::vector{Pass::Forward}) {
-    problem.paddedElements = problem.inputElements + weightElementsOf(forward);
+    problem.updatesPaddedWeights = hasPaddedWeights(forward, types.input, ipu);
   }
   for (const Arrangement& arrangement : problem.arrangements) {
     problem.macs = min(problem.macs, executedMacsOf(arrangement.shape));
@@ -232,7 +238,7 @@ std::vector<PassProblem> passesOf(const Problem& problem, const Target& target) 
     if (std::count(problem.passes.begin(), problem.passes.end(), pass) != 1) {
       rejectProblem("passes", fmt::format("names {} twice", spelling(pass)));
     }
-    passes.push_back(passOf(pass, forward, types, problem));
+    passes.push_back(passOf(pass, forward, types, problem.accumulate, target.ipu()));
   }
   return passes;
 }

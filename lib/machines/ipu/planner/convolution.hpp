@@ -58,9 +58,11 @@ struct PassProblem {
   Count inputElements{}; ///< As stored, before any expansion.
   /// The operands are stored as the forward pass wants them, so the other passes transpose.
   boost::container::static_vector<Count, 2> transposedElements{};
-  /// What is copied if the input channels are not whole grains. For inference it is nothing, as the
-  /// tensors can be stored padded; in training each pass would want them padded differently.
+  /// What is copied if the input channels are not whole grains. For the forward pass it is nothing,
+  /// as its operands are stored padded.
   Count paddedElements{};
+  /// Whether the result is added to weights that are stored padded.
+  bool updatesPaddedWeights = false;
 };
 
 /// The error for a bad key of a problem or of a partition.

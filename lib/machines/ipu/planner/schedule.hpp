@@ -100,13 +100,16 @@ private:
     }
   }
 
-  /// Moves single elements. Those that are a whole store each go as fast as short runs.
+  /// How single elements move. Those that are a whole store each go as fast as short runs.
+  [[nodiscard]] graph::CopyPattern elementWise(Type type) const {
+    return sizeOf(type) >= ipu_.atomicStoreGranularity ? graph::CopyPattern::Gather
+                                                       : graph::CopyPattern::Transpose;
+  }
+
   void regroup(std::string_view name, Count elements) {
     const Count bytes = spreadBytes(ipu_, elements, types_.input);
-    const bool wholeStores = sizeOf(types_.input) >= ipu_.atomicStoreGranularity;
     sink_.exchange({"regroup", &Phases::rearrangement}, {ipu_.tiles, bytes, bytes});
-    sink_.copy({name, &Phases::rearrangement}, ipu_.tiles, bytes,
-               wholeStores ? graph::CopyPattern::Gather : graph::CopyPattern::Transpose);
+    sink_.copy({name, &Phases::rearrangement}, ipu_.tiles, bytes, elementWise(types_.input));
   }
 
   void gather(std::string_view name, Count elements, Type type) {
@@ -167,6 +170,18 @@ private:
     return elements;
   }
 
+  /// The gradient is not computed on the tiles that hold the weights, nor with their padding.
+  void meetWeights(Count elements) {
+    const Count bytes = elements * sizeOf(types_.output);
+    sink_.exchange({"bring gradient and weights together", &Phases::rearrangement},
+                   {tiles_, bytes * tiles_ / ipu_.tiles, bytes});
+    if (candidate_.problem->updatesPaddedWeights) {
+      for (const std::string_view name : {"unpad the weights", "pad the weights again"}) {
+        sink_.copy({name, &Phases::rearrangement}, tiles_, bytes, elementWise(types_.output));
+      }
+    }
+  }
+
   void finishOutput() {
     Count elements = block_.outputElements;
     if (candidate_.reductionDepth() != 1) {
@@ -175,10 +190,7 @@ private:
       sink_.run({"cast", &Phases::reduction}, {tiles_}, *toolkit_.cast, elements);
     }
     if (candidate_.problem->pass == Pass::Update) {
-      // The gradient is not computed on the tiles that hold the weights.
-      const Count bytes = elements * sizeOf(types_.output);
-      sink_.exchange({"bring gradient and weights together", &Phases::rearrangement},
-                     {tiles_, bytes * tiles_ / ipu_.tiles, bytes});
+      meetWeights(elements);
     }
     if (candidate_.problem->accumulates) {
       sink_.run({"accumulate", &Phases::reduction}, {tiles_}, toolkit_.addOutput, elements);

@@ -28,11 +28,14 @@ template <typename Call> auto blaming(const Declared<Method>& method, const Call
 }
 
 void checkVariant(const Method::Variant& variant, const VertexType& vertex) {
+  constexpr Count kLargestGrain = 4096;
   const auto [groups, inChannels, outChannels] = variant.grains;
-  if (groups == 0 || inChannels == 0 || outChannels == 0 || variant.macsPerCycle == 0) {
+  if (std::min({groups, inChannels, outChannels, variant.macsPerCycle}) == 0 ||
+      std::max({groups, inChannels, outChannels}) > kLargestGrain) {
     throw Error(
         ErrorCode::BadDeclaration,
-        fmt::format("the grains and the macsPerCycle of {} must be at least 1", vertex.name()));
+        fmt::format("the grains of {} must be from 1 to {}, and its macsPerCycle at least 1",
+                    vertex.name(), kLargestGrain.value()));
   }
   if (vertex.runsOn() == RunsOn::Device) {
     throw Error(ErrorCode::BadDeclaration,
@@ -106,7 +109,16 @@ bool Convolver::suits(const Shape& shape) const {
 
 Count Convolver::copies(const Method::Block& block) const {
   const auto& declared = method.value->copies;
-  return declared ? blaming(method, [&] { return declared(block); }) : 1;
+  if (!declared) {
+    return 1;
+  }
+  return blaming(method, [&] {
+    const Count count = declared(block);
+    if (count == 0) {
+      throw Error(ErrorCode::BadDeclaration, "'copies' must be at least 1", "copies");
+    }
+    return count;
+  });
 }
 
 Result Convolver::estimate(const Method::Block& block) const {

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMostDimensions = 3;
 
 /// One dimension's entry of a list. A list of one serves all of them.
-Count entryOf(const Vertex& v, FieldKey key, std::size_t dimension, Count fallback) {
+Count entryOf(const Vertex& v, const FieldKey& key, std::size_t dimension, Count fallback) {
   const List list = v.has(key) ? v.list(key) : List();
   if (list.empty()) {
     return fallback;
@@ -21,7 +21,7 @@ Count entryOf(const Vertex& v, FieldKey key, std::size_t dimension, Count fallba
   return list[list.size() == 1 ? 0 : dimension];
 }
 
-Count channelsOfGroup(const Vertex& v, FieldKey key) {
+Count channelsOfGroup(const Vertex& v, const FieldKey& key) {
   v.require(v.number(key) % v.number("groups") == 0, key.name(), "must be a multiple of 'groups'");
   return v.number(key) / v.number("groups");
 }

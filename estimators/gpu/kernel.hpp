@@ -128,7 +128,7 @@ private:
 };
 
 /// The field's value, or `fallback` if the query leaves it out.
-[[nodiscard]] inline double numberOr(const Vertex& v, FieldKey key, double fallback) {
+[[nodiscard]] inline double numberOr(const Vertex& v, const FieldKey& key, double fallback) {
   return v.has(key) ? v.number(key).real() : fallback;
 }
 

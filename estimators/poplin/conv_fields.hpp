@@ -40,7 +40,8 @@ namespace vcost::poplin {
 
 [[noreturn, gnu::cold]] void rejectWorkerPositions(const Vertex& v, Count workers);
 
-[[nodiscard]] inline Count convCountOf(const Vertex& v, FieldKey plain, FieldKey minusOne) {
+[[nodiscard]] inline Count convCountOf(const Vertex& v, const FieldKey& plain,
+                                       const FieldKey& minusOne) {
   return v.has(plain) ? v.number(plain) : v.number(minusOne) + 1;
 }
 

@@ -23,7 +23,7 @@ struct OrderFit {
   Count plus = 0;
   Count minus = 0;
 
-  [[nodiscard]] Count cycles(const Vertex& v, FieldKey order) const {
+  [[nodiscard]] Count cycles(const Vertex& v, const FieldKey& order) const {
     const Count n = v.number(order);
     const Count total = cubic.numerator * n * n * n / cubic.denominator +
                         square.numerator * n * n / square.denominator +
@@ -44,7 +44,7 @@ constexpr OrderFit kSolveUpperHalf{.square = {135, 16}, .linear = {1089, 4}, .pl
 constexpr OrderFit kSolveUpperFloat{.square = {27, 4}, .linear = {327, 2}, .plus = 54};
 
 /// The order of a square matrix, checked against the edge that holds it.
-Count matrixOrder(const Vertex& v, FieldKey order, FieldKey matrix) {
+Count matrixOrder(const Vertex& v, const FieldKey& order, const FieldKey& matrix) {
   const Count n = v.number(order);
   requireSize(v, matrix, n * n, "the square of the matrix's order");
   return n;

@@ -95,7 +95,7 @@ void addNonLinearities(Registry& registry) {
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"A branch that this vertex takes is charged to the in-place one instead."},
-      .estimator = Estimator::of<nonLinearity1D<false>>(),
+      .estimator = Estimator::ofShort<nonLinearity1D<false>>(),
   });
   registry.add({
       .name = "popnn::NonLinearity1DInPlace",
@@ -107,7 +107,7 @@ void addNonLinearities(Registry& registry) {
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"Swish pays for a branch that only the out-of-place vertex takes."},
-      .estimator = Estimator::of<nonLinearity1D<true>>(),
+      .estimator = Estimator::ofShort<nonLinearity1D<true>>(),
   });
   registry.add({
       .name = "popnn::NonLinearity2D",
@@ -142,7 +142,7 @@ void addNonLinearities(Registry& registry) {
                            field::number("n", "The stored element count").sameAs("inGrad")},
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
-      .estimator = Estimator::of<gradient1D>(),
+      .estimator = Estimator::ofShort<gradient1D>(),
   });
   registry.add({
       .name = "popnn::NonLinearityGrad2D",

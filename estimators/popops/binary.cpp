@@ -1,4 +1,5 @@
-#include "popops/binary_loops.hpp"
+#include "popops/binary.hpp"
+
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
 
@@ -10,19 +11,10 @@ using namespace ipu;
 template <bool InPlace>
 constexpr FieldKey kFirstOperand = InPlace ? FieldKey("in1Out") : FieldKey("in1");
 
-Pass binaryPass(const IpuTarget& ipu, BinaryOp op, Type type, bool inPlace) {
-  // Interleaved memory lets a load and the store share a cycle.
-  const Count vectorAccess = inPlace && ipu.assumeInterleavedMemory ? 1 : 2;
-  return passOf(kBinaryLoops.find(op, type, inPlace), ipu, type, vectorAccess);
-}
-
 template <bool InPlace>
 Estimate binary1D(const Vertex& v, const IpuTarget& ipu, BinaryOp op, Type type) {
   const Count elements = v.number(kFirstOperand<InPlace>);
-  const Count outOfPlaceSetup = type == Type::Float ? 29 : 26;
-  const SharedWork work{
-      .setup = InPlace ? 58 : outOfPlaceSetup,
-      .loop = binaryPass(ipu, op, type, InPlace).cyclesForShare(elements, ipu.workerContexts)};
+  const SharedWork work = binaryWork(ipu, op, type, InPlace, elements);
   return {.cycles = work.cycles(v, ipu), .flops = flopsOf(op, type, elements)};
 }
 
@@ -45,7 +37,7 @@ template <bool InPlace> void addBinaryFamilies(Registry& registry) {
                     .combinations = kernels,
                     .fields = FieldSpecs{vectorOperand(kFirst),
                                          field::number("in2", "Second operands").sameAs(kFirst)},
-                    .estimator = Estimator::of<binary1D<InPlace>>(),
+                    .estimator = Estimator::ofShort<binary1D<InPlace>>(),
                 });
   addOverRows(registry, InPlace,
               {

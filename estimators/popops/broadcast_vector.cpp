@@ -21,7 +21,7 @@ using namespace ipu;
 }
 
 /// An edge need not be given, but if it is, it must agree with the fields that describe it.
-void checkEdgeSize(const Vertex& v, FieldKey edge, Count expected, std::string_view what) {
+void checkEdgeSize(const Vertex& v, const FieldKey& edge, Count expected, std::string_view what) {
   if (v.has(edge) && v.size(edge) != expected) {
     rejectEdgeSize(v, edge.name(), v.size(edge), expected, what);
   }
@@ -46,7 +46,8 @@ private:
 };
 
 template <typename RowSize>
-void checkEdgeRows(const Vertex& v, FieldKey edge, InnerWorkList work, const RowSize& rowSize) {
+void checkEdgeRows(const Vertex& v, const FieldKey& edge, InnerWorkList work,
+                   const RowSize& rowSize) {
   checkEdgeSize(v, edge, work.rows(), "the number of rows in 'workList'");
   if (v.value(edge).kind() != ValueView::Kind::List) {
     return;

@@ -71,7 +71,9 @@ Estimate reduceContinuously(const Vertex& v, const IpuTarget& ipu, ReduceOp op, 
                             Type outType, bool isUpdate) {
   const Count outputsM1 = continuousOutputsM1(v);
   const Count partials = v.number("numPartials");
-  ipu::requireSize(v, "out", outputsM1 + 1, "one element for each result");
+  if (v.has("out")) {
+    ipu::requireSize(v, "out", outputsM1 + 1, "one element for each result");
+  }
   if (v.has("partials")) {
     ipu::requireSize(v, "partials", (outputsM1 + 1) * partials, "'numPartials' for each result");
   }
@@ -180,7 +182,7 @@ void addReductionPair(Registry& registry, bool isScaled) {
       .runsOn = RunsOn::Worker,
       .fidelity = Fidelity::Detailed,
       .slips = {"One output goes uncounted, so a vertex with only one costs just its setup."},
-      .estimator = Estimator::of<reduceContinuously>(),
+      .estimator = Estimator::ofShort<reduceContinuously>(),
       .storedFields = storedContinuousReduce,
   });
 }

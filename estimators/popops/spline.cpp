@@ -14,7 +14,7 @@ Count splineBasis(const Vertex& v, const IpuTarget& /*ipu*/, Type type) {
 }
 
 /// The one size of the rows of `edge`, which `scalar` repeats.
-Count sizePerGraphEdge(const Vertex& v, FieldKey edge, FieldKey scalar) {
+Count sizePerGraphEdge(const Vertex& v, const FieldKey& edge, const FieldKey& scalar) {
   const List rowSizes = v.list(edge);
   v.require(isUniform(rowSizes), edge.name(),
             "has rows that differ; give the same size for every graph edge");

@@ -61,7 +61,7 @@ template <bool InPlace> void addUnaryFamilies(Registry& registry) {
                     .fields = FieldSpecs{vectorOperand(kOperand)},
                     .fieldsFor = InPlace ? storedLengthOfActivation : nullptr,
                     .slips = {kRoundingSlip},
-                    .estimator = Estimator::of<unary1D<InPlace>>(),
+                    .estimator = Estimator::ofShort<unary1D<InPlace>>(),
                 });
   addOverRows(registry, InPlace,
               {

@@ -100,7 +100,7 @@ LaunchShape launchShapeOf(const Vertex& v, const GpuTarget& gpu) {
 }
 
 /// An optional list with an element for each operand.
-List perOperand(const Vertex& v, FieldKey key, const List& operands) {
+List perOperand(const Vertex& v, const FieldKey& key, const List& operands) {
   if (!v.has(key)) {
     return {};
   }

@@ -3,7 +3,9 @@
 #include <vcost/modules/popnn.hpp>
 #include <vcost/vcost.hpp>
 
+#include <cstdint>
 #include <iostream>
+#include <vector>
 
 namespace {
 
@@ -60,6 +62,11 @@ void run() {
   for (const unsigned elements : {256U, 1024U}) {
     std::cout << "swish: " << swish(elements).cycles << " cycles\n";
   }
+
+  const std::vector<std::uint64_t> sizes{64, 128, 256, 512};
+  std::vector<std::uint64_t> cycles(sizes.size());
+  const vcost::ColumnResult all = swish.column({sizes}, cycles);
+  std::cout << "up to " << cycles.back() << " cycles, " << spelling(all.fidelity) << '\n';
 }
 
 } // namespace

@@ -6,12 +6,17 @@
 #include "vcost/value.hpp"
 
 #include <array>
+#include <cstdint>
+#include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace vcost {
 
 namespace detail {
+
+class ColumnCall;
 
 /// The part of a binding that the inline call reads.
 struct Binding {
@@ -21,16 +26,30 @@ struct Binding {
     std::uint32_t bucket = 0;
   };
 
+  static constexpr std::size_t kNoQuickArity = ~std::size_t{0};
+
   Frame frame;
   Estimator estimator;
   Target target;
   FieldTable table{};
   BucketSet varying = 0;
   std::size_t arity = 0;
+  /// The arity, unless some values must agree with each other, which no quick check covers.
+  std::size_t quickArity = 0;
   std::array<Parameter, kMaxFields> parameters{};
 };
 
 } // namespace detail
+
+/// What holds for the cycles that a column call fills in.
+struct ColumnResult {
+  RunsOn runsOn = RunsOn::Tile;        ///< The unit of them all.
+  Fidelity fidelity = Fidelity::Rough; ///< The worst.
+  /// The position of the first of the most doubtful candidates, if any is doubtful.
+  std::optional<std::size_t> doubtful{};
+
+  friend bool operator==(const ColumnResult&, const ColumnResult&) = default;
+};
 
 /// An estimator with its vertex, target and field names resolved, for an inner loop. A call does
 /// no parsing, hashing, locking or allocation. It owns what it needs, so it may outlive its
@@ -45,7 +64,7 @@ public:
     // NOLINTBEGIN(misc-const-correctness): only where there are no values
     detail::Query query(binding.frame, binding.table, nullptr, binding.varying);
     const detail::Binding::Parameter* parameter = binding.parameters.data();
-    bool plainlyValid = sizeof...(Each) == binding.arity;
+    bool plainlyValid = sizeof...(Each) == binding.quickArity;
     // NOLINTEND(misc-const-correctness)
     ((plainlyValid &= give(*parameter++, ValueView(each), query)), ...);
     if (!plainlyValid) [[unlikely]] {
@@ -57,10 +76,22 @@ public:
   /// The same, for values that are counted at run time.
   [[nodiscard]] Result apply(std::span<const ValueView> values) const;
 
+  /// The numbers that one field takes, one for each candidate.
+  using Column = std::span<const std::uint64_t>;
+
+  /// Estimates many candidates, for little more than the time of the formula. It takes a column for
+  /// each field named in `bind`, as long as `cycles`, and fills `cycles`. An error names the first
+  /// candidate at fault.
+  ColumnResult column(std::span<const Column> values, std::span<std::uint64_t> cycles) const;
+  ColumnResult column(std::initializer_list<Column> values, std::span<std::uint64_t> cycles) const {
+    return column(std::span(values), cycles);
+  }
+
   [[nodiscard]] const Target& target() const noexcept { return binding_->target; }
 
 private:
   friend class VertexType;
+  friend class detail::ColumnCall;
 
   explicit BoundEstimator(std::shared_ptr<const detail::Binding> binding)
       : binding_(std::move(binding)) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vcost/argument.hpp"
+#include "vcost/detail/column.hpp"
 #include "vcost/estimate.hpp"
 #include "vcost/target.hpp"
 #include "vcost/vertex.hpp"
@@ -15,6 +16,7 @@ namespace vcost {
 
 namespace detail {
 
+class ColumnCall;
 struct Dispatch;
 
 /// What an estimator's signature asks of the target.
@@ -74,13 +76,22 @@ public:
   template <typename Callable>
     requires requires(std::decay_t<Callable> callable) { detail::signatureOf(callable); }
   Estimator(Callable callable) : state_(std::make_shared<const Callable>(std::move(callable))) {
-    adopt<Stored<Callable>>(decltype(detail::signatureOf(std::declval<Callable>())){});
+    // One that owns a table or a script is too slow to gain from a loop of its own.
+    constexpr bool kIsShort = std::is_class_v<Callable> && std::is_trivially_copyable_v<Callable>;
+    adopt<Stored<Callable>, kIsShort>(decltype(detail::signatureOf(std::declval<Callable>())){});
   }
 
   /// As `Estimator(function)`, but the call is inlined.
   template <auto Function> [[nodiscard]] static Estimator of() {
     Estimator estimator;
-    estimator.adopt<Inlined<Function>>(decltype(detail::signatureOf(Function)){});
+    estimator.adopt<Inlined<Function>, false>(decltype(detail::signatureOf(Function)){});
+    return estimator;
+  }
+  /// The same, and it is compiled a second time inside the loop of a column call, as a plain lambda
+  /// is. That saves a few nanoseconds a candidate, which only a short formula notices.
+  template <auto Function> [[nodiscard]] static Estimator ofShort() {
+    Estimator estimator;
+    estimator.adopt<Flattened<Function>, true>(decltype(detail::signatureOf(Function)){});
     return estimator;
   }
 
@@ -88,6 +99,7 @@ public:
 
 private:
   friend class BoundEstimator;
+  friend class detail::ColumnCall;
   friend struct detail::Dispatch;
   friend struct detail::Instance;
 
@@ -100,6 +112,12 @@ private:
   };
   template <auto Function> struct Inlined {
     static constexpr auto get(const void* /*state*/) { return Function; }
+  };
+  /// Calls it by name, which `gnu::flatten` can see through.
+  template <auto Function> struct Flattened {
+    static constexpr auto get(const void* /*state*/) {
+      return [](const auto&... arguments) { return Function(arguments...); };
+    }
   };
 
   template <typename Machine> static const Machine& partOf(const Target& target) {
@@ -158,40 +176,79 @@ private:
     }
   }
 
+  /// The two ways into one formula. Both are flattened, so that reading the fields and the formula
+  /// become one function.
+  template <typename Holder, typename Signature, typename Positions> struct Entry;
+
   template <typename Holder, typename Machine, typename... Parameter, std::size_t... Position>
-  static Result invoke(const void* state, const detail::Query& query, const Target& target,
-                       std::index_sequence<Position...> /*positions*/) {
-    const detail::Frame& frame = *query.frame;
-    const Vertex vertex(query);
-    try {
-      return checkUnit<Machine>(
-          complete(Holder::get(state)(vertex, partOf<Machine>(target),
-                                      argumentOf<Parameter, Position>(frame)...),
-                   vertex, frame),
-          frame, target);
-    } catch (...) {
-      vertex.rethrow();
+  struct Entry<Holder, detail::Signature<Machine, Parameter...>, std::index_sequence<Position...>> {
+    [[gnu::flatten]] static Result call(const void* state, const detail::Query& query,
+                                        const Target& target) {
+      const detail::Frame& frame = *query.frame;
+      const Vertex vertex(query);
+      try {
+        return checkUnit<Machine>(
+            complete(Holder::get(state)(vertex, partOf<Machine>(target),
+                                        argumentOf<Parameter, Position>(frame)...),
+                     vertex, frame),
+            frame, target);
+      } catch (...) {
+        vertex.rethrow();
+      }
     }
-  }
 
-  /// Flattened, so that reading the fields and the formula become one function.
-  template <typename Holder, typename Machine, typename... Parameter>
-  [[gnu::flatten]] static Result call(const void* state, const detail::Query& query,
-                                      const Target& target) {
-    return invoke<Holder, Machine, Parameter...>(state, query, target,
-                                                 std::index_sequence_for<Parameter...>{});
-  }
+    /// Goes on until a result is not as the frame describes, and returns the last without figures.
+    [[gnu::flatten]] static Result loop(const void* state, const detail::Query& query,
+                                        const Target& target, detail::Candidates& candidates,
+                                        std::uint64_t* cycles) {
+      // Nothing can change these copies, so the compiler lifts what follows from them out of the
+      // loop.
+      const detail::Frame frame = *query.frame;
+      const detail::Candidates each = candidates;
+      std::size_t i = each.next;
+      try {
+        const std::conditional_t<std::is_same_v<Machine, IpuTarget>, const IpuTarget,
+                                 const Machine&>
+            machine = partOf<Machine>(target);
+        for (;;) {
+          each.moveTo(i);
+          query.assumeComplete();
+          const Vertex vertex(query);
+          const Result result = checkUnit<Machine>(
+              complete(
+                  Holder::get(state)(vertex, machine, argumentOf<Parameter, Position>(frame)...),
+                  vertex, frame),
+              frame, target);
+          cycles[i] = result.cycles;
+          if (++i == each.end || !frame.describes(result)) [[unlikely]] {
+            candidates.next = i;
+            return {0, 0, result.runsOn, result.fidelity, result.doubtful};
+          }
+        }
+      } catch (...) {
+        candidates.next = i;
+        Vertex(query).rethrow();
+      }
+    }
+  };
 
-  template <typename Holder, typename Machine, typename... Parameter>
-  void adopt(detail::Signature<Machine, Parameter...> /*signature*/) {
+  template <typename Holder, bool HasOwnLoop, typename Machine, typename... Parameter>
+  void adopt(detail::Signature<Machine, Parameter...> signature) {
     static constexpr std::array<detail::ArgumentNeed, sizeof...(Parameter)> kNeeds{
         detail::needOf<Parameter>()...};
     argumentNeeds_ = kNeeds;
     machineNeed_ = detail::machineNeedOf<Machine>();
-    call_ = call<Holder, Machine, Parameter...>;
+    using Entries = Entry<Holder, decltype(signature), std::index_sequence_for<Parameter...>>;
+    call_ = Entries::call;
+    if constexpr (HasOwnLoop) {
+      loop_ = Entries::loop;
+    }
   }
 
   Result (*call_)(const void*, const detail::Query&, const Target&) = nullptr;
+  /// Null if a column call is to use `call_`.
+  Result (*loop_)(const void*, const detail::Query&, const Target&, detail::Candidates&,
+                  std::uint64_t*) = nullptr;
   std::shared_ptr<const void> state_;
   std::span<const detail::ArgumentNeed> argumentNeeds_;
   detail::MachineNeed machineNeed_ = detail::MachineNeed::Any;

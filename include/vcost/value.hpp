@@ -15,6 +15,10 @@
 
 namespace vcost {
 
+namespace detail {
+struct Candidates;
+} // namespace detail
+
 /// The value of a field. Lists are referred to, not copied, so making one allocates nothing.
 class ValueView {
 public:
@@ -67,6 +71,8 @@ public:
   [[nodiscard]] std::string text() const;
 
 private:
+  friend struct detail::Candidates;
+
   template <std::integral Integer> static constexpr Kind kindOf(Integer value) {
     if constexpr (std::same_as<Integer, bool>) {
       return Kind::Boolean;
@@ -131,7 +137,8 @@ namespace detail {
 
 } // namespace detail
 
-/// The name of a field, as an estimator reads it. A literal is hashed at compile time.
+/// The name of a field, as an estimator reads it. A literal is hashed at compile time. A helper
+/// should take it by reference: where the call is not inlined, a copy stalls the processor.
 class FieldKey {
 public:
   consteval FieldKey(const char* name) : FieldKey(std::string_view(name)) {}

@@ -64,7 +64,13 @@ public:
   }
   [[nodiscard]] std::int64_t signedNumber(FieldKey key) const;
   [[nodiscard]] double real(FieldKey key) const;
-  [[nodiscard]] bool boolean(FieldKey key) const;
+  [[nodiscard]] bool boolean(FieldKey key) const {
+    const ValueView& found = value(key);
+    if (found.kind() != Kind::Boolean) {
+      checkAs(key.name(), FieldKind::Boolean);
+    }
+    return found.size() != 0;
+  }
 
   /// The field in whatever shape it has; Absent if it has no value.
   [[nodiscard]] const ValueView& value(FieldKey key) const {

@@ -1,6 +1,7 @@
 #include "commands/sweep.hpp"
 
 #include "commands/idle_keys.hpp"
+#include "commands/sweep_columns.hpp"
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "io/query.hpp"
@@ -95,8 +96,21 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
   const VertexType vertex = registry.resolve(request.vertex);
   Sweep sweep = outlineSweep(registry, request);
   Fidelity worst = Fidelity::Measured;
+  SweepColumns columns(vertex, request.grid);
+  const auto answerAt = [&](const Target& target, std::span<const io::Json> values) {
+    if (columns.areUsable()) {
+      if (sweep.points.size() % columns.size() == 0) {
+        columns.start(target, fieldsAt(vertex, request, values));
+      }
+      // A doubtful point is asked again by name, for its warnings.
+      if (const Result result = columns.next(); !result.doubtful) {
+        return Answer{vertex, result, {}};
+      }
+    }
+    return answer(vertex, fieldsAt(vertex, request, values), target, request.strict);
+  };
   const auto estimate = [&](const Target& target, std::span<const io::Json> values) {
-    const Answer found = answer(vertex, fieldsAt(vertex, request, values), target, request.strict);
+    const Answer found = answerAt(target, values);
     const Result& result = found.result;
     worst = std::max(worst, result.fidelity);
     if (sweep.points.empty() && result.runsOn == RunsOn::Worker) {

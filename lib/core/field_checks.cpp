@@ -159,15 +159,18 @@ void checkMirror(const FieldSpec& spec, const ValueView& value, const ValueView&
 
 detail::QuickCheck quickCheckFor(const FieldSpec& spec) {
   const std::uint64_t shortest = spec.mayBeEmpty ? 0 : 1;
+  const detail::QuickCheck asNumber(Kind::Unsigned, std::max(spec.minimum, shortest), spec.maximum);
   switch (spec.kind) {
   case FieldKind::Number:
-  case FieldKind::Extent:
   case FieldKind::Real:
-    return {Kind::Unsigned, std::max(spec.minimum, shortest), spec.maximum};
+    return asNumber;
+  case FieldKind::Extent:
+    return isBounded(spec) ? asNumber : asNumber.orOfKind(Kind::List);
   case FieldKind::Signed:
     return {Kind::Unsigned, spec.minimum, std::min(spec.maximum, kLargestSigned)};
   case FieldKind::Boolean:
-    return {Kind::Boolean, 0, 1};
+    return isBounded(spec) ? detail::QuickCheck(Kind::Boolean, 0, 1)
+                           : detail::QuickCheck(Kind::Boolean, 0, 1).orOfKind(Kind::Unsigned);
   case FieldKind::List:
   case FieldKind::Rows:
     break;

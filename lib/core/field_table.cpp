@@ -1,5 +1,9 @@
 #include "vcost/detail/query.hpp"
 
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
 namespace vcost::detail {
 
 static_assert(kMaxFields < kBuckets, "a search ends at an empty bucket");
@@ -15,10 +19,45 @@ std::size_t FieldTable::set(std::uint64_t hash, const ValueView& standing) {
 
 Query::Query(const Frame& vertexFrame, const Query& other)
     : Query(vertexFrame, *other.table_, other.explanation) {
-  for (BucketSet rest = other.given_; rest != 0; rest &= rest - 1) {
+  // The buckets that `complete` filled only repeat the table.
+  for (BucketSet rest = other.given_ & other.present_; rest != 0; rest &= rest - 1) {
     const auto bucket = static_cast<std::size_t>(std::countr_zero(rest));
     give(bucket, other.valueIn(bucket));
   }
+}
+
+void Query::complete() {
+  for (BucketSet rest = ~given_; rest != 0; rest &= rest - 1) {
+    const auto bucket = static_cast<std::size_t>(std::countr_zero(rest));
+    put(bucket, table_->standing(bucket), table_->standing(bucket).layouts());
+  }
+  given_ = ~BucketSet{0};
+}
+
+bool QuickCheck::passesAll(std::span<const std::uint64_t> numbers) const {
+  if ((kinds_ & bitOf(ValueView::Kind::Unsigned)) == 0) {
+    return false;
+  }
+  if (range_ == std::numeric_limits<std::uint64_t>::max()) {
+    return true;
+  }
+  // The bits of several numbers together are at least the largest, and cost less to find.
+  using Pair [[gnu::vector_size(16)]] = std::uint64_t;
+  constexpr std::size_t kBlock = 32;
+  for (; numbers.size() >= kBlock; numbers = numbers.subspan(kBlock)) {
+    Pair bits{};
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i != kBlock; i += 2) {
+      Pair pair;
+      std::memcpy(&pair, &numbers[i], sizeof pair);
+      bits |= pair - least_;
+    }
+    if ((bits[0] | bits[1]) > range_) {
+      break;
+    }
+  }
+  return std::all_of(numbers.begin(), numbers.end(),
+                     [&](std::uint64_t number) { return passes(number); });
 }
 
 } // namespace vcost::detail

@@ -83,14 +83,6 @@ double Vertex::real(FieldKey key) const {
   return found.real();
 }
 
-bool Vertex::boolean(FieldKey key) const {
-  const ValueView& found = value(key);
-  if (!hasKind(found, FieldKind::Boolean)) {
-    rejectKind(key.name(), found, FieldKind::Boolean);
-  }
-  return found.size() != 0;
-}
-
 // A member, so that an estimator needs nothing but its vertex.
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 void Vertex::reject(std::string_view field, std::string_view problem) const {

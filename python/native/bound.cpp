@@ -1,5 +1,6 @@
 // Bound estimators, over single values and over arrays.
 
+#include "core/column_call.hpp"
 #include "native.hpp"
 #include "signals.hpp"
 #include "vcost/error.hpp"
@@ -8,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <span>
 
 namespace vcost::python {
 namespace {
@@ -42,6 +45,24 @@ public:
     }
   }
 
+  /// All `rows` values, if they are whole numbers that the column call can take.
+  std::optional<BoundEstimator::Column> wholeNumbers(std::size_t rows) {
+    const char format = array_.format[0];
+    if (format == '\0' && constant_.view().kind() == ValueView::Kind::Unsigned) {
+      repeated_.assign(rows, constant_.view().size());
+      return repeated_;
+    }
+    if (format == '\0' || format == '?' || format == 'd') {
+      return std::nullopt;
+    }
+    const BoundEstimator::Column numbers(static_cast<const std::uint64_t*>(array_.ptr), rows);
+    const auto isNegative = [](std::uint64_t bits) { return static_cast<std::int64_t>(bits) < 0; };
+    if ((format == 'l' || format == 'q') && std::ranges::any_of(numbers, isNegative)) {
+      return std::nullopt;
+    }
+    return numbers;
+  }
+
 private:
   template <typename Element> [[nodiscard]] Element at(std::size_t row) const {
     return static_cast<const Element*>(array_.ptr)[row];
@@ -49,6 +70,42 @@ private:
 
   Value constant_;
   py::buffer_info array_;
+  std::vector<std::uint64_t> repeated_;
+};
+
+/// The result for each row of some columns in turn: by the column call if they hold only whole
+/// numbers, and else by a call for each.
+class RowResults {
+public:
+  RowResults(const BoundEstimator& estimator, std::span<Column> columns, std::size_t rows)
+      : estimator_(&estimator), columns_(columns), views_(columns.size()) {
+    for (Column& column : columns) {
+      const std::optional<BoundEstimator::Column> numbers = column.wholeNumbers(rows);
+      if (!numbers) {
+        return;
+      }
+      numbers_.push_back(*numbers);
+    }
+    call_.emplace(estimator, numbers_, rows);
+  }
+
+  Result next() {
+    if (call_) {
+      return call_->next();
+    }
+    std::ranges::transform(columns_, views_.begin(),
+                           [&](const Column& column) { return column[row_]; });
+    ++row_;
+    return estimator_->apply(views_);
+  }
+
+private:
+  const BoundEstimator* estimator_;
+  std::span<const Column> columns_;
+  std::vector<ValueView> views_;
+  std::size_t row_ = 0;
+  std::vector<BoundEstimator::Column> numbers_;
+  std::optional<detail::ColumnCall> call_;
 };
 
 struct Bound {
@@ -81,15 +138,13 @@ struct Bound {
     Fidelity worst = vertex.family().fidelity;
     std::optional<std::size_t> doubtful;
     interruptibly([&](const Poll& poll) {
-      std::vector<ValueView> views(columns.size());
+      RowResults results(estimator, columns, static_cast<std::size_t>(out[0].size));
       for (std::size_t row = 0; std::cmp_less(row, out[0].size); ++row) {
         if (row % kRowsBetweenPolls == 0) {
           poll();
         }
         try {
-          std::transform(columns.begin(), columns.end(), views.begin(),
-                         [&](const Column& column) { return column[row]; });
-          const Result result = estimator.apply(views);
+          const Result result = results.next();
           if (row != 0 && result.runsOn != runsOn) {
             throw Error(ErrorCode::BadInput, "its cycles are in another unit than those before it; "
                                              "estimate it in another call");

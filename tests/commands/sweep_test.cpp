@@ -65,6 +65,21 @@ TEST_CASE("A sweep names the key along which the time never changes", "[commands
   CHECK(sweep.warnings[0].starts_with("target key 'convUnitsHalfHalf' has no effect"));
 }
 
+TEST_CASE("Each point of a sweep over several fields is what a query gives", "[commands]") {
+  const std::string vertex = "ContinuousReduce<ReduceAdd,float,half,false>";
+  const commands::Sweep sweep =
+      sweepOf({"numPartials=1:40", "numOutputs=1:30"}, {"dataPathWidth=64,128"}, vertex);
+  REQUIRE(sweep.points.size() == 2400);
+  for (const std::size_t point : {0U, 41U, 1023U, 1024U, 1199U, 1200U, 2399U}) {
+    const Fields fields{{"numPartials", 1 + point % 40}, {"numOutputs", 1 + point / 40 % 30}};
+    const Target target = ipu2().with({{"dataPathWidth", point < 1200 ? 64 : 128}});
+    CHECK(cyclesAt(sweep, point) == builtins().estimate(vertex, fields, target).cycles);
+  }
+  CHECK(mentions(errorOf([&] { sweepOf({"numPartials=8", "numOutputs=4,2,0,1"}, {}, vertex); }),
+                 "at numOutputs=0: "));
+  CHECK(sweepOf({"aligned_width=1:3"}, {}, "ROIAlignForward<half>").warnings.size() == 1);
+}
+
 TEST_CASE("A bad sweep says why", "[commands]") {
   const auto [range, cause] =
       GENERATE(table<std::string, std::string>({{"data=9:1", "below its start"},

@@ -10,6 +10,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <tuple>
 
 namespace vcost::detail {
 
@@ -76,6 +78,13 @@ struct Frame {
   std::array<std::int64_t, kNumberedArguments> numbers{};
   const Argument* arguments = nullptr;
   const Instance* instance = nullptr;
+
+  /// Whether the estimator left the unit, the fidelity and the doubt as they are here.
+  [[nodiscard]] bool describes(const Result& result) const {
+    // Not with &&: GCC joins such tests into one wide load, and then cannot see that they hold.
+    return std::tuple(result.runsOn, result.fidelity, result.doubtful) ==
+           std::tuple(runsOn, fidelity, doubtful);
+  }
 };
 
 /// One call of an estimator. It lives on the caller's stack.
@@ -84,7 +93,8 @@ public:
   /// Each bucket in `promised` must be `put` before it is read.
   Query(const Frame& vertexFrame, const FieldTable& table, Explanation* reasons,
         BucketSet promised = 0)
-      : frame(&vertexFrame), explanation(reasons), table_(&table), given_(promised) {}
+      : frame(&vertexFrame), explanation(reasons), table_(&table), given_(promised),
+        present_(promised | table.notable()) {}
   /// The fields of `other`, for another estimator.
   Query(const Frame& vertexFrame, const Query& other);
   Query(const Query&) = delete;
@@ -92,12 +102,25 @@ public:
   ~Query() = default;
 
   /// Member by member: a wide copy of what was just stored in parts stalls the processor.
-  void put(std::size_t bucket, const ValueView& value, Layouts layouts) {
-    std::construct_at(&values_.inBucket[bucket], value, layouts);
+  ValueView* put(std::size_t bucket, const ValueView& value, Layouts layouts) {
+    return std::construct_at(&values_.inBucket[bucket], value, layouts);
   }
   void give(std::size_t bucket, const ValueView& value) {
     given_ |= bucketAt(bucket);
+    present_ |= bucketAt(bucket);
     put(bucket, value, value.layouts());
+  }
+  /// Fills every other bucket with its standing value, for a query that is to be read many times.
+  void complete();
+  /// Tells the compiler of that, and that no explanation is wanted, so that it leaves out the
+  /// tests.
+  void assumeComplete() const {
+    if (given_ != ~BucketSet{0}) {
+      __builtin_unreachable();
+    }
+    if (explanation != nullptr) {
+      __builtin_unreachable();
+    }
   }
   [[nodiscard]] bool isGiven(std::size_t bucket) const { return (given_ >> bucket & 1) != 0; }
 
@@ -115,7 +138,7 @@ public:
   }
   /// Rules out most absent fields by one bit.
   [[nodiscard]] bool mayHave(std::uint64_t hash) const {
-    return ((given_ | table_->notable()) >> homeOf(hash) & 1) != 0;
+    return (present_ >> homeOf(hash) & 1) != 0;
   }
 
   const Frame* frame;
@@ -130,30 +153,40 @@ private:
 
   const FieldTable* table_;
   BucketSet given_ = 0;
+  BucketSet present_ = 0; ///< The homes of all fields that may have a value.
   Values values_;
 };
 
 /// A test that most valid values pass in two comparisons. One that fails it gets the full check.
 class QuickCheck {
 public:
-  /// Passes nothing: an absent value has no size.
+  /// Passes nothing.
   QuickCheck() = default;
   QuickCheck(ValueView::Kind kind, std::uint64_t least, std::uint64_t most) {
     if (least <= most) {
       least_ = least;
       range_ = most - least;
-      kind_ = kind;
+      kinds_ = bitOf(kind);
     }
+  }
+  /// The same test, which a value of another kind may pass too.
+  [[nodiscard]] QuickCheck orOfKind(ValueView::Kind kind) const {
+    QuickCheck wider = *this;
+    wider.kinds_ |= bitOf(kind);
+    return wider;
   }
 
   [[nodiscard]] bool passes(const ValueView& value) const {
-    return value.kind() == kind_ && value.size() - least_ <= range_;
+    return (kinds_ & bitOf(value.kind())) != 0 && value.size() - least_ <= range_;
   }
+  [[nodiscard]] bool passesAll(std::span<const std::uint64_t> numbers) const;
 
 private:
-  std::uint64_t least_ = 1;
+  static unsigned bitOf(ValueView::Kind kind) { return 1U << static_cast<unsigned>(kind); }
+
+  std::uint64_t least_ = 0;
   std::uint64_t range_ = 0;
-  ValueView::Kind kind_ = ValueView::Kind::Absent;
+  unsigned kinds_ = 0;
 };
 
 } // namespace vcost::detail

@@ -1,0 +1,127 @@
+#include "core/column_call.hpp"
+
+#include "core/binding.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vcost {
+namespace detail {
+
+ColumnCall::ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimator::Column> columns,
+                       std::size_t candidates)
+    : binding_(static_cast<const FullBinding*>(bound.binding_.get())), columns_(columns),
+      candidates_(candidates),
+      query_(binding_->frame, binding_->table, nullptr, binding_->varying) {
+  binding_->checkArity(columns.size());
+  for (std::size_t i = 0; i != columns.size(); ++i) {
+    if (columns[i].size() != candidates) {
+      throw Error(ErrorCode::BadInput,
+                  fmt::format("column {} has {} values, but {} results are asked for", i,
+                              columns[i].size(), candidates));
+    }
+    const Binding::Parameter& parameter = binding_->parameters[i];
+    varying_[i] = {query_.put(parameter.bucket, 0U, parameter.layouts), columns[i].data()};
+  }
+  if (binding_->estimator.loop_ != nullptr) {
+    query_.complete();
+  }
+  if (!columns.empty()) {
+    batch_.first = varying_.front();
+    batch_.others = std::span(varying_).subspan(1, columns.size() - 1);
+  }
+}
+
+Result ColumnCall::next() {
+  checkAhead();
+  if (!columns_.empty()) {
+    batch_.moveTo(batch_.next);
+  }
+  const Result result = binding_->estimator.run(query_, binding_->target);
+  ++batch_.next;
+  return result;
+}
+
+Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
+  const Estimator& estimator = binding_->estimator;
+  if (estimator.loop_ != nullptr && !columns_.empty()) {
+    checkAhead();
+    return estimator.loop_(estimator.state_.get(), query_, binding_->target, batch_, cycles.data());
+  }
+  for (;;) {
+    const Result result = next();
+    cycles[batch_.next - 1] = result.cycles;
+    if (batch_.next == batch_.end || !binding_->frame.describes(result)) {
+      return {0, 0, result.runsOn, result.fidelity, result.doubtful};
+    }
+  }
+}
+
+void ColumnCall::checkAhead() {
+  // Few enough that their values are still in the cache after the check.
+  constexpr std::size_t kLargestBatch = 1024;
+  if (batch_.next != batch_.end) {
+    return;
+  }
+  if (batch_.next >= doubtedUntil_) {
+    const std::size_t count = std::min(kLargestBatch, candidates_ - batch_.next);
+    if (binding_->arePlainlyValid(columns_, batch_.next, count)) {
+      batch_.end += count;
+      return;
+    }
+    doubtedUntil_ = batch_.next + count;
+  }
+  batch_.moveTo(batch_.next);
+  binding_->check(query_);
+  ++batch_.end;
+}
+
+} // namespace detail
+
+namespace {
+
+Error atCandidate(const Error& error, std::size_t candidate) {
+  return error.within(fmt::format("element {}", candidate));
+}
+
+/// Takes in a candidate, or the first of several like it.
+void includeIn(ColumnResult& all, std::size_t candidate, const Result& result) {
+  if (candidate != 0 && result.runsOn != all.runsOn) {
+    throw atCandidate({ErrorCode::BadInput, "its cycles are in another unit than those before it; "
+                                            "estimate it in another call"},
+                      candidate);
+  }
+  if (result.doubtful && (!all.doubtful || result.fidelity > all.fidelity)) {
+    all.doubtful = candidate;
+  }
+  all.runsOn = result.runsOn;
+  all.fidelity = candidate == 0 ? result.fidelity : std::max(all.fidelity, result.fidelity);
+}
+
+} // namespace
+
+ColumnResult BoundEstimator::column(std::span<const Column> values,
+                                    std::span<std::uint64_t> cycles) const {
+  const detail::Frame& frame = binding_->frame;
+  const Result usual{0, 0, frame.runsOn, frame.fidelity, frame.doubtful};
+  ColumnResult all{.runsOn = usual.runsOn, .fidelity = usual.fidelity};
+  detail::ColumnCall call(*this, values, cycles.size());
+  while (call.position() != cycles.size()) {
+    const std::size_t first = call.position();
+    Result last;
+    try {
+      last = call.nextCycles(cycles);
+    } catch (const Error& error) {
+      throw atCandidate(error, call.position());
+    }
+    if (call.position() - first > 1) {
+      includeIn(all, first, usual);
+    }
+    includeIn(all, call.position() - 1, last);
+  }
+  return all;
+}
+
+} // namespace vcost

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "vcost/bound_estimator.hpp"
+
+#include <array>
+#include <span>
+
+namespace vcost {
+class FullBinding;
+} // namespace vcost
+
+namespace vcost::detail {
+
+/// A bound estimator on its way through columns of values, which it checks a batch at a time.
+/// When it throws, `position` is the candidate at fault, and no earlier one is.
+class ColumnCall {
+public:
+  /// It refers to all its arguments. Throws unless each varying field has `candidates` values.
+  ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimator::Column> columns,
+             std::size_t candidates);
+
+  [[nodiscard]] std::size_t position() const { return batch_.next; }
+
+  /// The result of the next candidate.
+  [[nodiscard]] Result next();
+  /// Writes the cycles of one or more candidates at their places in `cycles`. It returns the unit,
+  /// fidelity and doubt of the last; those before it have the family's own.
+  [[nodiscard]] Result nextCycles(std::span<std::uint64_t> cycles);
+
+private:
+  /// Once a batch is used up, checks the next: many candidates quickly, or else one in full.
+  void checkAhead();
+
+  const FullBinding* binding_;
+  std::span<const BoundEstimator::Column> columns_;
+  std::size_t candidates_;
+  std::size_t doubtedUntil_ = 0; ///< The end of the last batch that failed the quick check.
+  Query query_;
+  std::array<Candidates::Varying, kMaxFields> varying_{};
+  Candidates batch_{};
+};
+
+} // namespace vcost::detail

@@ -1,12 +1,17 @@
-// A bound query against its bare formula.
+// A bound query, and a column of them, against the bare formula.
 
+#include "core/instance.hpp"
 #include "opaque.hpp"
 #include "poplin/conv_amp.hpp"
 #include "popnn/non_linearity.hpp"
+#include "popops/binary.hpp"
 #include "popops/reduction_kernels.hpp"
 #include "vcost/builtin.hpp"
 
 #include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <vector>
 
 namespace vcost::bench {
 namespace {
@@ -14,9 +19,23 @@ namespace {
 using popnn::NonLinearity;
 
 template <typename Query> void overSizes(benchmark::State& state, const Query& query) {
+  benchmark::DoNotOptimize(query(1)); // The first query on a target may prepare its tables.
   std::uint64_t step = 0;
   for ([[maybe_unused]] auto _ : state) {
     benchmark::DoNotOptimize(query(1 + (step += 37) % 4096));
+  }
+}
+
+/// The same sizes as a column. An iteration is one candidate.
+void overColumn(benchmark::State& state, const BoundEstimator& bound) {
+  constexpr std::size_t kCandidates = 4096;
+  std::vector<std::uint64_t> sizes(kCandidates);
+  std::generate(sizes.begin(), sizes.end(),
+                [step = std::uint64_t{0}]() mutable { return 1 + (step += 37) % 4096; });
+  std::vector<std::uint64_t> cycles(kCandidates);
+  bound.column({sizes}, cycles);
+  while (state.KeepRunningBatch(kCandidates)) {
+    benchmark::DoNotOptimize(bound.column({sizes}, cycles));
   }
 }
 
@@ -44,10 +63,32 @@ void bare1D(benchmark::State& state) {
 }
 BENCHMARK(bare1D)->Name("NonLinearity1D/baseline");
 
-void bound1D(benchmark::State& state) {
-  overSizes(state, bindOnIpu2("NonLinearity1D<half,SWISH>", {"data"}));
-}
+BoundEstimator bind1D() { return bindOnIpu2("NonLinearity1D<half,SWISH>", {"data"}); }
+
+void bound1D(benchmark::State& state) { overSizes(state, bind1D()); }
 BENCHMARK(bound1D)->Name("NonLinearity1D/bound");
+
+void column1D(benchmark::State& state) { overColumn(state, bind1D()); }
+BENCHMARK(column1D)->Name("NonLinearity1D/column");
+
+void bareBinary(benchmark::State& state) {
+  const IpuTarget ipu = Target::named("ipu2").ipu();
+  overSizes(state, [&, op = opaque(popops::BinaryOp::Add),
+                    type = opaque(Type::Float)](std::uint64_t size) {
+    const popops::SharedWork work = popops::binaryWork(ipu, op, type, false, size);
+    return Estimate{.cycles = ipu::onAllWorkers(ipu, work.supervisor, work.setup + work.loop),
+                    .flops = popops::flopsOf(op, type, size)};
+  });
+}
+BENCHMARK(bareBinary)->Name("BinaryOp1D/baseline");
+
+BoundEstimator bindBinary() { return bindOnIpu2("BinaryOp1D<ADD,float>", {"in1"}); }
+
+void boundBinary(benchmark::State& state) { overSizes(state, bindBinary()); }
+BENCHMARK(boundBinary)->Name("BinaryOp1D/bound");
+
+void columnBinary(benchmark::State& state) { overColumn(state, bindBinary()); }
+BENCHMARK(columnBinary)->Name("BinaryOp1D/column");
 
 void bare2D(benchmark::State& state) {
   const IpuTarget ipu = Target::named("ipu2").ipu();
@@ -89,11 +130,16 @@ void bareContinuous(benchmark::State& state) {
 }
 BENCHMARK(bareContinuous)->Name("ContinuousReduce/baseline");
 
-void boundContinuous(benchmark::State& state) {
-  overSizes(state, bindOnIpu2("ContinuousReduce<ReduceAdd,float,half,false>", {"numPartials"},
-                              {{"numOutputsM1", 15}}));
+BoundEstimator bindContinuous() {
+  return bindOnIpu2("ContinuousReduce<ReduceAdd,float,half,false>", {"numPartials"},
+                    {{"numOutputsM1", 15}});
 }
+
+void boundContinuous(benchmark::State& state) { overSizes(state, bindContinuous()); }
 BENCHMARK(boundContinuous)->Name("ContinuousReduce/bound");
+
+void columnContinuous(benchmark::State& state) { overColumn(state, bindContinuous()); }
+BENCHMARK(columnContinuous)->Name("ContinuousReduce/column");
 
 /// A 3x3 kernel: a row for each of its positions and each of six workers.
 template <typename Query> void overWorklists(benchmark::State& state, const Query& query) {
@@ -140,8 +186,31 @@ void boundGpuMatmul(benchmark::State& state) {
       builtinRegistry().bind("gpu::Matmul<bf16>", Target::named("h100"), {"m", "n", "k"});
   overSizes(state, [&](std::uint64_t size) { return bound(size, 4096, 1024); });
 }
-BENCHMARK(boundConvolution)->Name("gpu::Matmul/baseline");
+BENCHMARK(boundConvolution)->Name("gpu::Matmul over ConvPartialnx1/baseline");
+BENCHMARK(boundGpuMatmul)->Name("gpu::Matmul over ConvPartialnx1/bound");
+
+/// This formula reads its fields throughout, so its baseline is the estimator on a query that is
+/// kept ready and never checked.
+void bareGpuMatmul(benchmark::State& state) {
+  const VertexType vertex = builtinRegistry().resolve("gpu::Matmul<bf16>");
+  const Target h100 = Target::named("h100");
+  const detail::Instance& instance = detail::Instance::of(vertex);
+  detail::Query query(instance.frame, instance.schema->table(), nullptr);
+  instance.schema->fill(Fields{{"m", 1}, {"n", 4096}, {"k", 1024}}, query);
+  const std::size_t rows = instance.schema->bucketOf(instance.schema->slotOf("m"));
+  overSizes(state, [&](std::uint64_t size) {
+    query.give(rows, size);
+    return instance.run(query, h100);
+  });
+}
+BENCHMARK(bareGpuMatmul)->Name("gpu::Matmul/baseline");
 BENCHMARK(boundGpuMatmul)->Name("gpu::Matmul/bound");
+
+void columnGpuMatmul(benchmark::State& state) {
+  overColumn(state, builtinRegistry().bind("gpu::Matmul<bf16>", Target::named("h100"), {"m"},
+                                           {{"n", 4096}, {"k", 1024}}));
+}
+BENCHMARK(columnGpuMatmul)->Name("gpu::Matmul/column");
 
 } // namespace
 } // namespace vcost::bench

@@ -1,9 +1,10 @@
-// Runs the benchmarks, then prints each "group/subject" over its "group/baseline". Times mean
-// little from one machine to the next; ratios within one run carry over. Counters follow in a
-// second table.
+// Runs the benchmarks, then prints each "group/subject" over its "group/baseline", with its goal.
+// Times mean little from one machine to the next; ratios within one run carry over. Counters follow
+// in a second table, and then the reports that benchmarks leave as their labels.
 
 #include "cases.hpp"
 #include "data.hpp"
+#include "goals.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 
 namespace {
@@ -33,6 +35,9 @@ public:
         const double seconds = run.real_accumulated_time / static_cast<double>(run.iterations);
         double& fastest = fastest_.try_emplace(run.run_name.function_name, seconds).first->second;
         fastest = std::min(fastest, seconds);
+        if (!run.report_label.empty()) {
+          reports_[run.run_name.function_name] = run.report_label;
+        }
         for (const auto& [counter, value] : run.counters) {
           counters_[run.run_name.function_name][counter] = value;
         }
@@ -41,17 +46,27 @@ public:
   }
 
   void Finalize() override {
-    vcost::render::Table table("lrr");
-    table.add({"benchmark", "fastest", "over baseline"});
+    vcost::render::Table table("lrrrl");
+    table.add({"benchmark", "fastest", "over baseline", "goal", ""});
     for (const auto& [name, seconds] : fastest_) {
       const auto baseline = fastest_.find(name.substr(0, name.find('/')) + "/baseline");
-      const bool compares = baseline != fastest_.end() && baseline->first != name;
-      table.add({name, vcost::render::withPrefix(seconds, "s"),
-                 compares ? fmt::format("{:.2f}", seconds / baseline->second) : ""});
+      std::vector<std::string> row{name, vcost::render::withPrefix(seconds, "s")};
+      if (baseline != fastest_.end() && baseline->first != name) {
+        const double ratio = seconds / baseline->second;
+        row.push_back(fmt::format("{:.2f}", ratio));
+        if (const std::optional<double> goal = vcost::bench::goalOf(name)) {
+          row.insert(row.end(), {fmt::format("{:.2f}", *goal), ratio <= *goal ? "met" : "missed"});
+        }
+      }
+      row.resize(5);
+      table.add(std::move(row));
     }
     fmt::print("{}", table.text());
     if (!counters_.empty()) {
       printCounters();
+    }
+    for (const auto& [name, report] : reports_) {
+      fmt::print("\n{}\n{}", name, report);
     }
   }
 
@@ -69,6 +84,7 @@ private:
 
   std::map<std::string, std::map<std::string, double>> counters_;
   std::map<std::string, double> fastest_;
+  std::map<std::string, std::string> reports_;
 };
 
 /// Removes `flag` and the folder after it from the arguments, and sets `folder` to that.

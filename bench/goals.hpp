@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+namespace vcost::bench {
+
+/// The most that a benchmark may take, over its baseline.
+struct Goal {
+  std::string_view namePart;
+  double ratio;
+};
+
+inline constexpr std::array kGoals{
+    Goal{"/bound", 2},     Goal{"/column", 1.2}, Goal{"/registry", 1},   Goal{"StartUp/", 4},
+    Goal{"Recost/", 0.05}, Goal{"Batch/", 0.25}, Goal{"/ten times", 10},
+};
+
+[[nodiscard]] constexpr std::optional<double> goalOf(std::string_view benchmark) {
+  for (const auto& [namePart, ratio] : kGoals) {
+    if (benchmark.find(namePart) != std::string_view::npos) {
+      return ratio;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace vcost::bench

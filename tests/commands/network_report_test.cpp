@@ -152,7 +152,7 @@ TEST_CASE("A network's JSON is one object, however many targets there are", "[co
 
 TEST_CASE("A layer's name is no formula in CSV", "[commands]") {
   commands::NetworkReport report = handMadeReport();
-  report.costings[0].cost.layers[0].name = "a\xff\xc2\x9b\xe2\x80\xae";
+  report.costings[0].cost.layers[0].name = "a\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xac";
   const std::string text = commands::networkCsv(report);
   CHECK(std::ranges::all_of(text, [](char byte) {
     return byte == '\r' || byte == '\n' || (byte >= ' ' && byte <= '~');

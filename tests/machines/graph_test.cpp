@@ -55,6 +55,7 @@ TEST_CASE("A vertex may state its own cost", "[machines]") {
   CHECK(costed(R"("cycles":10,"flops":3,"runsOn":"worker")").out.starts_with("93 cycles, 3 flops"));
   CHECK(contains(costed(R"("cycles":10,"fidelity":"placeholder")").err, "warning"));
   CHECK(contains(costed(R"("cycles":10,"fields":{"n":1})").err, "'fields'"));
+  CHECK(contains(costed(R"("flops":3)").err, "'cycles'"));
   CHECK(contains(costed(R"("cycles":10,"runsOn":"device")").err, "'runsOn'"));
 }
 

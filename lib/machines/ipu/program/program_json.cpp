@@ -103,7 +103,7 @@ private:
   }
 
   [[nodiscard]] PlacedVertex vertex(Json json) const {
-    if (json.find("cycles")) {
+    if (json.find("cycles") || json.find("flops") || json.find("runsOn") || json.find("fidelity")) {
       return statedVertex(json);
     }
     json.allowOnly({"vertex", "fields", "layouts", "cycles", "tile", "tiles", "copies", "note"});

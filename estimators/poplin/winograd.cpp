@@ -29,14 +29,16 @@ struct PatchTransform {
 constexpr PatchTransform kDataTransform{.setup = 13, .perVector = 56, .flopsPerChannel = 32};
 constexpr PatchTransform kInverseTransform{.setup = 15, .perVector = 30, .flopsPerChannel = 24};
 
+// These two are inlined so that the place of the edge is found at compile time.
+
 /// The size that all rows of an edge share.
-Count channelsPerRow(const Vertex& v, const FieldKey& edge) {
+[[gnu::always_inline]] inline Count channelsPerRow(const Vertex& v, const FieldKey& edge) {
   const List rowSizes = v.list(edge);
   v.require(isUniform(rowSizes), edge.name(), "must have rows that are all of one size");
   return rowSizes[0];
 }
 
-Count wholePatches(const Vertex& v, const FieldKey& edge) {
+[[gnu::always_inline]] inline Count wholePatches(const Vertex& v, const FieldKey& edge) {
   const Run patches = inVectors(v.size(edge), kPatchPositions);
   v.require(patches.leftover == 0, edge.name(),
             "must have a multiple of 16 rows, one for each position of each 4x4 patch");

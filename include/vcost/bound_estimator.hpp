@@ -79,6 +79,7 @@ public:
   /// The numbers that one field takes, one for each candidate.
   using Column = std::span<const std::uint64_t>;
 
+  // NOLINTBEGIN(modernize-use-nodiscard): a caller may want only the cycles
   /// Estimates many candidates, for little more than the time of the formula. It takes a column for
   /// each field named in `bind`, as long as `cycles`, and fills `cycles`. An error names the first
   /// candidate at fault.
@@ -86,6 +87,7 @@ public:
   ColumnResult column(std::initializer_list<Column> values, std::span<std::uint64_t> cycles) const {
     return column(std::span(values), cycles);
   }
+  // NOLINTEND(modernize-use-nodiscard)
 
   [[nodiscard]] const Target& target() const noexcept { return binding_->target; }
 

@@ -56,7 +56,8 @@ void SweepColumns::start(const Target& target, const Fields& first) {
       fixed.emplace_back(field.name(), Value(), field.view().layouts());
     }
   }
-  call_.emplace(bound_.emplace(vertex_.bind(target, names_, fixed)), columns_, points_);
+  const BoundEstimator& bound = bound_.emplace(vertex_.bind(target, names_, fixed));
+  call_ = std::make_unique<detail::ColumnCall>(bound, columns_, points_);
 }
 
 } // namespace vcost::commands

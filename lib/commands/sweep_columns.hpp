@@ -4,6 +4,7 @@
 #include "core/column_call.hpp"
 #include "vcost/registry.hpp"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,7 @@ public:
   /// Goes back to the first point, which has the fields `first`.
   void start(const Target& target, const Fields& first);
   /// The result at the next point.
-  [[nodiscard]] Result next() { return call_.value().next(); }
+  [[nodiscard]] Result next() { return call_->next(); }
 
 private:
   VertexType vertex_;
@@ -33,7 +34,7 @@ private:
   std::vector<std::vector<std::uint64_t>> values_;
   std::vector<BoundEstimator::Column> columns_;
   std::optional<BoundEstimator> bound_;
-  std::optional<detail::ColumnCall> call_;
+  std::unique_ptr<detail::ColumnCall> call_;
 };
 
 } // namespace vcost::commands

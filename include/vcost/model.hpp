@@ -46,6 +46,9 @@ struct Layer {
   /// On an IPU, if `keepsPrograms` is set: the partition of each product, and all the steps.
   std::vector<planner::Partition> partitions{};
   graph::Program program{};
+  /// The operator that this node spells out together with others, such as "Attention" or "Gelu".
+  /// Empty if it stands for itself.
+  std::string partOf{};
 
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
 };

@@ -128,6 +128,7 @@ private:
     WorkGraph::bequeath(first, second);
     second.operations = {attention};
     second.reads = std::move(reads);
+    graph_->recognise(second, "Attention");
   }
 
   WorkGraph* graph_;

@@ -157,10 +157,11 @@ private:
         region.entry = widening->reads.front();
         rows.type = typeOf((*graph_)[region.entry].element);
       }
-      replace(region, rows);
+      replace(region, rows,
+              rows.kind == work::Rows::Kind::LayerNorm ? "LayerNormalization" : "RMSNormalization");
     } else if (reduce.kind == work::Reduce::Kind::Sum && extendBack(region, Op::Exp)) {
       extendBack(region, Op::Subtract);
-      replace(region, rows);
+      replace(region, rows, "Softmax");
     }
   }
 
@@ -173,10 +174,11 @@ private:
       return;
     }
     const WorkTensor& result = resultOf(*region.steps.front());
-    replace(region, work::Map{op, typeOf(result.element), result.elements()});
+    replace(region, work::Map{op, typeOf(result.element), result.elements()},
+            op == Op::Swish ? "Swish" : "Gelu");
   }
 
-  void replace(const Region& region, work::Step operation) {
+  void replace(const Region& region, work::Step operation, std::string_view op) {
     WorkStep& last = *region.steps.front();
     std::vector<DataId> reads{region.entry};
     for (WorkStep* step : region.steps) {
@@ -189,6 +191,7 @@ private:
     last.reads = std::move(reads);
     last.operations = {std::move(operation)};
     last.role = Role::Other;
+    graph_->recognise(last, op);
   }
 
   WorkGraph* graph_;

@@ -67,6 +67,12 @@ void WorkGraph::bequeath(WorkStep& step, WorkStep& heir) {
   step.sources.clear();
 }
 
+void WorkGraph::recognise(const WorkStep& step, std::string_view op) {
+  for (const SourceId id : step.sources) {
+    (*this)[id].partOf = op;
+  }
+}
+
 void WorkGraph::sweep() { std::erase_if(steps, std::mem_fn(&WorkStep::isGone)); }
 
 Element operandElementOf(const WorkGraph& graph, const WorkStep& step, Type type) {

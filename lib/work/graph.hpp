@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vcost::model {
@@ -112,6 +113,8 @@ struct WorkGraph {
   void dissolve(WorkStep& step, const std::string& reason);
   /// Takes `step` out, and has `heir` stand for its sources too.
   static void bequeath(WorkStep& step, WorkStep& heir);
+  /// Notes that the sources of a step spell out this operator.
+  void recognise(const WorkStep& step, std::string_view op);
   /// Forgets the steps that are gone. A pass ends with this.
   void sweep();
 };

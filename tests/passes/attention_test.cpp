@@ -59,6 +59,7 @@ TEST_CASE("Attention is one kernel, wherever its scale stands", "[passes]") {
   };
   CHECK(contains(attentionIn(cost(true)).plan,
                  "batch=4 queries=1 keys=1024 heads=8 kvHeads=2 headSize=64"));
+  CHECK(attentionIn(cost(true)).partOf == "Attention");
   CHECK(cost(true).seconds() == Approx(cost(false).seconds()).epsilon(0.01));
   CHECK(cost(true).macs() == (4 * 512 * (8 + 2 + 2) * 64) + (2 * 4 * 8 * 1024 * 64));
 }

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <queue>
 #include <set>
@@ -20,15 +21,15 @@ constexpr std::size_t kDeepestModule = 12;
 constexpr std::string_view kOutsideModules = "(no module)";
 
 /// The groups of the layers that have equal keys. Among equal times, the network's order stands.
-template <typename KeyOf>
-Groups gatherLayers(const NetworkCost& cost, std::string Layer::* name, const KeyOf& keyOf) {
+template <typename NameOf, typename KeyOf>
+Groups gatherLayers(const NetworkCost& cost, const NameOf& nameOf, const KeyOf& keyOf) {
   std::map<decltype(keyOf(Layer())), std::size_t> places;
   std::vector<std::pair<std::uint64_t, Group>> timed;
   for (std::size_t index = 0; index != cost.layers.size(); ++index) {
     const Layer& layer = cost.layers[index];
     const auto [place, isNew] = places.try_emplace(keyOf(layer), timed.size());
     if (isNew) {
-      timed.emplace_back(0, Group{layer.*name});
+      timed.emplace_back(0, Group{std::invoke(nameOf, layer)});
     }
     timed[place->second].first += layer.cycles();
     timed[place->second].second.layers.push_back(index);
@@ -198,9 +199,7 @@ GroupCost Group::costIn(const NetworkCost& cost) const {
   return total;
 }
 
-Groups byOperator(const NetworkCost& cost) {
-  return gatherLayers(cost, &Layer::op, [](const Layer& layer) { return layer.op; });
-}
+Groups byOperator(const NetworkCost& cost) { return gatherLayers(cost, operatorOf, operatorOf); }
 
 Groups byRepeats(const NetworkCost& cost) {
   Groups groups = gatherLayers(cost, &Layer::name, [](const Layer& layer) {

@@ -37,6 +37,11 @@ struct Group {
 
 using Groups = std::vector<Group>;
 
+/// A node's own operator, or the one that it helps to spell out.
+[[nodiscard]] inline std::string operatorOf(const model::Layer& layer) {
+  return layer.partOf.empty() ? layer.op : layer.partOf;
+}
+
 /// Every operator, the costliest first.
 [[nodiscard]] Groups byOperator(const model::NetworkCost& cost);
 

@@ -208,8 +208,8 @@ Listing repeatsListing(Costings costings, std::size_t most) {
   GroupTable table(costings, "lll", {"costliest layers", "op", "output"});
   for (const Group& group : std::span(groups).first(std::min(most, groups.size()))) {
     const Layer& layer = cost.layers[group.layers.front()];
-    table.add(group,
-              {andMore(group.name, group.layers.size()), layer.op, shapeText(layer.outputShape)});
+    table.add(group, {andMore(group.name, group.layers.size()), operatorOf(layer),
+                      shapeText(layer.outputShape)});
   }
   return table.take();
 }

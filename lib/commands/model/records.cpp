@@ -16,6 +16,9 @@ constexpr std::size_t kMostModulesRecorded = 200;
 
 void writeLayer(io::JsonWriter& json, const model::Layer& layer, const Target& target) {
   json.beginObject().member("name", layer.name).member("op", layer.op);
+  if (!layer.partOf.empty()) {
+    json.member("partOf", layer.partOf);
+  }
   if (layer.outputShape) {
     json.array("outputShape", *layer.outputShape);
   } else {

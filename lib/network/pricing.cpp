@@ -3,12 +3,30 @@
 #include "core/text.hpp"
 #include "passes/passes.hpp"
 #include "vcost/error.hpp"
+#include "work/operations.hpp"
 
 namespace vcost::model {
 namespace {
 
 Layer& layerOf(PricedGraph& priced, SourceId source) {
   return priced.layers.at(static_cast<std::size_t>(source));
+}
+
+/// On one device. A gather reads only a part of its table.
+Count bytesTouchedBy(const WorkGraph& graph, const WorkStep& step) {
+  const auto* gather = firstOf<work::Gather>(step.operations);
+  Count bytes;
+  for (const DataId id : step.reads) {
+    const bool isTable =
+        gather != nullptr && graph[id].elements() > gather->slices * gather->sliceElements;
+    bytes += isTable ? gather->slices * gather->sliceElements * sizeOf(gather->type)
+                     : graph.bytesRead(id);
+  }
+  for (const DataId id : step.writes) {
+    // What is appended to a cache is as much as was read.
+    bytes += step.role == Role::Append ? bytes : graph.bytesRead(id);
+  }
+  return bytes;
 }
 
 /// The first source of a merged step pays for all of them, and moves all their bytes.
@@ -20,13 +38,7 @@ void freeMergedSources(const WorkGraph& graph, const WorkStep& step, PricedGraph
     merged.plan = "merged into " + inQuotes(payer.name);
     merged.bytes = 0;
   }
-  Count bytes;
-  for (const auto* ids : {&step.reads, &step.writes}) {
-    for (const DataId id : *ids) {
-      bytes += graph.bytesRead(id);
-    }
-  }
-  payer.bytes = step.sources.size() == 1 ? payer.bytes : (step.runs * bytes).value();
+  payer.bytes = (step.runs * bytesTouchedBy(graph, step)).value();
 }
 
 void charge(Layer& layer, StepPrice price) {

@@ -199,13 +199,15 @@ Costing costWorkload(std::vector<Phase>& phases, Machine& machine, const Paralle
 }
 
 std::string misfitWarning(const NetworkCost& cost, const std::string& remedy) {
-  constexpr double kMegabyte = 1e6;
+  const auto size = [](std::uint64_t bytes) {
+    const double megabytes = static_cast<double>(bytes) / 1e6;
+    return megabytes < 1000 ? fmt::format("{:.1f} MB", megabytes)
+                            : fmt::format("{:.2f} GB", megabytes / 1000);
+  };
   const Memory& memory = cost.memory;
   const std::string cause =
       memory.oversizedLayer.empty()
-          ? fmt::format("it needs {:.1f} MB of {:.1f}",
-                        static_cast<double>(memory.total()) / kMegabyte,
-                        static_cast<double>(memory.capacity) / kMegabyte)
+          ? fmt::format("it needs {} of {}", size(memory.total()), size(memory.capacity))
           : fmt::format("no plan of {} fits a tile", inQuotes(memory.oversizedLayer));
   return fmt::format("the network does not fit {}, and is timed as if it did: {}{}{}",
                      cost.target.name(), cause, remedy.empty() ? "" : "; ", remedy);

@@ -26,6 +26,17 @@ GOALS = [
     Goal("ipu/ipu2-gemm.jsonl", 3.5, 6),
     Goal("ipu/ipu2-fc-training.jsonl", 3, 17),
     Goal("ipu/ipu2-conv-training.jsonl", 3.5, 10),
+    Goal("ipu/networks/cases.jsonl", 20, 30, "reduce"),
+    Goal("ipu/networks/cases.jsonl", 30, 30, "embedding"),
+    Goal("ipu/networks/cases.jsonl", 20, 20, "recurrent"),
+    Goal("ipu/networks/cases.jsonl", 12, 25, "network"),
+    Goal("gpu/networks/cases.jsonl", 15, 40, "eager"),
+    Goal("gpu/networks/cases.jsonl", 15, 35, "compiled"),
+    Goal("gpu/networks/cases.jsonl", 12, 30, "tensorrt-half"),
+    Goal("gpu/networks/cases.jsonl", 20, 45, "tensorrt-int8"),
+    Goal("llm/times.jsonl", 8, 20, "one device"),
+    Goal("llm/times.jsonl", 8, 20, "several devices"),
+    Goal("llm/times.jsonl", 15, 35, "experts"),
 ]
 
 

@@ -20,7 +20,8 @@ def read_layers() -> list[str]:
 
 
 def layer_of(path: Path, layers: list[str]) -> str | None:
-    return max((layer for layer in layers if path.is_relative_to(layer)), key=len, default=None)
+    around = [layer for layer in layers if path.is_relative_to(layer)]
+    return max(around, key=len) if around else None
 
 
 def includes_of(path: Path) -> Iterator[Path]:
@@ -38,7 +39,7 @@ def includes_of(path: Path) -> Iterator[Path]:
 
 
 def module_may_include(path: Path, included: Path) -> bool:
-    own = Path(*path.parts[:2])
+    own = "/".join(path.parts[:2])
     reads_files = any(path.is_relative_to(reader) for reader in READERS)
     folders = ("include", "estimators/common", own, *(["lib/io"] if reads_files else []))
     return any(included.is_relative_to(folder) for folder in folders)

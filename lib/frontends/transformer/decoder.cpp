@@ -58,13 +58,10 @@ public:
     const DataId head = traits_->tiesEmbeddings
                             ? table
                             : constant({model_->vocabulary, model_->hiddenSize}, model_->element);
-    const DataId logits =
-        add("lm_head", "MatMul", {productOf({pass_.batch}, model_->hiddenSize, model_->vocabulary)},
-            {last, head}, {pass_.batch, model_->vocabulary});
-    graph_.outputs = {add(
-        "sample", "ArgMax",
-        {work::Reduce{work::Reduce::Kind::IndexOfExtreme, type_, pass_.batch, model_->vocabulary}},
-        {logits}, {pass_.batch})};
+    // Choosing a token from them is part of the runtime's time for a step.
+    graph_.outputs = {add("lm_head", "MatMul",
+                          {productOf({pass_.batch}, model_->hiddenSize, model_->vocabulary)},
+                          {last, head}, {pass_.batch, model_->vocabulary})};
     graph_.warnings = model_->warnings;
     return std::move(graph_);
   }
@@ -91,15 +88,10 @@ private:
   DataId add(std::string_view name, std::string_view op, Work operations, std::vector<DataId> reads,
              Extents result) {
     const DataId written = graph_.add(WorkTensor{model_->element, shapeOf(result)});
-    Count bytes = graph_[written].bytes();
-    for (const DataId id : reads) {
-      bytes += graph_[id].bytes();
-    }
     const SourceId source = graph_.add(Layer{.name = module_ + std::string(name),
                                              .op = std::string(op),
                                              .outputShape = shapeOf(result),
-                                             .macs = (repeats_ * macsOf(operations)).value(),
-                                             .bytes = (repeats_ * bytes).value()});
+                                             .macs = (repeats_ * macsOf(operations)).value()});
     graph_.steps.push_back(
         {std::move(operations), std::move(reads), {written}, {source}, repeats_});
     return written;

@@ -75,7 +75,7 @@ OpCost OpTable::find(const Target& target, std::string_view opcode, ElementType 
   }
   // A device that has a table never takes a missing row from the default one.
   for (const std::string_view key : keys) {
-    if (const OpRow* first = firstOpFrom(rows_, {key, {}, {}});
+    if (const OpRow* first = firstOpFrom(rows_, {key, "", ""});
         first != nullptr && first->device == key) {
       return costIn(first->device, nullptr, keys.isBorrowed(key));
     }

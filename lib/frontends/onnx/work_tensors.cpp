@@ -1,28 +1,12 @@
 #include "frontends/onnx/work_tensors.hpp"
 
 #include "work/operations.hpp"
+#include "work/site/elements.hpp"
 
 #include <algorithm>
 
 namespace vcost::model {
 namespace {
-
-Element trueElementOf(const Tensor& tensor) {
-  using enum Element;
-  if (tensor.kind == Tensor::Kind::Bool) {
-    return Bool;
-  }
-  const bool isReal = tensor.kind == Tensor::Kind::Float;
-  const auto holds = [&](Element each) {
-    return isFloating(each) == isReal && bitsOf(each) >= tensor.bits;
-  };
-  for (const Element each : {S2, S4, S8, S16, S32, F4, F8, tensor.bfloat ? Bf16 : F16, F32}) {
-    if (holds(each)) {
-      return each;
-    }
-  }
-  return isReal ? F64 : S64;
-}
 
 /// Whether the result takes none of its elements from the inputs.
 bool readsOnlyShapes(const Node& node) {
@@ -32,7 +16,7 @@ bool readsOnlyShapes(const Node& node) {
 } // namespace
 
 WorkTensor workTensorOf(const Tensor& tensor, std::optional<Element> floats) {
-  const Element own = trueElementOf(tensor);
+  const Element own = storedElement(tensor);
   const bool isReplaced = isFloating(own) && bitsOf(own) >= 16;
   return {isReplaced ? floats.value_or(own) : own, tensor.shape, tensor.constant};
 }

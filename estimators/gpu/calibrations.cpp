@@ -1,6 +1,7 @@
 #include "gpu/calibrations.hpp"
 
 #include "gpu/card.hpp"
+#include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
@@ -11,8 +12,6 @@
 
 namespace vcost::gpu {
 namespace {
-
-constexpr std::string_view kCalibrationGroup = "calibration.";
 
 /// A target file that `vcost calibrate` wrote.
 struct CalibrationFile {
@@ -29,20 +28,37 @@ bool hasKeyUnder(const Target& target, std::string_view prefix) {
                              [&](const Setting& each) { return each.key.starts_with(prefix); });
 }
 
-/// Cards of one generation share a place. Other makers' cards are put beside Hopper.
-int generationOf(const Card& card) {
+/// Orders lenders: the same family of architectures, then one for the same market, then the nearest
+/// in age. Other makers' cards are put beside Hopper.
+auto distanceBetween(const Card& lender, const Card& borrower) {
   constexpr int kAda = 89;
   constexpr int kHopper = 90;
-  const int capability = card.capability.value_or(kHopper);
-  return capability == kAda ? kAda : capability - capability % 10;
+  constexpr int kBlackwell = 100;
+  const auto familyOf = [&](const Card& card) {
+    const int capability = card.capability.value_or(kHopper);
+    return capability == kAda ? kAda : capability - capability % 10;
+  };
+  const int newer =
+      std::min(familyOf(lender), kBlackwell) - std::min(familyOf(borrower), kBlackwell);
+  return std::tuple(familyOf(lender) != familyOf(borrower),
+                    lender.isForGraphics() != borrower.isForGraphics(), std::abs(newer), newer < 0,
+                    lender.capability != borrower.capability,
+                    std::abs(std::log(lender.bytesPerSecond / borrower.bytesPerSecond)));
 }
 
-auto distanceBetween(const Card& a, const Card& b) {
-  return std::tuple(std::abs(generationOf(a) - generationOf(b)), a.capability != b.capability,
-                    std::abs(std::log(a.bytesPerSecond / b.bytesPerSecond)));
+bool leavesOutOwn(const Target& target) {
+  const Setting* given = target.setting(kLeaveOutKey);
+  if (given != nullptr && given->kind != Setting::Kind::Boolean) {
+    rejectKey(given->key, "must be true or false");
+  }
+  return given != nullptr && given->number != 0;
 }
 
 } // namespace
+
+void rejectKey(const std::string& key, std::string_view problem) {
+  throw Error(ErrorCode::BadTarget, fmt::format("target key '{}' {}", key, problem), key);
+}
 
 std::string keyOf(std::string_view set, std::string_view number) {
   return fmt::format("{}{}.{}", kCalibrationGroup, set, number);
@@ -53,15 +69,11 @@ bool holdsSet(const Target& target, std::string_view set) {
 }
 
 std::optional<Target> ownCalibration(const Target& target) {
-  std::optional<Target> found;
-  const auto* named = std::ranges::find(kCalibrationFiles, target.name(), &CalibrationFile::card);
-  if (named != kCalibrationFiles.end()) {
-    found = Target::fromJson(named->text);
-  } else if (hasKeyUnder(target, kCalibrationGroup)) {
-    // What `vcost calibrate` wrote goes by the name of its file, and is still the card that it was.
-    found = nearestCalibrations(target).front();
-  }
-  return found && found->view<Card>() == target.view<Card>() ? found : std::nullopt;
+  // What `vcost calibrate` wrote goes by the name of its file, and is still the card that it was.
+  const Target nearest = nearestCalibrations(target).front();
+  const bool isClaimed = nearest.name() == target.name() || hasKeyUnder(target, kCalibrationGroup);
+  return isClaimed && nearest.view<Card>() == target.view<Card>() ? std::optional(nearest)
+                                                                  : std::nullopt;
 }
 
 std::vector<Target> nearestCalibrations(const Target& target) {
@@ -74,6 +86,10 @@ std::vector<Target> nearestCalibrations(const Target& target) {
     return all;
   }();
   std::vector<Target> nearest = kAll;
+  if (leavesOutOwn(target)) {
+    std::erase_if(nearest,
+                  [&](const Target& each) { return each.view<Card>() == target.view<Card>(); });
+  }
   std::ranges::stable_sort(nearest, {}, [&](const Target& each) {
     return distanceBetween(each.view<Card>(), target.view<Card>());
   });

@@ -11,6 +11,13 @@
 
 namespace vcost::gpu {
 
+inline constexpr std::string_view kCalibrationGroup = "calibration.";
+/// If true, a card borrows as though it had never been timed. That shows how well borrowing works.
+inline constexpr std::string_view kLeaveOutKey = "calibration.leaveOut";
+
+/// Throws BadTarget.
+[[noreturn]] void rejectKey(const std::string& key, std::string_view problem);
+
 /// The target key of one number of a set, such as "calibration.matmul16.rate".
 [[nodiscard]] std::string keyOf(std::string_view set, std::string_view number);
 

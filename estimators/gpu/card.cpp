@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 #include <string_view>
@@ -64,6 +65,27 @@ bool Card::hasHalvedMatrixUnits() const {
   // Such cards have twice the FPUs' rate, and all others at least four times.
   const Units half = unitsFor(Element::F16);
   return !half.areFpus && half.flopsPerSecond < 3 * fpuFlops_;
+}
+
+bool Card::isForGraphics() const {
+  constexpr std::array kArchitectures{61, 75, 86, 87, 89, 120, 121};
+  return std::ranges::count(kArchitectures, capability.value_or(0)) != 0;
+}
+
+bool Card::isLowPower() const {
+  // No target gives its power, but only such cards have so narrow a bus.
+  constexpr double kNarrowBus = 400e9;
+  return bytesPerSecond < kNarrowBus;
+}
+
+double Card::usableBandwidth() const {
+  // GDDR keeps its check bits among the data. HBM has lines for them, and GeForce cards have none.
+  constexpr double kBesideCheckBits = 0.88;
+  return isForGraphics() && !hasHalvedMatrixUnits() ? kBesideCheckBits : 1;
+}
+
+double Card::smWidth() const {
+  return unitsFor(Element::F16).flopsPerSecond * (hasHalvedMatrixUnits() ? 2 : 1) / (sms * clockHz);
 }
 
 Combinations productTypes() {

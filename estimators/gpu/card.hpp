@@ -28,6 +28,14 @@ struct Card {
   /// Whether the matrix units are held to half their speed, as on GeForce cards. They then come
   /// close to their peak, since neither power nor memory holds them back.
   [[nodiscard]] bool hasHalvedMatrixUnits() const;
+  /// Whether its architecture is one for graphics, with smaller SMs and GDDR memory.
+  [[nodiscard]] bool isForGraphics() const;
+  /// Whether it is a card of about 70 W, which runs far below its peak clock under load.
+  [[nodiscard]] bool isLowPower() const;
+  /// The share of the memory's bandwidth that error correction leaves.
+  [[nodiscard]] double usableBandwidth() const;
+  /// The 16-bit flops in a cycle that one SM was built to feed.
+  [[nodiscard]] double smWidth() const;
 
   friend bool operator==(const Card&, const Card&) = default;
 

@@ -24,14 +24,14 @@ struct CollectiveNumbers {
 };
 
 constexpr auto kCollectiveSpecs = std::to_array<NumberSpec<CollectiveNumbers>>({
-    {"launchMicroseconds", &CollectiveNumbers::launchMicroseconds, 0.5, 200, 0.5},
-    {"stepMicroseconds", &CollectiveNumbers::stepMicroseconds, 0.05, 50, 0.5},
-    {"directStep", &CollectiveNumbers::directStep, 0.05, 2, 0.7},
-    {"bandwidth", &CollectiveNumbers::bandwidth, 0.02, 1, 0.4},
-    {"crowding", &CollectiveNumbers::crowding, 0.1, 1.3, 0.5},
-    {"allReduceGain", &CollectiveNumbers::allReduceGain, 0.6, 1.6, 0.2},
-    {"pipelineMicroseconds", &CollectiveNumbers::pipelineMicroseconds, 1, 300, 1},
-    {"smallSlowdown", &CollectiveNumbers::smallSlowdown, 0.1, 10, 0.7},
+    {&CollectiveNumbers::launchMicroseconds, {"launchMicroseconds", 0.5, 200, 0.5}},
+    {&CollectiveNumbers::stepMicroseconds, {"stepMicroseconds", 0.05, 50, 0.5}},
+    {&CollectiveNumbers::directStep, {"directStep", 0.05, 2, 0.7}},
+    {&CollectiveNumbers::bandwidth, {"bandwidth", 0.02, 1, 0.4}},
+    {&CollectiveNumbers::crowding, {"crowding", 0.1, 1.3, 0.5}},
+    {&CollectiveNumbers::allReduceGain, {"allReduceGain", 0.6, 1.6, 0.2}},
+    {&CollectiveNumbers::pipelineMicroseconds, {"pipelineMicroseconds", 1, 300, 1}},
+    {&CollectiveNumbers::smallSlowdown, {"smallSlowdown", 0.1, 10, 0.7}},
 });
 
 constexpr double kUsualLinkDevices = 8;
@@ -49,14 +49,12 @@ struct Link {
   double devices;
 };
 
-void adaptCollective(CollectiveNumbers& numbers, const Target& lender, const Target& borrower) {
-  if (lender.view<Link>().isPcie() && !borrower.view<Link>().isPcie()) {
-    numbers.crowding = 1;
-  }
+bool areLinkedAlike(const Target& a, const Target& b) {
+  return a.view<Link>().isPcie() == b.view<Link>().isPcie();
 }
 
 constexpr NumberSet<CollectiveNumbers> kCollective{
-    .name = "collective", .specs = kCollectiveSpecs, .adapt = adaptCollective};
+    .name = "collective", .specs = kCollectiveSpecs, .isAlike = areLinkedAlike};
 
 constexpr double kMostDevicesTimed = 8;
 

@@ -23,14 +23,15 @@ struct ConvNumbers {
 };
 
 constexpr auto kConvSpecs = std::to_array<NumberSpec<ConvNumbers>>({
-    {"launch", &ConvNumbers::launch, 0.5, 3, 0.3},
-    {"rate", &ConvNumbers::rate, 0.1, 1.3, 0.2},
-    {"winogradRate", &ConvNumbers::winogradRate, 0.1, 1.6, 0.5},
-    {"fusedWinogradRate", &ConvNumbers::fusedWinogradRate, 0.1, 1.6, 0.5},
-    {"transformBandwidth", &ConvNumbers::transformBandwidth, 0.05, 1, 0.7},
-    {"setupMicroseconds", &ConvNumbers::setupMicroseconds, 1, 600, 1},
+    {&ConvNumbers::launch, {"launch", 0.5, 3, 0.3}},
+    {&ConvNumbers::rate, {"rate", 0.1, 1.3, 0.2}},
+    {&ConvNumbers::winogradRate, {"winogradRate", 0.1, 1.6, 0.5}},
+    {&ConvNumbers::fusedWinogradRate, {"fusedWinogradRate", 0.1, 1.6, 0.5}},
+    {&ConvNumbers::transformBandwidth, {"transformBandwidth", 0.05, 1, 0.7, kByMemory}},
+    {&ConvNumbers::setupMicroseconds, {"setupMicroseconds", 1, 600, 1}},
 });
-constexpr NumberSet<ConvNumbers> kConv32{"conv32", kConvSpecs};
+constexpr NumberSet<ConvNumbers> kConv32{
+    .name = "conv32", .specs = kConvSpecs, .isAlike = drawAlike};
 constexpr NumberSet<ConvNumbers> kConv16{"conv16", std::span(kConvSpecs).first(2)};
 
 /// Only long f32 convolutions were timed. So that their set-up does not swamp a short one, it adds

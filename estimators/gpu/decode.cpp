@@ -26,18 +26,18 @@ struct DecodeNumbers {
 };
 
 constexpr auto kDecodeSpecs = std::to_array<NumberSpec<DecodeNumbers>>({
-    {"launchMicroseconds", &DecodeNumbers::launchMicroseconds, 0.5, 100, 0.4},
-    {"regroupMicroseconds", &DecodeNumbers::regroupMicroseconds, 0.02, 50, 1.5},
-    {"rate", &DecodeNumbers::rate, 0.05, 1, 0.7},
-    {"feedBytesPerCycle", &DecodeNumbers::feedBytesPerCycle, 4, 400, 0.7},
-    {"streamMicroseconds", &DecodeNumbers::streamMicroseconds, 0.03, 20, 1},
-    {"headMicroseconds", &DecodeNumbers::headMicroseconds, 0.03, 20, 1},
-    {"latency", &DecodeNumbers::latency, 0.2, 4, 0.5},
-    {"splits", &DecodeNumbers::splits, 1, 256, 1},
-    {"joinMicroseconds", &DecodeNumbers::joinMicroseconds, 0.2, 50, 0.7},
-    {"bandwidth", &DecodeNumbers::bandwidth, 0.1, 0.97, 0.15},
-    {"l2Share", &DecodeNumbers::l2Share, 0.03, 1.5, 0.5},
-    {"overlap", &DecodeNumbers::overlap, 1, 8, 0.5},
+    {&DecodeNumbers::launchMicroseconds, {"launchMicroseconds", 0.5, 100, 0.4}},
+    {&DecodeNumbers::regroupMicroseconds, {"regroupMicroseconds", 0.02, 50, 1.5}},
+    {&DecodeNumbers::rate, {"rate", 0.05, 1, 0.7}},
+    {&DecodeNumbers::feedBytesPerCycle, {"feedBytesPerCycle", 4, 400, 0.7}},
+    {&DecodeNumbers::streamMicroseconds, {"streamMicroseconds", 0.03, 20, 1}},
+    {&DecodeNumbers::headMicroseconds, {"headMicroseconds", 0.03, 20, 1}},
+    {&DecodeNumbers::latency, {"latency", 0.2, 4, 0.5}},
+    {&DecodeNumbers::splits, {"splits", 1, 256, 1}},
+    {&DecodeNumbers::joinMicroseconds, {"joinMicroseconds", 0.2, 50, 0.7}},
+    {&DecodeNumbers::bandwidth, {"bandwidth", 0.1, 0.97, 0.15, kByMemory}},
+    {&DecodeNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
+    {&DecodeNumbers::overlap, {"overlap", 1, 8, 0.5}},
 });
 constexpr NumberSet<DecodeNumbers> kDecode{"decode", kDecodeSpecs};
 

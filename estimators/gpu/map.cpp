@@ -19,11 +19,11 @@ struct MapNumbers {
 };
 
 constexpr auto kMapSpecs = std::to_array<NumberSpec<MapNumbers>>({
-    {"launchMicroseconds", &MapNumbers::launchMicroseconds, 0.3, 100, 0.2},
-    {"geluCycles", &MapNumbers::geluCycles, 0.02, 5, 0.5},
-    {"swigluCycles", &MapNumbers::swigluCycles, 0.02, 5, 0.5},
-    {"bandwidth", &MapNumbers::bandwidth, 0.1, 0.93, 0.15},
-    {"l2Share", &MapNumbers::l2Share, 0.03, 1.5, 0.5},
+    {&MapNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.2}},
+    {&MapNumbers::geluCycles, {"geluCycles", 0.02, 5, 0.5}},
+    {&MapNumbers::swigluCycles, {"swigluCycles", 0.02, 5, 0.5}},
+    {&MapNumbers::bandwidth, {"bandwidth", 0.1, 0.93, 0.15, kByMemory}},
+    {&MapNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
 });
 constexpr NumberSet<MapNumbers> kMap{"map", kMapSpecs};
 

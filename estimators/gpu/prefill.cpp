@@ -28,24 +28,24 @@ struct PrefillNumbers {
 };
 
 constexpr auto kPrefillSpecs = std::to_array<NumberSpec<PrefillNumbers>>({
-    {"launchMicroseconds", &PrefillNumbers::launchMicroseconds, 0.5, 100, 0.4},
-    {"rate", &PrefillNumbers::rate, 0.05, 1, 0.3},
-    {"softmaxCycles", &PrefillNumbers::softmaxCycles, 0.005, 2, 0.7},
-    {"maskedBlock", &PrefillNumbers::maskedBlock, 0.6, 2, 0.2},
-    {"stripMicroseconds", &PrefillNumbers::stripMicroseconds, 0.05, 20, 0.7},
-    {"maskedStrip", &PrefillNumbers::maskedStrip, 0.3, 6, 0.5},
-    {"feedBytesPerCycle", &PrefillNumbers::feedBytesPerCycle, 4, 400, 0.7},
-    {"packing", &PrefillNumbers::packing, 0.01, 1, 1.5},
-    {"longestStrip", &PrefillNumbers::longestStrip, 0.2, 2, 0.4},
-    {"lastWave", &PrefillNumbers::lastWave, 0.02, 1, 0.7},
-    {"l2Share", &PrefillNumbers::l2Share, 0.03, 1.5, 0.5},
-    {"writeMicroseconds", &PrefillNumbers::writeMicroseconds, 0.3, 50, 0.5},
-    {"writeBandwidth", &PrefillNumbers::writeBandwidth, 0.05, 1, 0.5},
-    {"writeCycles", &PrefillNumbers::writeCycles, 5, 2000, 1},
+    {&PrefillNumbers::launchMicroseconds, {"launchMicroseconds", 0.5, 100, 0.4}},
+    {&PrefillNumbers::rate, {"rate", 0.05, 1, 0.3}},
+    {&PrefillNumbers::softmaxCycles, {"softmaxCycles", 0.005, 2, 0.7}},
+    {&PrefillNumbers::maskedBlock, {"maskedBlock", 0.6, 2, 0.2}},
+    {&PrefillNumbers::stripMicroseconds, {"stripMicroseconds", 0.05, 20, 0.7}},
+    {&PrefillNumbers::maskedStrip, {"maskedStrip", 0.3, 6, 0.5}},
+    {&PrefillNumbers::feedBytesPerCycle, {"feedBytesPerCycle", 4, 400, 0.7}},
+    {&PrefillNumbers::packing, {"packing", 0.01, 1, 1.5}},
+    {&PrefillNumbers::longestStrip, {"longestStrip", 0.2, 2, 0.4}},
+    {&PrefillNumbers::lastWave, {"lastWave", 0.02, 1, 0.7}},
+    {&PrefillNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
+    {&PrefillNumbers::writeMicroseconds, {"writeMicroseconds", 0.3, 50, 0.5}},
+    {&PrefillNumbers::writeBandwidth, {"writeBandwidth", 0.05, 1, 0.5, kByMemory}},
+    {&PrefillNumbers::writeCycles, {"writeCycles", 5, 2000, 1}},
 });
 
-void adaptPrefill(PrefillNumbers& numbers, const Target& /*lender*/, const Target& borrower) {
-  if (borrower.view<Card>().hasHalvedMatrixUnits()) {
+void adaptPrefill(PrefillNumbers& numbers, const Card& borrower) {
+  if (borrower.hasHalvedMatrixUnits()) {
     numbers.rate = 0.95;
   }
 }

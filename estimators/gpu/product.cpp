@@ -11,36 +11,36 @@ namespace {
 
 /// The last two are fitted only for the types whose timings include a quantising pass.
 constexpr auto kProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
-    {"launchMicroseconds", &ProductNumbers::launchMicroseconds, 0.3, 100, 0.3},
-    {"rate", &ProductNumbers::rate, 0.05, 1, 0.3},
-    {"throttling", &ProductNumbers::throttling, 0.005, 1.5, 1},
-    {"feedBytesPerCycle", &ProductNumbers::feedBytesPerCycle, 4, 400, 0.7},
-    {"storeBytesPerCycle", &ProductNumbers::storeBytesPerCycle, 1, 200, 0.7},
-    {"tileCycles", &ProductNumbers::tileCycles, 5, 5000, 1},
-    {"stepCycles", &ProductNumbers::stepCycles, 0.3, 50, 0.7},
-    {"lastWave", &ProductNumbers::lastWave, 0.02, 1, 0.7},
-    {"splits", &ProductNumbers::splits, 1, 64, 1},
-    {"joinMicroseconds", &ProductNumbers::joinMicroseconds, 0.2, 50, 0.7},
-    {"bandwidth", &ProductNumbers::bandwidth, 0.1, 0.97, 0.15},
-    {"l2Share", &ProductNumbers::l2Share, 0.02, 1, 0.5},
-    {"overlap", &ProductNumbers::overlap, 1, 8, 0.5},
-    {"quantiseMicroseconds", &ProductNumbers::quantiseMicroseconds, 0.3, 100, 0.7},
-    {"quantiseBandwidth", &ProductNumbers::quantiseBandwidth, 0.05, 1, 0.5},
+    {&ProductNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.3}},
+    {&ProductNumbers::rate, {"rate", 0.05, 1, 0.3}},
+    {&ProductNumbers::throttling, {"throttling", 0.005, 1.5, 1}},
+    {&ProductNumbers::feedBytesPerCycle, {"feedBytesPerCycle", 4, 400, 0.7, kBySmWidth}},
+    {&ProductNumbers::storeBytesPerCycle, {"storeBytesPerCycle", 1, 200, 0.7}},
+    {&ProductNumbers::tileCycles, {"tileCycles", 5, 5000, 1}},
+    {&ProductNumbers::stepCycles, {"stepCycles", 0.3, 50, 0.7}},
+    {&ProductNumbers::lastWave, {"lastWave", 0.02, 1, 0.7}},
+    {&ProductNumbers::splits, {"splits", 1, 64, 1}},
+    {&ProductNumbers::joinMicroseconds, {"joinMicroseconds", 0.2, 50, 0.7}},
+    {&ProductNumbers::bandwidth, {"bandwidth", 0.1, 0.97, 0.15, kByMemory}},
+    {&ProductNumbers::l2Share, {"l2Share", 0.02, 1, 0.5}},
+    {&ProductNumbers::overlap, {"overlap", 1, 8, 0.5}},
+    {&ProductNumbers::quantiseMicroseconds, {"quantiseMicroseconds", 0.3, 100, 0.7}},
+    {&ProductNumbers::quantiseBandwidth, {"quantiseBandwidth", 0.05, 1, 0.5, kByMemory}},
 });
 constexpr auto kWideSpecs = std::span(kProductSpecs).first(kProductSpecs.size() - 2);
 
-void adaptProduct(ProductNumbers& numbers, const Target& /*lender*/, const Target& borrower) {
-  if (borrower.view<Card>().hasHalvedMatrixUnits()) {
+void adaptProduct(ProductNumbers& numbers, const Card& borrower) {
+  if (borrower.hasHalvedMatrixUnits()) {
     numbers.rate = 1;
     numbers.throttling = 0.01;
   }
 }
 
-/// A small card's FPUs are held back by its power, which says little of a card twice its size.
-void adaptFpuProduct(ProductNumbers& numbers, const Target& lender, const Target& borrower) {
-  if (borrower.view<Card>().bytesPerSecond > 2 * lender.view<Card>().bytesPerSecond) {
-    numbers.rate = std::max(numbers.rate, 0.7);
-    numbers.throttling = std::min(numbers.throttling, 0.1);
+/// Half the FPUs of a graphics card also do its integer work, such as addresses.
+void adaptFpuProduct(ProductNumbers& numbers, const Card& borrower) {
+  constexpr double kMostOfSharedFpus = 0.7;
+  if (borrower.isForGraphics()) {
+    numbers.rate = std::min(numbers.rate, kMostOfSharedFpus);
   }
 }
 
@@ -48,10 +48,14 @@ using ProductSet = NumberSet<ProductNumbers>;
 constexpr ProductSet kMatmul16{.name = "matmul16", .specs = kWideSpecs, .adapt = adaptProduct};
 constexpr ProductSet kMatmul8{.name = "matmul8", .specs = kProductSpecs, .adapt = adaptProduct};
 constexpr ProductSet kMatmul4{.name = "matmul4", .specs = kProductSpecs};
-constexpr ProductSet kMatmul32{.name = "matmul32", .specs = kWideSpecs, .adapt = adaptFpuProduct};
-constexpr ProductSet kMatmul64{"matmul64", kWideSpecs, kMatmul32.name, adaptFpuProduct};
-constexpr ProductSet kMatmulTf32{"matmulTf32", kWideSpecs, kMatmul16.name, adaptProduct};
-constexpr ProductSet kMatmulInteger{"matmulInteger", kProductSpecs, kMatmul16.name};
+constexpr ProductSet kMatmul32{
+    .name = "matmul32", .specs = kWideSpecs, .isAlike = drawAlike, .adapt = adaptFpuProduct};
+constexpr ProductSet kMatmul64{
+    .name = "matmul64", .specs = kWideSpecs, .standIn = kMatmul32.name, .isAlike = drawAlike};
+constexpr ProductSet kMatmulTf32{
+    .name = "matmulTf32", .specs = kWideSpecs, .standIn = kMatmul16.name, .adapt = adaptProduct};
+constexpr ProductSet kMatmulInteger{
+    .name = "matmulInteger", .specs = kProductSpecs, .standIn = kMatmul16.name};
 
 /// The share of its rate that is left to a kernel that widens each weight as it goes.
 constexpr double kRateWhileWidening = 0.8;
@@ -75,6 +79,10 @@ constexpr auto kTileShapes =
     std::to_array<TileShape>({{16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 128}, {128, 256}});
 
 } // namespace
+
+bool drawAlike(const Target& a, const Target& b) {
+  return a.view<Card>().isLowPower() == b.view<Card>().isLowPower();
+}
 
 const Tuning<ProductNumbers>& productTuning(const Target& target, Element type) {
   switch (type) {

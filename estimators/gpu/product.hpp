@@ -27,6 +27,9 @@ struct ProductNumbers {
   [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
 };
 
+/// The Likeness of f32 work: FPUs take so much power that a small card says little of a large one.
+[[nodiscard]] bool drawAlike(const Target& a, const Target& b);
+
 [[nodiscard]] const Tuning<ProductNumbers>& productTuning(const Target& target, Element type);
 
 /// How a product's operands are stored. Widths are in bytes.

@@ -23,13 +23,13 @@ struct RowsNumbers {
 };
 
 constexpr auto kRowsSpecs = std::to_array<NumberSpec<RowsNumbers>>({
-    {"launchMicroseconds", &RowsNumbers::launchMicroseconds, 0.3, 100, 0.3},
-    {"elementCycles", &RowsNumbers::elementCycles, 0.02, 5, 0.7},
-    {"latency", &RowsNumbers::latency, 1, 8, 0.5},
-    {"heldShare", &RowsNumbers::heldShare, 0.003, 1, 1},
-    {"rereads", &RowsNumbers::rereads, 0.1, 4, 0.5},
-    {"bandwidth", &RowsNumbers::bandwidth, 0.1, 0.93, 0.2},
-    {"l2Share", &RowsNumbers::l2Share, 0.03, 1.5, 0.5},
+    {&RowsNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.3}},
+    {&RowsNumbers::elementCycles, {"elementCycles", 0.02, 5, 0.7}},
+    {&RowsNumbers::latency, {"latency", 1, 8, 0.5}},
+    {&RowsNumbers::heldShare, {"heldShare", 0.003, 1, 1}},
+    {&RowsNumbers::rereads, {"rereads", 0.1, 4, 0.5}},
+    {&RowsNumbers::bandwidth, {"bandwidth", 0.1, 0.93, 0.2, kByMemory}},
+    {&RowsNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
 });
 constexpr NumberSet<RowsNumbers> kSoftmax{"softmax", kRowsSpecs};
 constexpr NumberSet<RowsNumbers> kLayerNorm{"layernorm", kRowsSpecs};

@@ -17,37 +17,51 @@
 
 namespace vcost::gpu {
 
-template <typename Numbers> struct NumberSpec {
+/// A figure of a card in proportion to which a borrowed number is scaled.
+using CardFigure = double (Card::*)() const;
+inline constexpr CardFigure kByMemory = &Card::usableBandwidth;
+inline constexpr CardFigure kBySmWidth = &Card::smWidth;
+
+struct NumberRule {
   std::string_view name;
-  double Numbers::* member;
   double least;
   double most;
   double spread; ///< As in Tunable.
+  CardFigure follows = nullptr;
 };
+
+template <typename Numbers> struct NumberSpec {
+  double Numbers::* member;
+  NumberRule rule;
+};
+
+/// Whether a lender suits a borrower better than a nearer architecture would.
+using Likeness = bool (*)(const Target&, const Target&);
 
 template <typename Numbers> struct NumberSet {
   std::string_view name;
   std::span<const NumberSpec<Numbers>> specs;
   /// The set to use unless the target itself holds this one; empty if there is none.
   std::string_view standIn{};
-  /// Corrects numbers that the second target borrows from the first.
-  void (*adapt)(Numbers&, const Target&, const Target&) = nullptr;
+  Likeness isAlike = nullptr;
+  /// Corrects the numbers that a card has borrowed.
+  void (*adapt)(Numbers&, const Card&) = nullptr;
 };
 
 /// Where a card's values for one set come from.
 struct Origin {
   enum class Kind : std::uint8_t { Own, OtherType, OtherCard };
 
-  Origin(const Target& target, std::string_view set, std::string_view standIn);
+  Origin(const Target& target, std::string_view set, std::string_view standIn, Likeness isAlike);
 
   /// The value of a number: the target's, else the lender's, else `typical`. Throws BadTarget.
-  [[nodiscard]] double read(const Target& target, std::string_view number, double typical,
-                            double least, double most) const;
-  /// Throws BadTarget for a key of the set that is none of `numbers`.
+  [[nodiscard]] double read(const Target& target, const NumberRule& number, double typical) const;
+  /// Throws BadTarget for a key of no set, and for one of this set that is none of `numbers`.
   void checkKeys(const Target& target, std::span<const std::string_view> numbers) const;
   /// Adds a note, or for borrowed numbers a warning.
   void explain(Explanation& explanation) const;
-  [[nodiscard]] std::string lenderName() const { return lender ? lender->name() : ""; }
+  /// As in Tunable.
+  [[nodiscard]] std::string borrowedFrom() const;
 
   Kind kind = Kind::Own;
   std::string_view set;
@@ -59,17 +73,17 @@ struct Origin {
 template <typename Numbers> class Tuning {
 public:
   Tuning(const Target& target, const NumberSet<Numbers>& set)
-      : specs_(set.specs), origin_(target, set.name, set.standIn) {
+      : specs_(set.specs), origin_(target, set.name, set.standIn, set.isAlike) {
     std::vector<std::string_view> names;
     names.reserve(specs_.size());
     for (const NumberSpec<Numbers>& spec : specs_) {
-      names.push_back(spec.name);
+      names.push_back(spec.rule.name);
       double& value = numbers_.*spec.member;
-      value = origin_.read(target, spec.name, value, spec.least, spec.most);
+      value = origin_.read(target, spec.rule, value);
     }
     origin_.checkKeys(target, names);
-    if (origin_.kind == Origin::Kind::OtherCard && origin_.lender && set.adapt != nullptr) {
-      set.adapt(numbers_, *origin_.lender, target);
+    if (origin_.kind == Origin::Kind::OtherCard && set.adapt != nullptr) {
+      set.adapt(numbers_, target.view<Card>());
     }
   }
 
@@ -79,14 +93,13 @@ public:
   [[gnu::cold, gnu::noinline]] void explain(Explanation& explanation) const {
     origin_.explain(explanation);
     for (const NumberSpec<Numbers>& spec : specs_) {
-      explanation.tunables.push_back(
-          {.key = keyOf(origin_.set, spec.name),
-           .value = numbers_.*spec.member,
-           .typical = Numbers{}.*spec.member,
-           .least = spec.least,
-           .most = spec.most,
-           .spread = spec.spread,
-           .borrowedFrom = origin_.kind == Origin::Kind::OtherCard ? origin_.lenderName() : ""});
+      explanation.tunables.push_back({.key = keyOf(origin_.set, spec.rule.name),
+                                      .value = numbers_.*spec.member,
+                                      .typical = Numbers{}.*spec.member,
+                                      .least = spec.rule.least,
+                                      .most = spec.rule.most,
+                                      .spread = spec.rule.spread,
+                                      .borrowedFrom = origin_.borrowedFrom()});
     }
   }
 

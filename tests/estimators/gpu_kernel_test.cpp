@@ -65,6 +65,9 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   CHECK(matmulOn(Target::named("sm_90")).empty());
   CHECK_THAT(matmulOn(Target::named("gb200")), Contains("that of b200"));
   CHECK_THAT(matmulOn(Target::named("a40")), Contains("that of a100_80"));
+  CHECK_THAT(matmulOn(h100.with({{"calibration.leaveOut", true}})), Contains("that of h200"));
+  CHECK_THAT(warningsOf("gpu::Matmul<f32>", kSquare, Target::named("v100")),
+             Contains("that of a100_pcie"));
   CHECK_THAT(matmulOn(Target::named("mi350")), Contains("borrows"));
   CHECK_THAT(matmulOn(h100.with({{"sms", 100}})), Contains("that of h100"));
   CHECK_THAT(matmulOn(h100.with({{"name", "mine"}})), Contains("that of h100"));
@@ -97,7 +100,9 @@ TEST_CASE("Bad GPU queries name their cause", "[estimators]") {
   CHECK(errorOf("gpu::Matmul<f16>", kSquare).code() == ErrorCode::WrongTarget);
   for (const Setting& bad : Settings{{"calibration.matmul16.rate", 1.5},
                                      {"calibration.matmul16.rate", "fast"},
-                                     {"calibration.matmul16.rat", 0.5}}) {
+                                     {"calibration.matmul16.rat", 0.5},
+                                     {"calibration.matmul6.rate", 0.5},
+                                     {"calibration.leaveOut", 3}}) {
     CHECK(errorOf("gpu::Matmul<f16>", kSquare, h100.with({bad})).field() == bad.key);
   }
 }

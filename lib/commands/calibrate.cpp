@@ -15,15 +15,20 @@ namespace vcost::commands {
 namespace {
 
 using calibration::CalibratedSet;
+using calibration::lastWordOf;
 
 constexpr std::size_t kMostFolds = 20;
-
-std::string lastWordOf(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+constexpr double kMostPlausibleError = 0.5;
 
 std::optional<std::string> warningOf(const CalibratedSet& set) {
   if (set.numbers.empty()) {
     return fmt::format("{} has too few rows ({}; a fit needs {}), so it keeps its prior",
                        lastWordOf(set.key), set.before.count, calibration::kFewestRowsOfSet);
+  }
+  if (set.fitted.median > kMostPlausibleError) {
+    return fmt::format("no numbers bring {} near its rows, which are {} than this card can "
+                       "explain; check their unit, and the card",
+                       lastWordOf(set.key), set.fitted.bias > 0 ? "quicker" : "slower");
   }
   if (set.after && set.after->median > set.before.median &&
       set.after->percentile90 > set.before.percentile90) {

@@ -1,5 +1,6 @@
 #include "commands/targets.hpp"
 
+#include "commands/calibrated_sets.hpp"
 #include "core/builtin_kinds.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
@@ -46,6 +47,23 @@ std::vector<NamedTarget> distinctTargets(const Registry& registry) {
   return distinct;
 }
 
+void writeCalibratedSets(io::JsonWriter& json, const std::string& name,
+                         const CalibratedSets& sets) {
+  if (sets.empty()) {
+    return;
+  }
+  json.key(name).beginObject();
+  for (const auto& [set, lender] : sets) {
+    json.key(set).beginObject().member(
+        "fidelity", spelling(lender.empty() ? Fidelity::Fitted : Fidelity::Rough));
+    if (!lender.empty()) {
+      json.member("from", lender);
+    }
+    json.endObject();
+  }
+  json.endObject();
+}
+
 } // namespace
 
 std::string targetText(const Target& target) {
@@ -57,17 +75,28 @@ std::string targetText(const Target& target) {
   return table.text();
 }
 
+std::string calibratedSetsText(const Registry& registry, const Target& target) {
+  const CalibratedSets sets = calibratedSets(registry, target);
+  render::Table table("ll");
+  table.add({"set", "calibration"});
+  for (const auto& [set, lender] : sets) {
+    table.add({set, lender.empty() ? "fitted" : "rough (from " + lender + ')'});
+  }
+  return sets.empty() ? "" : '\n' + table.text();
+}
+
 std::string targetJson(const Target& target) {
   return io::indented([&](io::JsonWriter& json) { io::writeTarget(json, target); });
 }
 
 std::string namedTargetsText(const Registry& registry) {
-  render::Table table("lllrrr");
-  table.add({"name", "alias", "architecture", "clock", "cores", "peak, half"});
+  render::Table table("lllrrrl");
+  table.add({"name", "alias", "architecture", "clock", "cores", "peak, half", "calibration"});
   for (const auto& [target, aliases] : distinctTargets(registry)) {
     table.add({target.name(), join(aliases, ", "), target.architecture(),
                render::withPrefix(target.clockHz(), "Hz"),
-               std::string(target.text("cores").value_or("")), halfPeakText(target)});
+               std::string(target.text("cores").value_or("")), halfPeakText(target),
+               calibrationSummary(calibratedSets(registry, target))});
   }
   return table.text();
 }
@@ -85,6 +114,10 @@ std::string namedTargetsJson(const Registry& registry) {
     for (const std::string& alias : aliases) {
       json.member(alias, target.name());
     }
+  }
+  json.endObject().key("calibrations").beginObject();
+  for (const NamedTarget& each : named) {
+    writeCalibratedSets(json, each.target.name(), calibratedSets(registry, each.target));
   }
   json.endObject().endObject();
   return text + '\n';

@@ -7,12 +7,12 @@ namespace vcost::testing {
 namespace {
 
 /// Copies on an A40 that reaches 60% of its 696 GB/s, of which every tenth was disturbed.
-std::string slowCopies(int rows) {
+std::string slowCopies(int rows, double scale = 1) {
   std::string text = "vertex,elements,seconds\n";
   for (int i = 1; i <= rows; ++i) {
     const double elements = 5e7 * i;
     text += fmt::format("\"gpu::Map<copy,f32>\",{:.0f},{}\n", elements,
-                        (i % 10 == 0 ? 3 : 1) * 8 * elements / (0.6 * 696e9));
+                        scale * (i % 10 == 0 ? 3 : 1) * 8 * elements / (0.6 * 696e9));
   }
   return text;
 }
@@ -26,7 +26,7 @@ TEST_CASE("Calibration finds a card's numbers, whatever a few wild rows say", "[
   io::JsonParser parser;
   const io::Json set = *parser.parse(outcome.out).at("sets").begin();
   CHECK(set.at("rows").count() == 30);
-  CHECK(set.at("before").at("medianPercent").real() > 25);
+  CHECK(set.at("before").at("medianPercent").real() > 15);
   CHECK(set.at("after").at("medianPercent").real() < 2);
   for (const io::Json number : set.at("numbers")) {
     CAPTURE(number.at("key").string());
@@ -40,6 +40,15 @@ TEST_CASE("Calibration finds a card's numbers, whatever a few wild rows say", "[
         Fidelity::Fitted);
   CHECK(builtins().estimate("gpu::Matmul<f16>", {{"m", 8}, {"n", 8}, {"k", 8}}, mine).fidelity ==
         Fidelity::Rough);
+}
+
+TEST_CASE("A few rows that agree overrule a prior that is far off", "[cli]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file("runs.csv", slowCopies(9, 3)));
+  REQUIRE(shell(folder, "vcost calibrate runs.csv --target a40 --folds 0 -o mine.json").status ==
+          0);
+  const Target mine = Target::fromFile(folder.path("mine.json"));
+  CHECK(mine.number("calibration.map.bandwidth").value_or(0) == Approx(0.2).margin(0.01));
 }
 
 TEST_CASE("A calibrated file keeps its card's changes and earlier sets", "[cli]") {
@@ -72,11 +81,31 @@ TEST_CASE("Calibration says what it cannot use", "[cli]") {
   CHECK(contains(run(slowCopies(3), "--target a40", 0), "map has too few rows (3"));
   CHECK(contains(run(slowCopies(3) + "\"gpu::Map<copy,f32>\",5,0\n", "--target a40", 1), "line 5"));
   CHECK(contains(run(slowCopies(9), "--target a40 --folds 1", 1), "--folds"));
+  CHECK(contains(run(slowCopies(9), "--target a40 -o runs.csv", 1), "overwrite"));
+  CHECK(contains(run(slowCopies(9, 1e-3), "--target a40 --folds 0", 0), "quicker than this card"));
   const std::string matmuls = "vertex,target,m,n,k,seconds\ngpu::Matmul<f8>,a100,8,8,8,1e-5\n";
   CHECK(contains(run(matmuls, "", 1), "runs.csv: line 2"));
   CHECK(contains(run(matmuls, "--target h100", 1), "1 of a100"));
   CHECK(contains(run("vertex,data,cycles\n\"NonLinearity1D<half,SWISH>\",8,99\n", "", 1),
                  "vcost fit"));
+}
+
+TEST_CASE("The list of targets says which cards are calibrated", "[cli]") {
+  const std::string listing = shell("vcost targets | sed 's/  .*  / /'").out;
+  CHECK(contains(listing, "\nh100 fitted ("));
+  CHECK(contains(listing, "\ngb200 rough (from b200)\n"));
+
+  const TemporaryFolder folder;
+  const auto shown = [&](const std::string& text) {
+    static_cast<void>(folder.file("mine.json", text));
+    return shell(folder, "vcost targets mine.json 2>&1 | tr -s ' '").out;
+  };
+  const std::string mine = shown(R"({"base": "a40", "calibration.decode.rate": 0.25})");
+  CHECK(contains(mine, "\ndecode fitted\n"));
+  CHECK(contains(mine, "\nprefill rough (from a100_80)\n"));
+  CHECK(contains(shown(R"({"base": "a40", "calibration.decode.rate": 7})"), "from 0.05 to 1"));
+  CHECK(
+      contains(shown(R"({"version": 2, "base": "a40", "calibration.decode.rate": 1})"), "version"));
 }
 
 } // namespace

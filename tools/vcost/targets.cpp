@@ -14,7 +14,8 @@ Exit showTargets(const Invocation& invocation) {
   }
   const std::string name = invocation.one("name", invocation.one("--target", "ipu2"));
   const Target target = loadTarget(registry, name).with(chosenSettings(invocation));
-  print(asJson ? commands::targetJson(target) : commands::targetText(target));
+  print(asJson ? commands::targetJson(target)
+               : commands::targetText(target) + commands::calibratedSetsText(registry, target));
   return Exit::Success;
 }
 

@@ -24,8 +24,6 @@ struct SetRows {
   bool dependsOnOthers = false;
 };
 
-std::string setOf(const Tunable& number) { return number.key.substr(0, number.key.rfind('.')); }
-
 std::vector<Tunable> tunablesOf(const Timing& timing, const Target& target) {
   Explanation explanation;
   static_cast<void>(timing.vertex.estimate(timing.measured->fields, target, &explanation));
@@ -202,6 +200,7 @@ Calibration calibrate(const Registry& registry, const Target& target,
       }
       std::vector<double> values(priors.size());
       std::ranges::transform(result.numbers, values.begin(), &CalibratedSet::Number::value);
+      result.fitted = summarise(fitter.errors(set.timings, values));
       calibration.target = fitter.targetWith(values);
     }
     calibration.sets.push_back(std::move(result));

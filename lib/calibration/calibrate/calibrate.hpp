@@ -17,6 +17,16 @@ namespace vcost::calibration {
 /// A set with fewer rows is left as it is.
 inline constexpr std::size_t kFewestRowsOfSet = 8;
 
+/// What the keys of a number's set start with, such as "calibration.matmul16".
+[[nodiscard]] inline std::string setOf(const Tunable& number) {
+  return number.key.substr(0, number.key.rfind('.'));
+}
+
+/// What reports call a set or a number.
+[[nodiscard]] inline std::string lastWordOf(const std::string& key) {
+  return key.substr(key.rfind('.') + 1);
+}
+
 struct CalibrateOptions {
   /// The parts into which cross-validation cuts the rows; 0 skips it.
   std::size_t folds = 5;
@@ -34,8 +44,9 @@ struct CalibratedSet {
     bool isKept = false; ///< The rows say too little of it, so it has its prior.
   };
 
-  std::string key; ///< What its numbers' keys start with, such as "calibration.matmul16".
+  std::string key; ///< As `setOf` gives it.
   ErrorStatistics before;
+  ErrorStatistics fitted{}; ///< On the rows of the fit itself.
   /// On rows that were left out of the fit; nothing if there was no fit or no cross-validation.
   std::optional<ErrorStatistics> after{};
   std::vector<Number> numbers{}; ///< Empty if there were too few rows.

@@ -15,6 +15,9 @@ namespace {
 constexpr double kUsualError = 0.1;
 /// Rows that a model misses are not independent, so beyond this many they outweigh a prior no more.
 constexpr double kIndependentRows = 200;
+constexpr double kWildError = 0.25;
+/// What is left of the weight of a prior that the rows contradict.
+constexpr double kDoubtedPrior = 0.1;
 /// A search cannot start on a bound, only this share of the range inside it.
 constexpr double kMargin = 0.02;
 
@@ -86,6 +89,15 @@ std::vector<double> SetFitter::errors(std::span<const Timing> timings,
 std::vector<double> SetFitter::fit(std::span<const Timing> timings) const {
   const double priorWeight =
       std::sqrt(std::max(1.0, static_cast<double>(timings.size()) / kIndependentRows));
+  std::vector<double> values = fitWith(timings, priorWeight);
+  // If most rows look wild, it is the prior that is wrong.
+  if (summarise(errors(timings, values)).median > kWildError) {
+    values = fitWith(timings, kDoubtedPrior * priorWeight);
+  }
+  return values;
+}
+
+std::vector<double> SetFitter::fitWith(std::span<const Timing> timings, double priorWeight) const {
   const auto residualsAt = [&](const std::vector<double>& point) {
     const std::vector<double> values = valuesAt(point);
     std::vector<double> residuals = errors(timings, values);

@@ -32,6 +32,8 @@ public:
   [[nodiscard]] Target targetWith(const std::vector<double>& values) const;
 
 private:
+  [[nodiscard]] std::vector<double> fitWith(std::span<const Timing> timings,
+                                            double priorWeight) const;
   [[nodiscard]] std::vector<double> valuesAt(const std::vector<double>& point) const;
 
   Target target_;

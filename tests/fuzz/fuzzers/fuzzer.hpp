@@ -43,6 +43,7 @@ struct Fuzzer {
   void run(std::string_view input) const;
 };
 
+[[nodiscard]] Fuzzer calibrationFuzzer();
 [[nodiscard]] Fuzzer configFuzzer();
 [[nodiscard]] Fuzzer csvFuzzer();
 [[nodiscard]] Fuzzer estimatorsFuzzer();

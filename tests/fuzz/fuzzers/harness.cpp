@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
+#include "io/target_file.hpp"
 #include "vcost/builtin.hpp"
 
 #include <fmt/core.h>
@@ -30,6 +31,15 @@ const Target& smallIpu() {
 const Target& h100() {
   static const Target target = Target::named("h100");
   return target;
+}
+
+std::optional<Target> targetOfJson(std::string_view text) {
+  io::JsonParser parser;
+  const std::optional<io::Json> base = parser.parse(text).find("base");
+  if (base && io::looksLikePath(base->string())) {
+    return std::nullopt;
+  }
+  return Target::fromJson(text);
 }
 
 std::string projectFile(std::string_view path) {

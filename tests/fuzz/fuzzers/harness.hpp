@@ -5,12 +5,17 @@
 #include "fuzz/fuzzers/fuzzer.hpp"
 #include "vcost/vcost.hpp"
 
+#include <optional>
+
 namespace vcost::fuzz {
 
 [[nodiscard]] const Registry& builtins();
 /// An IPU of so few tiles that a plan is quick.
 [[nodiscard]] const Target& smallIpu();
 [[nodiscard]] const Target& h100();
+
+/// Empty if the base is a file, as a fuzzer must open none but its own.
+[[nodiscard]] std::optional<Target> targetOfJson(std::string_view text);
 
 /// A file of the repository.
 [[nodiscard]] std::string projectFile(std::string_view path);

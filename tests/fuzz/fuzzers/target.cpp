@@ -9,15 +9,9 @@
 namespace vcost::fuzz {
 namespace {
 
-/// Empty if the base is a file, as a fuzzer must open none but its own.
 std::optional<Target> targetFrom(std::string_view input) {
   if (input.starts_with('{')) {
-    io::JsonParser parser;
-    const std::optional<io::Json> base = parser.parse(input).find("base");
-    if (base && io::looksLikePath(base->string())) {
-      return std::nullopt;
-    }
-    return Target::fromJson(input);
+    return targetOfJson(input);
   }
   const std::vector<std::string_view> lines = split(input, '\n');
   Settings settings;
@@ -32,7 +26,7 @@ std::vector<VertexType> sampleVertices(bool ofDevice) {
   std::vector<VertexType> vertices;
   for (const std::string& family : builtins().families()) {
     const Texts names = builtins().vertices(family);
-    if (!names.empty() && family.starts_with("xla") == ofDevice) {
+    if (!names.empty() && (family.starts_with("xla") || family.starts_with("gpu")) == ofDevice) {
       vertices.push_back(builtins().resolve(names[names.size() / 2]));
     }
   }

@@ -49,10 +49,13 @@ struct Dispatch {
   Frame frame;
 
 private:
-  [[nodiscard]] Result estimateUndeclared(std::span<const Field> fields, const Target& target,
-                                          Explanation* explanation) const;
-  void explainDefaults(std::span<const Field> fields, Explanation& explanation) const;
-  [[noreturn]] void rethrowNamed() const;
+  // The registry flattens `estimate`, which in a batch of sources would take these in too.
+  [[nodiscard, gnu::noinline]] Result estimateUndeclared(std::span<const Field> fields,
+                                                         const Target& target,
+                                                         Explanation* explanation) const;
+  [[gnu::noinline]] void explainDefaults(std::span<const Field> fields,
+                                         Explanation& explanation) const;
+  [[noreturn, gnu::noinline]] void rethrowNamed() const;
 };
 
 /// One vertex of a family, ready to be queried.

@@ -68,10 +68,10 @@ public:
   }
 
   /// That no required field is missing, and that no two given ones exclude each other.
-  void checkPresence(FieldSet given) const;
+  [[gnu::noinline]] void checkPresence(FieldSet given) const;
   /// Those of `given` that must agree with another field, and the check that they do.
   [[nodiscard]] FieldSet mirrorsAmong(FieldSet given) const { return given & mirrors_; }
-  void checkMirrors(FieldSet given, const detail::Query& query) const;
+  [[gnu::noinline]] void checkMirrors(FieldSet given, const detail::Query& query) const;
 
 private:
   /// What a query needs of the field in one bucket.
@@ -86,7 +86,8 @@ private:
     FieldSet mirrors = 0;
   };
 
-  FieldSet placeInFull(const Field& field, std::size_t bucket, detail::Query& query) const;
+  [[gnu::noinline]] FieldSet placeInFull(const Field& field, std::size_t bucket,
+                                         detail::Query& query) const;
   [[nodiscard]] FieldSet fieldNamed(std::string_view name) const;
   [[nodiscard]] FieldSet declaredSet(const std::vector<std::string>& names) const;
   [[nodiscard]] std::string namesOf(FieldSet fields, std::string_view separator) const;

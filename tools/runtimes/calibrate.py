@@ -39,7 +39,7 @@ class Number:
         runtime.setdefault(self.group, {})[self.key] = float(f"{value:.3g}")
 
 
-EFFICIENCIES = [Number("efficiency", key) for key in ("groupedConvolution", "other")]
+EFFICIENCIES = [Number("efficiency", key) for key in ("convolution", "groupedConvolution", "other")]
 HOST_TIMES = [Number("hostMicroseconds", key) for key in ("step", "sequence", "devices")]
 FITTED = {
     "eager": EFFICIENCIES,

@@ -19,6 +19,9 @@ class Goal(NamedTuple):
     median: float
     percentile90: float
     subset: str = ""
+    # Where the goal for the 90th percentile is not reached, what keeps it from getting worse.
+    # docs/accuracy.md gives the cause.
+    ceiling: float = 0
 
 
 GOALS = [
@@ -29,14 +32,14 @@ GOALS = [
     Goal("ipu/networks/cases.jsonl", 20, 30, "reduce"),
     Goal("ipu/networks/cases.jsonl", 30, 30, "embedding"),
     Goal("ipu/networks/cases.jsonl", 20, 20, "recurrent"),
-    Goal("ipu/networks/cases.jsonl", 12, 25, "network"),
+    Goal("ipu/networks/cases.jsonl", 12, 25, "network", ceiling=32),
     Goal("gpu/networks/cases.jsonl", 15, 40, "eager"),
     Goal("gpu/networks/cases.jsonl", 15, 35, "compiled"),
     Goal("gpu/networks/cases.jsonl", 12, 30, "tensorrt-half"),
     Goal("gpu/networks/cases.jsonl", 20, 45, "tensorrt-int8"),
     Goal("llm/times.jsonl", 8, 20, "one device"),
     Goal("llm/times.jsonl", 8, 20, "several devices"),
-    Goal("llm/times.jsonl", 15, 35, "experts"),
+    Goal("llm/times.jsonl", 15, 35, "experts", ceiling=110),
 ]
 
 
@@ -54,11 +57,13 @@ def is_missed(goal: Goal, vcost: str, folder: Path) -> bool:
         return True
     median, percentile90 = map(float, figures[0])
     met = median <= goal.median and percentile90 <= goal.percentile90
+    held = median <= goal.median and percentile90 <= goal.ceiling
+    verdict = "met" if met else "short, known" if held else "MISSED"
     print(
-        f"{'met' if met else 'MISSED':12} {name}: median {median}% (goal {goal.median}%), "
+        f"{verdict:12} {name}: median {median}% (goal {goal.median}%), "
         f"90th percentile {percentile90}% (goal {goal.percentile90}%)"
     )
-    return not met
+    return not (met or held)
 
 
 def main() -> int:

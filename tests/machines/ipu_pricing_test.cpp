@@ -87,6 +87,20 @@ TEST_CASE("Operands that lie alike are added without an exchange", "[machines]")
   CHECK(cost.layers[5].phases.exchange > 0);
 }
 
+TEST_CASE("A product regroups an operand that no product left, once", "[machines]") {
+  networks::Graph graph;
+  const std::string first =
+      graph.apply("MatMul", {graph.input("x", {64, 64}), graph.weight({64, 64})});
+  const std::string rows = graph.apply("Softmax", {first});
+  for (const std::string& operand : {first, rows, rows}) {
+    graph.outputs.push_back(graph.apply("MatMul", {operand, graph.weight({64, 64})}));
+  }
+  const model::NetworkCost cost = ipuCostOf(graph);
+  CHECK(cost.layers[2].cycles() == cost.layers[0].cycles());
+  CHECK(cost.layers[3].cycles() > cost.layers[0].cycles());
+  CHECK(cost.layers[4].cycles() == cost.layers[0].cycles());
+}
+
 TEST_CASE("A GELU by tanh is the cheaper one", "[machines]") {
   const auto compute = [](const char* approximate) {
     networks::Graph graph;

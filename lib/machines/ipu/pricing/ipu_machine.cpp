@@ -79,11 +79,16 @@ public:
     lowered_.clear();
     planAll(graph);
     lowerProportions(graph);
-    inPlace_ = stepsWithOperandsInPlace(graph);
+    layouts_ = layoutsIn(graph);
   }
 
   StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
-    StepPrice price = priceOf({&graph, &step}, step.operations);
+    Work operations = step.operations;
+    if (layouts_.regrouping.contains(&step)) {
+      operations.insert(operations.begin(), work::Move{graph.bytesRead(step.reads.front()),
+                                                       graph::CopyPattern::Gather});
+    }
+    StepPrice price = priceOf({&graph, &step}, operations);
     const auto isDouble = [&](DataId id) { return graph[id].element == Element::F64; };
     if (price.macsByType.empty() && std::ranges::any_of(step.writes, isDouble)) {
       price.warnings.push_back(fmt::format("{} has no f64, so f32 stands in", target().name()));
@@ -217,7 +222,7 @@ private:
               add(place, stepsOf(kind, place.step->reads.size() > 3), program, price);
             } else if constexpr (std::is_same_v<Kind, work::Map>) {
               work::Map map = kind;
-              map.fetchesOperand = map.fetchesOperand && !inPlace_.contains(place.step);
+              map.fetchesOperand = map.fetchesOperand && !layouts_.inPlace.contains(place.step);
               spread(map, program);
             } else if constexpr (!std::is_same_v<Kind, work::View>) {
               spread(kind, program);
@@ -254,7 +259,7 @@ private:
   Plans plans_;
   /// Of the graph that was last prepared.
   std::map<const WorkStep*, double> lowered_;
-  std::set<const WorkStep*> inPlace_;
+  Layouts layouts_;
   /// IPUs exchange with each other as any devices do.
   KernelPricer links_;
 };

@@ -7,42 +7,81 @@
 #include <map>
 
 namespace vcost::model {
+namespace {
 
-std::set<const WorkStep*> stepsWithOperandsInPlace(const WorkGraph& graph) {
-  // A layout is known by the first tensor that had it.
-  std::map<DataId, DataId> layouts;
-  std::map<std::array<std::uint64_t, 4>, DataId> ofProducts;
-  std::set<const WorkStep*> inPlace;
-  for (const WorkStep& step : graph.steps) {
-    if (step.writes.empty()) {
-      continue;
-    }
-    const DataId result = step.writes.front();
+class LayoutFollower {
+public:
+  explicit LayoutFollower(const WorkGraph& graph) : graph_(&graph) {}
+
+  void follow(const WorkStep& step) {
     std::optional<DataId> layout;
     if (const auto* product = firstOf<work::Product>(step.operations)) {
-      const auto [m, k, n, groups] = equivalentMatmul(*product);
-      layout = ofProducts.try_emplace({m, k, n, groups}, result).first->second;
+      layout = afterProduct(step, *product);
     } else if (isOnly<work::Map, work::Cast>(step.operations)) {
-      bool areAlike = true;
-      for (const DataId id : step.reads) {
-        if (graph[id].elements() == graph[result].elements()) {
-          const DataId own =
-              layouts.try_emplace(graph.rootOf(id), layout.value_or(result)).first->second;
-          layout = layout.value_or(own);
-          areAlike = areAlike && layout == own;
-        } else {
-          areAlike = false;
-        }
-      }
-      if (areAlike) {
-        inPlace.insert(&step);
-      }
+      layout = afterMap(step);
     }
     for (const DataId id : step.writes) {
-      layouts[id] = layout.value_or(id);
+      layouts_[id] = layout.value_or(id);
     }
   }
-  return inPlace;
+
+  [[nodiscard]] Layouts found() && { return std::move(found_); }
+
+private:
+  DataId afterProduct(const WorkStep& step, const work::Product& product) {
+    const auto made =
+        step.reads.empty() ? layouts_.end() : layouts_.find(graph_->rootOf(step.reads.front()));
+    const bool isMade = made != layouts_.end();
+    if (isMade && (!grouped_.contains(made->second) || product.type == Type::Quarter) &&
+        regrouped_.insert(made->first).second) {
+      found_.regrouping.insert(&step);
+    }
+    const auto [m, k, n, groups] = equivalentMatmul(product);
+    return *grouped_
+                .insert(
+                    ofProducts_.try_emplace({m, k, n, groups}, step.writes.front()).first->second)
+                .first;
+  }
+
+  std::optional<DataId> afterMap(const WorkStep& step) {
+    const DataId result = step.writes.front();
+    std::optional<DataId> layout;
+    bool areAlike = true;
+    for (const DataId id : step.reads) {
+      if ((*graph_)[id].elements() != (*graph_)[result].elements()) {
+        areAlike = false;
+        continue;
+      }
+      const DataId own =
+          layouts_.try_emplace(graph_->rootOf(id), layout.value_or(result)).first->second;
+      layout = layout.value_or(own);
+      areAlike = areAlike && layout == own;
+    }
+    if (areAlike) {
+      found_.inPlace.insert(&step);
+    }
+    return layout;
+  }
+
+  const WorkGraph* graph_;
+  /// A layout is known by the first tensor that had it.
+  std::map<DataId, DataId> layouts_;
+  std::map<std::array<std::uint64_t, 4>, DataId> ofProducts_;
+  std::set<DataId> grouped_;   ///< The layouts that products leave.
+  std::set<DataId> regrouped_; ///< Tensors of which a grouped copy has been made.
+  Layouts found_;
+};
+
+} // namespace
+
+Layouts layoutsIn(const WorkGraph& graph) {
+  LayoutFollower follower(graph);
+  for (const WorkStep& step : graph.steps) {
+    if (!step.writes.empty()) {
+      follower.follow(step);
+    }
+  }
+  return std::move(follower).found();
 }
 
 Count cyclesToFetchWeights(const planner::Plan& plan, const IpuTarget& ipu) {

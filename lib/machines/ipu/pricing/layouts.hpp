@@ -8,10 +8,18 @@
 
 namespace vcost::model {
 
-/// The element-wise steps whose operands are spread over the tiles in the same way. Products of one
-/// shape leave their results alike, and an element-wise step leaves its own like its first operand.
-/// An input or a constant is put where its first reader wants it.
-[[nodiscard]] std::set<const WorkStep*> stepsWithOperandsInPlace(const WorkGraph& graph);
+/// Products of one shape leave their results spread over the tiles alike, and an element-wise step
+/// leaves its own like its first operand. An input or a constant is put where its first reader
+/// wants it.
+struct Layouts {
+  /// The element-wise steps whose operands lie alike.
+  std::set<const WorkStep*> inPlace{};
+  /// The products that must first cut their operand into groups of channels, since it does not come
+  /// from another product, or is to be narrower than that left it.
+  std::set<const WorkStep*> regrouping{};
+};
+
+[[nodiscard]] Layouts layoutsIn(const WorkGraph& graph);
 
 /// The part of a matmul's exchange that brings each tile its weights.
 [[nodiscard]] Count cyclesToFetchWeights(const planner::Plan& plan, const IpuTarget& ipu);

@@ -207,6 +207,7 @@ private:
       const detail::Candidates each = candidates;
       std::size_t i = each.next;
       try {
+        // NOLINTNEXTLINE(modernize-use-auto): it is a copy or a reference
         const std::conditional_t<std::is_same_v<Machine, IpuTarget>, const IpuTarget,
                                  const Machine&>
             machine = partOf<Machine>(target);

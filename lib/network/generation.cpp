@@ -79,7 +79,7 @@ public:
       const Count middle = (largest + tooLarge) / 2;
       (fits(middle, devices) ? largest : tooLarge) = middle;
     }
-    const std::string smaller =
+    std::string smaller =
         largest == 0 ? "" : fmt::format("a batch of {} would fit", largest.value());
     for (Count ways = devices + 1; ways <= min(model_.heads, Parallelism::kMostDevices);
          ways += 1) {

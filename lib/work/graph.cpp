@@ -62,9 +62,9 @@ void WorkGraph::dissolve(WorkStep& step, const std::string& reason) {
   remove(step, reason);
 }
 
-void WorkGraph::bequeath(WorkStep& step, WorkStep& heir) {
-  heir.sources.insert(heir.sources.end(), step.sources.begin(), step.sources.end());
-  step.sources.clear();
+void WorkGraph::bequeath(WorkStep& leaver, WorkStep& heir) {
+  heir.sources.insert(heir.sources.end(), leaver.sources.begin(), leaver.sources.end());
+  leaver.sources.clear();
 }
 
 void WorkGraph::recognise(const WorkStep& step, std::string_view op) {

@@ -111,8 +111,8 @@ struct WorkGraph {
   void remove(WorkStep& step, const std::string& reason);
   /// The same, and what it wrote becomes a view of what it read.
   void dissolve(WorkStep& step, const std::string& reason);
-  /// Takes `step` out, and has `heir` stand for its sources too.
-  static void bequeath(WorkStep& step, WorkStep& heir);
+  /// Takes `leaver` out, and has `heir` stand for its sources too.
+  static void bequeath(WorkStep& leaver, WorkStep& heir);
   /// Notes that the sources of a step spell out this operator.
   void recognise(const WorkStep& step, std::string_view op);
   /// Forgets the steps that are gone. A pass ends with this.

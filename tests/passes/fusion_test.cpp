@@ -50,7 +50,7 @@ TEST_CASE("A function that is spelled out costs what its operator does", "[passe
     return spelled.apply("ReduceMean", {of, spelled.integers({-1})});
   };
 
-  SECTION("layer normalisation") {
+  if (GENERATE(true, false)) {
     const std::string centred = spelled.apply("Sub", {x, mean(x)});
     const std::string variance = mean(spelled.apply("Pow", {centred, spelled.real(2)}));
     const std::string spread =
@@ -60,8 +60,7 @@ TEST_CASE("A function that is spelled out costs what its operator does", "[passe
     spelled.outputs = {spelled.apply("Add", {scaled, spelled.weight({768})})};
     whole.outputs = {
         whole.apply("LayerNormalization", {"x", whole.weight({768}), whole.weight({768})})};
-  }
-  SECTION("GELU") {
+  } else {
     const std::string erf =
         spelled.apply("Erf", {spelled.apply("Div", {x, spelled.real(1.4142F)})});
     const std::string gated =

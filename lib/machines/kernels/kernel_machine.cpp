@@ -16,7 +16,7 @@ Runtime runtimeFor(const Target& target, const std::string& chosen) {
   if (!chosen.empty()) {
     return loadRuntime(chosen);
   }
-  Runtime compiled = loadRuntime("compiled");
+  const Runtime compiled = loadRuntime("compiled");
   // Its numbers are those of software for GPUs.
   return target.kind() == "gpu" ? compiled
                                 : Runtime{.name = compiled.name, .fusions = compiled.fusions};
@@ -153,7 +153,7 @@ private:
   }
 
   StepPrice priceMatmul(planner::Matmul matmul, Element element, const ProductTraffic& traffic) {
-    Kernel kernel = matmulKernel(matmul, element, traffic);
+    const Kernel kernel = matmulKernel(matmul, element, traffic);
     std::optional<StepPrice> price = priceByXla(matmul, kernel, target(), pricer_);
     const bool countsEpilogue = !price && pricer_.takes(kernel.vertex, "extraBytes");
     if (!price) {

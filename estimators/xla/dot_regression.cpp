@@ -59,7 +59,7 @@ std::vector<double> weightsFor(const std::vector<Place>& places, std::vector<dou
     }
     covariance(i, i) = 1 + kSampleNoise;
   }
-  Eigen::Map<Eigen::VectorXd> weights(values.data(), count);
+  const Eigen::Map<Eigen::VectorXd> weights(values.data(), count);
   Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(covariance).solveInPlace(weights);
   return values;
 }

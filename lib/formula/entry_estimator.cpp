@@ -38,7 +38,7 @@ const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex)
   const Formula::Input& input = missingInput(entry.cycles, vertex);
   return fmt::format("the query does not give {}, so the fallback {} answers",
                      printable(spell(input.field, input.reading)),
-                     inQuotes(entry.fallback->text()));
+                     inQuotes(entry.fallback ? entry.fallback->text() : ""));
 }
 
 [[gnu::cold, gnu::noinline]] void explain(const Entry& entry, const Formula& used, double added,
@@ -92,7 +92,7 @@ Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) 
   const Result replaced = asksReplaced_ ? askReplaced(vertex, target) : Result();
   const auto builtin = static_cast<double>(replaced.cycles);
   Explanation* explanation = vertex.explanation();
-  Fidelity fidelity = *entry_.fidelity;
+  Fidelity fidelity = entry_.fidelity.value_or(Fidelity::Rough);
   bool doubtful = false;
   const auto doubt = [&](Fidelity atBest, const auto& warning) {
     doubtful = true;

@@ -153,9 +153,9 @@ Family familyOf(Entry entry, const std::optional<VertexType>& replaced) {
                 .fidelity = *entry.fidelity};
   if (replaced) {
     family.parameters = replaced->family().parameters;
-  }
-  if (entry.cycles.usesBuiltin()) {
-    family.slips = replaced->family().slips;
+    if (entry.cycles.usesBuiltin()) {
+      family.slips = replaced->family().slips;
+    }
   }
   family.estimator = EntryEstimator(std::move(entry), replaced.has_value());
   return family;

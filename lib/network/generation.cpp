@@ -2,6 +2,7 @@
 
 #include "frontends/transformer/decoder.hpp"
 #include "network/pricing.hpp"
+#include "network/stages.hpp"
 #include "network/workload.hpp"
 #include "vcost/error.hpp"
 
@@ -68,32 +69,56 @@ public:
     return all;
   }
 
-  /// What would make one stage fit: a smaller batch, or more devices.
+  /// What would make one stage fit: a smaller batch, more devices, or both in turn.
   [[nodiscard]] std::string remedy(Count devices, Count capacity) const {
-    const auto fits = [&](Count batch, Count ways) {
-      const WorkGraph graph = pass(batch, request_.prompt, request_.prompt, ways);
-      return MemoryUse(graph, std::vector<Count>(graph.steps.size()), capacity).whole().fits();
-    };
     Count largest = 0;
     for (Count tooLarge = request_.batch; largest + 1 != tooLarge;) {
       const Count middle = (largest + tooLarge) / 2;
-      (fits(middle, devices) ? largest : tooLarge) = middle;
+      (fits(middle, devices, capacity) ? largest : tooLarge) = middle;
     }
-    std::string smaller =
-        largest == 0 ? "" : fmt::format("a batch of {} would fit", largest.value());
+    const std::string more = moreDevices(devices, capacity);
+    if (largest == 0) {
+      return more.empty() ? "" : more + " would fit";
+    }
+    return fmt::format("a batch of {} would fit{}{}", largest.value(),
+                       more.empty() ? "" : ", and so would ", more);
+  }
+
+private:
+  [[nodiscard]] bool fits(Count batch, Count devices, Count capacity) const {
+    const WorkGraph graph = pass(batch, request_.prompt, request_.prompt, devices);
+    return MemoryUse(graph, std::vector<Count>(graph.steps.size()), capacity).whole().fits();
+  }
+
+  [[nodiscard]] bool canJoin(Count devices) const {
+    try {
+      static_cast<void>(machine_->price({}, {{work::Collective{.bytes = 1, .devices = devices}}}));
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  /// The flag for the fewest that share each layer or, failing that, for the fewest stages.
+  [[nodiscard]] std::string moreDevices(Count devices, Count capacity) const {
     for (Count ways = devices + 1; ways <= min(model_.heads, Parallelism::kMostDevices);
          ways += 1) {
       const bool divides =
           model_.heads % ways == 0 && max(ways, model_.kvHeads) % min(ways, model_.kvHeads) == 0;
-      if (divides && fits(request_.batch, ways)) {
-        return largest == 0 ? fmt::format("--devices {} would fit", ways.value())
-                            : fmt::format("{}, and so would --devices {}", smaller, ways.value());
+      if (divides && canJoin(ways) && fits(request_.batch, ways, capacity)) {
+        return fmt::format("--devices {}", ways.value());
       }
     }
-    return smaller;
+    Generator unrolled = *this;
+    unrolled.isUnrolled_ = true;
+    const WorkGraph graph =
+        unrolled.pass(request_.batch, request_.prompt, request_.prompt, devices);
+    const std::uint64_t stages =
+        fewestStages(graph, MemoryUse(graph, std::vector<Count>(graph.steps.size()), capacity));
+    return stages < 2 || stages > Parallelism::kMostDevices ? ""
+                                                            : fmt::format("--stages {}", stages);
   }
 
-private:
   Architecture model_;
   GenerationRequest request_;
   std::optional<Element> products_;

@@ -87,6 +87,10 @@ PricedGraph price(const WorkGraph& graph, Machine& machine) {
       bills[payer].add(once, step.runs);
       priced.temporaries[at] = once.tempBytes;
     } catch (const Error& error) {
+      if (isOnly<work::Collective>(
+              step.operations)) { // Devices that cannot talk are a bad request.
+        throw error.within(inQuotes(machine.target().name()));
+      }
       for (const SourceId source : step.sources) {
         layerOf(priced, source).status = Layer::Status::Unmodelled;
         layerOf(priced, source).plan = error.what();

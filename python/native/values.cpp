@@ -44,7 +44,7 @@ void addObject(io::JsonBuilder& document, std::string_view key, py::handle objec
   } else if (py::isinstance<py::int_>(object)) {
     document.scalar(integerOf(object));
   } else if (py::isinstance<py::float_>(object)) {
-    document.scalar(object.cast<double>());
+    document.scalar(PyFloat_AsDouble(object.ptr()));
   } else if (py::isinstance<py::str>(object)) {
     document.text(textOf(object));
   } else if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) ||

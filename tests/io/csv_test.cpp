@@ -8,11 +8,12 @@ namespace {
 /// Each row as "vertex=cycles;".
 std::string readCyclesTable(std::string_view text) {
   const io::CsvTable table(io::decodeText(text), {"vertex", "cycles"});
-  const std::size_t vertex = table.find("vertex").value();
-  const std::size_t cycles = table.find("cycles").value();
+  const std::size_t vertex = table.find("vertex").value_or(0);
+  const std::size_t cycles = table.find("cycles").value_or(0);
   std::string read;
   for (const io::CsvTable::Row& row : table.rows()) {
-    read += row.cells[vertex] + '=' + table.number(row, cycles).value().text() + ';';
+    const auto number = table.number(row, cycles);
+    read += row.cells[vertex] + '=' + (number ? number->text() : "nothing") + ';';
   }
   return read;
 }

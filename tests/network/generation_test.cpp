@@ -112,6 +112,16 @@ TEST_CASE("Devices share the weights and the cache, and pay for collectives", "[
   CHECK(warningsWith(four, "does not fit") == 0);
 }
 
+TEST_CASE("Cards without a link share no layers, and are told of stages", "[network]") {
+  const Architecture large = published("llama2-70b");
+  CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 2}, "t4")); }),
+                 "linkBytesPerSecond"));
+  CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 16})); }),
+                 "linkDevices"));
+  // 138 GB of weights, on cards of 17.2.
+  CHECK(warningsWith(generate(large, {}, {}, "t4").cost, "--stages 9 would fit") == 1);
+}
+
 TEST_CASE("The largest batch that fits is the one that the warning gives", "[network]") {
   const auto cost = [](std::uint64_t batch) {
     return generate(published("llama2-7b"), {.batch = batch}).cost;

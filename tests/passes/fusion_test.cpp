@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <numbers>
+
 namespace vcost::testing {
 namespace {
 
@@ -61,8 +63,8 @@ TEST_CASE("A function that is spelled out costs what its operator does", "[passe
     whole.outputs = {
         whole.apply("LayerNormalization", {"x", whole.weight({768}), whole.weight({768})})};
   } else {
-    const std::string erf =
-        spelled.apply("Erf", {spelled.apply("Div", {x, spelled.real(1.4142F)})});
+    const std::string erf = spelled.apply(
+        "Erf", {spelled.apply("Div", {x, spelled.real(std::numbers::sqrt2_v<float>)})});
     const std::string gated =
         spelled.apply("Mul", {x, spelled.apply("Add", {erf, spelled.real(1)})});
     spelled.outputs = {spelled.apply("Mul", {gated, spelled.real(0.5F)})};

@@ -55,10 +55,12 @@ struct LiveVertex {
 
 struct Placement::State {
   LiveSet& set(std::size_t step) {
-    if (step >= sets.size() || !sets[step]) {
-      throw Error(ErrorCode::BadInput, fmt::format("step {} is not a compute set", step), "step");
+    if (step < sets.size()) {
+      if (std::optional<LiveSet>& found = sets[step]) {
+        return *found;
+      }
     }
-    return *sets[step];
+    throw Error(ErrorCode::BadInput, fmt::format("step {} is not a compute set", step), "step");
   }
 
   const LiveTile* findTile(std::size_t step, std::uint64_t tile) {
@@ -67,12 +69,14 @@ struct Placement::State {
     return found == set(step).tiles.end() ? nullptr : &found->second;
   }
 
-  std::optional<LiveVertex>& slot(VertexId id) {
+  LiveVertex& placed(VertexId id) {
     const auto index = static_cast<std::size_t>(id);
-    if (index >= vertices.size() || !vertices[index]) {
-      throw Error(ErrorCode::BadInput, fmt::format("vertex {} is not placed", index), "vertex");
+    if (index < vertices.size()) {
+      if (std::optional<LiveVertex>& found = vertices[index]) {
+        return *found;
+      }
     }
-    return vertices[index];
+    throw Error(ErrorCode::BadInput, fmt::format("vertex {} is not placed", index), "vertex");
   }
 
   VertexId create(std::size_t step, const Result& estimate, std::uint64_t tile) {
@@ -99,7 +103,7 @@ struct Placement::State {
   void detach(const LiveVertex& vertex) {
     LiveTile& tile = set(vertex.step).tiles[vertex.tile];
     tile.load.remove(vertex.estimate, 1, ipu.workerContexts);
-    slot(tile.vertices.back())->position = vertex.position;
+    placed(tile.vertices.back()).position = vertex.position;
     tile.vertices[vertex.position] = tile.vertices.back();
     tile.vertices.pop_back();
     reprice(vertex.step, vertex.tile);
@@ -180,7 +184,7 @@ VertexId Placement::add(std::size_t step, const Result& estimate, std::uint64_t 
 
 void Placement::move(VertexId vertex, std::uint64_t tile) {
   checkTiles({tile, 1}, state_->ipu);
-  LiveVertex& live = *state_->slot(vertex);
+  LiveVertex& live = state_->placed(vertex);
   state_->detach(live);
   live.tile = tile;
   state_->attach(vertex, live);
@@ -188,8 +192,8 @@ void Placement::move(VertexId vertex, std::uint64_t tile) {
 }
 
 void Placement::remove(VertexId vertex) {
-  state_->detach(*state_->slot(vertex));
-  state_->slot(vertex).reset();
+  state_->detach(state_->placed(vertex));
+  state_->vertices[static_cast<std::size_t>(vertex)].reset();
   state_->unused.push_back(vertex);
 }
 

@@ -182,7 +182,8 @@ void writeComparison(io::JsonWriter& json, const Comparison& comparison) {
       json.beginObject().member("device", device.text);
       for (std::size_t i = 0; i != work.size(); ++i) {
         json.key(comparison.columns[i]);
-        work[i].count ? json.value(*work[i].count) : json.value(work[i].text);
+        const auto count = work[i].count;
+        count ? json.value(*count) : json.value(work[i].text);
       }
       if (figures.cycles != 0) {
         json.member("clockCycles", figures.cycles);

@@ -24,27 +24,32 @@ vcost::Estimate laneMatmul(const vcost::Vertex& v, const Lanes& lanes) {
 }
 
 void addKind(vcost::Registry& registry) {
-  registry.addKind({.name = "lanes",
-                    .keys = {TargetKey(TargetKey::Domain::Whole, "lanes", "Lanes").between(1, 512).byDefault(8)}});
-  registry.addTarget({{"name", "lanes8"}, {"kind", "lanes"}, {"clockHz", 1e9}, {"memoryBytesPerSecond", 1e10}});
-  registry.add(VCOST_ESTIMATOR_ENTRY(lanes, Matmul, laneMatmul, oneOf(vcost::Element::F16, vcost::Element::F32)));
+  registry.addKind(
+      {.name = "lanes",
+       .keys = {
+           TargetKey(TargetKey::Domain::Whole, "lanes", "Lanes").between(1, 512).byDefault(8)}});
+  registry.addTarget(
+      {{"name", "lanes8"}, {"kind", "lanes"}, {"clockHz", 1e9}, {"memoryBytesPerSecond", 1e10}});
+  registry.add(VCOST_ESTIMATOR_ENTRY(lanes, Matmul, laneMatmul,
+                                     oneOf(vcost::Element::F16, vcost::Element::F32)));
 }
 
 void addMethod(vcost::Registry& registry) {
   using vcost::field::number;
-  registry.add({.name = "old::Block",
-                .fields = vcost::FieldSpecs{number("macs", "Multiply-adds")},
-                .occupies = vcost::Occupies::WholeTile,
-                .estimator = [](const vcost::Vertex& v, const vcost::IpuTarget&) -> vcost::Estimate {
-                  return {.cycles = 1 + v.number("macs") / 1000};
-                }});
-  registry.addMethod({.family = "old::Block",
-                      .variants = [](const vcost::Target&, vcost::Type, vcost::Type) {
-                        return std::vector<Method::Variant>{{.macsPerCycle = 1000}};
-                      },
-                      .fields = {{"macs", [](const Method::Block& b) {
-                                    return vcost::Value(b.groups * b.positions * b.inChannels * b.outChannels);
-                                  }}}});
+  registry.add(
+      {.name = "old::Block",
+       .fields = vcost::FieldSpecs{number("macs", "Multiply-adds")},
+       .estimator = [](const vcost::Vertex& v, const vcost::IpuTarget&) -> vcost::Estimate {
+         return {.cycles = 1 + v.number("macs") / 1000};
+       },
+       .occupies = vcost::Occupies::WholeTile});
+  registry.addMethod(
+      {.family = "old::Block",
+       .variants = [](const vcost::Target&, vcost::Type,
+                      vcost::Type) { return std::vector<Method::Variant>{{.macsPerCycle = 1000}}; },
+       .fields = {{"macs", [](const Method::Block& b) {
+                     return vcost::Value(b.groups * b.positions * b.inChannels * b.outChannels);
+                   }}}});
 }
 
 void addOperator(vcost::Registry& registry) {
@@ -53,8 +58,10 @@ void addOperator(vcost::Registry& registry) {
        .shapes = [](const Site& site) { return std::vector<Tensor>{site.input()}; },
        .lowering = [](const Site& site) -> Work {
          const vcost::Type type = site.typeOf(site.input());
-         const work::Rows rows{.kind = work::Rows::Kind::RmsNorm, .type = type, .rows = 4, .columns = 8};
-         const work::Attention attention{.type = type, .queries = 4, .keys = 4, .headSize = 8, .causal = true};
+         const work::Rows rows{
+             .kind = work::Rows::Kind::RmsNorm, .type = type, .rows = 4, .columns = 8};
+         const work::Attention attention{
+             .type = type, .queries = 4, .keys = 4, .headSize = 8, .causal = true};
          return {work::Repeat{2, {rows}}, attention};
        }});
 }

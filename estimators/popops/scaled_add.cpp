@@ -71,9 +71,9 @@ FieldSpecs toleranceOfFloatScale(const Arguments& arguments) {
 /// Adds to `family` what all scaled vertices declare alike.
 void addScaled(Registry& registry, ScaledOp op, Family family) {
   if (scalesBoth(op)) {
-    declaredFields(family).push_back(scalarEdge("scaleA", "The factor of A"));
+    ipu::declaredFields(family).push_back(scalarEdge("scaleA", "The factor of A"));
   }
-  declaredFields(family).push_back(scalarEdge("scaleB", "The factor of B"));
+  ipu::declaredFields(family).push_back(scalarEdge("scaleB", "The factor of B"));
   family.parameters.emplace_back("memConstrained");
   family.fieldsFor = toleranceOfFloatScale;
   family.fidelity = Fidelity::Detailed;

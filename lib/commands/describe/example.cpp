@@ -2,6 +2,7 @@
 
 #include "core/argument_advice.hpp"
 #include "core/machines.hpp"
+#include "core/text.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>

@@ -118,7 +118,9 @@ TEST_CASE("Every block of the manual is run, or is part of an example that is", 
     const TemporaryFolder folder;
     std::filesystem::create_symlink(inProject("examples"), folder.path("examples"));
     // The build under test stands in for the one that the manual names.
-    REQUIRE(shell(folder, R"sh(mkdir build && ln -s "$(dirname "$(command -v vcost)")/.." build/release)sh").status == 0);
+    REQUIRE(shell(folder,
+                  R"sh(mkdir build && ln -s "$(dirname "$(command -v vcost)")/.." build/release)sh")
+                .status == 0);
     for (const auto& [language, text] : page.blocks) {
       INFO(page.path << ":\n" << text);
       if (language == "console") {

@@ -1,5 +1,7 @@
 #include "work/operations.hpp"
 
+#include <cmath>
+
 namespace vcost::model {
 namespace {
 
@@ -112,6 +114,11 @@ Work spelledOut(const work::Attention& attention) {
   return {productOf(groups, rows, a.headSize, a.keys, a.type),
           work::Rows{.type = a.type, .rows = groups * rows, .columns = a.keys},
           productOf(groups, rows, a.keys, a.valueSize == 0 ? a.headSize : a.valueSize, a.type)};
+}
+
+Count busyExperts(Count experts, Count chosen, Count tokens) {
+  const double idle = std::pow(1 - (chosen.real() / experts.real()), tokens.real());
+  return max(Count::round(experts.real() * (1 - idle)), max(chosen, 1));
 }
 
 planner::Matmul equivalentMatmul(const work::Product& product) {

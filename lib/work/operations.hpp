@@ -45,6 +45,9 @@ void forEachOperation(const Work& operations,
 /// The same work as two products around a softmax.
 [[nodiscard]] Work spelledOut(const work::Attention& attention);
 
+/// How many experts are expected to get a token, if each token has `chosen` of them at random.
+[[nodiscard]] Count busyExperts(Count experts, Count chosen, Count tokens);
+
 /// A convolution is the product of its unrolled input and its weights.
 [[nodiscard]] planner::Matmul equivalentMatmul(const work::Product& product);
 

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace vcost::model::transformer {
 namespace {
@@ -18,12 +17,6 @@ struct Spread {
   Count experts = 1;
   Count touched = 1;
 };
-
-/// Each token picks its experts at random, so a small batch leaves some unread.
-Count expectedToBeTouched(const Experts& experts, Count tokens) {
-  const double missed = std::pow(1 - experts.perToken.real() / experts.count.real(), tokens.real());
-  return max(experts.perToken, Count::round(experts.count.real() * (1 - missed)));
-}
 
 /// Writes the steps as the model's own code has them, and leaves fusing them to the passes.
 class DecoderWriter {
@@ -225,7 +218,7 @@ private:
             {work::Rows{.type = type_, .rows = tokens_, .columns = experts.count}}, {scores},
             {tokens_, experts.perToken});
     const Spread spread{tokens_ * experts.perToken, experts.count,
-                        expectedToBeTouched(experts, tokens_)};
+                        busyExperts(experts.count, experts.perToken, tokens_)};
     const DataId dealt =
         add("mlp/dispatch", "Gather", {work::Gather{type_, spread.rows, hidden, tokens_}},
             {input, choices}, {spread.rows, hidden});

@@ -1,19 +1,12 @@
 // A mixture of experts: each token goes through the few networks that score best for it.
 
 #include "frontends/onnx/lowering/standard.hpp"
-
-#include <cmath>
+#include "work/operations.hpp"
 
 namespace vcost::model::lowering {
 namespace {
 
 using work::Op;
-
-/// How many experts get a token at all, if each token chooses at random.
-Count busyExperts(Count experts, Count chosen, Count tokens) {
-  const double idle = std::pow(1 - (chosen.real() / experts.real()), tokens.real());
-  return max(Count::round(experts.real() * (1 - idle)), 1);
-}
 
 /// The inputs that hold the weights of each expert's first layer, its last, and its gate.
 struct ExpertInputs {

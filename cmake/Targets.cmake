@@ -38,7 +38,7 @@ function(vcost_compile_options target)
   # Most of the time to compile a file goes to its headers. A batch hides a missing #include, which
   # scripts/lint finds.
   if(VCOST_UNITY AND NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 64)
   endif()
   # In a unity build, GCC takes the .cpp files for headers.
   set(is_unity $<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>)
@@ -48,6 +48,14 @@ function(vcost_compile_options target)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
   target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+# For code that no query or search of plans goes through. It compiles a fifth faster this way.
+set(vcost_light_optimisation $<$<CONFIG:Release>:-O1>)
+function(vcost_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE ${vcost_light_optimisation})
+  endforeach()
 endfunction()
 
 # Lets a target include "core/...", "io/..." and the rest of lib, which are not installed.
@@ -134,8 +142,9 @@ function(vcost_schema target schema)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema}
                                          ${Protobuf_PROTOC_EXECUTABLE})
   target_sources(${target} PRIVATE ${folder}/${stem}.pb.cc)
-  set_source_files_properties(${folder}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS -w
-                                                                 SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(
+    ${folder}/${stem}.pb.cc PROPERTIES COMPILE_OPTIONS "-w;${vcost_light_optimisation}"
+                                       SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${target} SYSTEM PRIVATE ${folder})
   target_link_libraries(${target} PRIVATE vcost::protobuf)
 endfunction()

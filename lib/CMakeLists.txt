@@ -40,6 +40,7 @@ set_property(SOURCE plugin/release.cpp PROPERTY COMPILE_DEFINITIONS
 # Its headers have an include root of their own, so that no other target sees <poplar/...>.
 vcost_library(poplar_compat FOLDERS poplar_compat LINK vcost::core)
 vcost_use_internals(vcost_poplar_compat)
+target_include_directories(vcost_poplar_compat PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 target_include_directories(
   vcost_poplar_compat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/poplar_compat/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat>)
@@ -65,14 +66,14 @@ foreach(library core fit graph planner)
 endforeach()
 
 if(onnx_is_required)
-  vcost_library(calibration INTERNAL FOLDERS calibration TREES calibration/measurements
-                LINK vcost::fit vcost::tables)
-  vcost_library(fitter INTERNAL TREES calibration/fit calibration/calibrate LINK vcost::calibration)
-  target_link_libraries(vcost_fitter PRIVATE Eigen3::Eigen)
+  vcost_library(calibration INTERNAL TREES calibration LINK vcost::fit vcost::tables)
+  target_link_libraries(vcost_calibration PRIVATE Eigen3::Eigen)
   # A fit spends its time here, and Eigen is dozens of times slower unless it is inlined.
-  set_property(SOURCE calibration/fit/least_squares.cpp PROPERTY COMPILE_OPTIONS
-               $<$<CONFIG:Debug>:-O2>)
-  vcost_library(commands INTERNAL TREES render commands LINK vcost::fitter vcost::model)
+  set_property(SOURCE calibration/fit/least_squares.cpp PROPERTY COMPILE_OPTIONS -O2)
+  # Eigen's solver takes four times as long to compile if it is not optimised at all.
+  set_property(SOURCE calibration/calibrate/levenberg_marquardt.cpp PROPERTY COMPILE_OPTIONS -O1)
+  vcost_library(commands INTERNAL TREES render commands LINK vcost::calibration vcost::model)
+  vcost_optimise_lightly(vcost_calibration vcost_commands vcost_model vcost_plugin)
   vcost_find_library(utf8proc utf8proc.h)
   if(NOT TARGET vcost::libutf8proc)
     message(FATAL_ERROR "The command, the Python package and the tests need utf8proc.")

@@ -10,6 +10,9 @@ build_needs+="protobuf 3.21 with protoc, ONNX 1.12, Eigen 3.4, libcsv, utf8proc,
 python_packages=(python3-dev pybind11-dev python3-numpy python3-pytest)
 python_needs="Python 3.10 with its headers, pybind11 2.10, NumPy and pytest"
 
+# Spares each file that is not in the cache a run of the preprocessor.
+export CCACHE_DEPEND=1
+
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }

@@ -6,7 +6,7 @@ set(folders core io estimators plugin poplar_compat formula machines frontends p
 vcost_program(
   vcost_tests
   FOLDERS support ${folders}
-  LINK vcost::builtin vcost::commands vcost::fitter vcost::plugin vcost::poplar_compat
+  LINK vcost::builtin vcost::commands vcost::plugin vcost::poplar_compat
        vcost::onnx_schema vcost::onnx_builder vcost::fuzzers Catch2::Catch2WithMain)
 target_include_directories(vcost_tests PRIVATE . ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

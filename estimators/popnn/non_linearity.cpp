@@ -1,4 +1,5 @@
 #include "popnn/non_linearity.hpp"
+#include "common/short_formula.hpp"
 
 #include "popnn/families.hpp"
 
@@ -95,7 +96,7 @@ void addNonLinearities(Registry& registry) {
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"A branch that this vertex takes is charged to the in-place one instead."},
-      .estimator = Estimator::ofShort<nonLinearity1D<false>>(),
+      .estimator = ShortFormula<nonLinearity1D<false>>(),
   });
   registry.add({
       .name = "popnn::NonLinearity1DInPlace",
@@ -107,7 +108,7 @@ void addNonLinearities(Registry& registry) {
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
       .slips = {"Swish pays for a branch that only the out-of-place vertex takes."},
-      .estimator = Estimator::ofShort<nonLinearity1D<true>>(),
+      .estimator = ShortFormula<nonLinearity1D<true>>(),
   });
   registry.add({
       .name = "popnn::NonLinearity2D",
@@ -142,7 +143,7 @@ void addNonLinearities(Registry& registry) {
                            field::number("n", "The stored element count").sameAs("inGrad")},
       .runsOn = RunsOn::Tile,
       .fidelity = Fidelity::Detailed,
-      .estimator = Estimator::ofShort<gradient1D>(),
+      .estimator = ShortFormula<gradient1D>(),
   });
   registry.add({
       .name = "popnn::NonLinearityGrad2D",

@@ -3,7 +3,7 @@
 // The formulas are in a header so that the benchmarks can call them without the registry.
 
 #include "common/loops.hpp"
-#include "vcost/detail/pointers.hpp"
+#include "common/pointers.hpp"
 #include "vcost/estimate.hpp"
 
 #include <array>

@@ -1,8 +1,8 @@
 #include "common/doubt.hpp"
 #include "common/loops.hpp"
+#include "common/pointers.hpp"
 #include "popnn/families.hpp"
 #include "popnn/pooling_work.hpp"
-#include "vcost/detail/pointers.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,5 @@
 #include "popops/binary.hpp"
+#include "common/short_formula.hpp"
 
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
@@ -37,7 +38,7 @@ template <bool InPlace> void addBinaryFamilies(Registry& registry) {
                     .combinations = kernels,
                     .fields = FieldSpecs{vectorOperand(kFirst),
                                          field::number("in2", "Second operands").sameAs(kFirst)},
-                    .estimator = Estimator::ofShort<binary1D<InPlace>>(),
+                    .estimator = ShortFormula<binary1D<InPlace>>(),
                 });
   addOverRows(registry, InPlace,
               {

@@ -1,7 +1,7 @@
 #include "common/agreement.hpp"
 #include "common/loops.hpp"
+#include "common/pointers.hpp"
 #include "popops/families.hpp"
-#include "vcost/detail/pointers.hpp"
 
 namespace vcost::popops {
 namespace {

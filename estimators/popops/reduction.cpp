@@ -1,4 +1,5 @@
 #include "popops/reduction.hpp"
+#include "common/short_formula.hpp"
 
 #include "common/agreement.hpp"
 #include "popops/families.hpp"
@@ -182,7 +183,7 @@ void addReductionPair(Registry& registry, bool isScaled) {
       .runsOn = RunsOn::Worker,
       .fidelity = Fidelity::Detailed,
       .slips = {"One output goes uncounted, so a vertex with only one costs just its setup."},
-      .estimator = Estimator::ofShort<reduceContinuously>(),
+      .estimator = ShortFormula<reduceContinuously>(),
       .storedFields = storedContinuousReduce,
   });
 }

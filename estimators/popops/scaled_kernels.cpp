@@ -1,8 +1,8 @@
 #include "popops/scaled_kernels.hpp"
 
+#include "common/pointers.hpp"
 #include "common/remainders.hpp"
 #include "popops/elementwise.hpp"
-#include "vcost/detail/pointers.hpp"
 
 namespace vcost::popops {
 namespace {

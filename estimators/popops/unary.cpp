@@ -1,3 +1,4 @@
+#include "common/short_formula.hpp"
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
 #include "popops/unary_loops.hpp"
@@ -61,7 +62,7 @@ template <bool InPlace> void addUnaryFamilies(Registry& registry) {
                     .fields = FieldSpecs{vectorOperand(kOperand)},
                     .fieldsFor = InPlace ? storedLengthOfActivation : nullptr,
                     .slips = {kRoundingSlip},
-                    .estimator = Estimator::ofShort<unary1D<InPlace>>(),
+                    .estimator = ShortFormula<unary1D<InPlace>>(),
                 });
   addOverRows(registry, InPlace,
               {

@@ -87,13 +87,6 @@ public:
     estimator.adopt<Inlined<Function>, false>(decltype(detail::signatureOf(Function)){});
     return estimator;
   }
-  /// The same, and it is compiled a second time inside the loop of a column call, as a plain lambda
-  /// is. That saves a few nanoseconds a candidate, which only a short formula notices.
-  template <auto Function> [[nodiscard]] static Estimator ofShort() {
-    Estimator estimator;
-    estimator.adopt<Flattened<Function>, true>(decltype(detail::signatureOf(Function)){});
-    return estimator;
-  }
 
   explicit operator bool() const noexcept { return call_ != nullptr; }
 
@@ -112,12 +105,6 @@ private:
   };
   template <auto Function> struct Inlined {
     static constexpr auto get(const void* /*state*/) { return Function; }
-  };
-  /// Calls it by name, which `gnu::flatten` can see through.
-  template <auto Function> struct Flattened {
-    static constexpr auto get(const void* /*state*/) {
-      return [](const auto&... arguments) { return Function(arguments...); };
-    }
   };
 
   template <typename Machine> static const Machine& partOf(const Target& target) {

@@ -39,8 +39,6 @@ struct TargetKey {
     return std::move(*this).optional();
   }
 
-  [[nodiscard]] bool isGroup() const { return name.ends_with('.'); }
-
   Domain domain;
   bool required = true;
   double least = 0;

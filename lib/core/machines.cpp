@@ -80,7 +80,7 @@ const std::array<SharedKind, 2>& coreKinds() {
 }
 
 void checkOwnKey(const TargetKey& key, const MachineKind& kind) {
-  const std::string stem = key.isGroup() ? key.name.substr(0, key.name.size() - 1) : key.name;
+  const std::string stem = isGroup(key) ? key.name.substr(0, key.name.size() - 1) : key.name;
   if (!std::ranges::all_of(split(stem, '.'), isIdentifier)) {
     rejectKey(key.name, "must be named by identifiers, with dots between them");
   }
@@ -94,7 +94,7 @@ void checkOwnKey(const TargetKey& key, const MachineKind& kind) {
   if (key.least > key.most) {
     rejectKey(key.name, "has an empty range");
   }
-  if (key.defaultValue && key.isGroup()) {
+  if (key.defaultValue && isGroup(key)) {
     rejectKey(key.name, "is a group, and cannot have a default");
   }
   if (key.defaultValue) {
@@ -162,7 +162,19 @@ std::vector<TargetKey> Machines::keys() const {
 }
 
 Target Machines::make(const Settings& settings) const {
-  return detail::TargetData::make(kind(kindIn(settings, kIpuKind)), settings);
+  try {
+    return detail::TargetData::make(kind(kindIn(settings, kIpuKind)), settings);
+  } catch (const Error& error) {
+    const auto tellsKind = [](const Setting& each) {
+      return each.key == "kind" || each.key == "tiles";
+    };
+    if (std::ranges::any_of(settings, tellsKind)) {
+      throw;
+    }
+    throw Error(error.code(),
+                fmt::format(R"({} (a target without "kind" is an IPU))", error.what()),
+                error.field());
+  }
 }
 
 Target Machines::change(const Target& base, const Settings& changes) const {

@@ -62,7 +62,7 @@ Settings completed(const KnownKind& kind, const Settings& given) {
   for (const TargetKey& key : kind.keys) {
     const auto first = std::ssize(ordered);
     std::ranges::copy_if(given, std::back_inserter(ordered), [&](const Setting& setting) {
-      return key.isGroup() ? findKey(kind.keys, setting.key) == &key : setting.key == key.name;
+      return isGroup(key) ? findKey(kind.keys, setting.key) == &key : setting.key == key.name;
     });
     if (std::ssize(ordered) == first && key.required) {
       rejectKey(key.name, "is missing; give it, or start from another target with \"base\"");

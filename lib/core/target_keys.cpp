@@ -136,13 +136,13 @@ std::string canonicalKey(std::string_view key) {
 
 const TargetKey* findKey(std::span<const TargetKey> keys, std::string_view key) {
   const auto found = std::ranges::find_if(keys, [&](const TargetKey& each) {
-    return each.isGroup() ? key.starts_with(each.name) && key != each.name : key == each.name;
+    return isGroup(each) ? key.starts_with(each.name) && key != each.name : key == each.name;
   });
   return found == keys.end() ? nullptr : &*found;
 }
 
 void checkSetting(const TargetKey& key, const Setting& setting) {
-  if (key.isGroup() && !isShortText(setting.key)) {
+  if (isGroup(key) && !isShortText(setting.key)) {
     rejectKey(setting.key, "must have a short name in UTF-8");
   }
   if (!admits(key, setting)) {
@@ -152,7 +152,7 @@ void checkSetting(const TargetKey& key, const Setting& setting) {
   }
 }
 
-std::string shownName(const TargetKey& key) { return key.isGroup() ? key.name + "NAME" : key.name; }
+std::string shownName(const TargetKey& key) { return isGroup(key) ? key.name + "NAME" : key.name; }
 
 void rejectKey(std::string_view key, std::string_view problem) {
   throw Error(ErrorCode::BadTarget, fmt::format("target key {} {}", inQuotes(key), problem), key);

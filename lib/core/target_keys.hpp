@@ -16,6 +16,8 @@ inline constexpr std::string_view kVectorWidthGroup = "vectorWidth.";
 /// The keys of the kind "ipu" or "gpu"; for any other, the common ones.
 [[nodiscard]] std::vector<TargetKey> targetKeys(std::string_view kind);
 
+[[nodiscard]] inline bool isGroup(const TargetKey& key) { return key.name.ends_with('.'); }
+
 /// The key of a group for one type, such as "vectorWidth.half".
 template <typename Spelled> [[nodiscard]] std::string keyFor(std::string_view group, Spelled type) {
   return std::string(group).append(spelling(type));

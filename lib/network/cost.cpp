@@ -14,8 +14,8 @@ Costing costNetwork(const Network& network, Machine& machine, const CostOptions&
   runPasses(phases.front().graph, machine, precision.products, parallelism.devices);
   Costing costing =
       costWorkload(phases, machine, parallelism, precision.tensors.value_or(Element::F32));
-  if (NetworkCost& cost = costing.cost; !cost.memory.fits()) {
-    cost.warnings.push_back(misfitWarning(cost, stagesRemedy(costing)));
+  if (!costing.cost.memory.fits()) {
+    warnOfMisfit(costing, stagesRemedy(costing));
   }
   return costing;
 }

@@ -4,6 +4,7 @@
 
 #include "frontends/transformer/architecture.hpp"
 #include "machines/machine.hpp"
+#include "network/limits.hpp"
 #include "vcost/model.hpp"
 
 #include <optional>
@@ -13,8 +14,6 @@
 namespace vcost::model {
 
 struct Parallelism {
-  static constexpr std::uint64_t kMostDevices = 1024;
-
   /// That split each layer among them.
   std::uint64_t devices = 1;
   /// Of a pipeline, each on `devices` devices of its own.
@@ -23,9 +22,6 @@ struct Parallelism {
 
 /// What a language model is asked to do.
 struct GenerationRequest {
-  static constexpr std::uint64_t kMostSequences = std::uint64_t{1} << 16;
-  static constexpr std::uint64_t kMostTokens = std::uint64_t{1} << 24;
-
   std::uint64_t batch = 1;
   std::uint64_t prompt = 1024;
   std::uint64_t generate = 128;
@@ -62,6 +58,8 @@ struct Costing {
   std::optional<GenerationTimes> generation{};
   /// If it does not fit, the fewest stages with which it would; zero if there are none.
   std::uint64_t fewestStages = 0;
+  /// The one among the warnings that says so.
+  std::string misfit{};
 
   /// Runs of the whole network, or requests, with every stage kept busy.
   [[nodiscard]] double runsPerSecond() const;

@@ -16,18 +16,6 @@ using transformer::Architecture;
 /// Steps differ only in the keys that attention reads, so a few of them stand for all.
 constexpr Count kSampledSteps = 4;
 
-void checkRequest(const GenerationRequest& request) {
-  const auto check = [](std::string_view name, std::uint64_t value, std::uint64_t most) {
-    if (value == 0 || value > most) {
-      throw Error(value == 0 ? ErrorCode::BadInput : ErrorCode::Limit,
-                  fmt::format("'{}' is {}, but it must be from 1 to {}", name, value, most), name);
-    }
-  };
-  check("batch", request.batch, GenerationRequest::kMostSequences);
-  check("prompt", request.prompt, GenerationRequest::kMostTokens);
-  check("generate", request.generate, GenerationRequest::kMostTokens);
-}
-
 class Generator {
 public:
   Generator(Architecture model, const GenerationRequest& request, const Precision& precision,
@@ -101,8 +89,7 @@ private:
 
   /// The flag for the fewest that share each layer or, failing that, for the fewest stages.
   [[nodiscard]] std::string moreDevices(Count devices, Count capacity) const {
-    for (Count ways = devices + 1; ways <= min(model_.heads, Parallelism::kMostDevices);
-         ways += 1) {
+    for (Count ways = devices + 1; ways <= min(model_.heads, kMostDevices); ways += 1) {
       const bool divides =
           model_.heads % ways == 0 && max(ways, model_.kvHeads) % min(ways, model_.kvHeads) == 0;
       if (divides && canJoin(ways) && fits(request_.batch, ways, capacity)) {
@@ -115,8 +102,7 @@ private:
         unrolled.pass(request_.batch, request_.prompt, request_.prompt, devices);
     const std::uint64_t stages =
         fewestStages(graph, MemoryUse(graph, std::vector<Count>(graph.steps.size()), capacity));
-    return stages < 2 || stages > Parallelism::kMostDevices ? ""
-                                                            : fmt::format("--stages {}", stages);
+    return stages < 2 || stages > kMostDevices ? "" : fmt::format("--stages {}", stages);
   }
 
   Architecture model_;
@@ -136,12 +122,8 @@ Count hostCyclesOf(const Machine& machine, Count batch, const Parallelism& paral
   return Count::round(1e-6 * microseconds * machine.target().clockHz());
 }
 
-} // namespace
-
-Costing costGeneration(const Architecture& model, const GenerationRequest& request,
-                       Machine& machine, const CostOptions& options,
-                       const Parallelism& parallelism) {
-  checkRequest(request);
+Costing costRequest(const Architecture& model, const GenerationRequest& request, Machine& machine,
+                    const CostOptions& options, const Parallelism& parallelism) {
   const Precision precision = checkedPrecision(options, parallelism);
   machine.configure(options);
   const Target& target = machine.target();
@@ -169,11 +151,31 @@ Costing costGeneration(const Architecture& model, const GenerationRequest& reque
   }
   if (!cost.memory.fits()) {
     const bool isOneStage = parallelism.stages == 1 && cost.memory.oversizedLayer.empty();
-    cost.warnings.push_back(
-        misfitWarning(cost, isOneStage ? generator.remedy(parallelism.devices, cost.memory.capacity)
-                                       : stagesRemedy(costing)));
+    warnOfMisfit(costing, isOneStage ? generator.remedy(parallelism.devices, cost.memory.capacity)
+                                     : stagesRemedy(costing));
   }
   return costing;
+}
+
+} // namespace
+
+Costing costGeneration(const Architecture& model, const GenerationRequest& request,
+                       Machine& machine, const CostOptions& options,
+                       const Parallelism& parallelism) {
+  checkCount("batch", request.batch);
+  checkCount("prompt", request.prompt);
+  checkCount("generate", request.generate);
+  try {
+    Costing costing = costRequest(model, request, machine, options, parallelism);
+    static_cast<void>(costing.cost.shareOfPeak()); // It adds up the largest counts.
+    return costing;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Overflow) {
+      throw;
+    }
+    throw Error(error.code(), "the request takes more than 2^64 flops, which is too many to count; "
+                              "give a smaller batch, prompt or generate");
+  }
 }
 
 } // namespace vcost::model

@@ -144,13 +144,8 @@ Precision checkedPrecision(const CostOptions& options, const Parallelism& parall
           "the type float needs float partials", "partialsType");
   require(options.memoryProportion > 0 && options.memoryProportion <= 1,
           "the memory proportion must be above 0 and at most 1", "memoryProportion");
-  for (const auto& [name, count] :
-       {std::pair("devices", parallelism.devices), std::pair("stages", parallelism.stages)}) {
-    require(count >= 1 && count <= Parallelism::kMostDevices,
-            fmt::format("'{}' is {}, but it must be from 1 to {}", name, count,
-                        Parallelism::kMostDevices),
-            name);
-  }
+  checkCount("devices", parallelism.devices);
+  checkCount("stages", parallelism.stages);
   return isNarrow ? Precision{F16, element} : Precision{element, std::nullopt};
 }
 
@@ -198,7 +193,8 @@ Costing costWorkload(std::vector<Phase>& phases, Machine& machine, const Paralle
   return costing;
 }
 
-std::string misfitWarning(const NetworkCost& cost, const std::string& remedy) {
+void warnOfMisfit(Costing& costing, const std::string& remedy) {
+  NetworkCost& cost = costing.cost;
   const auto size = [](std::uint64_t bytes) {
     const double megabytes = static_cast<double>(bytes) / 1e6;
     return megabytes < 1000 ? fmt::format("{:.1f} MB", megabytes)
@@ -209,8 +205,9 @@ std::string misfitWarning(const NetworkCost& cost, const std::string& remedy) {
       memory.oversizedLayer.empty()
           ? fmt::format("it needs {} of {}", size(memory.total()), size(memory.capacity))
           : fmt::format("no plan of {} fits a tile", inQuotes(memory.oversizedLayer));
-  return fmt::format("the network does not fit {}, and is timed as if it did: {}{}{}",
-                     cost.target.name(), cause, remedy.empty() ? "" : "; ", remedy);
+  costing.misfit = fmt::format("the network does not fit {}, and is timed as if it did: {}{}{}",
+                               cost.target.name(), cause, remedy.empty() ? "" : "; ", remedy);
+  cost.warnings.push_back(costing.misfit);
 }
 
 std::string stagesRemedy(const Costing& costing) {

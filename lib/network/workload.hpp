@@ -25,8 +25,8 @@ struct Phase {
 [[nodiscard]] Costing costWorkload(std::vector<Phase>& phases, Machine& machine,
                                    const Parallelism& parallelism, Element usualType);
 
-/// The warning for a network that does not fit. `remedy` may be empty.
-[[nodiscard]] std::string misfitWarning(const NetworkCost& cost, const std::string& remedy);
+/// For a network that does not fit. `remedy` may be empty.
+void warnOfMisfit(Costing& costing, const std::string& remedy);
 /// The stages with which it would fit, as a remedy; empty if there are none.
 [[nodiscard]] std::string stagesRemedy(const Costing& costing);
 

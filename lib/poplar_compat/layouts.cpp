@@ -1,6 +1,6 @@
+#include "common/pointers.hpp"
 #include "core/field_checks.hpp"
 #include "poputil/cyclesTables.hpp"
-#include "vcost/detail/pointers.hpp"
 
 namespace {
 

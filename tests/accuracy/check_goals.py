@@ -5,6 +5,7 @@ usage: check_goals.py VCOST FOLDER
 FOLDER has the case files and their `score` program. A file that is absent is reported as unchecked.
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -22,6 +23,10 @@ class Goal(NamedTuple):
     # Where the goal for the 90th percentile is not reached, what keeps it from getting worse.
     # docs/accuracy.md gives the cause.
     ceiling: float = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.file} {self.subset}".strip()
 
 
 GOALS = [
@@ -41,35 +46,59 @@ GOALS = [
     Goal("llm/times.jsonl", 8, 20, "several devices"),
     Goal("llm/times.jsonl", 15, 35, "experts", ceiling=110),
 ]
+# The gpu module's own tests share these.
+KERNEL_GOALS = Path(__file__).parents[1] / "data" / "gpu" / "goals.json"
 
 
-def is_missed(goal: Goal, vcost: str, folder: Path) -> bool:
-    name = f"{goal.file} {goal.subset}".strip()
+def is_missed(goal: Goal, median: float, percentile90: float) -> bool:
+    met = median <= goal.median and percentile90 <= goal.percentile90
+    held = median <= goal.median and percentile90 <= goal.ceiling
+    verdict = "met" if met else "short, known" if held else "MISSED"
+    print(
+        f"{verdict:12} {goal.name}: median {median:.1f}% (goal {goal.median}%), "
+        f"90th percentile {percentile90:.1f}% (goal {goal.percentile90}%)"
+    )
+    return not (met or held)
+
+
+def cases_miss(goal: Goal, vcost: str, folder: Path) -> bool:
     if not (folder / goal.file).is_file():
-        print(f"NOT CHECKED  {name}: there is no such file in {folder}")
+        print(f"NOT CHECKED  {goal.name}: there is no such file in {folder}")
         return False
     only = ["--only", f'"set": "{goal.subset}"'] if goal.subset else []
     command = [str(folder / "score"), "--close", *only, vcost, str(folder / goal.file)]
     report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
     figures = re.findall(r"median error (\S+)%, 90th percentile (\S+)%", report)
     if len(figures) != 1:
-        print(f"FAILED       {name}: expected one line of figures, but got {report!r}")
+        print(f"FAILED       {goal.name}: expected one line of figures, but got {report!r}")
         return True
-    median, percentile90 = map(float, figures[0])
-    met = median <= goal.median and percentile90 <= goal.percentile90
-    held = median <= goal.median and percentile90 <= goal.ceiling
-    verdict = "met" if met else "short, known" if held else "MISSED"
-    print(
-        f"{verdict:12} {name}: median {median}% (goal {goal.median}%), "
-        f"90th percentile {percentile90}% (goal {goal.percentile90}%)"
-    )
-    return not (met or held)
+    return is_missed(goal, *map(float, figures[0]))
+
+
+def kernels_miss(vcost: str, folder: Path) -> list[bool]:
+    if not folder.is_dir():
+        print(f"NOT CHECKED  GPU kernels: there is no folder {folder}")
+        return []
+
+    def miss(name: str, most: dict[str, float], *arguments: str) -> bool:
+        command = [vcost, "validate", "--json", "--target", "h100", *arguments]
+        errors = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        goal = Goal("gpu/kernels", most["medianPercent"], most["p90Percent"], name)
+        return is_missed(goal, errors["medianPercent"], errors["p90Percent"])
+
+    goals = json.loads(KERNEL_GOALS.read_text())
+    files = {name: str(folder / f"{name}.csv") for name in goals["files"]}
+    left_out = [*files.values(), "--set", "calibration.leaveOut=true"]
+    return [
+        *(miss(name, goals["files"][name], path) for name, path in files.items()),
+        miss("with each card left out", goals["leftOut"], *left_out),
+    ]
 
 
 def main() -> int:
-    vcost, folder = sys.argv[1:]
-    missed = [goal for goal in GOALS if is_missed(goal, vcost, Path(folder))]
-    return 1 if missed else 0
+    vcost, folder = sys.argv[1], Path(sys.argv[2])
+    missed = [cases_miss(goal, vcost, folder) for goal in GOALS]
+    return 1 if any(missed + kernels_miss(vcost, folder / "gpu" / "kernels")) else 0
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 #include "commands/describe/example.hpp"
+#include "common/short_formula.hpp"
 #include "support/testing.hpp"
 
 #include <numeric>
@@ -35,7 +36,8 @@ Registry withColumnKernel(bool hasOwnLoop) {
                            field::number("copy", "Elements again").sameAs("n")},
       .runsOn = RunsOn::Worker,
       .fidelity = Fidelity::Detailed,
-      .estimator = hasOwnLoop ? Estimator::ofShort<columnKernel>() : Estimator::of<columnKernel>(),
+      .estimator =
+          hasOwnLoop ? Estimator(ShortFormula<columnKernel>()) : Estimator::of<columnKernel>(),
   });
   return registry;
 }

@@ -1,5 +1,5 @@
 # Every build compiles all of this, and the tests replay the seeds. Only the link needs libFuzzer.
-vcost_library(fuzzers INTERNAL FOLDERS fuzzers LINK vcost::builtin vcost::fitter vcost::words
+vcost_library(fuzzers INTERNAL FOLDERS fuzzers LINK vcost::builtin vcost::words
                                                     vcost::profile_report vcost::onnx_builder)
 target_link_libraries(vcost_fuzzers PRIVATE vcost::onnx_schema)
 target_compile_definitions(vcost_fuzzers PRIVATE VCOST_ROOT="${PROJECT_SOURCE_DIR}")

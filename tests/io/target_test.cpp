@@ -110,6 +110,7 @@ TEST_CASE("A bad target file is named, with the cause", "[io]") {
                                                 {R"({"base":"ipu2","version":2})", "newer vcost"},
                                                 {R"({"base":"ipu2","tiles":1,"tiles":2})", "twice"},
                                                 {R"({"tiles":4})", "is missing"},
+                                                {R"({"sms":4})", R"(without "kind" is an IPU)"},
                                                 {"[]", "must be an object"},
                                                 {"", "empty"}}));
   const TemporaryFolder folder;

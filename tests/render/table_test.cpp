@@ -24,6 +24,8 @@ TEST_CASE("A wide character takes two columns, and a combining one none", "[rend
 TEST_CASE("Amounts take an SI prefix", "[render]") {
   CHECK(render::withPrefix(1467 / 1.33e9, "s") == "1.103 us");
   CHECK(render::withPrefix(7200, "s") == "7200 s");
+  CHECK(render::withPrefix(86400, "s") == "86400 s");
+  CHECK(render::withPrefix(999.97e-6, "s") == "1 ms");
   CHECK(render::withPrefix(0, "s") == "0 s");
   CHECK(render::withPrefix(2.5e14, "FLOP/s") == "250 TFLOP/s");
 }

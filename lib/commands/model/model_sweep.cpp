@@ -56,9 +56,7 @@ Point sweptPoint(NetworkReport report, bool generates) {
                        {times->firstTokenSeconds, times->secondsPerToken, times->tokensPerSecond});
   }
   // The table says how much each point needs, so one warning at the end serves them all.
-  std::erase_if(point.warnings, [](const std::string& warning) {
-    return warning.starts_with("the network does not fit");
-  });
+  std::erase(point.warnings, costing.misfit);
   return point;
 }
 

@@ -54,14 +54,6 @@ void checkOptionsApply(const ModelRequest& request) {
   }
 }
 
-std::uint64_t largestCount(std::string_view name) {
-  if (name == "batch") {
-    return model::GenerationRequest::kMostSequences;
-  }
-  return name == "prompt" || name == "generate" ? model::GenerationRequest::kMostTokens
-                                                : model::Parallelism::kMostDevices;
-}
-
 /// Poplar's spellings, such as poplar::HALF, count too.
 std::optional<Element> elementNamed(std::string_view name) {
   const std::optional<Type> type = parseType(name);
@@ -99,11 +91,8 @@ void checkRequest(const ModelRequest& request) {
     }
   }
   for (const Axis& axis : request.counts) {
-    const std::uint64_t most = largestCount(axis.name());
     for (std::size_t i = 0; i != axis.size(); ++i) {
-      if (const io::Json value = axis.value(i); value.count() == 0 || value.count() > most) {
-        value.reject(fmt::format("from 1 to {}", most));
-      }
+      model::checkCount(axis.name(), axis.value(i).count());
     }
   }
 }

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace vcost::cli {
@@ -20,11 +19,15 @@ namespace {
               fmt::format("{} is {}, but it must be {}", option, inQuotes(text), expected));
 }
 
-template <typename Number> std::optional<Number> numberIn(std::string_view text) {
-  Number number{};
-  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return failure == std::errc() && stop == text.data() + text.size() ? std::optional(number)
-                                                                     : std::nullopt;
+std::optional<std::uint64_t> extentIn(std::string_view text) {
+  const std::optional<ValueView> number = io::parseNumber(trimmed(text));
+  return number && number->kind() == ValueView::Kind::Unsigned ? std::optional(number->size())
+                                                               : std::nullopt;
+}
+
+std::optional<double> realIn(std::string_view text) {
+  const std::optional<ValueView> number = io::parseNumber(text);
+  return number ? std::optional(number->real()) : std::nullopt;
 }
 
 /// The name and the extents of "name=2x3"; no extents if `text` is not of that form.
@@ -38,7 +41,7 @@ std::pair<std::string, model::Shape> namedExtents(std::string text) {
   std::replace(extents.begin(), extents.end(), ',', 'x');
   model::Shape shape;
   for (const std::string_view part : split(extents, 'x')) {
-    const std::optional<std::uint64_t> extent = numberIn<std::uint64_t>(trimmed(part));
+    const std::optional<std::uint64_t> extent = extentIn(part);
     if (!extent) {
       return {};
     }
@@ -62,9 +65,8 @@ std::pair<std::string, std::vector<double>> namedNumbers(const std::string& text
   std::vector<double> numbers;
   for (const std::string_view part : split(list, ',')) {
     const std::string_view word = trimmed(part);
-    const std::optional<double> number = word == "true" || word == "false"
-                                             ? static_cast<double>(word == "true")
-                                             : numberIn<double>(word);
+    const std::optional<double> number =
+        word == "true" || word == "false" ? static_cast<double>(word == "true") : realIn(word);
     if (!number || !std::isfinite(*number)) {
       return {};
     }
@@ -82,7 +84,7 @@ commands::Axes parseDims(const std::vector<std::string>& dims, const commands::G
     const std::string extents = equals == std::string::npos ? "" : text.substr(equals + 1);
     // The reader of sweeps judges a list or a range.
     const bool isSeveral = extents.find_first_of(":,") != std::string::npos;
-    const std::optional<std::uint64_t> extent = numberIn<std::uint64_t>(trimmed(extents));
+    const std::optional<std::uint64_t> extent = extentIn(extents);
     if (equals == 0 || !(isSeveral || extent)) {
       rejectOption("--dim", text, "a name and a whole number or a range, such as N=4 or N=1:64:x2");
     }
@@ -120,7 +122,7 @@ model::Bindings parseBindings(const std::vector<std::string>& inputs,
 }
 
 double parseProportion(std::string_view option, std::string_view text) {
-  const double proportion = numberIn<double>(text).value_or(0);
+  const double proportion = realIn(text).value_or(0);
   if (commands::isProportion(proportion)) {
     return proportion;
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-// Shared by the PopLibs modules and the Poplar adapter. It is not part of the API.
-
 #include "vcost/count.hpp"
 #include "vcost/layout.hpp"
 

@@ -1,6 +1,6 @@
 #include "popnn/non_linearity.hpp"
-#include "common/short_formula.hpp"
 
+#include "common/short_formula.hpp"
 #include "popnn/families.hpp"
 
 namespace vcost::popnn {

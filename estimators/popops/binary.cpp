@@ -1,6 +1,6 @@
 #include "popops/binary.hpp"
-#include "common/short_formula.hpp"
 
+#include "common/short_formula.hpp"
 #include "popops/elementwise.hpp"
 #include "popops/families.hpp"
 

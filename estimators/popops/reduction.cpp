@@ -1,7 +1,7 @@
 #include "popops/reduction.hpp"
-#include "common/short_formula.hpp"
 
 #include "common/agreement.hpp"
+#include "common/short_formula.hpp"
 #include "popops/families.hpp"
 #include "popops/reduction_kernels.hpp"
 #include "popops/scalar_edge.hpp"

@@ -44,7 +44,7 @@ void dissolveStridedReads(WorkGraph& graph) {
         std::ranges::any_of(step.writes, [&](DataId id) { return flow.isOutput(id); })) {
       continue;
     }
-    const std::vector<WorkStep*>& readers = flow.readers(step.writes.front());
+    const std::span readers = flow.readers(step.writes.front());
     const auto multiplies = [](WorkStep* reader) { return soleMatmulOf(*reader) != nullptr; };
     const bool isTransposedOperand =
         step.role == Role::Reorder && !readers.empty() && std::ranges::all_of(readers, multiplies);
@@ -123,7 +123,7 @@ private:
   }
 
   [[nodiscard]] bool isNeededAfter(DataId id, const WorkStep& step) const {
-    const std::vector<WorkStep*>& readers = flow_.readers(id);
+    const std::span readers = flow_.readers(id);
     return flow_.isOutput(id) || (*graph_)[graph_->rootOf(id)].isCache ||
            (!readers.empty() && readers.back() > &step);
   }

@@ -4,17 +4,18 @@
 
 namespace vcost::model {
 
-DataFlow::DataFlow(WorkGraph& graph)
-    : graph_(&graph), roots_(graph.tensors.size()), uses_(graph.tensors.size()) {
+DataFlow::DataFlow(WorkGraph& graph) : graph_(&graph), roots_(graph.tensors.size()) {
+  uses_.reserve(roots_.size());
   for (std::size_t id = 0; id != roots_.size(); ++id) {
     roots_[id] = static_cast<std::size_t>(graph.rootOf(static_cast<DataId>(id)));
+    uses_.push_back({std::pmr::vector<WorkStep*>(&lists_)});
   }
   const auto of = [&](DataId id) -> Uses& {
     return uses_[roots_.at(static_cast<std::size_t>(id))];
   };
   for (WorkStep& step : graph.steps) {
     for (const DataId id : step.reads) {
-      if (std::vector<WorkStep*>& readers = of(id).readers;
+      if (std::pmr::vector<WorkStep*>& readers = of(id).readers;
           readers.empty() || readers.back() != &step) {
         readers.push_back(&step);
       }

@@ -2,6 +2,8 @@
 
 #include "work/graph.hpp"
 
+#include <memory_resource>
+#include <span>
 #include <vector>
 
 namespace vcost::model {
@@ -15,7 +17,7 @@ public:
   /// Null for an input or a constant.
   [[nodiscard]] WorkStep* maker(DataId tensor) const { return uses(tensor).maker; }
   /// In order, each once.
-  [[nodiscard]] const std::vector<WorkStep*>& readers(DataId tensor) const {
+  [[nodiscard]] std::span<WorkStep* const> readers(DataId tensor) const {
     return uses(tensor).readers;
   }
   [[nodiscard]] bool isOutput(DataId tensor) const { return uses(tensor).isOutput; }
@@ -29,8 +31,8 @@ public:
 
 private:
   struct Uses {
+    std::pmr::vector<WorkStep*> readers;
     WorkStep* maker = nullptr;
-    std::vector<WorkStep*> readers;
     bool isOutput = false;
   };
 
@@ -40,6 +42,8 @@ private:
 
   const WorkGraph* graph_;
   std::vector<std::size_t> roots_;
+  /// Each pass makes and drops a short list for every tensor.
+  std::pmr::monotonic_buffer_resource lists_;
   std::vector<Uses> uses_;
 };
 

@@ -11,7 +11,7 @@
 namespace vcost::model {
 namespace {
 
-onnx::ModelProto parseModel(const std::string& path) {
+const onnx::ModelProto& parseModel(const std::string& path, google::protobuf::Arena& arena) {
   const auto [opening, bytes] = skimModel(path);
   const auto refuse = [&](std::string_view problem) {
     throw Error(ErrorCode::BadInput, fmt::format("{}: {}", printable(path), problem));
@@ -22,7 +22,7 @@ onnx::ModelProto parseModel(const std::string& path) {
   if (opening.starts_with("version https://git-lfs")) {
     refuse("this is a Git LFS pointer, not an ONNX model; run 'git lfs pull'");
   }
-  onnx::ModelProto model;
+  onnx::ModelProto& model = *onnx::ModelProto::default_instance().New(&arena);
   // Protobuf accepts a file that is cut between two fields, and the opsets follow the graph.
   if (!bytes || !model.ParseFromString(*bytes) || !model.has_graph() ||
       model.opset_import().empty()) {
@@ -41,7 +41,8 @@ Network loadOnnx(const std::string& path, const Bindings& bindings) {
 }
 
 Network loadOnnx(const std::string& path, const Bindings& bindings, const Registry& registry) {
-  const onnx::ModelProto model = parseModel(path);
+  google::protobuf::Arena arena; // A file has several small messages for each node.
+  const onnx::ModelProto& model = parseModel(path, arena);
   try {
     Network network = Importer(model, bindings, operatorsIn(registry)).finish();
     // Exporters give every graph the same name, such as "main_graph".

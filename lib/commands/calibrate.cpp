@@ -96,24 +96,23 @@ std::string calibrationText(const calibration::Calibration& calibration) {
 }
 
 std::string calibrationJson(const calibration::Calibration& calibration) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject().member("target", calibration.target.name()).key("sets").beginArray();
-  for (const CalibratedSet& set : calibration.sets) {
-    json.beginObject().member("set", lastWordOf(set.key)).member("rows", set.before.count);
-    writeErrors(json, "before", set.before);
-    if (set.after) {
-      writeErrors(json, "after", *set.after);
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject().member("target", calibration.target.name()).key("sets").beginArray();
+    for (const CalibratedSet& set : calibration.sets) {
+      json.beginObject().member("set", lastWordOf(set.key)).member("rows", set.before.count);
+      writeErrors(json, "before", set.before);
+      if (set.after) {
+        writeErrors(json, "after", *set.after);
+      }
+      json.key("numbers").beginArray();
+      for (const CalibratedSet::Number& number : set.numbers) {
+        json.beginObject().member("key", number.key).member("prior", number.prior);
+        json.member("value", number.value).member("kept", number.isKept).endObject();
+      }
+      json.endArray().endObject();
     }
-    json.key("numbers").beginArray();
-    for (const CalibratedSet::Number& number : set.numbers) {
-      json.beginObject().member("key", number.key).member("prior", number.prior);
-      json.member("value", number.value).member("kept", number.isKept).endObject();
-    }
-    json.endArray().endObject();
-  }
-  json.endArray().array("warnings", calibration.warnings).endObject();
-  return text + '\n';
+    json.endArray().array("warnings", calibration.warnings).endObject();
+  });
 }
 
 std::string calibratedTargetFile(const calibration::Calibration& calibration,

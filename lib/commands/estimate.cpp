@@ -104,27 +104,26 @@ std::string estimateText(const io::Answer& answer, const io::Query& query, bool 
 }
 
 std::string estimateJson(const io::Answer& answer, const io::Query& query, bool explain) {
-  std::string text;
-  io::JsonWriter json(text);
-  io::writeAnswer(json.beginObject(), answer, *query.target);
-  if (explain) {
-    const Detail detail = detailOf(answer, query);
-    json.member("target", query.target->name()).member("flopsPerCycle", detail.flopsPerCycle);
-    if (detail.peak) {
-      json.member("shareOfPeak", detail.flopsPerCycle / detail.peak->flopsPerCycle);
+  return io::jsonLine([&](io::JsonWriter& json) {
+    io::writeAnswer(json.beginObject(), answer, *query.target);
+    if (explain) {
+      const Detail detail = detailOf(answer, query);
+      json.member("target", query.target->name()).member("flopsPerCycle", detail.flopsPerCycle);
+      if (detail.peak) {
+        json.member("shareOfPeak", detail.flopsPerCycle / detail.peak->flopsPerCycle);
+      }
+      json.key("breakdown").beginArray();
+      for (const Explanation::Part& part : detail.explanation.breakdown) {
+        json.beginObject().member("name", part.name).member("amount", part.amount);
+        json.member("unit", part.unit).endObject();
+      }
+      json.endArray()
+          .array("notes", detail.explanation.notes)
+          .array("defaults", detail.explanation.defaults)
+          .array("slips", answer.vertex.family().slips);
     }
-    json.key("breakdown").beginArray();
-    for (const Explanation::Part& part : detail.explanation.breakdown) {
-      json.beginObject().member("name", part.name).member("amount", part.amount);
-      json.member("unit", part.unit).endObject();
-    }
-    json.endArray()
-        .array("notes", detail.explanation.notes)
-        .array("defaults", detail.explanation.defaults)
-        .array("slips", answer.vertex.family().slips);
-  }
-  json.endObject();
-  return text + '\n';
+    json.endObject();
+  });
 }
 
 } // namespace vcost::commands

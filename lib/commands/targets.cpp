@@ -102,25 +102,24 @@ std::string namedTargetsText(const Registry& registry) {
 }
 
 std::string namedTargetsJson(const Registry& registry) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject().key("targets").beginArray();
-  const std::vector<NamedTarget> named = distinctTargets(registry);
-  for (const NamedTarget& each : named) {
-    io::writeTarget(json, each.target);
-  }
-  json.endArray().key("aliases").beginObject();
-  for (const auto& [target, aliases] : named) {
-    for (const std::string& alias : aliases) {
-      json.member(alias, target.name());
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject().key("targets").beginArray();
+    const std::vector<NamedTarget> named = distinctTargets(registry);
+    for (const NamedTarget& each : named) {
+      io::writeTarget(json, each.target);
     }
-  }
-  json.endObject().key("calibrations").beginObject();
-  for (const NamedTarget& each : named) {
-    writeCalibratedSets(json, each.target.name(), calibratedSets(registry, each.target));
-  }
-  json.endObject().endObject();
-  return text + '\n';
+    json.endArray().key("aliases").beginObject();
+    for (const auto& [target, aliases] : named) {
+      for (const std::string& alias : aliases) {
+        json.member(alias, target.name());
+      }
+    }
+    json.endObject().key("calibrations").beginObject();
+    for (const NamedTarget& each : named) {
+      writeCalibratedSets(json, each.target.name(), calibratedSets(registry, each.target));
+    }
+    json.endObject().endObject();
+  });
 }
 
 } // namespace vcost::commands

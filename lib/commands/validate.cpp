@@ -150,26 +150,25 @@ std::string validationText(const calibration::Validation& validation) {
 }
 
 std::string validationJson(const calibration::Validation& validation) {
-  std::string text;
-  io::JsonWriter json(text);
-  writeStatistics(json.beginObject(), validation.overall);
-  json.key("families").beginArray();
-  for (const auto& [name, family] : validation.families) {
-    json.beginObject().member("family", name).array("modules", family.modules);
-    writeStatistics(json, family.errors);
-    json.key("worstCases").beginArray();
-    for (const ValidatedCase& each : worstCasesOf(family)) {
-      writeValidatedCase(json, each);
+  return io::jsonLine([&](io::JsonWriter& json) {
+    writeStatistics(json.beginObject(), validation.overall);
+    json.key("families").beginArray();
+    for (const auto& [name, family] : validation.families) {
+      json.beginObject().member("family", name).array("modules", family.modules);
+      writeStatistics(json, family.errors);
+      json.key("worstCases").beginArray();
+      for (const ValidatedCase& each : worstCasesOf(family)) {
+        writeValidatedCase(json, each);
+      }
+      json.endArray().endObject();
     }
-    json.endArray().endObject();
-  }
-  json.endArray().key("failures").beginArray();
-  for (const auto& [measured, error] : validation.failures) {
-    io::writeError(json.beginObject(), error, measured.line);
-    json.member("file", measured.file).endObject();
-  }
-  json.endArray().array("warnings", validation.warnings).endObject();
-  return text + '\n';
+    json.endArray().key("failures").beginArray();
+    for (const auto& [measured, error] : validation.failures) {
+      io::writeError(json.beginObject(), error, measured.line);
+      json.member("file", measured.file).endObject();
+    }
+    json.endArray().array("warnings", validation.warnings).endObject();
+  });
 }
 
 } // namespace vcost::commands

@@ -11,7 +11,7 @@ namespace vcost::model {
 namespace {
 
 /// The search takes the square of their number, for each stage.
-constexpr std::size_t kMostPieces = 1024;
+constexpr std::size_t kMostPieces = kMostDevices;
 
 /// Layers that no cut may part, since steps have merged them.
 struct Piece {
@@ -38,9 +38,10 @@ std::vector<Piece> piecesOf(const WorkGraph& graph) {
     }
   }
   std::vector<Piece> pieces(1);
-  const std::size_t stride = cuts.size() / kMostPieces + 1;
-  for (std::size_t first = 0; first < cuts.size(); first += stride) {
-    const std::span near = std::span(cuts).subspan(first, std::min(stride, cuts.size() - first));
+  const std::size_t kept = std::min(cuts.size(), kMostPieces - 1);
+  for (std::size_t i = 0; i != kept; ++i) {
+    const std::span near(cuts.data() + i * cuts.size() / kept,
+                         cuts.data() + (i + 1) * cuts.size() / kept);
     pieces.push_back({std::ranges::min(
         near, {}, [&](std::size_t cut) { return graph.sources[cut].bytesBefore; })});
   }
@@ -97,7 +98,9 @@ std::vector<Stage> bestStages(const WorkGraph& graph, const MemoryUse& use, cons
       addPiece(tally, pieces[end - 1]);
       const Memory& memory = tally.memory();
       const Burden own{memory.fits() ? 0 : memory.total() - memory.capacity, cyclesOf(first, end)};
-      for (std::size_t stages = 0; stages != count; ++stages) {
+      // Each later stage needs a piece of its own.
+      const std::size_t fewest = count - 1 - std::min(count - 1, all - end);
+      for (std::size_t stages = fewest; stages < std::min(count, first + 1); ++stages) {
         if (const std::optional<Choice>& before = best[first][stages]) {
           const Choice choice{
               {max(own.first, before->first.first), max(own.second, before->first.second)}, first};

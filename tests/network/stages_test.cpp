@@ -63,6 +63,11 @@ TEST_CASE("A network that does not fit is told how many stages would", "[network
         }).field() == "stages");
 }
 
+TEST_CASE("A long network can be cut as often as the limit allows", "[network]") {
+  const networks::Graph graph = tower(networks::Integers(1100, 8));
+  CHECK(costingOf(graph, chipWith(1e9), {}, {.stages = 1024}).stages.size() == 1024);
+}
+
 TEST_CASE("IPUs form a pipeline too", "[network]") {
   const model::Costing staged = costingOf(tower({128, 128, 128}), ipu2(), {}, {.stages = 2});
   REQUIRE(staged.stages.size() == 2);

@@ -210,14 +210,13 @@ std::string profilesText(const xla::Tables& tables, const std::vector<std::strin
 }
 
 std::string profilesJson(const xla::Tables& tables, const std::vector<std::string>& only) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject();
-  for (const Comparison& comparison : chosenComparisons(tables, only)) {
-    writeComparison(json, comparison);
-  }
-  json.endObject();
-  return text + '\n';
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject();
+    for (const Comparison& comparison : chosenComparisons(tables, only)) {
+      writeComparison(json, comparison);
+    }
+    json.endObject();
+  });
 }
 
 } // namespace vcost::cli

@@ -1,7 +1,6 @@
 #include "shared_options.hpp"
 
 #include "commands/doubts.hpp"
-#include "commands/grid/grid.hpp"
 #include "console.hpp"
 #include "io/field_reader.hpp"
 #include "io/target_file.hpp"
@@ -74,16 +73,6 @@ std::vector<Target> namedTargets(const Invocation& invocation, const Registry& r
     named.push_back(loadTarget(registry, name));
   }
   return named.empty() ? std::vector{chosenTargets({}, registry).fallback()} : named;
-}
-
-std::vector<Target> changedTargets(const Invocation& invocation, const Registry& registry) {
-  std::vector<std::string> warnings;
-  std::vector<Target> targets = commands::changeEach(namedTargets(invocation, registry),
-                                                     chosenSettings(invocation), warnings);
-  for (const std::string& warning : warnings) {
-    printMessage("warning", warning);
-  }
-  return targets;
 }
 
 Settings chosenSettings(const Invocation& invocation) {

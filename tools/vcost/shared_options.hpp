@@ -27,9 +27,6 @@ enum class TargetCount : std::uint8_t { One, Several };
 /// Every `--target`, before `--set`.
 [[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation,
                                                const Registry& registry);
-/// The same after it. A key applies to the targets that have it, with a warning for the others.
-[[nodiscard]] std::vector<Target> changedTargets(const Invocation& invocation,
-                                                 const Registry& registry);
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
 /// Prints the warnings of a total. One that rests on a placeholder gets another or, under

@@ -149,32 +149,31 @@ std::string descriptionText(const Description& description) {
 }
 
 std::string descriptionJson(const Description& description) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject()
-      .member("name", description.name)
-      .member("summary", description.summary)
-      .member("module", description.module)
-      .member("runsOn", spelling(description.runsOn))
-      .member("fidelity", spelling(description.fidelity))
-      .member("vertexCount", description.vertexCount);
-  json.key("parameters").beginArray();
-  for (const Description::Parameter& parameter : description.parameters) {
-    json.beginObject().member("name", parameter.name).array("choices", parameter.choices);
-    json.endObject();
-  }
-  json.endArray();
-  if (description.fields) {
-    json.key("fields").beginArray();
-    for (const Description::Field& field : *description.fields) {
-      json.beginObject().member("name", field.name).member("kind", field.kind);
-      json.member("required", field.required).member("meaning", field.meaning);
-      json.array("constraints", field.constraints).endObject();
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject()
+        .member("name", description.name)
+        .member("summary", description.summary)
+        .member("module", description.module)
+        .member("runsOn", spelling(description.runsOn))
+        .member("fidelity", spelling(description.fidelity))
+        .member("vertexCount", description.vertexCount);
+    json.key("parameters").beginArray();
+    for (const Description::Parameter& parameter : description.parameters) {
+      json.beginObject().member("name", parameter.name).array("choices", parameter.choices);
+      json.endObject();
     }
     json.endArray();
-  }
-  json.array("slips", description.slips).array("examples", description.examples).endObject();
-  return text + '\n';
+    if (description.fields) {
+      json.key("fields").beginArray();
+      for (const Description::Field& field : *description.fields) {
+        json.beginObject().member("name", field.name).member("kind", field.kind);
+        json.member("required", field.required).member("meaning", field.meaning);
+        json.array("constraints", field.constraints).endObject();
+      }
+      json.endArray();
+    }
+    json.array("slips", description.slips).array("examples", description.examples).endObject();
+  });
 }
 
 } // namespace vcost::commands

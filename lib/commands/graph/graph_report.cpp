@@ -41,33 +41,32 @@ std::string graphText(const graph::ProgramCost& cost, const Target& target) {
 }
 
 std::string graphJson(const graph::ProgramCost& cost, const Target& target) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject()
-      .member("target", target.name())
-      .member("cycles", cost.cycles)
-      .member("flops", cost.flops);
-  json.member("seconds", static_cast<double>(cost.cycles) / target.clockHz());
-  json.member("fidelity", spelling(cost.fidelity())).key("cyclesByFidelity").beginObject();
-  for (const auto& [fidelity, cycles] : cost.cyclesByFidelity) {
-    json.member(spelling(fidelity), cycles);
-  }
-  json.endObject().key("steps").beginArray();
-  for (const graph::StepCost& step : cost.steps) {
+  return io::jsonLine([&](io::JsonWriter& json) {
     json.beginObject()
-        .member("name", step.name)
-        .member("kind", spelling(step.kind))
-        .member("runs", step.runs);
-    json.member("cycles", step.cycles).member("overhead", step.overhead);
-    json.member("criticalTile", step.criticalTile).member("balance", step.balance).endObject();
-  }
-  json.endArray().key("vertices").beginArray();
-  for (const graph::VertexCost& vertex : cost.vertices) {
-    json.beginObject().member("vertex", vertex.vertex).member("module", vertex.module);
-    json.member("cycles", vertex.cycles).endObject();
-  }
-  json.endArray().array("warnings", cost.warnings).endObject();
-  return text + '\n';
+        .member("target", target.name())
+        .member("cycles", cost.cycles)
+        .member("flops", cost.flops);
+    json.member("seconds", static_cast<double>(cost.cycles) / target.clockHz());
+    json.member("fidelity", spelling(cost.fidelity())).key("cyclesByFidelity").beginObject();
+    for (const auto& [fidelity, cycles] : cost.cyclesByFidelity) {
+      json.member(spelling(fidelity), cycles);
+    }
+    json.endObject().key("steps").beginArray();
+    for (const graph::StepCost& step : cost.steps) {
+      json.beginObject()
+          .member("name", step.name)
+          .member("kind", spelling(step.kind))
+          .member("runs", step.runs);
+      json.member("cycles", step.cycles).member("overhead", step.overhead);
+      json.member("criticalTile", step.criticalTile).member("balance", step.balance).endObject();
+    }
+    json.endArray().key("vertices").beginArray();
+    for (const graph::VertexCost& vertex : cost.vertices) {
+      json.beginObject().member("vertex", vertex.vertex).member("module", vertex.module);
+      json.member("cycles", vertex.cycles).endObject();
+    }
+    json.endArray().array("warnings", cost.warnings).endObject();
+  });
 }
 
 } // namespace vcost::commands

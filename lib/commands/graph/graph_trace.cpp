@@ -140,12 +140,11 @@ private:
 
 std::string graphTrace(const graph::Program& program, const graph::ProgramCost& cost,
                        const Target& target) {
-  std::string text;
-  io::JsonWriter json(text);
-  json.beginObject().member("displayTimeUnit", "ns").key("traceEvents").beginArray();
-  TraceWriter(json, cost, target).trace(program, true);
-  json.endArray().endObject();
-  return text + '\n';
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject().member("displayTimeUnit", "ns").key("traceEvents").beginArray();
+    TraceWriter(json, cost, target).trace(program, true);
+    json.endArray().endObject();
+  });
 }
 
 } // namespace vcost::commands

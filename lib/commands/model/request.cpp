@@ -60,12 +60,6 @@ std::optional<Element> elementNamed(std::string_view name) {
   return parseElement(type && isFloating(*type) ? spelling(*type) : name);
 }
 
-[[noreturn]] void rejectType(std::string_view option, std::string_view name,
-                             std::string_view expected) {
-  throw Error(ErrorCode::BadInput,
-              fmt::format("{} is {}, but it must be {}", option, inQuotes(name), expected));
-}
-
 } // namespace
 
 Grid ModelRequest::grid() const {
@@ -97,6 +91,11 @@ void checkRequest(const ModelRequest& request) {
   }
 }
 
+void rejectOption(std::string_view option, std::string_view text, std::string_view expected) {
+  throw Error(ErrorCode::BadInput,
+              fmt::format("{} is {}, but it must be {}", option, inQuotes(text), expected));
+}
+
 Element networkTypeNamed(std::string_view option, std::string_view name) {
   using enum Element;
   for (const Element element : {F32, F16, Bf16, F8, S8}) {
@@ -104,7 +103,7 @@ Element networkTypeNamed(std::string_view option, std::string_view name) {
       return element;
     }
   }
-  rejectType(option, name, "float, half, bf16, fp8 or int8");
+  rejectOption(option, name, "float, half, bf16, fp8 or int8");
 }
 
 Element storedTypeNamed(std::string_view option, std::string_view name) {
@@ -114,13 +113,13 @@ Element storedTypeNamed(std::string_view option, std::string_view name) {
       return element;
     }
   }
-  rejectType(option, name, "float, half, bf16, fp8, fp4, int8, int4 or int2");
+  rejectOption(option, name, "float, half, bf16, fp8, fp4, int8, int4 or int2");
 }
 
 Type floatingTypeNamed(std::string_view option, std::string_view name) {
   const std::optional<Type> type = parseType(name);
   if (!type || !isFloating(*type)) {
-    rejectType(option, name, "a floating-point type, such as half or float");
+    rejectOption(option, name, "a floating-point type, such as half or float");
   }
   return *type;
 }

@@ -52,6 +52,10 @@ struct ModelRequest {
 /// many points.
 void checkRequest(const ModelRequest& request);
 
+/// Throws BadInput: `option` is `text`, but it must be what is `expected`.
+[[noreturn]] void rejectOption(std::string_view option, std::string_view text,
+                               std::string_view expected);
+
 /// Each throws BadInput, and names `option`, if there is no such type.
 [[nodiscard]] Element networkTypeNamed(std::string_view option, std::string_view name);
 [[nodiscard]] Element storedTypeNamed(std::string_view option, std::string_view name);

@@ -5,19 +5,13 @@
 #include "vcost/error.hpp"
 #include "words/axes.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
 namespace vcost::cli {
 namespace {
 
-[[noreturn]] void rejectOption(std::string_view option, std::string_view text,
-                               std::string_view expected) {
-  throw Error(ErrorCode::BadInput,
-              fmt::format("{} is {}, but it must be {}", option, inQuotes(text), expected));
-}
+using commands::rejectOption;
 
 std::optional<std::uint64_t> extentIn(std::string_view text) {
   const std::optional<ValueView> number = io::parseNumber(trimmed(text));

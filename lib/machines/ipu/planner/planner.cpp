@@ -116,7 +116,7 @@ Planner::Planner(const Registry& registry, Target target)
   if (!target_.isIpu()) {
     throw Error(ErrorCode::WrongTarget,
                 fmt::format("the planner splits work over tiles, and {} is not an IPU; estimate "
-                            "xla::Dot instead",
+                            "a vertex such as gpu::Matmul or xla::Dot instead",
                             target_.name()),
                 "target");
   }

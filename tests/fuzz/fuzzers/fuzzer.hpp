@@ -49,6 +49,7 @@ struct Fuzzer {
 [[nodiscard]] Fuzzer estimatorsFuzzer();
 [[nodiscard]] Fuzzer nameFuzzer();
 [[nodiscard]] Fuzzer onnxFuzzer();
+[[nodiscard]] Fuzzer passesFuzzer();
 [[nodiscard]] Fuzzer profilesFuzzer();
 [[nodiscard]] Fuzzer programFuzzer();
 [[nodiscard]] Fuzzer queryFuzzer();

@@ -33,6 +33,12 @@ const Target& h100() {
   return target;
 }
 
+const model::transformer::Architecture& gpt2() {
+  static const auto architecture = model::transformer::readConfig(
+      MemoryFile(projectFile("tests/data/configs/gpt2.json")).path());
+  return architecture;
+}
+
 std::optional<Target> targetOfJson(std::string_view text) {
   io::JsonParser parser;
   const std::optional<io::Json> base = parser.parse(text).find("base");

@@ -2,6 +2,7 @@
 
 // What the fuzzers share.
 
+#include "frontends/transformer/architecture.hpp"
 #include "fuzz/fuzzers/fuzzer.hpp"
 #include "vcost/vcost.hpp"
 
@@ -13,6 +14,9 @@ namespace vcost::fuzz {
 /// An IPU of so few tiles that a plan is quick.
 [[nodiscard]] const Target& smallIpu();
 [[nodiscard]] const Target& h100();
+
+/// The smallest language model among the tests' data.
+[[nodiscard]] const model::transformer::Architecture& gpt2();
 
 /// Empty if the base is a file, as a fuzzer must open none but its own.
 [[nodiscard]] std::optional<Target> targetOfJson(std::string_view text);

@@ -7,11 +7,9 @@ namespace vcost::fuzz {
 namespace {
 
 void readRuntimeFile(std::string_view input) {
-  static const auto gpt2 = model::transformer::readConfig(
-      MemoryFile(projectFile("tests/data/configs/gpt2.json")).path());
   const MemoryFile file(input);
   const model::Costing costing = model::costGeneration(
-      gpt2, {.batch = 64, .prompt = 512, .generate = 1}, *model::machineFor(builtins(), h100()),
+      gpt2(), {.batch = 64, .prompt = 512, .generate = 1}, *model::machineFor(builtins(), h100()),
       {.runtime = file.path()}, {.devices = 2});
   claim("it is no faster than the peak", [&] { return costing.cost.shareOfPeak() <= 1; });
 }

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "fuzz/fuzzers/harness.hpp"
 #include "io/target_file.hpp"
+#include "network/costing.hpp"
 #include "vcost/planner.hpp"
 
 namespace vcost::fuzz {
@@ -51,6 +52,15 @@ void readTarget(std::string_view input) {
   for (int i = 0; i != 8; ++i) {
     estimateExamples(dice.pick(target->isIpu() ? ofIpu : ofGpu), *target);
   }
+  if (!target->isIpu() && dice.oneIn(2)) {
+    attempt([&] {
+      const model::Costing costing =
+          model::costGeneration(gpt2(), {.generate = 1}, *model::machineFor(builtins(), *target),
+                                {}, {.devices = 1 + dice.below(2)});
+      claim("a network is no faster than the peak",
+            [&] { return costing.cost.shareOfPeak() <= 1; });
+    });
+  }
   if (target->isIpu() && dice.oneIn(4)) {
     const planner::Convolution conv{.field = {4}, .kernel = {2}, .inChannels = 2, .outChannels = 2};
     const Type type = dice.pick(std::array{Type::Half, Type::Float, Type::Quarter});
@@ -64,6 +74,8 @@ Texts targetSeeds() {
           commands::targetJson(smallIpu()),
           commands::targetJson(h100()),
           R"({"base":"bow","vectorWidth":{"half":8,"float":4},"extra":{"a":{"b":-0.5}}})",
+          R"({"kind":"npu","clockHz":1e9,"memoryBytesPerSecond":1e11,"linkBytesPerSecond":1e9,
+              "launchNanoseconds":5,"matrixFlopsPerSecond":{"f16":1e12},"extra":{"a":[1,"b",true]}})",
           "ipu1\nworkerContexts=4\nvectorWidth.f16=2\nassumeInterleavedMemory=true\nname=mine",
           "a100\nsms=8\nmatrixFlopsPerSecond.bf16=1e14\ncard=A\narchitecture=sm_90"};
 }

@@ -197,9 +197,10 @@ void rewriteNetwork(std::string_view input) {
       "memoryBytesPerSecond":1e11,"matrixFlopsPerSecond":{"f16":1e12}})");
   const auto machine = model::machineFor(
       builtins(), *choice(0, std::array{&h100(), &npu, &h100(), &npu, &smallIpu()}));
+  using enum vcost::Element;
   const model::CostOptions options{
       .threads = 1,
-      .element = choice(1, std::array{Element::F32, Element::Bf16, Element::F8, Element::S8}),
+      .element = choice(1, std::array{F32, Bf16, F8, S8}),
       .runtime = choice(2, std::array{"compiled", "eager", "tensorrt", "vllm"})};
   const model::Parallelism parallelism{.devices = 1 + (letter(3) % 2),
                                        .stages = 1 + (letter(3) / 2 % 2)};

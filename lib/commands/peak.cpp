@@ -57,8 +57,9 @@ std::optional<Peak> matrixPeak(const VertexType& vertex, const std::string& type
   // A kind's own vertices tell f32 from tf32. XLA's use the latter where they can.
   if (type == "f32" && !vertex.name().starts_with(target.kind() + "::")) {
     types.insert(types.begin(), "tf32");
-  } else if (type == "f32" && !target.matrixRate(Element::F32)) {
-    return std::nullopt;
+  } else if (type == "f32" &&
+             target.matrixRate(Element::F32) < target.number("vectorFlopsPerSecond")) {
+    return std::nullopt; // The FPUs are the faster.
   }
   for (const std::string& each : types) {
     if (const Setting* rate =

@@ -60,6 +60,33 @@ TEST_CASE("A kind's matmul is given only its own fields, and prices convolutions
   CHECK(warningsWith(cost, "the equivalent matmul") == 1);
 }
 
+TEST_CASE("Attention that beats the peak gets a warning, as a product does", "[machines]") {
+  Registry registry;
+  registry.add(
+      {.name = "npu::Attention",
+       .combinations = [] { return oneOf("f16"); },
+       .estimator = [](const Vertex&, const Target&) -> Estimate { return {.cycles = 9}; }});
+  networks::Graph graph;
+  const std::string x = graph.input("x", {2, 64, 64});
+  graph.outputs = {
+      graph.apply("MatMul", {graph.apply("Softmax", {graph.apply("MatMul", {x, x})}), x})};
+  const model::NetworkCost cost =
+      model::costOf(networkOf(graph), registry, npu(), {.type = Type::Half});
+  CHECK(cost.cycles() == 9);
+  CHECK(cost.shareOfPeak() == Approx(1).epsilon(0.01));
+  CHECK(warningsWith(cost, "faster than the peak") == 1);
+}
+
+TEST_CASE("The peak in f32 is the FPUs' if the matrix units are slower", "[machines]") {
+  const Target card = Target::named("mi350").with({{"matrixFlopsPerSecond.f32", 1e12}});
+  const model::NetworkCost cost = costingOf(squareProduct(4096), card).cost;
+  CHECK(cost.peakFlopsPerSecond == Approx(2 * 256 * 128 * 2.2e9));
+  CHECK(warningsWith(cost, "faster than the peak") == 0);
+  const Outcome alone = shell("vcost estimate 'gpu::Matmul<f32>' m=4096 n=4096 k=4096 "
+                              "--target mi350 --set matrixFlopsPerSecond.f32=1e12 --explain");
+  CHECK(contains(alone.out, "of the FPUs' 65536 f32"));
+}
+
 TEST_CASE("An override of xla::Dot still prices a GPU's matmuls, with its doubts", "[machines]") {
   const Family dot{
       .name = "xla::Dot",

@@ -60,7 +60,10 @@ bool KernelPricer::takes(const std::string& vertex, std::string_view field) {
 double KernelPricer::peakFlopsPerSecond(Element element) const {
   const std::string_view fpus =
       element == Element::F64 ? "f64FlopsPerSecond" : "vectorFlopsPerSecond";
-  return target_->matrixRate(element).value_or(target_->number(fpus).value_or(0));
+  const double vectorRate = target_->number(fpus).value_or(0);
+  const double rate = target_->matrixRate(element).value_or(vectorRate);
+  // Either kind of unit may multiply f32.
+  return element == Element::F32 ? std::max(rate, vectorRate) : rate;
 }
 
 Count KernelPricer::cyclesOf(double seconds) const {

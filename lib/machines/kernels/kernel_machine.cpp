@@ -139,15 +139,7 @@ private:
     StepPrice price = conv == nullptr
                           ? priceMatmul(equivalentMatmul(product), type.element, traffic)
                           : priceConvolution(product, type.element, traffic);
-    const Count atPeak = pricer_.computeCycles(2 * product.macs, type.element);
-    price = launched(underLoad(std::move(price), type.element), efficiencyOf(conv), atPeak);
-    price.flops = 2 * product.macs;
-    if (const Count cycles = price.phases.total(); cycles + 1 < atPeak) {
-      price.flops = Count::floor(price.flops.real() * cycles.real() / atPeak.real());
-      price.warnings.emplace_back(
-          "it is faster than the peak allows for its MACs, as Winograd's method can be, so only "
-          "the flops that fit its time count towards the share of peak");
-    }
+    price = multiplying(std::move(price), 2 * product.macs, type.element, efficiencyOf(conv));
     type.chargeTo(price, product.macs);
     return price;
   }
@@ -201,9 +193,8 @@ private:
       price.warnings.push_back(pricer_.lack("Attention", "a pair of matmuls around a softmax"));
       return price;
     }
-    StepPrice price =
-        launched(underLoad(pricer_.price(kernel), type.element), runtime_.efficiency.attention,
-                 pricer_.computeCycles(kernel.flops, type.element));
+    StepPrice price = multiplying(pricer_.price(kernel), kernel.flops, type.element,
+                                  runtime_.efficiency.attention);
     type.chargeTo(price, kernel.flops / 2);
     return price;
   }
@@ -217,6 +208,21 @@ private:
     kernel.fields.emplace_back("bytes", kernel.bytes);
     StepPrice price = launched(pricer_.price(kernel), runtime_.efficiency.other);
     price.flops = 0;
+    return price;
+  }
+
+  /// A kernel of products, as a network runs it.
+  [[nodiscard]] StepPrice multiplying(StepPrice price, Count flops, Element element,
+                                      double efficiency) const {
+    const Count atPeak = pricer_.computeCycles(flops, element);
+    price = launched(underLoad(std::move(price), element), efficiency, atPeak);
+    price.flops = flops;
+    if (const Count cycles = price.phases.total(); cycles + 1 < atPeak) {
+      price.flops = Count::floor(flops.real() * cycles.real() / atPeak.real());
+      price.warnings.emplace_back(
+          "it is faster than the peak allows for its MACs, as Winograd's method can be, so only "
+          "the flops that fit its time count towards the share of peak");
+    }
     return price;
   }
 

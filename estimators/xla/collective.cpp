@@ -109,7 +109,7 @@ public:
   explicit CollectiveModel(std::shared_ptr<const Tables> tables) : tables_(std::move(tables)) {}
 
   [[nodiscard]] CollectiveMatch match(const CollectiveQuery& query, const Target& target) const {
-    const DeviceKeys keys(target);
+    const auto& keys = target.view<DeviceKeys>();
     for (const std::string_view key : keys) {
       const auto table = byDevice().find(key);
       if (table == byDevice().end()) {
@@ -139,7 +139,7 @@ private:
 
   /// What is loaded instead, for a message.
   [[nodiscard]] std::string loadedFor(const Target& target) const {
-    for (const std::string_view key : DeviceKeys(target)) {
+    for (const std::string_view key : target.view<DeviceKeys>()) {
       if (const auto table = byDevice().find(key); table != byDevice().end()) {
         return fmt::format("{} has only {}", key, fmt::join(table->second.opcodes(), ", "));
       }

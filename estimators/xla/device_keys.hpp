@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace vcost::xla {
@@ -11,9 +12,7 @@ namespace vcost::xla {
 /// The keys under which a table may hold rows for a target, best first: its architecture and card
 /// ("sm_100_GB200"), its architecture ("sm_100"), then the other cards of that architecture that
 /// XLA has measured ("sm_100_B200"). The card is the target's key `card`, or else the last word of
-/// its name. Nothing is allocated, and the target must outlive this.
-///
-///     for (const std::string_view device : DeviceKeys(target)) ...
+/// its name. It is a view of a Target.
 class DeviceKeys {
 public:
   /// Throws WrongTarget unless it is a GPU.
@@ -31,7 +30,7 @@ public:
   }
 
 private:
-  std::array<char, 64> ownKey_{};
+  std::string ownKey_;
   std::array<std::string_view, 4> keys_;
   std::size_t size_ = 0;
 };

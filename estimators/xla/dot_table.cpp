@@ -93,7 +93,7 @@ DotTable::DotTable(std::span<const DotRow> rows) {
 }
 
 DotTable::Match DotTable::nearest(const Target& target, const DotTypes& types) const {
-  const DeviceKeys keys(target);
+  const auto& keys = target.view<DeviceKeys>();
   Match best;
   double leastUnlikeness = std::numeric_limits<double>::infinity();
   for (const std::string_view key : keys) {

@@ -4,8 +4,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <tuple>
+#include <optional>
 
 namespace vcost::xla {
 namespace {
@@ -13,16 +12,6 @@ namespace {
 /// XLA's stand-ins for an op, and for an architecture, that its table lacks.
 constexpr Count kDefaultOpCycles = 3;
 constexpr std::string_view kDefaultOpDevice = "sm_86";
-
-using OpKey = std::tuple<std::string_view, std::string_view, std::string_view>;
-
-OpKey opKeyOf(const OpRow& row) { return {row.device, row.opcode, row.type}; }
-
-const OpRow* firstOpFrom(const std::vector<OpRow>& rows, const OpKey& key) {
-  const auto found = std::partition_point(rows.begin(), rows.end(),
-                                          [&](const OpRow& row) { return opKeyOf(row) < key; });
-  return found == rows.end() ? nullptr : &*found;
-}
 
 } // namespace
 
@@ -58,45 +47,44 @@ void OpCost::explain(const Target& target, Explanation& explanation) const {
 }
 
 OpCost OpTable::find(const Target& target, std::string_view opcode, ElementType type) const {
-  const DeviceKeys keys(target);
+  const auto& keys = target.view<DeviceKeys>();
   std::call_once(indexed_, [this] { index(); });
-  const auto costIn = [&](std::string_view device, const OpRow* row, bool isBorrowed) {
-    return OpCost{.opcode = opcode,
-                  .type = type,
-                  .cycles = row != nullptr ? row->cycles : kDefaultOpCycles,
-                  .device = device,
-                  .hasRow = row != nullptr,
-                  .isBorrowed = isBorrowed};
+  const auto costIn = [&](const auto& device, bool isBorrowed) {
+    const auto& [name, ops] = device;
+    OpCost cost{opcode, type, kDefaultOpCycles, name, false, isBorrowed};
+    if (const auto types = ops.find(opcode); types != ops.end()) {
+      if (const auto row = types->second.find(type); row != types->second.end()) {
+        cost.cycles = row->second;
+        cost.hasRow = true;
+      }
+    }
+    return cost;
   };
-  for (const std::string_view key : keys) {
-    if (const OpRow* row = rowFor(key, opcode, type)) {
-      return costIn(row->device, row, keys.isBorrowed(key));
-    }
-  }
   // A device that has a table never takes a missing row from the default one.
+  std::optional<OpCost> withoutRow;
   for (const std::string_view key : keys) {
-    if (const OpRow* first = firstOpFrom(rows_, {key, "", ""});
-        first != nullptr && first->device == key) {
-      return costIn(first->device, nullptr, keys.isBorrowed(key));
+    if (const auto device = devices_.find(key); device != devices_.end()) {
+      const OpCost cost = costIn(*device, keys.isBorrowed(key));
+      if (cost.hasRow) {
+        return cost;
+      }
+      withoutRow = withoutRow.value_or(cost);
     }
   }
-  return costIn(kDefaultOpDevice, rowFor(kDefaultOpDevice, opcode, type), true);
+  return withoutRow ? *withoutRow : costIn(*devices_.find(kDefaultOpDevice), true);
 }
 
 void OpTable::index() const {
   rows_ = builtinOpRows();
   if (loaded_) {
-    rows_.insert(rows_.begin(), loaded_->ops.rbegin(), loaded_->ops.rend());
+    rows_.insert(rows_.end(), loaded_->ops.begin(), loaded_->ops.end());
   }
-  std::stable_sort(rows_.begin(), rows_.end(),
-                   [](const OpRow& a, const OpRow& b) { return opKeyOf(a) < opKeyOf(b); });
-}
-
-const OpRow* OpTable::rowFor(std::string_view device, std::string_view opcode,
-                             ElementType type) const {
-  const OpKey key{device, opcode, spelling(type)};
-  const OpRow* row = firstOpFrom(rows_, key);
-  return row != nullptr && opKeyOf(*row) == key ? row : nullptr;
+  for (const OpRow& row : rows_) {
+    DeviceOps& ops = devices_[row.device];
+    if (const std::optional<ElementType> type = parseElementType(row.type)) {
+      ops[row.opcode][*type] = row.cycles;
+    }
+  }
 }
 
 } // namespace vcost::xla

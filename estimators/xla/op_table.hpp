@@ -5,10 +5,12 @@
 #include "xla/element_type.hpp"
 #include "xla/tables.hpp"
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace vcost::xla {
@@ -40,13 +42,15 @@ public:
   [[nodiscard]] OpCost find(const Target& target, std::string_view opcode, ElementType type) const;
 
 private:
+  /// The cycles of each opcode on one device, for each type that has a row.
+  using DeviceOps = std::unordered_map<std::string_view, std::map<ElementType, Count>>;
+
   void index() const;
-  [[nodiscard]] const OpRow* rowFor(std::string_view device, std::string_view opcode,
-                                    ElementType type) const;
 
   std::shared_ptr<const Tables> loaded_;
   mutable std::once_flag indexed_;
-  mutable std::vector<OpRow> rows_; ///< By device, opcode and type; the newest of equals first.
+  mutable std::vector<OpRow> rows_; ///< They own the names in `devices_`.
+  mutable std::map<std::string_view, DeviceOps> devices_;
 };
 
 } // namespace vcost::xla

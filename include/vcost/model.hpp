@@ -92,6 +92,8 @@ struct NetworkCost {
   double peakFlopsPerSecond = 0;
   double peakBytesPerSecond = 0;
   std::vector<std::string> warnings{};
+  /// Those among the layers' flops that belong to no product.
+  std::uint64_t elementwiseFlops = 0;
 
   [[nodiscard]] planner::Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }

@@ -39,7 +39,8 @@ double NetworkCost::shareOfPeak() const {
     macs += layer.status == Layer::Status::Unmodelled ? 0 : layer.macs;
     flops += layer.flops;
   }
-  // `macs` counts the positions that causal attention skips, and `flops` does not.
+  // Unlike `flops`, `macs` counts every device, and the positions that causal attention skips.
+  flops = minusOrZero(flops, elementwiseFlops);
   return possible == 0 ? 0 : std::min(2 * macs.real(), flops.real()) / possible;
 }
 

@@ -41,6 +41,13 @@ void freeMergedSources(const WorkGraph& graph, const WorkStep& step, PricedGraph
   payer.bytes = (step.runs * bytesTouchedBy(graph, step)).value();
 }
 
+/// A user's lowering may do a node's products in other terms, and then all its flops count as
+/// theirs.
+Count elementwiseFlopsOf(const WorkGraph& graph, const WorkStep& step, Count flops) {
+  const Count macs = macsOf(step.operations);
+  return macs == 0 && graph[step.sources.front()].macs != 0 ? 0 : minusOrZero(flops, 2 * macs);
+}
+
 void charge(Layer& layer, StepPrice price) {
   layer.status = Layer::Status::Costed;
   layer.phases = price.phases;
@@ -86,6 +93,7 @@ PricedGraph price(const WorkGraph& graph, Machine& machine) {
       const StepPrice once = machine.price(graph, step);
       bills[payer].add(once, step.runs);
       priced.temporaries[at] = once.tempBytes;
+      priced.elementwiseFlops += step.runs * elementwiseFlopsOf(graph, step, once.flops);
     } catch (const Error& error) {
       if (isOnly<work::Collective>(
               step.operations)) { // Devices that cannot talk are a bad request.

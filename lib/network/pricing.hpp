@@ -18,6 +18,7 @@ struct PricedGraph {
   /// The warnings of steps, each with the sources that raised it.
   std::map<std::string, std::vector<SourceId>> raised{};
   std::map<Element, double> macsByType{};
+  Count elementwiseFlops = 0;
   std::string oversizedLayer{};
 };
 

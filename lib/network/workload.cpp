@@ -167,6 +167,7 @@ Costing costWorkload(std::vector<Phase>& phases, Machine& machine, const Paralle
     for (const Layer& layer : part.layers) {
       phase.cycles += layer.cycles();
     }
+    cost.elementwiseFlops = (cost.elementwiseFlops + phase.times * part.elementwiseFlops).value();
     for (const auto& [element, macs] : part.macsByType) {
       macsByType[element] += phase.times.real() * macs;
     }

@@ -77,6 +77,15 @@ TEST_CASE("Attention that beats the peak gets a warning, as a product does", "[m
   CHECK(warningsWith(cost, "faster than the peak") == 1);
 }
 
+TEST_CASE("On several devices too, the share of peak counts only products", "[machines]") {
+  networks::Graph graph = squareProduct(1000);
+  graph.outputs = {graph.apply("Relu", graph.outputs)};
+  const model::NetworkCost cost =
+      costingOf(graph, npu(), {.type = Type::Half}, {.devices = 2}).cost;
+  CHECK(cost.elementwiseFlops == 1000 * 500);
+  CHECK(cost.shareOfPeak() == Approx(1e9 / 1e12 / cost.seconds()));
+}
+
 TEST_CASE("The peak in f32 is the FPUs' if the matrix units are slower", "[machines]") {
   const Target card = Target::named("mi350").with({{"matrixFlopsPerSecond.f32", 1e12}});
   const model::NetworkCost cost = costingOf(squareProduct(4096), card).cost;

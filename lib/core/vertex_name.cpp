@@ -78,7 +78,8 @@ VertexName VertexName::parse(std::string_view text) {
   if (family.starts_with("::")) {
     family.remove_prefix(2);
   }
-  if (family.empty() || family.find_first_of(" ,>") != std::string_view::npos) {
+  if (family.empty() || family.starts_with("::") ||
+      family.find_first_of(" ,>") != std::string_view::npos) {
     rejectName(text, "it must start with the name of a family");
   }
   VertexName name{std::string(family), {}};

@@ -28,7 +28,7 @@ TEST_CASE("Arguments are read as C++ writes them", "[core]") {
 
 TEST_CASE("Text that is no name is refused", "[core]") {
   const char* typed = GENERATE("", "<half>", "A<half", "A<half>>", "A<half,>", "A<,>", "A B",
-                               "A<half>x", "A;B", "A<a>b<c>", "A>");
+                               "A<half>x", "A;B", "A<a>b<c>", "A>", "::", "::::A<half>");
   CHECK(resolveError(typed).code() == ErrorCode::BadName);
 }
 

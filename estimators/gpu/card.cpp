@@ -40,15 +40,13 @@ Card::Card(const Target& target)
       fpuFlops_(2 * sms * target.gpu().fpusPerSm.real() * clockHz) {
   for (std::size_t i = 0; i != units_.size(); ++i) {
     const auto type = static_cast<Element>(i);
-    const std::optional<double> rate = target.matrixRate(type);
-    if (rate && type != Element::F32) {
-      units_.at(i) = Units{.flopsPerSecond = *rate, .areFpus = type == Element::F64};
-    } else if (type == Element::F64) {
-      units_.at(i) =
-          Units{.flopsPerSecond = target.number("f64FlopsPerSecond").value_or(fpuFlops_ / 2),
-                .areFpus = true};
-    } else if (type == Element::F32 || type == Element::F16) {
+    const double peak = target.peakRate(type);
+    if (type == Element::F32) { // The model runs it on the FPUs of every card.
       units_.at(i) = Units{.flopsPerSecond = fpuFlops_, .areFpus = true};
+    } else if (type == Element::F64) {
+      units_.at(i) = Units{.flopsPerSecond = peak == 0 ? fpuFlops_ / 2 : peak, .areFpus = true};
+    } else if (target.matrixRate(type) || type == Element::F16) {
+      units_.at(i) = Units{.flopsPerSecond = peak, .areFpus = !target.matrixRate(type)};
     }
   }
 }

@@ -144,6 +144,9 @@ public:
   /// The peak of the matrix units, in flops a second; nothing if they do not take this type. On an
   /// NVIDIA GPU they take Tf32 and not F32, whichever of the two keys holds the rate.
   [[nodiscard]] std::optional<double> matrixRate(Element type) const;
+  /// The most flops a second in products of this type: the rate of the matrix units if they take
+  /// it, and otherwise that of the FPUs. For F32 it is the higher. Zero if the target does not say.
+  [[nodiscard]] double peakRate(Element type) const;
 
   /// `View(*this)`, made on first use and then shared by all copies of this target. It spares an
   /// estimator the look-up of its keys in each query. A view must not hold a copy of its target.

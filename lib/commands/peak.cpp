@@ -6,10 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace vcost::commands {
 namespace {
+
+constexpr const char* kMatrixUnits = "matrix units'";
 
 /// That of a tile's conv units, for the first floating type among `arguments`.
 std::optional<Peak> tilePeak(const IpuTarget& ipu, const Arguments& arguments) {
@@ -40,44 +43,36 @@ std::string rateNameOf(const Argument& argument) {
   return name;
 }
 
-/// The types on whose matrix units a vertex may run: its own, and then any to which it is widened.
-std::vector<std::string> typesHolding(const std::string& type) {
+/// Unlike `Target::matrixRate`, this knows f6, which is no Element.
+std::optional<double> statedRate(const std::string& type, const Target& target) {
+  const Setting* rate = detail::TargetData::of(target).find(std::string(kMatrixRateGroup) + type);
+  return rate == nullptr ? std::nullopt : std::optional(rate->number);
+}
+
+/// The type as which the matrix units take a vertex: its own, or one to which it is converted.
+std::string typeRunAs(const VertexType& vertex, const std::string& type, const Target& target) {
+  std::vector<std::string> types;
   if (type == "f4" || type == "f6" || type == "f8") {
-    return {type, "f8", "f16"};
+    types = {type, "f8", "f16"};
+  } else if (type == "s2" || type == "s4" || type == "s8") {
+    types = {type, "s8", "f16"};
+  } else if (type == "f32" && !vertex.name().starts_with(target.kind() + "::")) {
+    types = {"tf32"}; // A kind's own vertices tell the two apart. XLA's use it where they can.
   }
-  if (type == "s2" || type == "s4" || type == "s8") {
-    return {type, "s8", "f16"};
-  }
-  return {type};
+  const auto found = std::ranges::find_if(
+      types, [&](const std::string& each) { return statedRate(each, target).has_value(); });
+  return found == types.end() ? type : *found;
 }
 
-std::optional<Peak> matrixPeak(const VertexType& vertex, const std::string& type,
-                               const Target& target) {
-  std::vector<std::string> types = typesHolding(type);
-  // A kind's own vertices tell f32 from tf32. XLA's use the latter where they can.
-  if (type == "f32" && !vertex.name().starts_with(target.kind() + "::")) {
-    types.insert(types.begin(), "tf32");
-  } else if (type == "f32" &&
-             target.matrixRate(Element::F32) < target.number("vectorFlopsPerSecond")) {
-    return std::nullopt; // The FPUs are the faster.
+std::optional<Peak> devicePeak(const std::string& type, const Target& target) {
+  const std::optional<Element> element = parseElement(type);
+  const std::optional<double> matrix = statedRate(type, target);
+  const double rate = element ? target.peakRate(*element) : matrix.value_or(0);
+  if (rate == matrix || (rate != 0 && element == Element::F64)) {
+    return Peak{rate / target.clockHz(), matrix ? kMatrixUnits : "FPUs'", type};
   }
-  for (const std::string& each : types) {
-    if (const Setting* rate =
-            detail::TargetData::of(target).find(std::string(kMatrixRateGroup) + each)) {
-      return Peak{rate->number / target.clockHz(), "matrix units'", each};
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Peak> fpuPeak(const std::string& type, const Target& target) {
-  const bool isDouble = type == "f64" && target.number("f64FlopsPerSecond");
-  const std::optional<double> rate =
-      target.number(isDouble ? "f64FlopsPerSecond" : "vectorFlopsPerSecond");
-  if (!rate) {
-    return std::nullopt;
-  }
-  return Peak{*rate / target.clockHz(), "FPUs'", isDouble ? "f64" : "f32"};
+  const std::optional<double> fpus = target.number("vectorFlopsPerSecond");
+  return fpus ? std::optional(Peak{*fpus / target.clockHz(), "FPUs'", "f32"}) : std::nullopt;
 }
 
 } // namespace
@@ -88,9 +83,9 @@ std::optional<Peak> peakFor(const VertexType& vertex, const Result& result, cons
     return tilePeak(target.ipu(), arguments);
   }
   const std::string type = arguments.empty() ? "" : rateNameOf(arguments.front());
-  std::optional<Peak> peak = matrixPeak(vertex, type, target);
-  const bool isOwnRate = peak && (peak->type == type || type == "f32");
-  peak = peak ? peak : fpuPeak(type, target);
+  std::optional<Peak> peak = devicePeak(typeRunAs(vertex, type, target), target);
+  const bool isOwnRate =
+      peak && peak->owner == kMatrixUnits && (peak->type == type || type == "f32");
   // A rate that only stands in for the type's is disproved by a figure above it.
   if (result.flops == 0 ||
       (peak && !isOwnRate && io::flopsPerCycle(result, target) > peak->flopsPerCycle)) {

@@ -17,8 +17,7 @@ namespace vcost::commands {
 namespace {
 
 std::string halfPeakText(const Target& target) {
-  const double peak =
-      target.matrixRate(Element::F16).value_or(target.number("vectorFlopsPerSecond").value_or(0));
+  const double peak = target.peakRate(Element::F16);
   return peak == 0 ? "" : render::withPrefix(peak, "FLOP/s");
 }
 

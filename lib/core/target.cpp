@@ -85,12 +85,19 @@ void addToIndex(TargetData& data, const Settings& settings) {
   std::ranges::stable_sort(data.index, {}, &TargetData::Indexed::hash);
 }
 
-void findMatrixRates(TargetData& data, const Target& target) {
-  for (std::size_t i = 0; i != data.matrixRates.size(); ++i) {
+void findRates(TargetData& data, const Target& target) {
+  const double vectorRate = target.number("vectorFlopsPerSecond").value_or(0);
+  const double f64Rate = target.number("f64FlopsPerSecond").value_or(0);
+  for (std::size_t i = 0; i != data.rates.size(); ++i) {
     const auto type = static_cast<Element>(i);
+    auto& [matrix, peak] = data.rates[i];
     const Setting* rate = data.find(keyFor(kMatrixRateGroup, type));
     if (rate != nullptr && (type != Element::F32 || !takesF32AsTf32(target))) {
-      data.matrixRates[i] = rate->number;
+      matrix = rate->number;
+    }
+    peak = matrix.value_or(type == Element::F64 ? f64Rate : vectorRate);
+    if (type == Element::F32) { // Either kind of unit may multiply it.
+      peak = std::max(peak, vectorRate);
     }
   }
 }
@@ -128,10 +135,10 @@ Target TargetData::make(std::shared_ptr<const KnownKind> kind, const Settings& s
   } else if (target.kind() == kGpuKind) {
     target.gpu_ = &(data->gpu = gpuOf(target));
   }
-  findMatrixRates(*data, target); // The kind may derive other keys from them.
+  findRates(*data, target); // The kind may derive other keys from them.
   data->derived = derivedBy(*data->kind, target);
   addToIndex(*data, data->derived);
-  findMatrixRates(*data, target);
+  findRates(*data, target);
   // A view that the kind took has not seen the derived keys.
   data->newestView = nullptr;
   data->views.reset();
@@ -183,7 +190,11 @@ std::optional<double> Target::extra(std::string_view name) const {
 }
 
 std::optional<double> Target::matrixRate(Element type) const {
-  return data_->matrixRates.at(static_cast<std::size_t>(type));
+  return data_->rates.at(static_cast<std::size_t>(type)).matrix;
+}
+
+double Target::peakRate(Element type) const {
+  return data_->rates.at(static_cast<std::size_t>(type)).peak;
 }
 
 const Settings& Target::settings() const noexcept { return data_->settings; }

@@ -23,6 +23,10 @@ struct TargetData {
     std::uint64_t hash;
     const Setting* setting;
   };
+  struct Rates {
+    std::optional<double> matrix;
+    double peak = 0;
+  };
   struct View {
     ViewMaker maker;
     std::shared_ptr<const void> value;
@@ -48,7 +52,7 @@ struct TargetData {
   std::string name;
   std::string architecture;
   double clockHz = 0;
-  std::array<std::optional<double>, static_cast<std::size_t>(Element::F64) + 1> matrixRates{};
+  std::array<Rates, static_cast<std::size_t>(Element::F64) + 1> rates{};
   IpuTarget ipu;
   GpuTarget gpu;
 

@@ -132,6 +132,20 @@ TEST_CASE("An NVIDIA card's f32 rate is that of TF32", "[core]") {
   CHECK_FALSE(Target::named("mi350").matrixRate(Element::Tf32));
 }
 
+TEST_CASE("A type's peak is that of the matrix units, or else of the FPUs", "[core]") {
+  const Target h100 = Target::named("h100");
+  CHECK(h100.peakRate(Element::Bf16) == h100.matrixRate(Element::Bf16));
+  CHECK(h100.peakRate(Element::F32) == h100.number("vectorFlopsPerSecond"));
+  const Target t4 = Target::named("t4");
+  CHECK(t4.peakRate(Element::Bf16) == t4.number("vectorFlopsPerSecond"));
+  CHECK(t4.peakRate(Element::F64) == t4.number("f64FlopsPerSecond"));
+  CHECK(t4.with({{"architecture", "other"}}).peakRate(Element::F64) == 0);
+  const Target mi350 = Target::named("mi350");
+  CHECK(mi350.peakRate(Element::F32) == 144.2e12);
+  CHECK(mi350.with({{"matrixFlopsPerSecond.f32", 1e9}}).peakRate(Element::F32) ==
+        mi350.number("vectorFlopsPerSecond"));
+}
+
 TEST_CASE("A formula reads any number of a target, and runs on its device", "[core]") {
   const Target npu = Target::fromJson(kNpuFile);
   const Registry matmul = withFormula("npu::Matmul<f16>", "100 + b*m*k*ceil(n/target.extra.lanes)");

@@ -1,6 +1,6 @@
 #include "calibration/fit/least_squares.hpp"
 
-#include <Eigen/Householder>
+#include <Eigen/QR>
 
 #include <algorithm>
 #include <cmath>
@@ -22,48 +22,23 @@ Eigen::Map<const VectorXd> vectorOf(const Column& column) {
   return {column.data(), static_cast<Index>(column.size())};
 }
 
-/// Columns as orthonormal ones times an upper triangle. This uses Eigen's reflections one by one:
-/// for so few columns its blocked QR is no quicker, and takes far longer to compile.
-struct Decomposition {
-  Decomposition(const Columns& columns, Index rows)
-      : triangle(rows, static_cast<Index>(columns.size())),
-        basis(MatrixXd::Identity(rows, triangle.cols())) {
-    const Index width = triangle.cols();
-    for (Index i = 0; i != width; ++i) {
-      triangle.col(i) = vectorOf(columns[static_cast<std::size_t>(i)]);
-    }
-    VectorXd scales(width);
-    const auto reflect = [&](Index i, MatrixXd& matrix, Index from) {
-      const auto normal = triangle.col(i).tail(rows - i - 1);
-      for (Index j = from; j != width; ++j) {
-        auto below = matrix.col(j).tail(rows - i - 1);
-        const double overlap = scales[i] * (matrix(i, j) + normal.dot(below));
-        matrix(i, j) -= overlap;
-        below -= overlap * normal;
-      }
-    };
-    for (Index i = 0; i != width; ++i) {
-      double diagonal = 0;
-      triangle.col(i).tail(rows - i).makeHouseholderInPlace(scales[i], diagonal);
-      triangle(i, i) = diagonal;
-      reflect(i, triangle, i + 1);
-    }
-    for (Index i = width; i-- != 0;) {
-      reflect(i, basis, i);
-    }
+MatrixXd matrixOf(const Columns& columns, std::size_t rows) {
+  MatrixXd matrix(rows, columns.size());
+  for (Index i = 0; const Column& column : columns) {
+    matrix.col(i++) = vectorOf(column);
   }
+  return matrix;
+}
 
-  /// What remains of `goal` outside the columns.
-  [[nodiscard]] VectorXd residualOf(VectorXd goal) const {
-    for (Index i = 0; i != basis.cols(); ++i) {
-      goal -= basis.col(i).dot(goal) * basis.col(i);
-    }
-    return goal;
-  }
+/// Orthonormal columns with the span of those that were decomposed.
+MatrixXd basisOf(const Eigen::HouseholderQR<MatrixXd>& qr) {
+  return qr.householderQ() * MatrixXd::Identity(qr.rows(), qr.cols());
+}
 
-  MatrixXd triangle; ///< Below its diagonal lie the reflections.
-  MatrixXd basis;
-};
+/// What remains of `wanted` outside the span of `basis`.
+VectorXd residualOf(const Column& wanted, const MatrixXd& basis) {
+  return vectorOf(wanted) - basis * (basis.transpose() * vectorOf(wanted));
+}
 
 } // namespace
 
@@ -71,23 +46,20 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
   if (columns.size() >= wanted.size()) {
     return std::nullopt;
   }
-  const Decomposition parts(columns, static_cast<Index>(wanted.size()));
-  const Index width = parts.basis.cols();
-  VectorXd leverage = VectorXd::Zero(parts.basis.rows());
-  VectorXd coefficients(width);
-  for (Index i = width; i-- != 0;) {
-    const double outside = parts.triangle(i, i) * parts.triangle(i, i);
-    const double length = vectorOf(columns[static_cast<std::size_t>(i)]).squaredNorm();
-    if (!std::isfinite(outside) || outside <= kIndependence * length) {
+  const MatrixXd matrix = matrixOf(columns, wanted.size());
+  const Eigen::HouseholderQR<MatrixXd> qr(matrix);
+  for (Index i = 0; i != matrix.cols(); ++i) {
+    const double outside = qr.matrixQR()(i, i) * qr.matrixQR()(i, i);
+    if (!std::isfinite(outside) || outside <= kIndependence * matrix.col(i).squaredNorm()) {
       return std::nullopt;
     }
-    leverage += parts.basis.col(i).cwiseAbs2();
-    const Index later = width - i - 1;
-    coefficients[i] = (parts.basis.col(i).dot(vectorOf(wanted)) -
-                       parts.triangle.row(i).tail(later).dot(coefficients.tail(later))) /
-                      parts.triangle(i, i);
   }
-  const VectorXd residual = parts.residualOf(vectorOf(wanted));
+  const MatrixXd basis = basisOf(qr);
+  const VectorXd coefficients =
+      qr.matrixQR().topRows(qr.cols()).triangularView<Eigen::Upper>().solve(basis.transpose() *
+                                                                            vectorOf(wanted));
+  const VectorXd leverage = basis.rowwise().squaredNorm();
+  const VectorXd residual = residualOf(wanted, basis);
   const double usual = residual.cwiseAbs().mean();
   Solution solution{{coefficients.begin(), coefficients.end()}};
   for (Index row = 0; row != residual.size(); ++row) {
@@ -106,11 +78,11 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
 }
 
 Projection::Projection(const Columns& columns, const Column& wanted) : product_(wanted.size()) {
-  const Decomposition parts(columns, static_cast<Index>(wanted.size()));
-  for (Index i = 0; i != parts.basis.cols(); ++i) {
-    basis_.emplace_back(parts.basis.col(i).begin(), parts.basis.col(i).end());
+  const MatrixXd basis = basisOf(matrixOf(columns, wanted.size()).householderQr());
+  for (const auto& direction : basis.colwise()) {
+    basis_.emplace_back(direction.begin(), direction.end());
   }
-  const VectorXd residual = parts.residualOf(vectorOf(wanted));
+  const VectorXd residual = residualOf(wanted, basis);
   residual_.assign(residual.begin(), residual.end());
   error_ = residual.squaredNorm();
 }

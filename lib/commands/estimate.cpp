@@ -1,7 +1,7 @@
 #include "commands/estimate.hpp"
 
-#include "commands/idle_keys.hpp"
 #include "commands/peak.hpp"
+#include "core/idle_keys.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 
@@ -57,11 +57,13 @@ io::Answer checkedAnswer(const Registry& registry, const io::Query& query, const
   if (std::optional<std::string> warning = peakWarning(answer.vertex, answer.result, target)) {
     answer.warnings.push_back(std::move(*warning));
   }
-  for (const Setting& key : target.settings()) {
-    if (isIdleKey(key, answer, query, original)) {
-      answer.warnings.push_back(idleKeyWarning(key.key, target));
-    }
-  }
+  const Duration now{answer.result.cycles, answer.result.seconds(target)};
+  const std::vector<std::string> idle =
+      idleKeyWarnings(target, original, [&](std::string_view key, const Target& before) {
+        const Result result = answer.vertex.estimate(query.fields, before);
+        return isSameTime(key, {result.cycles, result.seconds(before)}, now);
+      });
+  answer.warnings.insert(answer.warnings.end(), idle.begin(), idle.end());
   return answer;
 }
 

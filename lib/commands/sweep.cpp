@@ -1,7 +1,7 @@
 #include "commands/sweep.hpp"
 
-#include "commands/idle_keys.hpp"
 #include "commands/sweep_columns.hpp"
+#include "core/idle_keys.hpp"
 #include "core/text.hpp"
 #include "io/field_reader.hpp"
 #include "io/query.hpp"
@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace vcost::commands {
 namespace {
@@ -33,19 +32,19 @@ Fields fieldsAt(const VertexType& vertex, const SweepRequest& request,
 
 /// Whether the time at each point is that at the start of `axis`.
 bool isFlatAlong(const Sweep& sweep, std::size_t axis) {
+  constexpr std::size_t kCycles = 0;
   constexpr std::size_t kSeconds = 2;
-  // At another clock, the same time is rounded differently.
-  const double rounding = sweep.axes[axis].name() == "clockHz" ? 1e-3 : 0;
   std::size_t stride = 1;
   for (std::size_t later = axis + 1; later != sweep.axes.size(); ++later) {
     stride *= sweep.axes[later].size();
   }
-  const auto secondsAt = [&](std::size_t point) {
-    return std::get<double>(sweep.points[point].cells[kSeconds]);
+  const auto durationAt = [&](std::size_t point) {
+    const auto& cells = sweep.points[point].cells;
+    return Duration{std::get<std::uint64_t>(cells[kCycles]), std::get<double>(cells[kSeconds])};
   };
   for (std::size_t point = 0; point != sweep.points.size(); ++point) {
-    const double first = secondsAt(point - point / stride % sweep.axes[axis].size() * stride);
-    if (std::abs(secondsAt(point) - first) > rounding * first) {
+    const std::size_t first = point - point / stride % sweep.axes[axis].size() * stride;
+    if (!isSameTime(sweep.axes[axis].name(), durationAt(first), durationAt(point))) {
       return false;
     }
   }

@@ -39,6 +39,8 @@ TEST_CASE("estimate names a changed key that leaves the time as it was", "[cli]"
 
   CHECK(contains(estimateSwish("data=1024 --set convUnitsHalfHalf=32 --json").out, "no effect"));
   CHECK(estimateSwish("data=1024 --set workerContexts=4 --set clockHz=2e9").err.empty());
+  // The same cycles at another clock are no matter of rounding.
+  CHECK(estimateSwish("data=8 --set clockHz=1.3301e9").err.empty());
 }
 
 TEST_CASE("estimate warns of any estimator's figure above the peak", "[cli]") {

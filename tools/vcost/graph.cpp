@@ -1,6 +1,6 @@
 #include "commands/graph/graph_report.hpp"
 #include "console.hpp"
-#include "machines/ipu/program/idle_keys.hpp"
+#include "machines/ipu/program/alone.hpp"
 #include "machines/ipu/program/program_file.hpp"
 #include "shared_options.hpp"
 

@@ -2,7 +2,7 @@
 #include "commands/plan/plan_sweep.hpp"
 #include "commands/plan/report.hpp"
 #include "console.hpp"
-#include "machines/ipu/planner/idle_keys.hpp"
+#include "machines/ipu/planner/alone.hpp"
 #include "machines/ipu/planner/plan_file.hpp"
 #include "machines/ipu/planner/plan_json.hpp"
 #include "machines/ipu/planner/problem_json.hpp"

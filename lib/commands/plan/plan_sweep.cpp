@@ -2,7 +2,7 @@
 
 #include "commands/doubts.hpp"
 #include "core/text.hpp"
-#include "machines/ipu/planner/idle_keys.hpp"
+#include "machines/ipu/planner/alone.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,6 @@
 #include "machines/ipu/planner/warnings.hpp"
 
+#include "core/idle_keys.hpp"
 #include "vcost/graph.hpp"
 
 #include <fmt/core.h>
@@ -47,9 +48,9 @@ std::vector<std::string> warningsAbout(const Ranked& chosen, const PassPlan& pas
   const Types& types = chosen.candidate.problem->types;
   const Count units = ipu.convUnits(types.input, types.partials);
   if (const Count used = mostConvUnitsUsedBy(toolkit); used < units) {
-    warnings.push_back(fmt::format("target key '{}' is {}, but has no effect above {}: no vertex "
-                                   "that the planner knows runs on more of these units",
-                                   convUnitsKey(types), units.value(), used.value()));
+    warnings.push_back(
+        idleKeyWarning(convUnitsKey(types), fmt::format("above {}", used.value()),
+                       "no vertex that the planner knows runs on more of these units"));
   }
   return warnings;
 }

@@ -10,7 +10,8 @@ namespace vcost::planner {
 [[nodiscard]] Plan planAlone(const Problem& problem, const SearchOptions& options,
                              const Registry& registry, const Target& target);
 
-/// Adds those warnings to a plan whose partitions were given.
-void warnOfIdleKeys(Plan& plan, const Registry& registry, const Target& target);
+/// Adds those warnings to a plan. `search` is null if its partitions were given.
+void warnOfIdleKeys(Plan& plan, const Registry& registry, const Target& target,
+                    const SearchOptions* search = nullptr);
 
 } // namespace vcost::planner

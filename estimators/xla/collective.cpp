@@ -156,10 +156,11 @@ private:
                                                           const Target& target) const {
     throw Error(
         ErrorCode::BadInput,
-        fmt::format("needs measurements of {} on {}, and {}; give --profiles FILE with such "
-                    "rows (XLA's default_collective_perf_table.txtpb has them for sm_90, "
-                    "sm_100, sm_103 and gfx950)",
-                    spelling(opcode), target.architecture(), loadedFor(target)),
+        vcost::Message{fmt::format("needs measurements of {} on {}, and {}; load such rows with ",
+                                   spelling(opcode), target.architecture(), loadedFor(target)),
+                       Hint{"profiles"},
+                       " (XLA's default_collective_perf_table.txtpb has them for sm_90, sm_100, "
+                       "sm_103 and gfx950)"},
         "profiles");
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "vcost/message.hpp"
+
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -34,16 +36,21 @@ enum class ErrorCode : std::uint8_t {
 class Error : public std::runtime_error {
 public:
   Error(ErrorCode code, const std::string& message, std::string_view field = {});
+  /// For a message that names options. `what()` spells them as C++.
+  Error(ErrorCode code, Message message, std::string_view field = {});
 
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
   /// The field or key at fault; empty if no single one is.
   [[nodiscard]] const std::string& field() const noexcept { return field_; }
+  /// `what()`, for a user of another interface.
+  [[nodiscard]] std::string text(Speller speller) const { return spell(message_, speller); }
   /// This error, with "`context`: " in front of its message.
   [[nodiscard]] Error within(std::string_view context) const;
 
 private:
   ErrorCode code_;
   std::string field_;
+  Message message_;
 };
 
 } // namespace vcost

@@ -3,6 +3,7 @@
 // A neural network whose shapes are known. Link `vcost::model`.
 
 #include "vcost/count.hpp"
+#include "vcost/message.hpp"
 
 #include <cstdint>
 #include <map>
@@ -92,6 +93,8 @@ struct Bindings {
   /// The elements of a small input that decides a branch, a count or a shape. One number stands for
   /// all of them, and true is 1.
   std::map<std::string, std::vector<double>> values{};
+  /// How a warning names the binding that it lacks.
+  Speller speller = spellAsCpp;
 };
 
 /// Reads an ONNX file and infers its shapes. It needs no weight data and opens no other file. An

@@ -1,5 +1,6 @@
 #include "commands/batch.hpp"
 
+#include "commands/spellers.hpp"
 #include "core/text.hpp"
 #include "io/query.hpp"
 
@@ -81,7 +82,7 @@ private:
   void fail(const Error& error, std::optional<io::Json> id, std::size_t number, std::string& out) {
     ++totals_.failed;
     io::JsonWriter json = begin(id, out);
-    io::writeError(json, error, number);
+    io::writeError(json, error, number, spellAsFlags);
     json.endObject();
     out += '\n';
   }

@@ -12,7 +12,7 @@ std::vector<std::string> doubtsOfTotal(Fidelity fidelity, std::vector<std::strin
   const std::string problem =
       "the total rests on a placeholder, a constant that stands in for a missing model";
   if (strict) {
-    throw Error(ErrorCode::Placeholder, "refused by --strict: " + problem);
+    throw Error(ErrorCode::Placeholder, Message{"refused by ", Hint{"strict"}, ": " + problem});
   }
   warnings.insert(warnings.begin(), problem);
   return warnings;

@@ -1,5 +1,6 @@
 #include "commands/validate.hpp"
 
+#include "commands/spellers.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
 #include "io/query.hpp"
@@ -115,7 +116,7 @@ ValidateResult validate(const ValidateRequest& request, const Registry& registry
   calibration::Validation& validation = result.validation;
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
   for (const auto& [measured, error] : validation.failures) {
-    result.errors.push_back(fmt::format("{}: {}", measured.place(), error.what()));
+    result.errors.push_back(fmt::format("{}: {}", measured.place(), error.text(spellAsFlags)));
   }
   if (const std::size_t failed = validation.failures.size(); failed != 0) {
     result.errors.push_back(fmt::format("{} of {} measurements have no estimate", failed,
@@ -164,7 +165,7 @@ std::string validationJson(const calibration::Validation& validation) {
     }
     json.endArray().key("failures").beginArray();
     for (const auto& [measured, error] : validation.failures) {
-      io::writeError(json.beginObject(), error, measured.line);
+      io::writeError(json.beginObject(), error, measured.line, spellAsFlags);
       json.member("file", measured.file).endObject();
     }
     json.endArray().array("warnings", validation.warnings).endObject();

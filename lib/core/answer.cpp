@@ -2,8 +2,6 @@
 
 #include "vcost/error.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 namespace vcost {
@@ -24,8 +22,8 @@ Answer answer(VertexType vertex, const Fields& fields, const Target& target, boo
                                 "missing model");
   }
   if (fidelity == Fidelity::Placeholder && strict) {
-    throw Error(ErrorCode::Placeholder, fmt::format("{}: refused by --strict: {}",
-                                                    found.vertex.name(), found.warnings.front()));
+    throw Error(ErrorCode::Placeholder, Message{found.vertex.name() + ": refused by ",
+                                                Hint{"strict"}, ": " + found.warnings.front()});
   }
   return found;
 }

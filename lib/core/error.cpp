@@ -1,6 +1,5 @@
 #include "vcost/error.hpp"
 
-#include "core/text.hpp"
 #include "vcost/count.hpp"
 #include "vcost/list.hpp"
 
@@ -47,10 +46,16 @@ std::string_view spelling(ErrorCode code) {
 }
 
 Error::Error(ErrorCode code, const std::string& message, std::string_view field)
-    : std::runtime_error(printable(message)), code_(code), field_(field) {}
+    : Error(code, Message{message}, field) {}
+
+Error::Error(ErrorCode code, Message message, std::string_view field)
+    : std::runtime_error(spell(message, spellAsCpp)), code_(code), field_(field),
+      message_(std::move(message)) {}
 
 Error Error::within(std::string_view context) const {
-  return {code_, fmt::format("{}: {}", context, what()), field_};
+  Message longer{fmt::format("{}: ", context)};
+  longer.insert(longer.end(), message_.begin(), message_.end());
+  return {code_, std::move(longer), field_};
 }
 
 namespace detail {

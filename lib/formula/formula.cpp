@@ -21,13 +21,18 @@ double fold(double soFar, List list, Reading reading) {
   return soFar;
 }
 
-[[noreturn, gnu::cold]] void rejectAbsentKey(const std::string& key, const Target& target) {
+[[noreturn, gnu::cold]] void rejectAbsentKey(const std::string& key, Reading reading,
+                                             const Target& target) {
   const std::string need = fmt::format("its formula needs the target key {}", inQuotes(key));
-  if (findKey(detail::TargetData::of(target).kind->keys, key) != nullptr) {
+  if (const TargetKey* declared = findKey(detail::TargetData::of(target).kind->keys, key)) {
+    const bool isList = reading != Reading::Itself;
+    const Hint::Entry accepted{key, std::clamp(1.0, declared->least, declared->most)};
     throw Error(ErrorCode::BadTarget,
-                fmt::format("{}, which the target {} does not set; choose another with --target, "
-                            "or add --set {}",
-                            need, inQuotes(target.name()), shellWord(key + "=NUMBER")),
+                Message{fmt::format("{}, which the target {} does not set; choose another with ",
+                                    need, inQuotes(target.name())),
+                        Hint{"target"},
+                        isList ? ", or give it a list with " : ", or give it a value, as in ",
+                        isList ? Hint{"settings"} : Hint{"settings", {accepted}}},
                 key);
   }
   throw Error(ErrorCode::WrongTarget,
@@ -93,7 +98,7 @@ std::vector<std::string> Formula::targetKeys() const {
 double Formula::readTarget(const Step& step, const Target& target) {
   const Setting* setting = detail::TargetData::of(target).find(step.key);
   if (setting == nullptr) {
-    rejectAbsentKey(*step.name, target);
+    rejectAbsentKey(*step.name, step.reading, target);
   }
   if (step.reading != Reading::Itself) {
     return readList(*setting, step.reading);

@@ -45,7 +45,7 @@ void writeAnswer(JsonWriter& json, const Answer& answer, const Target& target) {
   }
 }
 
-void writeError(JsonWriter& json, const Error& error, std::size_t line) {
+void writeError(JsonWriter& json, const Error& error, std::size_t line, Speller speller) {
   json.key("error").beginObject().member("code", spelling(error.code()));
   if (!error.field().empty()) {
     json.member("field", error.field());
@@ -53,7 +53,7 @@ void writeError(JsonWriter& json, const Error& error, std::size_t line) {
   if (line != 0) {
     json.member("line", line);
   }
-  json.member("message", error.what()).endObject();
+  json.member("message", error.text(speller)).endObject();
 }
 
 } // namespace vcost::io

@@ -33,6 +33,6 @@ using vcost::Answer;
 void writeAnswer(JsonWriter& json, const Answer& answer, const Target& target);
 
 /// Writes the "error" member. A `line` of zero is left out.
-void writeError(JsonWriter& json, const Error& error, std::size_t line);
+void writeError(JsonWriter& json, const Error& error, std::size_t line, Speller speller);
 
 } // namespace vcost::io

@@ -1,6 +1,7 @@
 // `model`: Python's keywords as a request, and the machines that keep plans between calls.
 
 #include "commands/model/run.hpp"
+#include "commands/spellers.hpp"
 #include "grid.hpp"
 #include "io/file.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
@@ -83,6 +84,7 @@ ModelRequest toModelRequest(const py::object& given) {
                        .settings = toModelAxes(given.attr("settings")),
                        .dims = toModelAxes(given.attr("dims")),
                        .counts = toModelAxes(given.attr("counts")),
+                       .bindings = {.speller = commands::spellAsPython},
                        .options = {.runtime = given.attr("runtime").cast<std::string>()},
                        .sweeps = given.attr("sweeps").cast<bool>(),
                        .plots = !given.attr("svg").is_none(),

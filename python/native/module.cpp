@@ -1,3 +1,4 @@
+#include "commands/spellers.hpp"
 #include "gil.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
@@ -11,7 +12,8 @@ void translate(std::exception_ptr thrown) {
   } catch (const Error& error) {
     const py::object raised = callPython(
         py::module_::import("vcost._error").attr("from_native"),
-        py::make_tuple(spelling(error.code()), py::bytes(error.what()), py::bytes(error.field())));
+        py::make_tuple(spelling(error.code()), py::bytes(error.text(commands::spellAsPython)),
+                       py::bytes(error.field())));
     if (raised) {
       PyErr_SetObject(py::type::handle_of(raised).ptr(), raised.ptr());
     }

@@ -4,6 +4,7 @@
 #include "commands/graph/graph_report.hpp"
 #include "commands/plan/plan_sweep.hpp"
 #include "commands/plan/report.hpp"
+#include "commands/spellers.hpp"
 #include "grid.hpp"
 #include "io/file.hpp"
 #include "machines/ipu/planner/alone.hpp"
@@ -63,7 +64,7 @@ auto readSource(std::string_view key, py::handle source, const Read& read) {
 planner::PlanFile readPlan(const Registry& registry, py::handle source,
                            const std::optional<Target>& instead) {
   return readSource("plan", source, [&](io::Json saved) {
-    return planner::readPlanFile(saved, registry, {instead});
+    return planner::readPlanFile(saved, registry, {instead}, commands::spellAsPython);
   });
 }
 

@@ -26,6 +26,14 @@ def test_a_model_has_the_keys_of_the_command_line(product):
     assert cost["unmodelled"] == []
 
 
+def test_advice_names_keywords_that_work(product):
+    with pytest.raises(vcost.Error, match='as in dims={"N": 1}$'):
+        vcost.model(product, target=SMALL)
+    assert vcost.model(product, target=SMALL, dims={"N": 1})["macs"] == 32 * 48
+    with pytest.raises(vcost.Error, match="the keyword inputs gives it the rank 1"):
+        vcost.model(product, target=SMALL, inputs={"x": [1]})
+
+
 def test_several_targets_share_a_page(product, tmp_path):
     page = tmp_path / "page.html"
     cost = vcost.model(product, target=[SMALL, "h100"], inputs={"x": (8, 32)}, html=page)

@@ -53,6 +53,17 @@ TEST_CASE("estimate warns of any estimator's figure above the peak", "[cli]") {
   CHECK(contains(shell(product + " perCycle=192").err, "150% of the tile's peak for half"));
 }
 
+TEST_CASE("The advice for a key that a formula needs works when pasted", "[cli]") {
+  const TemporaryFolder folder;
+  const std::string file = folder.file("link.json", R"({"version":1,"estimators":[
+      {"vertex":"my::Send","cycles":"n / target.linkBytesPerSecond"}]})");
+  const std::string send = "vcost estimate Send n=100 --target t4 --estimators " + file;
+  const std::string advice = " --set linkBytesPerSecond=1000000";
+  const Outcome refused = shell(send + " --json");
+  CHECK((contains(refused.err, advice) && contains(refused.out, advice)));
+  CHECK(shell(send + advice).status == 0);
+}
+
 TEST_CASE("Bad input exits with 1 and bad usage with 2, on standard error", "[cli]") {
   const auto [arguments, status, cause] = GENERATE(table<std::string, int, std::string>(
       {{"", 1, "'data' is missing"},

@@ -88,6 +88,15 @@ TEST_CASE("model's stages cover the layers, and the slowest sets the throughput"
   CHECK(contains(text, "stages on h100"));
 }
 
+TEST_CASE("The advice for an open dimension works when pasted", "[cli]") {
+  const Outcome outcome =
+      shell("vcost_networks resnet50 net.onnx && "
+            "advice=$(vcost model net.onnx 2>&1 | sed 's/.*as in //') && echo \"$advice\" && "
+            "vcost model net.onnx --target h100 $advice >/dev/null");
+  CHECK(outcome.out == "--dim N=1\n");
+  CHECK(outcome.status == 0);
+}
+
 TEST_CASE("model refuses a bad request before any work, and names the cause", "[cli]") {
   const auto [words, cause] = GENERATE(table<std::string, std::string>({
       {"net.onnx --batch 4", "--batch is for the config.json of a language model"},

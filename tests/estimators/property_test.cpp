@@ -162,7 +162,7 @@ const Registry& withExampleProfiles() {
 
 /// A family that has only loaded figures may lack those for an opcode or a device.
 bool asksForProfiles(const Error& error) {
-  return error.code() == ErrorCode::BadInput && mentions(error, "--profiles");
+  return error.code() == ErrorCode::BadInput && mentions(error, "the option profiles");
 }
 
 /// Empty if the query behaves.

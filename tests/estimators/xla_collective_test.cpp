@@ -155,7 +155,7 @@ TEST_CASE_METHOD(Collectives, "A collective without rows names the file it needs
   CHECK(says("sm_90 has only all-gather"));
 
   const Fields fields{{"bytes", 64}, {"devicesPerGroup", 8}};
-  CHECK(mentions(errorOf("Collective<all-reduce,f32>", fields, gpu), "--profiles"));
+  CHECK(mentions(errorOf("Collective<all-reduce,f32>", fields, gpu), "the option profiles"));
   CHECK(errorOf("Collective<all-reduce,f32>", fields).code() == ErrorCode::WrongTarget);
 }
 

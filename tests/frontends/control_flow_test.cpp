@@ -75,7 +75,7 @@ TEST_CASE("An If on an input runs its dearer branch, unless the input has a valu
   CHECK(runsOf(guessed, "Relu") == 0);
   CHECK(firstResult(guessed).shape == Shape{2, 5});
   CHECK(warnsOf(guessed, "'else' branch, the dearer"));
-  CHECK(warnsOf(guessed, "--value flag=V"));
+  CHECK(warnsOf(guessed, R"(.values = {{"flag", {1}}})"));
 
   const Network told = loadBytes(model.bytes(), {.values = {{"flag", {1}}}});
   CHECK(runsOf(told, "Relu") == 1);
@@ -156,7 +156,8 @@ TEST_CASE("A loop that the data may end is costed in full, or not at all", "[fro
                                {"Cast", {"most"}, {"after"}, {{"to", 9}}}})};
   const Network open = loadBytes(model.bytes());
   REQUIRE(open.nodes.size() == 1);
-  CHECK_THAT(firstResult(open).whyUnknown, Catch::Matchers::EndsWith("--value count=V"));
+  CHECK_THAT(firstResult(open).whyUnknown,
+             Catch::Matchers::EndsWith(R"(.values = {{"count", {1}}})"));
 
   const Network bound = loadBytes(model.bytes(), {.values = {{"count", {12}}}});
   CHECK(runsOf(bound, "MatMul") == 12);

@@ -32,13 +32,13 @@ TEST_CASE("Symbolic dimensions are bound by name or by input", "[frontends]") {
       firstResult(loadBytes(file, {.dims = {{"batch", 2}}, .inputs = {{"x", {3, 4, 8}}}})).shape ==
       Shape{3, 4, 8});
 
-  checkRefusal(file, "--dim batch=N --dim tokens=N");
+  checkRefusal(file, R"(.dims = {{"batch", 1}, {"tokens", 1}})");
   checkRefusal(file, "did you mean batch", {.dims = {{"bacth", 2}}});
   checkRefusal(file, "no input 'z'", {.inputs = {{"z", {1}}}});
   checkRefusal(file, "the rank 2", {.inputs = {{"x", {1, 8}}}});
   checkRefusal(file, "9 on axis 2", {.inputs = {{"x", {1, 1, 9}}}});
   checkRefusal(file, "2^63", {.dims = {{"batch", 1ULL << 30U}, {"tokens", 1ULL << 30U}}});
-  checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {-1, 8}).bytes(), "--input x=");
+  checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {-1, 8}).bytes(), R"(.inputs = {{"x", {1, 8}}})");
 }
 
 TEST_CASE("A dimension may be arithmetic on others", "[frontends]") {
@@ -55,17 +55,17 @@ TEST_CASE("A dimension may be arithmetic on others", "[frontends]") {
   CHECK(extentOf("ceiling(past/new)") == 3);
 
   const std::string mask = modelOf({{"Relu", {"x"}, {"y"}}}, {"past + new"}).bytes();
-  checkRefusal(mask, "--dim 'past + new=N'");
+  checkRefusal(mask, R"({"past + new", 1})");
   CHECK(firstResult(loadBytes(mask, {.dims = {{"past + new", 7}}})).shape == Shape{7});
   CHECK(firstResult(loadBytes(mask, {.dims = {{"past", 5}, {"new", 1}}})).shape == Shape{6});
-  checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {"batch-size"}).bytes(), "--dim batch-size=N");
+  checkRefusal(modelOf({{"Relu", {"x"}, {"y"}}}, {"batch-size"}).bytes(), R"({"batch-size", 1})");
 }
 
 TEST_CASE("An input that is given a value decides shapes", "[frontends]") {
   networks::Model model = modelOf({{"Reshape", {"x", "shape"}, {"y"}}});
   model.graph.input("shape", {2}, Element::Int64);
   CHECK_THAT(firstResult(loadBytes(model.bytes())).whyUnknown,
-             Catch::Matchers::EndsWith("--value shape=V"));
+             Catch::Matchers::EndsWith(R"(.values = {{"shape", {1}}})"));
   CHECK(firstResult(loadBytes(model.bytes(), {.values = {{"shape", {-1, 2}}}})).shape ==
         Shape{3, 2});
 

@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "commands/spellers.hpp"
 #include "console.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
@@ -42,11 +43,11 @@ void declare(CLI::App& parent, const Command& command) {
 }
 
 Exit fail(const Error& error, bool asJson) {
-  printMessage("error", error.what());
+  printMessage("error", error.text(commands::spellAsFlags));
   if (asJson && error.code() != ErrorCode::Io) {
     std::string line;
     io::JsonWriter json(line);
-    io::writeError(json.beginObject(), error, 0);
+    io::writeError(json.beginObject(), error, 0, commands::spellAsFlags);
     json.endObject();
     print(line + '\n');
   }

@@ -1,6 +1,7 @@
 #include "commands/batch.hpp"
 #include "commands/plan/plan_sweep.hpp"
 #include "commands/plan/report.hpp"
+#include "commands/spellers.hpp"
 #include "console.hpp"
 #include "machines/ipu/planner/alone.hpp"
 #include "machines/ipu/planner/plan_file.hpp"
@@ -85,7 +86,8 @@ Exit planBatch(const Invocation& invocation) {
 Exit planAgain(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   planner::PlanFile file =
-      planner::readPlanFile(invocation.one("file"), registry, chosenOverride(invocation, registry));
+      planner::readPlanFile(invocation.one("file"), registry, chosenOverride(invocation, registry),
+                            commands::spellAsFlags);
   planner::warnOfIdleKeys(file.plan, registry, file.target);
   return presentPlan(invocation, registry, file);
 }

@@ -134,7 +134,9 @@ Target loadDeviceDescription(const std::string& path) {
                         : "line 1: expected a target in JSON, or XLA's 'gpu_device_info {'");
     }
     if (document.kind != Document::Kind::Device) {
-      rejectProfile("it holds profiles and describes no device; load it with --profiles");
+      throw Error(ErrorCode::BadInput,
+                  vcost::Message{"it holds profiles and describes no device; load it with ",
+                                 Hint{"profiles"}});
     }
     return targetOf(document.device, std::string_view(path).substr(path.rfind('/') + 1));
   } catch (const Error& error) {

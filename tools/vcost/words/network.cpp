@@ -1,6 +1,7 @@
 #include "words/network.hpp"
 
 #include "commands/model/request.hpp"
+#include "commands/spellers.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 #include "words/axes.hpp"
@@ -96,7 +97,7 @@ commands::Axes parseDims(const std::vector<std::string>& dims, const commands::G
 
 model::Bindings parseBindings(const std::vector<std::string>& inputs,
                               const std::vector<std::string>& values) {
-  model::Bindings bindings;
+  model::Bindings bindings{.speller = commands::spellAsFlags};
   for (const std::string& text : inputs) {
     const auto [name, extents] = namedExtents(text);
     if (extents.empty()) {

@@ -66,11 +66,6 @@ std::set<std::string> withTerms(const std::set<std::string>& symbols) {
   return all;
 }
 
-/// A flag as it can be pasted into a shell.
-std::string flagFor(std::string_view option, std::string_view name, std::string_view value) {
-  return fmt::format("{} {}", option, shellWord(fmt::format("{}={}", name, value)));
-}
-
 /// Up to IR version 3, every weight is listed as an input too.
 std::vector<const onnx::ValueInfoProto*> fedInputs(const onnx::GraphProto& graph) {
   std::set<std::string_view> weights;
@@ -111,8 +106,9 @@ void checkAgainstDeclared(const onnx::ValueInfoProto& input, const Shape& shape)
   }
   const auto refuse = [&](const std::string& problem) {
     throw Error(ErrorCode::BadInput,
-                fmt::format("the input {} has {}, but --input gives it {}", inQuotes(input.name()),
-                            declaredText(input), problem),
+                Message{fmt::format("the input {} has {}, but ", inQuotes(input.name()),
+                                    declaredText(input)),
+                        Hint{"inputs"}, " gives it " + problem},
                 input.name());
   };
   if (std::ssize(shape) != dimensionsOf(input).size()) {
@@ -134,16 +130,18 @@ void bindValues(Tensor& input, const Bindings& bindings) {
     if (!input.shape) {
       input.whyUnknown = fmt::format("the input {} is not a tensor", inQuotes(input.name));
     } else if (input.shape->size() <= 1 && input.elements() <= kMostDimensions) {
-      input.whyUnknown = fmt::format("the input {} has no value; give it one with {}",
-                                     inQuotes(input.name), flagFor("--value", input.name, "V"));
+      input.whyUnknown = spell(
+          {fmt::format("the input {} has no value; give it one, as in ", inQuotes(input.name)),
+           Hint{"values", {{input.name, Shape{1}}}}},
+          bindings.speller);
     }
     return;
   }
   const auto refuse = [&](std::string_view problem) {
-    throw Error(
-        ErrorCode::BadInput,
-        fmt::format("--value does not suit the input {}: {}", inQuotes(input.name), problem),
-        input.name);
+    throw Error(ErrorCode::BadInput,
+                Message{Hint{"values"}, fmt::format(" does not suit the input {}: {}",
+                                                    inQuotes(input.name), problem)},
+                input.name);
   };
   if (!shapes::foldable(input)) {
     refuse("only a small tensor of numbers can be given one");
@@ -176,32 +174,39 @@ std::vector<std::string> symbolsToBind(const std::string& symbol,
   return areSymbols && !terms.empty() ? terms : std::vector{symbol};
 }
 
-/// Names every flag that is missing at once, so that one more try is enough.
+/// Names every binding that is missing at once, so that one more try is enough.
 [[noreturn]] void refuseOpenInputs(const std::vector<const onnx::ValueInfoProto*>& open,
                                    const std::set<std::string>& symbols,
                                    const ExtentByName& valueOf) {
-  std::vector<std::string> flags;
+  Hint dims{"dims"};
+  Hint inputs{"inputs"};
   std::set<std::string> named;
   for (const onnx::ValueInfoProto* input : open) {
     bool needsWholeShape = !input->type().tensor_type().has_shape();
+    Shape shape;
     for (const StoredDimension& dimension : dimensionsOf(*input)) {
+      shape.push_back(fixedExtent(dimension).value_or(valueOf(dimension.dim_param()).value_or(1)));
       needsWholeShape =
           needsWholeShape || (dimension.dim_param().empty() && !fixedExtent(dimension));
       for (const std::string& symbol : symbolsToBind(dimension.dim_param(), symbols, valueOf)) {
         if (named.insert(symbol).second) {
-          flags.push_back(flagFor("--dim", symbol, "N"));
+          dims.entries.push_back({symbol, 1.0});
         }
       }
     }
     if (needsWholeShape) {
-      flags.push_back(flagFor("--input", input->name(), "NxN..."));
+      inputs.entries.push_back({input->name(), shape.empty() ? Shape{1} : shape});
     }
   }
   const onnx::ValueInfoProto& first = *open.front();
-  throw Error(ErrorCode::BadInput,
-              fmt::format("the input {} has {}; bind what is open with {}", inQuotes(first.name()),
-                          declaredText(first), join(flags, " ")),
-              first.name());
+  Message message{fmt::format("the input {} has {}; bind what is open, as in ",
+                              inQuotes(first.name()), declaredText(first))};
+  for (const Hint& hint : {dims, inputs}) {
+    if (!hint.entries.empty()) {
+      message.emplace_back(hint);
+    }
+  }
+  throw Error(ErrorCode::BadInput, std::move(message), first.name());
 }
 
 } // namespace

@@ -50,7 +50,7 @@ template <bool KeepsPlans> void costResnet50(benchmark::State& state) {
   const model::Network network = model::loadOnnx(file.path(), {.dims = {{"N", 4}}});
   const Registry registry = builtinRegistry();
   const Target target = Target::named("ipu21");
-  const model::CostOptions options{.type = Type::Half, .threads = 1};
+  const model::CostOptions options{.threads = 1, .element = Element::F16};
   const model::Coster coster(registry, target);
   benchmark::DoNotOptimize(coster.costOf(network, options));
   for ([[maybe_unused]] const auto iteration : state) {

@@ -6,11 +6,11 @@ function(vcost_add_module target kind)
   if(kind STREQUAL "STATIC")
     add_library(${target} STATIC ${ARGN})
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_link_libraries(${target} PUBLIC vcost::core)
+    target_link_libraries(${target} PUBLIC vcost::work)
   elseif(kind STREQUAL "LOADABLE")
     add_library(${target} MODULE ${ARGN})
     target_compile_definitions(${target} PRIVATE VCOST_LOADABLE_MODULE)
-    target_link_libraries(${target} PRIVATE vcost::plugin)
+    target_link_libraries(${target} PRIVATE vcost::work vcost::plugin)
     # It has its own copy of vcost::core, which must neither replace nor be replaced by another.
     set_target_properties(${target} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
                                                VISIBILITY_INLINES_HIDDEN ON)

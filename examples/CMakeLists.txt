@@ -20,6 +20,10 @@ add_test(NAME example.plugin.operator COMMAND vcost model gated.onnx --dim token
                                               --plugin $<TARGET_FILE:acme>)
 set_tests_properties(example.plugin.operator PROPERTIES FIXTURES_REQUIRED gated
                                                         PASS_REGULAR_EXPRESSION "201,?326,?592 MACs")
+add_test(NAME example.plugin.pass COMMAND vcost model ${CMAKE_CURRENT_SOURCE_DIR}/plugin/activations.json
+                                          --dump-graph --plugin $<TARGET_FILE:acme>)
+set_tests_properties(example.plugin.pass PROPERTIES PASS_REGULAR_EXPRESSION
+                                                    "SquaredRelu %[0-9]+ : f16.64/data,512.*tanh")
 
 add_subdirectory(machine)
 
@@ -42,3 +46,12 @@ set_tests_properties(example.balance PROPERTIES PASS_REGULAR_EXPRESSION "improve
 add_subdirectory(lowering)
 add_test(NAME example.lowering COMMAND lowering)
 set_tests_properties(example.lowering PROPERTIES PASS_REGULAR_EXPRESSION "cycles: popops::UnaryOp1D<GELU_ERF")
+
+add_subdirectory(graphs)
+add_test(NAME example.graphs COMMAND graphs)
+
+# The all-reduce outweighs what four devices save on the narrow layer, but not on the wide one.
+add_subdirectory(compiler)
+add_test(NAME example.compiler COMMAND compiler)
+set_tests_properties(example.compiler PROPERTIES PASS_REGULAR_EXPRESSION
+                                                 "chose .matmul gelu[^\n]* on 1\n.*chose .matmul gelu[^\n]* on 4\n")

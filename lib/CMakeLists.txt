@@ -26,14 +26,19 @@ if(VCOST_WITH_XLA)
   vcost_use_internals(vcost_tables)
 endif()
 
+vcost_library(work FOLDERS work work/kinds LINK vcost::core)
+target_link_libraries(vcost_work PRIVATE Boost::headers)
+file(GLOB builtin_runtimes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/runtimes/*.json)
+vcost_embed(vcost_work builtin_runtimes.inc ${builtin_runtimes})
+
 vcost_library(plugin FOLDERS plugin LINK vcost::core)
 vcost_use_internals(vcost_plugin)
 target_link_libraries(vcost_plugin PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(vcost_plugin PRIVATE BOOST_DLL_USE_STD_FS)
 # A plug-in's copy of the core works on the program's registry, so even between releases the two
 # must come from the same sources.
-vcost_digest(core_digest core/*.?pp ${PROJECT_SOURCE_DIR}/include/vcost/*.hpp
-             ${PROJECT_SOURCE_DIR}/include/vcost/detail/*.hpp)
+vcost_digest(core_digest core/*.?pp work/*.?pp work/*/*.?pp ${PROJECT_SOURCE_DIR}/include/vcost/*.hpp
+             ${PROJECT_SOURCE_DIR}/include/vcost/*/*.hpp)
 set_property(SOURCE plugin/release.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_CORE_RELEASE="${PROJECT_VERSION}+${core_digest}")
 
@@ -49,19 +54,22 @@ vcost_library(fit TREES formula LINK vcost::core)
 vcost_library(graph TREES machines/ipu/program LINK vcost::core)
 vcost_library(planner TREES machines/ipu/planner LINK vcost::graph)
 target_link_libraries(vcost_planner PRIVATE Boost::headers)
+
+vcost_sources(onnx_reader FOLDERS frontends/onnx/import)
+vcost_library(
+  network
+  FOLDERS machines
+  TREES frontends passes machines/ipu/pricing machines/kernels schedule network
+  EXCEPT ${onnx_reader}
+  LINK vcost::work vcost::planner)
+target_link_libraries(vcost_network PRIVATE Boost::headers)
 if(VCOST_WITH_XLA AND VCOST_ONNX_SCHEMA)
   include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
-  vcost_library(
-    model NEEDS_PROTOBUF
-    FOLDERS work machines
-    TREES frontends passes machines/ipu/pricing machines/kernels network
-    LINK vcost::planner)
+  vcost_library(model NEEDS_PROTOBUF FILES ${onnx_reader} LINK vcost::network)
   target_link_libraries(vcost_model PRIVATE vcost::onnx_schema)
   vcost_use_internals(vcost_model)
-  file(GLOB builtin_runtimes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/runtimes/*.json)
-  vcost_embed(vcost_model builtin_runtimes.inc ${builtin_runtimes})
 endif()
-foreach(library core fit graph planner)
+foreach(library core work fit graph planner network)
   vcost_use_internals(vcost_${library})
 endforeach()
 

@@ -1,8 +1,8 @@
 find_package(Catch2 CONFIG REQUIRED)
 
 # Each test has the name of its folder as its tag.
-set(folders core io estimators plugin poplar_compat formula machines frontends passes network calibration
-            render commands cli fuzz)
+set(folders core io estimators plugin poplar_compat formula work machines frontends passes schedule
+            network calibration render commands cli fuzz)
 vcost_program(
   vcost_tests
   FOLDERS support ${folders}

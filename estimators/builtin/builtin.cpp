@@ -8,6 +8,7 @@
 #include "vcost/modules/poprand.hpp"
 #include "vcost/modules/popsparse.hpp"
 #include "vcost/modules/systolic.hpp"
+#include "vcost/roofline.hpp"
 
 namespace vcost {
 
@@ -22,6 +23,7 @@ Registry builtinRegistry(const xla::Profiles& profiles) {
   systolic::addEstimators(registry);
   gpu::addEstimators(registry);
   xla::addEstimators(registry, profiles);
+  addRoofline(registry);
   return registry;
 }
 

@@ -78,7 +78,7 @@ struct Roofline {
 class Kernel {
 public:
   Kernel(const Vertex& vertex, const Target& target)
-      : explanation_(vertex.explanation()), card_(&target.view<Card>()) {}
+      : explanation_(vertex.explanation()), parts_(vertex.parts()), card_(&target.view<Card>()) {}
 
   [[nodiscard]] const Card& card() const { return *card_; }
   [[nodiscard]] Explanation* explanation() const { return explanation_; }
@@ -111,8 +111,12 @@ public:
     time.compute += std::max(0.0, roofline.computeSeconds - time.total());
     time.memory += std::max(0.0, roofline.bytes / card_->bytesPerSecond - time.total());
     const Count cycles = Count::floor(std::ceil(time.total() * card_->clockHz));
-    if (explanation() != nullptr) {
+    if (explanation() != nullptr && !explanation()->onlyWarns) {
       explain(time, cycles);
+    }
+    if (parts_ != nullptr) {
+      *parts_ = {.launch = Count::round(time.launch * card_->clockHz),
+                 .memory = Count::round(time.memory * card_->clockHz)};
     }
     return {.cycles = cycles,
             .flops = flops,
@@ -123,6 +127,7 @@ private:
   [[gnu::cold]] void explain(const Time& time, Count cycles) const;
 
   Explanation* explanation_;
+  Parts* parts_;
   const Card* card_;
   bool isRough_ = false;
 };

@@ -88,7 +88,9 @@ std::string Origin::borrowedFrom() const {
 void Origin::explain(Explanation& explanation) const {
   switch (kind) {
   case Kind::Own:
-    explanation.notes.push_back(fmt::format("the {} numbers were fitted to this card", set));
+    if (!explanation.onlyWarns) {
+      explanation.notes.push_back(fmt::format("the {} numbers were fitted to this card", set));
+    }
     return;
   case Kind::OtherType:
     explanation.warnings.push_back(

@@ -92,7 +92,8 @@ public:
 
   [[gnu::cold, gnu::noinline]] void explain(Explanation& explanation) const {
     origin_.explain(explanation);
-    for (const NumberSpec<Numbers>& spec : specs_) {
+    for (const NumberSpec<Numbers>& spec :
+         specs_.first(explanation.onlyWarns ? 0 : specs_.size())) {
       explanation.tunables.push_back({.key = keyOf(origin_.set, spec.rule.name),
                                       .value = numbers_.*spec.member,
                                       .typical = Numbers{}.*spec.member,

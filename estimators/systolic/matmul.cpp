@@ -61,6 +61,9 @@ Estimate matmul(const Vertex& v, const Array& array, Element type) {
                                         ? "bound by memory; the array works meanwhile"
                                         : "bound by the array; memory works meanwhile");
   }
+  if (Parts* parts = v.parts()) {
+    *parts = {.launch = launch, .memory = minusOrZero(inMemory, inArray)};
+  }
   return {.cycles = launch + max(inArray, inMemory), .flops = 2 * batch * m * n * k};
 }
 

@@ -60,8 +60,8 @@ std::string typeKey(const DotTypes& types) {
                   compute < memory ? "memory" : "compute"));
   const std::vector<std::string> devices = table.devices();
   explanation.warnings.push_back(fmt::format(
-      "{}, so this is the roofline at peak rates, which real kernels do not reach; give "
-      "--profiles FILE with matmul rows for {} (XLA's default_matmul_perf_table.txtpb has them for "
+      "{}, so this is the roofline at peak rates, which real kernels do not reach; load "
+      "profiles with matmul rows for {} (XLA's default_matmul_perf_table.txtpb has them for "
       "sm_90, sm_100 and gfx950)",
       devices.empty() ? "no matmul table is loaded"
                       : fmt::format("there are matmul rows only for {}", fmt::join(devices, ", ")),

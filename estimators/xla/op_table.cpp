@@ -27,21 +27,21 @@ void OpCost::explain(const Target& target, Explanation& explanation) const {
   if (isBorrowed && device == kDefaultOpDevice) {
     const bool isPublished = architecture == "sm_100" || architecture == "sm_103";
     explanation.warnings.push_back(
-        fmt::format("no op table has {}, so that of {} stands in, as in XLA; give --profiles {}",
+        fmt::format("no op table has {}, so that of {} stands in, as in XLA; load as profiles {}",
                     architecture, device,
                     isPublished ? "XLA's newer hlo_op_profiles_data.h, which has it"
                                 : "a table that XLA's hlo_op_profiler_run wrote on such a device"));
   } else if (isBorrowed) {
     explanation.warnings.push_back(fmt::format(
-        "the op table is that of another card, {}; give --profiles one of this card", device));
+        "the op table is that of another card, {}; load profiles of this card", device));
   }
   if (hasRow) {
     explanation.notes.push_back(fmt::format("{} of {} costs {} in the op table of {}", opcode,
                                             spelling(type), cycles.value(), device));
   } else {
     explanation.warnings.push_back(fmt::format(
-        "the op table of {} has no {} of {}, so it costs XLA's default of {}; give --profiles an "
-        "op table with that row",
+        "the op table of {} has no {} of {}, so it costs XLA's default of {}; load profiles "
+        "with that row",
         device, opcode, spelling(type), cycles.value()));
   }
 }

@@ -20,7 +20,7 @@ int main() {
   CostOptions options;
   options.lowerings["com.microsoft.FastGelu"] = [](const Site& site) -> Work {
     const Tensor& result = site.output();
-    return {work::Map{work::Op::Gelu, site.typeOf(result), result.elements()}};
+    return {work::Map{work::Op::Gelu, result.element, result.elements()}};
   };
   const NetworkCost cost = costOf(network, builtinRegistry(), Target::named("ipu2"), options);
   std::cout << cost.cycles() << " cycles: " << cost.layers.front().plan << '\n';

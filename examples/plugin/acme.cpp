@@ -1,4 +1,4 @@
-// A module with a new vertex, a better model of a built-in one, a planner method and an operator.
+// A module with a new vertex, a better model of a built-in one, a method, operators and a pass.
 
 #include "acme.hpp"
 
@@ -24,6 +24,7 @@ void addAcme(vcost::Registry& registry) {
   registry.add(VCOST_ESTIMATOR_ENTRY(acme, Clip, clip, vcost::oneOf(Type::Half, Type::Float)));
   registry.addOverride(
       VCOST_ESTIMATOR_ENTRY(popnn, NonLinearity1D, withLaunch, Type::Half, "SWISH"));
+  acme::addActivations(registry);
   acme::addGatedLinear(registry);
   acme::addMatmul(registry);
 }

@@ -4,6 +4,7 @@
 
 namespace acme {
 
+void addActivations(vcost::Registry& registry);
 void addMatmul(vcost::Registry& registry);
 void addGatedLinear(vcost::Registry& registry);
 

@@ -30,7 +30,7 @@ Work gatedWork(const Site& site) {
   const Shape weights = site.input(1).shape.value_or(Shape());
   const Count rows = site.input(0).elements() / weights[0];
   const Count results = site.output().elements();
-  const vcost::Type type = site.typeOf(site.output());
+  const vcost::Element type = site.output().element;
   return {
       work::Product{.operation = vcost::planner::Matmul{rows.value(), weights[0], weights[1]},
                     .type = type,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "vcost/count.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -59,6 +61,12 @@ enum class Element : std::uint8_t {
     break;
   }
   return 64;
+}
+
+/// Bytes that so many elements take, packed.
+[[nodiscard]] constexpr Count bytesOf(Count elements, Element element) {
+  const Count bits = bitsOf(element);
+  return bits < 8 ? ceilDiv(elements, 8 / bits) : elements * (bits / 8);
 }
 
 } // namespace vcost

@@ -71,6 +71,14 @@ struct Result {
   friend bool operator==(const Result&, const Result&) = default;
 };
 
+/// How the cycles of a kernel divide, for the phases of a network's report. What remains is
+/// compute.
+struct Parts {
+  std::optional<Count> launch{}; ///< By default, the target's `launchNanoseconds`.
+  /// Waiting for memory beyond the compute; by default, what the roofline gives.
+  std::optional<Count> memory{};
+};
+
 /// A number of the target that an estimate rests on, and that `vcost calibrate` can fit to
 /// measurements. Those whose keys differ only in the last word are a set, and are fitted together.
 struct Tunable {
@@ -99,6 +107,8 @@ struct Explanation {
   std::vector<std::string> defaults;
   /// A measurement of this query calibrates the set of the first.
   std::vector<Tunable> tunables{};
+  /// Set by whoever asks, if an estimator may spare itself all but the warnings.
+  bool onlyWarns = false;
 };
 
 } // namespace vcost

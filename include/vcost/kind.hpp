@@ -58,10 +58,11 @@ struct MachineKind {
   std::vector<TargetKey> keys{};
   /// Keys that follow from the others. They are read like the rest, but are not saved, and yield to
   /// what a target sets itself. It may throw BadTarget, to refuse keys that contradict each other.
-  /// Reports use three of them:
+  /// Networks and reports use four of them:
   ///
   /// - `matrixFlopsPerSecond.TYPE`;
   /// - `vectorFlopsPerSecond`, the peak of the work that is no matrix product;
+  /// - `runtime`, the name of the one that runs a network by default;
   /// - `cores`, a text such as "132 SMs".
   std::function<Settings(const Target&)> derive{};
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a node of a network asks of a machine (docs/networks.md). Link `vcost::model`.
+// What a node asks of a machine: steps whose sizes are worked out (docs/operators.md).
 
 #include "vcost/network.hpp"
 #include "vcost/planner.hpp"
@@ -19,21 +19,19 @@ namespace vcost::model {
 struct Site {
   const Network* network = nullptr;
   const Node* node = nullptr;
-  /// The type that was asked for in place of the file's floating-point types.
-  std::optional<Type> floatType{};
-  /// The node that makes the first input, if nothing else reads that.
-  const Node* soleSource = nullptr;
-  /// The node that reads the first output, if nothing else does.
-  const Node* soleReader = nullptr;
 
-  [[nodiscard]] bool hasInput(std::size_t index) const;
+  [[nodiscard]] bool hasInput(std::size_t index) const {
+    return index < node->inputs.size() && node->inputs[index].has_value();
+  }
   /// These throw BadInput if there is no such tensor.
-  [[nodiscard]] const Tensor& input(std::size_t index = 0) const;
-  [[nodiscard]] const Tensor& output(std::size_t index = 0) const;
-  /// The type in which a tensor is held: float for double, and half for quarter.
-  [[nodiscard]] Type typeOf(const Tensor& tensor) const;
-  /// Zero if its shape is unknown.
-  [[nodiscard]] Count bytesOf(const Tensor& tensor) const;
+  [[nodiscard]] const Tensor& input(std::size_t index = 0) const {
+    return network->tensor(node->input(index));
+  }
+  [[nodiscard]] const Tensor& output(std::size_t index = 0) const {
+    return network->tensor(node->output(index));
+  }
+  [[nodiscard]] static Element typeOf(const Tensor& tensor) { return tensor.element; }
+  [[nodiscard]] static Count bytesOf(const Tensor& tensor) { return tensor.bytes(); }
 };
 
 /// The kinds of work, which but for `Vertex` mean the same on every machine.
@@ -86,15 +84,15 @@ enum class Op : std::uint8_t {
 /// A matmul or a convolution.
 struct Product {
   planner::Operation operation;
-  Type type = Type::Half;
-  Count macs = 0; ///< Its multiply-accumulates.
-  /// The width in which the second operand is packed; zero if its tensor's type says.
+  Element type = Element::F16; ///< In which it multiplies.
+  Count macs = 0;              ///< Its multiply-accumulates.
+  /// The width in which the second operand is stored; zero if that is the type's.
   unsigned weightBits = 0;
 };
 
 /// For each head, the softmax of queries times keys, times the values.
 struct Attention {
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count batch = 1;
   Count queries = 1;
   Count keys = 1; ///< With those that a cache holds.
@@ -105,6 +103,8 @@ struct Attention {
   /// Whether a query sees only the keys up to its own. The last one sees all.
   bool causal = false;
   Count window = 0; ///< The most keys that a query sees; zero for no limit.
+  /// The type of its two products where no kernel does them together; by default, `type`.
+  std::optional<Element> productType{};
 };
 
 /// A normalisation of each row of a matrix.
@@ -112,7 +112,7 @@ struct Rows {
   enum class Kind : std::uint8_t { Softmax, LayerNorm, RmsNorm };
 
   Kind kind = Kind::Softmax;
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count rows = 0;
   Count columns = 0;
   /// Whether each column then has a factor, and an addend.
@@ -123,7 +123,7 @@ struct Rows {
 /// One element-wise pass.
 struct Map {
   Op op = Op::Add;
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count elements = 0;
   /// The elements of the second operand, which is broadcast if they are fewer.
   Count operand = 1;
@@ -133,8 +133,8 @@ struct Map {
 
 /// One pass that changes the type.
 struct Cast {
-  Type from = Type::Half;
-  Type to = Type::Float;
+  Element from = Element::F16;
+  Element to = Element::F32;
   Count elements = 0;
 };
 
@@ -143,7 +143,7 @@ struct Reduce {
   enum class Kind : std::uint8_t { Sum, SumOfSquares, Product, Extreme, IndexOfExtreme };
 
   Kind kind = Kind::Sum;
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count results = 0;
   Count length = 0;
   /// The input's extents from the innermost outwards, a reduced one and a kept one in turn. If it
@@ -156,7 +156,7 @@ struct Pool {
   enum class Kind : std::uint8_t { Sum, Extreme };
 
   Kind kind = Kind::Extreme;
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count positions = 0; ///< Of the output, over the whole batch.
   Count width = 1;     ///< Positions in a row of the output.
   Count channels = 0;
@@ -168,7 +168,7 @@ struct Pool {
 struct Gather {
   enum class Access : std::uint8_t { Read, Write, Add };
 
-  Type type = Type::Half;
+  Element type = Element::F16;
   Count slices = 0;
   Count sliceElements = 1;
   Count tableSlices = 0; ///< Those that the indices choose from; zero if unknown.
@@ -188,6 +188,7 @@ struct Collective {
   Kind kind = Kind::AllReduce;
   Count bytes = 0; ///< Of the whole buffer.
   Count devices = 2;
+  std::string axis = "tensor"; ///< Of the mesh. Each has a link of its own.
 };
 
 /// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on any other machine.
@@ -209,8 +210,7 @@ struct Repeat;
 using Step = std::variant<Product, Map, Cast, Reduce, Pool, Gather, Move, Vertex, View, Attention,
                           Rows, Collective, Repeat>;
 
-/// Work that is done `count` times with the same weights, as in the time steps of a recurrent
-/// layer.
+/// A loop: work that is done `count` times with the same weights, as in a recurrent layer.
 struct Repeat {
   Count count = 1;
   std::vector<Step> body{};
@@ -227,7 +227,8 @@ using Lowering = std::function<Work(const Site&)>;
 /// By operator, as `Node::op` spells it.
 using Lowerings = std::map<std::string, Lowering, std::less<>>;
 
-/// Those that `costOf` starts from, to give to another operator or to build on.
+/// Those of ONNX's operators, to give to another operator or to build on. Link
+/// `vcost::network`.
 [[nodiscard]] Lowerings standardLowerings();
 
 } // namespace vcost::model

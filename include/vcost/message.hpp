@@ -4,6 +4,7 @@
 // that the user has spells it: `--dim N=1`, `dims={"N": 1}` or `.dims = {{"N", 1}}`.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -21,6 +22,8 @@ struct Hint {
   std::string option;
   /// For an option that maps names to values: some that would be accepted.
   std::vector<Entry> entries{};
+  /// For an option that takes a number.
+  std::optional<std::uint64_t> count{};
 };
 
 /// Spells options that are to be given together.

@@ -1,16 +1,17 @@
 #pragma once
 
-// The cost of a whole network. Link `vcost::model`.
+// The cost of a graph or of a language model. Link `vcost::network`, or with ONNX `vcost::model`.
 
-#include "vcost/element.hpp"
 #include "vcost/lowering.hpp"
-#include "vcost/network.hpp"
-#include "vcost/planner.hpp"
+#include "vcost/runtime.hpp"
+#include "vcost/timeline.hpp"
+#include "vcost/work/graph.hpp"
 
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace vcost::model {
@@ -34,8 +35,7 @@ struct Layer {
   /// Its inputs, weights and outputs.
   std::uint64_t bytes = 0;
   std::uint64_t tempBytes = 0; ///< Over the whole chip.
-  /// On a machine that runs kernels, `exchange` is time that waits for memory, `reduction` is
-  /// collectives, and `sync` is launches and waiting for the host.
+  /// Those of its launches, less what runs beside other work.
   planner::Phases phases{};
   Fidelity fidelity = Fidelity::Detailed;
   /// How it runs, in a line: its vertices and its partition.
@@ -49,6 +49,8 @@ struct Layer {
   /// The operator that this node spells out together with others, such as "Attention" or "Gelu".
   /// Empty if it stands for itself.
   std::string partOf{};
+  /// If it stands for the iterations of a named loop, its name with "*" for their numbers.
+  std::string pattern{};
 
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
 };
@@ -82,6 +84,25 @@ struct RangeCost {
   std::uint64_t bytesOut = 0;
 };
 
+/// Consecutive layers on devices of their own.
+struct Stage {
+  std::size_t firstLayer = 0;
+  std::size_t layers = 0;
+  /// With the sending of its results to the next stage.
+  std::uint64_t cycles = 0;
+  std::uint64_t sentBytes = 0;
+  Memory memory{};
+};
+
+struct GenerationTimes {
+  double firstTokenSeconds = 0;
+  /// The mean of the steps after the first token.
+  double secondsPerToken = 0;
+  /// All that the batch generates, over the time of the whole request.
+  double tokensPerSecond = 0;
+};
+
+/// Its time is the latency through all stages, and its memory that of the fullest device.
 struct NetworkCost {
   Target target;
   /// One for each node, in order.
@@ -94,11 +115,30 @@ struct NetworkCost {
   std::vector<std::string> warnings{};
   /// Those among the layers' flops that belong to no product.
   std::uint64_t elementwiseFlops = 0;
+  /// The whole buffer of every collective, times its runs.
+  std::uint64_t collectiveBytes = 0;
+  /// Empty on a machine that runs no kernels.
+  std::string runtime{};
+  /// Of each stage, along all axes of the mesh.
+  std::uint64_t devices = 1;
+  /// Empty unless there are several.
+  std::vector<Stage> stages{};
+  /// Only a language model has these.
+  std::optional<GenerationTimes> generation{};
+  /// If it does not fit, the one among the warnings that says so.
+  std::string misfit{};
+  /// Empty unless `keepsLaunches` is set.
+  Timeline timeline{};
+  /// If `keepsGraphs` is set, as the passes left it. A language model has its prompt's, and then
+  /// some of its steps'.
+  std::vector<Network> graphs{};
 
   [[nodiscard]] planner::Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
   [[nodiscard]] double seconds() const;
   [[nodiscard]] std::uint64_t macs() const;
+  /// Runs of the whole network, or requests, with every stage kept busy.
+  [[nodiscard]] double runsPerSecond() const;
   /// Twice the multiply-accumulates that are done, over what the peak would do in the time.
   [[nodiscard]] double shareOfPeak() const;
   /// The worst of the costed layers'.
@@ -110,10 +150,8 @@ struct NetworkCost {
 };
 
 struct CostOptions {
-  /// The type of every floating-point tensor; by default, the file's own.
-  std::optional<Type> type{};
-  /// These two are as in a planner::Problem.
-  std::optional<Type> partialsType{};
+  /// These two are for an IPU's products, as in a planner::Problem.
+  std::optional<Element> partialsType{};
   double memoryProportion = 0.6;
   /// For planning; zero is one for each core.
   unsigned threads = 0;
@@ -122,30 +160,77 @@ struct CostOptions {
   /// These add to the operators' own lowerings, or replace them. They change how a node is priced,
   /// and not its `macs`, unless a work::Vertex states them.
   Lowerings lowerings{};
-  /// As `type`, which it replaces: F32, F16 or Bf16; or F8 or S8 for products, with the rest F16.
+  /// F32, F16 or Bf16 for every floating-point tensor; or F8 or S8 for products, with the rest F16.
+  /// By default, the network's own types.
   std::optional<Element> element{};
-  /// The software that runs the network: a built-in name or a file (docs/runtimes.md).
-  std::string runtime{};
+  /// The software that runs the network. A text is a built-in name or a file (docs/runtimes.md).
+  std::variant<std::string, Runtime> runtime{};
   bool useBounds = true; ///< As in planner::SearchOptions.
   bool keepsPrograms = false;
+  /// Tensor parallelism over so many devices, which become the axis "tensor" of the mesh.
+  std::uint64_t devices = 1;
+  /// Of a pipeline, each on devices of its own.
+  std::uint64_t stages = 1;
+  bool keepsLaunches = false;
+  bool keepsGraphs = false;
+  /// How a warning names an option.
+  Speller speller = spellAsCpp;
+};
+
+namespace transformer {
+struct Architecture;
+}
+
+/// A decoder, as the config.json of a Hugging Face model describes it (docs/language-models.md).
+struct LanguageModel {
+  /// `path` may be the folder that holds the file. An error names the key.
+  [[nodiscard]] static LanguageModel fromFile(const std::string& path);
+  [[nodiscard]] static LanguageModel fromJson(std::string_view json);
+
+  std::string name;
+  std::shared_ptr<const transformer::Architecture> architecture;
+};
+
+/// What a language model is asked to do.
+struct Request {
+  std::uint64_t batch = 1;
+  std::uint64_t prompt = 1024;
+  std::uint64_t generate = 128;
+  /// In which its layers' matrices are stored, and its cache. By default, as the config says.
+  std::optional<Element> weightType{};
+  std::optional<Element> cacheType{};
 };
 
 /// A node that cannot run on the target is unmodelled, not an error.
 [[nodiscard]] NetworkCost costOf(const Network& network, const Registry& registry,
                                  const Target& target, const CostOptions& options = {});
+[[nodiscard]] NetworkCost costOf(const Graph& graph, const Registry& registry, const Target& target,
+                                 const CostOptions& options = {});
+[[nodiscard]] NetworkCost costOf(const LanguageModel& model, const Request& request,
+                                 const Registry& registry, const Target& target,
+                                 const CostOptions& options = {});
 
 /// Costs one network after another, and keeps its plans from each for the next. It has its own copy
-/// of the registry, and may be shared between threads.
+/// of the registry, and may be shared between threads, which take turns.
 class Coster {
 public:
   Coster(const Registry& registry, const Target& target);
 
+  /// One for another target, which shares this one's registry and the plans of the latest targets.
+  [[nodiscard]] Coster on(const Target& target) const;
+  [[nodiscard]] const Registry& registry() const;
+
   [[nodiscard]] NetworkCost costOf(const Network& network, const CostOptions& options = {}) const;
+  [[nodiscard]] NetworkCost costOf(const Graph& graph, const CostOptions& options = {}) const;
+  [[nodiscard]] NetworkCost costOf(const LanguageModel& model, const Request& request,
+                                   const CostOptions& options = {}) const;
 
 private:
   struct State;
+  struct Kept;
 
   std::shared_ptr<State> state_;
+  std::shared_ptr<Kept> kept_;
 };
 
 } // namespace vcost::model

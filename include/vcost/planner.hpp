@@ -113,6 +113,8 @@ struct Phases {
   Phases& operator+=(const Phases& other);
 };
 
+using Phase = std::uint64_t Phases::*;
+
 /// A partition and its cost.
 struct PassPlan {
   Pass pass = Pass::Forward;
@@ -182,8 +184,9 @@ public:
   /// What `shareOfPeak` compares with: all the conv units, or a planner method that is faster.
   [[nodiscard]] double peakFlopsPerSecond(Type type, std::optional<Type> partialsType = {}) const;
 
-  /// The program of a plan. Its cost is the plan's.
-  [[nodiscard]] graph::Program lower(const Plan& plan) const;
+  /// The program of a plan. Its cost is the plan's. `phases` gets that of each step but the
+  /// repeats.
+  [[nodiscard]] graph::Program lower(const Plan& plan, std::vector<Phase>* phases = nullptr) const;
 
 private:
   class Toolkits;

@@ -11,6 +11,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,8 @@ class Declarations;
 
 namespace model {
 struct Operator;
+struct Pass;
+struct Substitute;
 } // namespace model
 
 namespace planner {
@@ -48,6 +51,9 @@ public:
                                 Explanation* explanation = nullptr) const;
   [[nodiscard]] Result estimate(std::initializer_list<Field> fields, const Target& target,
                                 Explanation* explanation = nullptr) const;
+
+  /// The same, with what the estimator says of its parts.
+  [[nodiscard]] Result estimate(const Fields& fields, const Target& target, Parts& parts) const;
 
   /// Each call supplies the fields named in `varying`. `fixed` holds the values that stay the same,
   /// and the layouts of any field.
@@ -104,6 +110,10 @@ public:
   /// Teaches networks an operator (vcost/operator.hpp). Throws BadDeclaration if a module has added
   /// one of this name already.
   void addOperator(model::Operator op);
+  /// Has networks rewritten by a pass (vcost/work/rewriter.hpp), in the order of these calls.
+  void addPass(model::Pass pass);
+  /// Offers networks another family's vertices for the matmuls of a kind (vcost/substitute.hpp).
+  void addSubstitute(model::Substitute substitute);
 
   /// A built-in target, one that a module has added, or a target file, whose `kind` and `base` may
   /// be a module's. A text with a dot or a slash in it is a path.
@@ -113,6 +123,8 @@ public:
 
   /// Throws BadName, UnknownVertex or BadArguments, with the nearest valid names.
   [[nodiscard]] VertexType resolve(std::string_view vertex) const;
+  /// Nothing where `resolve` would throw.
+  [[nodiscard]] std::optional<VertexType> find(std::string_view vertex) const;
   [[nodiscard]] bool contains(std::string_view vertex) const;
 
   /// As `resolve(vertex).estimate(...)`.

@@ -97,6 +97,8 @@ public:
 
   /// Where to put reasons; null unless the query asked for them.
   [[nodiscard]] Explanation* explanation() const noexcept { return query_->explanation; }
+  /// Where to say how the cycles divide; null unless a network asks.
+  [[nodiscard]] Parts* parts() const noexcept { return query_->parts; }
   /// Records a part of the cycles in the explanation, if there is one, and returns it.
   [[nodiscard]] Count part(std::string_view label, Count cycles) const {
     if (explanation() != nullptr) [[unlikely]] {

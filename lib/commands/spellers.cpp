@@ -38,7 +38,7 @@ std::string spellAsFlags(std::span<const Hint> hints) {
   for (const Hint& hint : hints) {
     const std::string flag = flagOfOption(hint.option);
     if (hint.entries.empty()) {
-      words.push_back(flag);
+      words.push_back(hint.count ? fmt::format("{} {}", flag, *hint.count) : flag);
     }
     for (const auto& [key, value] : hint.entries) {
       const auto* shape = std::get_if<std::vector<std::uint64_t>>(&value);
@@ -56,7 +56,9 @@ std::string spellAsPython(std::span<const Hint> hints) {
   for (const Hint& hint : hints) {
     const std::string keyword = wordsOfOption(hint.option, '_');
     const std::string entries = entriesOf(hint, {.entry = "{:?}: {}", .list = "[{}]"});
-    if (hint.option == "settings") { // Few calls have that keyword, and all take a Target.
+    if (hint.count) {
+      parts.push_back(fmt::format("{}={}", keyword, *hint.count));
+    } else if (hint.option == "settings") { // Few calls have that keyword, and all take a Target.
       parts.push_back(entries.empty() ? "the keywords of Target"
                                       : "Target(target, **{" + entries + "})");
     } else {

@@ -6,6 +6,17 @@
 
 namespace vcost {
 
+std::vector<std::string> warningsOf(const VertexType& vertex, const Fields& fields,
+                                    const Target& target) {
+  Explanation explanation;
+  explanation.onlyWarns = true;
+  const Fidelity fidelity = vertex.estimate(fields, target, &explanation).fidelity;
+  if (fidelity == Fidelity::Placeholder && explanation.warnings.empty()) {
+    return {"the figure is a placeholder: a constant that stands in for a missing model"};
+  }
+  return std::move(explanation.warnings);
+}
+
 Answer answer(VertexType vertex, const Fields& fields, const Target& target, bool strict) {
   Answer found{std::move(vertex), {}, {}};
   found.result = found.vertex.estimate(fields, target);
@@ -13,15 +24,8 @@ Answer answer(VertexType vertex, const Fields& fields, const Target& target, boo
     return found;
   }
   // Asking again is rare, and spares every other query the cost of an explanation.
-  Explanation explanation;
-  found.result = found.vertex.estimate(fields, target, &explanation);
-  const Fidelity fidelity = found.result.fidelity;
-  found.warnings = std::move(explanation.warnings);
-  if (fidelity == Fidelity::Placeholder && found.warnings.empty()) {
-    found.warnings.emplace_back("the figure is a placeholder: a constant that stands in for a "
-                                "missing model");
-  }
-  if (fidelity == Fidelity::Placeholder && strict) {
+  found.warnings = warningsOf(found.vertex, fields, target);
+  if (found.result.fidelity == Fidelity::Placeholder && strict) {
     throw Error(ErrorCode::Placeholder, Message{found.vertex.name() + ": refused by ",
                                                 Hint{"strict"}, ": " + found.warnings.front()});
   }

@@ -19,4 +19,8 @@ struct Answer {
 [[nodiscard]] Answer answer(VertexType vertex, const Fields& fields, const Target& target,
                             bool strict = false);
 
+/// Why the result of a query is doubtful.
+[[nodiscard]] std::vector<std::string> warningsOf(const VertexType& vertex, const Fields& fields,
+                                                  const Target& target);
+
 } // namespace vcost

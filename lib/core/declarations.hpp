@@ -3,6 +3,7 @@
 #include "vcost/registry.hpp"
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,18 @@ template <typename T>
 void declare(Registry& registry, Category<T> category, std::string name, T value) {
   detail::Declarations::add(registry, category.name, std::move(name),
                             std::make_shared<const T>(std::move(value)));
+}
+
+template <typename T>
+[[nodiscard]] std::optional<Declared<T>> declaredAs(const Registry& registry, Category<T> category,
+                                                    std::string_view name) {
+  for (const auto& [itsCategory, declared] : detail::Declarations::of(registry)) {
+    if (declared.name == name && itsCategory == category.name) {
+      return Declared<T>{declared.name, declared.module,
+                         std::static_pointer_cast<const T>(declared.value)};
+    }
+  }
+  return std::nullopt;
 }
 
 /// All of a category, oldest first.

@@ -19,6 +19,7 @@ std::size_t FieldTable::set(std::uint64_t hash, const ValueView& standing) {
 
 Query::Query(const Frame& vertexFrame, const Query& other)
     : Query(vertexFrame, *other.table_, other.explanation) {
+  parts = other.parts;
   // The buckets that `complete` filled only repeat the table.
   for (BucketSet rest = other.given_ & other.present_; rest != 0; rest &= rest - 1) {
     const auto bucket = static_cast<std::size_t>(std::countr_zero(rest));

@@ -57,6 +57,7 @@ Settings deriveForGpu(const Target& target) {
   const GpuTarget& gpu = target.gpu();
   Settings derived{
       {"cores", fmt::format("{} SMs", gpu.sms.value())},
+      {"runtime", "compiled"},
       {"vectorFlopsPerSecond", 2 * (gpu.sms * gpu.fpusPerSm).real() * target.clockHz()}};
   if (const std::optional<double> rate = gpu.matrixRate("f32"); rate && takesF32AsTf32(target)) {
     derived.emplace_back(keyFor(kMatrixRateGroup, Element::Tf32), *rate);

@@ -111,9 +111,11 @@ void Instance::checkTarget(const Target& target) const {
 }
 
 Result Dispatch::estimateUndeclared(std::span<const Field> fields, const Target& target,
-                                    Explanation* explanation) const {
+                                    Explanation* explanation, Parts* parts) const {
   const FieldTable table = tableOfUndeclared(fields);
-  return run(Query(frame, table, explanation), target);
+  Query query(frame, table, explanation);
+  query.parts = parts;
+  return run(query, target);
 }
 
 void Dispatch::explainDefaults(std::span<const Field> fields, Explanation& explanation) const {
@@ -173,6 +175,10 @@ const FieldSpecs* VertexType::fields() const noexcept {
 Result VertexType::estimate(const Fields& fields, const Target& target,
                             Explanation* explanation) const {
   return instance_->estimate(fields, target, explanation);
+}
+
+Result VertexType::estimate(const Fields& fields, const Target& target, Parts& parts) const {
+  return instance_->estimate(fields, target, nullptr, &parts);
 }
 
 Result VertexType::estimate(std::initializer_list<Field> fields, const Target& target,

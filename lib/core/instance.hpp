@@ -24,17 +24,18 @@ namespace vcost::detail {
 /// All that an ordinary query reads of an instance. A copy is valid while the instance lives.
 struct Dispatch {
   [[nodiscard]] Result estimate(std::span<const Field> fields, const Target& target,
-                                Explanation* explanation) const {
+                                Explanation* explanation, Parts* parts = nullptr) const {
     if (schema == nullptr) {
-      return estimateUndeclared(fields, target, explanation);
+      return estimateUndeclared(fields, target, explanation, parts);
     }
     Query query(frame, schema->table(), explanation);
+    query.parts = parts;
     try {
       schema->fill(fields, query);
     } catch (...) {
       rethrowNamed();
     }
-    if (explanation != nullptr) [[unlikely]] {
+    if (explanation != nullptr && !explanation->onlyWarns) [[unlikely]] {
       explainDefaults(fields, *explanation);
     }
     return run(query, target);
@@ -52,7 +53,8 @@ private:
   // The registry flattens `estimate`, which in a batch of sources would take these in too.
   [[nodiscard, gnu::noinline]] Result estimateUndeclared(std::span<const Field> fields,
                                                          const Target& target,
-                                                         Explanation* explanation) const;
+                                                         Explanation* explanation,
+                                                         Parts* parts) const;
   [[gnu::noinline]] void explainDefaults(std::span<const Field> fields,
                                          Explanation& explanation) const;
   [[noreturn, gnu::noinline]] void rethrowNamed() const;

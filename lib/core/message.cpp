@@ -23,7 +23,9 @@ std::string spellAsCpp(std::span<const Hint> hints) {
   std::vector<std::string> parts;
   for (const Hint& hint : hints) {
     const std::string entries = entriesOf(hint, {.entry = "{{{:?}, {}}}", .list = "{{{}}}"});
-    if (hint.option == "settings") {
+    if (hint.count) {
+      parts.push_back(fmt::format(".{} = {}", hint.option, *hint.count));
+    } else if (hint.option == "settings") {
       parts.push_back(entries.empty() ? "Target::with" : "target.with({" + entries + "})");
     } else {
       parts.push_back(entries.empty() ? "the option " + hint.option

@@ -115,6 +115,13 @@ VertexType Registry::resolve(std::string_view vertex) const {
   return VertexType(known != nullptr ? known->instance : state_->resolveAndRemember(vertex));
 }
 
+std::optional<VertexType> Registry::find(std::string_view vertex) const {
+  if (const NameCache::Entry* known = state_->cache.find(vertex)) {
+    return VertexType(known->instance);
+  }
+  return contains(vertex) ? std::optional(resolve(vertex)) : std::nullopt;
+}
+
 bool Registry::contains(std::string_view vertex) const {
   return state_->catalogue.contains(vertex);
 }

@@ -148,8 +148,7 @@ std::string inQuotes(std::string_view text) {
   while (length != 0 && length < text.size() && continuesUtf8(text[length])) {
     --length;
   }
-  return fmt::format("'{}{}'", printable(text.substr(0, length)),
-                     length < text.size() ? "..." : "");
+  return ('\'' + printable(text.substr(0, length))).append(length < text.size() ? "...'" : "'");
 }
 
 std::vector<std::string> nearest(std::string_view typed, const std::vector<std::string>& candidates,

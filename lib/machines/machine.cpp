@@ -1,44 +1,66 @@
 #include "machines/machine.hpp"
 
-#include "machines/ipu/pricing/ipu_machine.hpp"
-#include "machines/kernels/kernel_machine.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 namespace vcost::model {
+namespace {
 
-planner::Phases scaled(const planner::Phases& phases, Count times) {
-  const auto all = [&](std::uint64_t cycles) { return (times * cycles).value(); };
-  return {all(phases.exchange), all(phases.rearrangement), all(phases.compute),
-          all(phases.reduction), all(phases.sync)};
-}
-
-void StepPrice::mention(const std::string& part) {
-  if (plan.find(part) == std::string::npos) {
-    plan += (plan.empty() ? "" : "; ") + part;
+template <typename Each> void appendTo(std::vector<Each>& all, std::vector<Each>&& more) {
+  if (all.empty()) {
+    all.swap(more);
+  } else {
+    std::ranges::move(more, std::back_inserter(all));
   }
 }
 
-void StepPrice::add(const StepPrice& other, Count times) {
+} // namespace
+
+Count Price::cycles() const {
+  Count all;
+  for (const Launch& launch : launches) {
+    all += Count(launch.runs) * launch.cycles();
+  }
+  return all;
+}
+
+void Price::mention(std::string part) {
+  if (plan.empty()) {
+    plan = std::move(part);
+  } else if (plan.find(part) == std::string::npos) {
+    plan += "; " + part;
+  }
+}
+
+void Price::doubt(std::string warning) {
+  for (Launch& launch : launches) {
+    launch.fidelity = std::max(launch.fidelity, Fidelity::Rough);
+  }
+  warnings.push_back(std::move(warning));
+}
+
+void Price::add(Price&& other, Count times) {
   if (times == 0) {
     return;
   }
-  phases += scaled(other.phases, times);
+  for (Launch& launch : other.launches) {
+    launch.runs = (times * launch.runs).value();
+  }
+  appendTo(launches, std::move(other.launches));
   flops += times * other.flops;
   tempBytes = max(tempBytes, other.tempBytes);
-  fidelity = std::max(fidelity, other.fidelity);
-  mention(times == 1 ? other.plan : fmt::format("{} times ({})", times.value(), other.plan));
-  warnings.insert(warnings.end(), other.warnings.begin(), other.warnings.end());
-  for (const auto& [element, macs] : other.macsByType) {
-    macsByType[element] += times * macs;
-  }
-  partitions.insert(partitions.end(), other.partitions.begin(), other.partitions.end());
+  mention(times == 1 ? std::move(other.plan)
+                     : fmt::format("{} times ({})", times.value(), other.plan));
+  appendTo(warnings, std::move(other.warnings));
+  macs += times.real() * other.macs;
+  secondsAtPeak += times.real() * other.secondsAtPeak;
+  appendTo(partitions, std::move(other.partitions));
   if (times == 1) {
-    program.insert(program.end(), other.program.begin(), other.program.end());
+    appendTo(program, std::move(other.program));
   } else if (!other.program.empty()) {
-    program.emplace_back(graph::Repeat{"repeat", times.value(), other.program});
+    program.emplace_back(graph::Repeat{"repeat", times.value(), std::move(other.program)});
   }
 }
 
@@ -50,15 +72,20 @@ ProductType ProductType::standingIn(Element held, Element wanted, const Target& 
                             spelling(wanted), spelling(held))};
 }
 
-void ProductType::chargeTo(StepPrice& price, Count macs) const {
-  price.macsByType[element] += macs;
+void ProductType::chargeTo(Price& price, Count macs, double peak) const {
+  price.macs += macs.real();
+  price.secondsAtPeak += macs == 0 ? 0 : 2 * macs.real() / peak;
   if (!warning.empty()) {
     price.warnings.push_back(warning);
   }
 }
 
-std::unique_ptr<Machine> machineFor(const Registry& registry, const Target& target) {
-  return target.isIpu() ? ipuMachine(registry, target) : kernelMachine(registry, target);
+std::optional<Runtime> chosenRuntime(const CostOptions& options) {
+  if (const auto* given = std::get_if<Runtime>(&options.runtime)) {
+    return *given;
+  }
+  const auto& name = std::get<std::string>(options.runtime);
+  return name.empty() ? std::nullopt : std::optional(loadRuntime(name));
 }
 
 } // namespace vcost::model

@@ -1,37 +1,37 @@
 #pragma once
 
-#include "work/graph.hpp"
-#include "work/runtime.hpp"
+#include "vcost/model.hpp"
+#include "work/tasks.hpp"
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace vcost::model {
 
-[[nodiscard]] planner::Phases scaled(const planner::Phases& phases, Count times);
-
-/// What one run of a step costs.
-struct StepPrice {
-  planner::Phases phases{};
+/// What one run of a task takes.
+struct Price {
+  /// One after another. The schedule says when, and for which layers.
+  std::vector<Launch> launches{};
   Count flops = 0;
   Count tempBytes = 0;
-  Fidelity fidelity = Fidelity::Detailed;
   /// How it runs, in a line.
   std::string plan{};
   std::vector<std::string> warnings{};
-  /// The multiply-accumulates that are done, by the type in which the machine does them.
-  std::map<Element, Count> macsByType{};
+  /// The multiply-accumulates that are done, and how long the peaks for their types would take.
+  double macs = 0;
+  double secondsAtPeak = 0;
   /// As in a Layer.
   std::vector<planner::Partition> partitions{};
   graph::Program program{};
 
+  [[nodiscard]] Count cycles() const;
   /// Adds a part to the plan, unless it is there already.
-  void mention(const std::string& part);
-
-  /// Adds the cost of doing something else `times` over.
-  void add(const StepPrice& other, Count times);
+  void mention(std::string part);
+  /// Marks it as rough, and says why.
+  void doubt(std::string warning);
+  /// Adds doing something else `times` over.
+  void add(Price&& other, Count times = 1);
 };
 
 /// The type in which a machine multiplies, which may stand in for one that it lacks.
@@ -42,11 +42,12 @@ struct ProductType {
 
   [[nodiscard]] static ProductType standingIn(Element held, Element wanted, const Target& target);
 
-  void chargeTo(StepPrice& price, Count macs) const;
+  /// `peak` is in flops a second, and zero if unknown.
+  void chargeTo(Price& price, Count macs, double peak) const;
 };
 
-/// Turns work into the vertices of one kind of machine, and asks the registry what they cost. It
-/// may keep what it learns from one network for the next.
+/// Turns tasks into launches of one kind of machine's vertices, and asks the registry what they
+/// cost. It may keep what it learns from one network for the next.
 class Machine {
 public:
   struct Limits {
@@ -64,19 +65,20 @@ public:
   [[nodiscard]] const Registry& registry() const { return *registry_; }
   [[nodiscard]] const Target& target() const { return target_; }
 
-  /// Comes before all that follows, for each network.
+  /// Comes before all that follows, for each network. `options` must last as long.
   virtual void configure(const CostOptions& options) = 0;
 
   /// Null on a machine that runs no kernels.
   [[nodiscard]] virtual const Runtime* runtime() const = 0;
-  /// Whether a step can read values of this narrow type in place of their dequantised ones.
+  /// Whether a task can read values of this narrow type in place of their dequantised ones.
   [[nodiscard]] virtual bool readsQuantised(Element element) const = 0;
 
-  /// Sees all the work before any is priced.
-  virtual void prepare(const WorkGraph& /*graph*/) {}
+  /// Sees all the tasks before any is priced.
+  virtual void prepare(const Tasks& /*tasks*/) {}
 
-  /// Throws if the work cannot run here.
-  [[nodiscard]] virtual StepPrice price(const WorkGraph& graph, const WorkStep& step) = 0;
+  /// These throw if the work cannot run here.
+  [[nodiscard]] virtual Price price(const Tasks& tasks, const Task& task) = 0;
+  [[nodiscard]] virtual Price price(const work::Collective& collective) = 0;
 
   /// For products of this type.
   [[nodiscard]] virtual Limits limits(Element element) = 0;
@@ -85,6 +87,9 @@ private:
   const Registry* registry_;
   Target target_;
 };
+
+/// Nothing if the options leave it to the machine.
+[[nodiscard]] std::optional<Runtime> chosenRuntime(const CostOptions& options);
 
 /// The machine refers to the registry for as long as it lives.
 [[nodiscard]] std::unique_ptr<Machine> machineFor(const Registry& registry, const Target& target);

@@ -31,6 +31,12 @@ std::uint64_t NetworkCost::macs() const {
   return all.value();
 }
 
+double NetworkCost::runsPerSecond() const {
+  const std::uint64_t slowest =
+      stages.empty() ? cycles() : std::ranges::max(stages, {}, &Stage::cycles).cycles;
+  return slowest == 0 ? 0 : target.clockHz() / static_cast<double>(slowest);
+}
+
 double NetworkCost::shareOfPeak() const {
   const double possible = peakFlopsPerSecond * seconds();
   Count macs;

@@ -1,126 +1,141 @@
 #include "network/pricing.hpp"
 
 #include "core/text.hpp"
-#include "passes/passes.hpp"
+#include "network/layers.hpp"
+#include "schedule/schedule.hpp"
 #include "vcost/error.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 namespace vcost::model {
-namespace {
 
-Layer& layerOf(PricedGraph& priced, SourceId source) {
-  return priced.layers.at(static_cast<std::size_t>(source));
-}
-
-/// On one device. A gather reads only a part of its table.
-Count bytesTouchedBy(const WorkGraph& graph, const WorkStep& step) {
-  const auto* gather = firstOf<work::Gather>(step.operations);
-  Count bytes;
-  for (const DataId id : step.reads) {
-    const bool isTable =
-        gather != nullptr && graph[id].elements() > gather->slices * gather->sliceElements;
-    bytes += isTable ? gather->slices * gather->sliceElements * sizeOf(gather->type)
-                     : graph.bytesRead(id);
+Priced::Priced(Compiled& compiled, const Setting& setting)
+    : compiled_(&compiled), setting_(&setting), launches_(compiled.tasks.all().size()),
+      occupancies_(launches_.size()) {
+  setting.machine->prepare(compiled.tasks);
+  std::vector<Price> bills(compiled.layers.size());
+  for (std::size_t at = 0; at != launches_.size(); ++at) {
+    price(at, bills);
   }
-  for (const DataId id : step.writes) {
-    // What is appended to a cache is as much as was read.
-    bytes += step.role == Role::Append ? bytes : graph.bytesRead(id);
-  }
-  return bytes;
-}
-
-/// The first source of a merged step pays for all of them, and moves all their bytes.
-void freeMergedSources(const WorkGraph& graph, const WorkStep& step, PricedGraph& priced) {
-  Layer& payer = layerOf(priced, step.sources.front());
-  for (auto source = step.sources.begin() + 1; source != step.sources.end(); ++source) {
-    Layer& merged = layerOf(priced, *source);
-    merged.status = Layer::Status::Free;
-    merged.plan = "merged into " + inQuotes(payer.name);
-    merged.bytes = 0;
-  }
-  payer.bytes = (step.runs * bytesTouchedBy(graph, step)).value();
-}
-
-/// A user's lowering may do a node's products in other terms, and then all its flops count as
-/// theirs.
-Count elementwiseFlopsOf(const WorkGraph& graph, const WorkStep& step, Count flops) {
-  const Count macs = macsOf(step.operations);
-  return macs == 0 && graph[step.sources.front()].macs != 0 ? 0 : minusOrZero(flops, 2 * macs);
-}
-
-void charge(Layer& layer, StepPrice price) {
-  layer.status = Layer::Status::Costed;
-  layer.phases = price.phases;
-  layer.flops = price.flops.value();
-  layer.tempBytes = price.tempBytes.value();
-  layer.fidelity = price.fidelity;
-  layer.plan = std::move(price.plan);
-  layer.partitions = std::move(price.partitions);
-  layer.program = std::move(price.program);
-}
-
-} // namespace
-
-void runPasses(WorkGraph& graph, Machine& machine, std::optional<Element> products, Count devices) {
-  passes::keepCachesInPlace(graph);
-  measureCuts(graph);
-  passes::foldChannelAffines(graph);
-  if (products) {
-    passes::narrowProducts(graph, *products);
-  }
-  passes::quantiseProducts(graph, [&](Element element) { return machine.readsQuantised(element); });
-  passes::recogniseFunctions(graph);
-  passes::recogniseAttention(graph);
-  passes::shard(graph, devices);
-  if (const Runtime* runtime = machine.runtime()) {
-    passes::fuse(graph, runtime->fusions);
-  }
-}
-
-PricedGraph price(const WorkGraph& graph, Machine& machine) {
-  PricedGraph priced{.layers = graph.sources,
-                     .temporaries = std::vector<Count>(graph.steps.size())};
-  machine.prepare(graph);
-  std::map<SourceId, StepPrice> bills;
-  for (std::size_t at = 0; at != graph.steps.size(); ++at) {
-    const WorkStep& step = graph.steps[at];
-    if (step.operations.empty() || step.runs == 0) {
-      continue;
+  for (std::size_t source = 0; source != bills.size(); ++source) {
+    if (compiled.layers[source].status == Layer::Status::Costed) {
+      charge(source, std::move(bills[source]));
     }
-    const SourceId payer = step.sources.front();
-    freeMergedSources(graph, step, priced);
-    try {
-      const StepPrice once = machine.price(graph, step);
-      bills[payer].add(once, step.runs);
-      priced.temporaries[at] = once.tempBytes;
-      priced.elementwiseFlops += step.runs * elementwiseFlopsOf(graph, step, once.flops);
-    } catch (const Error& error) {
-      if (isOnly<work::Collective>(
-              step.operations)) { // Devices that cannot talk are a bad request.
-        throw error.within(inQuotes(machine.target().name()));
+  }
+  describeLayers(compiled.tasks, compiled.layers);
+}
+
+void Priced::price(std::size_t at, std::vector<Price>& bills) {
+  const Tasks& tasks = compiled_->tasks;
+  const Task& task = tasks.all()[at];
+  if (task.sources.empty() || task.runs == 0) {
+    return;
+  }
+  if (task.work.empty()) {
+    giveUp(task, whyNoWork(tasks.graph(), task));
+    return;
+  }
+  const std::size_t payer = task.sources.front();
+  Layer& layer = compiled_->layers[payer];
+  try {
+    Price once = setting_->machine->price(tasks, task);
+    launches_[at] = std::exchange(once.launches, {});
+    occupancies_[at].temporaries = once.tempBytes;
+    bills[payer].add(std::move(once), task.runs);
+    layer.status = layer.status == Layer::Status::Free ? Layer::Status::Costed : layer.status;
+    forEachStep(task.work, [&](const work::Step& step, Count times) {
+      const auto* collective = std::get_if<work::Collective>(&step);
+      totals_.collectiveBytes += collective == nullptr ? 0 : task.runs * times * collective->bytes;
+    });
+  } catch (const Error& error) {
+    if (isOnly<work::Collective>(task.work)) { // Devices that cannot talk are a bad request.
+      throw error.within(inQuotes(setting_->machine->target().name()));
+    }
+    const std::string why = error.text(setting_->options->speller);
+    giveUp(task, why);
+    totals_.raised["not costed: " + why].push_back(payer);
+    if (error.code() == ErrorCode::DoesNotFit && totals_.oversizedLayer.empty()) {
+      totals_.oversizedLayer = layer.name;
+    }
+  }
+}
+
+void Priced::giveUp(const Task& task, const std::string& why) {
+  for (const std::size_t source : task.sources) {
+    compiled_->layers[source].status = Layer::Status::Unmodelled;
+    compiled_->layers[source].plan = why;
+  }
+}
+
+void Priced::charge(std::size_t source, Price&& bill) {
+  Layer& layer = compiled_->layers[source];
+  layer.flops = bill.flops.value();
+  layer.tempBytes = bill.tempBytes.value();
+  layer.plan = std::move(bill.plan);
+  layer.partitions = std::move(bill.partitions);
+  layer.program = std::move(bill.program);
+  for (std::string& warning : bill.warnings) {
+    totals_.raised[std::move(warning)].push_back(source);
+  }
+  totals_.macs += bill.macs;
+  totals_.secondsAtPeak += bill.secondsAtPeak;
+  // A user's lowering may do a node's products in other terms, and then all its flops are theirs.
+  if (bill.macs != 0 || layer.macs == 0) {
+    totals_.elementwiseFlops += minusOrZero(bill.flops, 2 * Count::round(bill.macs));
+  }
+}
+
+Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
+  const Tasks& tasks = compiled_->tasks;
+  const Runtime* runtime = setting_->machine->runtime();
+  Schedule schedule(runtime != nullptr && runtime->overlapsCollectives, launches_.size());
+  auto barrier = barriers.begin();
+  const auto addBarriersAt = [&](std::size_t at) {
+    for (; barrier != barriers.end() && barrier->task == at; ++barrier) {
+      schedule.addBarrier(barrier->launches);
+    }
+  };
+  std::vector<std::size_t> after;
+  std::vector<std::optional<std::size_t>> writers(tasks.graph().tensorCount());
+  for (std::size_t at = 0; at != launches_.size(); ++at) {
+    addBarriersAt(at);
+    const Task& task = tasks.all()[at];
+    std::vector<Launch> launches = isLast ? std::move(launches_[at]) : launches_[at];
+    if (!launches.empty() &&
+        compiled_->layers[task.sources.front()].status == Layer::Status::Unmodelled) {
+      launches.clear();
+    }
+    std::ranges::for_each(launches, [&](Launch& launch) {
+      launch.sources.assign(task.sources.begin(), task.sources.end());
+    });
+    after.clear();
+    for (const TensorId id : task.reads) {
+      if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
+        after.push_back(*writer);
       }
-      for (const SourceId source : step.sources) {
-        layerOf(priced, source).status = Layer::Status::Unmodelled;
-        layerOf(priced, source).plan = error.what();
+    }
+    // The parts of one tensor are written in turn.
+    for (const TensorId id : task.writes) {
+      if (const std::optional<std::size_t> writer = std::exchange(writers[tasks.rootOf(id)], at);
+          writer && writer != at) {
+        after.push_back(*writer);
       }
-      priced.raised[std::string("not costed: ") + error.what()].push_back(payer);
-      if (error.code() == ErrorCode::DoesNotFit && priced.oversizedLayer.empty()) {
-        priced.oversizedLayer = graph[payer].name;
-      }
+    }
+    schedule.add(launches, after);
+    if (task.beginsLoop()) {
+      schedule.beginLoop(task.operation->integer("count", 1));
+    } else if (task.endsLoop()) {
+      schedule.endLoop();
     }
   }
-  for (auto& [source, bill] : bills) {
-    for (const std::string& warning : bill.warnings) {
-      priced.raised[warning].push_back(source);
-    }
-    for (const auto& [element, macs] : bill.macsByType) {
-      priced.macsByType[element] += macs.real();
-    }
-    if (Layer& layer = layerOf(priced, source); layer.status != Layer::Status::Unmodelled) {
-      charge(layer, std::move(bill));
-    }
+  addBarriersAt(launches_.size());
+  for (std::size_t at = 0; at != launches_.size(); ++at) {
+    std::tie(occupancies_[at].first, occupancies_[at].last) = schedule.runningWith(at);
   }
-  return priced;
+  return std::move(schedule).finish();
+}
+
+MemoryUse Priced::memoryUse(Count capacity) const {
+  return {compiled_->tasks, capacity, occupancies_};
 }
 
 } // namespace vcost::model

@@ -1,33 +1,32 @@
 #pragma once
 
-// What the front ends share: graphs that have been through the passes, priced and added up.
+// What the front ends share: networks that run in turn, priced, scheduled and added up.
 
-#include "machines/machine.hpp"
-#include "network/costing.hpp"
+#include "network/pricing.hpp"
+
+#include <span>
 
 namespace vcost::model {
 
-/// A graph that runs `times` over.
+/// A valid network that runs `times` over.
 struct Phase {
-  WorkGraph graph;
-  Count times = 1;
-  /// What the host takes each time.
-  Count hostCycles = 0;
+  Phase(const Network& network, const Setting& setting, Count runs = 1, Count host = 0);
+  Phase(const Phase&) = delete;
+  Phase& operator=(const Phase&) = delete;
+  ~Phase() = default;
+
+  Compiled compiled;
+  Priced priced;
+  Count times;
+  /// What the host takes each time, once the last result is there.
+  Count hostCycles;
   /// Of one time, with the host's and the transfers between stages. `costWorkload` sets it.
   Count cycles = 0;
 };
 
-/// Throws BadInput, and names the option, if one is absurd.
-[[nodiscard]] Precision checkedPrecision(const CostOptions& options,
-                                         const Parallelism& parallelism);
-
-/// All graphs have the same sources. The first one's memory stands for all.
-[[nodiscard]] Costing costWorkload(std::vector<Phase>& phases, Machine& machine,
-                                   const Parallelism& parallelism, Element usualType);
-
-/// For a network that does not fit. `remedy` may be empty.
-void warnOfMisfit(Costing& costing, const std::string& remedy);
-/// The stages with which it would fit, as a remedy; empty if there are none.
-[[nodiscard]] std::string stagesRemedy(const Costing& costing);
+/// All phases have the same layers, which it takes. The first one's memory stands for all.
+/// `usualType` gives the peak if there are no products.
+[[nodiscard]] NetworkCost costWorkload(std::span<Phase* const> phases, const Setting& setting,
+                                       Element usualType);
 
 } // namespace vcost::model

@@ -1,239 +1,257 @@
-// Attention is told by its data flow: a product, element-wise work on its scores, a softmax, more
-// such work, and a product that sums over the softmax's columns.
+// Attention is a product, a few functions of its scores, a softmax along the keys, and a product
+// that sums over them.
 
+#include "passes/attention_operands.hpp"
+#include "passes/masks.hpp"
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
+#include "work/evaluator.hpp"
+#include "work/kinds/kinds.hpp"
+#include "work/tasks.hpp"
 
-#include <algorithm>
+#include <cmath>
 
 namespace vcost::model::passes {
 namespace {
 
-constexpr std::size_t kMostStepsOnScores = 12;
+constexpr std::size_t kMostOperationsInAttention = 16;
+constexpr std::size_t kAttended = 3; // Queries, keys and values.
 
-/// Null unless that is all that the step does, but for reordering or casting the operands.
-const planner::Matmul* matmulOf(const WorkStep* step) {
-  if (step == nullptr || step->isGone() || step->reads.size() != 2 ||
-      !isOnly<work::Product, work::Cast, work::Move, work::Map>(step->operations)) {
-    return nullptr;
-  }
-  const auto* product = firstOf<work::Product>(step->operations);
-  return product == nullptr ? nullptr : std::get_if<planner::Matmul>(&product->operation);
+bool isAmong(std::string_view op, std::initializer_list<std::string_view> kinds) {
+  return std::ranges::count(kinds, op) != 0;
 }
 
-class AttentionFinder {
-public:
-  explicit AttentionFinder(WorkGraph& graph) : graph_(&graph), flow_(graph) {}
+/// Which operands of an operation may be the scores: it scales, caps, masks or converts them.
+Few scoreOperandsOf(const Operation& operation) {
+  if (isAmong(operation.op, {"add", "multiply", "maximum", "minimum"})) {
+    return {0, 1};
+  }
+  if (operation.is("select")) {
+    return {1, 2};
+  }
+  const bool passesThem = isAmong(
+      operation.op, {"subtract", "divide", "tanh", "cast", "reshape", "quantise", "dequantise"});
+  return passesThem ? Few{0} : Few();
+}
 
-  void tryAround(WorkStep& softmax) {
-    const auto* rows = firstOf<work::Rows>(softmax.operations);
-    if (rows == nullptr || rows->kind != work::Rows::Kind::Softmax ||
-        !isOnly<work::Rows>(softmax.operations)) {
-      return;
+/// [batch, heads, rows, columns], for a shape of any rank from two.
+Shape inFourDimensions(const Shape& shape) {
+  const std::span leading = std::span(shape).first(shape.size() - 2);
+  const std::uint64_t batch = leading.size() > 1 ? leading.front() : 1;
+  return {batch, volumeOf(leading.subspan(leading.size() > 1 ? 1 : 0)).value(),
+          shape[shape.size() - 2], shape.back()};
+}
+
+class AttentionPattern {
+public:
+  AttentionPattern(Rewriter& graph, Operation& softmax)
+      : graph_(&graph), match_(graph, softmax), masked_(softmax.input()) {}
+
+  /// Null unless the softmax is attention's, which then takes the place of its operations.
+  Operation* rewrite(Evaluator& evaluator) {
+    const Shape& shape = graph_->shapeOf(masked_);
+    const AxisFlags axes = axesIn(match_.root(), shape.size());
+    if (shape.empty() || !axes.back() || std::ranges::count(axes, true) != 1 ||
+        (*graph_)[masked_].elements() == 0 || !findScoring(masked_) || !findWeighing() ||
+        !match_.isClosed()) {
+      return nullptr;
     }
-    scores_ = rows->rows * rows->columns;
-    keys_ = rows->columns;
-    between_ = {&softmax};
-    WorkStep* first = productBefore(softmax);
-    WorkStep* second = first == nullptr ? nullptr : productAfter(softmax);
-    if (second != nullptr && first->runs == second->runs) {
-      merge(*first, *second, rows->type);
-    }
+    return replace(evaluator);
   }
 
 private:
-  [[nodiscard]] bool worksOnScores(const WorkStep* step) const {
-    return step != nullptr && !step->isGone() && isOnly<work::Map, work::Cast>(step->operations) &&
-           (*graph_)[step->writes.front()].elements() == scores_ &&
-           between_.size() < kMostStepsOnScores;
+  /// A tensor beside the scores, and the shape that they have there.
+  struct Beside {
+    TensorId tensor;
+    TensorId scores;
+  };
+
+  [[nodiscard]] bool holdsScores(TensorId id) const {
+    const Tensor& tensor = (*graph_)[id];
+    return !tensor.constant && tensor.elements() == (*graph_)[masked_].elements() &&
+           !tensor.extents().empty() && tensor.extents().back() == graph_->shapeOf(masked_).back();
   }
 
-  WorkStep* productBefore(const WorkStep& step) {
-    for (const DataId id : flow_.activationsOf(step)) {
-      WorkStep* maker = flow_.maker(id);
-      if ((*graph_)[id].elements() != scores_ || flow_.soleReader(id) != &step) {
-        continue;
-      }
-      if (const planner::Matmul* matmul = matmulOf(maker);
-          matmul != nullptr && matmul->n == keys_ && !(*graph_)[maker->reads[1]].constant) {
-        return maker;
-      }
-      if (worksOnScores(maker)) {
-        between_.push_back(maker);
-        if (WorkStep* found = productBefore(*maker)) {
-          return found;
-        }
-        between_.pop_back();
-      }
-    }
-    return nullptr;
+  [[nodiscard]] bool multipliesActivations(const Operation& operation) const {
+    return operation.is("matmul") && !(*graph_)[operation.input(1)].constant &&
+           isFloating((*graph_)[operation.input()].element) &&
+           graph_->shapeOf(operation.input(0)).size() > 1 &&
+           graph_->shapeOf(operation.input(1)).size() > 1;
   }
 
-  /// The one product that all paths from the softmax lead to.
-  WorkStep* productAfter(const WorkStep& softmax) {
-    WorkStep* found = nullptr;
-    for (std::vector<DataId> pending{softmax.writes.front()}; !pending.empty();) {
-      const DataId id = pending.back();
-      pending.pop_back();
-      if (flow_.isOutput(id)) {
-        return nullptr;
-      }
-      for (WorkStep* reader : flow_.readers(id)) {
-        const planner::Matmul* matmul = matmulOf(reader);
-        if (matmul != nullptr && matmul->k == keys_ && flow_.isSame(reader->reads[0], id) &&
-            found == nullptr) {
-          found = reader;
-        } else if (!worksOnScores(reader)) {
-          return nullptr;
-        } else if (std::ranges::count(between_, reader) == 0) {
-          between_.push_back(reader);
-          pending.push_back(reader->writes.front());
-        }
-      }
-    }
-    return found;
-  }
-
-  [[nodiscard]] work::Attention geometryOf(const WorkStep& first, const WorkStep& second,
-                                           Type type) const {
-    const planner::Matmul& scoring = *matmulOf(&first);
-    Shape shape = (*graph_)[first.writes.front()].shape.value_or(Shape());
-    shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
-    const Count queries = shape[shape.size() - 2];
-    const Count batch = shape.size() > 3 ? shape.front() : 1;
-    const Count heads = max(1, scores_ / (batch * queries * keys_));
-    const Count kvHeads = ceilDiv(scoring.groups, batch);
-    return {.type = type,
-            .batch = batch,
-            .queries = queries,
-            .keys = keys_,
-            .heads = heads,
-            .kvHeads = heads % kvHeads == 0 ? kvHeads : heads,
-            .headSize = scoring.k,
-            .valueSize = matmulOf(&second)->n};
-  }
-
-  void merge(WorkStep& first, WorkStep& second, Type type) {
-    work::Attention attention = geometryOf(first, second, type);
-    std::vector<DataId> reads{first.reads[0], first.reads[1], second.reads[1]};
-    const auto isOutside = [&](DataId id) {
-      const WorkStep* maker = flow_.maker(id);
-      return maker != &first && std::ranges::count(between_, maker) == 0;
-    };
-    for (WorkStep* step : between_) {
-      std::ranges::copy_if(step->reads, std::back_inserter(reads), isOutside);
-      WorkGraph::bequeath(*step, second);
-    }
-    WorkGraph::bequeath(first, second);
-    second.operations = {attention};
-    second.reads = std::move(reads);
-    graph_->recognise(second, "Attention");
-  }
-
-  WorkGraph* graph_;
-  DataFlow flow_;
-  Count scores_;
-  Count keys_;
-  std::vector<WorkStep*> between_;
-};
-
-/// Takes into an attention step what only arranges its operands or its result.
-class OperandFolder {
-public:
-  explicit OperandFolder(WorkGraph& graph) : graph_(&graph), flow_(graph) {}
-
-  void foldInto(WorkStep& step) {
-    constexpr std::size_t kOperands = 3; // Queries, keys and values.
-    auto* attention = firstOf<work::Attention>(step.operations);
-    if (attention == nullptr || step.operations.size() != 1 || step.reads.size() < kOperands) {
-      return;
-    }
-    foldOperand(step, step.reads[0]);
-    const Count repeats = foldOperand(step, step.reads[1]);
-    if (foldOperand(step, step.reads[2]) == repeats && attention->kvHeads % repeats == 0) {
-      attention->kvHeads /= repeats;
-    }
-    if (WorkStep* next = flow_.soleReader(step.writes.front());
-        next != nullptr && next->role == Role::Reorder && !next->operations.empty()) {
-      step.writes.front() = next->writes.front();
-      WorkGraph::bequeath(*next, step);
-    }
-    // A decoder's mask follows from the positions, so its kernel needs none.
-    const bool extendsCache = (*graph_)[graph_->rootOf(step.reads[1])].isCache;
-    const auto isCausalMask = [&](DataId id) {
-      const WorkTensor& mask = (*graph_)[id];
-      return mask.isCausal || (extendsCache && !mask.constant && !flow_.isInput(id));
-    };
-    const auto masks =
-        std::remove_if(step.reads.begin() + kOperands, step.reads.end(), isCausalMask);
-    attention->causal = attention->causal || masks != step.reads.end();
-    step.reads.erase(masks, step.reads.end());
-  }
-
-private:
-  /// Returns how many times over the operand was repeated.
-  Count foldOperand(WorkStep& attention, DataId& operand) {
-    Count repeats = 1;
-    const WorkStep* reader = &attention;
-    for (WorkStep* maker = flow_.maker(operand);
-         maker != nullptr && flow_.soleReader(operand) == reader && onlyArranges(*maker);
-         maker = flow_.maker(operand)) {
-      const DataId source = flow_.activationsOf(*maker).front();
-      repeats *= max(1, (*graph_)[operand].elements() / max(1, (*graph_)[source].elements()));
-      operand = source;
-      reader = maker;
-      WorkGraph::bequeath(*maker, attention);
-    }
-    return repeats;
-  }
-
-  [[nodiscard]] bool onlyArranges(const WorkStep& step) const {
-    if (step.isGone() || step.operations.size() != 1 || flow_.activationsOf(step).size() != 1) {
+  bool findScoring(TensorId id) {
+    Operation* producer = match_.producer(id);
+    if (producer == nullptr || !holdsScores(id) || !match_.encloses(id) ||
+        match_.all().size() == kMostOperationsInAttention) {
       return false;
     }
-    const auto* map = firstOf<work::Map>(step.operations);
-    const bool scales = map != nullptr && map->operand == 1 &&
-                        (map->op == work::Op::Multiply || map->op == work::Op::Divide);
-    return scales || step.role == Role::Reorder || step.role == Role::Broadcast;
+    const Match shorter = match_;
+    match_.add(*producer);
+    if (multipliesActivations(*producer)) {
+      scoring_ = producer;
+      return true;
+    }
+    for (const std::size_t index : scoreOperandsOf(*producer)) {
+      if (findScoring(producer->input(index))) {
+        for (std::size_t other = 0; other != producer->inputs.size(); ++other) {
+          if (other != index && producer->is(Trait::Elementwise) &&
+              !isScalar((*graph_)[producer->input(other)])) {
+            besides_.push_back({producer->input(other), id});
+          }
+        }
+        return true;
+      }
+    }
+    match_ = shorter;
+    return false;
   }
 
-  WorkGraph* graph_;
-  DataFlow flow_;
+  /// PyTorch gives zeros for a row that is wholly masked, in place of NaN.
+  [[nodiscard]] Operation* takeGuard(TensorId weights) {
+    const std::span consumers = graph_->consumers(weights);
+    const auto select = std::ranges::find(consumers, "select", &Operation::op);
+    const bool guards = consumers.size() == 2 && select != consumers.end() &&
+                        (*select)->input(2) == weights && isScalar((*graph_)[(*select)->input(1)]);
+    const Operation* test = guards ? match_.take((*select)->input(0), "is_nan") : nullptr;
+    return test != nullptr && test->input() == weights ? *select : nullptr;
+  }
+
+  bool findWeighing() {
+    while (match_.all().size() < 2 * kMostOperationsInAttention) {
+      const TensorId weights = match_.root().output();
+      Operation* guard = takeGuard(weights);
+      Operation* next = guard != nullptr ? guard : graph_->soleConsumer(weights);
+      if (next == nullptr || next->parent != match_.root().parent || !holdsScores(weights)) {
+        break;
+      }
+      match_.extend(*next);
+      if (multipliesActivations(*next)) {
+        return next->input(0) == weights && next->input(1) != weights;
+      }
+      const bool converts = isAmong(next->op, {"cast", "reshape", "quantise", "dequantise"}) &&
+                            next->input() == weights;
+      if (guard == nullptr && !converts &&
+          !(next->is("multiply") && besideScalar(*graph_, *next) == weights)) {
+        break;
+      }
+    }
+    return false;
+  }
+
+  TensorId reshaped(TensorId id, const Shape& shape) {
+    return graph_->shapeOf(id) == shape ? id : graph_->reshape(id, shape);
+  }
+
+  TensorId viewed(TensorId id) {
+    graph_->producer(id)->attributes["view"] = 1;
+    return id;
+  }
+
+  Operation* replace(Evaluator& evaluator) {
+    Operation& weighing = match_.root();
+    const Shape scores = inFourDimensions(graph_->shapeOf(scoring_->output()));
+    const std::uint64_t size = graph_->shapeOf(scoring_->input(0)).back();
+    const std::uint64_t valueSize = graph_->shapeOf(weighing.input(1)).back();
+    const Count rows = volumeOf(std::span(scores).first(3));
+    const Count sets = (*graph_)[scoring_->input(1)].elements() / max(1, Count(size) * scores[3]);
+    const std::uint64_t batch = sets % scores[0] == 0 ? scores[0] : 1;
+    const std::uint64_t kvHeads = (sets / batch).value();
+    if ((*graph_)[scoring_->input(0)].elements() != rows * size || kvHeads == 0 ||
+        scores[1] % kvHeads != 0 || (*graph_)[weighing.output()].elements() != rows * valueSize ||
+        (*graph_)[weighing.input(1)].elements() != sets * scores[3] * valueSize) {
+      return nullptr;
+    }
+    evaluator.assume(scoring_->output(), 0);
+    const std::optional<SampledMask> sampled =
+        besides_.empty() ? std::nullopt : sampleMask(scores, [&](std::uint64_t position) {
+          return evaluator.at(masked_, position);
+        });
+
+    graph_->before(weighing);
+    const TensorId queries = reshaped(scoring_->input(0), {scores[0], scores[1], scores[2], size});
+    const TensorId keys = viewed(graph_->transpose(
+        reshaped(scoring_->input(1), {batch, kvHeads, size, scores[3]}), {0, 1, 3, 2}));
+    const TensorId values = reshaped(weighing.input(1), {batch, kvHeads, scores[3], valueSize});
+    TensorIds masks;
+    for (const auto& [tensor, beside] :
+         sampled && sampled->isAll ? std::vector<Beside>() : besides_) {
+      const Shape& shape = graph_->shapeOf(beside);
+      masks.emplace_back(
+          shape == scores ? tensor : reshaped(viewed(graph_->broadcast(tensor, shape)), scores));
+    }
+    const TensorId result =
+        graph_->attention(queries, keys, values, sampled ? sampled->mask : Mask());
+    Operation& attention = *graph_->producer(result);
+    for (const std::optional<TensorId> mask : masks) {
+      graph_->setInput(attention, attention.inputs.size(), mask);
+    }
+    if (weighing.has("multiplies")) {
+      attention.attributes["multiplies"] = weighing.attributes["multiplies"];
+    }
+    graph_->replaceUses(weighing.output(), reshaped(result, graph_->shapeOf(weighing.output())));
+    for (Operation* part : match_.all()) {
+      Rewriter::moveSources(*part, attention);
+      graph_->erase(*part);
+    }
+    std::ranges::for_each(besides_,
+                          [&](const Beside& each) { graph_->eraseIfUnused(each.tensor); });
+    return &attention;
+  }
+
+  Rewriter* graph_;
+  Match match_;
+  TensorId masked_; ///< The operand of the softmax.
+  Operation* scoring_ = nullptr;
+  std::vector<Beside> besides_;
 };
 
-/// Takes out the steps whose results were read in `before`, and no longer are.
-void removeOrphans(WorkGraph& graph, const DataFlow& before) {
-  std::vector<bool> isRead(graph.tensors.size());
-  const auto index = [&](DataId id) { return static_cast<std::size_t>(graph.rootOf(id)); };
-  for (auto step = graph.steps.rbegin(); step != graph.steps.rend(); ++step) {
-    const bool isOrphan = std::ranges::all_of(step->writes, [&](DataId id) {
-      return !isRead[index(id)] && !before.readers(id).empty() && !before.isOutput(id);
-    });
-    if (isOrphan && !step->operations.empty() && macsOf(step->operations) == 0) {
-      graph.remove(*step, "a mask that attention does without");
-    }
-    for (const DataId id : step->isGone() ? std::vector<DataId>() : step->reads) {
-      isRead[index(id)] = true;
-    }
+/// The mask of an attention operation is true for a key that is seen, or is added to its score.
+void sampleOwnMask(Rewriter& graph, Operation& attention, Evaluator& evaluator) {
+  if (attention.inputs.size() != kAttended + 1 || attention.has("window")) {
+    return;
+  }
+  const TensorId mask = attention.input(kAttended);
+  Shape scores = graph.shapeOf(attention.input(0));
+  scores.back() = graph.shapeOf(attention.input(1))[2];
+  const bool isCausal = attention.integer("causal", 0) != 0;
+  const std::optional<SampledMask> sampled = sampleMask(scores, [&](std::uint64_t position) {
+    const Shape at = kinds::coordinatesOf(position, scores);
+    const double value = evaluator.at(mask, kinds::positionOf(at, graph.shapeOf(mask)));
+    const bool isFlag = !isFloating(graph[mask].element) && !std::isnan(value);
+    const bool isHidden =
+        (isFlag && value == 0) || (isCausal && at[3] + scores[2] > at[2] + scores[3]);
+    return isHidden ? -std::numeric_limits<double>::infinity() : (isFlag ? 0 : value);
+  });
+  if (!sampled) {
+    return;
+  }
+  attention.attributes["causal"] = sampled->mask.causal ? 1 : 0;
+  if (sampled->mask.window != 0) {
+    attention.attributes["window"] = integerOf(sampled->mask.window);
+  }
+  if (sampled->isAll) {
+    graph.setInput(attention, kAttended, std::nullopt);
+    graph.eraseIfUnused(mask);
   }
 }
 
 } // namespace
 
-void recogniseAttention(WorkGraph& graph) {
-  AttentionFinder finder(graph);
-  for (WorkStep& step : graph.steps) {
-    finder.tryAround(step);
+void recogniseAttention(Rewriter& graph) {
+  Evaluator evaluator(graph);
+  for (Operation* operation : graph.operations()) {
+    Operation* attention = nullptr;
+    if (!operation->isErased && operation->is("attention")) {
+      sampleOwnMask(graph, *operation, evaluator);
+      attention = operation;
+    } else if (!operation->isErased && operation->is("softmax")) {
+      attention = AttentionPattern(graph, *operation).rewrite(evaluator);
+    }
+    if (attention != nullptr) {
+      readInPlace(graph, *attention);
+    }
   }
-  graph.sweep();
-  const DataFlow before(graph);
-  OperandFolder folder(graph);
-  for (WorkStep& step : graph.steps) {
-    folder.foldInto(step);
-  }
-  removeOrphans(graph, before);
-  graph.sweep();
+  graph.commit();
 }
 
 } // namespace vcost::model::passes

@@ -1,89 +1,79 @@
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
-
-#include <algorithm>
+#include "work/attributes.hpp"
 
 namespace vcost::model::passes {
 namespace {
 
-/// Batch, heads, positions and the size of a head; some exports stack the keys on the values.
-constexpr std::size_t kLeastCacheRank = 4;
-
-bool mayBeCache(const WorkTensor& tensor) {
-  return tensor.shape && tensor.shape->size() >= kLeastCacheRank && isFloating(tensor.element);
-}
-
-/// `past` is given the room of `present`, which becomes a view of it.
-void growInPlace(WorkGraph& graph, DataId past, DataId present) {
-  WorkTensor& kept = graph[graph.rootOf(past)];
-  kept.isCache = true;
-  kept.shape = graph[present].shape;
-  graph[present].viewOf = graph.rootOf(past);
-}
-
-/// Whether some product reads the tensor, perhaps reordered, repeated or scaled.
-bool isMultiplied(const DataFlow& flow, DataId tensor, unsigned hops) {
-  return std::ranges::any_of(flow.readers(tensor), [&](const WorkStep* reader) {
-    return macsOf(reader->operations) != 0 ||
-           (hops != 0 && isOnly<work::Move, work::Map, work::Cast>(reader->operations) &&
-            isMultiplied(flow, reader->writes.front(), hops - 1));
+/// Whether it is attention's keys or values, or the second operand of a product of activations,
+/// perhaps reordered, repeated or scaled.
+bool isAttendedTo(const Rewriter& graph, TensorId id, unsigned hops) {
+  return std::ranges::any_of(graph.consumers(id), [&](const Operation* consumer) {
+    if (consumer->is("attention")) {
+      return consumer->input(1) == id || consumer->input(2) == id;
+    }
+    if (consumer->is("matmul")) {
+      return consumer->input(1) == id && !graph[consumer->input(0)].constant;
+    }
+    const bool arranges =
+        consumer->is(Trait::Movement) || consumer->is("cast") || consumer->is("dequantise") ||
+        ((consumer->is("multiply") || consumer->is("divide")) && besideScalar(graph, *consumer));
+    return hops != 0 && arranges && isAttendedTo(graph, consumer->output(), hops - 1);
   });
 }
 
-/// An input with something joined on, which the network hands back and multiplies.
-void tryJoin(WorkGraph& graph, const DataFlow& flow, WorkStep& join) {
-  constexpr unsigned kMostHops = 4;
-  if (join.reads.size() != 2) {
-    return;
+/// The input of the graph that a tensor is, or is a part of.
+std::optional<TensorId> inputBehind(const Rewriter& graph, TensorId id) {
+  for (const Operation* at = graph.producer(id); at != nullptr; at = graph.producer(id)) {
+    if (!isView(*at) && !at->is("slice")) {
+      return std::nullopt;
+    }
+    id = at->input();
   }
-  const DataId present = join.writes.front();
-  if (flow.isInput(join.reads[0]) && !flow.isInput(join.reads[1]) && flow.isOutput(present) &&
-      mayBeCache(graph[present]) && isMultiplied(flow, present, kMostHops)) {
-    growInPlace(graph, join.reads[0], present);
-    join.reads.erase(join.reads.begin());
-    join.operations = {work::Move{graph.bytesRead(join.reads.front())}};
-    join.role = Role::Append;
-  }
+  return graph[id].constant ? std::nullopt : std::optional(id);
 }
 
-/// An operator that takes the past, and gives the present after its own result.
-void tryAttention(WorkGraph& graph, const DataFlow& flow, WorkStep& attention) {
-  constexpr std::size_t kFirstPossiblePast = 1;
-  auto past = attention.reads.begin() + kFirstPossiblePast;
-  for (std::size_t index = 1; index < attention.writes.size(); ++index) {
-    const DataId present = attention.writes[index];
-    const auto extends = [&](DataId id) {
-      const std::optional<Shape>& from = graph[id].shape;
-      const std::optional<Shape>& to = graph[present].shape;
-      return flow.isInput(id) && from && to && from->size() == to->size() &&
-             from->back() == to->back() && from->at(1) == to->at(1);
-    };
-    if (!mayBeCache(graph[present])) {
-      continue;
-    }
-    // The past comes last of the operands that look alike.
-    const auto left = static_cast<std::ptrdiff_t>(
-        std::min<std::size_t>(attention.writes.size(), 3) - std::min<std::size_t>(index, 2));
-    while (std::count_if(past, attention.reads.end(), extends) > left) {
-      ++past;
-    }
-    past = std::find_if(past, attention.reads.end(), extends);
-    if (past != attention.reads.end()) {
-      growInPlace(graph, *past++, present);
-    }
+/// An input with something joined on, which the graph hands back and attends to.
+void tryConcat(Rewriter& graph, Operation& concat) {
+  constexpr unsigned kMostHops = 10;
+  const TensorId present = concat.output();
+  if (concat.inputs.size() != 2 || graph.producer(concat.input()) != nullptr ||
+      graph[concat.input()].constant || !graph.isOutput(present) ||
+      !isAttendedTo(graph, present, kMostHops)) {
+    return;
+  }
+  const std::int64_t axis = concat.integer("axis", 0);
+  const Shape& shape = graph.shapeOf(present);
+  graph.replace(concat, graph.before(concat).append(concat.input(), concat.input(1), axis,
+                                                    shape[dimensionOf(axis, shape.size())]));
+}
+
+/// An input that is appended to is a state, with room for what it then holds.
+void keepAsState(Rewriter& graph, const Operation& append) {
+  const std::optional<TensorId> past = inputBehind(graph, append.input());
+  if (!past || graph[*past].state) {
+    return;
+  }
+  graph.edit(*past).state = true;
+  // Any other consumer must go on seeing the shape that it knows.
+  if (*past == append.input() && graph.soleConsumer(*past) == &append &&
+      graph[append.output()].elements() > graph[*past].elements()) {
+    graph.edit(*past).shape = graph[append.output()].shape;
   }
 }
 
 } // namespace
 
-void keepCachesInPlace(WorkGraph& graph) {
-  const DataFlow flow(graph);
-  for (WorkStep& step : graph.steps) {
-    if (step.role == Role::Join && !step.operations.empty()) {
-      tryJoin(graph, flow, step);
-    } else if (firstOf<work::Attention>(step.operations) != nullptr && !step.reads.empty()) {
-      tryAttention(graph, flow, step);
+void keepCachesInPlace(Rewriter& graph) {
+  for (Operation* operation : graph.operations()) {
+    if (operation->is("concat")) {
+      tryConcat(graph, *operation);
+    }
+  }
+  graph.commit();
+  for (const Operation* operation : graph.operations()) {
+    if (operation->is("append")) {
+      keepAsState(graph, *operation);
     }
   }
 }

@@ -1,49 +1,50 @@
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
-
-#include <algorithm>
 
 namespace vcost::model::passes {
 namespace {
 
-bool hasConstantParameters(const WorkGraph& graph, const WorkStep& step) {
-  return !step.reads.empty() && std::all_of(step.reads.begin() + 1, step.reads.end(),
-                                            [&](DataId id) { return graph[id].constant; });
+bool hasConstantParameters(const Rewriter& graph, const Operation& operation) {
+  return std::all_of(operation.inputs.begin() + 1, operation.inputs.end(),
+                     [&](std::optional<TensorId> id) { return !id || graph[*id].constant; });
 }
 
-void giveBias(WorkStep& convolution, const WorkTensor& result) {
-  const auto* product = std::get_if<work::Product>(&convolution.operations.back());
-  const auto* geometry =
-      product == nullptr ? nullptr : std::get_if<planner::Convolution>(&product->operation);
-  if (geometry != nullptr) {
-    convolution.operations.emplace_back(
-        work::Map{.op = work::Op::Add,
-                  .type = product->type == Type::Quarter ? Type::Half : product->type,
-                  .elements = result.elements(),
-                  .operand = geometry->outChannels,
-                  .fetchesOperand = true});
+void tryFolding(Rewriter& graph, Operation& norm) {
+  Match match(graph, norm);
+  const Operation* bias = match.take(norm.input(), "add");
+  Operation* conv = match.producer(bias == nullptr ? norm.input() : bias->input());
+  if (conv == nullptr || !conv->is(Trait::Convolution)) {
+    return;
   }
+  match.add(*conv);
+  const auto isConstant = [&](const Operation* each) {
+    return hasConstantParameters(graph, *each);
+  };
+  if (!match.isClosed() || !std::ranges::all_of(match.all(), isConstant)) {
+    return;
+  }
+  TensorId result = norm.input();
+  if (bias == nullptr && conv->inputs.size() == 2) {
+    Shape channels(graph.shapeOf(result).size() - 1, 1);
+    channels.front() = graph.shapeOf(result)[1];
+    graph.before(norm);
+    result = graph.map("add", {result, graph.reshape(norm.input(2), channels)});
+    graph.producer(result)->sources = {conv->sources.front()};
+  }
+  Rewriter::moveSources(norm, *conv);
+  graph.replaceUses(norm.output(), result);
+  graph.erase(norm);
 }
 
 } // namespace
 
-void foldChannelAffines(WorkGraph& graph) {
-  const DataFlow flow(graph);
-  for (WorkStep& affine : graph.steps) {
-    if (affine.role != Role::ChannelAffine || !hasConstantParameters(graph, affine)) {
-      continue;
-    }
-    const DataId between = affine.reads.front();
-    WorkStep* convolution = flow.maker(between);
-    if (convolution != nullptr && convolution->role == Role::Convolution &&
-        !convolution->operations.empty() && flow.soleReader(between) == &affine &&
-        !graph[between].viewOf && hasConstantParameters(graph, *convolution)) {
-      giveBias(*convolution, graph[between]);
-      graph.dissolve(affine, "folded into the convolution");
+void foldBatchNorms(Rewriter& graph) {
+  for (Operation* operation : graph.operations()) {
+    if (operation->is("batch_norm")) {
+      tryFolding(graph, *operation);
     }
   }
-  graph.sweep();
+  graph.commit();
 }
 
 } // namespace vcost::model::passes

@@ -1,244 +1,332 @@
+// All that decides which operations share a kernel.
+
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
+#include "work/tasks.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace vcost::model::passes {
 namespace {
 
 /// Compilers bound a kernel too, and the bound keeps this pass linear.
-constexpr std::size_t kMostSourcesInKernel = 64;
+constexpr std::size_t kMostTasksInKernel = 64;
 
-bool isMapping(const WorkStep& step) { return isOnly<work::Map, work::Cast>(step.operations); }
-
-bool isPointwise(const WorkStep& step) {
-  return isOnly<work::Map, work::Cast, work::Move, work::Gather>(step.operations);
+bool isInKernel(const Operation& operation) {
+  return operation.parent != nullptr && operation.parent->is("kernel");
 }
 
-bool isMemoryBound(const WorkStep& step) {
-  return isOnly<work::Map, work::Cast, work::Move, work::Gather, work::Rows, work::Reduce,
-                work::Pool>(step.operations);
-}
-
-/// Null unless the step is one product, with at most element-wise work around it.
-work::Product* soleProductOf(WorkStep& step) {
-  const auto products = std::ranges::count_if(step.operations, [](const work::Step& operation) {
-    return std::holds_alternative<work::Product>(operation);
-  });
-  const bool isPlain = isOnly<work::Product, work::Map, work::Cast, work::Move>(step.operations);
-  return products == 1 && isPlain ? firstOf<work::Product>(step.operations) : nullptr;
-}
-
-planner::Matmul* soleMatmulOf(WorkStep& step) {
-  work::Product* product = soleProductOf(step);
-  return product == nullptr ? nullptr : std::get_if<planner::Matmul>(&product->operation);
+/// Whether `test` holds for all that read a tensor, themselves or through views, and some do.
+template <typename Test> bool allReaders(const Rewriter& graph, TensorId id, const Test& test) {
+  return !graph.isOutput(id) && !graph.consumers(id).empty() &&
+         std::ranges::all_of(graph.consumers(id), [&](const Operation* consumer) {
+           return isView(*consumer) && !consumer->is("barrier")
+                      ? allReaders(graph, consumer->output(), test)
+                      : !consumer->is("barrier") && test(*consumer);
+         });
 }
 
 /// A kernel reads a part of a tensor, or a repeated or transposed one, through strides.
-void dissolveStridedReads(WorkGraph& graph) {
-  const DataFlow flow(graph);
-  for (WorkStep& step : graph.steps) {
-    if (!isOnly<work::Move>(step.operations) || step.reads.empty() ||
-        std::ranges::any_of(step.writes, [&](DataId id) { return flow.isOutput(id); })) {
-      continue;
-    }
-    const std::span readers = flow.readers(step.writes.front());
-    const auto multiplies = [](WorkStep* reader) { return soleMatmulOf(*reader) != nullptr; };
-    const bool isTransposedOperand =
-        step.role == Role::Reorder && !readers.empty() && std::ranges::all_of(readers, multiplies);
-    if ((step.role == Role::Slice || step.role == Role::Broadcast || isTransposedOperand) &&
-        !readers.empty()) {
-      graph.dissolve(step, "its readers take it in place");
+void readThroughStrides(const Rewriter& graph) {
+  for (Operation* operation : graph.operations()) {
+    const bool transposes = operation->is("transpose");
+    if ((transposes || operation->is("slice") || operation->is("broadcast")) &&
+        !isInKernel(*operation) && !graph[operation->output()].constant &&
+        allReaders(graph, operation->output(),
+                   [&](const Operation& reader) { return !transposes || reader.is("matmul"); })) {
+      operation->attributes["view"] = 1;
     }
   }
-  graph.sweep();
 }
 
-/// Products of one matrix with several sets of weights become one with all the weights.
-void mergeSiblings(WorkGraph& graph) {
-  std::map<std::array<std::uint64_t, 6>, WorkStep*> eldest;
-  for (WorkStep& step : graph.steps) {
-    const planner::Matmul* matmul = soleMatmulOf(step);
-    if (matmul == nullptr || step.reads.size() < 2 || graph[step.reads[0]].viewOf ||
-        step.role == Role::Routing ||
-        !std::all_of(step.reads.begin() + 1, step.reads.end(),
-                     [&](DataId id) { return graph[id].constant; })) {
-      continue;
-    }
-    const work::Product& product = *soleProductOf(step);
-    const auto [found, isFirst] =
-        eldest.try_emplace({static_cast<std::uint64_t>(step.reads[0]), matmul->m, matmul->k,
-                            matmul->groups, product.weightBits, step.runs.value()},
-                           &step);
-    if (WorkStep& kept = *found->second; !isFirst && kept.sources.size() < kMostSourcesInKernel) {
-      soleMatmulOf(kept)->n += matmul->n;
-      soleProductOf(kept)->macs += product.macs;
-      kept.reads.insert(kept.reads.end(), step.reads.begin() + 1, step.reads.end());
-      kept.writes.insert(kept.writes.end(), step.writes.begin(), step.writes.end());
-      WorkGraph::bequeath(step, kept);
-    }
+/// What a kernel does, from the lightest. One that grows is as its heaviest part.
+enum class Shell : std::uint8_t {
+  Mapping,   ///< Element-wise passes.
+  Pointwise, ///< Also copies.
+  Rows,      ///< Also a reduction or a normalisation.
+  Pooling,
+  Convolution,
+  Matmul,
+  Attention,
+  Sealed, ///< It joins nothing.
+};
+
+Shell shellOf(const Task& task) {
+  using namespace work;
+  const Work& steps = task.work;
+  if (task.isKernel()) {
+    return Shell::Sealed;
   }
-  graph.sweep();
+  if (isOnly<Map, Cast, Move, Gather, work::Rows, Reduce, Pool>(steps)) {
+    if (isPointwise(steps)) {
+      return isOnly<Map, Cast>(steps) ? Shell::Mapping : Shell::Pointwise;
+    }
+    return firstOf<Pool>(steps) == nullptr ? Shell::Rows : Shell::Pooling;
+  }
+  const auto isProduct = [](const Step& step) { return std::holds_alternative<Product>(step); };
+  if (isOnly<Product, Map, Cast, Move>(steps) && std::ranges::count_if(steps, isProduct) == 1) {
+    return std::holds_alternative<planner::Matmul>(firstOf<Product>(steps)->operation)
+               ? Shell::Matmul
+               : Shell::Convolution;
+  }
+  return steps.size() == 1 && isOnly<Attention>(steps) ? Shell::Attention : Shell::Sealed;
 }
 
-/// Grows kernels in the order of the graph: a step takes in the makers of what it reads. A maker
-/// only ever moves later, and never past a reader, so the order stays one that can run.
-class KernelGrower {
+/// Grows kernels in the order of the graph: a task takes in the producers of what it reads. A
+/// producer only ever moves later, and never past a reader, so the order stays one that can run.
+class Fuser {
 public:
-  explicit KernelGrower(WorkGraph& graph) : graph_(&graph), flow_(graph) {}
+  explicit Fuser(Rewriter& graph) : graph_(&graph), tasks_(graph) {
+    const std::vector<Task>& all = tasks_.all();
+    groups_.reserve(all.size());
+    for (std::size_t at = 0; at != all.size(); ++at) {
+      groups_.push_back({.heir = at, .shell = shellOf(all[at]), .first = at});
+      for (const TensorId id : all[at].reads) {
+        readings_.emplace_back(tasks_.rootOf(id), at);
+      }
+    }
+    std::ranges::sort(readings_);
+  }
 
-  /// Calls `joins(maker, step, tensor)` for each tensor that links two steps which could be one.
-  template <typename Joins> void grow(const Joins& joins) {
-    for (WorkStep& step : graph_->steps) {
-      for (const DataId id : flow_.activationsOf(step)) {
-        WorkStep* maker = heirOf(flow_.maker(id));
-        if (maker != nullptr && maker != &step && maker->runs == step.runs &&
-            maker->sources.size() + step.sources.size() <= kMostSourcesInKernel &&
-            joins(*maker, step, id) && canWait(*maker, step)) {
-          absorb(*maker, step);
+  /// A library runs the passes of one of its operators together, and attention writes its cache.
+  void joinOperators() {
+    for (std::size_t at = 1; at < groups_.size(); ++at) {
+      const bool isAttention = groups_[at].shell == Shell::Attention;
+      for (std::size_t before = at; before-- != 0 && haveOneSource(before, at);) {
+        const bool isAppend = task(before).operation->is("append");
+        const bool joins = isAttention ? isAppend
+                                       : isMemoryBound(before) && isMemoryBound(at) && !isAppend &&
+                                             !task(at).operation->is("append");
+        if (joins && mayJoin(heirOf(before), at)) {
+          absorb(heirOf(before), at);
+        }
+        if (!isAttention) {
+          break;
         }
       }
     }
-    graph_->sweep();
   }
 
-  [[nodiscard]] const DataFlow& flow() const { return flow_; }
-
-private:
-  [[nodiscard]] WorkStep* heirOf(WorkStep* step) const {
-    while (step != nullptr && step->isGone()) {
-      step = heirs_.at(step);
+  /// Element-wise work on the result of a product is done before that is stored.
+  void joinEpilogues(bool biasOnly) {
+    for (std::size_t at = 0; at != groups_.size(); ++at) {
+      groups_[at].isFused |= task(at).work.size() > 1 && takesEpilogue(at, biasOnly);
     }
-    return step;
-  }
-
-  [[nodiscard]] bool canWait(const WorkStep& maker, const WorkStep& until) const {
-    return std::ranges::all_of(maker.writes, [&](DataId id) {
-      return std::ranges::none_of(flow_.readers(id), [&](WorkStep* reader) {
-        return heirOf(reader) != &maker && heirOf(reader) < &until;
+    grow([&](std::size_t product, std::size_t at, TensorId link) {
+      const Count elements = tasks_.elementsOf(link);
+      if (!takesEpilogue(product, biasOnly) || groups_[at].shell != Shell::Mapping ||
+          resultsOf(at) != elements || elements > tasks_.elementsOf(tasks_.rootOf(link))) {
+        return false;
+      }
+      if (biasOnly) {
+        return haveOneSource(product, at) || (groups_[product].size == 1 && addsConstant(at));
+      }
+      // Otherwise a chain would read the result again.
+      return std::ranges::all_of(readersOf(link), [&](const Reading& reading) {
+        const std::size_t reader = heirOf(reading.second);
+        return groups_[reader].shell == Shell::Mapping || !isMemoryBound(reader) ||
+               elements != tasks_.elementsOf(tasks_.rootOf(link));
       });
     });
   }
 
-  [[nodiscard]] bool isNeededAfter(DataId id, const WorkStep& step) const {
-    const std::span readers = flow_.readers(id);
-    return flow_.isOutput(id) || (*graph_)[graph_->rootOf(id)].isCache ||
-           (!readers.empty() && readers.back() > &step);
+  /// Element-wise work and copies join each other, and at most one reduction or pooling.
+  void joinChains() {
+    grow([&](std::size_t producer, std::size_t at, TensorId link) {
+      if (!isMemoryBound(producer) || !isMemoryBound(at)) {
+        return false;
+      }
+      if (groups_[producer].shell <= Shell::Pointwise) {
+        // A pooling would compute its input again for each window.
+        return groups_[at].shell != Shell::Pooling;
+      }
+      return groups_[at].shell <= Shell::Pointwise && resultsOf(at) <= tasks_.elementsOf(link);
+    });
   }
 
-  void absorb(WorkStep& maker, WorkStep& step) {
-    const auto isAmong = [&](DataId id, const std::vector<DataId>& ids) {
-      return std::ranges::any_of(ids, [&](DataId each) { return flow_.isSame(each, id); });
-    };
-    for (const DataId id : step.reads) {
-      if (!isAmong(id, maker.writes)) {
-        maker.reads.push_back(id);
+  void makeKernels() {
+    std::vector<Operation*> members;
+    for (std::size_t at = 0; at != groups_.size(); ++at) {
+      if (groups_[at].heir != at || !groups_[at].isFused) {
+        continue;
+      }
+      members.clear();
+      forEachMember(at, [&](std::size_t member) { members.push_back(task(member).operation); });
+      addViews(members, task(at).operation->position);
+      std::ranges::sort(members, {}, &Operation::position);
+      graph_->fuse(members);
+    }
+    graph_->commit();
+  }
+
+private:
+  /// A tensor that owns its memory, and a task that reads it.
+  using Reading = std::pair<TensorId, std::size_t>;
+
+  /// For each task. That of a kernel's last task speaks for the kernel.
+  struct Group {
+    std::size_t heir;
+    Shell shell;
+    std::size_t first;                 ///< Of a list of its members.
+    std::optional<std::size_t> next{}; ///< In that list.
+    std::size_t size = 1;
+    bool isFused = false;
+  };
+
+  [[nodiscard]] const Task& task(std::size_t at) const { return tasks_.all()[at]; }
+  [[nodiscard]] bool isMemoryBound(std::size_t at) const {
+    return groups_[heirOf(at)].shell <= Shell::Pooling;
+  }
+  [[nodiscard]] bool takesEpilogue(std::size_t at, bool biasOnly) const {
+    return groups_[at].shell == Shell::Matmul ||
+           (groups_[at].shell == Shell::Convolution && !biasOnly);
+  }
+  [[nodiscard]] bool haveOneSource(std::size_t a, std::size_t b) const {
+    return !task(a).sources.empty() && !task(b).sources.empty() &&
+           task(a).sources.front() == task(b).sources.front();
+  }
+  [[nodiscard]] Count resultsOf(std::size_t at) const {
+    return task(at).writes.empty() ? 0 : tasks_.elementsOf(task(at).writes.front());
+  }
+  [[nodiscard]] bool addsConstant(std::size_t at) const {
+    const Operation& add = *task(at).operation;
+    return groups_[at].size == 1 && add.is("add") &&
+           (*graph_)[add.input(0)].constant != (*graph_)[add.input(1)].constant;
+  }
+
+  [[nodiscard]] std::size_t heirOf(std::size_t at) const {
+    while (groups_[at].heir != at) {
+      at = groups_[at].heir;
+    }
+    return at;
+  }
+
+  [[nodiscard]] std::span<const Reading> readersOf(TensorId id) const {
+    return std::ranges::equal_range(readings_, tasks_.rootOf(id), {}, &Reading::first);
+  }
+
+  template <typename Visit> void forEachMember(std::size_t group, const Visit& visit) const {
+    for (std::optional<std::size_t> at = groups_[group].first; at; at = groups_[*at].next) {
+      visit(*at);
+    }
+  }
+
+  /// Whether the producer can wait until the other's place, and nothing bars it.
+  [[nodiscard]] bool mayJoin(std::size_t producer, std::size_t at) const {
+    bool may = producer != at && task(producer).operation->parent == task(at).operation->parent &&
+               groups_[producer].size + groups_[at].size <= kMostTasksInKernel;
+    forEachMember(producer, [&](std::size_t member) {
+      for (const TensorId id : task(member).writes) {
+        may = may && std::ranges::all_of(readersOf(id), [&](const Reading& reading) {
+                const std::size_t reader = heirOf(reading.second);
+                return reader == producer || reader > at || (reader == at && !tasks_.isBarred(id));
+              });
+      }
+    });
+    return may;
+  }
+
+  /// Calls `joins(producer, consumer, tensor)` for each tensor that links two kernels.
+  template <typename Joins> void grow(const Joins& joins) {
+    std::vector<TensorId> links;
+    for (std::size_t at = 0; at != groups_.size(); ++at) {
+      links.clear();
+      if (groups_[at].heir == at && isMemoryBound(at)) {
+        forEachMember(at, [&](std::size_t member) {
+          links.insert(links.end(), task(member).reads.begin(), task(member).reads.end());
+        });
+      }
+      for (const TensorId link : links) {
+        const std::size_t producer = heirOf(tasks_.writerOf(link).value_or(at));
+        if (producer < at && joins(producer, at, link) && mayJoin(producer, at)) {
+          absorb(producer, at);
+        }
       }
     }
-    step.reads = std::move(maker.reads);
-    std::ranges::copy_if(maker.writes, std::back_inserter(step.writes),
-                         [&](DataId id) { return isNeededAfter(id, step); });
-    // The step that does most names the kernel.
-    if (isPointwise(step)) {
-      std::swap(maker.sources, step.sources);
-    }
-    step.operations.insert(step.operations.begin(), maker.operations.begin(),
-                           maker.operations.end());
-    step.productElement = maker.productElement;
-    step.role = Role::Other;
-    WorkGraph::bequeath(maker, step);
-    heirs_[&maker] = &step;
   }
 
-  WorkGraph* graph_;
-  DataFlow flow_;
-  std::map<const WorkStep*, WorkStep*> heirs_;
+  void absorb(std::size_t producer, std::size_t at) {
+    Group& group = groups_[at];
+    groups_[producer].heir = at;
+    groups_[producer].next = std::exchange(group.first, groups_[producer].first);
+    group.shell = std::max(group.shell, groups_[producer].shell);
+    group.size += groups_[producer].size;
+    group.isFused = true;
+  }
+
+  /// The views of what a kernel makes must move with it.
+  void addViews(std::vector<Operation*>& members, std::size_t end) const {
+    for (std::size_t index = 0; index != members.size(); ++index) {
+      for (const std::optional<TensorId> id : members[index]->outputs) {
+        for (Operation* consumer : id ? graph_->consumers(*id) : std::span<Operation* const>()) {
+          const bool isMovedView =
+              consumer->position < end && consumer->parent == members[0]->parent &&
+              consumer->outputs.size() == 1 && consumer->outputs.front() &&
+              tasks_.rootOf(consumer->output()) != consumer->output() && !consumer->is("append");
+          if (isMovedView && std::ranges::count(members, consumer) == 0) {
+            members.push_back(consumer);
+          }
+        }
+      }
+    }
+  }
+
+  Rewriter* graph_;
+  Tasks tasks_;
+  std::vector<Group> groups_;
+  std::vector<Reading> readings_;
 };
 
-/// Element-wise work on the whole result of a product is done before that is stored.
-void joinEpilogues(WorkGraph& graph, bool biasOnly) {
-  KernelGrower grower(graph);
-  const DataFlow& flow = grower.flow();
-  grower.grow([&](WorkStep& maker, const WorkStep& step, DataId link) {
-    if (soleProductOf(maker) == nullptr || !isMapping(step) ||
-        graph[step.writes.front()].elements() != graph[graph.rootOf(link)].elements()) {
-      return false;
-    }
-    if (biasOnly) {
-      return soleMatmulOf(maker) != nullptr && maker.operations.size() == 1 &&
-             flow.activationsOf(step).size() == 1 && applies(step.operations, work::Op::Add);
-    }
-    return std::ranges::all_of(flow.readers(link), [&](const WorkStep* reader) {
-      return reader == &step || isMapping(*reader) || !isMemoryBound(*reader);
-    });
-  });
-}
-
-/// Element-wise work and copies join each other, and at most one reduction or pooling.
-void joinChains(WorkGraph& graph) {
-  KernelGrower(graph).grow([&](const WorkStep& maker, const WorkStep& step, DataId link) {
-    if (!isMemoryBound(maker) || !isMemoryBound(step)) {
-      return false;
-    }
-    if (isPointwise(maker)) { // A pooling would compute its input again for each window.
-      return firstOf<work::Pool>(step.operations) == nullptr;
-    }
-    return isPointwise(step) && graph[step.writes.front()].elements() <= graph[link].elements();
-  });
-}
-
 /// Kernels write their results side by side, so a concatenation of those has nothing to do.
-void joinInPlace(WorkGraph& graph) {
-  const DataFlow flow(graph);
-  for (WorkStep& step : graph.steps) {
-    const auto isMadeForIt = [&](DataId id) {
-      return flow.maker(id) != nullptr && flow.soleReader(id) == &step && !graph[id].viewOf;
+void concatenateInPlace(const Rewriter& graph) {
+  const Tasks tasks(graph);
+  for (const Task& task : tasks.all()) {
+    const auto isMadeForIt = [&](std::optional<TensorId> part) {
+      const TensorId id = part.value_or(0);
+      return tasks.rootOf(id) == id && tasks.writerOf(id) && graph.consumers(id).size() == 1 &&
+             !tasks.isKept(id) && !tasks.all()[tasks.writerOf(id).value_or(0)].beginsLoop();
     };
-    if (step.role == Role::Join && !step.operations.empty() &&
-        std::ranges::all_of(step.reads, isMadeForIt)) {
-      for (const DataId id : step.reads) {
-        graph[id].viewOf = step.writes.front();
-      }
-      graph.remove(step, "its operands are written in place");
+    if (task.operation->is("concat") && std::ranges::all_of(task.operation->inputs, isMadeForIt)) {
+      task.operation->attributes["view"] = 1;
     }
   }
-  graph.sweep();
 }
 
-/// With scales that are known beforehand, the maker of a narrow product's operand rounds it. Other
-/// readers, such as a residual addition, then take the narrow values too.
-void writeOperandsNarrow(WorkGraph& graph) {
-  const DataFlow flow(graph);
-  for (const WorkStep& step : graph.steps) {
-    if (!step.productElement || step.reads.empty() ||
-        firstOf<work::Product>(step.operations) == nullptr) {
+/// With scales that are known beforehand, the producer of a narrow product's operand rounds it.
+/// Other consumers, such as a residual addition, then take the narrow values too.
+void writeOperandsNarrow(Rewriter& graph) {
+  const Tasks tasks(graph);
+  for (const Task& task : tasks.all()) {
+    const auto* product = firstOf<work::Product>(task.work);
+    if (product == nullptr || !task.main->has("multiplies")) {
       continue;
     }
-    const DataId operand = graph.rootOf(step.reads.front());
-    if (flow.maker(operand) != nullptr && !flow.isOutput(operand) &&
-        bitsOf(*step.productElement) < bitsOf(graph[operand].element)) {
-      graph[operand].element = *step.productElement;
+    const TensorId operand = tasks.rootOf(task.main->input());
+    if (tasks.writerOf(operand) && !tasks.isKept(operand) &&
+        bitsOf(product->type) < bitsOf(graph[operand].element)) {
+      graph.edit(operand).element = product->type;
     }
   }
 }
 
 } // namespace
 
-void fuse(WorkGraph& graph, const Fusions& fusions) {
-  dissolveStridedReads(graph);
+void fuse(Rewriter& graph, const Fusions& fusions) {
+  readThroughStrides(graph);
   if (fusions.siblings) {
     mergeSiblings(graph);
   }
+  Fuser fuser(graph);
+  fuser.joinOperators();
   if (fusions.bias || fusions.epilogues) {
-    joinEpilogues(graph, !fusions.epilogues);
+    fuser.joinEpilogues(!fusions.epilogues);
   }
   if (fusions.chains) {
-    joinChains(graph);
+    fuser.joinChains();
   }
+  fuser.makeKernels();
   if (fusions.concatenations) {
-    joinInPlace(graph);
+    concatenateInPlace(graph);
   }
   if (fusions.quantisation) {
     writeOperandsNarrow(graph);

@@ -1,42 +1,54 @@
 #pragma once
 
-// Each pass rewrites a work graph into one that computes the same. They are declared in the order
-// in which they run.
+// Each pass rewrites a graph into one that computes the same, and commits its edits. They are
+// declared in the order in which they run.
 
-#include "work/graph.hpp"
-#include "work/runtime.hpp"
+#include "vcost/runtime.hpp"
+#include "vcost/work/rewriter.hpp"
 
 #include <functional>
 
 namespace vcost::model::passes {
 
-/// Finds the keys and values that attention extends from run to run, and lets them grow in place.
-void keepCachesInPlace(WorkGraph& graph);
+/// Gives every floating-point tensor that is not quantised this type.
+void retype(Rewriter& graph, Element element);
 
-/// Works a scale and a shift of each channel into the weights of the convolution before them, which
-/// is left with a bias.
-void foldChannelAffines(WorkGraph& graph);
+/// Takes out what does nothing, and turns the usual powers into cheaper functions.
+void simplify(Rewriter& graph);
+
+/// Finds the keys and values that attention extends from run to run, and lets them grow in place.
+void keepCachesInPlace(Rewriter& graph);
+
+/// Works a batch normalisation into the weights of the convolution before it, which is left with a
+/// bias.
+void foldBatchNorms(Rewriter& graph);
 
 /// Has every floating-point product multiply in `element`, and stores its weights in that.
-void narrowProducts(WorkGraph& graph, Element element);
+void narrowProducts(Rewriter& graph, Element element);
 
-/// Has a product of dequantised operands multiply them as they were, if the machine `multiplies`
-/// their type. One with narrow weights alone reads them narrow.
-void quantiseProducts(WorkGraph& graph, const std::function<bool(Element)>& multiplies);
+/// Has a product of dequantised operands multiply them as they were, and its kernel read them so if
+/// the machine `reads` their type. One with narrow weights alone reads them narrow.
+void quantiseProducts(Rewriter& graph, const std::function<bool(Element)>& reads);
 
-/// Makes one step of each normalisation, softmax, GELU or swish that is spelled out in several.
-void recogniseFunctions(WorkGraph& graph);
+/// Makes one operation of each softmax, and each layer or RMS normalisation, that is spelled out.
+void recogniseNormalisations(Rewriter& graph);
+/// The same for a GELU or a swish.
+void recogniseActivations(Rewriter& graph);
 
-/// Makes one step of each product, softmax and product, and lets attention read its operands
-/// however they are ordered, scaled or repeated.
-void recogniseAttention(WorkGraph& graph);
+/// Makes one operation of each product, softmax and product, tells causal and windowed masks, and
+/// lets attention read its operands however they are ordered, scaled or repeated.
+void recogniseAttention(Rewriter& graph);
 
-/// Leaves the work of one of `devices` devices that split heads, feed-forward layers and experts
-/// among them, with the collectives that this takes. Throws BadInput if they do not divide the
-/// heads.
-void shard(WorkGraph& graph, Count devices);
+/// Leaves the work of one device along an axis of the mesh, with the collectives that this takes.
+/// It follows the graph's "shard" operations for that axis.
+void shard(Rewriter& graph, const std::string& axis);
+/// The same, but it chooses to split heads and weights, and gathers the outputs. Throws BadInput if
+/// the devices do not divide the heads.
+void shardTensorParallel(Rewriter& graph, const std::string& axis);
 
-/// Merges the steps that run as one kernel.
-void fuse(WorkGraph& graph, const Fusions& fusions);
+/// Has matmuls of one matrix with several sets of weights become one with all the weights.
+void mergeSiblings(Rewriter& graph);
+/// Puts the operations that run as one kernel into one, and leaves a graph's own kernels alone.
+void fuse(Rewriter& graph, const Fusions& fusions);
 
 } // namespace vcost::model::passes

@@ -1,95 +1,117 @@
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
+#include "work/attributes.hpp"
 
-#include <algorithm>
+#include <ranges>
 
 namespace vcost::model::passes {
 namespace {
 
-constexpr unsigned kWidestQuantised = 8;
+bool isQuantised(Element element) { return element != Element::Bool && bitsOf(element) <= 8; }
 
 /// A constant, and those that its bulk was computed from, back to the one that is stored.
-std::vector<DataId> ancestryOf(const WorkGraph& graph, DataId constant) {
+std::vector<TensorId> ancestryOf(const Rewriter& graph, TensorId constant) {
   constexpr std::size_t kLongestAncestry = 16;
-  std::vector<DataId> ancestry{graph.rootOf(constant)};
-  while (!graph[ancestry.back()].madeFrom.empty() && ancestry.size() != kLongestAncestry) {
-    ancestry.push_back(graph.rootOf(std::ranges::max(
-        graph[ancestry.back()].madeFrom, {}, [&](DataId id) { return graph[id].elements(); })));
+  const auto size = [&](std::optional<TensorId> id) {
+    return id && graph[*id].constant && graph[*id].shape ? graph[*id].elements() : 0;
+  };
+  std::vector<TensorId> ancestry{constant};
+  for (const Operation* at = graph.producer(constant);
+       at != nullptr && !at->is("loop") && ancestry.size() != kLongestAncestry;
+       at = graph.producer(ancestry.back())) {
+    const auto largest = std::ranges::max_element(at->inputs, {}, size);
+    if (largest == at->inputs.end() || size(*largest) == 0) {
+      break;
+    }
+    ancestry.push_back(largest->value_or(0));
   }
   return ancestry;
 }
 
 /// The narrowest type that a tensor's values have had.
-Element narrowestOf(const WorkGraph& graph, const DataFlow& flow, DataId id) {
+Element narrowestOf(const Rewriter& graph, TensorId id) {
+  const auto width = [&](TensorId each) { return bitsOf(graph[each].element); };
   if (graph[id].constant) {
-    const DataId narrowest = std::ranges::min(
-        ancestryOf(graph, id), {}, [&](DataId each) { return bitsOf(graph[each].element); });
-    return graph[narrowest].element;
+    return graph[std::ranges::min(ancestryOf(graph, id), {}, width)].element;
   }
-  const WorkStep* maker = flow.maker(id);
-  const bool isWidened = maker != nullptr && maker->role == Role::Dequantise;
-  return graph[isWidened ? maker->reads.front() : id].element;
+  const Operation* producer = graph.producer(behindViews(graph, id));
+  return graph[producer != nullptr && producer->is("dequantise") ? producer->input() : id].element;
 }
 
-bool isQuantised(Element element) {
-  return element != Element::Bool && bitsOf(element) <= kWidestQuantised;
+/// None unless it multiplies its first input.
+Work productsOf(const Rewriter& graph, const Operation& operation) {
+  if (operation.is(Trait::Elementwise) || operation.is(Trait::Movement) ||
+      !graph.site(operation).hasInput(0)) {
+    return {};
+  }
+  Work work = workOf(graph.site(operation), operation.rules);
+  return macsOf(work) == 0 ? Work() : work;
 }
 
-/// The operands of a step that multiplies: all its matrices, and not its vectors of biases.
-std::vector<DataId> weightsOf(const WorkGraph& graph, const WorkStep& step) {
-  const bool isOneProduct = firstOf<work::Repeat>(step.operations) == nullptr;
-  std::vector<DataId> weights;
-  for (std::size_t index = 0; index != step.reads.size() && (index < 2 || !isOneProduct); ++index) {
-    const WorkTensor& operand = graph[step.reads[index]];
-    if (operand.constant && operand.shape && operand.shape->size() > 1) {
-      weights.push_back(step.reads[index]);
+void narrowWeights(Rewriter& graph, TensorId id, Element element) {
+  if (graph[id].constant && graph.shapeOf(id).size() > 1) {
+    Tensor& stored = graph.edit(ancestryOf(graph, id).back());
+    if (isFloating(stored.element) && bitsOf(stored.element) > bitsOf(element)) {
+      stored.element = element;
     }
   }
-  return weights;
+}
+
+void quantiseProduct(const Rewriter& graph, Operation& product) {
+  const Element first = narrowestOf(graph, product.input(0));
+  const Element second = narrowestOf(graph, product.input(1));
+  if (isQuantised(second) && graph[product.input(1)].constant) {
+    product.attributes.emplace("weightBits", bitsOf(second));
+  }
+  if (isQuantised(first) && isQuantised(second)) {
+    product.attributes["multiplies"] = attributeOf(bitsOf(first) < bitsOf(second) ? second : first);
+  }
+}
+
+/// Its consumers can then take the narrow values, whose scales are at hand when they are.
+bool isReadInPlace(const Rewriter& graph, const Operation& dequantise) {
+  return !graph.isOutput(dequantise.output()) && !graph[dequantise.output()].constant &&
+         (graph[dequantise.input(1)].constant || graph.producer(dequantise.input(1)) == nullptr ||
+          graph.producer(dequantise.input(1)) == graph.producer(dequantise.input(0)));
 }
 
 } // namespace
 
-void narrowProducts(WorkGraph& graph, Element element) {
-  for (WorkStep& step : graph.steps) {
-    if (step.reads.empty() || macsOf(step.operations) == 0 ||
-        !isFloating(graph[step.reads.front()].element)) {
+void narrowProducts(Rewriter& graph, Element element) {
+  for (Operation* operation : graph.operations()) {
+    const Work work = productsOf(graph, *operation);
+    if (work.empty() || !isFloating(graph[operation->input()].element)) {
       continue;
     }
-    step.productElement = element;
-    for (const DataId weights : weightsOf(graph, step)) {
-      WorkTensor& stored = graph[ancestryOf(graph, weights).back()];
-      if (isFloating(stored.element) && bitsOf(stored.element) > bitsOf(element)) {
-        stored.element = element;
+    operation->attributes["multiplies"] = attributeOf(element);
+    // A recurrent layer has several matrices. After those of one product come its biases.
+    const std::size_t matrices =
+        firstOf<work::Repeat>(work) == nullptr ? 2 : operation->inputs.size();
+    for (const std::optional<TensorId> id : operation->inputs | std::views::take(matrices)) {
+      if (id && firstOf<work::Attention>(work) == nullptr) {
+        narrowWeights(graph, *id, element);
       }
     }
   }
 }
 
-void quantiseProducts(WorkGraph& graph, const std::function<bool(Element)>& multiplies) {
-  const DataFlow flow(graph);
-  for (WorkStep& step : graph.steps) {
-    auto* product = firstOf<work::Product>(step.operations);
-    if (product == nullptr || step.reads.size() < 2) {
-      continue;
-    }
-    const Element first = narrowestOf(graph, flow, step.reads[0]);
-    const Element second = narrowestOf(graph, flow, step.reads[1]);
-    if (isQuantised(second) && graph[step.reads[1]].constant && product->weightBits == 0) {
-      product->weightBits = bitsOf(second);
-    }
-    if (isQuantised(first) && isQuantised(second)) {
-      step.productElement = bitsOf(first) < bitsOf(second) ? second : first;
+void quantiseProducts(Rewriter& graph, const std::function<bool(Element)>& reads) {
+  if (std::ranges::none_of(std::views::iota(TensorId{0}, graph.tensorCount()),
+                           [&](TensorId id) { return isQuantised(graph[id].element); })) {
+    return;
+  }
+  for (Operation* operation : graph.operations()) {
+    const Work work = productsOf(graph, *operation);
+    if (firstOf<work::Product>(work) != nullptr && graph.site(*operation).hasInput(1)) {
+      quantiseProduct(graph, *operation);
     }
   }
-  for (WorkStep& step : graph.steps) {
-    if (step.role == Role::Dequantise && !step.operations.empty() &&
-        !flow.isOutput(step.writes.front()) && multiplies(graph[step.reads.front()].element)) {
-      graph.dissolve(step, "its readers take the quantised values");
+  for (Operation* operation : graph.operations()) {
+    if (operation->is("dequantise") && isReadInPlace(graph, *operation) &&
+        reads(graph[operation->input()].element)) {
+      operation->attributes["view"] = 1;
     }
   }
-  graph.sweep();
 }
 
 } // namespace vcost::model::passes

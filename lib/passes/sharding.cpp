@@ -1,218 +1,417 @@
-// Tensor parallelism. A product of whole activations splits its weights by columns, and leaves a
-// split result. That stays split through element-wise work and attention. A product of split
-// activations splits its weights by rows, and the devices then add up their results.
+// A split starts where the graph asks for one or, in tensor parallelism, at attention's heads and a
+// product's weights. It follows each operation's rule forwards, and back into weights, states and
+// inputs. Where a consumer cannot take it, the devices exchange parts; partial sums are added up.
 
+#include "core/text.hpp"
+#include "passes/matching.hpp"
 #include "passes/passes.hpp"
+#include "passes/splits.hpp"
 #include "vcost/error.hpp"
-#include "work/flow.hpp"
-#include "work/operations.hpp"
+#include "work/attributes.hpp"
+#include "work/tasks.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace vcost::model::passes {
 namespace {
 
-using work::Collective;
-
-/// Divides every operation of a step but its products and attention.
-void divide(Work& operations, Count ways) {
-  for (work::Step& operation : operations) {
-    if (auto* map = std::get_if<work::Map>(&operation)) {
-      map->elements = ceilDiv(map->elements, ways);
-      map->operand = ceilDiv(map->operand, ways);
-    } else if (auto* cast = std::get_if<work::Cast>(&operation)) {
-      cast->elements = ceilDiv(cast->elements, ways);
-    } else if (auto* move = std::get_if<work::Move>(&operation)) {
-      move->bytes = ceilDiv(move->bytes, ways);
-    } else if (auto* rows = std::get_if<work::Rows>(&operation)) {
-      rows->rows = ceilDiv(rows->rows, ways);
-    }
-  }
+bool asksForSplit(const Operation& operation, const std::string& axis) {
+  return (operation.is("shard") || operation.is("unshard")) && operation.text("axis", "") == axis;
 }
 
-class Sharder {
+/// Decides how each tensor is split, and edits nothing.
+class SplitChooser {
 public:
-  Sharder(WorkGraph& graph, Count devices) : graph_(&graph), flow_(graph), devices_(devices) {}
-
-  void run() {
-    for (WorkStep& step : graph_->steps) {
-      if (const auto* attention = firstOf<work::Attention>(step.operations)) {
-        noteHeads(step, *attention);
+  SplitChooser(const Rewriter& graph, const std::string& axis, bool choosesItself)
+      : splits(graph.tensorCount()), placements(graph.operations().size()), graph_(&graph),
+        axis_(axis), devices_(graph.mesh().at(axis)), choosesItself_(choosesItself),
+        wanted_(graph.tensorCount()) {
+    rules_.reserve(placements.size());
+    for (const Operation* operation : graph.operations()) {
+      rules_.emplace_back(graph, *operation);
+    }
+    if (choosesItself) {
+      std::ranges::for_each(graph.operations() | std::views::reverse, [&](auto* o) { want(*o); });
+    }
+    std::ranges::for_each(graph.operations(), [&](auto* o) { forwards(*o); });
+    std::ranges::for_each(graph.operations() | std::views::reverse,
+                          [&](auto* o) { backwards(*o); });
+    for (TensorId id = 0; id != splits.size(); ++id) {
+      const Operation* producer = graph.producer(id);
+      if (producer == nullptr ||
+          (producer->is("loop") && (graph[id].constant || graph[id].state))) {
+        splits[id] = demandOn(id);
       }
     }
-    for (WorkStep& step : graph_->steps) {
-      place(step);
-    }
-    for (const DataId id : graph_->outputs) {
-      if (!(*graph_)[graph_->rootOf(id)].isCache) {
-        gather(id);
-      }
-    }
-    if (!hasSplit_) {
-      graph_->warnings.emplace_back("no layer can be split, so each device does all the work");
-    }
-    insertCollectives();
   }
 
-private:
-  [[nodiscard]] Count shardsOf(DataId id) const { return (*graph_)[graph_->rootOf(id)].shards; }
+  /// By tensor, and by the position of an operation. One that nothing needs has no placement.
+  Splits splits;
+  std::vector<std::optional<Placement>> placements;
 
-  /// With fewer heads of keys than devices, several devices hold the same one.
-  void noteHeads(const WorkStep& step, const work::Attention& attention) {
-    const Count kvWays = min(devices_, attention.kvHeads);
-    if (attention.heads % devices_ != 0 || max(devices_, attention.kvHeads) % kvWays != 0) {
-      throw Error(ErrorCode::BadInput,
-                  fmt::format("{} devices cannot share {} attention heads (num_attention_heads) "
-                              "with {} of keys and values (num_key_value_heads) evenly",
-                              devices_.value(), attention.heads.value(), attention.kvHeads.value()),
-                  "devices");
-    }
-    headSizes_.push_back(attention.headSize);
-    for (std::size_t operand = 1; operand < std::min<std::size_t>(3, step.reads.size());
-         ++operand) {
-      for (WorkStep* maker = flow_.maker(step.reads[operand]); maker != nullptr && maker != &step;
-           maker = flow_.maker(maker->reads.front())) {
-        if (macsOf(maker->operations) != 0 || maker->reads.empty()) {
-          // A product that makes the queries too is split as they are.
-          const bool makesOnlyThese = (*graph_)[maker->writes.front()].elements() <=
-                                      (*graph_)[step.reads[operand]].elements();
-          ways_.emplace(maker, makesOnlyThese ? kvWays : devices_);
-          break;
+  /// The split in which all its consumers take a tensor, if there is one.
+  [[nodiscard]] std::optional<Split> demandOn(TensorId id) const {
+    Splits demands;
+    for (const Operation* consumer : graph_->consumers(id)) {
+      const std::optional<Placement>& placement = placements[consumer->position];
+      for (std::size_t index = 0; placement && index != consumer->inputs.size(); ++index) {
+        if (consumer->inputs[index] == id) {
+          demands.push_back(placement->inputs[index]);
         }
       }
     }
+    const bool agree = !demands.empty() && !graph_->isOutput(id) &&
+                       std::ranges::count(demands, demands.front()) == std::ssize(demands);
+    return agree ? demands.front() : std::nullopt;
   }
 
-  void place(WorkStep& step) {
-    Count ways = 1;
-    for (const DataId id : flow_.activationsOf(step)) {
-      ways = max(ways, shardsOf(id));
+private:
+  [[nodiscard]] std::optional<Split> wantedOf(const Operation& operation) const {
+    return !operation.outputs.empty() && operation.outputs.front() ? wanted_[operation.output()]
+                                                                   : std::nullopt;
+  }
+
+  [[nodiscard]] Placement byHeads(const Operation& attention) const {
+    const std::uint64_t heads = graph_->shapeOf(attention.input(0))[1];
+    const std::optional<Placement> placement = rules_[attention.position].preferred(devices_);
+    if (!placement || heads % devices_ != 0) {
+      throw Error(ErrorCode::BadInput,
+                  fmt::format("{} devices cannot share {} attention heads (num_attention_heads) "
+                              "with {} of keys and values (num_key_value_heads) evenly",
+                              devices_, heads, graph_->shapeOf(attention.input(1))[1]),
+                  "devices");
     }
-    auto* product = firstOf<work::Product>(step.operations);
-    auto* matmul = product == nullptr ? nullptr : std::get_if<planner::Matmul>(&product->operation);
-    auto* attention = firstOf<work::Attention>(step.operations);
-    if (attention != nullptr && step.operations.size() == 1) {
-      splitHeads(step, *attention);
-    } else if (matmul != nullptr && attention == nullptr && step.reads.size() > 1 &&
-               (*graph_)[step.reads[1]].constant && step.role != Role::Routing) {
-      splitWeights(step, *product, *matmul, ways != 1);
-    } else if (isOnly<work::Gather>(step.operations) && (*graph_)[step.reads.front()].constant &&
-               ways == 1) {
-      split(step.reads.front(), devices_);
-      addCollective(step, Collective::Kind::AllReduce, step.writes.front());
-    } else if (ways != 1 && staysSplit(step)) {
-      divide(step.operations, ways);
-      splitAll(step.writes, ways);
+    return *placement;
+  }
+
+  /// Tells what makes attention's operands where their heads lie.
+  void want(const Operation& operation) {
+    const std::optional<Split> result = wantedOf(operation);
+    std::optional<Placement> placement;
+    if (operation.is("attention")) {
+      placement = byHeads(operation);
+    } else if (result) {
+      placement = rules_[operation.position].fromOutput(*result);
+    }
+    for (std::size_t index = 0; placement && index != placement->inputs.size(); ++index) {
+      if (const std::optional<Split> split = placement->inputs[index]) {
+        std::optional<Split>& wanted = wanted_[operation.input(index)];
+        wanted = wanted && wanted->ways >= split->ways ? wanted : split;
+      }
+    }
+  }
+
+  /// An activation's split counts before a weight's, and a finer one before a coarser.
+  [[nodiscard]] std::optional<Placement> followingInputs(const Operation& operation) const {
+    std::optional<Placement> best;
+    std::pair<bool, std::uint64_t> bestRank;
+    for (std::size_t index = 0; index != operation.inputs.size(); ++index) {
+      const std::optional<TensorId> id = operation.inputs[index];
+      const std::optional<Split> split = id ? splits[*id] : std::nullopt;
+      if (!id || !split) {
+        continue;
+      }
+      const std::pair rank(!(*graph_)[*id].constant, split->ways);
+      if (auto placement = rules_[operation.position].fromInput(index, *split, wantedOf(operation));
+          placement && rank > bestRank) {
+        best = std::move(placement);
+        bestRank = rank;
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] std::optional<Placement> chosenFor(const Operation& operation) const {
+    const SplitRule& rule = rules_[operation.position];
+    const std::optional<Split> wanted = wantedOf(operation);
+    if (wanted && operation.is("append")) {
+      return rule.fromOutput(*wanted);
+    }
+    if (!rule.hasPreference() || isRouted(*graph_, operation.output())) {
+      return std::nullopt;
+    }
+    return rule.preferred(wanted ? wanted->ways : devices_);
+  }
+
+  /// A loop carries each value as it comes.
+  [[nodiscard]] Placement carrying(const Operation& operation) const {
+    Placement placement = rules_[operation.position].whole();
+    const Operation& loop = operation.is("loop") ? operation : *operation.parent;
+    for (std::size_t index = 0; index != loop.inputs.size(); ++index) {
+      placement.inputs[index] = splits[loop.input(index)];
+      if (&loop == &operation) {
+        placement.outputs[index] = placement.inputs[index];
+      }
+    }
+    return placement;
+  }
+
+  void forwards(const Operation& operation) {
+    const SplitRule& rule = rules_[operation.position];
+    std::optional<Placement> placement;
+    if (operation.is("loop") || operation.is("yield")) {
+      placement = carrying(operation);
+    } else if (asksForSplit(operation, axis_)) {
+      const std::size_t rank = graph_->shapeOf(operation.input()).size();
+      placement =
+          operation.is("unshard")
+              ? rule.whole()
+              : rule.fromOutput({dimensionOf(operation.integer("dimension", 0), rank), devices_});
+    } else if (choosesItself_ && operation.is("attention")) {
+      placement = byHeads(operation);
     } else {
-      std::ranges::for_each(flow_.activationsOf(step), [&](DataId id) { gather(id); });
+      placement = followingInputs(operation);
     }
+    if (!placement && isConstant(*graph_, operation)) {
+      return; // Its consumers decide.
+    }
+    if (!placement && choosesItself_) {
+      placement = chosenFor(operation);
+    }
+    settle(operation, placement.value_or(rule.whole()));
   }
 
-  [[nodiscard]] bool staysSplit(const WorkStep& step) const {
-    const auto* rows = firstOf<work::Rows>(step.operations);
-    const Count result = (*graph_)[step.writes.front()].elements();
-    const auto isWhole = [&](DataId id) {
-      return shardsOf(id) == 1 && (*graph_)[id].elements() == result &&
-             !(*graph_)[graph_->rootOf(id)].isCache;
+  void backwards(const Operation& operation) {
+    const auto isNeeded = [&](std::optional<TensorId> id) {
+      return id && (graph_->isOutput(*id) ||
+                    std::ranges::any_of(graph_->consumers(*id), [&](const Operation* consumer) {
+                      return placements[consumer->position].has_value();
+                    }));
     };
-    return isOnly<work::Map, work::Cast, work::Move, work::Rows>(step.operations) &&
-           (rows == nullptr || std::ranges::count(headSizes_, rows->columns) != 0) &&
-           std::ranges::none_of(flow_.activationsOf(step), isWhole);
-  }
-
-  void splitHeads(WorkStep& step, work::Attention& attention) {
-    const Count kvWays = min(devices_, attention.kvHeads);
-    attention.heads /= devices_;
-    attention.kvHeads /= kvWays;
-    for (const DataId id : step.writes) {
-      split(id, id == step.writes.front() ? devices_ : kvWays);
+    if (placements[operation.position] || std::ranges::none_of(operation.outputs, isNeeded)) {
+      return;
     }
+    const SplitRule& rule = rules_[operation.position];
+    const std::optional<Split> demand =
+        operation.outputs.size() == 1 ? demandOn(operation.output()) : std::nullopt;
+    settle(operation, (demand ? rule.fromOutput(*demand) : std::nullopt).value_or(rule.whole()));
   }
 
-  void splitWeights(WorkStep& step, work::Product& product, planner::Matmul& matmul, bool byRows) {
-    const auto noted = ways_.find(&step);
-    const Count ways = byRows || noted == ways_.end() ? devices_ : noted->second;
-    std::uint64_t& extent = byRows ? matmul.k : matmul.n;
-    extent = ceilDiv(extent, ways).value();
-    product.macs = ceilDiv(product.macs, ways);
-    split(step.reads[1], ways);
-    hasSplit_ = true;
-    if (byRows) {
-      addCollective(step, Collective::Kind::AllReduce, step.writes.front());
-    } else {
-      divide(step.operations, ways);
-      splitAll(step.writes, ways);
-    }
-  }
-
-  void split(DataId id, Count ways) {
-    (*graph_)[id].shards = ways;
-    WorkTensor& root = (*graph_)[graph_->rootOf(id)];
-    root.shards = ways;
-    for (const DataId source : root.madeFrom) {
-      if (shardsOf(source) != ways) {
-        split(source, ways);
+  void settle(const Operation& operation, Placement placement) {
+    for (std::size_t index = 0; index != placement.outputs.size(); ++index) {
+      if (placement.outputs[index]) {
+        splits[operation.output(index)] = placement.outputs[index];
       }
     }
+    placements[operation.position] = std::move(placement);
   }
 
-  void splitAll(const std::vector<DataId>& ids, Count ways) {
-    std::ranges::for_each(ids, [&](DataId id) { split(id, ways); });
-  }
+  const Rewriter* graph_;
+  std::string axis_;
+  std::uint64_t devices_;
+  bool choosesItself_;
+  std::vector<SplitRule> rules_;
+  Splits wanted_;
+};
 
-  void gather(DataId id) {
-    if (WorkStep* maker = flow_.maker(id); maker != nullptr && shardsOf(id) != 1) {
-      split(id, 1);
-      addCollective(*maker, Collective::Kind::AllGather, id);
+/// Shrinks the tensors to one device's share, and mends where a producer and a consumer differ.
+class Partitioner {
+public:
+  Partitioner(Rewriter& graph, const std::string& axis, bool choosesItself)
+      : graph_(&graph), axis_(axis), chosen_(graph, axis, choosesItself) {
+    const std::size_t tensors = graph.tensorCount();
+    for (TensorId id = 0; id != tensors; ++id) {
+      shrink(id);
     }
-  }
-
-  /// The collective is a step of its own, made when all are placed.
-  void addCollective(const WorkStep& after, Collective::Kind kind, DataId tensor) {
-    collectives_.emplace(&after, Pending{{kind, (*graph_)[tensor].bytes(), devices_}, tensor});
-  }
-
-  /// Each collective follows the step whose result it completes, and is charged to the same source.
-  void insertCollectives() {
-    std::vector<WorkStep> steps;
-    steps.reserve(graph_->steps.size() + collectives_.size());
-    for (WorkStep& step : graph_->steps) {
-      const std::size_t maker = steps.size();
-      steps.push_back(step);
-      for (auto [at, end] = collectives_.equal_range(&step); at != end; ++at) {
-        const auto& [collective, whole] = at->second;
-        const DataId part = graph_->add((*graph_)[graph_->rootOf(whole)]);
-        std::ranges::replace(steps[maker].writes, graph_->rootOf(whole), part);
-        steps.push_back(
-            {{collective}, {part}, {graph_->rootOf(whole)}, {step.sources.front()}, step.runs});
+    std::ranges::for_each(graph.operations(), [&](Operation* each) { sumPartials(*each); });
+    std::ranges::for_each(graph.operations(), [&](Operation* each) { fit(*each); });
+    for (TensorId id = 0; choosesItself && id != tensors; ++id) {
+      const Operation* producer = graph.producer(behindViews(graph, id));
+      if (graph.isOutput(id) && splitOf(id) && producer != nullptr && !producer->is("append")) {
+        graph.replaceOutput(id, gathered(id, nullptr));
       }
     }
-    graph_->steps = std::move(steps);
+    for (Operation* request : graph.operations()) {
+      if (!request->isErased && asksForSplit(*request, axis)) {
+        graph.replaceUses(request->output(), request->input());
+        graph.erase(*request);
+      }
+    }
+    graph.commit();
   }
 
-  struct Pending {
-    Collective collective;
-    DataId tensor;
-  };
+private:
+  [[nodiscard]] std::optional<Split> splitOf(TensorId id) const {
+    return id < chosen_.splits.size() ? chosen_.splits[id] : std::nullopt;
+  }
 
-  WorkGraph* graph_;
-  DataFlow flow_;
-  Count devices_;
-  std::map<const WorkStep*, Count> ways_;
-  std::vector<Count> headSizes_;
-  std::multimap<const WorkStep*, Pending> collectives_;
-  bool hasSplit_ = false;
+  void shrink(TensorId id) {
+    if (const std::optional<Split> split = splitOf(id)) {
+      Tensor& tensor = graph_->edit(id);
+      Shape shape = tensor.extents();
+      wholeExtents_[id] = shape[split->dimension];
+      shape[split->dimension] = ceilDiv(shape[split->dimension], split->ways).value();
+      tensor.shape = std::move(shape);
+      tensor.splitBy[split->dimension] = axis_;
+      tensor.integers.reset();
+      tensor.reals.reset();
+    }
+  }
+
+  /// It follows the producer, and is charged to the same source. `consumer` may be null.
+  TensorId addCollective(std::string_view kind, TensorId id, const Split& split,
+                         Operation* consumer) {
+    Operation* producer = graph_->producer(id);
+    const bool isMade = producer != nullptr && !producer->is("loop");
+    Operation& origin = isMade || consumer == nullptr ? *producer : *consumer;
+    const bool isInKernel = origin.parent != nullptr && origin.parent->is("kernel");
+    Operation& place = isInKernel ? *origin.parent : origin;
+    if (isMade && isInKernel &&
+        (consumer != nullptr
+             ? consumer->parent == &place
+             : kind != "all-gather" &&
+                   std::ranges::count(graph_->consumers(id), &place, &Operation::parent) != 0)) {
+      throw Error(
+          ErrorCode::BadInput,
+          fmt::format("a kernel cannot be split over the axis {}: it would need an {} inside",
+                      inQuotes(axis_), kind),
+          "devices");
+    }
+    const TensorId result = (&origin == producer ? graph_->after(place) : graph_->before(place))
+                                .collective(kind, id, axis_, integerOf(split.dimension));
+    Operation& collective = *graph_->producer(result);
+    collective.sources = origin.sources;
+    collective.sources.resize(1);
+    if (split.ways != graph_->mesh().at(axis_)) {
+      collective.attributes["devices"] = integerOf(split.ways);
+      graph_->edit(result).shape = collective.rules->shapes(graph_->site(collective)).front().shape;
+    }
+    graph_->edit(result).splitBy = (*graph_)[id].splitBy;
+    std::erase_if(graph_->edit(result).splitBy, [&](const auto& at) { return at.second == axis_; });
+    return result;
+  }
+
+  void sumPartials(Operation& operation) {
+    const std::optional<Placement>& placement = chosen_.placements[operation.position];
+    if (!placement || placement->partials == 1) {
+      return;
+    }
+    TensorId partial = operation.output();
+    // A token's results are summed before any device sends them.
+    if (const Operation* next = graph_->soleConsumer(partial);
+        next != nullptr && next->is("combine")) {
+      partial = next->output();
+    }
+    // If all that need the sum take the same share of it, each device needs to finish only that.
+    const std::optional<Split> share = chosen_.demandOn(partial);
+    const bool scatters = share && share->ways == placement->partials && divides(*share, partial);
+    const TensorId sum = addCollective(scatters ? "reduce-scatter" : "all-reduce", partial,
+                                       scatters ? *share : Split{0, placement->partials}, nullptr);
+    if (scatters) {
+      chosen_.splits.resize(sum + 1);
+      chosen_.splits[sum] = share;
+      graph_->edit(sum).splitBy[share->dimension] = axis_;
+    }
+    graph_->replaceUses(partial, sum);
+  }
+
+  [[nodiscard]] bool divides(const Split& split, TensorId id) const {
+    return graph_->shapeOf(id)[split.dimension] % split.ways == 0;
+  }
+
+  /// From one even split to another, each device sends only what the others take over.
+  std::optional<TensorId> exchanged(TensorId id, const Split& needed, Operation& consumer) {
+    const Split own = splitOf(id).value_or(Split());
+    if (!splitOf(id) || own.ways != needed.ways || !divides(needed, id) ||
+        wholeExtents_.at(id) % own.ways != 0) {
+      return std::nullopt;
+    }
+    Shape shape = graph_->shapeOf(id);
+    shape[own.dimension] *= own.ways;
+    shape[needed.dimension] /= own.ways;
+    const TensorId sent = addCollective("all-to-all", id, own, &consumer);
+    const TensorId result = graph_->reshape(sent, shape);
+    graph_->edit(result).splitBy = (*graph_)[sent].splitBy;
+    graph_->edit(result).splitBy[needed.dimension] = axis_;
+    return result;
+  }
+
+  TensorId part(TensorId id, std::size_t dimension, std::uint64_t length) {
+    const TensorId result = graph_->slice(id, integerOf(dimension), 0, length);
+    graph_->producer(result)->attributes["view"] = 1;
+    graph_->edit(result).splitBy = (*graph_)[id].splitBy;
+    return result;
+  }
+
+  TensorId gathered(TensorId id, Operation* consumer) {
+    if (const auto known = gathered_.find(id); known != gathered_.end()) {
+      return known->second;
+    }
+    const Split split = splitOf(id).value_or(Split());
+    TensorId whole = addCollective("all-gather", id, split, consumer);
+    if (graph_->shapeOf(whole)[split.dimension] != wholeExtents_.at(id)) { // It was padded.
+      whole = part(whole, split.dimension, wholeExtents_.at(id));
+    }
+    return gathered_[id] = whole;
+  }
+
+  void fit(Operation& operation) {
+    const std::optional<Placement>& placement = chosen_.placements[operation.position];
+    if (!placement) {
+      graph_->erase(operation);
+      return;
+    }
+    for (std::size_t index = 0; index != placement->inputs.size(); ++index) {
+      const std::optional<Split> needed = placement->inputs[index];
+      if (!operation.inputs[index] || splitOf(operation.input(index)) == needed) {
+        continue;
+      }
+      TensorId id = operation.input(index);
+      if (const std::optional<TensorId> sent =
+              needed ? exchanged(id, *needed, operation) : std::nullopt) {
+        graph_->setInput(operation, index, sent);
+        continue;
+      }
+      id = splitOf(id) ? gathered(id, &operation) : id;
+      if (needed) { // A device takes its own share of what all have.
+        graph_->before(operation);
+        id = part(id, needed->dimension,
+                  ceilDiv(graph_->shapeOf(id)[needed->dimension], needed->ways).value());
+        graph_->edit(id).splitBy[needed->dimension] = axis_;
+      }
+      graph_->setInput(operation, index, id);
+    }
+    if (!placement->outputs.empty() && placement->outputs.front()) {
+      restate(operation, placement->outputs.front().value_or(Split()));
+    }
+  }
+
+  /// The attributes that speak of the result's shape.
+  void restate(Operation& operation, const Split& split) const {
+    if (!operation.has("shape") || operation.opset != 0) {
+      return;
+    }
+    const Shape& shape = graph_->shapeOf(operation.output());
+    operation.attributes["shape"] = listOf(shape);
+    if (operation.has("starts")) {
+      Shape starts = extentsIn(operation, "starts");
+      starts[split.dimension] /= split.ways;
+      operation.attributes["starts"] = listOf(starts);
+    }
+  }
+
+  Rewriter* graph_;
+  std::string axis_;
+  SplitChooser chosen_;
+  std::map<TensorId, std::uint64_t> wholeExtents_;
+  std::map<TensorId, TensorId> gathered_;
 };
 
 } // namespace
 
-void shard(WorkGraph& graph, Count devices) {
-  if (devices != 1) {
-    Sharder(graph, devices).run();
+void shard(Rewriter& graph, const std::string& axis) {
+  if (graph.mesh().at(axis) != 1 &&
+      std::ranges::any_of(graph.operations(),
+                          [&](const Operation* o) { return asksForSplit(*o, axis); })) {
+    const Partitioner partitioner(graph, axis, false);
   }
+}
+
+void shardTensorParallel(Rewriter& graph, const std::string& axis) {
+  const Partitioner partitioner(graph, axis, true);
 }
 
 } // namespace vcost::model::passes

@@ -1,87 +1,215 @@
-#include "work/graph.hpp"
+#include "vcost/work/graph.hpp"
 
-#include "work/operations.hpp"
+#include "work/kinds/kinds.hpp"
+#include "work/site/declared.hpp"
+#include "work/verifier.hpp"
 
-#include <functional>
+#include <fmt/format.h>
+
+#include <memory>
+#include <ranges>
 #include <utility>
 
 namespace vcost::model {
+namespace {
 
-Count WorkTensor::elements() const {
-  if (!shape) {
-    return 0;
+/// Most graphs that a search builds are this small.
+constexpr std::size_t kUsualSize = 8;
+
+Network emptyNetwork(Mesh mesh) {
+  checkMesh(mesh);
+  Network network{.name = "graph", .mesh = std::move(mesh)};
+  network.tensors.reserve(kUsualSize);
+  network.nodes.reserve(kUsualSize / 2);
+  return network;
+}
+
+std::function<const Operator*(std::string_view)> addedRules(const Registry& registry) {
+  Operators added = operatorsIn(registry);
+  if (added.empty()) {
+    return nullptr;
   }
-  Count product = 1;
-  for (const std::uint64_t extent : *shape) {
-    product *= extent;
+  for (auto& [name, rules] : added) {
+    rules = kinds::completed(std::move(rules), kinds::find(name));
   }
-  return ceilDiv(product, shards);
+  return [all = std::make_shared<const Operators>(std::move(added))](std::string_view op) {
+    const auto found = all->find(op);
+    return found == all->end() ? nullptr : &found->second;
+  };
 }
 
-Count WorkTensor::bytes() const {
-  const Count bits = bitsOf(element);
-  return bits < 8 ? ceilDiv(elements(), 8 / bits) : elements() * (bits / 8);
+} // namespace
+
+Graph::Graph(Mesh mesh) : Builder(emptyNetwork(std::move(mesh)), nullptr) {}
+
+Graph::Graph(const Registry& registry, Mesh mesh)
+    : Builder(emptyNetwork(std::move(mesh)), addedRules(registry)) {}
+
+Graph::Graph(Network network, const Registry& registry)
+    : Builder(std::move(network), addedRules(registry)), operations_(data().tensors.size()) {
+  verify(data(), registry);
 }
 
-DataId WorkGraph::add(WorkTensor tensor) {
-  tensors.push_back(std::move(tensor));
-  return static_cast<DataId>(tensors.size() - 1);
+TensorId Graph::input(Shape shape, Element element) {
+  return data().inputs.emplace_back(
+      add({.name = std::exchange(nextName_, {}), .element = element, .shape = std::move(shape)}));
 }
 
-SourceId WorkGraph::add(Layer source) {
-  sources.push_back(std::move(source));
-  return static_cast<SourceId>(sources.size() - 1);
+TensorId Graph::weight(Shape shape, Element element) {
+  return addStored({.name = {}, .element = element, .shape = std::move(shape), .constant = true});
 }
 
-DataId WorkGraph::rootOf(DataId id) const {
-  while (const std::optional<DataId> viewed = (*this)[id].viewOf) {
-    id = *viewed;
+TensorId Graph::state(Shape shape, Element element) {
+  return addStored({.name = {}, .element = element, .shape = std::move(shape), .state = true});
+}
+
+TensorId Graph::addStored(Tensor&& tensor) {
+  const TensorId id = add(std::move(tensor));
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    if (scope.node && scope.node->is("loop")) {
+      scope.node->outputs.emplace_back(id);
+      break;
+    }
   }
   return id;
 }
 
-Count WorkGraph::bytesRead(DataId id) const {
-  const WorkTensor& root = (*this)[rootOf(id)];
-  const WorkTensor seen{.element = root.element, .shape = Shape{(*this)[id].elements().value()}};
-  return min(seen.bytes(), root.bytes());
+void Graph::output(TensorId result) {
+  static_cast<void>((*this)[result]);
+  data().outputs.push_back(result);
 }
 
-void WorkGraph::remove(WorkStep& step, const std::string& reason) {
-  for (const SourceId id : std::exchange(step.sources, {})) {
-    Layer& source = (*this)[id];
-    source.status = Layer::Status::Free;
-    source.plan = reason;
-    source.bytes = 0;
+Graph& Graph::named(std::string_view name) {
+  nextName_ = name;
+  return *this;
+}
+
+std::string Graph::nameFor(std::string_view op) {
+  std::string name = prefix_;
+  if (nextName_.empty()) {
+    const fmt::format_int number(operations_);
+    name.append(op.substr(op.rfind('.') + 1)).append(1, '_').append(number.data(), number.size());
+  } else {
+    name += std::exchange(nextName_, {});
+  }
+  return name;
+}
+
+const Node& Graph::place(Node&& node, const Operator& /*rules*/) {
+  if (isCollective(node)) {
+    refuseInKernel("a collective");
+  }
+  ++operations_;
+  return place(std::move(node));
+}
+
+const Node& Graph::place(Node&& node) {
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    if (scope.node) {
+      return scope.node->body.emplace_back(std::move(node));
+    }
+  }
+  return data().nodes.emplace_back(std::move(node));
+}
+
+void Graph::refuseInKernel(std::string_view what) const {
+  if (std::ranges::any_of(scopes_, [](const Scope& s) { return s.node && s.node->is("kernel"); })) {
+    rejectNode(fmt::format("a kernel cannot hold {}", what));
   }
 }
 
-void WorkGraph::dissolve(WorkStep& step, const std::string& reason) {
-  for (const DataId id : step.reads.empty() ? std::vector<DataId>() : step.writes) {
-    (*this)[id].viewOf = rootOf(step.reads.front());
+void Graph::begin(std::optional<Node> node) {
+  checkDepth(scopes_.size() + 1);
+  scopes_.push_back({std::move(node), prefix_.size()});
+}
+
+void Graph::beginModule(std::string_view name) {
+  begin(std::nullopt);
+  prefix_.append(name).append(1, '/');
+}
+
+void Graph::beginKernel() {
+  refuseInKernel("another");
+  begin(Node{.name = {}, .op = "kernel"});
+}
+
+void Graph::beginLayer(std::string_view op) {
+  requireOfNode(op != "loop" && op != "kernel", "a layer cannot be called a loop or a kernel");
+  begin(Node{.name = nameFor(op), .op = std::string(op)});
+}
+
+std::vector<TensorId> Graph::beginLoop(std::uint64_t count, const std::vector<TensorId>& carried,
+                                       std::uint64_t first) {
+  refuseInKernel("a loop");
+  checkIterations(count);
+  Node loop{.name = std::exchange(nextName_, {}),
+            .op = "loop",
+            .attributes = {{"count", integerOf(count)}}};
+  if (first != 0) {
+    loop.attributes.emplace("first", integerOf(first));
   }
-  remove(step, reason);
+  std::vector<TensorId> seen;
+  for (const TensorId id : carried) {
+    seen.push_back(add({.name = {}, .element = (*this)[id].element, .shape = (*this)[id].shape}));
+    loop.inputs.emplace_back(id);
+    loop.outputs.emplace_back(seen.back());
+  }
+  begin(std::move(loop));
+  return seen;
 }
 
-void WorkGraph::bequeath(WorkStep& leaver, WorkStep& heir) {
-  heir.sources.insert(heir.sources.end(), leaver.sources.begin(), leaver.sources.end());
-  leaver.sources.clear();
-}
-
-void WorkGraph::recognise(const WorkStep& step, std::string_view op) {
-  for (const SourceId id : step.sources) {
-    (*this)[id].partOf = op;
+void Graph::end(const std::vector<TensorId>& carried) {
+  requireOfNode(!scopes_.empty(), "there is nothing to end");
+  std::optional<Node>& open = scopes_.back().node;
+  if (open && open->is("loop")) {
+    const Node yield{.name = {}, .op = "yield", .inputs = {carried.begin(), carried.end()}};
+    checkCarried(*open, yield, data());
+    open->body.push_back(yield);
+  } else {
+    requireOfNode(carried.empty(), "only a loop carries values");
+  }
+  std::optional<Node> node = std::move(open);
+  prefix_.resize(scopes_.back().outerPrefix);
+  scopes_.pop_back();
+  if (node && !node->body.empty()) {
+    place(std::move(*node));
   }
 }
 
-void WorkGraph::sweep() { std::erase_if(steps, std::mem_fn(&WorkStep::isGone)); }
-
-Element operandElementOf(const WorkGraph& graph, const WorkStep& step, Type type) {
-  const bool tells = !step.reads.empty() && typeOf(graph[step.reads.front()].element) == type;
-  return tells ? graph[step.reads.front()].element : elementOf(type);
+TensorId Graph::kernel(const std::function<TensorId()>& body) {
+  beginKernel();
+  return ending({}, body);
 }
 
-Element productElementOf(const WorkGraph& graph, const WorkStep& step, Type type) {
-  return step.productElement.value_or(operandElementOf(graph, step, type));
+TensorId Graph::loop(std::uint64_t count, TensorId carried,
+                     const std::function<TensorId(TensorId)>& body) {
+  const std::vector<TensorId> seen = beginLoop(count, {carried});
+  return ending(seen, [&] { return body(seen.front()); });
+}
+
+TensorId Graph::ending(const std::vector<TensorId>& carried,
+                       const std::function<TensorId()>& body) {
+  const std::size_t depth = scopes_.size();
+  try {
+    const TensorId result = body();
+    end(std::vector(carried.size(), result));
+    return result;
+  } catch (...) {
+    if (scopes_.size() == depth) {
+      end(carried);
+    }
+    throw;
+  }
+}
+
+const Network& Graph::network() const& {
+  requireOfNode(scopes_.empty(), "a module, a kernel, a layer or a loop has not ended");
+  return data();
+}
+
+Network Graph::network() && {
+  static_cast<void>(std::as_const(*this).network());
+  return std::move(data());
 }
 
 } // namespace vcost::model

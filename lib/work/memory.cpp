@@ -1,115 +1,196 @@
 #include "work/memory.hpp"
 
+#include "work/steps.hpp"
+
 #include <algorithm>
-#include <functional>
 
 namespace vcost::model {
 namespace {
 
-/// The bytes of the activations that are alive at each of `places` places. A tensor lives from
-/// `placeOf` the step that writes it, plus `delay`, to that of the last one that reads it.
-std::vector<Count> liveBytes(const WorkGraph& graph, std::size_t places, std::size_t delay,
-                             const std::function<std::size_t(const WorkStep&)>& placeOf) {
-  struct Life {
-    std::size_t first = 0;
-    std::size_t end = 0;
-    bool isWritten = false;
-  };
-  std::vector<Life> lives(graph.tensors.size());
-  const auto lifeOf = [&](DataId id) -> Life& {
-    return lives[static_cast<std::size_t>(graph.rootOf(id))];
-  };
-  for (const WorkStep& step : graph.steps) {
-    const std::size_t place = placeOf(step);
-    for (const DataId id : step.reads) {
-      lifeOf(id).end = std::max(lifeOf(id).end, place + 1);
-    }
-    for (const DataId id : step.writes) {
-      // A further result that nothing reads is not written.
-      Life& life = lifeOf(id);
-      life = {life.isWritten ? life.first : place + delay,
-              std::max(life.end, id == step.writes.front() ? place + 1 : 0), true};
-    }
+/// The places at which a tensor is alive.
+struct Life {
+  std::size_t first = 0;
+  std::size_t end = 0;
+  bool isWritten = false;
+
+  void read(std::size_t place) { end = std::max(end, place + 1); }
+  void write(std::size_t place) {
+    first = isWritten ? std::min(first, place) : place;
+    isWritten = true;
   }
-  for (const DataId id : graph.outputs) {
-    lifeOf(id).end = places;
-  }
-  std::vector<Count> taken(places + 1);
-  std::vector<Count> released(places + 1);
-  for (std::size_t id = 0; id != lives.size(); ++id) {
-    const WorkTensor& tensor = graph.tensors[id];
-    if (!tensor.constant && !tensor.isCache && lives[id].first < lives[id].end) {
-      taken[lives[id].first] += tensor.bytes();
-      released[lives[id].end] += tensor.bytes();
+};
+
+/// The bytes of the activations that are alive at each place.
+std::vector<Count> liveBytes(const Rewriter& graph, const std::vector<Life>& lives,
+                             std::size_t places) {
+  std::vector<std::uint64_t> changes(places + 1); // They wrap, but their sums do not.
+  Count all;
+  for (TensorId id = 0; id != lives.size(); ++id) {
+    if (lives[id].first < lives[id].end && !graph[id].constant && !graph[id].state) {
+      const Count bytes = graph[id].bytes();
+      all += bytes;
+      changes[lives[id].first] += bytes.value();
+      changes[lives[id].end] -= bytes.value();
     }
   }
   std::vector<Count> live(places);
+  std::uint64_t sum = 0;
   for (std::size_t place = 0; place != places; ++place) {
-    live[place] = (place == 0 ? 0 : live[place - 1]) + taken[place] - released[place];
+    live[place] = sum += changes[place];
   }
   return live;
 }
 
+/// What is made before a loop and read in it must last to its end.
+void outliveLoops(const std::vector<Task>& tasks, const Tasks& owner, std::vector<Life>& lives) {
+  struct Loop {
+    std::size_t begin;
+    std::vector<TensorId> needed;
+  };
+  std::vector<Loop> open;
+  for (std::size_t at = 0; at != tasks.size(); ++at) {
+    for (const TensorId id :
+         std::span(tasks[at].reads.data(), open.empty() ? 0 : tasks[at].reads.size())) {
+      const Life& life = lives[owner.rootOf(id)];
+      const auto outermost = std::ranges::find_if(
+          open, [&](const Loop& loop) { return !life.isWritten || life.first < loop.begin; });
+      if (outermost != open.end()) {
+        outermost->needed.push_back(owner.rootOf(id));
+      }
+    }
+    if (tasks[at].beginsLoop()) {
+      open.push_back({at, {}});
+    } else if (tasks[at].endsLoop()) {
+      const bool repeats = tasks[open.back().begin].operation->integer("count", 1) > 1;
+      for (const TensorId root : repeats ? open.back().needed : std::vector<TensorId>()) {
+        lives[root].read(at);
+      }
+      open.pop_back();
+    }
+  }
+}
+
 } // namespace
 
-MemoryUse::MemoryUse(const WorkGraph& graph, std::vector<Count> temporaries, Count capacity)
-    : graph_(&graph), temporaries_(std::move(temporaries)), capacity_(capacity),
-      live_(liveBytes(graph, graph.steps.size(), 0, [&](const WorkStep& step) {
-        return static_cast<std::size_t>(&step - graph.steps.data());
-      })) {}
-
-void MemoryUse::Tally::add(std::size_t step) {
-  const WorkGraph& graph = *use_->graph_;
-  const WorkStep& added = graph.steps.at(step);
-  for (const auto* ids : {&added.reads, &added.writes}) {
-    for (const DataId id : *ids) {
-      keep(id);
+MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, std::vector<Occupancy> occupancies)
+    : tasks_(&tasks), capacity_(capacity), occupancies_(std::move(occupancies)) {
+  const std::vector<Task>& all = tasks.all();
+  for (std::size_t at = occupancies_.size(); at != all.size(); ++at) {
+    occupancies_.push_back({0, at, at});
+  }
+  std::vector<Life> lives(tasks.graph().tensorCount());
+  for (std::size_t at = 0; at != all.size(); ++at) {
+    for (const TensorId id : all[at].reads) {
+      lives[tasks.rootOf(id)].read(occupancies_[at].last);
+    }
+    for (const TensorId id : all[at].writes) {
+      lives[tasks.rootOf(id)].write(occupancies_[at].first);
+      lives[tasks.rootOf(id)].read(occupancies_[at].last);
     }
   }
-  const Count live = use_->live_[step];
-  const Count temporaries = use_->temporaries_[step];
-  if (live + temporaries > Count(memory_.activations) + memory_.temporaries) {
+  outliveLoops(all, tasks, lives);
+  for (TensorId id = 0; id != lives.size(); ++id) {
+    lives[id].end = tasks.rootOf(id) == id && tasks.isKept(id) ? all.size() : lives[id].end;
+  }
+  live_ = liveBytes(tasks.graph(), lives, all.size());
+}
+
+void MemoryUse::Tally::add(std::size_t task) {
+  const Task& added = use_->tasks_->all().at(task);
+  for (const auto* ids : {&added.reads, &added.writes}) {
+    for (const TensorId id : *ids) {
+      keep(use_->tasks_->rootOf(id));
+    }
+  }
+  const Count live = use_->live_[task];
+  const Count temporaries = use_->occupancies_[task].temporaries;
+  if (!added.sources.empty() &&
+      live + temporaries > Count(memory_.activations) + memory_.temporaries) {
     memory_.activations = live.value();
     memory_.temporaries = temporaries.value();
-    memory_.peakLayer = graph[added.sources.front()].name;
+    peakSource_ = added.sources.front();
   }
 }
 
-void MemoryUse::Tally::keep(DataId tensor) {
-  const WorkGraph& graph = *use_->graph_;
-  for (std::vector<DataId> pending{tensor}; !pending.empty();) {
-    const DataId id = graph.rootOf(pending.back());
-    pending.pop_back();
-    const WorkTensor& kept = graph[id];
-    if (counted_[static_cast<std::size_t>(id)] || !(kept.constant || kept.isCache)) {
+/// A constant counts as the weights that it is computed from. A known scalar is part of the code.
+void MemoryUse::Tally::keep(TensorId tensor) {
+  const Rewriter& graph = use_->tasks_->graph();
+  TensorIds pending;
+  for (std::optional<TensorId> id = tensor; id || !pending.empty();) {
+    if (!id) {
+      id = pending.back();
+      pending.pop_back();
       continue;
     }
-    counted_[static_cast<std::size_t>(id)] = true;
-    pending.insert(pending.end(), kept.madeFrom.begin(), kept.madeFrom.end());
-    if (kept.madeFrom.empty()) {
-      std::uint64_t& total = kept.isCache ? memory_.cache : memory_.weights;
-      total = (total + kept.bytes() * kept.copies).value();
+    const TensorId at = std::exchange(id, std::nullopt).value_or(0);
+    const Tensor& kept = graph[at];
+    if (counted_[at] || !(kept.constant || kept.state)) {
+      continue;
+    }
+    counted_[at] = true;
+    const Operation* producer = graph.producer(at);
+    if (producer != nullptr && !producer->is("loop")) {
+      pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
+    } else if (kept.shape != Shape() || !(kept.reals || kept.integers)) {
+      const Count copies =
+          producer == nullptr ? 1 : runsOf(*producer) * producer->integer("count", 1);
+      std::uint64_t& total = kept.state ? memory_.cache : memory_.weights;
+      total = (total + kept.bytes() * copies).value();
     }
   }
 }
 
-Memory MemoryUse::whole() const {
-  Tally tally(*this);
-  for (std::size_t step = 0; step != live_.size(); ++step) {
-    tally.add(step);
+Memory MemoryUse::Tally::memory(std::span<const Layer> layers) const {
+  Memory named = memory_;
+  if (peakSource_) {
+    named.peakLayer = layers[*peakSource_].name;
   }
-  return tally.memory();
+  return named;
 }
 
-void measureCuts(WorkGraph& graph) {
-  // Cut i lies just before source i.
-  const std::vector<Count> cuts =
-      liveBytes(graph, graph.sources.size() + 1, 1, [](const WorkStep& step) {
-        return static_cast<std::size_t>(step.sources.front());
-      });
-  for (std::size_t source = 0; source != graph.sources.size(); ++source) {
-    graph.sources[source].bytesBefore = cuts[source].value();
-    graph.sources[source].bytesAfter = cuts[source + 1].value();
+MemoryUse::Tally MemoryUse::whole() const {
+  Tally tally(*this);
+  for (std::size_t task = 0; task != live_.size(); ++task) {
+    tally.add(task);
+  }
+  return tally;
+}
+
+void measureCuts(const Rewriter& graph, std::span<Layer> layers) {
+  // Cut i lies just before layer i.
+  std::vector<Life> lives(graph.tensorCount());
+  std::vector<TensorId> roots(lives.size());
+  for (TensorId id = 0; id != roots.size(); ++id) {
+    roots[id] = id;
+  }
+  std::size_t place = 0;
+  for (const Operation* operation : graph.operations()) {
+    place = operation->sources.empty() ? place : operation->sources.front();
+    const bool isLoop = operation->is("loop");
+    const bool aliases = isLoop || isView(*operation) || operation->is("append");
+    for (std::size_t index = 0; index != operation->outputs.size(); ++index) {
+      const std::optional<TensorId> id = operation->outputs[index];
+      if (id && aliases && index < operation->inputs.size()) {
+        roots[*id] = roots[operation->input(index)];
+      } else if (id) {
+        lives[*id].write(place + 1);
+      }
+    }
+    for (const std::optional<TensorId> id : operation->inputs) {
+      if (id && !isView(*operation)) {
+        lives[roots[*id]].read(place);
+      }
+    }
+  }
+  for (TensorId id = 0; id != roots.size(); ++id) {
+    if (graph.isOutput(id)) {
+      lives[roots[id]].read(layers.size());
+    }
+  }
+  const std::vector<Count> cuts = liveBytes(graph, lives, layers.size() + 1);
+  for (std::size_t index = 0; index != layers.size(); ++index) {
+    layers[index].bytesBefore = cuts[index].value();
+    layers[index].bytesAfter = cuts[index + 1].value();
   }
 }
 

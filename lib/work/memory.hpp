@@ -1,48 +1,62 @@
 #pragma once
 
-#include "work/graph.hpp"
+#include "vcost/model.hpp"
+#include "work/tasks.hpp"
 
+#include <span>
 #include <vector>
 
 namespace vcost::model {
 
-/// What the steps of a graph need in memory. It refers to the graph.
+/// What a task needs beside its tensors, and the tasks that run while it does.
+struct Occupancy {
+  Count temporaries = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+/// What the tasks of a graph need in memory. It refers to them.
 class MemoryUse {
 public:
-  /// `temporaries` has the bytes that the machine needs for each step.
-  MemoryUse(const WorkGraph& graph, std::vector<Count> temporaries, Count capacity);
+  /// Without `occupancies`, the tasks run in turn and need no temporaries.
+  MemoryUse(const Tasks& tasks, Count capacity, std::vector<Occupancy> occupancies = {});
 
-  /// Sums up the needs of some steps. A weight that several of them read counts once.
+  /// Sums up the needs of some tasks. A weight that several of them read counts once.
   class Tally {
   public:
     explicit Tally(const MemoryUse& use)
-        : use_(&use), counted_(use.graph_->tensors.size()),
+        : use_(&use), counted_(use.tasks_->graph().tensorCount()),
           memory_{.capacity = use.capacity_.value()} {}
 
-    void add(std::size_t step);
+    void add(std::size_t task);
+    /// It leaves `peakLayer` out.
     [[nodiscard]] const Memory& memory() const { return memory_; }
+    /// The same, with the name of that layer.
+    [[nodiscard]] Memory memory(std::span<const Layer> layers) const;
 
   private:
-    void keep(DataId tensor);
+    void keep(TensorId tensor);
 
     const MemoryUse* use_;
     std::vector<bool> counted_;
     Memory memory_;
+    std::optional<std::size_t> peakSource_;
   };
 
-  /// The bytes of the activations that are alive at a step.
-  [[nodiscard]] Count liveAt(std::size_t step) const { return live_.at(step); }
-  /// Of all the steps.
-  [[nodiscard]] Memory whole() const;
+  [[nodiscard]] const Tasks& tasks() const { return *tasks_; }
+  /// The bytes of the activations that are alive during a task.
+  [[nodiscard]] Count liveAt(std::size_t task) const { return live_.at(task); }
+  /// Of all the tasks.
+  [[nodiscard]] Tally whole() const;
 
 private:
-  const WorkGraph* graph_;
-  std::vector<Count> temporaries_;
+  const Tasks* tasks_;
   Count capacity_;
+  std::vector<Occupancy> occupancies_;
   std::vector<Count> live_;
 };
 
-/// Fills in the bytes before and after each source, before any steps are merged.
-void measureCuts(WorkGraph& graph);
+/// Fills in the bytes before and after each layer. No pass may have merged operations yet.
+void measureCuts(const Rewriter& graph, std::span<Layer> layers);
 
 } // namespace vcost::model

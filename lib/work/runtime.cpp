@@ -1,4 +1,4 @@
-#include "work/runtime.hpp"
+#include "work/runtime_file.hpp"
 
 #include "core/text.hpp"
 #include "io/json.hpp"
@@ -39,6 +39,10 @@ constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
     {"siblings", &Fusions::siblings},
     {"concatenations", &Fusions::concatenations},
     {"quantisation", &Fusions::quantisation},
+});
+
+constexpr auto kOverlapKeys = std::to_array<Key<Runtime, bool>>({
+    {"collectives", &Runtime::overlapsCollectives},
 });
 
 constexpr auto kTf32Keys = std::to_array<Key<Runtime, bool>>({
@@ -96,29 +100,35 @@ auto between(double least, double most) {
   };
 }
 
-Runtime builtinRuntime(std::string_view name);
-
-Runtime readRuntime(Json document, std::string name) {
+Runtime parseRuntime(Json document, std::string name, Runtime runtime) {
   io::checkVersion(document, kRuntimeFormatVersion);
   document.allowOnly(
-      {"version", "base", "note", "fuses", "tf32", "efficiency", "hostMicroseconds"});
-  const std::optional<Json> base = document.find("base");
-  Runtime runtime = base ? builtinRuntime(base->string()) : Runtime();
+      {"version", "base", "note", "fuses", "overlaps", "tf32", "efficiency", "hostMicroseconds"});
   runtime.name = std::move(name);
   readGroup(document, "fuses", kFusionKeys, runtime.fusions, std::mem_fn(&Json::boolean));
+  readGroup(document, "overlaps", kOverlapKeys, runtime, std::mem_fn(&Json::boolean));
   readGroup(document, "tf32", kTf32Keys, runtime, std::mem_fn(&Json::boolean));
   readGroup(document, "efficiency", kEfficiencyKeys, runtime.efficiency, between(0.01, 10));
   readGroup(document, "hostMicroseconds", kHostKeys, runtime.host, between(0, 1e6));
   return runtime;
 }
 
-Runtime builtinRuntime(std::string_view name) {
-  std::vector<std::string> names;
-  for (const EmbeddedRuntime& each : kBuiltinRuntimes) {
-    if (equalsIgnoringCase(names.emplace_back(each.name), trimmed(name))) {
-      return readRuntime(io::JsonParser().parse(each.text), names.back());
+const Runtime& builtinRuntime(std::string_view name) {
+  static const std::vector<Runtime> kRuntimes = [] {
+    std::vector<Runtime> all;
+    all.reserve(kBuiltinRuntimes.size());
+    for (const EmbeddedRuntime& each : kBuiltinRuntimes) {
+      all.push_back(parseRuntime(io::JsonParser().parse(each.text), std::string(each.name), {}));
+    }
+    return all;
+  }();
+  for (const Runtime& each : kRuntimes) {
+    if (each.name == name || equalsIgnoringCase(each.name, trimmed(name))) {
+      return each;
     }
   }
+  std::vector<std::string> names;
+  std::ranges::transform(kRuntimes, std::back_inserter(names), &Runtime::name);
   throw Error(ErrorCode::BadInput,
               fmt::format("unknown runtime {}; {}", inQuotes(name),
                           suggest(name, "built-in runtimes", names)),
@@ -126,6 +136,11 @@ Runtime builtinRuntime(std::string_view name) {
 }
 
 } // namespace
+
+Runtime readRuntime(Json document, std::string name) {
+  const std::optional<Json> base = document.object().find("base");
+  return parseRuntime(document, std::move(name), base ? builtinRuntime(base->string()) : Runtime());
+}
 
 Runtime loadRuntime(const std::string& nameOrPath) {
   if (!io::looksLikePath(nameOrPath)) {

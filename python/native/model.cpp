@@ -1,38 +1,53 @@
-// `model`: Python's keywords as a request, and the machines that keep plans between calls.
+// `model`: Python's keywords as a request.
 
 #include "commands/model/run.hpp"
 #include "commands/spellers.hpp"
+#include "draft.hpp"
+#include "gil.hpp"
 #include "grid.hpp"
 #include "io/file.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
-#include "native.hpp"
 #include "signals.hpp"
+#include "work/graph_file.hpp"
+#include "work/runtime_file.hpp"
 
 #include <algorithm>
 #include <array>
 #include <iterator>
-#include <mutex>
 
 namespace vcost::python {
 namespace {
 
 using commands::ModelRequest;
+using commands::ModelResult;
+using commands::Subject;
 
-/// The machines refer to the registry, so it lives beside them.
-struct KeptPlans {
-  explicit KeptPlans(Registry copy) : registry(std::move(copy)), machines(registry) {}
+std::string pathOf(py::handle path) {
+  return py::module_::import("os").attr("fsencode")(path).cast<std::string>();
+}
 
-  Registry registry;
-  commands::MachinePool machines;
-  std::mutex turn;
-};
-
-commands::Axes toModelAxes(const py::object& named) {
-  commands::Axes axes;
-  for (const auto& [name, values] : named.cast<NamedObjects>()) {
-    axes.push_back(toAxis(name, values, 0, ModelRequest::kMostPoints));
+/// `given` is a pair from vcost._network._subject. `label` stands for a path that it lacks.
+Subject toSubject(py::handle given, const std::string& label) {
+  const auto [form, contents] = given.cast<std::pair<std::string, py::object>>();
+  if (form == "graph") {
+    return {label + form, contents.cast<Draft&>().graph().network()};
   }
-  return axes;
+  auto text = contents.cast<std::string>();
+  if (form == "network") {
+    return {label + form, Subject::Onnx{std::move(text)}};
+  }
+  Subject subject{label + form};
+  withoutGil([&, isPath = form == "path"] {
+    io::JsonParser parser;
+    if (isPath) {
+      subject = Subject::at(text);
+    } else if (const io::Json document = parser.parse(text); model::isStoredGraph(document)) {
+      subject = {label + "graph", model::readGraph(document)};
+    } else {
+      subject.contents = model::LanguageModel::fromJson(text);
+    }
+  });
+  return subject;
 }
 
 /// A number or a boolean, or lists of them to any depth.
@@ -50,78 +65,126 @@ std::vector<double> readNumbers(io::Json json) {
   return numbers;
 }
 
-void readModelOptions(io::Json options, ModelRequest& request) {
-  const auto read = [&](std::string_view key, auto& value, auto parse) {
-    if (const std::optional<io::Json> name = options.find(key)) {
-      value = parse(key, name->string());
+/// The keywords of vcost.model. One that is None is not given.
+struct ModelKeywords {
+  py::dict all;
+
+  [[nodiscard]] bool has(const char* key) const { return !all[key].is_none(); }
+  [[nodiscard]] bool flag(const char* key) const { return py::bool_(py::object(all[key])); }
+  [[nodiscard]] std::optional<std::string> path(const char* key) const {
+    return has(key) ? std::optional(pathOf(all[key])) : std::nullopt;
+  }
+  void read(const char* key, const auto& reader) const {
+    if (has(key)) {
+      reader(toDocument(key, all[key]).root());
     }
+  }
+};
+
+/// A sequence asks for a sweep, even if it has one value.
+void readAxes(const ModelKeywords& given, ModelRequest& request) {
+  const auto add = [&](commands::Axes& axes, const std::string& name, const py::object& values) {
+    axes.push_back(toAxis(name, values, 0, ModelRequest::kMostPoints));
+    request.sweeps = request.sweeps || toDocument(name, values).root().is(io::JsonKind::Array);
   };
-  read("type", request.options.element, commands::networkTypeNamed);
-  read("weight_type", request.weightType, commands::storedTypeNamed);
-  read("cache_type", request.cacheType, commands::storedTypeNamed);
-  read("partials_type", request.options.partialsType, commands::floatingTypeNamed);
-  request.metric = options.at("plot").string();
-  const io::Json proportion = options.at("memory_proportion");
-  if (!commands::isProportion(proportion.real())) {
-    proportion.reject("a number above 0 and at most 1");
+  for (const auto& [key, axes] :
+       {std::pair("settings", &request.settings), {"dims", &request.dims}}) {
+    for (const auto& [name, values] : given.all[key].cast<NamedObjects>()) {
+      add(*axes, name, values);
+    }
   }
-  request.options.memoryProportion = proportion.real();
-  request.options.useBounds = options.at("use_bounds").boolean();
-  request.options.keepsPrograms = options.at("programs").boolean();
-  request.strict = options.at("strict").boolean();
-  for (const io::Json shape : options.at("inputs").object()) {
-    request.bindings.inputs.emplace(shape.key(), planner::readExtents(shape.array(), 1));
-  }
-  for (const io::Json value : options.at("values").object()) {
-    request.bindings.values.emplace(value.key(), readNumbers(value));
+  for (const std::string_view count : ModelRequest::kCounts) {
+    if (const std::string name(count); given.has(name.c_str())) {
+      add(request.counts, name, given.all[name.c_str()]);
+    }
   }
 }
 
-/// `given` is a vcost._network.Request.
-ModelRequest toModelRequest(const py::object& given) {
-  ModelRequest request{.paths = given.attr("paths").cast<std::vector<std::string>>(),
-                       .targets = given.attr("targets").cast<std::vector<Target>>(),
-                       .settings = toModelAxes(given.attr("settings")),
-                       .dims = toModelAxes(given.attr("dims")),
-                       .counts = toModelAxes(given.attr("counts")),
-                       .bindings = {.speller = commands::spellAsPython},
-                       .options = {.runtime = given.attr("runtime").cast<std::string>()},
-                       .sweeps = given.attr("sweeps").cast<bool>(),
-                       .plots = !given.attr("svg").is_none(),
-                       .dialect = ModelRequest::Dialect::Keywords};
-  readModelOptions(toDocument("", given.attr("options")).root(), request);
+void readValues(const ModelKeywords& given, ModelRequest& request) {
+  const auto readType = [&](const char* key, std::optional<Element>& type, auto named) {
+    given.read(key, [&](io::Json name) { type = named(key, name.string()); });
+  };
+  readType("type", request.options.element, commands::networkTypeNamed);
+  readType("weight_type", request.weightType, commands::storedTypeNamed);
+  readType("cache_type", request.cacheType, commands::storedTypeNamed);
+  readType("partials_type", request.options.partialsType, commands::floatingTypeNamed);
+  given.read("plot", [&](io::Json metric) { request.metric = metric.string(); });
+  given.read("memory_proportion", [&](io::Json proportion) {
+    if (!commands::isProportion(proportion.real())) {
+      proportion.reject("a number above 0 and at most 1");
+    }
+    request.options.memoryProportion = proportion.real();
+  });
+  given.read("inputs", [&](io::Json shapes) {
+    for (const io::Json shape : shapes.object()) {
+      request.bindings.inputs.emplace(shape.key(), planner::readExtents(shape.array(), 1));
+    }
+  });
+  given.read("values", [&](io::Json values) {
+    for (const io::Json value : values.object()) {
+      request.bindings.values.emplace(value.key(), readNumbers(value));
+    }
+  });
+  if (given.has("runtime") && py::hasattr(given.all["runtime"], "keys")) {
+    given.read("runtime", [&](io::Json keys) {
+      request.options.runtime = model::readRuntime(keys, "custom");
+    });
+  } else {
+    request.options.runtime = given.path("runtime").value_or("");
+  }
+}
+
+ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given) {
+  ModelRequest request{.subjects = {},
+                       .targets = given.all["target"].cast<std::vector<Target>>(),
+                       .options = {.useBounds = given.flag("use_bounds"),
+                                   .keepsPrograms = given.flag("programs"),
+                                   .keepsLaunches = given.flag("launches") || given.has("trace"),
+                                   .keepsGraphs = given.flag("dump_graph"),
+                                   .speller = commands::spellAsPython},
+                       .strict = given.flag("strict"),
+                       .listsLaunches = given.flag("launches"),
+                       .plots = given.has("svg")};
+  readAxes(given, request);
+  readValues(given, request);
+  for (const py::handle subject : subjects) {
+    request.subjects.push_back(toSubject(subject, request.subjects.empty() ? "" : "changed "));
+  }
   return request;
 }
 
-/// Returns the JSON of `vcost model`.
-std::string modelAsJson(KeptPlans& plans, const py::object& given) {
-  ModelRequest request = toModelRequest(given);
-  const auto pathOf = [&](const char* keyword) {
-    return given.attr(keyword).cast<std::optional<std::string>>();
-  };
-  const std::array outputs{std::pair(pathOf("html"), &commands::ModelResult::html),
-                           std::pair(pathOf("csv"), &commands::ModelResult::csv),
-                           std::pair(pathOf("svg"), &commands::ModelResult::svg)};
-  std::string text;
+/// Gives the JSON of `vcost model`, and what its --dump-graph prints if that is asked for.
+py::tuple runWith(const model::Coster& coster, const py::list& subjects, const py::dict& keywords) {
+  const ModelKeywords given{keywords};
+  ModelRequest request = toModelRequest(subjects, given);
+  const std::array outputs{std::pair(given.path("html"), &ModelResult::html),
+                           std::pair(given.path("csv"), &ModelResult::csv),
+                           std::pair(given.path("svg"), &ModelResult::svg),
+                           std::pair(given.path("trace"), &ModelResult::trace)};
+  std::string json;
+  std::string graphs;
+  // A thread waits for its turn at the coster without the GIL, which the one at work may need.
   interruptibly([&](const Poll& poll) {
     request.progress = asProgress(poll);
     request.options.progress = asProgress(poll);
-    const std::scoped_lock lock(plans.turn);
-    const commands::ModelResult result = commands::runModel(plans.machines, request);
+    const ModelResult result = commands::runModel(coster, request);
     for (const auto& [path, form] : outputs) {
       if (path) {
         io::writeFile(*path, (result.*form)());
       }
     }
-    text = result.json();
+    json = result.json();
+    graphs = request.options.keepsGraphs ? result.graphs() : "";
   });
-  return text;
+  return py::make_tuple(json, py::bytes(graphs));
 }
 
 } // namespace
 
 void defineModel(py::module_& module) {
-  py::class_<KeptPlans>(module, "Plans").def(py::init<Registry>()).def("model", modelAsJson);
+  py::class_<model::Coster>(module, "Coster")
+      .def(py::init<const Registry&, const Target&>())
+      .def("model", runWith);
 }
 
 } // namespace vcost::python

@@ -37,6 +37,7 @@ PYBIND11_MODULE(_native, module) {
   definePlanning(registry);
   defineFunctions(registry, module);
   defineOperators(registry);
+  defineDrafts(module);
   defineModel(module);
   defineBound(registry, module);
 }

@@ -5,7 +5,6 @@
 // A Registry here is never changed, only copied with additions, so any thread may query one.
 
 #include "io/json_builder.hpp"
-#include "vcost/element.hpp"
 #include "vcost/lowering.hpp"
 #include "vcost/registry.hpp"
 
@@ -29,7 +28,6 @@ using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 [[nodiscard]] Value toValue(std::string_view field, py::handle object);
 [[nodiscard]] Fields toFields(const NamedObjects& values, const NamedObjects& layouts);
 
-[[nodiscard]] Element readElement(io::Json json);
 /// `steps` are the members of those of vcost.work, each with its "class".
 [[nodiscard]] model::Work readWork(io::Json steps, const model::Site& site);
 
@@ -45,6 +43,7 @@ void defineQueries(py::class_<Registry>& registry);
 void definePlanning(py::class_<Registry>& registry);
 void defineFunctions(py::class_<Registry>& registry, py::module_& module);
 void defineOperators(py::class_<Registry>& registry);
+void defineDrafts(py::module_& module);
 void defineModel(py::module_& module);
 void defineBound(py::class_<Registry>& registry, py::module_& module);
 

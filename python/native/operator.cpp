@@ -1,11 +1,11 @@
-// Python functions as the shape rule and the lowering of an operator.
+// Python functions as the rules of an operator.
 
 #include "vcost/operator.hpp"
 
+#include "draft.hpp"
 #include "gil.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
-#include "native.hpp"
-#include "work/site/elements.hpp"
+#include "work/graph_file.hpp"
 
 namespace vcost::python {
 namespace {
@@ -16,8 +16,7 @@ py::object lenientText(const std::string& text) {
 }
 
 /// The members of each vcost.Tensor.
-py::list tensorsOf(const model::Site& site,
-                   const std::vector<std::optional<model::TensorId>>& ids) {
+py::list tensorsOf(const model::Site& site, const model::TensorIds& ids) {
   py::list tensors;
   for (const std::optional<model::TensorId> id : ids) {
     const model::Tensor* tensor = id ? &site.network->tensors[*id] : nullptr;
@@ -26,57 +25,101 @@ py::list tensorsOf(const model::Site& site,
       continue;
     }
     tensors.append(py::make_tuple(
-        py::tuple(py::cast(*tensor->shape)), spelling(model::storedElement(*tensor)),
-        tensor->constant, tensor->integers ? py::cast(tensor->integers) : py::cast(tensor->reals)));
+        py::tuple(py::cast(*tensor->shape)), spelling(tensor->element), tensor->constant,
+        tensor->integers ? py::cast(tensor->integers) : py::cast(tensor->reals)));
   }
   return tensors;
 }
 
-/// `callback` is a vcost._operator.NodeCallback.
-io::JsonBuilder askAboutNode(const py::object& callback, const model::Site& site) {
-  const HeldGil gil;
+/// `callback` is a vcost._operator.NodeCallback, which takes `more` after the node.
+py::object callWithNode(const py::object& callback, const model::Site& site, const auto&... more) {
   const model::Node& node = *site.node;
   const py::dict attributes;
   for (const auto& [name, value] : node.attributes) {
     const auto* text = std::get_if<std::string>(&value);
     attributes[lenientText(name)] = text != nullptr ? lenientText(*text) : py::cast(value);
   }
-  const py::object answer = callPython(
-      callback, py::make_tuple(lenientText(node.name), node.op, node.opset, attributes,
-                               tensorsOf(site, node.inputs), tensorsOf(site, node.outputs)));
+  py::object answer =
+      callPython(callback, py::make_tuple(lenientText(node.name), node.op, node.opset, attributes,
+                                          tensorsOf(site, node.inputs),
+                                          tensorsOf(site, node.outputs), more...));
   throwIfFailure(answer);
-  return toDocument("", answer);
+  return answer;
 }
 
-// The library copies these functions without the GIL, so the copies share one reference.
+io::JsonBuilder askAboutNode(const py::object& callback, const model::Site& site) {
+  const HeldGil gil;
+  return toDocument("", callWithNode(callback, site));
+}
 
-model::ShapeRule shapeRuleOf(const py::object& callback) {
-  return [shared = std::make_shared<py::object>(callback)](const model::Site& site) {
-    const io::JsonBuilder answer = askAboutNode(*shared, site);
-    std::vector<model::Tensor> tensors;
-    for (const io::Json given : answer.root()) {
-      model::Tensor& tensor = tensors.emplace_back();
-      tensor.shape = planner::readExtents(given.at("shape").array(), 0);
-      model::setElement(tensor, readElement(given.at("type")));
+std::vector<model::Tensor> askShapes(const py::object& callback, const model::Site& site) {
+  const io::JsonBuilder answer = askAboutNode(callback, site);
+  std::vector<model::Tensor> tensors;
+  for (const io::Json given : answer.root()) {
+    tensors.push_back({.name = {},
+                       .element = model::readElement(given.at("type")),
+                       .shape = planner::readExtents(given.at("shape").array(), 0)});
+  }
+  return tensors;
+}
+
+model::Work askWork(const py::object& callback, const model::Site& site) {
+  return readWork(askAboutNode(callback, site).root(), site);
+}
+
+model::Indices askIndices(const py::object& callback, const model::Site& site) {
+  const io::JsonBuilder answer = askAboutNode(callback, site);
+  model::Indices indices;
+  for (const auto& [key, side] :
+       {std::pair("inputs", &indices.inputs), {"outputs", &indices.outputs}}) {
+    for (const io::Json letters : answer.root().at(key).array()) {
+      side->emplace_back(letters.string());
     }
-    return tensors;
-  };
+  }
+  if (const std::optional<io::Json> letter = answer.root().find("preferred")) {
+    if (letter->string().size() != 1) {
+      letter->reject("one letter");
+    }
+    indices.preferred = letter->string().front();
+  }
+  return indices;
 }
 
-model::Lowering loweringOf(const py::object& callback) {
-  return [shared = std::make_shared<py::object>(callback)](const model::Site& site) {
-    const io::JsonBuilder answer = askAboutNode(*shared, site);
-    return readWork(answer.root(), site);
-  };
+model::TensorIds askDecomposition(const py::object& callback, const model::Site& site,
+                                  model::Builder& builder) {
+  const HeldGil gil;
+  const auto draft = std::make_shared<Draft>(builder);
+  const auto endLoan = [](Draft* lent) { lent->endLoan(); };
+  const std::unique_ptr<Draft, decltype(endLoan)> loan(draft.get());
+  py::list operands;
+  for (const std::optional<model::TensorId> id : site.node->inputs) {
+    operands.append(id ? draft->valueOf(*id) : py::none());
+  }
+  model::TensorIds results;
+  for (const py::handle result : callWithNode(callback, site, draft, operands)) {
+    results.emplace_back(draft->idOf(result));
+  }
+  return results;
+}
+
+/// The library copies a rule without the GIL, so the copies share one reference.
+template <typename Rule>
+void setRule(Rule& rule, const py::dict& callbacks, const char* name, auto ask) {
+  if (callbacks.contains(name)) {
+    rule = [ask, shared = std::make_shared<py::object>(callbacks[name])](auto&... arguments) {
+      return ask(*shared, arguments...);
+    };
+  }
 }
 
 Registry withOperator(Registry registry, const std::string& name, const std::string& module,
-                      const py::object& shapes, const py::object& lowering) {
-  registry.addModule(module, [&](Registry& into) {
-    into.addOperator({.name = name,
-                      .shapes = shapes.is_none() ? nullptr : shapeRuleOf(shapes),
-                      .lowering = lowering.is_none() ? nullptr : loweringOf(lowering)});
-  });
+                      const py::dict& callbacks) {
+  model::Operator rules{.name = name};
+  setRule(rules.shapes, callbacks, "shapes", askShapes);
+  setRule(rules.lowering, callbacks, "lowering", askWork);
+  setRule(rules.decompose, callbacks, "decompose", askDecomposition);
+  setRule(rules.shard, callbacks, "shard", askIndices);
+  registry.addModule(module, [&](Registry& into) { into.addOperator(rules); });
   return registry;
 }
 

@@ -4,9 +4,12 @@
 #include "io/field_reader.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
 #include "native.hpp"
-#include "work/site/elements.hpp"
+#include "vcost/work/graph.hpp"
+#include "work/graph_file.hpp"
+#include "work/kinds/kinds.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 namespace vcost::python {
@@ -58,51 +61,42 @@ struct GivenStep {
     return given;
   }
 
-  /// As the node's tensors are held, so that the type asked for the whole network applies.
-  [[nodiscard]] Type type(std::string_view key = "type") const {
-    model::Tensor like = site->output();
-    if (const std::optional<Json> name = json.find(key)) {
-      model::setElement(like, readElement(*name));
-    }
-    return site->typeOf(like);
+  [[nodiscard]] Element type(std::string_view key = "type") const {
+    const std::optional<Json> name = json.find(key);
+    return name ? model::readElement(*name) : site->output().element;
   }
 };
 
 work::Step matmulStep(const GivenStep& step) {
-  const planner::Matmul matmul{step.positive("m"), step.positive("k"), step.positive("n"),
-                               step.positive("groups")};
   if (step.count("weight_bits") > 8) {
     step.json.at("weight_bits").reject("at most 8");
   }
-  return work::Product{matmul, step.type(), Count(matmul.groups) * matmul.m * matmul.k * matmul.n,
-                       static_cast<unsigned>(step.count("weight_bits").value())};
+  work::Product product =
+      model::matmulProduct(step.type(), step.positive("groups"), step.positive("m"),
+                           step.positive("k"), step.positive("n"));
+  product.weightBits = static_cast<unsigned>(step.count("weight_bits").value());
+  return product;
 }
 
+/// That of the graph's kind "conv", for operands of these sizes.
 work::Step convolutionStep(const GivenStep& step) {
   const std::size_t axes = step.json.at("field").array().size();
-  const planner::Convolution conv{.batch = step.positive("batch"),
-                                  .field = step.extents("field", axes, 1),
-                                  .kernel = step.extents("kernel", axes, 1),
-                                  .stride = step.extents("stride", axes, 1),
-                                  .paddingLower = step.extents("padding", axes, 0),
-                                  .paddingUpper = step.extents("padding", axes, 0),
-                                  .dilation = step.extents("dilation", axes, 1),
-                                  .groups = step.positive("groups"),
-                                  .inChannels = step.positive("in_channels"),
-                                  .outChannels = step.positive("out_channels")};
-  if (conv.inChannels % conv.groups != 0 || conv.outChannels % conv.groups != 0) {
+  const std::uint64_t channels = step.positive("in_channels");
+  if (channels % step.positive("groups") != 0) {
     step.json.at("groups").reject("a divisor of the channels");
   }
-  Count macs = Count(conv.batch) * (conv.inChannels / conv.groups) * conv.outChannels;
-  for (std::size_t axis = 0; axis != axes; ++axis) {
-    const Count padded = 2 * Count(conv.paddingLower[axis]) + conv.field[axis];
-    const Count reach = Count(conv.kernel[axis] - 1) * conv.dilation[axis] + 1;
-    if (reach > padded) {
-      step.json.at("kernel").reject("no larger than the padded field");
-    }
-    macs *= ((padded - reach) / conv.stride[axis] + 1) * conv.kernel[axis];
-  }
-  return work::Product{conv, step.type(), macs};
+  model::Graph graph;
+  const auto operand = [&](model::Shape shape, std::string_view key) {
+    std::ranges::copy(step.extents(key, axes, 1), std::back_inserter(shape));
+    return graph.input(std::move(shape), step.type());
+  };
+  const model::Shape padding = step.extents("padding", axes, 0);
+  graph.conv(
+      operand({step.positive("batch"), channels}, "field"),
+      operand({step.positive("out_channels"), channels / step.positive("groups")}, "kernel"),
+      {step.extents("stride", axes, 1), padding, padding, step.extents("dilation", axes, 1)});
+  const model::Network& network = graph.network();
+  return model::workOf({&network, &network.nodes.front()}, graph.rulesOf("conv")).at(0);
 }
 
 work::Step attentionStep(const GivenStep& step) {
@@ -119,46 +113,15 @@ work::Step attentionStep(const GivenStep& step) {
 }
 
 work::Step mapStep(const GivenStep& step) {
-  using enum work::Op;
-  static const Choices<work::Op> kOps{{"abs", Abs},
-                                      {"add", Add},
-                                      {"asin", Asin},
-                                      {"atan2", Atan2},
-                                      {"bitwise", Bitwise},
-                                      {"compare", Compare},
-                                      {"cos", Cos},
-                                      {"divide", Divide},
-                                      {"erf", Erf},
-                                      {"exp", Exp},
-                                      {"gelu", Gelu},
-                                      {"gelu_tanh", GeluTanh},
-                                      {"is_finite", IsFinite},
-                                      {"log", Log},
-                                      {"logical", Logical},
-                                      {"maximum", Maximum},
-                                      {"minimum", Minimum},
-                                      {"multiply", Multiply},
-                                      {"negate", Negate},
-                                      {"not", Not},
-                                      {"power", Power},
-                                      {"reciprocal", Reciprocal},
-                                      {"relu", Relu},
-                                      {"remainder", Remainder},
-                                      {"round", Round},
-                                      {"rsqrt", Rsqrt},
-                                      {"select", Select},
-                                      {"shift", Shift},
-                                      {"sigmoid", Sigmoid},
-                                      {"sign", Sign},
-                                      {"sin", Sin},
-                                      {"sqrt", Sqrt},
-                                      {"square", Square},
-                                      {"subtract", Subtract},
-                                      {"swish", Swish},
-                                      {"tan", Tan},
-                                      {"tanh", Tanh}};
-  return work::Map{chosen(step.json.at("op"), kOps), step.type(), step.positive("elements"),
-                   step.positive("operand")};
+  const Json name = step.json.at("op");
+  const std::optional<work::Op> op = model::kinds::functionNamed(name.string());
+  if (!op) {
+    std::vector<std::string> names = model::kinds::names();
+    std::erase_if(names,
+                  [](const std::string& kind) { return !model::kinds::functionNamed(kind); });
+    name.reject("one of " + join(names, ", "));
+  }
+  return work::Map{*op, step.type(), step.positive("elements"), step.positive("operand")};
 }
 
 work::Step castStep(const GivenStep& step) {
@@ -193,7 +156,7 @@ work::Step gatherStep(const GivenStep& step) {
 }
 
 work::Step moveStep(const GivenStep& step) {
-  return work::Move{step.count("elements") * sizeOf(step.type()),
+  return work::Move{bytesOf(step.count("elements"), step.type()),
                     step.flag("transposed") ? graph::CopyPattern::Transpose
                                             : graph::CopyPattern::Contiguous};
 }
@@ -213,14 +176,6 @@ work::Step repeatStep(const GivenStep& step) {
 }
 
 } // namespace
-
-Element readElement(Json json) {
-  const std::optional<Element> element = parseElement(json.string());
-  if (!element) {
-    json.reject("a type such as f32, bf16 or int8");
-  }
-  return *element;
-}
 
 model::Work readWork(Json steps, const model::Site& site) {
   static const Choices<work::Step (*)(const GivenStep&)> kReaders{

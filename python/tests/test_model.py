@@ -1,6 +1,8 @@
+import json
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 from onnx_bytes import one_node, tensor
 
@@ -27,7 +29,7 @@ def test_a_model_has_the_keys_of_the_command_line(product):
 
 
 def test_advice_names_keywords_that_work(product):
-    with pytest.raises(vcost.Error, match='as in dims={"N": 1}$'):
+    with pytest.raises(vcost.Error, match=r'as in dims={"N": 1}$'):
         vcost.model(product, target=SMALL)
     assert vcost.model(product, target=SMALL, dims={"N": 1})["macs"] == 32 * 48
     with pytest.raises(vcost.Error, match="the keyword inputs gives it the rank 1"):
@@ -122,7 +124,46 @@ def test_a_page_does_not_overwrite_the_network(product, error_of):
         ({"dims": {"N": range(10**12)}}, "at most 10000 points"),
         ({"dims": {"N": []}}, "'N'"),
         ({"dims": {"N": 1}, "runtime": "fast"}, "runtime 'fast'"),
+        ({"dims": {"N": 1}, "runtime": {"fusez": {}}}, "fusez"),
+        ({"dims": {"N": [1, 2]}, "launches": True}, "sweep"),
+        ({"target": []}, "'target'"),
     ],
 )
 def test_a_bad_option_is_named(product, error_of, options, named):
     assert named in error_of(vcost.model, product, **options).message
+
+
+def test_a_network_is_taken_as_bytes(product, error_of):
+    contents = product.read_bytes()
+    sweep = vcost.model(contents, target=SMALL, dims={"N": [1, 2]})
+    assert [point["macs"] for point in sweep["points"]] == [32 * 48, 2 * 32 * 48]
+    (change,) = vcost.model(contents, product, target=SMALL, dims={"N": 1})["changes"]
+    assert change["before"] == change["after"]
+    assert error_of(vcost.model, contents[:-9]).code == "bad-input"
+
+
+@pytest.mark.filterwarnings("ignore::vcost.EstimateWarning")
+def test_a_config_is_taken_as_a_dict(error_of):
+    config = json.loads(LLAMA.read_text()) | {"num_hidden_layers": np.int64(2)}
+    cost = vcost.model(config, target="h100", prompt=16, generate=4)
+    longer = vcost.model(config | {"num_hidden_layers": 3}, target="h100", prompt=16, generate=4)
+    layer = 4096 * (2 * 4096 + 2 * 1024 + 3 * 14336) + 2 * 4096
+    assert longer["memory"]["weights"] - cost["memory"]["weights"] == 2 * layer
+    assert "hidden_size" in error_of(vcost.model, config | {"hidden_size": "wide"}).message
+
+
+def test_a_runtime_is_taken_as_a_dict(product):
+    slow_host = {"base": "eager", "hostMicroseconds": {"kernel": 1000}}
+    cost = vcost.model(product, target="h100", dims={"N": 4}, runtime=slow_host)
+    assert cost["seconds"] == pytest.approx(1e-3, rel=0.02)
+
+
+def test_launches_a_trace_and_the_graph_come_on_request(product, tmp_path, error_of):
+    trace, keywords = tmp_path / "trace.json", {"target": "h100", "dims": {"N": 4}}
+    assert not {"launches", "graphText"} & vcost.model(product, trace=trace, **keywords).keys()
+    assert json.loads(trace.read_text())["traceEvents"]
+    cost = vcost.model(product, launches=True, dump_graph=True, type="half", **keywords)
+    (launch,) = cost["launches"]
+    assert [launch["fields"][name] for name in "mkn"] == [4, 32, 48]
+    assert "matmul %0 %1 : f16[4,48]" in cost["graphText"]
+    assert "overwrite" in error_of(vcost.model, product, trace=product, **keywords).message

@@ -1,3 +1,6 @@
+import gc
+import math
+
 import pytest
 from onnx_bytes import field, one_node, tensor
 
@@ -37,7 +40,7 @@ def test_an_operator_costs_what_the_work_that_it_names_does(registry, mix, tmp_p
     assert cost["cycles"] == registry.model(plain, target=target, type="half")["cycles"]
     assert cost["layers"][0]["outputShape"] == [4, 48]
     assert (seen[0].op, seen[0].attributes) == (OP, {"heads": 3})
-    assert seen[0].outputs == [vcost.Tensor((4, 48), "f32")]
+    assert seen[-1].outputs == [vcost.Tensor((4, 48), "f16")]
     assert vcost.model(mix, target=target)["unmodelled"][0]["op"] == OP
 
 
@@ -77,7 +80,7 @@ def test_a_rule_that_raises_is_blamed(registry, mix, error_of):
         ([work.Map("swosh", 8)], "swish"),
         ([work.Matmul(4, -1, 4)], "Matmul: 'k' is -1"),
         ([work.Map("add", 8, type="wide")], "'type'"),
-        ([work.Convolution([4], 5, 1, 1)], "'kernel'"),
+        ([work.Convolution([4], 5, 1, 1)], "the kernel"),
     ],
 )
 def test_bad_work_is_named(registry, mix, error_of, given, named):
@@ -100,3 +103,88 @@ def test_a_rule_reads_the_values_that_are_given(registry, mix):
     registry.add_operator(OP, shapes=shapes, lowering=lambda _: [work.Move(1)])
     cost = registry.model(mix, target=SMALL, values={"x": 2})
     assert cost["layers"][0]["outputShape"] == [2 * 4 * 32]
+
+
+def mixing(registry, **attributes):
+    g = vcost.Graph(registry=registry)
+    g.output(g.apply(OP, g.input((4, 32), "f16"), g.weight((32, 48), "f16"), **attributes))
+    return g
+
+
+def test_a_graph_keeps_the_rules_of_its_registry():
+    seen = []
+
+    def shapes(node):
+        seen.append(node.attributes)
+        return product_shape(node) * 2
+
+    registry = vcost.Registry()
+    registry.add_operator(OP, shapes=shapes)
+    g = vcost.Graph(registry=registry)
+    del registry
+    gc.collect()
+    x = g.input((4, 4), "f16")
+    results = g.apply_for_all(OP, x, x, alpha=2.0, fast=True, mode="a", sizes=(1, 2), no=None)
+    assert [each.shape for each in results] == [(4, 4)] * 2
+    assert repr(seen[0]) == "{'alpha': 2.0, 'fast': 1, 'mode': 'a', 'sizes': [1, 2]}"
+    g.apply(OP, x, x, least=-math.inf)
+    assert seen[-1] == {"least": -math.inf}
+
+
+def test_a_decomposition_costs_what_it_builds(registry, mix, error_of):
+    kept = []
+
+    def decompose(node, g, x, w):
+        kept[:] = g, x
+        return g.map("multiply", g.matmul(x, w), node.attributes["heads"])
+
+    registry.add_operator(OP, shapes=product_shape, decompose=decompose)
+    for subject in (mix, mixing(registry, heads=3)):
+        assert registry.model(subject, target="h100", strict=True)["macs"] == 4 * 32 * 48
+    g, x = kept
+    assert "only within that call" in error_of(g.map, "abs", x).message
+    assert "only within that call" in error_of(lambda: x.shape).message
+
+
+@pytest.mark.parametrize(
+    ("rule", "named"),
+    [
+        ({"decompose": lambda node, g, x, w: None}, "NoneType"),
+        ({"decompose": lambda node, g, x, w: x}, "[4,48] and [4,32]"),
+        ({"decompose": lambda node, g, x, w: g.matmul(w, w)}, "inner extents"),
+        ({"decompose": lambda node, g, x, w: vcost.Graph().input((4, 48), "f16")}, "another"),
+        ({"lowering": lambda _: [work.Move(1)], "shard": lambda _: "mk,kn"}, "not Indices"),
+    ],
+)
+def test_a_bad_rule_is_named(registry, error_of, rule, named):
+    registry.add_operator(OP, shapes=product_shape, **rule)
+    assert named in error_of(registry.model, mixing(registry), target="h100", devices=2).message
+
+
+def test_a_sharding_rule_leaves_each_device_its_columns(registry):
+    registry.add_operator(
+        OP,
+        shapes=product_shape,
+        lowering=lambda node: [work.Matmul(4, *node.input(1).shape)],
+        shard=lambda _: vcost.Indices(["mk", "kn"], ["mn"], preferred="n"),
+    )
+    cost = registry.model(mixing(registry), target="h100", devices=3)
+    assert cost["memory"]["weights"] == 32 * (48 // 3) * 2
+
+
+def test_threads_share_plans_with_a_python_lowering(run_script):
+    script = """
+        import concurrent.futures, faulthandler, time, vcost
+        faulthandler.dump_traceback_later(60, exit=True)
+        def lowering(node):
+            time.sleep(0.001)
+            return [vcost.work.Matmul(4, 8, 8)]
+        vcost.add_operator("a.Slow", shapes=lambda node: [node.input()], lowering=lowering)
+        g, plans = vcost.Graph(), vcost.Plans()
+        g.output(g.apply("a.Slow", g.input((4, 8), "f16")))
+        def macs(_):
+            return vcost.model(g, target="h100", plans=plans)["macs"]
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            print(set(pool.map(macs, range(16))))
+    """
+    assert run_script(script) == f"{{{4 * 8 * 8}}}\n"

@@ -2,15 +2,17 @@
 
 from . import work
 from ._bound import BoundEstimator
+from ._builder import Builder
 from ._error import Error, EstimateWarning
+from ._graph import Graph
+from ._native import Value
 from ._network import Plans
-from ._operator import Node, Tensor
-from ._registry import Registry
+from ._operator import Indices, Node, Tensor
+from ._registry import Registry, default_registry
 from ._result import ArrayResult, Estimate, Fidelity, Result, RunsOn
 from ._target import Target
 from ._vertex import Vertex
 
-default_registry = Registry()
 estimate = default_registry.estimate
 explain = default_registry.explain
 describe = default_registry.describe
@@ -28,10 +30,13 @@ model = default_registry.model
 __all__ = [
     "ArrayResult",
     "BoundEstimator",
+    "Builder",
     "Error",
     "Estimate",
     "EstimateWarning",
     "Fidelity",
+    "Graph",
+    "Indices",
     "Node",
     "Plans",
     "Registry",
@@ -39,6 +44,7 @@ __all__ = [
     "RunsOn",
     "Target",
     "Tensor",
+    "Value",
     "Vertex",
     "add_operator",
     "bind",

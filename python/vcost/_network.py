@@ -1,69 +1,71 @@
 """Whole networks."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._base import RegistryBase, encoded, reported
+from ._base import RegistryBase, reported
+from ._builder import Builder
+from ._error import Error
 from ._fields import Value
 from ._target import Path, Targets, flatten, listed, native_target
 
 Sizes = int | Sequence[int]
-Named = list[tuple[str, object]]
+# A file or a folder, a graph, the contents of an ONNX file, or those of a JSON file.
+Subject = Path | Builder | bytes | Mapping[str, Any]
 
 
-def _has_several(value: object) -> bool:
-    """Whether a size or a setting is given as a sequence, which asks for a sweep."""
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+def _plain(value: Any) -> object:
+    """What JSON has in place of a mapping, a NumPy number or an object such as a dtype."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the library reads to cost a network."""
-
-    paths: list[bytes]
-    targets: list[_native.Target]
-    runtime: bytes
-    settings: Named
-    dims: Named
-    counts: Named
-    options: dict[str, object]  # By the names of `model`'s keywords.
-    sweeps: bool
-    html: bytes | None
-    csv: bytes | None
-    svg: bytes | None
+def _subject(given: Subject) -> tuple[str, object]:
+    """Its form, and what the library reads of it."""
+    if isinstance(given, Builder):
+        return "graph", given._native
+    if isinstance(given, bytes | bytearray | memoryview):
+        return "network", bytes(given)
+    if isinstance(given, Mapping):
+        return "config", json.dumps(given, default=_plain)
+    return "path", os.fsencode(given)
 
 
 class Plans:
     """Keeps the plans of one call of `model` for the next, so that no layer is planned twice.
 
-    It starts afresh when the registry changes. Calls that share it take turns.
+    It starts afresh when the registry changes. Calls that share it and a target take turns.
     """
 
     def __init__(self) -> None:
-        self._kept: tuple[_native.Registry, _native.Plans] | None = None
+        self._kept: tuple[_native.Registry, _native.Coster] | None = None
 
-    def _for(self, registry: _native.Registry) -> _native.Plans:
+    def _for(self, registry: _native.Registry, target: _native.Target) -> _native.Coster:
         kept = self._kept
         if kept is None or kept[0] is not registry:
-            kept = self._kept = (registry, _native.Plans(registry))
+            kept = self._kept = (registry, _native.Coster(registry, target))
         return kept[1]
 
 
 class Networks(RegistryBase):
     """The method of a Registry that stands for `vcost model`."""
 
+    # What earlier calls with a Graph have left. A call takes one out, so none waits for another.
+    _idle_plans: list[Plans]
+
     def model(
         self,
-        path: Path,
-        changed: Path | None = None,
+        subject: Subject,
+        changed: Subject | None = None,
         /,
         *,
         target: Targets = "ipu2",
         settings: Mapping[str, object] | None = None,
-        runtime: Path | None = None,
+        runtime: Path | Mapping[str, Any] | None = None,
         type: str | None = None,
         dims: Mapping[str, Sizes] | None = None,
         inputs: Mapping[str, Sequence[int]] | None = None,
@@ -79,57 +81,44 @@ class Networks(RegistryBase):
         memory_proportion: float = 0.6,
         use_bounds: bool = True,
         programs: bool = False,
+        launches: bool = False,
+        dump_graph: bool = False,
         plans: Plans | None = None,
         html: Path | None = None,
         csv: Path | None = None,
         svg: Path | None = None,
+        trace: Path | None = None,
         plot: str | None = None,
         strict: bool = False,
     ) -> dict[str, Any]:
-        """Costs an ONNX file or a language model's config.json, or compares it with `changed`.
+        """Costs a graph, an ONNX network or a language model, or compares it with `changed`.
 
-        The keywords are the flags of `vcost model`, with `settings` for `--set`, and the keys
-        of the result are those of its JSON. A sequence for a size or a target key makes a sweep.
-        `html`, `csv` and `svg` are where to write the page, the rows and a sweep's plot. With
-        `strict`, an unmodelled node or a placeholder is an Error.
+        Each is a path, a Graph, the bytes of an ONNX file, or a config as a dict. The keywords are
+        the flags of `vcost model`, with `settings` for `--set`, and the keys of the result are
+        those of its JSON; `dump_graph` adds "graphText". A sequence for a size or a target key
+        makes a sweep. `html`, `csv`, `svg` and `trace` are where to write the page, the rows, a
+        sweep's plot and the launches. With `strict`, an unmodelled node or a placeholder is an
+        Error.
         """
-        registry = self._native
-        targets = listed(target)
-        paths = [path] if changed is None else [path, changed]
-        self._check_outputs(paths, [*targets, runtime], html=html, csv=csv, svg=svg)
-        changes = list(flatten(settings or {}))
-        extents: Named = [(str(name), sizes) for name, sizes in (dims or {}).items()]
-        counts = {
-            "batch": batch,
-            "prompt": prompt,
-            "generate": generate,
-            "devices": devices,
-            "stages": stages,
-        }
-        given: Named = [(name, sizes) for name, sizes in counts.items() if sizes is not None]
-        request = Request(
-            paths=[os.fsencode(each) for each in paths],
-            targets=[native_target(each, registry) for each in targets],
-            runtime=os.fsencode(runtime or ""),
-            settings=changes,
-            dims=extents,
-            counts=given,
-            options={
-                "type": type,
-                "weight_type": weight_type,
-                "cache_type": cache_type,
-                "partials_type": partials_type,
-                "memory_proportion": memory_proportion,
-                "inputs": inputs or {},
-                "values": values or {},
-                "use_bounds": bool(use_bounds),
-                "programs": bool(programs),
-                "plot": plot or "",
-                "strict": bool(strict),
-            },
-            sweeps=any(_has_several(value) for _, value in changes + extents + given),
-            html=encoded(html),
-            csv=encoded(csv),
-            svg=encoded(svg),
-        )
-        return reported((plans or Plans())._for(registry).model(request))
+        keywords = dict(locals())  # The library reads them by their names.
+        registry, targets = self._native, listed(target)
+        if not targets:
+            raise Error("bad-input", "'target' has no values", "target")
+        subjects = [subject] if changed is None else [subject, changed]
+        self._check_outputs(subjects, [*targets, runtime], html=html, csv=csv, svg=svg, trace=trace)
+        keywords["target"] = [native_target(each, registry) for each in targets]
+        keywords["settings"] = list(flatten(settings or {}))
+        keywords["dims"] = [(str(name), sizes) for name, sizes in (dims or {}).items()]
+        # Copying the registry for new plans takes as long as costing a small graph.
+        idle = self._idle_plans if plans is None and isinstance(subject, Builder) else []
+        try:
+            plans = idle.pop()
+        except IndexError:
+            plans = plans or Plans()
+        coster = plans._for(registry, keywords["target"][0])
+        text, graphs = coster.model([_subject(each) for each in subjects], keywords)
+        idle.append(plans)
+        result = reported(text)
+        if dump_graph:
+            result["graphText"] = graphs.decode(errors="replace")
+        return result

@@ -1,4 +1,4 @@
-"""Python functions as the shape rule and the lowering of an operator."""
+"""Python functions as the rules of an operator."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import work
+from ._builder import Builder
 from ._error import Error, to_native
+from ._native import Draft, Value
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,24 @@ class Node:
         return _present(self.outputs, index, "output")
 
 
+@dataclass(frozen=True)
+class Indices:
+    """A letter for each dimension of each tensor, as in an einsum: Indices(["mk", "kn"], ["mn"]).
+
+    Dimensions with one letter are split over devices together, and one with a dot never is.
+    `preferred` is the letter that tensor parallelism splits where no input comes split.
+    """
+
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    preferred: str | None = None
+
+
 ShapeRule = Callable[[Node], Sequence[Tensor]]
 Lowering = Callable[[Node], Sequence[work.Step]]
+# It takes the node, a Builder, and then a Value or None for each input.
+Decomposition = Callable[..., Value | Sequence[Value]]
+ShardRule = Callable[[Node], Indices]
 
 
 def _present(tensors: Sequence[Tensor | None], index: int, side: str) -> Tensor:
@@ -70,16 +88,38 @@ def _described(given: object, kind: type) -> list[dict[str, object]]:
     return described
 
 
+def _indices(given: object) -> dict[str, object]:
+    if not isinstance(given, Indices):
+        raise Error("estimator-failed", f"it gave {given!r}, not Indices")
+    return vars(given)
+
+
+def _decomposed(rule: Decomposition, node: Node, draft: Draft, operands: list[Value]) -> object:
+    given = rule(node, Builder(draft), *operands)
+    return given if isinstance(given, list | tuple) else [given]
+
+
+# By the keyword of `add_operator`: how to call such a rule, for what the library reads.
+_ASKERS: dict[str, Callable[..., object]] = {
+    "shapes": lambda rule, node: _described(rule(node), Tensor),
+    "lowering": lambda rule, node: _described(rule(node), work.Step),
+    "decompose": _decomposed,
+    "shard": lambda rule, node: _indices(rule(node)),
+}
+
+
 @dataclass(frozen=True)
 class NodeCallback:
-    """What the library calls, for a list of `kind`. It returns a failure instead of raising it."""
+    """What the library calls for one rule. It returns a failure instead of raising it."""
 
-    function: ShapeRule | Lowering
-    kind: type
+    keyword: str
+    rule: object
 
-    def __call__(self, name: str, op: str, opset: int, attributes: Any, *sides: Any) -> object:
+    def __call__(
+        self, name: str, op: str, opset: int, attributes: Any, inputs: Any, outputs: Any, *more: Any
+    ) -> object:
         try:
-            node = Node(name, op, opset, attributes, *map(_tensors, sides))
-            return _described(self.function(node), self.kind)
+            node = Node(name, op, opset, attributes, _tensors(inputs), _tensors(outputs))
+            return _ASKERS[self.keyword](self.rule, node, *more)
         except BaseException as raised:
             return to_native(raised, "it")

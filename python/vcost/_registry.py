@@ -8,14 +8,14 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from . import _native, work
+from . import _native
 from ._base import reported
 from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._network import Networks
-from ._operator import Lowering, NodeCallback, ShapeRule, Tensor
+from ._operator import Decomposition, Lowering, NodeCallback, ShapeRule, ShardRule
 from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, TargetLike, Targets, native_target, wrap_target
@@ -34,6 +34,7 @@ class Registry(Planning, Networks):
         self._files = [os.path.abspath(path) for path in paths]
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
+        self._idle_plans = []
         # The library refers to these weakly: the garbage collector cannot see into it.
         self._callbacks: list[Callback | NodeCallback] = []
         for doubt in doubts:
@@ -181,23 +182,26 @@ class Registry(Planning, Networks):
         *,
         shapes: ShapeRule | None = None,
         lowering: Lowering | None = None,
+        decompose: Decomposition | None = None,
+        shard: ShardRule | None = None,
         module: str | None = None,
     ) -> None:
-        """Teaches `model` an operator, named with its domain: "com.acme.Gate".
+        """Teaches `model` and Graph an operator, named with its domain: "com.acme.Gate".
 
         `shapes(node)` gives a Tensor for each output, and `lowering(node)` the steps of
-        `vcost.work`. Where one is left out, that of the built-in operator of this name applies.
-        Errors name `module`, by default the functions' own.
+        `vcost.work`. In place of a lowering, `decompose(node, builder, *inputs)` builds the outputs
+        from other operations. `shard(node)` gives the Indices by which devices can share it.
+        Where one is left out, that of the built-in operator of this name applies. Errors name
+        `module`, by default the functions' own.
         """
-        credited = module or getattr(shapes or lowering, "__module__", None) or "python"
-        callbacks = (
-            None if shapes is None else NodeCallback(shapes, Tensor),
-            None if lowering is None else NodeCallback(lowering, work.Step),
-        )
-        proxies = (each and weakref.proxy(each) for each in callbacks)
+        rules = {"shapes": shapes, "lowering": lowering, "decompose": decompose, "shard": shard}
+        callbacks = [NodeCallback(*each) for each in rules.items() if each[1] is not None]
+        first = shapes or lowering or decompose or shard
+        credited = module or getattr(first, "__module__", None) or "python"
+        proxies = {each.keyword: weakref.proxy(each) for each in callbacks}
         with self._adding:
-            self._native = self._native.with_operator(op, credited, *proxies)
-            self._callbacks.extend(filter(None, callbacks))
+            self._native = self._native.with_operator(op, credited, proxies)
+            self._callbacks.extend(callbacks)
 
     def load_plugin(self, path: Path) -> None:
         """Adds the estimators of a plug-in. That runs its code, so load only what you trust."""
@@ -222,3 +226,6 @@ class Registry(Planning, Networks):
     def vertices(self, family: str) -> list[str]:
         """The canonical names of a family's listed vertices."""
         return self._native.vertices(family)
+
+
+default_registry = Registry()

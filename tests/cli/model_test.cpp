@@ -34,6 +34,37 @@ TEST_CASE("model costs each target with --set applied, and shows no progress off
   CHECK_FALSE(contains(outcome.err, "planning"));
 }
 
+TEST_CASE("A trace shows every run of every launch, and ends when the request does", "[cli]") {
+  const std::string target = GENERATE("h100 --devices 2", "h100 --stages 2");
+  const Outcome outcome =
+      besideLlama("vcost model llama --generate 6 --launches --json --trace t.json --target " +
+                  target + " > r.json && cat r.json t.json");
+  io::JsonParser first;
+  io::JsonParser second;
+  const std::string_view both = outcome.out;
+  const io::Json report = first.parse(both.substr(0, both.find('\n')));
+  std::uint64_t runs = 0;
+  for (const io::Json launch : report.at("launches")) {
+    runs += launch.at("runs").count();
+  }
+  double end = 0;
+  for (const io::Json event : second.parse(both.substr(both.find('\n'))).at("traceEvents")) {
+    if (event.find("dur")) {
+      --runs;
+      end = std::max(end, event.at("ts").real() + event.at("dur").real());
+    }
+  }
+  CHECK(runs == 0);
+  CHECK(end == Approx(1e6 * report.at("seconds").real()));
+}
+
+TEST_CASE("A stored graph is told by its contents, and has no dimensions to bind", "[cli]") {
+  const std::string copy = "cp " VCOST_TEST_DATA "/graph-v1.json g.bin && vcost model g.bin ";
+  CHECK(contains(shell(copy + "--target h100").out, "4 nodes, 3072 MACs"));
+  CHECK(contains(shell(copy + "--dim N=1").err, "--dim is for an ONNX file"));
+  CHECK(contains(shell(copy + "--stages 1,2 --launches").err, "this is a sweep"));
+}
+
 TEST_CASE("model names an option that it cannot read", "[cli]") {
   const std::string option = GENERATE("--dim", "--input", "--type", "--weight-type", "--cache-type",
                                       "--partials-type", "--memory-proportion");

@@ -29,12 +29,11 @@ commands::NetworkReport handMadeReport() {
   commands::NetworkReport made{
       .name = kHostileLayer, .inputs = {kHostileLayer}, .warnings = {kHostileLayer}};
   for (const Target& target : {ipu2(), Target::named("bow")}) {
-    made.costings.push_back(
-        {{.target = target,
-          .layers = layers,
-          .memory = {.weights = 3000, .peakLayer = kHostileLayer, .capacity = 2000},
-          .peakFlopsPerSecond = 1e12,
-          .peakBytesPerSecond = 1e11}});
+    made.costs.push_back({.target = target,
+                          .layers = layers,
+                          .memory = {.weights = 3000, .peakLayer = kHostileLayer, .capacity = 2000},
+                          .peakFlopsPerSecond = 1e12,
+                          .peakBytesPerSecond = 1e11});
   }
   return made;
 }
@@ -84,7 +83,7 @@ TEST_CASE("A network's summary says what is missing and what does not fit", "[co
 
 TEST_CASE("Only a node that may have products makes the MACs partial", "[commands]") {
   commands::NetworkReport report = handMadeReport();
-  report.costings[0].cost.layers[2].macs = 7;
+  report.costs[0].layers[2].macs = 7;
   CHECK(contains(commands::networkText(report), "507 MACs\n"));
   CHECK(contains(commands::networkJson(report), R"("macs":507,"partialMacs":false)"));
 }
@@ -92,9 +91,9 @@ TEST_CASE("Only a node that may have products makes the MACs partial", "[command
 TEST_CASE("Phases have a kernel's names wherever there is a runtime, except in records",
           "[commands]") {
   commands::NetworkReport report = handMadeReport();
-  report.costings.pop_back();
+  report.costs.pop_back();
   CHECK(contains(commands::networkText(report), "compute 81.7%, exchange 18.3%"));
-  report.costings[0].runtime = "eager";
+  report.costs[0].runtime = "eager";
   CHECK(contains(commands::networkText(report), "compute 81.7%, memory 18.3%"));
   CHECK(contains(commands::networkHtml(report), "</i>memory 18.3%"));
   CHECK(contains(commands::networkJson(report), R"("exchange":200)"));
@@ -103,21 +102,21 @@ TEST_CASE("Phases have a kernel's names wherever there is a runtime, except in r
 
 TEST_CASE("A warning that only some targets raise names them", "[commands]") {
   commands::NetworkReport report{.name = "net"};
-  report.setCostings({{{.target = ipu2(), .warnings = {"shared"}}},
-                      {{.target = Target::named("bow"), .warnings = {"shared", "own"}}}});
+  report.setCosts({{.target = ipu2(), .warnings = {"shared"}},
+                   {.target = Target::named("bow"), .warnings = {"shared", "own"}}});
   CHECK(report.warnings == std::vector<std::string>{"shared", "on bow: own"});
 }
 
 TEST_CASE("Strictness refuses a placeholder as it does an unmodelled node", "[commands]") {
   commands::NetworkReport report = handMadeReport();
-  report.costings[0].cost.layers[0].fidelity = Fidelity::Placeholder;
+  report.costs[0].layers[0].fidelity = Fidelity::Placeholder;
   CHECK(mentions(errorOf([&] { commands::requireEveryNodeModelled(report); }),
                  "'small' (Relu) rests on a placeholder"));
 }
 
 TEST_CASE("A comparison puts the operator that changed most first", "[commands]") {
   commands::Comparison both{{"old", handMadeReport()}, {"new", handMadeReport()}};
-  model::NetworkCost& after = both.after.report.costings[0].cost;
+  model::NetworkCost& after = both.after.report.costs[0];
   after.layers[0] = {.name = "small", .op = "Gelu", .bytes = 24, .phases = {.compute = 199}};
   after.memory.weights = 1500;
   both.after.report.warnings.emplace_back("its own");
@@ -152,7 +151,7 @@ TEST_CASE("A network's JSON is one object, however many targets there are", "[co
 
 TEST_CASE("A layer's name is no formula in CSV", "[commands]") {
   commands::NetworkReport report = handMadeReport();
-  report.costings[0].cost.layers[0].name = "a\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xac";
+  report.costs[0].layers[0].name = "a\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xac";
   const std::string text = commands::networkCsv(report);
   CHECK(std::ranges::all_of(text, [](char byte) {
     return byte == '\r' || byte == '\n' || (byte >= ' ' && byte <= '~');
@@ -178,9 +177,9 @@ TEST_CASE("In a browser the page sorts, changes target, and keeps names as text"
 }
 
 TEST_CASE("In a browser a large network shows some rows, but sorts and filters all", "[browser]") {
-  commands::NetworkReport large{.name = "large", .costings = {{{.target = ipu2()}}}};
+  commands::NetworkReport large{.name = "large", .costs = {{.target = ipu2()}}};
   for (std::uint64_t i = 1; i <= 20'000; ++i) {
-    large.costings[0].cost.layers.push_back(
+    large.costs[0].layers.push_back(
         {.name = fmt::format("layer{}.", i), .op = "Add", .phases = {.compute = i}});
   }
   if (hasChromium()) {

@@ -1,4 +1,5 @@
 #include "support/onnx.hpp"
+#include "vcost/work/graph.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -8,15 +9,18 @@ namespace {
 
 using model::Network;
 using model::Shape;
-using networks::Element;
 
 /// How often nodes of this operator run, in all.
-std::uint64_t runsOf(const Network& network, std::string_view op) {
+std::uint64_t runsOf(const std::vector<model::Node>& nodes, std::string_view op) {
   std::uint64_t runs = 0;
-  for (const model::Node& node : network.nodes) {
-    runs += node.op == op ? node.runs : 0;
+  for (const model::Node& node : nodes) {
+    runs += node.is(op) ? 1 : Count(node.integer("count", 1)).value() * runsOf(node.body, op);
   }
   return runs;
+}
+
+std::uint64_t runsOf(const Network& network, std::string_view op) {
+  return runsOf(network.nodes, op);
 }
 
 bool warnsOf(const Network& network, std::string_view text) {
@@ -60,7 +64,7 @@ networks::Node multiplyState() { return {"MatMul", {"state", "w"}, {"next"}}; }
 TEST_CASE("An If on a constant is replaced by its branch", "[frontends]") {
   const bool condition = GENERATE(false, true);
   networks::Model model = modelOf({});
-  model.graph.nodes = {choiceOn(model.graph.integer(condition ? 1 : 0, Element::Bool))};
+  model.graph.nodes = {choiceOn(model.graph.integer(condition ? 1 : 0, networks::Element::Bool))};
   const Network network = loadBytes(model.bytes());
   REQUIRE(network.nodes.size() == 1);
   CHECK(network.nodes[0].op == (condition ? "Relu" : "MatMul"));
@@ -69,7 +73,7 @@ TEST_CASE("An If on a constant is replaced by its branch", "[frontends]") {
 
 TEST_CASE("An If on an input runs its dearer branch, unless the input has a value", "[frontends]") {
   networks::Model model = modelOf({choiceOn("flag")});
-  model.graph.input("flag", {}, Element::Bool);
+  model.graph.input("flag", {}, networks::Element::Bool);
   const Network guessed = loadBytes(model.bytes());
   CHECK(runsOf(guessed, "MatMul") == 1);
   CHECK(runsOf(guessed, "Relu") == 0);
@@ -80,7 +84,7 @@ TEST_CASE("An If on an input runs its dearer branch, unless the input has a valu
   const Network told = loadBytes(model.bytes(), {.values = {{"flag", {1}}}});
   CHECK(runsOf(told, "Relu") == 1);
   CHECK(runsOf(told, "MatMul") == 0);
-  CHECK(std::ranges::count(told.nodes, "MatMul", &model::Node::op) == 1); // It holds weights.
+  CHECK(contains(model::graphText(told), "MatMul")); // It holds weights.
   CHECK(firstResult(told).shape == Shape{2, 3});
   CHECK(told.warnings.empty());
   checkRefusal(model.bytes(), "true or false", {.values = {{"flag", {2}}}});
@@ -88,7 +92,7 @@ TEST_CASE("An If on an input runs its dearer branch, unless the input has a valu
 
 TEST_CASE("A branch need not suit shapes for which it does not run", "[frontends]") {
   networks::Model model = modelOf({choiceOn("flag", 4)});
-  model.graph.input("flag", {}, Element::Bool);
+  model.graph.input("flag", {}, networks::Element::Bool);
   CHECK(warnsOf(loadBytes(model.bytes()), "'then' branch, the only one that suits"));
   checkRefusal(model.bytes(), "do not agree", {.values = {{"flag", {0}}}});
 }
@@ -121,8 +125,8 @@ TEST_CASE("A loop that nothing ends is refused", "[frontends]") {
   networks::Model model = modelOf({});
   const std::string count =
       GENERATE(false, true) ? model.graph.integer(std::numeric_limits<std::int64_t>::max()) : "";
-  model.graph.nodes = {
-      loopOf({count, model.graph.integer(1, Element::Bool), "x"}, {"y"}, {multiplyState()})};
+  model.graph.nodes = {loopOf({count, model.graph.integer(1, networks::Element::Bool), "x"}, {"y"},
+                              {multiplyState()})};
   checkRefusal(model.bytes(), "more than 1000000000 turns");
 }
 
@@ -139,7 +143,7 @@ TEST_CASE("A loop ends when its condition is known to fail", "[frontends]") {
   networks::Model model = modelOf({});
   const std::string count = GENERATE(false, true) ? model.graph.integer(100) : "";
   model.graph.nodes = {
-      loopOf({count, model.graph.integer(1, Element::Bool), "x"}, {"y"},
+      loopOf({count, model.graph.integer(1, networks::Element::Bool), "x"}, {"y"},
              {multiplyState(), {"Less", {"turn", model.graph.integer(6)}, {"after"}}})};
   const Network network = loadBytes(model.bytes());
   CHECK(runsOf(network, "MatMul") == 7);
@@ -149,8 +153,9 @@ TEST_CASE("A loop ends when its condition is known to fail", "[frontends]") {
 
 TEST_CASE("A loop that the data may end is costed in full, or not at all", "[frontends]") {
   networks::Model model = modelOf({});
-  model.graph.input("count", {}, Element::Int64);
-  model.graph.nodes = {loopOf({"count", model.graph.integer(1, Element::Bool), "x"}, {"y"},
+  model.graph.input("count", {}, networks::Element::Int64);
+  model.graph.nodes = {loopOf({"count", model.graph.integer(1, networks::Element::Bool), "x"},
+                              {"y"},
                               {multiplyState(),
                                {"ReduceMax", {"next"}, {"most"}},
                                {"Cast", {"most"}, {"after"}, {{"to", 9}}}})};

@@ -1,8 +1,8 @@
 // One node at a time, with shapes from the operators' specifications and work counted by hand.
 
-#include "frontends/onnx/shapes/operands.hpp"
+#include "frontends/onnx/operators.hpp"
 #include "support/onnx.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 namespace vcost::testing {
 namespace {
@@ -59,7 +59,7 @@ TEST_CASE(
     "Every operator that has a shape rule has a lowering, if it can have work of a known size",
     "[frontends]") {
   const model::Lowerings lowerings = model::standardLowerings();
-  std::vector<std::string_view> without = model::shapes::knownOperators();
+  std::vector<std::string_view> without = model::operators::knownOperators();
   std::erase_if(without, [&](std::string_view op) { return lowerings.contains(op); });
   const std::vector<std::string_view> constantOrSizedByData{"BlackmanWindow",  "Compress",
                                                             "HammingWindow",   "HannWindow",
@@ -70,7 +70,7 @@ TEST_CASE(
   CHECK(without == constantOrSizedByData);
 }
 
-TEST_CASE("Each spelling of attention is one step", "[frontends]") {
+TEST_CASE("Each spelling of attention adds to its two caches, and attends", "[frontends]") {
   // Of 2 sequences, 6 new tokens see themselves and 4 cached ones, in 4 heads of 16.
   const Operand queries{2, 6, 64};
   const Operand fresh{2, 6, 32};
@@ -93,7 +93,7 @@ TEST_CASE("Each spelling of attention is one step", "[frontends]") {
        4}};
   for (const auto& [node, kvHeads] : spellings) {
     CHECK(node.shape == Shape{2, 6, 64});
-    CHECK(node.work.size() == 1);
+    CHECK(node.work.size() == 3);
     CHECK(node.macs() == 2 * (2 * 4 * 6 * 10 * 16));
     CHECK(node.first<work::Attention>().kvHeads == kvHeads);
     CHECK(node.first<work::Attention>().causal);
@@ -121,14 +121,14 @@ TEST_CASE("Quantised products multiply bytes", "[frontends]") {
         lowered("com.microsoft.DynamicQuantizeMatMul", {{6, 32}, matrix, scale})}) {
     CHECK(node.shape == Shape{6, 8});
     CHECK(node.macs() == 6 * 32 * 8);
-    CHECK(node.first<work::Product>().type == Type::SignedChar);
+    CHECK(node.first<work::Product>().type == Element::S8);
   }
   for (const Lowered& node :
        {lowered("ConvInteger", {image, filters}),
         lowered("QLinearConv", {image, scale, zero, filters, scale, zero, scale, zero})}) {
     CHECK(node.shape == Shape{1, 4, 6, 6});
     CHECK(node.macs() == 4 * 6 * 6 * 27);
-    CHECK(node.first<work::Product>().type == Type::SignedChar);
+    CHECK(node.first<work::Product>().type == Element::S8);
   }
 }
 
@@ -148,7 +148,7 @@ TEST_CASE("Packed weights are widened as they are read", "[frontends]") {
                                {{"K", 64}, {"N", 16}, {"bits", 2}, {"block_size", 32}});
   CHECK(node.shape == Shape{1, 6, 16});
   CHECK(node.macs() == 6 * 64 * 16);
-  CHECK(node.first<work::Product>().type == Type::Float);
+  CHECK(node.first<work::Product>().type == Element::F32);
   CHECK(node.first<work::Product>().weightBits == 2);
 }
 

@@ -8,7 +8,6 @@ namespace {
 using model::Bindings;
 using model::Network;
 using model::Shape;
-using networks::Element;
 using networks::Integers;
 
 networks::Graph functionOf(std::string name, std::vector<networks::Node> nodes) {
@@ -63,7 +62,7 @@ TEST_CASE("A dimension may be arithmetic on others", "[frontends]") {
 
 TEST_CASE("An input that is given a value decides shapes", "[frontends]") {
   networks::Model model = modelOf({{"Reshape", {"x", "shape"}, {"y"}}});
-  model.graph.input("shape", {2}, Element::Int64);
+  model.graph.input("shape", {2}, networks::Element::Int64);
   CHECK_THAT(firstResult(loadBytes(model.bytes())).whyUnknown,
              Catch::Matchers::EndsWith(R"(.values = {{"shape", {1}}})"));
   CHECK(firstResult(loadBytes(model.bytes(), {.values = {{"shape", {-1, 2}}}})).shape ==
@@ -101,8 +100,8 @@ TEST_CASE("Small constants are decoded from raw bytes", "[frontends]") {
   CHECK(readAs(onnx::TensorProto::UINT16).integers == Integers{15872, 49152});
   CHECK(readAs(onnx::TensorProto::FLOAT16).reals == std::vector{1.5, -2.0});
   CHECK(readAs(onnx::TensorProto::BFLOAT16).reals == std::vector{0.125, -2.0});
-  CHECK(readAs(onnx::TensorProto::BFLOAT16).bfloat);
-  CHECK_FALSE(readAs(onnx::TensorProto::FLOAT16).bfloat);
+  CHECK(readAs(onnx::TensorProto::BFLOAT16).element == Element::Bf16);
+  CHECK(readAs(onnx::TensorProto::FLOAT16).element == Element::F16);
 
   stored.set_data_type(onnx::TensorProto::INT64);
   checkRefusal(proto.SerializeAsString(), "holds 4 bytes, but its shape needs 16");

@@ -1,5 +1,5 @@
+#include "frontends/onnx/operators.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
-#include "frontends/onnx/shapes/operands.hpp"
 #include "support/testing.hpp"
 
 #include <algorithm>
@@ -17,11 +17,8 @@ constexpr std::int64_t kOpenEnd = std::numeric_limits<std::int64_t>::max();
 Tensor shaped(const Shape& shape) { return {.name = "x", .shape = shape}; }
 
 Tensor listed(const Dims& values) {
-  return {.name = "list",
-          .kind = Tensor::Kind::Signed,
-          .bits = 64,
-          .shape = Shape{values.size()},
-          .integers = values};
+  return {
+      .name = "list", .element = Element::S64, .shape = Shape{values.size()}, .integers = values};
 }
 
 struct InferredNode {
@@ -118,10 +115,11 @@ TEST_CASE("narrow types keep their width through quantisation", "[frontends]") {
       GENERATE(table<int, unsigned>({{3, 8}, {17, 8}, {22, 4}, {23, 4}, {26, 2}}));
   const Tensor narrow =
       inferOne("QuantizeLinear", {shaped({8}), shaped({})}, {{"output_dtype", type}}).outputs[0];
-  CHECK(narrow.bits == bits);
-  CHECK(inferOne("DequantizeLinear", {narrow, shaped({})}).outputs[0].bits == 32);
-  CHECK(
-      inferOne("DequantizeLinear", {narrow, shaped({})}, {{"output_dtype", 16}}).outputs[0].bfloat);
+  CHECK(bitsOf(narrow.element) == bits);
+  CHECK(inferOne("DequantizeLinear", {narrow, shaped({})}).outputs[0].element == Element::F32);
+  CHECK(inferOne("DequantizeLinear", {narrow, shaped({})}, {{"output_dtype", 16}})
+            .outputs[0]
+            .element == Element::Bf16);
 }
 
 TEST_CASE("products transpose, broadcast and take vectors", "[frontends]") {
@@ -152,7 +150,7 @@ TEST_CASE("a shape that depends on data stays unknown, and the type does not", "
   CHECK_FALSE(inferOne("Reshape", {shaped({6}), shaped({2})}).outputs[0].shape.has_value());
   const Tensor mask = inferOne("Less", {Tensor{}, shaped({2})}).outputs[0];
   CHECK_FALSE(mask.shape.has_value());
-  CHECK(mask.kind == Tensor::Kind::Bool);
+  CHECK(mask.element == Element::Bool);
 }
 
 TEST_CASE("shapes that do not agree are shown", "[frontends]") {
@@ -201,7 +199,7 @@ TEST_CASE("a random node is inferred and lowered, or refused", "[frontends]") {
     std::erase_if(attributes, [&](const auto& /*attribute*/) { return random() % 3 != 0; });
     return attributes;
   };
-  for (const std::string_view op : shapes::knownOperators()) {
+  for (const std::string_view op : operators::knownOperators()) {
     CAPTURE(op);
     for (int trial = 0; trial < 200; ++trial) {
       std::vector<Tensor> inputs(random() % 9);

@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # The readers of a module's own file formats.
 READERS = ("estimators/xla/profiles",)
-# Stages that meet only in the work graph.
+# Stages that meet only in the graph.
 STAGES = ("lib/frontends", "lib/passes", "lib/machines")
 
 

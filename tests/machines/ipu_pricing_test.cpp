@@ -5,7 +5,7 @@ namespace vcost::testing {
 namespace {
 
 model::NetworkCost ipuCostOf(const networks::Graph& graph, const Target& target = ipu2()) {
-  return costingOf(graph, target, {.type = Type::Half}).cost;
+  return costOf(graph, target, {.element = vcost::Element::F16});
 }
 
 model::NetworkCost sumOver(std::int64_t axis, const std::vector<networks::Dim>& shape) {

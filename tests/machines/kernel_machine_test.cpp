@@ -22,7 +22,7 @@ TEST_CASE("A kind without vertices is priced by its roofline, and says so once",
   networks::Graph graph = squareProduct(1000);
   graph.outputs.push_back(
       graph.apply("MatMul", {graph.input("row", {1, 1000}), graph.weight({1000, 1000})}));
-  const model::NetworkCost cost = costingOf(graph, npu(), {.type = Type::Half}).cost;
+  const model::NetworkCost cost = costOf(graph, npu(), {.element = vcost::Element::F16});
   // 2 GFLOP at 1,000 a cycle; then 2,004,000 bytes at 100 a cycle.
   CHECK(cost.layers[0].cycles() == 50 + 2'000'000);
   CHECK(cost.layers[1].cycles() == 50 + 20'040);
@@ -33,7 +33,7 @@ TEST_CASE("A kind without vertices is priced by its roofline, and says so once",
 
 TEST_CASE("A stand-in names the key that it lacks", "[machines]") {
   const Target bare = Target::fromJson(R"({"kind":"npu","clockHz":1e9})");
-  const model::NetworkCost cost = costingOf(squareProduct(8), bare).cost;
+  const model::NetworkCost cost = costOf(squareProduct(8), bare);
   CHECK(cost.layers[0].status == model::Layer::Status::Unmodelled);
   CHECK(contains(cost.layers[0].plan, "memoryBytesPerSecond"));
 }
@@ -54,7 +54,7 @@ TEST_CASE("A kind's matmul is given only its own fields, and prices convolutions
   graph.outputs.push_back(graph.apply(
       "Conv", {graph.input("image", {1, 4, 8, 8}), graph.weight({6, 2, 3, 3})}, {{"group", 2}}));
   const model::NetworkCost cost =
-      model::costOf(networkOf(graph), registry, npu(), {.type = Type::Half});
+      model::costOf(networkOf(graph), registry, npu(), {.element = vcost::Element::F16});
   CHECK(cost.layers[0].cycles() == 100 + 1000);
   CHECK(cost.layers[1].cycles() == 2 * (100 + (36 * 3 * 18)));
   CHECK(warningsWith(cost, "the equivalent matmul") == 1);
@@ -71,7 +71,7 @@ TEST_CASE("Attention that beats the peak gets a warning, as a product does", "[m
   graph.outputs = {
       graph.apply("MatMul", {graph.apply("Softmax", {graph.apply("MatMul", {x, x})}), x})};
   const model::NetworkCost cost =
-      model::costOf(networkOf(graph), registry, npu(), {.type = Type::Half});
+      model::costOf(networkOf(graph), registry, npu(), {.element = vcost::Element::F16});
   CHECK(cost.cycles() == 9);
   CHECK(cost.shareOfPeak() == Approx(1).epsilon(0.01));
   CHECK(warningsWith(cost, "faster than the peak") == 1);
@@ -81,14 +81,14 @@ TEST_CASE("On several devices too, the share of peak counts only products", "[ma
   networks::Graph graph = squareProduct(1000);
   graph.outputs = {graph.apply("Relu", graph.outputs)};
   const model::NetworkCost cost =
-      costingOf(graph, npu(), {.type = Type::Half}, {.devices = 2}).cost;
+      costOf(graph, npu(), {.element = vcost::Element::F16, .devices = 2});
   CHECK(cost.elementwiseFlops == 1000 * 500);
   CHECK(cost.shareOfPeak() == Approx(1e9 / 1e12 / cost.seconds()));
 }
 
 TEST_CASE("The peak in f32 is the FPUs' if the matrix units are slower", "[machines]") {
   const Target card = Target::named("mi350").with({{"matrixFlopsPerSecond.f32", 1e12}});
-  const model::NetworkCost cost = costingOf(squareProduct(4096), card).cost;
+  const model::NetworkCost cost = costOf(squareProduct(4096), card);
   CHECK(cost.peakFlopsPerSecond == Approx(2 * 256 * 128 * 2.2e9));
   CHECK(warningsWith(cost, "faster than the peak") == 0);
   const Outcome alone = shell("vcost estimate 'gpu::Matmul<f32>' m=4096 n=4096 k=4096 "
@@ -107,7 +107,7 @@ TEST_CASE("An override of xla::Dot still prices a GPU's matmuls, with its doubts
   registry.addOverride(dot);
   const model::NetworkCost cost =
       model::costOf(networkOf(squareProduct(64)), registry, Target::named("h100"),
-                    {.type = Type::Half, .runtime = folder.file("plain.json", "{}")});
+                    {.element = vcost::Element::F16, .runtime = folder.file("plain.json", "{}")});
   CHECK(cost.cycles() == 1'000'000);
   CHECK(cost.fidelity() == Fidelity::Placeholder);
   CHECK(warningsWith(cost, "placeholder") == 1);

@@ -1,6 +1,6 @@
 #include "support/testing.hpp"
 #include "vcost/model.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 namespace vcost::model {
 namespace {
@@ -38,9 +38,9 @@ TEST_CASE("A matmul costs what its plan does, and equal ones are planned once", 
   sketch.node("MatMul", {first, weights}, {4, 8, 64});
   std::vector<std::size_t> totals;
   const NetworkCost cost =
-      sketch.cost({.type = Type::Half, .threads = 1, .progress = [&](std::size_t, std::size_t all) {
-                     totals.push_back(all);
-                   }});
+      sketch.cost({.threads = 1,
+                   .progress = [&](std::size_t, std::size_t all) { totals.push_back(all); },
+                   .element = Element::F16});
 
   const planner::Planner planner(testing::builtins(), testing::ipu2());
   CHECK(cost.cycles() == 2 * planner.plan({planner::Matmul{.m = 32, .k = 64, .n = 64}}).cycles());
@@ -120,25 +120,22 @@ bool givesWork(const Lowering& lowering, const Network& network) {
 }
 
 TEST_CASE("Every standard lowering runs for every type and machine", "[network]") {
-  using enum Tensor::Kind;
-  const auto [kind, bits] =
-      GENERATE(std::pair{Float, 16U}, std::pair{Float, 64U}, std::pair{Signed, 64U},
-               std::pair{Unsigned, 8U}, std::pair{Bool, 8U});
+  using enum Element;
+  const Element type = GENERATE(F16, F64, S64, S8, Bool);
   const Target target = Target::named(GENERATE("ipu2", "h100"));
   const Shape shape = GENERATE(Shape{1, 1, 1, 1}, Shape{2, 32, 40, 600});
   Sketch sketch;
   const TensorId x = sketch.tensor(shape);
-  sketch.network.tensors[x].kind = kind;
-  sketch.network.tensors[x].bits = bits;
+  sketch.network.tensors[x].element = type;
   for (const auto& [op, lowering] : standardLowerings()) {
     const bool isLogical = op == "And" || op == "Or" || op == "Xor" || op == "Not";
-    const bool isIllTyped = (isLogical && kind != Bool) || (op.starts_with("Bit") && kind == Float);
+    const bool isIllTyped =
+        (isLogical && type != Bool) || (op.starts_with("Bit") && isFloating(type));
     if (!isIllTyped) {
       const bool reduces = op.starts_with("Reduce") || op.starts_with("Arg");
       Tensor& result =
           sketch.network.tensors[sketch.node(op, {x, x, x}, reduces ? Shape{shape[0]} : shape)];
-      result.kind = kind;
-      result.bits = bits;
+      result.element = type;
       if (!givesWork(lowering, sketch.network)) {
         sketch.network.nodes.pop_back();
       }
@@ -177,10 +174,9 @@ TEST_CASE("A layer that cannot run is unmodelled and keeps its work", "[network]
 TEST_CASE("An IPU costs a product of bytes as one of halves, and says so", "[network]") {
   Sketch sketch;
   sketch.node("MatMul", {sketch.tensor({32, 64}), sketch.tensor({64, 16})}, {32, 16});
-  const std::uint64_t inHalf = sketch.cost({.type = Type::Half}).cycles();
+  const std::uint64_t inHalf = sketch.cost({.element = Element::F16}).cycles();
   for (Tensor& tensor : sketch.network.tensors) {
-    tensor.kind = Tensor::Kind::Signed;
-    tensor.bits = 8;
+    tensor.element = Element::S8;
   }
   CHECK(sketch.cost().cycles() == inHalf);
   CHECK(sketch.cost().warnings.size() == 1);

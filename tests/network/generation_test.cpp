@@ -1,3 +1,4 @@
+#include "frontends/transformer/architecture.hpp"
 #include "support/costing.hpp"
 #include "support/shell.hpp"
 
@@ -6,30 +7,27 @@
 namespace vcost::testing {
 namespace {
 
-using model::transformer::Architecture;
-using model::transformer::readConfig;
+using model::LanguageModel;
 
-Architecture published(std::string_view name) {
-  return readConfig(fmt::format("{}/configs/{}.json", VCOST_TEST_DATA, name));
+LanguageModel published(std::string_view name) {
+  return LanguageModel::fromFile(fmt::format("{}/configs/{}.json", VCOST_TEST_DATA, name));
 }
 
 /// Two layers of 8 heads of 64, with `more` keys.
-Architecture tinyLlama(std::string_view more = "") {
+LanguageModel tinyLlama(std::string_view more = "") {
   const TemporaryFolder folder;
   static_cast<void>(
       folder.file("config.json", fmt::format(R"({{{} "model_type": "llama", "hidden_size": 512,
       "intermediate_size": 1024, "num_attention_heads": 8, "num_hidden_layers": 2, "vocab_size": 1000,
       "torch_dtype": "float16"}})",
                                              more)));
-  return readConfig(folder.path(""));
+  return LanguageModel::fromFile(folder.path(""));
 }
 
-model::Costing generate(const Architecture& architecture, const model::GenerationRequest& request,
-                        const model::Parallelism& parallelism = {},
-                        std::string_view target = "h100") {
-  return model::costGeneration(architecture, request,
-                               *model::machineFor(builtins(), Target::named(target)), {},
-                               parallelism);
+model::NetworkCost generate(const LanguageModel& language, const model::Request& request,
+                            const model::CostOptions& options = {},
+                            std::string_view target = "h100") {
+  return model::costOf(language, request, builtins(), Target::named(target), options);
 }
 
 constexpr std::uint64_t kTinyMatrices = 2 * ((4 * 512 * 512) + (3 * 512 * 1024));
@@ -47,29 +45,30 @@ TEST_CASE("A config gives the parameters that transformers builds", "[network]")
       {"phi3-mini", 3'821'079'552},
       {"gpt2", 124'439'808},
   }));
-  const Architecture architecture = published(name);
-  const model::NetworkCost cost = generate(architecture, {.prompt = 16, .generate = 1}).cost;
+  const LanguageModel language = published(name);
+  const model::NetworkCost cost = generate(language, {.prompt = 16, .generate = 1});
   CHECK(static_cast<double>(cost.memory.weights) ==
-        Approx(parameters * bitsOf(architecture.element) / 8).epsilon(0.001));
+        Approx(parameters * bitsOf(language.architecture->element) / 8).epsilon(0.001));
   CHECK_FALSE(cost.isLowerBound());
 }
 
 TEST_CASE("A request is its prompt, and a step for each further token", "[network]") {
-  const model::Costing costing = generate(tinyLlama(), {.batch = 3, .prompt = 100, .generate = 51});
-  const model::GenerationTimes times = costing.generation.value_or(model::GenerationTimes());
-  CHECK(costing.cost.seconds() == Approx(times.firstTokenSeconds + (50 * times.secondsPerToken)));
-  CHECK(times.tokensPerSecond == Approx(3 * 51 / costing.cost.seconds()));
-  CHECK(costing.cost.memory.cache == 2 * 2 * 3 * 151 * 512 * 2);
+  const model::NetworkCost cost =
+      generate(tinyLlama(), {.batch = 3, .prompt = 100, .generate = 51});
+  const model::GenerationTimes times = cost.generation.value_or(model::GenerationTimes());
+  CHECK(cost.seconds() == Approx(times.firstTokenSeconds + (50 * times.secondsPerToken)));
+  CHECK(times.tokensPerSecond == Approx(3 * 51 / cost.seconds()));
+  CHECK(cost.memory.cache == 2 * 2 * 3 * 151 * 512 * 2);
 
   const std::uint64_t pairs = (100 * 100) + ((101 + 150) * 50 / 2);
-  CHECK(costing.cost.macs() ==
+  CHECK(cost.macs() ==
         3 * ((150 * kTinyMatrices) + (51ULL * 512 * 1000) + (2ULL * 2 * 512 * pairs)));
 }
 
 TEST_CASE("Grouped heads, a window and a narrow type each shrink the cache", "[network]") {
   const auto cache = [](std::string_view keys, std::optional<vcost::Element> type = {}) {
-    return generate(tinyLlama(keys), {.prompt = 1000, .generate = 24, .cache = type})
-        .cost.memory.cache;
+    return generate(tinyLlama(keys), {.prompt = 1000, .generate = 24, .cacheType = type})
+        .memory.cache;
   };
   CHECK(cache(R"("num_key_value_heads": 2,)") == cache("") / 4);
   CHECK(cache(R"("head_dim": 128,)") == cache("") * 2);
@@ -78,19 +77,19 @@ TEST_CASE("Grouped heads, a window and a narrow type each shrink the cache", "[n
 }
 
 TEST_CASE("Quantised weights count with their scales and zero points", "[network]") {
-  const Architecture gptq = tinyLlama(
+  const LanguageModel gptq = tinyLlama(
       R"("quantization_config": {"quant_method": "gptq", "bits": 4, "group_size": 128},)");
-  CHECK(generate(gptq, {}).cost.memory.weights ==
+  CHECK(generate(gptq, {}).memory.weights ==
         (kTinyMatrices / 2) + (kTinyMatrices / 128 * 5 / 2) + (2 * kTinyRest));
-  CHECK(generate(tinyLlama(), {.weights = vcost::Element::S8}).cost.memory.weights ==
+  CHECK(generate(tinyLlama(), {.weightType = vcost::Element::S8}).memory.weights ==
         kTinyMatrices + (2 * kTinyRest));
 }
 
 TEST_CASE("A small batch reads only the experts that it touches", "[network]") {
   const auto step = [](std::uint64_t batch) {
-    const model::Costing costing = generate(
+    const model::NetworkCost cost = generate(
         published("mixtral-8x7b"), {.batch = batch, .prompt = 8, .generate = 2}, {}, "h200");
-    return costing.generation.value_or(model::GenerationTimes()).secondsPerToken;
+    return cost.generation.value_or(model::GenerationTimes()).secondsPerToken;
   };
   // Of 93 GB, one token needs 26, and the memory delivers 4,800 a second.
   CHECK(step(1) > 26.0 / 4800);
@@ -99,8 +98,8 @@ TEST_CASE("A small batch reads only the experts that it touches", "[network]") {
 }
 
 TEST_CASE("Devices share the weights and the cache, and pay for collectives", "[network]") {
-  const model::NetworkCost one = generate(published("llama2-70b"), {}).cost;
-  const model::NetworkCost four = generate(published("llama2-70b"), {}, {.devices = 4}).cost;
+  const model::NetworkCost one = generate(published("llama2-70b"), {});
+  const model::NetworkCost four = generate(published("llama2-70b"), {}, {.devices = 4});
   CHECK(static_cast<double>(four.memory.weights) == Approx(one.memory.weights / 4).epsilon(0.001));
   CHECK(four.memory.cache == one.memory.cache / 4);
   CHECK(four.macs() == one.macs());
@@ -108,23 +107,23 @@ TEST_CASE("Devices share the weights and the cache, and pay for collectives", "[
   CHECK(four.seconds() > one.seconds() / 4);
   CHECK(four.seconds() < one.seconds() / 2);
   CHECK(four.shareOfPeak() < one.shareOfPeak());
-  CHECK(warningsWith(one, "--devices 2 would fit") == 1);
+  CHECK(warningsWith(one, ".devices = 2 would fit") == 1);
   CHECK(warningsWith(four, "does not fit") == 0);
 }
 
 TEST_CASE("Cards without a link share no layers, and are told of stages", "[network]") {
-  const Architecture large = published("llama2-70b");
+  const LanguageModel large = published("llama2-70b");
   CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 2}, "t4")); }),
                  "linkBytesPerSecond"));
   CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 16})); }),
                  "linkDevices"));
   // 138 GB of weights, on cards of 17.2.
-  CHECK(warningsWith(generate(large, {}, {}, "t4").cost, "--stages 9 would fit") == 1);
+  CHECK(warningsWith(generate(large, {}, {}, "t4"), ".stages = 9 would fit") == 1);
 }
 
 TEST_CASE("The largest batch that fits is the one that the warning gives", "[network]") {
   const auto cost = [](std::uint64_t batch) {
-    return generate(published("llama2-7b"), {.batch = batch}).cost;
+    return generate(published("llama2-7b"), {.batch = batch});
   };
   std::uint64_t largest = 64;
   while (cost(largest + 1).memory.fits()) {
@@ -134,10 +133,10 @@ TEST_CASE("The largest batch that fits is the one that the warning gives", "[net
 }
 
 TEST_CASE("Stages hold their own layers of a language model", "[network]") {
-  const model::Costing costing = generate(published("llama2-70b"), {.generate = 2}, {.stages = 2});
-  REQUIRE(costing.stages.size() == 2);
-  CHECK(costing.cost.memory.fits());
-  CHECK(costing.stages[0].memory.weights + costing.stages[1].memory.weights == 2 * 68'976'648'192);
+  const model::NetworkCost cost = generate(published("llama2-70b"), {.generate = 2}, {.stages = 2});
+  REQUIRE(cost.stages.size() == 2);
+  CHECK(cost.memory.fits());
+  CHECK(cost.stages[0].memory.weights + cost.stages[1].memory.weights == 2 * 68'976'648'192);
 }
 
 TEST_CASE("A bad config or request names its key", "[network]") {
@@ -154,12 +153,14 @@ TEST_CASE("A bad config or request names its key", "[network]") {
                  "latent attention"));
 
   const TemporaryFolder folder;
-  const auto read = [&](std::string_view text) { return readConfig(folder.file("a.json", text)); };
+  const auto read = [&](std::string_view text) {
+    return LanguageModel::fromFile(folder.file("a.json", text));
+  };
   CHECK(fieldOf([&] { static_cast<void>(read(R"({"model_type": "llama"})")); }) == "hidden_size");
   CHECK(fieldOf([&] { static_cast<void>(read(R"({"kind": "ipu"})")); }) == "model_type");
-  const Architecture nested = read(R"({"text_config": {"model_type": "novel", "hidden_size": 64,
+  const LanguageModel nested = read(R"({"text_config": {"model_type": "novel", "hidden_size": 64,
       "intermediate_size": 64, "num_attention_heads": 1, "num_hidden_layers": 1, "vocab_size": 9}})");
-  CHECK(warningsWith(generate(nested, {}).cost, "'novel' is unknown") == 1);
+  CHECK(warningsWith(generate(nested, {}), "'novel' is unknown") == 1);
 }
 
 } // namespace

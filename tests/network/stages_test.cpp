@@ -26,7 +26,7 @@ Target chipWith(double memoryBytes) {
 
 TEST_CASE("No other cuts give a quicker slowest stage", "[network]") {
   const networks::Graph graph = tower({64, 512, 32, 32, 900, 100, 300, 300, 8});
-  const model::NetworkCost whole = costingOf(graph, chipWith(1e9)).cost;
+  const model::NetworkCost whole = costOf(graph, chipWith(1e9));
   const auto cycles = [&](std::size_t first, std::size_t end) {
     return whole.range(first, end - first).phases.total();
   };
@@ -36,49 +36,48 @@ TEST_CASE("No other cuts give a quicker slowest stage", "[network]") {
       best = std::min(best, std::max({cycles(0, a), cycles(a, b), cycles(b, 8)}));
     }
   }
-  const model::Costing staged = costingOf(graph, chipWith(1e9), {}, {.stages = 3});
+  const model::NetworkCost staged = costOf(graph, chipWith(1e9), {.stages = 3});
   CHECK(staged.runsPerSecond() == Approx(1e9 / static_cast<double>(best)));
-  CHECK(staged.cost.cycles() == whole.cycles());
+  CHECK(staged.cycles() == whole.cycles());
 }
 
 TEST_CASE("Stages pay for what they send", "[network]") {
   const networks::Graph graph = tower({100, 100, 100});
   const Target slow = chipWith(1e9).with({{"linkBytesPerSecond", 1e9}});
-  const model::Costing staged = costingOf(graph, slow, {}, {.stages = 2});
+  const model::NetworkCost staged = costOf(graph, slow, {.stages = 2});
   CHECK(staged.stages.front().sentBytes == 64 * 100 * 4);
-  CHECK(staged.cost.cycles() == costingOf(graph, slow).cost.cycles() + (64ULL * 100 * 4));
+  CHECK(staged.cycles() == costOf(graph, slow).cycles() + (64ULL * 100 * 4));
 }
 
 TEST_CASE("A network that does not fit is told how many stages would", "[network]") {
   const networks::Graph graph = tower({1000, 1000, 1000, 1000, 1000, 1000}); // 4 MB a layer.
-  const model::Costing whole = costingOf(graph, chipWith(9e6));
-  CHECK_FALSE(whole.cost.memory.fits());
-  CHECK(warningsWith(whole.cost, "--stages 3 would fit") == 1);
-  CHECK_FALSE(costingOf(graph, chipWith(9e6), {}, {.stages = 2}).cost.memory.fits());
-  const model::Costing staged = costingOf(graph, chipWith(9e6), {}, {.stages = 3});
-  CHECK(staged.cost.memory.fits());
-  CHECK(staged.cost.memory.weights == 8'000'000);
-  CHECK(errorOf([&] {
-          static_cast<void>(costingOf(graph, chipWith(9e6), {}, {.stages = 6}));
-        }).field() == "stages");
+  const model::NetworkCost whole = costOf(graph, chipWith(9e6));
+  CHECK_FALSE(whole.memory.fits());
+  CHECK(warningsWith(whole, ".stages = 3 would fit") == 1);
+  CHECK_FALSE(costOf(graph, chipWith(9e6), {.stages = 2}).memory.fits());
+  const model::NetworkCost staged = costOf(graph, chipWith(9e6), {.stages = 3});
+  CHECK(staged.memory.fits());
+  CHECK(staged.memory.weights == 8'000'000);
+  CHECK(errorOf([&] { static_cast<void>(costOf(graph, chipWith(9e6), {.stages = 6})); }).field() ==
+        "stages");
 }
 
 TEST_CASE("A long network can be cut as often as the limit allows", "[network]") {
   const networks::Graph graph = tower(networks::Integers(1100, 8));
-  CHECK(costingOf(graph, chipWith(1e9), {}, {.stages = 1024}).stages.size() == 1024);
+  CHECK(costOf(graph, chipWith(1e9), {.stages = 1024}).stages.size() == 1024);
 }
 
 TEST_CASE("IPUs form a pipeline too", "[network]") {
-  const model::Costing staged = costingOf(tower({128, 128, 128}), ipu2(), {}, {.stages = 2});
+  const model::NetworkCost staged = costOf(tower({128, 128, 128}), ipu2(), {.stages = 2});
   REQUIRE(staged.stages.size() == 2);
   CHECK(staged.stages[0].cycles > staged.stages[1].cycles);
-  CHECK_FALSE(staged.cost.isLowerBound());
+  CHECK_FALSE(staged.isLowerBound());
 }
 
 TEST_CASE("A range of layers has the bytes that cross its ends", "[network]") {
   networks::Graph graph = tower({10, 20, 30, 10});
   graph.outputs = {graph.apply("Add", {graph.outputs.front(), "x"})};
-  const model::NetworkCost cost = costingOf(graph, chipWith(1e9)).cost;
+  const model::NetworkCost cost = costOf(graph, chipWith(1e9));
   const model::RangeCost middle = cost.range(1, 1);
   CHECK(middle.macs == 64 * 20 * 30);
   CHECK(middle.bytesIn == 64 * (10 + 20) * 4); // The input waits for the addition.
@@ -95,8 +94,8 @@ TEST_CASE("A Coster keeps its plans, and a layer can keep its program", "[networ
   const model::NetworkCost cost = coster.costOf(network, options);
   CHECK(coster.costOf(network, options).cycles() == cost.cycles());
   CHECK(planned == 2);
-  CHECK(coster.costOf(network, {.type = Type::Half}).cycles() ==
-        model::costOf(network, builtins(), ipu2(), {.type = Type::Half}).cycles());
+  CHECK(coster.costOf(network, {.element = vcost::Element::F16}).cycles() ==
+        model::costOf(network, builtins(), ipu2(), {.element = vcost::Element::F16}).cycles());
 
   const model::Layer& first = cost.layers.front();
   CHECK(graph::costOf(first.program, builtins(), ipu2()).cycles == first.cycles());

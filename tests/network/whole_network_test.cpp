@@ -13,7 +13,7 @@ model::NetworkCost costInHalf(const networks::Model& network, const model::Bindi
                               std::string_view target) {
   const TemporaryFolder folder;
   return model::costOf(model::loadOnnx(folder.file("network.onnx", network.bytes()), bindings),
-                       builtins(), Target::named(target), {.type = Type::Half});
+                       builtins(), Target::named(target), {.element = vcost::Element::F16});
 }
 
 std::vector<std::uint64_t> macsOfEachProduct(const model::NetworkCost& cost) {

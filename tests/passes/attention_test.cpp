@@ -55,7 +55,7 @@ const model::Layer& attentionIn(const model::NetworkCost& cost) {
 TEST_CASE("Attention is one kernel, wherever its scale stands", "[passes]") {
   const auto cost = [](bool scalesScores) {
     return gpuCostOf(DecoderSketch{.queries = 1, .past = 1023}.build(scalesScores),
-                     {.type = Type::Half});
+                     {.element = vcost::Element::F16});
   };
   CHECK(contains(attentionIn(cost(true)).plan,
                  "batch=4 queries=1 keys=1024 heads=8 kvHeads=2 headSize=64"));
@@ -66,7 +66,8 @@ TEST_CASE("Attention is one kernel, wherever its scale stands", "[passes]") {
 
 TEST_CASE("A cache grows in place", "[passes]") {
   const auto cost = [](std::int64_t past) {
-    return gpuCostOf(DecoderSketch{.queries = 1, .past = past}.build(true), {.type = Type::Half});
+    return gpuCostOf(DecoderSketch{.queries = 1, .past = past}.build(true),
+                     {.element = vcost::Element::F16});
   };
   const model::NetworkCost brief = cost(127);
   const model::NetworkCost lengthy = cost(32767);
@@ -78,8 +79,8 @@ TEST_CASE("A cache grows in place", "[passes]") {
 }
 
 TEST_CASE("Attention stores no scores", "[passes]") {
-  const model::NetworkCost cost =
-      gpuCostOf(DecoderSketch{.queries = 8192, .past = 1}.build(true), {.type = Type::Half});
+  const model::NetworkCost cost = gpuCostOf(DecoderSketch{.queries = 8192, .past = 1}.build(true),
+                                            {.element = vcost::Element::F16});
   constexpr std::uint64_t kScoreBytes = 4ULL * 8 * 8192 * 8193 * 2;
   CHECK(cost.memory.total() < kScoreBytes / 10);
 }
@@ -89,7 +90,7 @@ TEST_CASE("A softmax whose result is needed elsewhere is no attention", "[passes
   const std::string x = graph.input("x", {2, 64, 64});
   const std::string weights = graph.apply("Softmax", {graph.apply("MatMul", {x, x})});
   graph.outputs = {graph.apply("MatMul", {weights, x})};
-  CHECK(kernelsOf(gpuCostOf(graph, {.type = Type::Half})) ==
+  CHECK(kernelsOf(gpuCostOf(graph, {.element = vcost::Element::F16})) ==
         std::vector<std::string>{"gpu::Attention<f16>"});
   graph.outputs.push_back(weights);
   CHECK(kernelsOf(gpuCostOf(graph)).size() == 3);

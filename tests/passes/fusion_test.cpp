@@ -20,15 +20,16 @@ networks::Graph residualLayer() {
 }
 
 TEST_CASE("The runtime decides what joins a product", "[passes]") {
-  const model::NetworkCost compiled = gpuCostOf(residualLayer(), {.type = Type::Half});
+  const model::NetworkCost compiled = gpuCostOf(residualLayer(), {.element = vcost::Element::F16});
   CHECK(kernelsOf(compiled) == Kernels{"gpu::Matmul<f16>"});
   CHECK(contains(compiled.layers[0].plan, fmt::format("extraBytes={}", 512 * 256 * 2)));
   REQUIRE(compiled.layers.size() == 4);
   CHECK(compiled.layers[3].status == model::Layer::Status::Free);
   CHECK(compiled.layers[3].plan == "merged into 'product'");
 
-  CHECK(kernelsOf(gpuCostOf(residualLayer(), {.type = Type::Half, .runtime = "eager"})) ==
-        Kernels{"gpu::Matmul<f16>", "gpu::Map<relu,f16>", "gpu::Map<add,f16>"});
+  CHECK(
+      kernelsOf(gpuCostOf(residualLayer(), {.element = vcost::Element::F16, .runtime = "eager"})) ==
+      Kernels{"gpu::Matmul<f16>", "gpu::Map<relu,f16>", "gpu::Map<add,f16>"});
 }
 
 TEST_CASE("A chain of element-wise work reads and writes once", "[passes]") {
@@ -71,9 +72,9 @@ TEST_CASE("A function that is spelled out costs what its operator does", "[passe
     whole.outputs = {whole.apply("Gelu", {"x"})};
   }
   const Target target = Target::named(GENERATE("h100", "bow"));
-  const model::CostOptions eager{.type = Type::Half, .runtime = "eager"};
-  CHECK(costingOf(spelled, target, eager).cost.seconds() ==
-        Approx(costingOf(whole, target, eager).cost.seconds()).epsilon(0.001));
+  const model::CostOptions eager{.element = vcost::Element::F16, .runtime = "eager"};
+  CHECK(costOf(spelled, target, eager).seconds() ==
+        Approx(costOf(whole, target, eager).seconds()).epsilon(0.001));
 }
 
 TEST_CASE("A depthwise convolution pays for the bytes of what is fused into it", "[passes]") {
@@ -84,7 +85,7 @@ TEST_CASE("A depthwise convolution pays for the bytes of what is fused into it",
                                       {{"group", 256}, {"pads", networks::Integers{1, 1, 1, 1}}});
     graph.outputs = {addsResidual ? graph.apply("Add", {y, graph.input("z", {64, 256, 56, 56})})
                                   : y};
-    return gpuCostOf(graph, {.type = Type::Half}).seconds();
+    return gpuCostOf(graph, {.element = vcost::Element::F16}).seconds();
   };
   constexpr double kTensorAtFullRate = 64.0 * 256 * 56 * 56 * 2 / 3.36e12;
   CHECK(seconds(false) > 2 * kTensorAtFullRate);

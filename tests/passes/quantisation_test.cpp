@@ -31,18 +31,19 @@ networks::Graph floatLayer(std::int64_t rows) {
 }
 
 TEST_CASE("Quantised operands multiply as they are stored", "[passes]") {
-  const model::NetworkCost cost = gpuCostOf(byteLayer(8192, true), {.type = Type::Half});
+  const model::NetworkCost cost =
+      gpuCostOf(byteLayer(8192, true), {.element = vcost::Element::F16});
   CHECK(kernelsOf(cost).back() == "gpu::Matmul<s8>");
-  CHECK(cost.seconds() < gpuCostOf(floatLayer(8192), {.type = Type::Half}).seconds());
+  CHECK(cost.seconds() < gpuCostOf(floatLayer(8192), {.element = vcost::Element::F16}).seconds());
   CHECK(cost.shareOfPeak() < 1);
 }
 
 TEST_CASE("Narrow weights count once, and are read narrow", "[passes]") {
-  const model::NetworkCost cost = gpuCostOf(byteLayer(1, false), {.type = Type::Half});
+  const model::NetworkCost cost = gpuCostOf(byteLayer(1, false), {.element = vcost::Element::F16});
   CHECK(cost.memory.weights == (kWidth * kWidth) + (kWidth * 2));
   CHECK(contains(cost.layers.back().plan, "gpu::Matmul<f16>"));
   CHECK(contains(cost.layers.back().plan, "weightBits=8"));
-  CHECK(cost.seconds() < gpuCostOf(floatLayer(1), {.type = Type::Half}).seconds());
+  CHECK(cost.seconds() < gpuCostOf(floatLayer(1), {.element = vcost::Element::F16}).seconds());
 }
 
 TEST_CASE("A narrow type is that of the products and their weights", "[passes]") {
@@ -55,10 +56,10 @@ TEST_CASE("A narrow type is that of the products and their weights", "[passes]")
 TEST_CASE("A type that a machine lacks has a stand-in, which is named", "[passes]") {
   const Target target = Target::named(GENERATE("a100", "bow"));
   const networks::Graph graph = floatLayer(256);
-  const model::NetworkCost cost = costingOf(graph, target, {.element = vcost::Element::F8}).cost;
+  const model::NetworkCost cost = costOf(graph, target, {.element = vcost::Element::F8});
   CHECK(warningsWith(cost, "does not multiply f8, so f16 stands in") == 1);
   CHECK(cost.peakFlopsPerSecond ==
-        costingOf(graph, target, {.type = Type::Half}).cost.peakFlopsPerSecond);
+        costOf(graph, target, {.element = vcost::Element::F16}).peakFlopsPerSecond);
   CHECK(cost.shareOfPeak() < 1);
 }
 

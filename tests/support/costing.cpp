@@ -11,14 +11,13 @@ model::Network networkOf(const networks::Graph& graph) {
   return model::loadOnnx(folder.file("network.onnx", networks::Model{graph, 21}.bytes()));
 }
 
-model::Costing costingOf(const networks::Graph& graph, const Target& target,
-                         const model::CostOptions& options, const model::Parallelism& parallelism) {
-  return model::costNetwork(networkOf(graph), *model::machineFor(builtins(), target), options,
-                            parallelism);
+model::NetworkCost costOf(const networks::Graph& graph, const Target& target,
+                          const model::CostOptions& options) {
+  return model::costOf(networkOf(graph), builtins(), target, options);
 }
 
 model::NetworkCost gpuCostOf(const networks::Graph& graph, const model::CostOptions& options) {
-  return costingOf(graph, Target::named("h100"), options).cost;
+  return costOf(graph, Target::named("h100"), options);
 }
 
 std::vector<std::string> kernelsOf(const model::NetworkCost& cost) {

@@ -1,17 +1,16 @@
 #pragma once
 
-#include "network/costing.hpp"
 #include "networks/builder.hpp"
 #include "support/testing.hpp"
+#include "vcost/model.hpp"
 
 namespace vcost::testing {
 
 /// Writes the graph as an ONNX file, and reads that.
 [[nodiscard]] model::Network networkOf(const networks::Graph& graph);
 
-[[nodiscard]] model::Costing costingOf(const networks::Graph& graph, const Target& target,
-                                       const model::CostOptions& options = {},
-                                       const model::Parallelism& parallelism = {});
+[[nodiscard]] model::NetworkCost costOf(const networks::Graph& graph, const Target& target,
+                                        const model::CostOptions& options = {});
 
 /// On an H100.
 [[nodiscard]] model::NetworkCost gpuCostOf(const networks::Graph& graph,

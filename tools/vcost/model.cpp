@@ -1,8 +1,12 @@
 #include "commands/model/run.hpp"
+#include "commands/spellers.hpp"
 #include "console.hpp"
 #include "shared_options.hpp"
 #include "words/axes.hpp"
 #include "words/network.hpp"
+
+#include <algorithm>
+#include <map>
 
 namespace vcost::cli {
 namespace {
@@ -31,19 +35,26 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
     }
   }
   const commands::Grid& grid = reader.grid();
-  ModelRequest request{.paths = invocation.all("file"),
-                       .targets = grid.targets,
-                       .settings = grid.settings,
-                       .dims = parseDims(invocation.all("--dim"), grid),
-                       .counts = grid.axes,
-                       .bindings =
-                           parseBindings(invocation.all("--input"), invocation.all("--value")),
-                       .options = {.runtime = invocation.one("--runtime"),
-                                   .useBounds = !invocation.has("--no-bounds"),
-                                   .keepsPrograms = invocation.has("--programs")},
-                       .strict = invocation.has("--strict"),
-                       .plots = invocation.has("--svg"),
-                       .metric = invocation.one("--plot")};
+  std::vector<commands::Subject> subjects;
+  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
+                         commands::Subject::at);
+  ModelRequest request{
+      .subjects = std::move(subjects),
+      .targets = grid.targets,
+      .settings = grid.settings,
+      .dims = parseDims(invocation.all("--dim"), grid),
+      .counts = grid.axes,
+      .bindings = parseBindings(invocation.all("--input"), invocation.all("--value")),
+      .options = {.runtime = invocation.one("--runtime"),
+                  .useBounds = !invocation.has("--no-bounds"),
+                  .keepsPrograms = invocation.has("--programs"),
+                  .keepsLaunches = invocation.has("--launches") || invocation.has("--trace"),
+                  .keepsGraphs = invocation.has("--dump-graph"),
+                  .speller = commands::spellAsFlags},
+      .strict = invocation.has("--strict"),
+      .listsLaunches = invocation.has("--launches"),
+      .plots = invocation.has("--svg"),
+      .metric = invocation.one("--plot")};
   readNamedValues(invocation, request);
   const bool sweeps = request.isSweep();
   (sweeps ? request.progress : request.options.progress) = [=](std::size_t done,
@@ -54,20 +65,24 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
 }
 
 Exit costModel(const Invocation& invocation) {
-  if (invocation.has("--json") && invocation.has("--csv")) {
-    printMessage("usage", "--json and --csv both print to standard output; choose one");
+  std::vector<std::string> printing{"--json", "--csv", "--dump-graph"};
+  std::erase_if(printing, [&](const std::string& flag) { return !invocation.has(flag); });
+  if (printing.size() > 1) {
+    printMessage("usage", printing[0] + " and " + printing[1] +
+                              " both print to standard output; choose one");
     return Exit::BadUsage;
   }
   const Registry registry = chosenRegistry(invocation);
-  commands::MachinePool machines(registry);
+  const ModelRequest request = modelRequest(invocation, registry);
   const commands::ModelResult result =
-      commands::runModel(machines, modelRequest(invocation, registry));
+      commands::runModel(model::Coster(registry, request.targets.front()), request);
   for (const std::string& warning : result.warnings) {
     printMessage("warning", warning);
   }
-  const auto& record = invocation.has("--csv") ? result.csv : result.json;
-  present(invocation, {{"--html", result.html}, {"--svg", result.svg}},
-          invocation.has("--csv") || invocation.has("--json") ? record : result.text);
+  const std::map<std::string, commands::ModelResult::Form> forms{
+      {"--json", result.json}, {"--csv", result.csv}, {"--dump-graph", result.graphs}};
+  present(invocation, {{"--html", result.html}, {"--svg", result.svg}, {"--trace", result.trace}},
+          printing.empty() ? result.text : forms.at(printing.front()));
   return Exit::Success;
 }
 
@@ -76,7 +91,8 @@ Exit costModel(const Invocation& invocation) {
 Command modelCommand() {
   const Options ofFile{
       {"file", Takes::ManyRequired, "",
-       "An ONNX file, or a language model's config.json or its folder; two are compared",
+       "An ONNX file, a stored graph, or a language model's config.json or its folder; two are "
+       "compared",
        Role::Input},
       {"--dim", Takes::Many, "NAME=N",
        "Bind a symbolic dimension; may be repeated. A range (1:256:x2) or numbers (1,8,32) make a "
@@ -104,6 +120,10 @@ Command modelCommand() {
   };
   const Options ofOutput{
       {"--csv", Takes::Nothing, "", "Print a row for each layer, point or compared operator"},
+      {"--launches", Takes::Nothing, "",
+       "List each kernel and collective, with its query and its start"},
+      {"--trace", Takes::One, "FILE", "Write the launches as a Chrome trace", Role::Output},
+      {"--dump-graph", Takes::Nothing, "", "Print the graph as the passes leave it"},
       {"--programs", Takes::Nothing, "",
        "On an IPU, add each layer's partitions and program to JSON"},
       {"--html", Takes::One, "FILE", "Write a report as one page", Role::Output},

@@ -121,6 +121,9 @@ public:
     if (explanation != nullptr) {
       __builtin_unreachable();
     }
+    if (parts != nullptr) {
+      __builtin_unreachable();
+    }
   }
   [[nodiscard]] bool isGiven(std::size_t bucket) const { return (given_ >> bucket & 1) != 0; }
 
@@ -143,6 +146,7 @@ public:
 
   const Frame* frame;
   Explanation* explanation;
+  Parts* parts = nullptr;
 
 private:
   /// Left uninitialised: clearing it would cost more than a typical formula.

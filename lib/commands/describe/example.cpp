@@ -100,9 +100,10 @@ bool refusesTarget(const VertexType& vertex, const Target& target) {
 
 /// The usual one, unless that lacks what the vertex needs, such as units for its type.
 std::string exampleGpu(const VertexType& vertex) {
-  if (refusesTarget(vertex, Target::named(kExampleGpu))) {
+  if (const Target usual = Target::named(kExampleGpu); refusesTarget(vertex, usual)) {
     for (const std::string& name : Target::builtinNames()) {
-      if (const Target card = Target::named(name); card.isGpu() && !refusesTarget(vertex, card)) {
+      if (const Target card = Target::named(name);
+          card.kind() == usual.kind() && !refusesTarget(vertex, card)) {
         return name;
       }
     }

@@ -31,7 +31,7 @@ struct OperatorChange {
 std::vector<OperatorChange> operatorChanges(const Comparison& comparison, std::size_t target) {
   std::map<std::string, OperatorChange> byName;
   const auto add = [&](const Comparison::Side& side, GroupCost OperatorChange::* member) {
-    const model::NetworkCost& cost = side.report.costings.at(target).cost;
+    const model::NetworkCost& cost = side.report.costs.at(target);
     for (const Group& group : byOperator(cost)) {
       byName.try_emplace(group.name, OperatorChange{group.name}).first->second.*member =
           group.costIn(cost);
@@ -69,7 +69,7 @@ void addChange(Listing::Row& row, double before, double after, std::string_view 
 }
 
 const Target& targetAt(const Comparison& comparison, std::size_t target) {
-  return comparison.before.report.costings.at(target).cost.target;
+  return comparison.before.report.costs.at(target).target;
 }
 
 } // namespace
@@ -93,37 +93,40 @@ std::vector<std::string> Comparison::warnings() const {
 }
 
 Listing changedTotals(const Comparison& comparison, std::size_t target) {
-  const model::Costing& before = comparison.before.report.costings.at(target);
-  const model::Costing& after = comparison.after.report.costings.at(target);
-  Listing listing{"l", {{"on " + before.cost.target.name(), "before", "after", "change"}}};
+  const model::NetworkCost& before = comparison.before.report.costs.at(target);
+  const model::NetworkCost& after = comparison.after.report.costs.at(target);
+  Listing listing{"l", {{"on " + before.target.name(), "before", "after", "change"}}};
   const auto add = [&](std::string label, std::string_view unit, const auto& figure,
                        const auto& mark) {
     const auto earlier = static_cast<double>(figure(before));
     const auto later = static_cast<double>(figure(after));
     if (earlier != 0 || later != 0) {
-      listing.rows.push_back(
-          {std::move(label), render::withPrefix(earlier, unit) + mark(before.cost),
-           render::withPrefix(later, unit) + mark(after.cost), relativeChangeText(earlier, later)});
+      listing.rows.push_back({std::move(label), render::withPrefix(earlier, unit) + mark(before),
+                              render::withPrefix(later, unit) + mark(after),
+                              relativeChangeText(earlier, later)});
     }
   };
-  using Side = const model::Costing&;
+  using Side = const model::NetworkCost&;
   const auto unmarked = [](const model::NetworkCost& /*cost*/) { return ""; };
-  add("time", "s", [](Side side) { return side.cost.seconds(); }, caveatText);
-  if (before.generation && after.generation) {
-    const auto times = [](Side side) { return side.generation.value_or(model::GenerationTimes()); };
-    add("  first token", "s", [&](Side side) { return times(side).firstTokenSeconds; }, unmarked);
-    add(
-        "  each later token", "s", [&](Side side) { return times(side).secondsPerToken; },
-        unmarked);
+  add("time", "s", [](Side side) { return side.seconds(); }, caveatText);
+  for (const GenerationFigure& figure : kGenerationFigures) {
+    if (figure.isTime && before.generation && after.generation) {
+      add(
+          fmt::format("  {}", figure.label), "s",
+          [&](Side side) {
+            return side.generation.value_or(model::GenerationTimes()).*figure.value;
+          },
+          unmarked);
+    }
   }
-  add("memory", "B", [](Side side) { return side.cost.memory.total(); }, unmarked);
+  add("memory", "B", [](Side side) { return side.memory.total(); }, unmarked);
   for (const MemoryPart& part : kMemoryParts) {
     add(
-        fmt::format("  {}", part.key), "B", [&](Side side) { return side.cost.memory.*part.bytes; },
+        fmt::format("  {}", part.key), "B", [&](Side side) { return side.memory.*part.bytes; },
         unmarked);
   }
   add(
-      "work", "MAC", [](Side side) { return side.cost.macs(); },
+      "work", "MAC", [](Side side) { return side.macs(); },
       [](const model::NetworkCost& cost) { return mayLackMacs(cost) ? " (partial)" : ""; });
   return listing;
 }
@@ -157,7 +160,7 @@ std::string comparisonText(const Comparison& comparison) {
   constexpr std::size_t kMostOperators = 12;
   std::string text = fmt::format("before: {}\nafter:  {}\n", printable(comparison.before.path),
                                  printable(comparison.after.path));
-  for (std::size_t target = 0; target != comparison.before.report.costings.size(); ++target) {
+  for (std::size_t target = 0; target != comparison.before.report.costs.size(); ++target) {
     text += changedTotals(comparison, target).text();
     text += changedOperators(comparison, target, kMostOperators).text();
   }
@@ -167,7 +170,7 @@ std::string comparisonText(const Comparison& comparison) {
 std::string comparisonJson(const Comparison& comparison) {
   return io::jsonLine([&](io::JsonWriter& json) {
     json.beginObject().array("warnings", comparison.warnings()).key("changes").beginArray();
-    for (std::size_t index = 0; index != comparison.before.report.costings.size(); ++index) {
+    for (std::size_t index = 0; index != comparison.before.report.costs.size(); ++index) {
       const Target& target = targetAt(comparison, index);
       for (const auto& [op, before, after] : operatorChanges(comparison, index)) {
         json.beginObject().member("target", target.name()).member("op", op);
@@ -185,7 +188,7 @@ std::string comparisonJson(const Comparison& comparison) {
 std::string comparisonCsv(const Comparison& comparison) {
   std::string text = io::csvRecord({"target", "op", "nodesBefore", "nodesAfter", "secondsBefore",
                                     "secondsAfter", "bytesBefore", "bytesAfter"});
-  for (std::size_t index = 0; index != comparison.before.report.costings.size(); ++index) {
+  for (std::size_t index = 0; index != comparison.before.report.costs.size(); ++index) {
     const Target& target = targetAt(comparison, index);
     for (const auto& [op, before, after] : operatorChanges(comparison, index)) {
       text += io::csvRecord(

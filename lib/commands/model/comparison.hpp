@@ -22,7 +22,7 @@ struct Comparison {
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
-/// `target` is a position among the costings.
+/// `target` is a position among the costs.
 [[nodiscard]] Listing changedTotals(const Comparison& comparison, std::size_t target);
 /// The `most` operators whose time changed most, and the rest as one.
 [[nodiscard]] Listing changedOperators(const Comparison& comparison, std::size_t target,

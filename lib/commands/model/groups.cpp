@@ -46,13 +46,13 @@ Groups gatherLayers(const NetworkCost& cost, const NameOf& nameOf, const KeyOf& 
   return groups;
 }
 
-/// "layers.*" for "layers.12", or for "layers.0+31", which stands for 32 of them. A number that is
-/// part of a word, as in "conv1", tells modules apart and stays.
+/// "layers.*" for "layers.12". A number that is part of a word, as in "conv1", tells modules apart
+/// and stays.
 std::string withoutIndices(std::string_view part) {
   std::string name;
   for (std::size_t at = 0; at != part.size();) {
     const bool startsWord = at == 0 || part[at - 1] == '.' || part[at - 1] == '_';
-    const std::size_t end = std::min(part.find_first_not_of("0123456789+", at), part.size());
+    const std::size_t end = std::min(part.find_first_not_of("0123456789", at), part.size());
     const bool endsWord = end == part.size() || part[end] == '.' || part[end] == '_';
     const bool isIndex = startsWord && end != at && endsWord;
     const std::size_t next = std::max(end, at + 1);
@@ -64,9 +64,10 @@ std::string withoutIndices(std::string_view part) {
 
 /// The modules that hold a layer, from the outermost.
 std::vector<std::string> modulesOf(const Layer& layer) {
-  const bool isDotted = layer.name.find('/') == std::string::npos;
+  const std::string& whole = layer.pattern.empty() ? layer.name : layer.pattern;
+  const bool isDotted = whole.find('/') == std::string::npos;
   std::vector<std::string> path;
-  for (const std::string_view part : split(layer.name, isDotted ? '.' : '/')) {
+  for (const std::string_view part : split(whole, isDotted ? '.' : '/')) {
     std::string name = withoutIndices(part);
     if (isDotted && name == "*" && !path.empty()) {
       path.back() += ".*";

@@ -14,7 +14,6 @@
 namespace vcost::commands {
 namespace {
 
-using model::Costing;
 using model::Layer;
 using model::NetworkCost;
 using Row = Listing::Row;
@@ -22,20 +21,19 @@ using Row = Listing::Row;
 /// A label and its figure, which is empty if it does not apply to this target.
 using Totals = std::vector<std::pair<std::string, std::string>>;
 
-Totals leadingTotals(const Costing& costing) {
-  const NetworkCost& cost = costing.cost;
+Totals leadingTotals(const NetworkCost& cost) {
   const std::string caveat = caveatText(cost);
   const std::string time = timeText(cost.seconds()) + caveat;
   const std::string memory = bytesText(cost.memory.total()) + ", " + fitText(cost.memory);
-  const std::string rate = rateText(costing.runsPerSecond());
-  const bool isStaged = !costing.stages.empty();
-  if (const auto& times = costing.generation) {
-    return {{"first token", timeText(times->firstTokenSeconds) + caveat},
-            {"tokens a second", rateText(times->tokensPerSecond) + caveat},
-            {"memory", memory},
-            {"each later token", timeText(times->secondsPerToken) + caveat},
-            {"whole request", time},
-            {"throughput", isStaged ? rate + " requests a second" : ""}};
+  const std::string rate = rateText(cost.runsPerSecond());
+  const bool isStaged = !cost.stages.empty();
+  if (cost.generation) {
+    const auto row = [&](const GenerationFigure& figure) {
+      return Totals::value_type(figure.label, figureText(figure, cost) + caveat);
+    };
+    return {row(kFirstToken),        row(kTokenRate),
+            {"memory", memory},      row(kLaterToken),
+            {"whole request", time}, {"throughput", isStaged ? rate + " requests a second" : ""}};
   }
   return {{"cycles", std::to_string(cost.cycles()) + caveat},
           {isStaged ? "latency" : "time", time},
@@ -43,19 +41,16 @@ Totals leadingTotals(const Costing& costing) {
           {"memory", memory}};
 }
 
-Totals totalsOf(const Costing& costing, std::size_t phasesShown) {
-  const NetworkCost& cost = costing.cost;
-  const model::Parallelism& parallelism = costing.parallelism;
-  Totals totals = leadingTotals(costing);
+Totals totalsOf(const NetworkCost& cost, std::size_t phasesShown) {
+  Totals totals = leadingTotals(cost);
   totals.insert(totals.begin(), {"target", cost.target.name()});
-  totals.insert(
-      totals.end(),
-      {{"runs on", parallelism.devices * parallelism.stages == 1 ? "" : devicesText(parallelism)},
-       {"runtime", costing.runtime},
-       {"spent on", phasesText(cost.phases(), costing, phasesShown)},
-       {"share of peak", render::percent(cost.shareOfPeak())},
-       {"fidelity", std::string(spelling(cost.fidelity()))},
-       {"unmodelled nodes", std::to_string(unmodelledLayers(cost).size())}});
+  totals.insert(totals.end(),
+                {{"runs on", cost.devices == 1 && cost.stages.empty() ? "" : devicesText(cost)},
+                 {"runtime", cost.runtime},
+                 {"spent on", phasesText(cost.phases(), cost, phasesShown)},
+                 {"share of peak", render::percent(cost.shareOfPeak())},
+                 {"fidelity", std::string(spelling(cost.fidelity()))},
+                 {"unmodelled nodes", std::to_string(unmodelledLayers(cost).size())}});
   return totals;
 }
 
@@ -75,30 +70,29 @@ std::string groupTimeText(const Group& group, const NetworkCost& cost) {
 /// arithmetic and the longest phase too, and several a column of times each.
 class GroupTable {
 public:
-  GroupTable(Costings costings, std::string alignment, Row headings)
-      : costings_(costings), cycles_(costings.front().cost.cycles()),
-        listing_{std::move(alignment)} {
+  GroupTable(Costs costs, std::string alignment, Row headings)
+      : costs_(costs), cycles_(costs.front().cycles()), listing_{std::move(alignment)} {
     headings.emplace_back("share");
-    if (costings_.size() == 1) {
+    if (costs_.size() == 1) {
       headings.insert(headings.end(), {"time", "throughput", "mostly"});
       listing_.alignment += "rrrl";
     } else {
-      for (const Costing& costing : costings_) {
-        headings.push_back(costing.cost.target.name());
+      for (const NetworkCost& cost : costs_) {
+        headings.push_back(cost.target.name());
       }
     }
     listing_.rows.push_back(std::move(headings));
   }
 
   void add(const Group& group, Row row) {
-    const Costing& first = costings_.front();
-    const GroupCost total = group.costIn(first.cost);
+    const NetworkCost& first = costs_.front();
+    const GroupCost total = group.costIn(first);
     row.push_back(render::percent(render::shareOf(total.cycles(), cycles_)));
-    for (const Costing& costing : costings_) {
-      row.push_back(groupTimeText(group, costing.cost));
+    for (const NetworkCost& cost : costs_) {
+      row.push_back(groupTimeText(group, cost));
     }
-    if (costings_.size() == 1) {
-      const double seconds = secondsOf(total.cycles(), first.cost.target);
+    if (costs_.size() == 1) {
+      const double seconds = secondsOf(total.cycles(), first.target);
       row.push_back(total.flops == 0 ? ""
                                      : render::withPrefix(total.flops.real() / seconds, "FLOP/s"));
       row.push_back(phasesText(total.phases, first, 1));
@@ -109,14 +103,10 @@ public:
   [[nodiscard]] Listing take() { return std::move(listing_); }
 
 private:
-  Costings costings_;
+  Costs costs_;
   std::uint64_t cycles_;
   Listing listing_;
 };
-
-std::string andMore(const std::string& first, std::size_t all) {
-  return all == 1 ? first : fmt::format("{} and {} more", first, all - 1);
-}
 
 } // namespace
 
@@ -128,10 +118,10 @@ std::string Listing::text() const {
   return isEmpty() ? "" : '\n' + table.text();
 }
 
-Listing totalsListing(Costings costings) {
-  Listing listing{std::string(costings.size() + 1, 'l')};
-  for (const Costing& costing : costings) {
-    const Totals totals = totalsOf(costing, costings.size() == 1 ? kNamedPhases.size() : 2);
+Listing totalsListing(Costs costs) {
+  Listing listing{std::string(costs.size() + 1, 'l')};
+  for (const NetworkCost& cost : costs) {
+    const Totals totals = totalsOf(cost, costs.size() == 1 ? kNamedPhases.size() : 2);
     for (std::size_t row = 0; row != totals.size(); ++row) {
       if (row == listing.rows.size()) {
         listing.rows.push_back({totals[row].first});
@@ -146,13 +136,12 @@ Listing totalsListing(Costings costings) {
   return listing;
 }
 
-Listing stagesListing(const Costing& costing) {
-  const NetworkCost& cost = costing.cost;
+Listing stagesListing(const NetworkCost& cost) {
   Listing listing{
       "llrrrrr",
       {{"stages on " + cost.target.name(), "from", "nodes", "share", "time", "sends", "memory"}}};
   const std::uint64_t cycles = cost.cycles();
-  for (const model::Stage& stage : costing.stages) {
+  for (const model::Stage& stage : cost.stages) {
     listing.rows.push_back(
         {std::to_string(listing.rows.size()), cost.layers.at(stage.firstLayer).name,
          std::to_string(stage.layers), render::percent(render::shareOf(stage.cycles, cycles)),
@@ -175,8 +164,8 @@ Listing memoryListing(const model::Memory& memory) {
   return listing;
 }
 
-Listing operatorsListing(Costings costings, std::size_t most) {
-  const NetworkCost& cost = costings.front().cost;
+Listing operatorsListing(Costs costs, std::size_t most) {
+  const NetworkCost& cost = costs.front();
   Groups groups = byOperator(cost);
   std::erase_if(groups, [&](const Group& group) { return group.costIn(cost).cycles() == 0; });
   if (groups.size() > most) {
@@ -187,25 +176,25 @@ Listing operatorsListing(Costings costings, std::size_t most) {
     }
     groups.resize(most);
   }
-  GroupTable table(costings, "lr", {"operator", "nodes"});
+  GroupTable table(costs, "lr", {"operator", "nodes"});
   for (const Group& group : groups) {
     table.add(group, {group.name, std::to_string(group.layers.size())});
   }
   return table.take();
 }
 
-Listing modulesListing(Costings costings, std::size_t most) {
-  GroupTable table(costings, "l", {"module"});
-  for (const Group& group : byModule(costings.front().cost, most)) {
+Listing modulesListing(Costs costs, std::size_t most) {
+  GroupTable table(costs, "l", {"module"});
+  for (const Group& group : byModule(costs.front(), most)) {
     table.add(group, {std::string(2 * group.depth, ' ') + group.name.substr(group.sharedLetters)});
   }
   return table.take();
 }
 
-Listing repeatsListing(Costings costings, std::size_t most) {
-  const NetworkCost& cost = costings.front().cost;
+Listing repeatsListing(Costs costs, std::size_t most) {
+  const NetworkCost& cost = costs.front();
   const Groups groups = byRepeats(cost);
-  GroupTable table(costings, "lll", {"costliest layers", "op", "output"});
+  GroupTable table(costs, "lll", {"costliest layers", "op", "output"});
   for (const Group& group : std::span(groups).first(std::min(most, groups.size()))) {
     const Layer& layer = cost.layers[group.layers.front()];
     table.add(group, {andMore(group.name, group.layers.size()), operatorOf(layer),

@@ -23,17 +23,17 @@ struct Listing {
   [[nodiscard]] std::string text() const;
 };
 
-using Costings = std::span<const model::Costing>;
+using Costs = std::span<const model::NetworkCost>;
 
 /// A column for each target.
-[[nodiscard]] Listing totalsListing(Costings costings);
-[[nodiscard]] Listing stagesListing(const model::Costing& costing);
+[[nodiscard]] Listing totalsListing(Costs costs);
+[[nodiscard]] Listing stagesListing(const model::NetworkCost& cost);
 [[nodiscard]] Listing memoryListing(const model::Memory& memory);
 
 /// These rank by the first target, and have up to `most` rows.
-[[nodiscard]] Listing operatorsListing(Costings costings, std::size_t most);
-[[nodiscard]] Listing modulesListing(Costings costings, std::size_t most);
-[[nodiscard]] Listing repeatsListing(Costings costings, std::size_t most);
+[[nodiscard]] Listing operatorsListing(Costs costs, std::size_t most);
+[[nodiscard]] Listing modulesListing(Costs costs, std::size_t most);
+[[nodiscard]] Listing repeatsListing(Costs costs, std::size_t most);
 [[nodiscard]] Listing unmodelledListing(const model::NetworkCost& cost, std::size_t most);
 
 } // namespace vcost::commands

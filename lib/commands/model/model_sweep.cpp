@@ -1,19 +1,17 @@
 #include "commands/model/model_sweep.hpp"
 
-#include "commands/model/model_file.hpp"
+#include "commands/model/reporter.hpp"
+#include "commands/model/summary.hpp"
 #include "core/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace vcost::commands {
 namespace {
-
-bool isOfLanguageModels(const ModelRequest& request) {
-  return std::ranges::all_of(request.paths, model::transformer::isConfig);
-}
 
 const Axis* countNamed(const ModelRequest& request, std::string_view name) {
   const auto found = std::ranges::find(request.counts, name, &Axis::name);
@@ -22,7 +20,7 @@ const Axis* countNamed(const ModelRequest& request, std::string_view name) {
 
 std::vector<Figure> sweptFigures(const ModelRequest& request) {
   using Style = Figure::Style;
-  const bool generates = isOfLanguageModels(request);
+  const bool generates = request.generates();
   const std::string requests = countNamed(request, "stages") == nullptr ? "" : "requests/s";
   std::vector<Figure> figures{{"cycles", generates ? "" : "cycles"},
                               {"seconds", generates ? "request" : "time", Style::Seconds},
@@ -34,40 +32,39 @@ std::vector<Figure> sweptFigures(const ModelRequest& request) {
                               {"partial", "", Style::Text},
                               {"fidelity", "", Style::Text},
                               {"doubt", "fidelity", Style::Text, false}};
-  if (generates) {
-    figures.insert(figures.begin(), {{"firstTokenSeconds", "first token", Style::Seconds},
-                                     {"secondsPerToken", "later token", Style::Seconds},
-                                     {"tokensPerSecond", "tokens/s"}});
+  for (auto at = kGenerationFigures.rbegin(); generates && at != kGenerationFigures.rend(); ++at) {
+    figures.insert(figures.begin(), {std::string(at->key), std::string(at->heading),
+                                     at->isTime ? Style::Seconds : Style::Plain});
   }
   return figures;
 }
 
 Point sweptPoint(NetworkReport report, bool generates) {
-  const model::Costing& costing = report.costings.front();
-  const model::NetworkCost& cost = costing.cost;
+  const model::NetworkCost& cost = report.costs.front();
   const std::string fidelity(spelling(cost.fidelity()));
-  Point point{{cost.cycles(), cost.seconds(), costing.runsPerSecond(), cost.macs(),
-               cost.shareOfPeak(), cost.memory.total(), cost.memory.fits(), cost.isLowerBound(),
-               fidelity, fidelity + (cost.isLowerBound() ? ", partial" : "")},
+  Point point{{cost.cycles(), cost.seconds(), cost.runsPerSecond(), cost.macs(), cost.shareOfPeak(),
+               cost.memory.total(), cost.memory.fits(), cost.isLowerBound(), fidelity,
+               fidelity + (cost.isLowerBound() ? ", partial" : "")},
               std::move(report.warnings),
               cost.memory.fits()};
-  if (const auto& times = costing.generation; generates && times) {
-    point.cells.insert(point.cells.begin(),
-                       {times->firstTokenSeconds, times->secondsPerToken, times->tokensPerSecond});
+  if (const auto& times = cost.generation; generates && times) {
+    for (const GenerationFigure& figure : std::views::reverse(kGenerationFigures)) {
+      point.cells.insert(point.cells.begin(), *times.*figure.value);
+    }
   }
   // The table says how much each point needs, so one warning at the end serves them all.
-  std::erase(point.warnings, costing.misfit);
+  std::erase(point.warnings, cost.misfit);
   return point;
 }
 
 /// The request's own axes, and last, if there are two files, one that holds their paths.
 Grid gridWithFiles(const ModelRequest& request) {
   Grid grid = request.grid();
-  if (request.paths.size() > 1) {
+  if (request.subjects.size() > 1) {
     io::JsonBuilder paths;
     paths.key("file").beginArray();
-    for (const std::string& path : request.paths) {
-      paths.text(path);
+    for (const Subject& subject : request.subjects) {
+      paths.text(subject.path);
     }
     grid.axes.emplace_back(std::move(paths.endArray()));
   }
@@ -76,11 +73,11 @@ Grid gridWithFiles(const ModelRequest& request) {
 
 /// The sizes of a language model's request that were left to their defaults.
 void addDefaultSizes(const ModelRequest& request, Sweep& sweep) {
-  const model::GenerationRequest usual;
+  const model::Request usual;
   for (const auto& [name, size] :
        {std::pair("batch", usual.batch), std::pair("prompt", usual.prompt),
         std::pair("generate", usual.generate)}) {
-    if (isOfLanguageModels(request) && countNamed(request, name) == nullptr) {
+    if (request.generates() && countNamed(request, name) == nullptr) {
       sweep.constants.emplace_back(name, std::to_string(size));
     }
   }
@@ -92,24 +89,25 @@ Plot plotFor(const ModelRequest& request) {
   if (!request.metric.empty()) {
     return {request.metric};
   }
-  return isOfLanguageModels(request) ? Plot{"tokensPerSecond", "secondsPerToken"} : Plot{"seconds"};
+  return request.generates() ? Plot{std::string(kTokenRate.key), std::string(kLaterToken.key)}
+                             : Plot{"seconds"};
 }
 
-Sweep sweepModel(MachinePool& machines, const ModelRequest& request) {
+Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
   const Grid grid = gridWithFiles(request);
   Sweep sweep = grid.outline(sweptFigures(request));
   addDefaultSizes(request, sweep);
   if (request.plots || !request.metric.empty()) {
     checkPlot(sweep, plotFor(request));
   }
-  ModelFile first(request, request.paths.front(), machines);
-  ModelFile last(request, request.paths.back(), machines);
-  const bool generates = isOfLanguageModels(request);
+  Reporter first(request, request.subjects.front(), coster);
+  Reporter last(request, request.subjects.back(), coster);
+  const bool generates = request.generates();
   std::vector<std::string> names;
   std::string firstBadSplit;
   const auto costAt = [&](const Target& target, std::span<const io::Json> values) {
     const bool isFirst =
-        request.paths.size() == 1 || values.back().string() == request.paths.front();
+        request.subjects.size() == 1 || values.back().string() == request.subjects.front().path;
     try {
       NetworkReport report =
           (isFirst ? first : last)
@@ -125,7 +123,7 @@ Sweep sweepModel(MachinePool& machines, const ModelRequest& request) {
       if (split == nullptr || split->size() == 1) {
         throw;
       }
-      firstBadSplit = firstBadSplit.empty() ? error.what() : firstBadSplit;
+      firstBadSplit = firstBadSplit.empty() ? error.text(request.options.speller) : firstBadSplit;
       return Point{};
     }
   };

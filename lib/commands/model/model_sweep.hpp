@@ -1,7 +1,6 @@
 #pragma once
 
 #include "commands/grid/report.hpp"
-#include "commands/model/machine_pool.hpp"
 #include "commands/model/request.hpp"
 
 #include <string>
@@ -9,7 +8,7 @@
 namespace vcost::commands {
 
 /// A point whose devices or stages cannot share the network has no figures, and gives a warning.
-[[nodiscard]] Sweep sweepModel(MachinePool& machines, const ModelRequest& request);
+[[nodiscard]] Sweep sweepModel(const model::Coster& coster, const ModelRequest& request);
 
 /// Unless the request names a metric: the time, or a language model's throughput against the time
 /// of a token.

@@ -33,26 +33,26 @@ void NetworkReport::warn(const std::string& warning) {
   }
 }
 
-void NetworkReport::setCostings(std::vector<model::Costing> all) {
-  costings = std::move(all);
+void NetworkReport::setCosts(std::vector<model::NetworkCost> all) {
+  costs = std::move(all);
   std::map<std::string_view, std::size_t> raisers;
-  for (const model::Costing& costing : costings) {
-    for (const std::string& warning : costing.cost.warnings) {
+  for (const model::NetworkCost& cost : costs) {
+    for (const std::string& warning : cost.warnings) {
       ++raisers[warning];
     }
   }
   // A network may have a warning for each of its nodes.
   std::set<std::string> seen(warnings.begin(), warnings.end());
-  for (const model::Costing& costing : costings) {
-    const std::string& target = costing.cost.target.name();
-    for (const std::string& warning : costing.cost.warnings) {
-      const bool isOfAll = raisers[warning] >= costings.size();
+  for (const model::NetworkCost& cost : costs) {
+    const std::string& target = cost.target.name();
+    for (const std::string& warning : cost.warnings) {
+      const bool isOfAll = raisers[warning] >= costs.size();
       std::string text = isOfAll ? warning : fmt::format("on {}: {}", target, warning);
       if (seen.insert(text).second) {
         warnings.push_back(std::move(text));
       }
     }
-    if (costing.cost.fidelity() == Fidelity::Placeholder) {
+    if (cost.fidelity() == Fidelity::Placeholder) {
       warn(fmt::format(
           "the total on {} rests on a placeholder, a constant that stands in for a missing model",
           target));
@@ -64,7 +64,8 @@ NetworkReport reportOn(const model::Network& network) {
   NetworkReport report{.name = network.name};
   for (const model::TensorId id : network.inputs) {
     if (const model::Tensor& input = network.tensors.at(id); !input.constant) {
-      report.inputs.push_back(input.name + ' ' + shapeText(input.shape));
+      report.inputs.push_back((input.name.empty() ? "" : input.name + ' ') +
+                              shapeText(input.shape));
     }
   }
   std::set<std::string_view> seen;
@@ -73,9 +74,8 @@ NetworkReport reportOn(const model::Network& network) {
   return report;
 }
 
-NetworkReport reportOn(const model::transformer::Architecture& architecture,
-                       const model::GenerationRequest& request) {
-  return {.name = architecture.name,
+NetworkReport reportOn(const model::LanguageModel& language, const model::Request& request) {
+  return {.name = language.name,
           .inputs = {fmt::format("batch {}", request.batch),
                      fmt::format("prompt {}", request.prompt),
                      fmt::format("generate {}", request.generate)},
@@ -83,14 +83,14 @@ NetworkReport reportOn(const model::transformer::Architecture& architecture,
 }
 
 void requireEveryNodeModelled(const NetworkReport& report) {
-  for (const model::Costing& costing : report.costings) {
-    const model::NetworkCost& cost = costing.cost;
+  for (const model::NetworkCost& cost : report.costs) {
     for (const model::Layer& layer : cost.layers) {
       if (const std::optional<std::string_view> lack = lackOf(layer)) {
-        throw Error(ErrorCode::Placeholder,
-                    printable(fmt::format("refused by --strict: on {}, the node {} ({}) {}: {}",
-                                          cost.target.name(), inQuotes(layer.name), layer.op, *lack,
-                                          layer.plan)));
+        throw Error(
+            ErrorCode::Placeholder,
+            Message{"refused by ", Hint{"strict"},
+                    printable(fmt::format(": on {}, the node {} ({}) {}: {}", cost.target.name(),
+                                          inQuotes(layer.name), layer.op, *lack, layer.plan))});
       }
     }
   }

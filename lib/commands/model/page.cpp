@@ -34,17 +34,16 @@ std::string card(std::string_view label, std::string_view figure, std::string_vi
                      element("span", label), element("b", figure), element("span", detail));
 }
 
-std::string timeCards(const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
+std::string timeCards(const model::NetworkCost& cost) {
   const std::string caveat = caveatText(cost);
   const bool doubtful = !caveat.empty();
-  const std::string rate = rateText(costing.runsPerSecond());
-  const std::string busy = costing.stages.empty() ? "" : ", with every stage busy";
-  if (const auto& times = costing.generation) {
-    return card("First token on " + cost.target.name(), timeText(times->firstTokenSeconds),
-                fmt::format("then {} for each{}", timeText(times->secondsPerToken), caveat),
+  const std::string rate = rateText(cost.runsPerSecond());
+  const std::string busy = cost.stages.empty() ? "" : ", with every stage busy";
+  if (cost.generation) {
+    return card("First token on " + cost.target.name(), figureText(kFirstToken, cost),
+                fmt::format("then {} for each{}", figureText(kLaterToken, cost), caveat),
                 doubtful) +
-           card("Tokens a second", rateText(times->tokensPerSecond),
+           card("Tokens a second", figureText(kTokenRate, cost),
                 busy.empty() ? timeText(cost.seconds()) + " a request"
                              : fmt::format("{} requests a second{}", rate, busy),
                 doubtful);
@@ -54,14 +53,12 @@ std::string timeCards(const model::Costing& costing) {
          card("Throughput", rate, "runs a second" + busy, doubtful);
 }
 
-std::string cardsHtml(const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
-  const std::string runtime = costing.runtime.empty() ? "" : ", " + costing.runtime;
+std::string cardsHtml(const model::NetworkCost& cost) {
+  const std::string runtime = cost.runtime.empty() ? "" : ", " + cost.runtime;
   return fmt::format(
-      "<div class=\"cards\">{}{}{}{}</div>\n", timeCards(costing),
+      "<div class=\"cards\">{}{}{}{}</div>\n", timeCards(cost),
       card("Memory", bytesText(cost.memory.total()), fitText(cost.memory), !cost.memory.fits()),
-      card("Share of peak", render::percent(cost.shareOfPeak()),
-           devicesText(costing.parallelism) + runtime),
+      card("Share of peak", render::percent(cost.shareOfPeak()), devicesText(cost) + runtime),
       card("Fidelity", spelling(cost.fidelity()),
            fmt::format("{} of {} unmodelled", unmodelledLayers(cost).size(), cost.layers.size()),
            cost.isLowerBound()));
@@ -99,43 +96,42 @@ std::string memoryHtml(const model::Memory& memory) {
          (memory.peakLayer.empty() ? "" : html::note("The peak is at " + memory.peakLayer));
 }
 
-std::string sectionHtml(const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
-  const Costings alone(&costing, 1);
-  std::string markup = "<section>" + cardsHtml(costing);
+std::string sectionHtml(const model::NetworkCost& cost) {
+  const Costs alone(&cost, 1);
+  std::string markup = "<section>" + cardsHtml(cost);
   markup += panel("Unmodelled nodes", html::table(unmodelledListing(cost, kMostPageRows)));
-  markup += panel("Where the time goes", phaseShares(costing));
-  markup += panel("Stages", html::table(stagesListing(costing)));
+  markup += panel("Where the time goes", phaseShares(cost));
+  markup += panel("Stages", html::table(stagesListing(cost)));
   markup +=
       fmt::format(R"(<div class="halves"><div>{}{}</div>{}</div>)",
                   panel("Time by operator", html::table(operatorsListing(alone, kMostPageRows))),
                   panel("Memory", memoryHtml(cost.memory)),
                   panel("Time by module", html::table(modulesListing(alone, kMostPageModules))));
-  if (!costing.generation) {
+  if (!cost.generation) {
     markup += panel("Costliest layers, with their repeats",
                     html::table(repeatsListing(alone, kMostPageRows)));
   }
-  markup += fmt::format(R"(<div class="fifths">{}{}</div>)",
-                        panel("Time of each layer", phaseBars(costing)),
-                        panel("Roofline", roofline(costing)));
+  markup +=
+      fmt::format(R"(<div class="fifths">{}{}</div>)", panel("Time of each layer", phaseBars(cost)),
+                  panel("Roofline", roofline(cost)));
   return markup + panel("Layers", layersHtml(cost)) + "</section>\n";
 }
 
 } // namespace
 
 std::string networkHtml(const NetworkReport& report) {
-  const model::NetworkCost& first = report.costings.front().cost;
+  const model::NetworkCost& first = report.costs.front();
   html::Heading heading{report.name, report.inputs, report.warnings};
   heading.facts.push_back(render::withPrefix(static_cast<double>(first.macs()), "MAC") +
                           (mayLackMacs(first) ? " (partial)" : ""));
   std::vector<std::string> labels;
   std::string body;
-  for (const model::Costing& costing : report.costings) {
-    labels.push_back(costing.cost.target.name());
-    body += sectionHtml(costing);
+  for (const model::NetworkCost& cost : report.costs) {
+    labels.push_back(cost.target.name());
+    body += sectionHtml(cost);
   }
   if (labels.size() > 1) {
-    body.insert(0, panel("Targets side by side", html::table(totalsListing(report.costings))) +
+    body.insert(0, panel("Targets side by side", html::table(totalsListing(report.costs))) +
                        html::tabs(labels));
   }
   return html::page(heading, body);
@@ -147,16 +143,16 @@ std::string comparisonHtml(const Comparison& comparison) {
   std::vector<std::string> labels;
   std::string changes;
   std::string sections;
-  for (std::size_t target = 0; target != before.report.costings.size(); ++target) {
+  for (std::size_t target = 0; target != before.report.costs.size(); ++target) {
     changes += fmt::format(
         R"(<div class="fifths">{}{}</div>)",
         panel("Totals", html::table(changedTotals(comparison, target))),
         panel("By operator", html::table(changedOperators(comparison, target, kMostOperators))));
     for (const Comparison::Side* side : {&before, &after}) {
-      const model::Costing& costing = side->report.costings.at(target);
-      labels.push_back(fmt::format("{}, on {}", side == &before ? "before" : "after",
-                                   costing.cost.target.name()));
-      sections += sectionHtml(costing);
+      const model::NetworkCost& cost = side->report.costs.at(target);
+      labels.push_back(
+          fmt::format("{}, on {}", side == &before ? "before" : "after", cost.target.name()));
+      sections += sectionHtml(cost);
     }
   }
   return html::page({fmt::format("{} against {}", after.report.name, before.report.name),

@@ -46,14 +46,14 @@ std::vector<Bar> barsOf(const Layers& layers, std::size_t layersPerBar) {
   return bars;
 }
 
-std::string barHtml(const Bar& bar, double fullSeconds, const model::Costing& costing) {
-  const Target& target = costing.cost.target;
+std::string barHtml(const Bar& bar, double fullSeconds, const model::NetworkCost& cost) {
+  const Target& target = cost.target;
   std::string tooltip = fmt::format("{}&#10;{}", render::escapeMarkup(bar.label),
                                     timeText(secondsOf(bar.phases.total(), target)));
   std::string segments;
   for (const NamedPhase& phase : kNamedPhases) {
     if (const double seconds = secondsOf(bar.phases.*phase.cycles, target); seconds != 0) {
-      tooltip += fmt::format("&#10;{} {}", phase.nameIn(costing), timeText(seconds));
+      tooltip += fmt::format("&#10;{} {}", phase.nameIn(cost), timeText(seconds));
       segments += fmt::format(R"(<i class="{}" style="height:{:.2f}%"></i>)", phase.key,
                               100 * seconds / fullSeconds);
     }
@@ -61,13 +61,13 @@ std::string barHtml(const Bar& bar, double fullSeconds, const model::Costing& co
   return fmt::format("<div title=\"{}\">{}</div>\n", tooltip, segments);
 }
 
-std::string legendHtml(const model::Costing& costing, bool withShares) {
-  const planner::Phases all = costing.cost.phases();
+std::string legendHtml(const model::NetworkCost& cost, bool withShares) {
+  const planner::Phases all = cost.phases();
   std::string legend;
   for (const NamedPhase& phase : kNamedPhases) {
     if (const double share = render::shareOf(all.*phase.cycles, all.total()); share != 0) {
       legend += fmt::format(R"(<span><i class="{}"></i>{} {}</span>)", phase.key,
-                            phase.nameIn(costing), withShares ? render::percent(share) : "");
+                            phase.nameIn(cost), withShares ? render::percent(share) : "");
     }
   }
   return R"(<p class="legend">)" + legend + "</p>";
@@ -75,21 +75,20 @@ std::string legendHtml(const model::Costing& costing, bool withShares) {
 
 } // namespace
 
-std::string phaseShares(const model::Costing& costing) {
-  const planner::Phases all = costing.cost.phases();
+std::string phaseShares(const model::NetworkCost& cost) {
+  const planner::Phases all = cost.phases();
   std::string segments;
   for (const NamedPhase& phase : kNamedPhases) {
     segments += fmt::format(R"(<i class="{}" style="width:{}"></i>)", phase.key,
                             render::percent(render::shareOf(all.*phase.cycles, all.total())));
   }
-  return all.total() == 0
-             ? ""
-             : R"(<div class="whole">)" + segments + "</div>" + legendHtml(costing, true);
+  return all.total() == 0 ? ""
+                          : R"(<div class="whole">)" + segments + "</div>" + legendHtml(cost, true);
 }
 
-std::string phaseBars(const model::Costing& costing) {
+std::string phaseBars(const model::NetworkCost& cost) {
   constexpr int kGridLines = 4;
-  const Layers layers = timedLayers(costing.cost);
+  const Layers layers = timedLayers(cost);
   if (layers.empty()) {
     return "<p>No layer takes any time.</p>";
   }
@@ -97,26 +96,25 @@ std::string phaseBars(const model::Costing& costing) {
   const std::vector<Bar> bars = barsOf(layers, layersPerBar);
   double step = 0;
   for (const Bar& bar : bars) {
-    step = std::max(step, secondsOf(bar.phases.total(), costing.cost.target) / kGridLines);
+    step = std::max(step, secondsOf(bar.phases.total(), cost.target) / kGridLines);
   }
   const double unit = std::pow(10, std::floor(std::log10(step))) / 2;
   step = std::ceil(step / unit) * unit;
 
-  std::string markup = legendHtml(costing, false) + R"(<div class="plot"><div class="ticks">)";
+  std::string markup = legendHtml(cost, false) + R"(<div class="plot"><div class="ticks">)";
   for (int line = kGridLines; line >= 0; --line) {
     markup += fmt::format("<span>{}</span>", timeText(line * step));
   }
   markup += R"(</div><div class="bars" role="img" aria-label="Time of each layer, by phase">)";
   for (const Bar& bar : bars) {
-    markup += barHtml(bar, step * kGridLines, costing);
+    markup += barHtml(bar, step * kGridLines, cost);
   }
   return markup +
          fmt::format(R"(</div></div><p class="note">The layers that take time, in order{}.</p>)",
                      layersPerBar == 1 ? "" : fmt::format(", {} to a bar", layersPerBar));
 }
 
-std::string roofline(const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
+std::string roofline(const model::NetworkCost& cost) {
   Groups groups = byRepeats(cost);
   groups.resize(std::min(groups.size(), kMostRooflinePoints));
   render::Chart::Series products{.name = "conv, matmul", .joined = false};
@@ -146,7 +144,7 @@ std::string roofline(const model::Costing& costing) {
   }
   return render::renderSvg(
       {.title = fmt::format("Peak {}; {} {}", render::withPrefix(cost.peakFlopsPerSecond, "FLOP/s"),
-                            kMovingData.nameIn(costing),
+                            kMovingData.nameIn(cost),
                             render::withPrefix(cost.peakBytesPerSecond, "B/s")),
        .subtitle = "The costliest layers that do arithmetic",
        .x = {"FLOP per byte of inputs, weights and outputs", render::Chart::Scale::Log10},

@@ -1,6 +1,7 @@
 // The forms that programs read.
 
 #include "commands/model/groups.hpp"
+#include "commands/model/launches.hpp"
 #include "commands/model/summary.hpp"
 #include "io/csv_writer.hpp"
 #include "io/json_writer.hpp"
@@ -49,12 +50,12 @@ void writeMemory(io::JsonWriter& json, const model::Memory& memory) {
   json.member("fits", memory.fits()).member("peakLayer", memory.peakLayer).endObject();
 }
 
-void writeStages(io::JsonWriter& json, const model::Costing& costing) {
+void writeStages(io::JsonWriter& json, const model::NetworkCost& cost) {
   json.beginArray();
-  for (const model::Stage& stage : stagesOf(costing)) {
+  for (const model::Stage& stage : stagesOf(cost)) {
     json.beginObject().member("firstLayer", stage.firstLayer).member("layers", stage.layers);
     json.member("cycles", stage.cycles);
-    json.member("seconds", secondsOf(stage.cycles, costing.cost.target));
+    json.member("seconds", secondsOf(stage.cycles, cost.target));
     writeMemory(json.member("sentBytes", stage.sentBytes).key("memory"), stage.memory);
     json.endObject();
   }
@@ -70,33 +71,31 @@ void writeGroups(io::JsonWriter& json, const Groups& groups, const model::Networ
   json.endArray();
 }
 
-void writeTotals(io::JsonWriter& json, const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
+void writeTotals(io::JsonWriter& json, const model::NetworkCost& cost) {
   json.member("target", cost.target.name()).member("cycles", cost.cycles());
   json.member("seconds", cost.seconds());
-  if (const auto& times = costing.generation) {
-    json.member("firstTokenSeconds", times->firstTokenSeconds);
-    json.member("secondsPerToken", times->secondsPerToken);
-    json.member("tokensPerSecond", times->tokensPerSecond);
+  if (const auto& times = cost.generation) {
+    for (const GenerationFigure& figure : kGenerationFigures) {
+      json.member(figure.key, *times.*figure.value);
+    }
   }
-  json.member("runsPerSecond", costing.runsPerSecond());
+  json.member("runsPerSecond", cost.runsPerSecond());
   json.member("macs", cost.macs()).member("partialMacs", mayLackMacs(cost));
   json.member("shareOfPeak", cost.shareOfPeak()).member("fidelity", spelling(cost.fidelity()));
   json.member("lowerBound", cost.isLowerBound());
-  if (costing.runtime.empty()) {
+  if (cost.runtime.empty()) {
     json.member("runtime", ValueView());
   } else {
-    json.member("runtime", costing.runtime);
+    json.member("runtime", cost.runtime);
   }
-  json.member("devices", costing.parallelism.devices);
+  json.member("devices", cost.devices).member("collectiveBytes", cost.collectiveBytes);
 }
 
-void writeCostMembers(io::JsonWriter& json, const model::Costing& costing) {
-  const model::NetworkCost& cost = costing.cost;
-  writeTotals(json, costing);
+void writeCostMembers(io::JsonWriter& json, const model::NetworkCost& cost, bool listsLaunches) {
+  writeTotals(json, cost);
   planner::writePhases(json.key("phases"), cost.phases());
   writeMemory(json.key("memory"), cost.memory);
-  writeStages(json.key("stages"), costing);
+  writeStages(json.key("stages"), cost);
   json.key("unmodelled").beginArray();
   for (const model::Layer* layer : unmodelledLayers(cost)) {
     json.beginObject().member("name", layer->name).member("op", layer->op);
@@ -109,6 +108,9 @@ void writeCostMembers(io::JsonWriter& json, const model::Costing& costing) {
     writeLayer(json, layer, cost.target);
   }
   json.endArray();
+  if (listsLaunches) {
+    writeLaunches(json, cost);
+  }
 }
 
 } // namespace
@@ -119,11 +121,11 @@ void writeNetwork(io::JsonWriter& json, const NetworkReport& report) {
     json.member("batch", request->batch).member("prompt", request->prompt);
     json.member("generate", request->generate);
   }
-  writeCostMembers(json, report.costings.front());
-  if (report.costings.size() > 1) {
+  writeCostMembers(json, report.costs.front(), report.listsLaunches);
+  if (report.costs.size() > 1) {
     json.key("targets").beginArray();
-    for (const model::Costing& costing : report.costings) {
-      writeCostMembers(json.beginObject(), costing);
+    for (const model::NetworkCost& cost : report.costs) {
+      writeCostMembers(json.beginObject(), cost, report.listsLaunches);
       json.endObject();
     }
     json.endArray();
@@ -136,15 +138,18 @@ std::string networkJson(const NetworkReport& report) {
 }
 
 std::string networkCsv(const NetworkReport& report) {
+  if (report.listsLaunches) {
+    return launchesCsv(report.costs);
+  }
   std::vector<std::string> row{"target",  "name",     "op",     "outputShape", "macs",  "cycles",
                                "seconds", "fidelity", "status", "flops",       "bytes", "plan"};
   for (const NamedPhase& phase : kNamedPhases) {
     row.emplace_back(phase.key);
   }
   std::string text = io::csvRecord(row);
-  for (const model::Costing& costing : report.costings) {
-    const Target& target = costing.cost.target;
-    for (const model::Layer& layer : costing.cost.layers) {
+  for (const model::NetworkCost& cost : report.costs) {
+    const Target& target = cost.target;
+    for (const model::Layer& layer : cost.layers) {
       row = {target.name(),
              layer.name,
              layer.op,

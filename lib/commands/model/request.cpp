@@ -1,7 +1,7 @@
 #include "commands/model/request.hpp"
 
 #include "core/text.hpp"
-#include "network/costing.hpp"
+#include "network/options.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -11,22 +11,21 @@
 namespace vcost::commands {
 namespace {
 
-struct GivenOption {
-  std::string_view flag;
-  std::string_view keyword;
-  bool isGiven;
-};
-
-/// Refuses the first of `options` that is given. They are `forWhat`, and the file is `what`.
-void refuseGiven(const ModelRequest& request, std::initializer_list<GivenOption> options,
-                 std::string_view forWhat, std::string_view what) {
-  for (const GivenOption& option : options) {
-    if (option.isGiven) {
-      const bool byFlag = request.dialect == ModelRequest::Dialect::Flags;
+/// Refuses the first of `options` that is given. They are `forWhat`.
+void refuseGiven(const ModelRequest& request,
+                 std::initializer_list<std::pair<const char*, bool>> options,
+                 std::string_view forWhat) {
+  constexpr std::array kKinds{"taken for an ONNX file, which has its own types and dimensions",
+                              "a graph, which has its own types and shapes",
+                              "a language model, whose sizes are batch, prompt and generate"};
+  const Subject& subject = request.subjects.front();
+  for (const auto& [option, isGiven] : options) {
+    if (isGiven) {
       throw Error(ErrorCode::BadInput,
-                  fmt::format("{} is for {}, but {} is {}", byFlag ? option.flag : option.keyword,
-                              forWhat, inQuotes(request.paths.front()), what),
-                  option.keyword);
+                  Message{Hint{option},
+                          fmt::format(" is for {}, but {} is {}", forWhat, inQuotes(subject.path),
+                                      kKinds.at(subject.contents.index()))},
+                  option);
     }
   }
 }
@@ -35,22 +34,25 @@ void checkOptionsApply(const ModelRequest& request) {
   const auto hasCount = [&](std::string_view name) {
     return std::ranges::count(request.counts, name, &Axis::name) != 0;
   };
-  if (std::ranges::none_of(request.paths, model::transformer::isConfig)) {
+  if (std::ranges::none_of(request.subjects, &Subject::generates)) {
     refuseGiven(request,
-                {{"--batch", "batch", hasCount("batch")},
-                 {"--prompt", "prompt", hasCount("prompt")},
-                 {"--generate", "generate", hasCount("generate")},
-                 {"--weight-type", "weight_type", request.weightType.has_value()},
-                 {"--cache-type", "cache_type", request.cacheType.has_value()}},
-                "the config.json of a language model",
-                "taken for an ONNX file, which has its own types and dimensions");
+                {{"batch", hasCount("batch")},
+                 {"prompt", hasCount("prompt")},
+                 {"generate", hasCount("generate")},
+                 {"weightType", request.weightType.has_value()},
+                 {"cacheType", request.cacheType.has_value()}},
+                "the config.json of a language model");
   }
-  if (std::ranges::all_of(request.paths, model::transformer::isConfig)) {
+  if (std::ranges::none_of(request.subjects, &Subject::isOnnx)) {
     refuseGiven(request,
-                {{"--dim", "dims", !request.dims.empty()},
-                 {"--input", "inputs", !request.bindings.inputs.empty()},
-                 {"--value", "values", !request.bindings.values.empty()}},
-                "an ONNX file", "a language model, whose sizes are batch, prompt and generate");
+                {{"dims", !request.dims.empty()},
+                 {"inputs", !request.bindings.inputs.empty()},
+                 {"values", !request.bindings.values.empty()}},
+                "an ONNX file");
+  }
+  if (request.isSweep() && (request.options.keepsLaunches || request.options.keepsGraphs)) {
+    throw Error(ErrorCode::BadInput,
+                "launches, a trace and a graph are those of one run, but this is a sweep");
   }
 }
 
@@ -72,12 +74,14 @@ bool ModelRequest::isSweep() const {
   return sweeps || plots || !metric.empty() || grid().size() != targets.size();
 }
 
+bool ModelRequest::generates() const { return std::ranges::all_of(subjects, &Subject::generates); }
+
 void checkRequest(const ModelRequest& request) {
-  if (request.paths.empty() || request.paths.size() > 2) {
+  if (request.subjects.empty() || request.subjects.size() > 2) {
     throw Error(ErrorCode::BadInput, fmt::format("{} files are given; give one, or two to compare",
-                                                 request.paths.size()));
+                                                 request.subjects.size()));
   }
-  checkSweepSize(request.grid().size() * request.paths.size(), ModelRequest::kMostPoints);
+  checkSweepSize(request.grid().size() * request.subjects.size(), ModelRequest::kMostPoints);
   checkOptionsApply(request);
   for (const Axis& axis : request.dims) {
     for (std::size_t i = 0; i != axis.size(); ++i) {
@@ -116,8 +120,8 @@ Element storedTypeNamed(std::string_view option, std::string_view name) {
   rejectOption(option, name, "float, half, bf16, fp8, fp4, int8, int4 or int2");
 }
 
-Type floatingTypeNamed(std::string_view option, std::string_view name) {
-  const std::optional<Type> type = parseType(name);
+Element floatingTypeNamed(std::string_view option, std::string_view name) {
+  const std::optional<Element> type = elementNamed(name);
   if (!type || !isFloating(*type)) {
     rejectOption(option, name, "a floating-point type, such as half or float");
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/grid/grid.hpp"
-#include "vcost/model.hpp"
+#include "commands/model/subject.hpp"
 
 #include <array>
 #include <optional>
@@ -18,11 +18,8 @@ struct ModelRequest {
   static constexpr std::array<std::string_view, 5> kCounts{"batch", "prompt", "generate", "devices",
                                                            "stages"};
 
-  /// How a message names an option: as `--weight-type`, or as `weight_type`.
-  enum class Dialect : std::uint8_t { Flags, Keywords };
-
-  /// One file, or two to compare.
-  std::vector<std::string> paths;
+  /// One, or two to compare.
+  std::vector<Subject> subjects;
   std::vector<Target> targets{};
   /// Target keys, symbolic dimensions and counts. Several values of any make a sweep.
   Axes settings{};
@@ -34,6 +31,8 @@ struct ModelRequest {
   std::optional<Element> weightType{};
   std::optional<Element> cacheType{};
   bool strict = false;
+  /// Whether a report lists the launches, which `options` must then keep.
+  bool listsLaunches = false;
   /// Asks for a sweep even of one point.
   bool sweeps = false;
   /// Whether the plot of a sweep is wanted, and the figure to show in place of the usual one.
@@ -41,11 +40,12 @@ struct ModelRequest {
   std::string metric{};
   /// Called after each point of a sweep.
   Progress progress{};
-  Dialect dialect = Dialect::Flags;
 
   /// Its axes are `dims`, then `counts`.
   [[nodiscard]] Grid grid() const;
   [[nodiscard]] bool isSweep() const;
+  /// Whether all its subjects are language models.
+  [[nodiscard]] bool generates() const;
 };
 
 /// Refuses, before any work, an option that suits none of the files, a count out of range and too
@@ -59,7 +59,7 @@ void checkRequest(const ModelRequest& request);
 /// Each throws BadInput, and names `option`, if there is no such type.
 [[nodiscard]] Element networkTypeNamed(std::string_view option, std::string_view name);
 [[nodiscard]] Element storedTypeNamed(std::string_view option, std::string_view name);
-[[nodiscard]] Type floatingTypeNamed(std::string_view option, std::string_view name);
+[[nodiscard]] Element floatingTypeNamed(std::string_view option, std::string_view name);
 [[nodiscard]] inline bool isProportion(double number) { return number > 0 && number <= 1; }
 
 } // namespace vcost::commands

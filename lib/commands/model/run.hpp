@@ -1,6 +1,5 @@
 #pragma once
 
-#include "commands/model/machine_pool.hpp"
 #include "commands/model/request.hpp"
 
 #include <functional>
@@ -21,8 +20,11 @@ struct ModelResult {
   Form html;
   /// Only a sweep has a plot.
   Form svg{};
+  /// These are empty unless the request's options keep launches, and graphs.
+  Form trace{};
+  Form graphs{};
 };
 
-[[nodiscard]] ModelResult runModel(MachinePool& machines, const ModelRequest& request);
+[[nodiscard]] ModelResult runModel(const model::Coster& coster, const ModelRequest& request);
 
 } // namespace vcost::commands

@@ -14,11 +14,11 @@ namespace vcost::commands {
 using model::Layer;
 using model::NetworkCost;
 
-std::string phasesText(const planner::Phases& phases, const model::Costing& costing,
+std::string phasesText(const planner::Phases& phases, const model::NetworkCost& cost,
                        std::size_t most) {
   std::multimap<std::uint64_t, std::string_view, std::greater<>> longest;
   for (const NamedPhase& phase : kNamedPhases) {
-    longest.emplace(phases.*phase.cycles, phase.nameIn(costing));
+    longest.emplace(phases.*phase.cycles, phase.nameIn(cost));
   }
   std::vector<std::string> parts;
   for (const auto& [cycles, name] : longest) {
@@ -45,11 +45,10 @@ bool mayLackMacs(const NetworkCost& cost) {
                              [](const Layer* layer) { return layer->macs == 0; });
 }
 
-std::vector<model::Stage> stagesOf(const model::Costing& costing) {
-  const NetworkCost& cost = costing.cost;
+std::vector<model::Stage> stagesOf(const model::NetworkCost& cost) {
   const model::Stage whole{
       .layers = cost.layers.size(), .cycles = cost.cycles(), .memory = cost.memory};
-  return costing.stages.empty() ? std::vector{whole} : costing.stages;
+  return cost.stages.empty() ? std::vector{whole} : cost.stages;
 }
 
 double secondsOf(std::uint64_t cycles, const Target& target) {
@@ -108,8 +107,18 @@ std::string caveatText(const NetworkCost& cost) {
   return caveats.empty() ? "" : fmt::format(" ({})", join(caveats, ", "));
 }
 
-std::string devicesText(const model::Parallelism& parallelism) {
-  const auto [devices, stages] = parallelism;
+std::string figureText(const GenerationFigure& figure, const NetworkCost& cost) {
+  return (figure.isTime ? timeText : rateText)(cost.generation.value_or(model::GenerationTimes()).*
+                                               figure.value);
+}
+
+std::string andMore(const std::string& first, std::size_t all) {
+  return all == 1 ? first : fmt::format("{} and {} more", first, all - 1);
+}
+
+std::string devicesText(const NetworkCost& cost) {
+  const std::uint64_t devices = cost.devices;
+  const std::uint64_t stages = std::max<std::size_t>(cost.stages.size(), 1);
   const std::uint64_t all = devices * stages;
   return fmt::format("{} device{}{}", all, all == 1 ? "" : "s",
                      stages == 1 ? "" : fmt::format(": {} stages of {}", stages, devices));

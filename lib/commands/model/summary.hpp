@@ -17,8 +17,8 @@ struct NamedPhase {
   std::string_view ofKernels;
   std::uint64_t planner::Phases::* cycles;
 
-  [[nodiscard]] std::string_view nameIn(const model::Costing& costing) const {
-    return costing.runtime.empty() ? key : ofKernels;
+  [[nodiscard]] std::string_view nameIn(const model::NetworkCost& cost) const {
+    return cost.runtime.empty() ? key : ofKernels;
   }
 };
 
@@ -32,7 +32,7 @@ inline constexpr std::array<NamedPhase, 5> kNamedPhases{{
 }};
 
 /// The `most` longest of the phases that take any time: "memory 71.2%, compute 20.1%".
-[[nodiscard]] std::string phasesText(const planner::Phases& phases, const model::Costing& costing,
+[[nodiscard]] std::string phasesText(const planner::Phases& phases, const model::NetworkCost& cost,
                                      std::size_t most);
 
 struct MemoryPart {
@@ -47,13 +47,35 @@ inline constexpr std::array<MemoryPart, 4> kMemoryParts{{
     {"temporaries", &model::Memory::temporaries},
 }};
 
+struct GenerationFigure {
+  /// In JSON and CSV, and for a plot.
+  std::string_view key;
+  std::string_view label;
+  /// The same, over a column.
+  std::string_view heading;
+  double model::GenerationTimes::* value;
+  bool isTime = true;
+};
+
+inline constexpr GenerationFigure kFirstToken{"firstTokenSeconds", "first token", "first token",
+                                              &model::GenerationTimes::firstTokenSeconds};
+inline constexpr GenerationFigure kLaterToken{"secondsPerToken", "each later token", "later token",
+                                              &model::GenerationTimes::secondsPerToken};
+inline constexpr GenerationFigure kTokenRate{"tokensPerSecond", "tokens a second", "tokens/s",
+                                             &model::GenerationTimes::tokensPerSecond, false};
+inline constexpr std::array kGenerationFigures{kFirstToken, kLaterToken, kTokenRate};
+
+/// With its unit, for a cost that has such figures.
+[[nodiscard]] std::string figureText(const GenerationFigure& figure,
+                                     const model::NetworkCost& cost);
+
 using Layers = std::vector<const model::Layer*>;
 
 [[nodiscard]] Layers unmodelledLayers(const model::NetworkCost& cost);
 /// Whether a node whose products could not be counted may have some.
 [[nodiscard]] bool mayLackMacs(const model::NetworkCost& cost);
 /// One stage that holds every layer, unless the network is split.
-[[nodiscard]] std::vector<model::Stage> stagesOf(const model::Costing& costing);
+[[nodiscard]] std::vector<model::Stage> stagesOf(const model::NetworkCost& cost);
 
 [[nodiscard]] double secondsOf(std::uint64_t cycles, const Target& target);
 
@@ -70,7 +92,9 @@ using Layers = std::vector<const model::Layer*>;
 [[nodiscard]] std::string fitText(const model::Memory& memory);
 /// What follows a time that cannot be taken at its word: " (partial)", " (does not fit)" or both.
 [[nodiscard]] std::string caveatText(const model::NetworkCost& cost);
+/// "conv1 and 3 more", of so many in all.
+[[nodiscard]] std::string andMore(const std::string& first, std::size_t all);
 /// "2 devices", or "8 devices: 4 stages of 2".
-[[nodiscard]] std::string devicesText(const model::Parallelism& parallelism);
+[[nodiscard]] std::string devicesText(const model::NetworkCost& cost);
 
 } // namespace vcost::commands

@@ -52,7 +52,6 @@ struct Traits {
 };
 
 struct Architecture {
-  std::string name;
   Element element = Element::F32;
   Count vocabulary;
   Count hiddenSize;
@@ -68,11 +67,5 @@ struct Architecture {
   std::optional<Quantisation> quantisation{};
   std::vector<std::string> warnings{};
 };
-
-/// Whether `path` is a JSON file or a folder, and so no ONNX file.
-[[nodiscard]] bool isConfig(const std::string& path);
-
-/// Reads a config.json, or the one in a folder. An error names the file and the key.
-[[nodiscard]] Architecture readConfig(const std::string& path);
 
 } // namespace vcost::model::transformer

@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "frontends/transformer/architecture.hpp"
 #include "io/json.hpp"
+#include "vcost/model.hpp"
 
 #include <fmt/core.h>
 
@@ -284,27 +285,31 @@ private:
   Architecture model_;
 };
 
-} // namespace
-
-bool isConfig(const std::string& path) {
-  std::error_code ignored;
-  return lowercase(path).ends_with(".json") || std::filesystem::is_directory(path, ignored);
+std::shared_ptr<const Architecture> readConfig(Json document) {
+  return std::make_shared<const Architecture>(ConfigReader(document).read());
 }
 
-Architecture readConfig(const std::string& path) {
+} // namespace
+} // namespace vcost::model::transformer
+
+namespace vcost::model {
+
+LanguageModel LanguageModel::fromFile(const std::string& path) {
   std::error_code ignored;
   std::filesystem::path file = path;
   if (std::filesystem::is_directory(file, ignored)) {
     file /= "config.json";
   }
-  Architecture model;
-  io::readJsonFile(file.string(), [&](Json document) { model = ConfigReader(document).read(); });
   // Every model's config has the same name, and its folder has the model's.
   const std::filesystem::path folder =
       std::filesystem::absolute(file, ignored).lexically_normal().parent_path();
-  model.name =
-      (file.stem() == "config" && folder.has_filename() ? folder.filename() : file.stem()).string();
-  return model;
+  return {
+      (file.stem() == "config" && folder.has_filename() ? folder.filename() : file.stem()).string(),
+      io::readJsonFile(file.string(), transformer::readConfig)};
 }
 
-} // namespace vcost::model::transformer
+LanguageModel LanguageModel::fromJson(std::string_view json) {
+  return {"config", transformer::readConfig(io::JsonParser().parse(json))};
+}
+
+} // namespace vcost::model

@@ -1,62 +1,41 @@
 #include "frontends/transformer/decoder.hpp"
 
-#include "work/operations.hpp"
-
-#include <fmt/core.h>
+#include "vcost/work/graph.hpp"
+#include "work/kinds/kinds.hpp"
 
 #include <algorithm>
 
 namespace vcost::model::transformer {
 namespace {
 
-using work::Op;
-
-/// Experts that take `rows` rows among them. A dense layer is one expert.
-struct Spread {
-  Count rows;
-  Count experts = 1;
-  Count touched = 1;
-};
-
-/// Writes the steps as the model's own code has them, and leaves fusing them to the passes.
+/// Writes the operations as the model's own code has them, and leaves fusing them to the passes.
+/// Its activations are [tokens of the whole batch, features].
 class DecoderWriter {
 public:
   DecoderWriter(const Architecture& model, const DecoderPass& pass)
-      : model_(&model), traits_(&model.traits), pass_(pass), type_(typeOf(model.element)),
-        tokens_(pass.batch * pass.tokens) {}
+      : model_(&model), traits_(&model.traits), pass_(pass), tokens_(pass.batch * pass.tokens) {}
 
-  WorkGraph write() && {
-    const DataId table = constant({model_->vocabulary, model_->hiddenSize}, model_->element);
-    DataId hidden = embed("embed_tokens", table);
+  Network write() && {
+    const Count size = model_->hiddenSize;
+    const TensorId table = weight({model_->vocabulary, size});
+    TensorId hidden = embed("embed_tokens", table);
     if (traits_->learnsPositions) {
-      const DataId places = constant({model_->positions, model_->hiddenSize}, model_->element);
-      hidden = map("add_positions", Op::Add, {hidden, embed("embed_positions", places)});
+      hidden =
+          sum("add_positions", hidden, embed("embed_positions", weight({model_->positions, size})));
     }
-    const std::vector<Block>& blocks = model_->blocks;
-    for (auto block = blocks.begin(); block != blocks.end(); ++block) {
-      if (pass_.isUnrolled || std::find(blocks.begin(), block, *block) == block) {
-        repeats_ = pass_.isUnrolled ? 1 : std::ranges::count(blocks, *block);
-        module_ = repeats_ == 1
-                      ? fmt::format("layers.{}/", block - blocks.begin())
-                      : fmt::format("layers.{}+{}/", block - blocks.begin(), repeats_.value() - 1);
-        hidden = layer(hidden, *block);
-      }
-    }
-    repeats_ = 1;
-    module_.clear();
-    // Only the last token of each sequence needs logits.
-    const DataId last = graph_.add(WorkTensor{.element = model_->element,
-                                              .shape = shapeOf({pass_.batch, model_->hiddenSize}),
-                                              .viewOf = norm("norm", hidden, model_->hiddenSize)});
-    const DataId head = traits_->tiesEmbeddings
-                            ? table
-                            : constant({model_->vocabulary, model_->hiddenSize}, model_->element);
-    // Choosing a token from them is part of the runtime's time for a step.
-    graph_.outputs = {add("lm_head", "MatMul",
-                          {productOf({pass_.batch}, model_->hiddenSize, model_->vocabulary)},
-                          {last, head}, {pass_.batch, model_->vocabulary})};
-    graph_.warnings = model_->warnings;
-    return std::move(graph_);
+    hidden = norm("norm", blocks(hidden), size);
+    // Choosing a token from the logits is part of the runtime's time for a step.
+    g_.output(layer("lm_head", "MatMul", [&] {
+      const TensorId last =
+          g_.apply("slice", {reshape(hidden, {pass_.batch, pass_.tokens, size})},
+                   {{"shape", listOf(shapeOf({pass_.batch, 1, size}))}, {"view", 1}});
+      return g_.matmul(reshape(last, {pass_.batch, size}),
+                       traits_->tiesEmbeddings ? g_.transpose(table, {1, 0})
+                                               : weight({size, model_->vocabulary}));
+    }));
+    Network network = std::move(g_).network();
+    network.warnings = model_->warnings;
+    return network;
   }
 
 private:
@@ -68,201 +47,193 @@ private:
     return shape;
   }
 
-  [[nodiscard]] Count columnsOf(DataId id) const {
-    return graph_[id].shape.value_or(Shape{1}).back();
-  }
-  [[nodiscard]] Count rowsOf(DataId id) const { return graph_[id].elements() / columnsOf(id); }
+  TensorId weight(Extents extents) { return g_.weight(shapeOf(extents), model_->element); }
+  TensorId reshape(TensorId x, Extents extents) { return g_.reshape(x, shapeOf(extents)); }
 
-  DataId constant(Extents extents, Element element) {
-    return graph_.add(WorkTensor{
-        .element = element, .shape = shapeOf(extents), .constant = true, .copies = repeats_});
-  }
-
-  DataId add(std::string_view name, std::string_view op, Work operations, std::vector<DataId> reads,
-             Extents result) {
-    const DataId written = graph_.add(WorkTensor{model_->element, shapeOf(result)});
-    const SourceId source = graph_.add(Layer{.name = module_ + std::string(name),
-                                             .op = std::string(op),
-                                             .outputShape = shapeOf(result),
-                                             .macs = (repeats_ * macsOf(operations)).value()});
-    graph_.steps.push_back(
-        {std::move(operations), std::move(reads), {written}, {source}, repeats_});
-    return written;
-  }
-
-  DataId embed(std::string_view name, DataId table) {
-    const DataId indices = graph_.add(WorkTensor{Element::S32, shapeOf({tokens_})});
-    return add(name, "Gather", {work::Gather{type_, tokens_, model_->hiddenSize, rowsOf(table)}},
-               {table, indices}, {tokens_, model_->hiddenSize});
-  }
-
-  DataId map(std::string_view name, Op op, const std::vector<DataId>& operands) {
-    const DataId first = operands.front();
-    const Count elements = graph_[first].elements();
-    const std::string_view binary = op == Op::Add ? "Add" : "Mul";
-    return add(name, operands.size() == 1 ? "Activation" : binary,
-               {work::Map{op, type_, elements, elements, operands.size() > 1}}, operands,
-               {rowsOf(first), columnsOf(first)});
-  }
-
-  DataId norm(std::string_view name, DataId input, Count columns) {
-    const bool centres = traits_->norm == work::Rows::Kind::LayerNorm;
-    return add(name, centres ? "LayerNormalization" : "RMSNormalization",
-               {work::Rows{traits_->norm, type_, graph_[input].elements() / columns, columns, true,
-                           centres}},
-               {input, constant({centres ? 2 : 1, columns}, model_->element)},
-               {rowsOf(input), columnsOf(input)});
-  }
-
-  [[nodiscard]] work::Product productOf(const Spread& spread, Count k, Count n) const {
-    return {.operation = planner::Matmul{ceilDiv(spread.rows, spread.touched).value(), k.value(),
-                                         n.value(), spread.touched.value()},
-            .type = type_,
-            .macs = spread.rows * k * n};
-  }
-
-  DataId weights(Count experts, Count k, Count n) {
-    if (!model_->quantisation) {
-      return constant({experts, k, n}, model_->element);
-    }
-    const Quantisation stored = *model_->quantisation;
-    std::vector<DataId> parts{constant({experts, k, n}, stored.weights)};
-    if (stored.groupSize != 0) {
-      parts.push_back(constant({experts, ceilDiv(k, stored.groupSize), n}, Element::F16));
-      if (stored.hasZeroPoints) {
-        parts.push_back(constant({experts, ceilDiv(k, stored.groupSize), n}, stored.weights));
-      }
-    }
-    const DataId whole = constant({experts, k, n}, stored.weights);
-    graph_[whole].madeFrom = std::move(parts);
-    return whole;
-  }
-
-  DataId linear(std::string_view name, DataId input, Count n, bool biased, const Spread& spread) {
-    const Count k = columnsOf(input);
-    Work operations{productOf(spread, k, n)};
-    std::vector<DataId> reads{input, weights(spread.experts, k, n)};
-    if (biased) {
-      operations.emplace_back(work::Map{Op::Add, type_, spread.rows * n, n, true});
-      reads.push_back(constant({spread.experts * n}, model_->element));
-    }
-    const DataId result =
-        add(name, "MatMul", std::move(operations), std::move(reads), {spread.rows, n});
-    if (model_->quantisation && model_->quantisation->quantisesActivations) {
-      graph_.steps.back().productElement = model_->quantisation->weights;
-    }
+  template <typename Body> TensorId layer(std::string_view name, std::string_view op, Body body) {
+    g_.named(name).beginLayer(op);
+    const TensorId result = body();
+    g_.end();
     return result;
   }
 
-  /// Queries or keys, ready for attention.
-  DataId positioned(std::string_view part, DataId input, Count heads) {
-    DataId result = linear(fmt::format("self_attn/{}_proj", part), input, heads * model_->headSize,
-                           traits_->biasesQkv, {tokens_});
-    if (traits_->normsQueriesAndKeys) {
-      result = norm(fmt::format("self_attn/{}_norm", part), result, model_->headSize);
-    }
-    if (traits_->learnsPositions) {
-      return result;
-    }
-    const Count elements = graph_[result].elements();
-    const work::Map scale{Op::Multiply, type_, elements, pass_.tokens * model_->headSize};
-    return add(fmt::format("self_attn/{}_rotary", part), "RotaryEmbedding",
-               {work::Move{graph_[result].bytes()}, scale, scale,
-                work::Map{Op::Add, type_, elements, elements}},
-               {result}, {tokens_, columnsOf(result)});
+  template <typename Body> TensorId module(std::string_view name, Body body) {
+    g_.beginModule(name);
+    const TensorId result = body();
+    g_.end();
+    return result;
   }
 
-  DataId attention(DataId input, Count window) {
+  TensorId embed(std::string_view name, TensorId table) {
+    return layer(name, "Gather",
+                 [&] { return g_.gather(table, g_.input(shapeOf({tokens_}), Element::S32)); });
+  }
+
+  TensorId sum(std::string_view name, TensorId a, TensorId b) {
+    return layer(name, "Add", [&] { return g_.map("add", {a, b}); });
+  }
+
+  TensorId norm(std::string_view name, TensorId x, Count columns) {
+    if (traits_->norm == work::Rows::Kind::LayerNorm) {
+      return layer(name, "LayerNormalization",
+                   [&] { return g_.layerNorm(x, weight({columns}), weight({columns})); });
+    }
+    return layer(name, "RMSNormalization", [&] { return g_.rmsNorm(x, weight({columns})); });
+  }
+
+  /// [..., k, n], as it is stored.
+  TensorId matrices(Shape shape) {
+    const std::optional<Quantisation>& stored = model_->quantisation;
+    const TensorId values = g_.weight(shape, stored ? stored->weights : model_->element);
+    if (!stored || stored->groupSize == 0) {
+      return values;
+    }
+    shape.rbegin()[1] = ceilDiv(shape.rbegin()[1], stored->groupSize).value();
+    TensorIds parts{values, g_.weight(shape, Element::F16)};
+    if (stored->hasZeroPoints) {
+      parts.emplace_back(g_.weight(shape, stored->weights));
+    }
+    return g_.apply("dequantise", std::move(parts), {{"to", attributeOf(model_->element)}});
+  }
+
+  /// With `routes`, it is that of the experts.
+  TensorId project(TensorId x, Count n, bool biased, std::optional<TensorId> routes = {}) {
+    const Count k = g_.shapeOf(x).back();
+    Attributes attributes;
+    if (model_->quantisation && model_->quantisation->quantisesActivations) {
+      attributes.emplace("multiplies", attributeOf(model_->quantisation->weights));
+    }
+    if (routes) {
+      const Count experts = model_->experts.count;
+      const TensorId all = matrices(shapeOf({experts, k, n}));
+      return g_.apply("expert_matmul",
+                      {x, all, routes, biased ? std::optional(weight({experts, n})) : std::nullopt},
+                      std::move(attributes));
+    }
+    const TensorId product =
+        g_.apply("matmul", {x, matrices(shapeOf({k, n}))}, std::move(attributes));
+    return biased ? g_.map("add", {product, weight({n})}) : product;
+  }
+
+  /// Kernels find the heads of [batch, tokens, heads, size] where they lie.
+  TensorId swapHeads(TensorId x) {
+    return g_.apply("transpose", {x}, {{"order", Axes{0, 2, 1, 3}}, {"view", 1}});
+  }
+
+  /// Queries, keys or values, as attention takes them.
+  TensorId headsOf(const std::string& part, TensorId input, Count heads) {
+    TensorId x = layer(part + "_proj", "MatMul", [&] {
+      return swapHeads(reshape(project(input, heads * model_->headSize, traits_->biasesQkv),
+                               {pass_.batch, pass_.tokens, heads, model_->headSize}));
+    });
+    if (part != "v" && traits_->normsQueriesAndKeys) {
+      x = norm(part + "_norm", x, model_->headSize);
+    }
+    if (part != "v" && !traits_->learnsPositions) {
+      x = layer(part + "_rotary", "RotaryEmbedding", [&] { return g_.apply("rotary", {x}); });
+    }
+    return x;
+  }
+
+  TensorId attention(TensorId input, Count window) {
     const Architecture& m = *model_;
-    const DataId queries = positioned("q", input, m.heads);
-    const DataId keys = positioned("k", input, m.kvHeads);
-    const DataId values =
-        linear("self_attn/v_proj", input, m.kvHeads * m.headSize, traits_->biasesQkv, {tokens_});
-    const DataId heads =
-        add("self_attn/attention", "Attention",
-            {work::Attention{type_, pass_.batch, pass_.tokens, pass_.context, m.heads, m.kvHeads,
-                             m.headSize, m.headSize, true, window}},
-            {queries, keys, values}, {tokens_, m.heads * m.headSize});
-    const Count kept = window == 0 ? pass_.capacity : min(window, pass_.capacity);
-    const DataId cache =
-        graph_.add(WorkTensor{.element = pass_.cache,
-                              .shape = shapeOf({2, pass_.batch, m.kvHeads, kept, m.headSize}),
-                              .isCache = true,
-                              .copies = repeats_});
-    graph_.steps.back().writes.push_back(cache);
-    return linear("self_attn/o_proj", heads, m.hiddenSize, traits_->biasesOutput, {tokens_});
+    const TensorId queries = headsOf("q", input, m.heads);
+    const TensorId keys = headsOf("k", input, m.kvHeads);
+    const TensorId values = headsOf("v", input, m.kvHeads);
+    const auto cached = [&](TensorId fresh) {
+      const Count kept = window == 0 ? pass_.capacity : min(window, pass_.capacity);
+      return g_.append(g_.state(shapeOf({pass_.batch, m.kvHeads, kept, m.headSize}), pass_.cache),
+                       fresh, 2, pass_.context.value());
+    };
+    const TensorId heads = layer("attention", "Attention", [&] {
+      const TensorId allKeys = cached(keys);
+      const TensorId all = g_.attention(queries, allKeys, cached(values), {true, window.value()});
+      return reshape(swapHeads(all), {tokens_, m.heads * m.headSize});
+    });
+    return layer("o_proj", "MatMul",
+                 [&] { return project(heads, m.hiddenSize, traits_->biasesOutput); });
   }
 
-  DataId feedForward(const std::string& name, DataId input, Count inner, const Spread& spread) {
+  TensorId feedForward(TensorId input, Count inner, std::optional<TensorId> routes = {}) {
     const bool biased = traits_->biasesFeedForward;
-    const bool gates = traits_->gatesFeedForward;
-    const DataId first =
-        linear(name + (gates ? "/gate_proj" : "/up_proj"), input, inner, biased, spread);
-    DataId active = map(name + "/act", model_->activation, {first});
-    if (gates) {
-      active = map(name + "/gating", Op::Multiply,
-                   {active, linear(name + "/up_proj", input, inner, biased, spread)});
+    const auto widened = [&](std::string_view name) {
+      return layer(name, "MatMul", [&] { return project(input, inner, biased, routes); });
+    };
+    const TensorId first = widened(traits_->gatesFeedForward ? "gate_proj" : "up_proj");
+    TensorId active = layer("act", "Activation",
+                            [&] { return g_.map(kinds::nameOf(model_->activation), {first}); });
+    if (traits_->gatesFeedForward) {
+      const TensorId up = widened("up_proj");
+      active = layer("gating", "Mul", [&] { return g_.map("multiply", {active, up}); });
     }
-    return linear(name + "/down_proj", active, model_->hiddenSize, biased, spread);
+    return layer("down_proj", "MatMul", [&] {
+      const TensorId rows = project(active, model_->hiddenSize, biased, routes);
+      return routes ? g_.apply("combine", {rows, routes}) : rows;
+    });
   }
 
-  DataId mixture(DataId input) {
+  TensorId mixture(TensorId input) {
     const Experts& experts = model_->experts;
-    const Count hidden = model_->hiddenSize;
-    const DataId scores =
-        add("mlp/router", "MatMul", {productOf({tokens_}, hidden, experts.count)},
-            {input, constant({hidden, experts.count}, model_->element)}, {tokens_, experts.count});
-    graph_.steps.back().role = Role::Routing;
-    const DataId choices =
-        add("mlp/top_k", "Softmax",
-            {work::Rows{.type = type_, .rows = tokens_, .columns = experts.count}}, {scores},
-            {tokens_, experts.perToken});
-    const Spread spread{tokens_ * experts.perToken, experts.count,
-                        busyExperts(experts.count, experts.perToken, tokens_)};
-    const DataId dealt =
-        add("mlp/dispatch", "Gather", {work::Gather{type_, spread.rows, hidden, tokens_}},
-            {input, choices}, {spread.rows, hidden});
-    const DataId mixed = feedForward("mlp/experts", dealt, experts.innerSize, spread);
-    // A token's results are summed before any device sends them.
-    graph_.steps.back().operations.emplace_back(
-        work::Reduce{work::Reduce::Kind::Sum, type_, tokens_ * hidden, experts.perToken});
-    graph_.sources.back().outputShape = graph_[mixed].shape = shapeOf({tokens_, hidden});
+    const TensorId scores = layer("router", "MatMul", [&] {
+      return g_.matmul(input, weight({model_->hiddenSize, experts.count}));
+    });
+    const TensorId routes = layer("top_k", "Softmax", [&] {
+      return g_.apply("route", {scores}, {{"k", integerOf(experts.perToken.value())}});
+    });
+    const TensorId rows =
+        layer("dispatch", "Gather", [&] { return g_.apply("dispatch", {input, routes}); });
+    const TensorId mixed =
+        module("experts", [&] { return feedForward(rows, experts.innerSize, routes); });
     if (experts.sharedInnerSize == 0) {
       return mixed;
     }
-    return map(
-        "mlp/add_shared", Op::Add,
-        {mixed, feedForward("mlp/shared_expert", input, experts.sharedInnerSize, {tokens_})});
+    return sum("add_shared", mixed, module("shared_expert", [&] {
+                 return feedForward(input, experts.sharedInnerSize);
+               }));
   }
 
-  DataId layer(DataId input, const Block& block) {
+  template <typename Body> TensorId residual(std::string_view name, TensorId stream, Body body) {
     const Count size = model_->hiddenSize;
-    const auto onto = [&](DataId stream, const std::string& name, DataId result) {
-      return map(
-          name + "/residual", Op::Add,
-          {stream, traits_->normsOutputs ? norm(name + "/output_norm", result, size) : result});
-    };
-    const DataId attended =
-        onto(input, "self_attn", attention(norm("self_attn/norm", input, size), block.window));
-    const DataId normed = norm("mlp/norm", attended, size);
-    return onto(attended, "mlp",
-                block.hasExperts ? mixture(normed)
-                                 : feedForward("mlp", normed, model_->innerSize, {tokens_}));
+    return module(name, [&] {
+      const TensorId result = body(norm("norm", stream, size));
+      return sum("residual", stream,
+                 traits_->normsOutputs ? norm("output_norm", result, size) : result);
+    });
+  }
+
+  TensorId blocks(TensorId hidden) {
+    const std::vector<Block>& all = model_->blocks;
+    for (auto block = all.begin(); block != all.end(); ++block) {
+      const auto differs = [&](const Block& other) { return other != *block; };
+      const auto from = pass_.keepsOrder && block != all.begin() ? block - 1 : all.begin();
+      if (!std::all_of(from, block, differs)) {
+        continue;
+      }
+      const auto end = pass_.keepsOrder ? std::find_if(block, all.end(), differs) : all.end();
+      hidden = g_.named("layers")
+                   .beginLoop(Count(std::count(block, end, *block)).value(), {hidden},
+                              Count(block - all.begin()).value())
+                   .front();
+      hidden =
+          residual("self_attn", hidden, [&](TensorId x) { return attention(x, block->window); });
+      hidden = residual("mlp", hidden, [&](TensorId x) {
+        return block->hasExperts ? mixture(x) : feedForward(x, model_->innerSize);
+      });
+      g_.end({hidden});
+    }
+    return hidden;
   }
 
   const Architecture* model_;
   const Traits* traits_;
   DecoderPass pass_;
-  Type type_;
   Count tokens_; ///< Of the whole batch.
-  WorkGraph graph_;
-  std::string module_;
-  Count repeats_ = 1;
+  Graph g_;
 };
 
 } // namespace
 
-WorkGraph toWork(const Architecture& model, const DecoderPass& pass) {
+Network decoderGraph(const Architecture& model, const DecoderPass& pass) {
   return DecoderWriter(model, pass).write();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/transformer/architecture.hpp"
-#include "work/graph.hpp"
+#include "vcost/network.hpp"
 
 namespace vcost::model::transformer {
 
@@ -12,11 +12,11 @@ struct DecoderPass {
   Count context;  ///< Those with the ones before them.
   Count capacity; ///< The tokens of each sequence that the cache has room for.
   Element cache;
-  /// Whether each layer has steps of its own. Otherwise, like layers share steps that run often.
-  bool isUnrolled = false;
+  /// Like layers are one loop. If this is set, only those that follow one another are.
+  bool keepsOrder = false;
 };
 
-/// Passes of one model have the same sources, in the same order.
-[[nodiscard]] WorkGraph toWork(const Architecture& model, const DecoderPass& pass);
+/// The passes of one model differ only in their shapes.
+[[nodiscard]] Network decoderGraph(const Architecture& model, const DecoderPass& pass);
 
 } // namespace vcost::model::transformer

@@ -1,16 +1,23 @@
 #include "machines/kernels/describe.hpp"
 
-#include "work/operations.hpp"
-#include "work/ops.hpp"
-
-#include <fmt/core.h>
+#include "machines/ops.hpp"
+#include "work/steps.hpp"
 
 namespace vcost::model {
 namespace {
 
-Count bytesOf(Count elements, unsigned bits) { return ceilDiv(elements, 8) * bits; }
+Count packed(Count elements, unsigned bits) { return ceilDiv(elements, 8) * bits; }
 
-Count volumeOf(const Shape& extents) { return WorkTensor{.shape = extents}.elements(); }
+/// With room for the optional ones, and without the copies of an initialiser list.
+Fields fieldsOf(std::initializer_list<std::pair<std::string_view, Count>> numbers) {
+  constexpr std::size_t kUsualOptional = 3;
+  Fields fields;
+  fields.reserve(numbers.size() + kUsualOptional);
+  for (const auto& [name, number] : numbers) {
+    fields.emplace_back(name, number);
+  }
+  return fields;
+}
 
 /// States only what differs from a plain product of one type, whose result is 16 bits at least.
 void addTraffic(Kernel& kernel, const ProductTraffic& traffic, Count inputs, Count weights,
@@ -29,8 +36,8 @@ void addTraffic(Kernel& kernel, const ProductTraffic& traffic, Count inputs, Cou
     kernel.fields.emplace_back("extraBytes", traffic.extraBytes);
   }
   kernel.fields.emplace_back("coldWeights", traffic.hasStoredWeights);
-  kernel.bytes = bytesOf(inputs, traffic.inputBits) + bytesOf(weights, traffic.weightBits) +
-                 bytesOf(outputs, traffic.outputBits) + traffic.extraBytes;
+  kernel.bytes = packed(inputs, traffic.inputBits) + packed(weights, traffic.weightBits) +
+                 packed(outputs, traffic.outputBits) + traffic.extraBytes;
 }
 
 /// Of the pairs of a query and a key, those that no mask hides.
@@ -44,64 +51,71 @@ Count pairsSeen(const work::Attention& a) {
   return minusOrZero(a.queries * most, missing * (missing + 1) / 2);
 }
 
-/// What one operation of a streaming kernel is to a machine's vertices.
-struct Pass {
+/// What one step of a streaming kernel is to a machine's vertices.
+struct Sweep {
   std::string_view family = "Map";
   std::string_view op = "copy";
   Count rows = 0;
   Count elements = 0;
   Count flopsEach = 0;
   Count bytes = 0;
-  /// The operation of the highest rank names the kernel.
+  /// The step of the highest rank names the kernel.
   unsigned rank = 0;
 };
 
-struct PassOf {
-  Pass operator()(const work::Map& map) const {
+/// Those of `spelledOut`, less one for its passes over the statistics.
+Count passesOver(const work::Rows& rows) {
+  constexpr std::array kOfKind{5, 6, 3};
+  return kOfKind.at(static_cast<std::size_t>(rows.kind)) + (rows.scaled ? 1 : 0) +
+         (rows.shifted ? 1 : 0);
+}
+
+struct SweepOf {
+  Sweep operator()(const work::Map& map) const {
     const OpNames names = namesOf(map.op);
     return {.op = names.kernel,
             .elements = map.elements,
             .flopsEach = 1,
-            .bytes = map.elements * sizeOf(map.type),
+            .bytes = bytesOf(map.elements, map.type),
             .rank = names.kernel == "relu" ? 2U : 3U};
   }
-  Pass operator()(const work::Cast& cast) const {
+  Sweep operator()(const work::Cast& cast) const {
     return {.op = "cast",
             .elements = cast.elements,
             .flopsEach = 1,
-            .bytes = cast.elements * max(sizeOf(cast.from), sizeOf(cast.to)),
+            .bytes = max(bytesOf(cast.elements, cast.from), bytesOf(cast.elements, cast.to)),
             .rank = 1};
   }
-  Pass operator()(const work::Reduce& reduce) const {
+  Sweep operator()(const work::Reduce& reduce) const {
     const Count elements = reduce.results * reduce.length;
-    return {"Rows", "reduce", reduce.results, elements, 1, elements * sizeOf(reduce.type), 4};
+    return {"Rows", "reduce", reduce.results, elements, 1, bytesOf(elements, reduce.type), 4};
   }
-  Pass operator()(const work::Rows& rows) const {
+  Sweep operator()(const work::Rows& rows) const {
     constexpr std::array<std::string_view, 3> kNames{"softmax", "layernorm", "rmsnorm"};
     const Count elements = rows.rows * rows.columns;
     return {"Rows",
             kNames.at(static_cast<std::size_t>(rows.kind)),
             rows.rows,
             elements,
-            spelledOut(rows).size() - 1,
-            elements * max(sizeOf(rows.type), sizeOf(Type::Float)),
+            passesOver(rows),
+            max(bytesOf(elements, rows.type), bytesOf(elements, Element::F32)),
             5};
   }
-  Pass operator()(const work::Pool& pool) const {
+  Sweep operator()(const work::Pool& pool) const {
     return {.op = "add",
             .elements = pool.positions * pool.channels,
             .flopsEach = pool.window,
-            .bytes = max(pool.inputElements, pool.positions * pool.channels) * sizeOf(pool.type),
+            .bytes = bytesOf(max(pool.inputElements, pool.positions * pool.channels), pool.type),
             .rank = 3};
   }
-  Pass operator()(const work::Gather& gather) const {
+  Sweep operator()(const work::Gather& gather) const {
     const Count elements = gather.slices * gather.sliceElements;
-    return {.elements = elements, .bytes = elements * sizeOf(gather.type)};
+    return {.elements = elements, .bytes = bytesOf(elements, gather.type)};
   }
-  Pass operator()(const work::Move& move) const {
+  Sweep operator()(const work::Move& move) const {
     return {.elements = ceilDiv(move.bytes * 8, bitsOf(element)), .bytes = move.bytes};
   }
-  template <typename Other> Pass operator()(const Other& /*other*/) const { return {}; }
+  template <typename Other> Sweep operator()(const Other& /*other*/) const { return {}; }
 
   Element element;
 };
@@ -110,9 +124,8 @@ struct PassOf {
 
 Kernel matmulKernel(const planner::Matmul& matmul, Element element, const ProductTraffic& traffic) {
   const auto [m, k, n, groups] = matmul;
-  Kernel kernel{fmt::format("Matmul<{}>", spelling(element)),
-                {{"b", groups}, {"m", m}, {"n", n}, {"k", k}},
-                element,
+  Kernel kernel{vertexName("Matmul", element),
+                fieldsOf({{"b", groups}, {"m", m}, {"n", n}, {"k", k}}), element,
                 2 * Count(groups) * m * k * n};
   addTraffic(kernel, traffic, Count(groups) * m * k, Count(groups) * k * n, Count(groups) * m * n);
   return kernel;
@@ -124,7 +137,7 @@ Kernel convKernel(const work::Product& product, Element element, const ProductTr
     extents.resize(conv.field.size(), fallback);
     return Value(std::move(extents));
   };
-  Kernel kernel{fmt::format("Conv<{}>", spelling(element)),
+  Kernel kernel{vertexName("Conv", element),
                 {{"batch", conv.batch},
                  {"field", conv.field},
                  {"kernel", along(conv.kernel, 1)},
@@ -151,7 +164,7 @@ Kernel attentionKernel(const work::Attention& attention, Element element, Elemen
                        bool writesCache) {
   const work::Attention& a = attention;
   const Count valueSize = a.valueSize == 0 ? a.headSize : a.valueSize;
-  Kernel kernel{fmt::format("Attention<{}>", spelling(element)),
+  Kernel kernel{vertexName("Attention", element),
                 {{"batch", a.batch},
                  {"queries", a.queries},
                  {"keys", a.keys},
@@ -172,17 +185,25 @@ Kernel attentionKernel(const work::Attention& attention, Element element, Elemen
     kernel.fields.emplace_back("cacheBits", bitsOf(cache));
   }
   const Count eachHead = a.batch * (a.headSize + valueSize);
-  kernel.bytes = bytesOf(eachHead * a.heads * a.queries, bitsOf(element)) +
-                 bytesOf(eachHead * a.kvHeads * a.keys, bitsOf(cache));
+  kernel.bytes = packed(eachHead * a.heads * a.queries, bitsOf(element)) +
+                 packed(eachHead * a.kvHeads * a.keys, bitsOf(cache));
   return kernel;
 }
 
-Streaming streamingKernel(std::span<const work::Step* const> operations, Element element) {
-  Pass main;
-  Streaming streaming;
-  for (const work::Step* operation : operations) {
-    const Pass pass = std::visit(PassOf{element}, *operation);
-    streaming.flops += pass.elements * pass.flopsEach;
+Count flopsOf(std::span<const work::Step* const> steps) {
+  Count flops;
+  for (const work::Step* step : steps) {
+    const Sweep sweep = std::visit(SweepOf{Element::F32}, *step);
+    flops += sweep.elements * sweep.flopsEach;
+  }
+  return flops;
+}
+
+Streaming streamingKernel(std::span<const work::Step* const> steps, Element element) {
+  Sweep main;
+  Streaming streaming{.flops = flopsOf(steps)};
+  for (const work::Step* step : steps) {
+    const Sweep pass = std::visit(SweepOf{element}, *step);
     streaming.kernel.bytes = max(streaming.kernel.bytes, pass.bytes);
     if (std::pair(pass.elements, pass.rank) > std::pair(main.elements, main.rank)) {
       main = pass;
@@ -190,12 +211,11 @@ Streaming streamingKernel(std::span<const work::Step* const> operations, Element
   }
   Kernel& kernel = streaming.kernel;
   kernel.element = element;
-  kernel.vertex = fmt::format("{}<{},{}>", main.family, main.op, spelling(element));
-  const bool isMap = main.rows == 0;
-  streaming.plainVertex = isMap ? fmt::format("Map<add,{}>", spelling(element)) : kernel.vertex;
-  kernel.fields = isMap
-                      ? Fields{{"elements", max(1, main.elements)}}
-                      : Fields{{"rows", main.rows}, {"columns", max(1, main.elements / main.rows)}};
+  kernel.vertex = vertexName(main.family, main.op, element);
+  kernel.fields =
+      main.rows == 0
+          ? fieldsOf({{"elements", max(1, main.elements)}})
+          : fieldsOf({{"rows", main.rows}, {"columns", max(1, main.elements / main.rows)}});
   return streaming;
 }
 

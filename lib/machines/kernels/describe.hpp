@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels that operations stand for.
+// The kernels that steps stand for.
 
 #include "machines/kernels/kernel.hpp"
 
@@ -24,16 +24,16 @@ struct ProductTraffic {
 [[nodiscard]] Kernel attentionKernel(const work::Attention& attention, Element element,
                                      Element cache, bool writesCache);
 
-/// Operations without a product, as one kernel. Its `bytes` are those of the largest operation.
+/// Steps without a product, as one kernel. Its `bytes` are those of the largest step.
 struct Streaming {
-  Kernel kernel;
-  /// The vertex that stands for it where the kind lacks that of its own operation.
-  std::string plainVertex;
+  Kernel kernel{};
   Count flops = 0;
 };
 
 /// `element` is the type of what the kernel reads most of.
-[[nodiscard]] Streaming streamingKernel(std::span<const work::Step* const> operations,
-                                        Element element);
+[[nodiscard]] Streaming streamingKernel(std::span<const work::Step* const> steps, Element element);
+
+/// Of such steps.
+[[nodiscard]] Count flopsOf(std::span<const work::Step* const> steps);
 
 } // namespace vcost::model

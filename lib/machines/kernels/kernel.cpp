@@ -2,8 +2,9 @@
 
 #include "core/answer.hpp"
 #include "vcost/error.hpp"
+#include "vcost/roofline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -20,31 +21,79 @@ bool isTaken(const VertexType& vertex, std::string_view field) {
 
 /// The vertex, with the fields that give its size.
 std::string planOf(const std::string& vertex, const Fields& fields) {
-  std::string plan = vertex;
+  fmt::memory_buffer plan;
+  plan.append(vertex);
   for (const Field& field : fields) {
-    if (field.view().kind() != ValueView::Kind::Boolean || field.view().size() != 0) {
-      plan += fmt::format(" {}={}", field.name(), field.view().text());
+    const ValueView& value = field.view();
+    if (value.kind() == ValueView::Kind::Boolean && value.size() == 0) {
+      continue;
+    }
+    plan.push_back(' ');
+    plan.append(field.name());
+    plan.push_back('=');
+    if (value.kind() == ValueView::Kind::Unsigned) {
+      const fmt::format_int number(value.size());
+      plan.append(number.data(), number.data() + number.size());
+    } else {
+      plan.append(value.text());
     }
   }
-  return plan;
+  return fmt::to_string(plan);
+}
+
+/// Those that can stand in for a type, the nearest first.
+std::vector<Element> nearestTo(Element wanted) {
+  using enum Element;
+  std::vector<Element> types;
+  if (wanted == S2 || wanted == S4) {
+    types.insert(types.end(), {S4, S8});
+  } else if (wanted == F4) {
+    types.push_back(F8);
+  }
+  if (bitsOf(wanted) <= 16) {
+    types.insert(types.end(), {F16, Bf16});
+  }
+  types.insert(types.end(), {F32, Tf32, F16, Bf16, F8, S8});
+  return types;
+}
+
+const Registry& rooflines() {
+  static const Registry kRegistry = [] {
+    Registry registry;
+    addRoofline(registry);
+    return registry;
+  }();
+  return kRegistry;
 }
 
 } // namespace
 
-KernelPricer::KernelPricer(const Registry& registry, const Target& target)
-    : registry_(&registry), target_(&target) {}
-
-const VertexType* KernelPricer::findByFullName(const std::string& name) {
-  const auto [entry, isNew] = vertices_.try_emplace(name);
-  std::optional<VertexType>& found = entry->second;
-  if (isNew && registry_->contains(name)) {
-    found = registry_->resolve(name);
-  }
-  return found ? &*found : nullptr;
+std::string vertexName(std::string_view family, std::string_view op, Element element) {
+  std::string name(family);
+  name.append(1, '<').append(op).append(op.empty() ? 0 : 1, ',').append(spelling(element));
+  name += '>';
+  return name;
 }
 
+KernelPricer::Rates::Rates(const Target& target)
+    : bytesPerSecond(target.number("memoryBytesPerSecond").value_or(0)),
+      launchSeconds(1e-9 * target.number("launchNanoseconds").value_or(0)),
+      memoryBytes(Count::floor(target.number("memoryBytes").value_or(0))) {}
+
+KernelPricer::KernelPricer(const Registry& registry, const Target& target)
+    : registry_(&registry), target_(&target), rates_(&target.view<Rates>()) {}
+
 const VertexType* KernelPricer::find(const std::string& vertex) {
-  return findByFullName(fmt::format("{}::{}", target_->kind(), vertex));
+  auto found = std::ranges::find_if(vertices_, [&](const auto& e) { return e.first == vertex; });
+  if (found == vertices_.end()) {
+    fmt::memory_buffer name;
+    name.append(target_->kind());
+    name.append(std::string_view("::"));
+    name.append(vertex);
+    found = vertices_.emplace(found, vertex, registry_->find({name.data(), name.size()}));
+  }
+  const std::optional<VertexType>& type = found->second;
+  return type ? &*type : nullptr;
 }
 
 std::string KernelPricer::lack(std::string_view family, std::string_view model) const {
@@ -57,13 +106,27 @@ bool KernelPricer::takes(const std::string& vertex, std::string_view field) {
   return found == nullptr || isTaken(*found, field);
 }
 
-double KernelPricer::peakFlopsPerSecond(Element element) const {
-  const std::string_view fpus =
-      element == Element::F64 ? "f64FlopsPerSecond" : "vectorFlopsPerSecond";
-  const double vectorRate = target_->number(fpus).value_or(0);
-  const double rate = target_->matrixRate(element).value_or(vectorRate);
-  // Either kind of unit may multiply f32.
-  return element == Element::F32 ? std::max(rate, vectorRate) : rate;
+ProductType KernelPricer::productType(Element wanted) {
+  using enum Element;
+  const auto hasRate = [&](Element type) { return target_->matrixRate(type).has_value(); };
+  const auto multiplies = [&](Element type) {
+    if (target_->peakRate(Bool) == 0) {
+      return hasRate(type) || has(vertexName("Matmul", type));
+    }
+    // With vector units, its vertices take every type, and its keys say which it has.
+    return hasRate(type) || type == F32 || type == F64 ||
+           (type == F16 && std::ranges::none_of(nearestTo(S2), hasRate));
+  };
+  if (multiplies(wanted)) {
+    return {wanted};
+  }
+  const std::vector<Element> types = nearestTo(wanted);
+  const auto found = std::ranges::find_if(types, multiplies);
+  // TF32 is only ever a faster way to multiply f32.
+  if (found == types.end() || (wanted == Tf32 && *found == F32)) {
+    return {found == types.end() ? wanted : *found};
+  }
+  return ProductType::standingIn(*found, wanted, *target_);
 }
 
 Count KernelPricer::cyclesOf(double seconds) const {
@@ -71,99 +134,93 @@ Count KernelPricer::cyclesOf(double seconds) const {
 }
 
 Count KernelPricer::memoryCycles(Count bytes) const {
-  const double bandwidth = target_->number("memoryBytesPerSecond").value_or(0);
-  return bandwidth == 0 ? 0
-                        : Count::floor(std::ceil(bytes.real() / bandwidth * target_->clockHz()));
+  const double rate = rates_->bytesPerSecond;
+  return rate == 0 ? 0 : Count::floor(std::ceil(bytes.real() / rate * target_->clockHz()));
 }
 
 Count KernelPricer::computeCycles(Count flops, Element element) const {
-  const double peak = peakFlopsPerSecond(element);
+  const double peak = target_->peakRate(element);
   return peak == 0 ? 0 : Count::floor(std::ceil(flops.real() / peak * target_->clockHz()));
 }
 
-double KernelPricer::needed(std::string_view key, std::string_view vertex) const {
-  const double value = target_->number(key).value_or(0);
-  if (value == 0) {
-    throw Error(ErrorCode::BadTarget,
-                fmt::format("there is no estimator of {}::{}, and the target {} has no '{}' to "
-                            "stand in for one",
-                            target_->kind(), vertex, target_->name(), key),
-                key);
-  }
-  return value;
-}
-
-StepPrice KernelPricer::ask(const VertexType& vertex, const Fields& fields,
-                            const Kernel& kernel) const {
-  Explanation reasons;
-  const Result result = vertex.estimate(fields, *target_, &reasons);
-  const auto part = [&](std::string_view name, Count otherwise) {
-    const auto found = std::ranges::find(reasons.breakdown, name, &Explanation::Part::name);
-    return found == reasons.breakdown.end() ? otherwise : Count::round(found->amount);
-  };
-  const Count launch =
-      min(result.cycles,
-          part("launch", cyclesOf(1e-9 * target_->number("launchNanoseconds").value_or(0))));
+Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const {
+  Parts parts;
+  const Result result = vertex.estimate(fields, *target_, parts);
+  const Count launch = min(result.cycles, parts.launch.value_or(cyclesOf(rates_->launchSeconds)));
   const Count waiting =
-      min(result.cycles - launch,
-          part("memory", minusOrZero(memoryCycles(kernel.bytes),
-                                     computeCycles(kernel.flops, kernel.element))));
-  StepPrice price{.phases = {.exchange = waiting.value(),
-                             .compute = (result.cycles - launch - waiting).value(),
-                             .sync = launch.value()},
-                  .flops = kernel.flops == 0 ? result.flops : kernel.flops,
-                  .fidelity = result.fidelity,
-                  .plan = planOf(vertex.name(), fields)};
+      min(result.cycles - launch, parts.memory
+                                      ? *parts.memory
+                                      : minusOrZero(memoryCycles(kernel.bytes),
+                                                    computeCycles(kernel.flops, kernel.element)));
+  Price price{.flops = kernel.flops == 0 ? result.flops : kernel.flops,
+              .plan = planOf(vertex.name(), fields)};
   if (result.doubtful) {
-    price.warnings = answer(vertex, fields, *target_).warnings;
+    price.warnings = warningsOf(vertex, fields, *target_);
   }
+  Launch& made = price.launches.emplace_back();
+  made.vertex = vertex.name();
+  made.fields = std::move(fields);
+  made.phases = {.exchange = waiting.value(),
+                 .compute = (result.cycles - launch - waiting).value(),
+                 .sync = launch.value()};
+  made.fidelity = result.fidelity;
   return price;
 }
 
-StepPrice KernelPricer::standIn(const Kernel& kernel, std::string_view model) const {
-  const std::string family = kernel.vertex.substr(0, kernel.vertex.find('<'));
-  return {
-      .phases = {.sync = cyclesOf(1e-9 * target_->number("launchNanoseconds").value_or(0)).value()},
-      .flops = kernel.flops,
-      .fidelity = Fidelity::Rough,
-      .plan = planOf(fmt::format("{} for {}", model, kernel.vertex), kernel.fields),
-      .warnings = {lack(family, model)}};
+Price KernelPricer::standIn(const std::string& vertex, Fields fields, const Kernel& kernel,
+                            std::string_view model) const {
+  const std::optional<VertexType> own = registry_->find(vertex);
+  try {
+    Price price = ask(own ? *own : rooflines().resolve(vertex), std::move(fields), kernel);
+    price.plan = planOf(fmt::format("{} for {}", model, kernel.vertex), kernel.fields);
+    price.warnings.push_back(lack(kernel.vertex.substr(0, kernel.vertex.find('<')), model));
+    return price;
+  } catch (const Error& error) {
+    throw error.within(fmt::format("there is no estimator of {}::{}, and {} cannot stand in",
+                                   target_->kind(), kernel.vertex, model));
+  }
 }
 
-StepPrice KernelPricer::price(const Kernel& kernel) {
-  if (const VertexType* vertex = find(kernel.vertex)) {
-    Fields taken = kernel.fields;
-    std::erase_if(taken, [&](const Field& field) { return !isTaken(*vertex, field.name()); });
-    return ask(*vertex, taken, kernel);
+Price KernelPricer::price(Kernel kernel) {
+  const VertexType* vertex = find(kernel.vertex);
+  if (vertex == nullptr) {
+    return standIn(vertexName("roofline::Kernel", kernel.element),
+                   {{"flops", kernel.flops}, {"bytes", kernel.bytes}}, kernel, "the roofline");
   }
-  static_cast<void>(needed("memoryBytesPerSecond", kernel.vertex));
-  if (kernel.flops != 0 && peakFlopsPerSecond(kernel.element) == 0) {
-    static_cast<void>(
-        needed(fmt::format("matrixFlopsPerSecond.{}", spelling(kernel.element)), kernel.vertex));
-  }
-  StepPrice price = standIn(kernel, "the roofline");
-  const Count busy = computeCycles(kernel.flops, kernel.element);
-  price.phases.compute = busy.value();
-  price.phases.exchange = minusOrZero(memoryCycles(kernel.bytes), busy).value();
-  return price;
+  Fields taken = std::move(kernel.fields);
+  std::erase_if(taken, [&](const Field& field) { return !isTaken(*vertex, field.name()); });
+  return ask(*vertex, std::move(taken), kernel);
 }
 
-StepPrice KernelPricer::price(const work::Collective& collective) {
+Price KernelPricer::price(const work::Collective& collective) {
   constexpr std::array<std::string_view, 4> kNames{"all-reduce", "all-gather", "reduce-scatter",
                                                    "all-to-all"};
   const Kernel kernel{
       fmt::format("Collective<{}>", kNames.at(static_cast<std::size_t>(collective.kind))),
       {{"bytes", collective.bytes}, {"devices", collective.devices}}};
-  StepPrice priced = has(kernel.vertex) ? price(kernel) : standIn(kernel, "a ring over the link");
-  Count cycles = priced.phases.total();
-  if (!has(kernel.vertex)) {
-    // Each device passes on all but its own share, and twice over to reduce and then to gather.
-    const double rounds = collective.kind == work::Collective::Kind::AllReduce ? 2 : 1;
-    const double sent = rounds * collective.bytes.real() * (1 - 1 / collective.devices.real());
-    cycles += cyclesOf(sent / needed("linkBytesPerSecond", kernel.vertex));
-  }
-  priced.phases = {.reduction = cycles.value()};
+  Fields ofRing = kernel.fields;
+  ofRing.emplace_back("rounds", collective.kind == work::Collective::Kind::AllReduce ? 2 : 1);
+  Price priced = has(kernel.vertex)
+                     ? price(kernel)
+                     : standIn("roofline::Ring", ofRing, kernel, "a ring over the link");
+  Launch& launch = priced.launches.front();
+  launch.phases = {.reduction = launch.cycles()};
+  launch.stream = "link:" + collective.axis;
   return priced;
+}
+
+std::optional<Price> KernelPricer::priceBySubstitute(const Kernel& matmul) {
+  const std::optional<Declared<Substitute>> substitute =
+      declaredAs(*registry_, kSubstitutes, target_->kind());
+  const std::optional<VertexType> vertex =
+      substitute ? registry_->find(substitute->value->vertex(matmul.element)) : std::nullopt;
+  if (!substitute || !vertex) {
+    return std::nullopt;
+  }
+  const Fields sizes(matmul.fields.begin(), matmul.fields.begin() + 4);
+  const bool isChosen = vertex->module() != substitute->module || !has(matmul.vertex) ||
+                        vertex->estimate(sizes, *target_).fidelity < Fidelity::Rough;
+  return isChosen ? std::optional(ask(*vertex, sizes, matmul)) : std::nullopt;
 }
 
 } // namespace vcost::model

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "machines/machine.hpp"
+#include "work/site/declared.hpp"
 
-#include <map>
+#include <list>
 #include <optional>
 #include <string>
 
@@ -20,40 +21,57 @@ struct Kernel {
   Count bytes = 0;
 };
 
-/// Prices kernels with the vertices of the target's kind, or by the roofline where it has none.
+/// "Map<tanh,f16>"
+[[nodiscard]] std::string vertexName(std::string_view family, std::string_view op, Element element);
+[[nodiscard]] inline std::string vertexName(std::string_view family, Element element) {
+  return vertexName(family, "", element);
+}
+
+/// Prices kernels with the vertices of the target's kind, or with the roofline's where it has none.
 class KernelPricer {
 public:
+  /// The keys that every kernel needs, or zero. It is a view of a Target.
+  struct Rates {
+    explicit Rates(const Target& target);
+
+    double bytesPerSecond;
+    double launchSeconds;
+    Count memoryBytes;
+  };
+
   KernelPricer(const Registry& registry, const Target& target);
 
+  [[nodiscard]] const Rates& rates() const { return *rates_; }
   /// Whether the kind has this vertex.
   [[nodiscard]] bool has(const std::string& vertex) { return find(vertex) != nullptr; }
   [[nodiscard]] bool takes(const std::string& vertex, std::string_view field);
-  /// Null if the registry has none.
-  [[nodiscard]] const VertexType* findByFullName(const std::string& name);
   /// The warning that the kind has no vertex of this family, and that `model` stands in.
   [[nodiscard]] std::string lack(std::string_view family, std::string_view model) const;
+  /// The type in which the machine multiplies `wanted`: that one if it can, else the nearest.
+  [[nodiscard]] ProductType productType(Element wanted);
 
-  [[nodiscard]] StepPrice price(const Kernel& kernel);
-  [[nodiscard]] StepPrice price(const work::Collective& collective);
-  /// Of any vertex, by its full name. `kernel` tells how much of its time waits for memory.
-  [[nodiscard]] StepPrice ask(const VertexType& vertex, const Fields& fields,
-                              const Kernel& kernel) const;
+  /// Each of these gives one launch.
+  [[nodiscard]] Price price(Kernel kernel);
+  [[nodiscard]] Price price(const work::Collective& collective);
+  /// Nothing unless a module's Substitute is to price this matmul.
+  [[nodiscard]] std::optional<Price> priceBySubstitute(const Kernel& matmul);
+  /// Of any vertex. `kernel` tells how much of its time waits for memory, unless the vertex does.
+  [[nodiscard]] Price ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const;
 
-  /// Of the matrix units, or else of the vector units; zero if the target has neither.
-  [[nodiscard]] double peakFlopsPerSecond(Element element) const;
   [[nodiscard]] Count computeCycles(Count flops, Element element) const;
   [[nodiscard]] Count memoryCycles(Count bytes) const;
   [[nodiscard]] Count cyclesOf(double seconds) const;
 
 private:
   [[nodiscard]] const VertexType* find(const std::string& vertex);
-  [[nodiscard]] StepPrice standIn(const Kernel& kernel, std::string_view model) const;
-  /// A key that a stand-in cannot do without.
-  [[nodiscard]] double needed(std::string_view key, std::string_view vertex) const;
+  [[nodiscard]] Price standIn(const std::string& vertex, Fields fields, const Kernel& kernel,
+                              std::string_view model) const;
 
   const Registry* registry_;
   const Target* target_;
-  std::map<std::string, std::optional<VertexType>, std::less<>> vertices_;
+  const Rates* rates_;
+  /// A network asks for few.
+  std::list<std::pair<std::string, std::optional<VertexType>>> vertices_;
 };
 
 } // namespace vcost::model

@@ -1,25 +1,52 @@
 #include "machines/kernels/kernel_machine.hpp"
 
 #include "machines/kernels/describe.hpp"
-#include "machines/kernels/stand_ins.hpp"
 #include "machines/kernels/traffic.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <algorithm>
 
 namespace vcost::model {
 namespace {
 
-using Operations = std::vector<const work::Step*>;
+using Steps = boost::container::small_vector<const work::Step*, 8>;
 
-Runtime runtimeFor(const Target& target, const std::string& chosen) {
-  if (!chosen.empty()) {
-    return loadRuntime(chosen);
+/// A kind may name its usual runtime. That one's numbers are its own, so any other kind takes only
+/// the habits of a compiler. It is a view of a Target.
+struct UsualRuntime {
+  explicit UsualRuntime(const Target& target)
+      : runtime(loadRuntime(std::string(target.text("runtime").value_or("compiled")))) {
+    if (!target.text("runtime")) {
+      runtime = {runtime.name, runtime.fusions, runtime.overlapsCollectives};
+    }
   }
-  const Runtime compiled = loadRuntime("compiled");
-  // Its numbers are those of software for GPUs.
-  return target.kind() == "gpu" ? compiled
-                                : Runtime{.name = compiled.name, .fusions = compiled.fusions};
+
+  Runtime runtime;
+};
+
+bool isStreaming(const work::Step& step) {
+  using namespace work;
+  return !std::holds_alternative<Product>(step) && !std::holds_alternative<Attention>(step) &&
+         !std::holds_alternative<Collective>(step) && !std::holds_alternative<work::Vertex>(step) &&
+         !std::holds_alternative<Repeat>(step);
+}
+
+bool isMapping(const work::Step* step) {
+  return std::holds_alternative<work::Map>(*step) || std::holds_alternative<work::Cast>(*step) ||
+         std::holds_alternative<work::Move>(*step);
+}
+
+/// Changes the time of a launch, and keeps its factor true.
+void retime(Launch& launch, const planner::Phases& phases) {
+  if (launch.cycles() != 0) {
+    launch.factor *= static_cast<double>(phases.total()) / static_cast<double>(launch.cycles());
+  }
+  launch.phases = phases;
+}
+
+void lengthen(Launch& launch, const planner::Phases& more) {
+  planner::Phases longer = launch.phases;
+  retime(launch, longer += more);
 }
 
 class KernelMachine final : public Machine {
@@ -28,235 +55,254 @@ public:
       : Machine(registry, chosen), pricer_(registry, target()) {}
 
   void configure(const CostOptions& options) override {
-    runtime_ = runtimeFor(target(), options.runtime);
+    chosen_ = chosenRuntime(options);
+    runtime_ = chosen_ ? &*chosen_ : &target().view<UsualRuntime>().runtime;
   }
 
-  [[nodiscard]] const Runtime* runtime() const override { return &runtime_; }
+  [[nodiscard]] const Runtime* runtime() const override { return runtime_; }
 
   [[nodiscard]] bool readsQuantised(Element /*element*/) const override { return true; }
 
-  StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
-    return priceOf({&graph, &step}, step.operations);
+  Price price(const Tasks& tasks, const Task& task) override {
+    return priceOf({&tasks, &task}, task.work);
+  }
+
+  Price price(const work::Collective& collective) override {
+    return launched(pricer_.price(collective), runtime_->efficiency.collective);
   }
 
   [[nodiscard]] Limits limits(Element element) override {
-    const Element held = productTypeFor(element, target(), pricer_).element;
-    return {.flopsPerSecond = pricer_.peakFlopsPerSecond(held),
-            .bytesPerSecond = target().number("memoryBytesPerSecond").value_or(0),
-            .memoryBytes = Count::floor(target().number("memoryBytes").value_or(0))};
+    return {.flopsPerSecond = target().peakRate(pricer_.productType(element).element),
+            .bytesPerSecond = pricer_.rates().bytesPerSecond,
+            .memoryBytes = pricer_.rates().memoryBytes};
   }
 
 private:
-  /// A kernel for each product, attention, collective and named vertex, and one for all the rest.
-  StepPrice priceOf(StepTensors tensors, const Work& operations) {
-    Operations large;
-    Operations rest;
-    for (const work::Step& operation : operations) {
-      const auto* cast = std::get_if<work::Cast>(&operation);
-      // A kernel of quarters converts its own operands.
-      if (!std::holds_alternative<work::View>(operation) &&
-          (cast == nullptr || cast->to != Type::Quarter)) {
-        (isStreaming(operation) ? rest : large).push_back(&operation);
+  /// A launch for each product, attention, collective and named vertex, and one for all the rest,
+  /// unless the task is one kernel.
+  Price priceOf(TaskTensors tensors, const Work& steps) {
+    Steps large;
+    Steps rest;
+    for (const work::Step& step : steps) {
+      if (!std::holds_alternative<work::View>(step)) {
+        (isStreaming(step) ? rest : large).push_back(&step);
       }
+    }
+    // No pass sees into the steps of a recurrence, whose gates are the epilogue of its product.
+    const bool isStep = !tensors.isWhole && large.size() == 1 && runtime_->fusions.epilogues &&
+                        std::holds_alternative<work::Product>(*large.front()) &&
+                        std::ranges::all_of(rest, isMapping);
+    if (isStep || (tensors.isWhole && tensors.task->isKernel() && !large.empty())) {
+      return priceFused(tensors, large, rest);
     }
     tensors.isWhole = tensors.isWhole && large.size() <= 1;
-    const auto* product = large.size() == 1 ? std::get_if<work::Product>(large.front()) : nullptr;
-    const bool isEpilogue = product != nullptr && takesEpilogue(*product, rest);
-    StepPrice price;
-    for (const work::Step* operation : large) {
-      price.add(priceLarge(tensors, *operation, isEpilogue), 1);
+    Price price;
+    for (const work::Step* step : large) {
+      price.add(priceLarge(tensors, *step));
     }
     if (!rest.empty()) {
-      const Streaming streaming = streamingKernel(rest, tensors.bulkType());
-      price.flops += streaming.flops;
-      if (!isEpilogue) {
-        // What surrounds a product reads and writes its result, and not its operands again.
-        const Count most = streaming.kernel.bytes;
-        price.add(priceStreaming(streaming, large.empty() && tensors.isWhole ? tensors.traffic(most)
-                                                                             : 2 * most),
-                  1);
-      }
+      Streaming streaming = streamingKernel({rest.data(), rest.size()}, tensors.bulkType());
+      // What surrounds a product reads and writes its result, and not its operands again.
+      const Count most = streaming.kernel.bytes;
+      price.add(priceStreaming(std::move(streaming), large.empty() && tensors.isWhole
+                                                         ? tensors.traffic(most)
+                                                         : 2 * most));
     }
     return price;
   }
 
-  [[nodiscard]] static bool isStreaming(const work::Step& operation) {
-    return !std::holds_alternative<work::Product>(operation) &&
-           !std::holds_alternative<work::Attention>(operation) &&
-           !std::holds_alternative<work::Collective>(operation) &&
-           !std::holds_alternative<work::Vertex>(operation) &&
-           !std::holds_alternative<work::Repeat>(operation);
-  }
-
-  [[nodiscard]] bool takesEpilogue(const work::Product& product, const Operations& rest) const {
-    const bool isMatmul = std::holds_alternative<planner::Matmul>(product.operation);
-    const auto joins = [&](const work::Step* operation) {
-      // A matmul reads a transposed operand as it is.
-      return std::holds_alternative<work::Map>(*operation) ||
-             std::holds_alternative<work::Cast>(*operation) ||
-             (isMatmul && std::holds_alternative<work::Move>(*operation));
-    };
-    return (runtime_.fusions.epilogues || (runtime_.fusions.bias && isMatmul)) &&
-           std::ranges::all_of(rest, joins);
-  }
-
-  StepPrice priceLarge(const StepTensors& tensors, const work::Step& operation, bool hasEpilogue) {
-    if (const auto* product = std::get_if<work::Product>(&operation)) {
-      return priceProduct(tensors, *product, hasEpilogue);
+  /// The largest step gives the launch. Its vertex covers element-wise work; other steps add the
+  /// time for which they keep the machine busy.
+  Price priceFused(const TaskTensors& tensors, Steps large, Steps rest) {
+    if (large.size() > 1) {
+      std::ranges::stable_sort(large, std::greater(), [](auto* step) { return macsOf({*step}); });
     }
-    if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+    Price price = priceLarge(tensors, *large.front());
+    Price others;
+    for (const work::Step* step : std::span(large.data() + 1, large.size() - 1)) {
+      others.add(priceLarge(tensors.part(), *step));
+    }
+    const std::span passes(rest.data(), std::partition(rest.data(), rest.data() + rest.size(),
+                                                       std::not_fn(isMapping)));
+    if (!passes.empty()) {
+      others.add(priceStreaming(streamingKernel(passes, tensors.bulkType()), 1));
+    }
+    price.flops += flopsOf({rest.data() + passes.size(), rest.size() - passes.size()});
+    if (!others.launches.empty() && !price.launches.empty()) {
+      Launch& launch = price.launches.front();
+      for (const Launch& other : std::exchange(others.launches, {})) {
+        lengthen(
+            launch,
+            {.compute = ceilDiv(Count(other.runs) * other.phases.compute, launch.runs).value()});
+      }
+      price.doubt("no vertex does all of this kernel, so the compute of its parts is added up");
+    }
+    if (!others.plan.empty()) {
+      price.add(std::move(others));
+    }
+    return price;
+  }
+
+  Price priceLarge(const TaskTensors& tensors, const work::Step& step) {
+    if (const auto* product = std::get_if<work::Product>(&step)) {
+      return priceProduct(tensors, *product);
+    }
+    if (const auto* attention = std::get_if<work::Attention>(&step)) {
       return priceAttention(tensors, *attention);
     }
-    if (const auto* collective = std::get_if<work::Collective>(&operation)) {
-      return launched(pricer_.price(*collective), runtime_.efficiency.collective);
+    if (const auto* collective = std::get_if<work::Collective>(&step)) {
+      return price(*collective);
     }
-    if (const auto* vertex = std::get_if<work::Vertex>(&operation)) {
+    if (const auto* vertex = std::get_if<work::Vertex>(&step)) {
       return launched(pricer_.ask(registry().resolve(vertex->name), vertex->fields, {}), 1);
     }
-    const auto& repeat = std::get<work::Repeat>(operation);
-    StepPrice price;
+    const auto& repeat = std::get<work::Repeat>(step);
+    Price price;
     price.add(priceOf(tensors.part(), repeat.body), repeat.count);
     return price;
   }
 
   /// Of a convolution, or else of a matmul.
   [[nodiscard]] double efficiencyOf(const planner::Convolution* conv) const {
-    const Runtime::Efficiency& efficiency = runtime_.efficiency;
+    const Runtime::Efficiency& efficiency = runtime_->efficiency;
     if (conv == nullptr || conv->groups == 1) {
       return conv == nullptr ? efficiency.matmul : efficiency.convolution;
     }
     return conv->groups == conv->inChannels ? efficiency.other : efficiency.groupedConvolution;
   }
 
-  StepPrice priceProduct(const StepTensors& tensors, const work::Product& product,
-                         bool hasEpilogue) {
+  Price priceProduct(const TaskTensors& tensors, const work::Product& product) {
     const auto* conv = std::get_if<planner::Convolution>(&product.operation);
-    const bool allowsTf32 = conv == nullptr ? runtime_.tf32Matmuls : runtime_.tf32Convolutions;
-    const Element wanted = productElementOf(*tensors.graph, *tensors.step, product.type);
-    const ProductType type = productTypeFor(
-        wanted == Element::F32 && allowsTf32 ? Element::Tf32 : wanted, target(), pricer_);
-    const ProductTraffic traffic = tensors.trafficOf(product, type.element, hasEpilogue);
-    StepPrice price = conv == nullptr
-                          ? priceMatmul(equivalentMatmul(product), type.element, traffic)
-                          : priceConvolution(product, type.element, traffic);
-    price = multiplying(std::move(price), 2 * product.macs, type.element, efficiencyOf(conv));
-    type.chargeTo(price, product.macs);
-    return price;
+    const bool allowsTf32 = conv == nullptr ? runtime_->tf32Matmuls : runtime_->tf32Convolutions;
+    const ProductType type = pricer_.productType(
+        product.type == Element::F32 && allowsTf32 ? Element::Tf32 : product.type);
+    const ProductTraffic traffic = tensors.trafficOf(product, type.element);
+    Price price = conv == nullptr ? priceMatmul(equivalentMatmul(product), type.element, traffic)
+                                  : priceConvolution(product, type.element, traffic);
+    return multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
   }
 
-  StepPrice priceMatmul(planner::Matmul matmul, Element element, const ProductTraffic& traffic) {
-    const Kernel kernel = matmulKernel(matmul, element, traffic);
-    std::optional<StepPrice> price = priceByXla(matmul, kernel, target(), pricer_);
-    const bool countsEpilogue = !price && pricer_.takes(kernel.vertex, "extraBytes");
-    if (!price) {
-      // An estimator that knows no batches is asked for each product.
-      const Count times = pricer_.takes(kernel.vertex, "b") ? 1 : std::exchange(matmul.groups, 1);
+  /// Adds the time of bytes of which its vertex could not be told.
+  void moveAlso(Price& price, Count bytes) const {
+    Launch& launch = price.launches.front();
+    lengthen(launch, {.exchange = ceilDiv(pricer_.memoryCycles(bytes), launch.runs).value()});
+  }
+
+  Price priceMatmul(planner::Matmul matmul, Element element, const ProductTraffic& traffic) {
+    Kernel kernel = matmulKernel(matmul, element, traffic);
+    std::optional<Price> price = pricer_.priceBySubstitute(kernel);
+    const bool countsExtra =
+        traffic.extraBytes == 0 || (!price && pricer_.takes(kernel.vertex, "extraBytes"));
+    if (!price && (matmul.groups == 1 || pricer_.takes(kernel.vertex, "b"))) {
+      price = pricer_.price(std::move(kernel));
+    } else if (!price) { // An estimator that knows no batches is asked for each product.
+      const Count times = std::exchange(matmul.groups, 1);
       price.emplace().add(pricer_.price(matmulKernel(matmul, element, traffic)), times);
     }
-    price->phases +=
-        {.exchange = countsEpilogue ? 0 : pricer_.memoryCycles(traffic.extraBytes).value()};
-    return *price;
+    if (!countsExtra) {
+      moveAlso(*price, traffic.extraBytes);
+    }
+    return std::move(*price);
   }
 
-  StepPrice priceConvolution(const work::Product& product, Element element,
-                             const ProductTraffic& traffic) {
-    const Kernel kernel = convKernel(product, element, traffic);
-    const planner::Matmul matmul = equivalentMatmul(product);
-    const bool hasMatmul = pricer_.has(matmulKernel(matmul, element, traffic).vertex);
-    if (pricer_.has(kernel.vertex) || !hasMatmul) {
-      return pricer_.price(kernel);
+  Price priceConvolution(const work::Product& product, Element element,
+                         const ProductTraffic& traffic) {
+    Kernel kernel = convKernel(product, element, traffic);
+    if (pricer_.has(kernel.vertex) || !pricer_.has(vertexName("Matmul", element))) {
+      return pricer_.price(std::move(kernel));
     }
-    StepPrice price = priceMatmul(matmul, element, traffic);
-    price.fidelity = std::max(price.fidelity, Fidelity::Rough);
-    price.warnings.push_back(pricer_.lack("Conv", "the equivalent matmul"));
+    Price price = priceMatmul(equivalentMatmul(product), element, traffic);
+    price.doubt(pricer_.lack("Conv", "the equivalent matmul"));
     return price;
   }
 
-  StepPrice priceAttention(const StepTensors& tensors, const work::Attention& attention) {
-    const WorkStep& step = *tensors.step;
-    const auto isCache = [&](DataId id) {
-      return (*tensors.graph)[tensors.graph->rootOf(id)].isCache;
-    };
+  Price priceAttention(const TaskTensors& tensors, const work::Attention& attention) {
+    const Tasks& tasks = *tensors.tasks;
+    const Task& task = *tensors.task;
+    const auto isState = [&](TensorId id) { return tasks.isState(id); };
     // Attention keeps 16 bits where other products are narrower.
-    const ProductType type =
-        productTypeFor(operandElementOf(*tensors.graph, step, attention.type), target(), pricer_);
-    const auto cache = std::ranges::find_if(step.reads, isCache);
-    const Kernel kernel =
+    const ProductType type = pricer_.productType(attention.type);
+    const auto cache = std::ranges::find_if(task.reads, isState);
+    Kernel kernel =
         attentionKernel(attention, type.element,
-                        cache == step.reads.end() ? type.element : tensors.storedType(*cache),
-                        std::ranges::any_of(step.writes, isCache));
+                        cache == task.reads.end() ? type.element : tasks.storedType(*cache),
+                        std::ranges::any_of(task.writes, isState));
     if (!pricer_.has(kernel.vertex)) {
-      StepPrice price = priceOf(tensors.part(), spelledOut(attention));
-      price.fidelity = std::max(price.fidelity, Fidelity::Rough);
-      price.tempBytes = attention.batch * attention.heads * attention.queries * attention.keys *
-                        sizeOf(attention.type);
-      price.warnings.push_back(pricer_.lack("Attention", "a pair of matmuls around a softmax"));
+      Price price = priceOf(tensors.part(), spelledOut(attention));
+      price.tempBytes = bytesOf(
+          attention.batch * attention.heads * attention.queries * attention.keys, attention.type);
+      price.doubt(pricer_.lack("Attention", "a pair of matmuls around a softmax"));
       return price;
     }
-    StepPrice price = multiplying(pricer_.price(kernel), kernel.flops, type.element,
-                                  runtime_.efficiency.attention);
-    type.chargeTo(price, kernel.flops / 2);
-    return price;
+    const Count macs = kernel.flops / 2;
+    return multiplying(pricer_.price(std::move(kernel)), macs, type,
+                       runtime_->efficiency.attention);
   }
 
-  StepPrice priceStreaming(const Streaming& streaming, Count bytes) {
-    Kernel kernel = streaming.kernel;
-    kernel.vertex = pricer_.has(kernel.vertex) || !pricer_.has(streaming.plainVertex)
-                        ? kernel.vertex
-                        : streaming.plainVertex;
+  Price priceStreaming(Streaming streaming, Count bytes) {
+    Kernel& kernel = streaming.kernel;
+    if (kernel.vertex.starts_with("Map") && !pricer_.has(kernel.vertex)) {
+      if (std::string plain = vertexName("Map", "add", kernel.element); pricer_.has(plain)) {
+        kernel.vertex = std::move(plain);
+      }
+    }
     kernel.bytes = max(1, bytes);
     kernel.fields.emplace_back("bytes", kernel.bytes);
-    StepPrice price = launched(pricer_.price(kernel), runtime_.efficiency.other);
-    price.flops = 0;
+    Price price = launched(pricer_.price(std::move(kernel)), runtime_->efficiency.other);
+    price.flops = streaming.flops;
     return price;
   }
 
   /// A kernel of products, as a network runs it.
-  [[nodiscard]] StepPrice multiplying(StepPrice price, Count flops, Element element,
-                                      double efficiency) const {
-    const Count atPeak = pricer_.computeCycles(flops, element);
-    price = launched(underLoad(std::move(price), element), efficiency, atPeak);
+  [[nodiscard]] Price multiplying(Price&& kernel, Count macs, const ProductType& type,
+                                  double efficiency) const {
+    const Count flops = 2 * macs;
+    const Count atPeak = pricer_.computeCycles(flops, type.element);
+    slowUnderLoad(kernel.launches.front(), type.element);
+    Price price = launched(std::move(kernel), efficiency, atPeak);
     price.flops = flops;
-    if (const Count cycles = price.phases.total(); cycles + 1 < atPeak) {
+    if (const Count cycles = price.cycles(); cycles + 1 < atPeak) {
       price.flops = Count::floor(flops.real() * cycles.real() / atPeak.real());
       price.warnings.emplace_back(
           "it is faster than the peak allows for its MACs, as Winograd's method can be, so only "
           "the flops that fit its time count towards the share of peak");
     }
+    type.chargeTo(price, macs, target().peakRate(type.element));
     return price;
   }
 
   /// A network keeps the matrix units busy for longer than a kernel that is timed alone, and a card
   /// with little power then slows down. Time that waited for memory hides some of that.
-  [[nodiscard]] StepPrice underLoad(StepPrice price, Element element) const {
+  void slowUnderLoad(Launch& launch, Element element) const {
     if (const std::optional<double> share = target().number("sustainedShare");
         share && target().matrixRate(element)) {
-      planner::Phases& phases = price.phases;
+      planner::Phases phases = launch.phases;
       const Count slowed = Count::round(static_cast<double>(phases.compute) / *share);
       phases.exchange = minusOrZero(Count(phases.compute) + phases.exchange, slowed).value();
       phases.compute = slowed.value();
+      retime(launch, phases);
     }
-    return price;
   }
 
-  /// A kernel as the runtime runs it, though no efficiency takes it below `atPeak`. While the host
-  /// launches one kernel, the device runs the one before.
-  [[nodiscard]] StepPrice launched(StepPrice price, double efficiency, Count atPeak = 0) const {
-    if (const Count busy = price.phases.total() - price.phases.sync; atPeak != 0) {
+  /// A launch as the runtime runs it, though no efficiency takes all its runs below `atPeak`. While
+  /// the host launches one kernel, the device runs the one before.
+  [[nodiscard]] Price launched(Price&& price, double efficiency, Count atPeak = 0) const {
+    Launch& launch = price.launches.front();
+    planner::Phases phases = launch.phases;
+    if (const Count busy = Count(launch.runs) * (phases.total() - phases.sync); atPeak != 0) {
       efficiency = std::min(efficiency, std::max(1.0, busy.real() / atPeak.real()));
     }
-    for (const auto phase :
+    for (const planner::Phase phase :
          {&planner::Phases::compute, &planner::Phases::exchange, &planner::Phases::reduction}) {
-      price.phases.*phase =
-          Count::round(static_cast<double>(price.phases.*phase) / efficiency).value();
+      phases.*phase = Count::round(static_cast<double>(phases.*phase) / efficiency).value();
     }
-    price.phases +=
-        {.sync = minusOrZero(pricer_.cyclesOf(1e-6 * runtime_.host.kernel), price.phases.total())
-                     .value()};
-    return price;
+    const Count ofHost = ceilDiv(pricer_.cyclesOf(1e-6 * runtime_->host.kernel), launch.runs);
+    retime(launch, phases += {.sync = minusOrZero(ofHost, phases.total()).value()});
+    return std::move(price);
   }
 
-  Runtime runtime_;
+  std::optional<Runtime> chosen_;
+  const Runtime* runtime_ = nullptr;
   KernelPricer pricer_;
 };
 

@@ -1,63 +1,92 @@
 #include "machines/kernels/traffic.hpp"
 
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <algorithm>
-#include <map>
+#include <ranges>
 
 namespace vcost::model {
 
-Element StepTensors::bulkType() const {
-  std::vector<DataId> ids = step->writes;
-  std::ranges::copy_if(step->reads, std::back_inserter(ids),
-                       [&](DataId id) { return !(*graph)[id].constant; });
-  const auto size = [&](DataId id) {
-    return std::pair((*graph)[id].elements(), bitsOf(storedType(id)));
-  };
-  return ids.empty() ? Element::F32 : storedType(std::ranges::max(ids, {}, size));
+Element TaskTensors::bulkType() const {
+  std::pair<Count, unsigned> largest;
+  Element type = Element::F32;
+  for (const auto* ids : {&task->writes, &task->reads}) {
+    for (const TensorId id : *ids) {
+      const std::pair size(tasks->elementsOf(id), bitsOf(tasks->storedType(id)));
+      if (size > largest && !tasks->tensor(id).constant) {
+        largest = size;
+        type = tasks->storedType(id);
+      }
+    }
+  }
+  return type;
 }
 
-Count StepTensors::traffic(Count most) const {
-  std::map<DataId, Count> read;
-  for (const DataId id : step->reads) {
-    Count& bytes = read[graph->rootOf(id)];
-    bytes = min(bytes + graph->bytesRead(id), min(most, (*graph)[graph->rootOf(id)].bytes()));
+Count TaskTensors::traffic(Count most) const {
+  boost::container::small_vector<std::pair<TensorId, Count>, 4> parts;
+  for (const TensorId id : task->reads) {
+    parts.emplace_back(tasks->rootOf(id), tasks->bytesRead(id));
   }
+  std::ranges::sort(parts);
   Count all;
-  for (const auto& [id, bytes] : read) {
-    all += bytes;
+  for (auto part = parts.begin(); part != parts.end();) {
+    const TensorId root = part->first;
+    Count bytes;
+    for (; part != parts.end() && part->first == root; ++part) {
+      bytes += part->second;
+    }
+    all += min(bytes, min(most, tasks->tensor(root).bytes()));
   }
-  for (const DataId id : step->writes) {
-    all += min(most, graph->bytesRead(id));
+  for (const TensorId id : task->writes) {
+    all += min(most, tasks->bytesRead(id));
   }
   return all;
 }
 
-ProductTraffic StepTensors::trafficOf(const work::Product& product, Element element,
-                                      bool hasEpilogue) const {
+Count TaskTensors::bytesBeyond(std::size_t operands, Count resultBytes) const {
+  // A bias is too small to count, but the weights of a further product are not.
+  const bool hasOneProduct = std::ranges::count_if(task->work, [](const work::Step& step) {
+                               return std::holds_alternative<work::Product>(step);
+                             }) <= 1;
+  Count moved;
+  for (const TensorId id : task->reads) {
+    moved += tasks->tensor(id).constant && hasOneProduct ? 0 : tasks->bytesRead(id);
+  }
+  for (const TensorId id : task->writes) {
+    moved += tasks->isState(id) ? 0 : tasks->bytesRead(id);
+  }
+  // An epilogue that needs an operand too, such as a residual, reads it again.
+  const auto isOperandAlone = [&](TensorId id) {
+    const bool isReadAgain =
+        std::ranges::count(task->reads, id) != 0 &&
+        std::ranges::any_of(tasks->graph().consumers(id), [&](const Operation* each) {
+          return each != task->main && each->parent == task->operation;
+        });
+    return !isReadAgain && !(tasks->tensor(id).constant && hasOneProduct);
+  };
+  for (const std::optional<TensorId> id : task->main->inputs | std::views::take(operands)) {
+    resultBytes += id && isOperandAlone(*id) ? tasks->bytesRead(*id) : 0;
+  }
+  return minusOrZero(moved, resultBytes);
+}
+
+ProductTraffic TaskTensors::trafficOf(const work::Product& product, Element element) const {
   const unsigned bits = bitsOf(element);
   const unsigned wide = std::max(bits, 16U);
   ProductTraffic traffic{wide, std::min(bits, product.weightBits == 0 ? bits : product.weightBits),
                          wide};
-  traffic.hasStoredWeights = isWhole && step->reads.size() > 1 && (*graph)[step->reads[1]].constant;
-  if (!isWhole || step->reads.empty() || step->writes.empty()) {
+  const Site main = tasks->graph().site(*task->main);
+  traffic.hasStoredWeights = isWhole && main.hasInput(1) && main.input(1).constant;
+  if (!isWhole || !main.hasInput(0) || task->writes.empty()) {
     return traffic;
   }
-  traffic.inputBits = std::clamp(bitsOf(storedType(step->reads.front())), bits, wide);
-  if (!hasEpilogue) {
-    return traffic;
+  traffic.inputBits = std::clamp(bitsOf(tasks->storedType(task->main->input())), bits, wide);
+  traffic.outputBits = std::clamp(bitsOf(tasks->storedType(task->writes.back())), 8U, 64U);
+  if (task->isKernel()) {
+    const planner::Matmul matmul = equivalentMatmul(product);
+    const Count results = Count(matmul.groups) * matmul.m * matmul.n;
+    traffic.extraBytes = bytesBeyond(2, ceilDiv(results, 8) * traffic.outputBits);
   }
-  traffic.outputBits = std::clamp(bitsOf(storedType(step->writes.front())), 8U, 32U);
-  const planner::Matmul matmul = equivalentMatmul(product);
-  Count beyond;
-  for (std::size_t index = 2; index < step->reads.size(); ++index) {
-    beyond += (*graph)[step->reads[index]].constant ? 0 : graph->bytesRead(step->reads[index]);
-  }
-  for (const DataId id : step->writes) {
-    beyond += graph->bytesRead(id);
-  }
-  const Count results = Count(matmul.groups) * matmul.m * matmul.n;
-  traffic.extraBytes = minusOrZero(beyond, ceilDiv(results, 8) * traffic.outputBits);
   return traffic;
 }
 

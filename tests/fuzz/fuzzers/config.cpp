@@ -1,22 +1,22 @@
 // A language model's config.json, costed on one device and on several.
 
+#include "frontends/transformer/architecture.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "network/costing.hpp"
 
 namespace vcost::fuzz {
 namespace {
 
 void readLanguageModel(std::string_view input) {
-  const auto architecture = model::transformer::readConfig(MemoryFile(input).path());
+  const auto language = model::LanguageModel::fromFile(MemoryFile(input).path());
   Dice dice(static_cast<unsigned>(input.size()));
-  const model::GenerationRequest request{
+  const model::Request request{
       .batch = 1 + dice.below(300), .prompt = 1 + dice.below(9000), .generate = 1 + dice.below(3)};
-  const model::Parallelism parallelism{.devices = 1 + dice.below(2),
-                                       .stages = architecture.blocks.size() < 4 ? 2U : 1U};
-  const model::Costing costing =
-      model::costGeneration(architecture, request, *model::machineFor(builtins(), h100()),
-                            {.runtime = dice.pick(std::array{"eager", "vllm"})}, parallelism);
-  claim("it is no faster than the peak", [&] { return costing.cost.shareOfPeak() <= 1; });
+  const model::NetworkCost cost =
+      model::costOf(language, request, builtins(), h100(),
+                    {.runtime = dice.pick(std::array{"eager", "vllm"}),
+                     .devices = 1 + dice.below(2),
+                     .stages = language.architecture->blocks.size() < 4 ? 2U : 1U});
+  claim("it is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
 }
 
 Texts configSeeds() {

@@ -47,6 +47,7 @@ struct Fuzzer {
 [[nodiscard]] Fuzzer configFuzzer();
 [[nodiscard]] Fuzzer csvFuzzer();
 [[nodiscard]] Fuzzer estimatorsFuzzer();
+[[nodiscard]] Fuzzer graphFuzzer();
 [[nodiscard]] Fuzzer nameFuzzer();
 [[nodiscard]] Fuzzer onnxFuzzer();
 [[nodiscard]] Fuzzer passesFuzzer();

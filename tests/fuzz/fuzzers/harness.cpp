@@ -33,8 +33,8 @@ const Target& h100() {
   return target;
 }
 
-const model::transformer::Architecture& gpt2() {
-  static const auto architecture = model::transformer::readConfig(
+const model::LanguageModel& gpt2() {
+  static const auto architecture = model::LanguageModel::fromFile(
       MemoryFile(projectFile("tests/data/configs/gpt2.json")).path());
   return architecture;
 }

@@ -2,8 +2,8 @@
 
 // What the fuzzers share.
 
-#include "frontends/transformer/architecture.hpp"
 #include "fuzz/fuzzers/fuzzer.hpp"
+#include "vcost/model.hpp"
 #include "vcost/vcost.hpp"
 
 #include <optional>
@@ -16,7 +16,7 @@ namespace vcost::fuzz {
 [[nodiscard]] const Target& h100();
 
 /// The smallest language model among the tests' data.
-[[nodiscard]] const model::transformer::Architecture& gpt2();
+[[nodiscard]] const model::LanguageModel& gpt2();
 
 /// Empty if the base is a file, as a fuzzer must open none but its own.
 [[nodiscard]] std::optional<Target> targetOfJson(std::string_view text);

@@ -22,10 +22,10 @@ void readOnnx(std::string_view input) {
   // Most inputs take the quickest way on.
   const bool plans = input.size() % 4 == 0 && network.nodes.size() <= 8;
   commands::NetworkReport costed = commands::reportOn(network);
-  costed.setCostings({model::costNetwork(
-      network, *model::machineFor(builtins(), plans ? smallIpu() : h100()), {.threads = 1}, {})});
+  costed.setCosts(
+      {model::costOf(network, builtins(), plans ? smallIpu() : h100(), {.threads = 1})});
   claim("no estimator threw", [&] {
-    return std::ranges::none_of(costed.costings.front().cost.layers, [](const model::Layer& layer) {
+    return std::ranges::none_of(costed.costs.front().layers, [](const model::Layer& layer) {
       return layer.plan.find("the estimator of module") != std::string::npos;
     });
   });

@@ -1,6 +1,6 @@
 // Few changes of single bytes get past protobuf, so these change the parsed model.
 
-#include "frontends/onnx/shapes/operands.hpp"
+#include "frontends/onnx/operators.hpp"
 #include "fuzz/fuzzers/onnx.hpp"
 
 #include <vcost_onnx.pb.h>
@@ -118,7 +118,7 @@ private:
   }
 
   void setOperator(onnx::NodeProto& node) const {
-    static const std::vector<std::string_view> known = model::shapes::knownOperators();
+    static const std::vector<std::string_view> known = model::operators::knownOperators();
     const std::string op(dice_->oneIn(16) ? std::string_view(dice_->pick(operators_))
                                           : dice_->pick(known));
     const std::size_t dot = op.rfind('.');

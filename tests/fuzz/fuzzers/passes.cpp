@@ -2,15 +2,10 @@
 // input choose the options. After them, each three letters add a pattern and name its operands,
 // which may be the results of other patterns, or tensors from inside them.
 
-#include "frontends/onnx/to_work.hpp"
 #include "fuzz/fuzzers/harness.hpp"
-#include "network/costing.hpp"
-#include "network/pricing.hpp"
 #include "networks/builder.hpp"
-#include "work/operations.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace vcost::fuzz {
 namespace {
@@ -146,34 +141,6 @@ private:
   std::string y_;
 };
 
-/// Whether all that a step reads, and all that the network gives, has been written by then.
-bool canRun(const model::WorkGraph& graph, const model::Network& network) {
-  std::set<model::DataId> written;
-  for (const model::TensorId input : network.inputs) {
-    written.insert(graph.rootOf(static_cast<model::DataId>(input)));
-  }
-  const auto isThere = [&](model::DataId id) {
-    return graph[id].constant || written.contains(graph.rootOf(id));
-  };
-  for (const model::WorkStep& step : graph.steps) {
-    if (!std::ranges::all_of(step.reads, isThere)) {
-      return false;
-    }
-    for (const model::DataId id : step.writes) {
-      written.insert(graph.rootOf(id));
-    }
-  }
-  return std::ranges::all_of(graph.outputs, isThere);
-}
-
-Count macsOfSteps(const model::WorkGraph& graph) {
-  Count macs;
-  for (const model::WorkStep& step : graph.steps) {
-    macs += step.runs * model::macsOf(step.operations);
-  }
-  return macs;
-}
-
 void rewriteNetwork(std::string_view input) {
   constexpr std::size_t kOptions = 4;
   constexpr std::size_t kLongestInput = kOptions + (3 * std::size_t{12});
@@ -195,27 +162,25 @@ void rewriteNetwork(std::string_view input) {
   static const Target npu =
       Target::fromJson(R"({"kind":"npu","clockHz":1e9,"linkBytesPerSecond":1e9,
       "memoryBytesPerSecond":1e11,"matrixFlopsPerSecond":{"f16":1e12}})");
-  const auto machine = model::machineFor(
-      builtins(), *choice(0, std::array{&h100(), &npu, &h100(), &npu, &smallIpu()}));
+  const Target& target = *choice(0, std::array{&h100(), &npu, &h100(), &npu, &smallIpu()});
   using enum vcost::Element;
   const model::CostOptions options{
       .threads = 1,
       .element = choice(1, std::array{F32, Bf16, F8, S8}),
-      .runtime = choice(2, std::array{"compiled", "eager", "tensorrt", "vllm"})};
-  const model::Parallelism parallelism{.devices = 1 + (letter(3) % 2),
-                                       .stages = 1 + (letter(3) / 2 % 2)};
-
-  machine->configure(options);
-  model::WorkGraph graph = model::toWork(network, builtins(), {}, {});
-  const Count macs = macsOfSteps(graph);
-  model::runPasses(graph, *machine, std::nullopt, parallelism.devices);
-  claim("the steps can run in their order", [&] { return canRun(graph, network); });
-  claim("one device does all the products",
-        [&] { return parallelism.devices != 1 || macsOfSteps(graph) == macs; });
-
-  const model::NetworkCost cost = model::costNetwork(network, *machine, options, parallelism).cost;
-  claim("each node is a layer with its products",
-        [&] { return cost.layers.size() == network.nodes.size() && cost.macs() == macs; });
+      .runtime = choice(2, std::array{"compiled", "eager", "tensorrt", "vllm"}),
+      .devices = 1 + (letter(3) % 2),
+      .stages = 1 + (letter(3) / 2 % 2),
+      .keepsGraphs = true};
+  const model::NetworkCost cost = model::costOf(network, builtins(), target, options);
+  claim("the passes leave a valid graph", [&] {
+    model::verify(cost.graphs.front());
+    return true;
+  });
+  claim("one device does all the products", [&] {
+    return options.devices != 1 ||
+           model::costOf(cost.graphs.front(), builtins(), npu).macs() == cost.macs();
+  });
+  claim("each node is a layer", [&] { return cost.layers.size() == network.nodes.size(); });
   claim("every node is costed", [&] { return !cost.isLowerBound(); });
   claim("it is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
 }

@@ -1,17 +1,16 @@
 // A runtime file, and a small language model under it.
 
 #include "fuzz/fuzzers/harness.hpp"
-#include "network/costing.hpp"
 
 namespace vcost::fuzz {
 namespace {
 
 void readRuntimeFile(std::string_view input) {
   const MemoryFile file(input);
-  const model::Costing costing = model::costGeneration(
-      gpt2(), {.batch = 64, .prompt = 512, .generate = 1}, *model::machineFor(builtins(), h100()),
-      {.runtime = file.path()}, {.devices = 2});
-  claim("it is no faster than the peak", [&] { return costing.cost.shareOfPeak() <= 1; });
+  const model::NetworkCost cost =
+      model::costOf(gpt2(), {.batch = 64, .prompt = 512, .generate = 1}, builtins(), h100(),
+                    {.runtime = file.path(), .devices = 2});
+  claim("it is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
 }
 
 Texts runtimeSeeds() {

@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 #include "fuzz/fuzzers/harness.hpp"
 #include "io/target_file.hpp"
-#include "network/costing.hpp"
 #include "vcost/planner.hpp"
 
 namespace vcost::fuzz {
@@ -54,11 +53,9 @@ void readTarget(std::string_view input) {
   }
   if (!target->isIpu() && dice.oneIn(2)) {
     attempt([&] {
-      const model::Costing costing =
-          model::costGeneration(gpt2(), {.generate = 1}, *model::machineFor(builtins(), *target),
-                                {}, {.devices = 1 + dice.below(2)});
-      claim("a network is no faster than the peak",
-            [&] { return costing.cost.shareOfPeak() <= 1; });
+      const model::NetworkCost cost = model::costOf(gpt2(), {.generate = 1}, builtins(), *target,
+                                                    {.devices = 1 + dice.below(2)});
+      claim("a network is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
     });
   }
   if (target->isIpu() && dice.oneIn(4)) {

@@ -1,4 +1,4 @@
-# A client of what vcost 0.2.0 added. Never edit it to follow a later release: it must keep working as it is.
+# A client of what vcost 0.2.0 added. What its manual shows must keep working, so edit it only to drop other names.
 cmake_minimum_required(VERSION 3.25)
 project(released LANGUAGES CXX)
 

@@ -78,7 +78,7 @@ void useNetworks(const Registry& registry) {
                      {.name = "y", .shape = model::Shape{4, 8}},
                      {.name = "z", .shape = model::Shape{4, 8}}};
   network.nodes = {
-      {.name = "product", .op = "MatMul", .opset = 17, .inputs = {0, 1}, .outputs = {2}, .runs = 3},
+      {.name = "product", .op = "MatMul", .opset = 17, .inputs = {0, 1}, .outputs = {2}},
       {.name = "norm", .op = "com.old.Norm", .opset = 1, .inputs = {2}, .outputs = {3}}};
   network.inputs = {0};
   network.outputs = {3};

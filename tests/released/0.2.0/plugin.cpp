@@ -57,7 +57,7 @@ void addOperator(vcost::Registry& registry) {
       {.name = "com.old.Norm",
        .shapes = [](const Site& site) { return std::vector<Tensor>{site.input()}; },
        .lowering = [](const Site& site) -> Work {
-         const vcost::Type type = site.typeOf(site.input());
+         const auto type = site.typeOf(site.input());
          const work::Rows rows{
              .kind = work::Rows::Kind::RmsNorm, .type = type, .rows = 4, .columns = 8};
          const work::Attention attention{

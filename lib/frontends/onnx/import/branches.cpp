@@ -3,7 +3,7 @@
 #include "frontends/onnx/import/inlining.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <fmt/core.h>
 
@@ -18,29 +18,31 @@ struct BranchWeight {
   friend auto operator<=>(const BranchWeight&, const BranchWeight&) = default;
 };
 
-BranchWeight weightOf(const Node& node, Importer& importer) {
-  const Site site{.network = &importer.network(), .node = &node};
+BranchWeight weightOf(const Node& node, const Importer& importer) {
   bool runs = false;
-  bool hasShapes = true;
   Count bytes;
   for (const auto* ids : {&node.inputs, &node.outputs}) {
     for (const std::optional<TensorId> id : *ids) {
       if (id) {
         const Tensor& tensor = importer.tensor(*id);
-        runs = runs || (ids == &node.outputs && !tensor.constant && site.bytesOf(tensor) != 0);
-        hasShapes = hasShapes && tensor.shape;
-        bytes += site.bytesOf(tensor);
+        runs = runs || (ids == &node.outputs && !tensor.constant && tensor.bytes() != 0);
+        bytes += tensor.bytes();
       }
     }
   }
-  if (!runs) {
-    return {};
+  const Work work = runs ? importer.workOf(node) : Work{work::View{}};
+  return {macsOf(work), isOnly<work::View>(work) ? 0 : bytes};
+}
+
+BranchWeight weightOf(std::span<const Node> nodes, const Importer& importer) {
+  BranchWeight total;
+  for (const Node& node : nodes) {
+    const bool isLoop = node.op == "loop";
+    const BranchWeight once = isLoop ? weightOf(node.body, importer) : weightOf(node, importer);
+    const Count times = isLoop ? node.integer("count", 1) : 1;
+    total = {total.macs + times * once.macs, total.bytes + times * once.bytes};
   }
-  const auto lowering = importer.lowerings().find(node.op);
-  const Work work =
-      hasShapes && lowering != importer.lowerings().end() ? lowering->second(site) : Work();
-  const bool isView = work.size() == 1 && std::holds_alternative<work::View>(work.front());
-  return {macsOf(work) * node.runs, isView ? 0 : bytes * node.runs};
+  return total;
 }
 
 struct Branch {
@@ -51,17 +53,8 @@ struct Branch {
   /// A branch need not suit shapes for which it never runs.
   std::optional<Error> failure{};
 
-  [[nodiscard]] std::span<Node> nodesIn(Importer& importer) const {
-    return importer.nodesSince(start).first(nodes);
-  }
-
   [[nodiscard]] BranchWeight weightIn(Importer& importer) const {
-    BranchWeight total;
-    for (const Node& node : nodesIn(importer)) {
-      const BranchWeight weight = weightOf(node, importer);
-      total = {total.macs + weight.macs, total.bytes + weight.bytes};
-    }
-    return total;
+    return weightOf(importer.nodesSince(start).first(nodes), importer);
   }
 };
 
@@ -116,9 +109,9 @@ TensorIds inlineIf(const Inlining& at) {
   if (taken.failure) {
     throw Error(*taken.failure);
   }
-  for (Node& node : (takesThen ? ifFalse : ifTrue).nodesIn(at.importer)) {
-    node.runs = 0;
-  }
+  const Branch& other = takesThen ? ifFalse : ifTrue;
+  at.importer.enclose(other.start, other.nodes,
+                      {.name = {}, .op = "loop", .attributes = {{"count", 0}}}, {});
   TensorIds results = taken.results;
   for (std::size_t index = 0; index != results.size() && !condition; ++index) {
     results[index] = at.importer.addVarying(results[index].value_or(0),

@@ -1,8 +1,11 @@
 // How the importer adds to the network, and takes back what it has tried.
 
 #include "frontends/onnx/import/importer.hpp"
+#include "frontends/onnx/operators.hpp"
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
+#include "work/decompose.hpp"
+#include "work/kinds/kinds.hpp"
 
 #include <algorithm>
 
@@ -33,12 +36,19 @@ void Importer::warn(const std::string& warning) {
   }
 }
 
-const Lowerings& Importer::lowerings() {
-  if (lowerings_.empty()) {
-    lowerings_ = added_->lowerings;
-    lowerings_.merge(standardLowerings());
-  }
-  return lowerings_;
+Work Importer::workOf(const Node& node) const {
+  const auto own = added_->find(node.op);
+  const Operator rules = kinds::completed(own == added_->end() ? Operator() : own->second,
+                                          operators::rulesOf(node.op));
+  return workOfNode({&network_, &node}, rules);
+}
+
+void Importer::enclose(const Mark& mark, std::size_t count, Node loop, TensorIds next) {
+  const std::span body = nodesSince(mark).first(count);
+  std::ranges::move(body, std::back_inserter(loop.body));
+  loop.body.push_back({.name = {}, .op = "yield", .inputs = std::move(next)});
+  const auto first = network_.nodes.begin() + static_cast<std::ptrdiff_t>(mark.nodes);
+  network_.nodes.insert(network_.nodes.erase(first, first + std::ssize(body)), std::move(loop));
 }
 
 bool Importer::isKnownBeforeRunning(const Node& node) const {
@@ -106,8 +116,7 @@ TensorId Importer::addVarying(TensorId source, const std::string& name) {
 TensorId Importer::addSequence(Node node, std::vector<TensorId> elements) {
   budget_.addSequence(elements.size());
   node.inputs.clear();
-  const TensorId id =
-      addWithResult(std::move(node), {.name = {}, .kind = Tensor::Kind::Other, .shape = Shape{0}});
+  const TensorId id = addWithResult(std::move(node), {.name = {}, .shape = Shape{0}});
   sequences_.emplace(id, std::move(elements));
   return id;
 }

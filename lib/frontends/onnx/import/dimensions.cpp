@@ -6,6 +6,7 @@
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
+#include "work/attributes.hpp"
 
 #include <fmt/core.h>
 
@@ -153,10 +154,9 @@ void bindValues(Tensor& input, const Bindings& bindings) {
   }
   values.resize(count, values.empty() ? 0 : values.front());
   shapes::storeReals(input, values);
-  if (input.kind != Tensor::Kind::Float && shapes::numbersOf(input) != values) {
-    refuse(input.kind == Tensor::Kind::Bool
-               ? "it is true or false"
-               : "it holds whole numbers, within the range of its type");
+  if (!isFloating(input.element) && shapes::numbersOf(input) != values) {
+    refuse(input.element == Element::Bool ? "it is true or false"
+                                          : "it holds whole numbers, within the range of its type");
   }
 }
 
@@ -295,8 +295,6 @@ void takeDeclaredType(const onnx::ValueInfoProto& declared, Tensor& tensor) {
   const onnx::TypeProto& type = declared.type();
   if (type.tensor_type().elem_type() != onnx::TensorProto::UNDEFINED) {
     setElementType(tensor, type.tensor_type().elem_type());
-  } else if (type.value_case() != onnx::TypeProto::VALUE_NOT_SET && !type.has_tensor_type()) {
-    tensor.kind = Tensor::Kind::Other;
   }
 }
 

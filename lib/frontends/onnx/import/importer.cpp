@@ -7,6 +7,7 @@
 #include "frontends/onnx/import/tensors.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
+#include "work/attributes.hpp"
 
 #include <fmt/core.h>
 
@@ -33,8 +34,7 @@ bool poolsToNothing(const Node& node, const Network& network) {
 
 } // namespace
 
-Importer::Importer(const onnx::ModelProto& model, const Bindings& bindings,
-                   const OperatorSet& added)
+Importer::Importer(const onnx::ModelProto& model, const Bindings& bindings, const Operators& added)
     : model_(&model), added_(&added), dimensions_(model.graph(), bindings) {
   for (const onnx::FunctionProto& function : model.functions()) {
     functions_[{plainDomain(function.domain()), function.name(), function.overload()}] = &function;
@@ -146,7 +146,8 @@ void Importer::addNode(const OrderedNode& ordered, NameScope& scope) {
   const Mark start = mark();
   // A module that knows the operator takes the place of the file's function for it.
   const auto function = functions_.find({domain, stored.op_type(), stored.overload()});
-  if (function != functions_.end() && !added_->shapes.contains(node.op)) {
+  const auto own = added_->find(node.op);
+  if (function != functions_.end() && (own == added_->end() || !own->second.shapes)) {
     nameResults(addCall(node, *function->second, attributes, scope), stored, start.tensors, scope);
     return;
   }
@@ -216,7 +217,7 @@ void Importer::addOperator(Node node, const OrderedNode& ordered, const std::str
     node.outputs.push_back(name.empty() ? std::nullopt : std::optional(define(blank, name, scope)));
   }
   if (obstacle.empty()) {
-    inferShapes(node, network_, added_->shapes);
+    inferShapes(node, network_, *added_);
   }
   for (std::size_t i = 0; const std::string& name : names) {
     if (const std::optional<TensorId> id = node.outputs[i++]) {

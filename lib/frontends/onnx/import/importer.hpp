@@ -4,21 +4,18 @@
 #include "frontends/onnx/import/dimensions.hpp"
 #include "frontends/onnx/import/order.hpp"
 #include "frontends/onnx/import/scope.hpp"
-#include "work/site/operators.hpp"
+#include "work/site/declared.hpp"
 
 #include <array>
 #include <span>
 
 namespace vcost::model {
 
-/// Nothing for one that is left out.
-using TensorIds = std::vector<std::optional<TensorId>>;
-
 /// Flattens a model into a network, inferring shapes as it goes, since they decide the branches.
 /// Errors name the node.
 class Importer {
 public:
-  Importer(const onnx::ModelProto& model, const Bindings& bindings, const OperatorSet& added);
+  Importer(const onnx::ModelProto& model, const Bindings& bindings, const Operators& added);
 
   [[nodiscard]] Network finish() &&;
 
@@ -38,8 +35,10 @@ public:
   void undo(const Mark& mark);
   /// Says it once, however often the node is inlined.
   void warn(const std::string& warning);
-  /// The standard lowerings, and those that were added.
-  [[nodiscard]] const Lowerings& lowerings();
+  /// That of the operator that a module has added, or else of ONNX's. None if it is unknown.
+  [[nodiscard]] Work workOf(const Node& node) const;
+  /// Makes `count` nodes from `mark` on the body of a loop, which yields `next`.
+  void enclose(const Mark& mark, std::size_t count, Node loop, TensorIds next);
 
   /// Inlines a branch or a turn of a loop, whose nodes get `name` in front of theirs.
   TensorIds addBody(const onnx::GraphProto& body, const TensorIds& arguments,
@@ -77,7 +76,7 @@ private:
   void completeFromFile(Tensor& tensor, std::string_view name, const NameScope& scope) const;
 
   const onnx::ModelProto* model_;
-  const OperatorSet* added_;
+  const Operators* added_;
   BoundDimensions dimensions_;
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, const onnx::FunctionProto*> functions_;
@@ -85,7 +84,6 @@ private:
   std::map<TensorId, std::vector<TensorId>> sequences_;
   /// Those of bodies, by where the file stores them.
   std::map<const void*, TensorId> weights_;
-  Lowerings lowerings_;
   ImportBudget budget_;
   Network network_;
 };

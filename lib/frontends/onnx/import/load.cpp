@@ -3,35 +3,25 @@
 #include "frontends/onnx/import/skim.hpp"
 #include "vcost/error.hpp"
 #include "vcost/registry.hpp"
-
-#include <fmt/core.h>
+#include "work/attributes.hpp"
 
 #include <filesystem>
 
 namespace vcost::model {
 namespace {
 
-const onnx::ModelProto& parseModel(const std::string& path, google::protobuf::Arena& arena) {
-  const auto [opening, bytes] = skimModel(path);
-  const auto refuse = [&](std::string_view problem) {
-    throw Error(ErrorCode::BadInput, fmt::format("{}: {}", printable(path), problem));
-  };
-  if (opening.empty()) {
-    refuse("the file is empty");
-  }
-  if (opening.starts_with("version https://git-lfs")) {
-    refuse("this is a Git LFS pointer, not an ONNX model; run 'git lfs pull'");
-  }
+Network imported(const SkimmedModel& skimmed, const Bindings& bindings, const Registry& registry) {
+  requireOfNode(!skimmed.opening.empty(), "the file is empty");
+  requireOfNode(!skimmed.opening.starts_with("version https://git-lfs"),
+                "this is a Git LFS pointer, not an ONNX model; run 'git lfs pull'");
+  google::protobuf::Arena arena; // A file has several small messages for each node.
   onnx::ModelProto& model = *onnx::ModelProto::default_instance().New(&arena);
   // Protobuf accepts a file that is cut between two fields, and the opsets follow the graph.
-  if (!bytes || !model.ParseFromString(*bytes) || !model.has_graph() ||
-      model.opset_import().empty()) {
-    refuse("the file is not an ONNX model, or is truncated");
-  }
-  if (model.graph().output().empty()) {
-    refuse("the graph has no outputs");
-  }
-  return model;
+  requireOfNode(skimmed.bytes && model.ParseFromString(*skimmed.bytes) && model.has_graph() &&
+                    !model.opset_import().empty(),
+                "the file is not an ONNX model, or is truncated");
+  requireOfNode(!model.graph().output().empty(), "the graph has no outputs");
+  return Importer(model, bindings, operatorsIn(registry)).finish();
 }
 
 } // namespace
@@ -41,16 +31,21 @@ Network loadOnnx(const std::string& path, const Bindings& bindings) {
 }
 
 Network loadOnnx(const std::string& path, const Bindings& bindings, const Registry& registry) {
-  google::protobuf::Arena arena; // A file has several small messages for each node.
-  const onnx::ModelProto& model = parseModel(path, arena);
+  const SkimmedModel skimmed = skimModel(path);
   try {
-    Network network = Importer(model, bindings, operatorsIn(registry)).finish();
+    Network network = imported(skimmed, bindings, registry);
     // Exporters give every graph the same name, such as "main_graph".
     network.name = std::filesystem::path(path).stem().string();
     return network;
   } catch (const Error& error) {
     throw error.within(printable(path));
   }
+}
+
+Network parseOnnx(std::string_view bytes, const Bindings& bindings, const Registry& registry) {
+  Network network = imported(skimBytes(bytes), bindings, registry);
+  network.name = "network";
+  return network;
 }
 
 } // namespace vcost::model

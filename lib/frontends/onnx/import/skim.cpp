@@ -12,6 +12,7 @@
 
 #include <array>
 #include <limits>
+#include <utility>
 
 namespace vcost::model {
 namespace {
@@ -23,6 +24,7 @@ using WireFormat = google::protobuf::internal::WireFormatLite;
 constexpr std::size_t kLargestOnnxFile = std::numeric_limits<int>::max();
 /// More than any tensor takes whose elements are read.
 constexpr int kLongestDataKept = 1 << 14;
+constexpr std::size_t kOpeningLength = 64;
 
 enum class Part : std::uint8_t { Model, Graph, Node, Attribute, Tensor, Data };
 
@@ -64,7 +66,6 @@ public:
       : file_(path, kLargestOnnxFile), opening_(&opening) {}
 
   int Read(void* buffer, int size) override {
-    constexpr std::size_t kOpeningLength = 64;
     const std::string_view piece =
         file_.read({static_cast<char*>(buffer), static_cast<std::size_t>(size)});
     *opening_ += piece.substr(0, kOpeningLength - opening_->size());
@@ -151,6 +152,14 @@ SkimmedModel skimModel(const std::string& path) {
     throw error.code() == ErrorCode::Io ? error : error.within(printable(path));
   }
   return skimmed;
+}
+
+SkimmedModel skimBytes(std::string_view bytes) {
+  if (!std::in_range<int>(bytes.size())) {
+    throw Error(ErrorCode::Limit, "an ONNX model has less than 2 GiB");
+  }
+  wire::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
+  return {std::string(bytes.substr(0, kOpeningLength)), Skimmer(stream).message(Part::Model, 0)};
 }
 
 } // namespace vcost::model

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace vcost::model {
 
@@ -20,5 +21,7 @@ struct SkimmedModel {
 /// graph that is too large or too deep throws Limit before any of it is built. Errors name the
 /// file.
 [[nodiscard]] SkimmedModel skimModel(const std::string& path);
+/// The same for the contents of such a file.
+[[nodiscard]] SkimmedModel skimBytes(std::string_view bytes);
 
 } // namespace vcost::model

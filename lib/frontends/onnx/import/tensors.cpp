@@ -1,8 +1,10 @@
 #include "frontends/onnx/import/tensors.hpp"
 
 #include "core/text.hpp"
+#include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
+#include "work/attributes.hpp"
 
 #include <fmt/core.h>
 
@@ -91,11 +93,14 @@ std::vector<std::uint64_t> storedBits(const TensorProto& stored, std::size_t wid
 
 void readElements(const TensorProto& stored, Tensor& tensor) {
   const std::uint64_t count = tensor.elements().value();
-  const bool isReal = tensor.kind == Tensor::Kind::Float;
-  const unsigned bits = tensor.kind == Tensor::Kind::Bool ? 8 : tensor.bits;
+  const bool isReal = isFloating(tensor.element);
+  const unsigned bits = bitsOf(tensor.element);
+  const std::int32_t type = stored.data_type();
+  const bool holdsNumbers = type > TensorProto::UNDEFINED && type <= TensorProto::BFLOAT16 &&
+                            type != TensorProto::STRING && type != TensorProto::COMPLEX64 &&
+                            type != TensorProto::COMPLEX128;
   // Packed and 8-bit floating types never take part in shape arithmetic.
-  if (count > kMostElementsRead || tensor.kind == Tensor::Kind::Other || bits > 64 ||
-      bits < (isReal ? 16 : 8)) {
+  if (count > kMostElementsRead || !holdsNumbers) {
     return;
   }
   const std::vector<std::uint64_t> words = storedBits(stored, bits / 8, count);
@@ -114,7 +119,7 @@ void readElements(const TensorProto& stored, Tensor& tensor) {
     }
     return;
   }
-  const unsigned spare = tensor.kind == Tensor::Kind::Signed ? 64 - bits : 0;
+  const unsigned spare = shapes::isSigned(tensor) ? 64 - bits : 0;
   auto& integers = tensor.integers.emplace();
   for (const std::uint64_t word : words) {
     integers.push_back(static_cast<std::int64_t>(word << spare) >> spare);
@@ -138,20 +143,6 @@ void readTensorAttribute(const std::string& name, const TensorProto& stored, Nod
 }
 
 } // namespace
-
-void checkShapeLimits(const Shape& shape) {
-  if (shape.size() > kMostDimensions) {
-    throw Error(ErrorCode::Limit, fmt::format("a tensor has {} dimensions, and the limit is {}",
-                                              shape.size(), kMostDimensions));
-  }
-  std::uint64_t room = std::numeric_limits<std::int64_t>::max();
-  for (const std::uint64_t extent : shape) {
-    room /= std::max<std::uint64_t>(extent, 1);
-  }
-  if (room == 0) {
-    throw Error(ErrorCode::Overflow, "the dimensions of a tensor multiply to 2^63 or more");
-  }
-}
 
 Tensor readTensor(const TensorProto& stored) {
   Tensor tensor = constantOfType(stored.data_type(), stored.dims());

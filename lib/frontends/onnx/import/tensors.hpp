@@ -14,9 +14,6 @@ namespace vcost::model {
 /// A node's attributes by name, with references to a function's attributes resolved.
 using StoredAttributes = std::map<std::string_view, const onnx::AttributeProto*>;
 
-/// Throws Limit if the shape has too many dimensions, or Overflow if too many elements.
-void checkShapeLimits(const Shape& shape);
-
 /// A constant, with its elements if they are few and in the file.
 [[nodiscard]] Tensor readTensor(const onnx::TensorProto& stored);
 [[nodiscard]] Tensor readTensor(const onnx::SparseTensorProto& stored);

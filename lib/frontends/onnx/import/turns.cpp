@@ -23,6 +23,15 @@ void requireFewTurns(Count turns) {
   }
 }
 
+/// Of any one node.
+Count mostTurnsIn(std::span<const Node> nodes) {
+  Count most = 1;
+  for (const Node& node : nodes) {
+    most = node.op == "loop" ? max(most, node.integer("count", 1) * mostTurnsIn(node.body)) : most;
+  }
+  return most;
+}
+
 /// The first tensor since `mark` whose shape is not known, or null.
 const Tensor* firstShapeless(const Importer& importer, const Importer::Mark& mark) {
   const auto fresh = std::span(importer.network().tensors).subspan(mark.tensors);
@@ -135,25 +144,38 @@ std::optional<Turn> repeat(const Inlining& at, const AddTurn& addTurn, const Ten
                            std::int64_t turns) {
   requireFewTurns(turns);
   Importer& importer = at.importer;
+  Node loop{.name = {}, .op = "loop", .attributes = {{"count", turns}}};
   TensorIds carried;
   for (const std::optional<TensorId> id : initial) {
     shapes::require(id.has_value(), "a value to carry is missing");
-    carried.emplace_back(importer.addVarying(
-        id.value_or(0), fmt::format("{}/carried_{}", at.node.name, carried.size())));
+    // A list must stay as it is, so the loop has no need to carry it.
+    if (carried.push_back(id); importer.sequence(id.value_or(0)) == nullptr) {
+      const Tensor& first = importer.tensor(id.value_or(0));
+      carried.back() = importer.addTensor({.name = first.name,
+                                           .element = first.element,
+                                           .shape = first.shape,
+                                           .isUnsigned = first.isUnsigned,
+                                           .whyUnknown = first.shape ? "" : first.whyUnknown});
+      loop.inputs.push_back(id);
+      loop.outputs.push_back(carried.back());
+    }
   }
   const Importer::Mark start = importer.mark();
   Turn turn =
       addTurn(importer.addTensor(scalarOf(at.node.name + "/turn", shapes::Int64, std::nullopt)),
               carried, at.node.name);
-  for (std::size_t index = 0; index != carried.size() && turns != 0; ++index) {
-    if (!isSteady(importer, carried[index].value_or(0), turn.carried[index].value_or(0))) {
+  TensorIds next;
+  for (std::size_t index = 0; index != carried.size(); ++index) {
+    if (turns != 0 &&
+        !isSteady(importer, carried[index].value_or(0), turn.carried[index].value_or(0))) {
       return std::nullopt;
     }
+    if (carried[index] != initial[index]) {
+      next.push_back(turn.carried[index]);
+    }
   }
-  for (Node& node : importer.nodesSince(start)) {
-    node.runs = (Count(turns) * node.runs).value();
-    requireFewTurns(node.runs);
-  }
+  requireFewTurns(turns * mostTurnsIn(importer.nodesSince(start)));
+  importer.enclose(start, importer.nodesSince(start).size(), std::move(loop), std::move(next));
   for (std::size_t index = 0; index != turn.collected.size(); ++index) {
     turn.collected[index] = stackRepeated(at, index, turn.collected[index].value_or(0), turns);
   }

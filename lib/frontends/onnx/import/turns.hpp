@@ -3,13 +3,14 @@
 // The body of a Loop or a Scan: inlined once, to run many times, or else once for each turn.
 
 #include "frontends/onnx/import/inlining.hpp"
+#include "work/verifier.hpp"
 
 #include <functional>
 
 namespace vcost::model {
 
 /// Of one node, with the loops around its own. Exporters write a larger count for "no limit".
-inline constexpr std::int64_t kMostTurns = 1'000'000'000;
+inline constexpr std::int64_t kMostTurns = kMostIterations;
 /// Of a loop whose turns differ.
 inline constexpr std::int64_t kMostTurnsUnrolled = 2048;
 inline constexpr std::size_t kMostNodesUnrolled = 100'000;

@@ -3,6 +3,7 @@
 #include "frontends/onnx/shapes/attention.hpp"
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 
@@ -124,6 +125,8 @@ void setCaches(const Operands& op, const AttentionSizes& sizes) {
   op.setShape({sizes.batch, sizes.kvHeads, sizes.room, sizes.valueSize}, 2);
 }
 
+} // namespace
+
 /// Outputs 1 and 2 are the caches, and 3 is the scores.
 void attend(const Operands& op) {
   const AttentionSizes sizes = attentionSizesOf(op);
@@ -161,8 +164,6 @@ void relativePositions(const Operands& op) {
   op.setShape({1, op.shape(0, 2)[1], op.scalar(1), op.scalar(2)});
 }
 
-} // namespace
-
 AttentionSizes attentionSizesOf(const Inputs& op) {
   const std::string& name = op.node().op;
   if (name == "com.microsoft.Attention" || name == "com.microsoft.QAttention") {
@@ -178,20 +179,6 @@ AttentionSizes attentionSizesOf(const Inputs& op) {
     return groupedSizes(op);
   }
   return afterCache(plainSizes(op), name == "Attention" ? cachedIn(op, 4) : 0);
-}
-
-std::vector<Rule> attentionRules() {
-  return {
-      {"Attention ai.onnx.preview.FlexAttention", 3, attend},
-      {"com.microsoft.DecoderMaskedMultiHeadAttention com.microsoft.GroupQueryAttention "
-       "com.microsoft.MultiHeadAttention",
-       1, attend},
-      {"com.microsoft.Attention", 2, projectAndAttend},
-      {"com.microsoft.QAttention", 5, projectQuantisedAndAttend},
-      {"LinearAttention com.microsoft.LinearAttention", 3, attendLinearly},
-      {"RotaryEmbedding com.microsoft.RotaryEmbedding", 3, keepShape},
-      {"com.microsoft.RelativePositionBias", 3, relativePositions},
-  };
 }
 
 } // namespace vcost::model::shapes

@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -110,6 +111,8 @@ Dims broadcastInputs(const Operands& op) {
   }
   return shape;
 }
+
+} // namespace
 
 void combination(const Operands& op) {
   // Before opset 7, the second operand is laid along any axes of the first.
@@ -259,44 +262,6 @@ void gate(const Operands& op) {
   Dims shape = op.shape(0, 1);
   shape.back() /= 2;
   op.setShape(shape);
-}
-
-} // namespace
-
-std::vector<Rule> elementwiseRules() {
-  return {
-      {"Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu "
-       "HardSigmoid HardSwish LeakyRelu Log Mish Neg Reciprocal Relu Round Selu Shrink Sigmoid "
-       "Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu",
-       1, mapping},
-      {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh com.microsoft.FastGelu "
-       "com.microsoft.Gelu "
-       "com.microsoft.QuickGelu",
-       1, keepShape},
-      {"PRelu com.microsoft.BiasGelu com.microsoft.QLinearLeakyRelu com.microsoft.QLinearSigmoid",
-       2, keepShape},
-      {"com.microsoft.BiasAdd", 3, keepShape},
-      {"com.microsoft.BiasSplitGelu", 2, gate},
-      {kFakeQuantisers, 2, keepShape},
-      {"IsInf IsNaN Not", 1, predicate},
-      {"Add BitShift BitwiseAnd BitwiseOr BitwiseXor Div Mod Mul Pow Sub", 2, combination},
-      {"Max Mean Min Sum", 1, combination},
-      {"And Equal Greater GreaterOrEqual Less LessOrEqual Or Xor", 2, comparison},
-      {"Clip", 1, clip},
-      {"Where", 3, where},
-      {"Cast", 1, cast},
-      {"CastLike", 2, castLike},
-      {"BitCast", 1, bitCast},
-      {"Dropout", 1, dropout},
-      {"QuantizeLinear com.microsoft.QuantizeLinear trt.QuantizeLinear", 2, quantize},
-      {"trt.TRT_FP8QuantizeLinear", 2, quantizeToFloat8},
-      {"DequantizeLinear com.microsoft.DequantizeLinear trt.DequantizeLinear "
-       "trt.TRT_FP8DequantizeLinear",
-       2, dequantize},
-      {"DynamicQuantizeLinear", 1, quantizeDynamically},
-      {"com.microsoft.QLinearAdd com.microsoft.QLinearMul", 2, quantisedCombination},
-      {"com.microsoft.QLinearWhere", 5, quantisedWhere},
-  };
 }
 
 } // namespace vcost::model::shapes

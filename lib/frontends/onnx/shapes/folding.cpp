@@ -17,15 +17,19 @@ const std::vector<Element>* ifComplete(const Tensor& tensor,
 }
 
 bool representable(const Tensor& tensor, std::int64_t value) {
-  const bool isSigned = tensor.kind == Tensor::Kind::Signed;
-  const std::int64_t spill = value >> std::min(isSigned ? tensor.bits - 1 : tensor.bits, 63U);
-  return spill == 0 || (isSigned && spill == -1);
+  const unsigned bits = bitsOf(tensor.element);
+  const std::int64_t spill = value >> std::min(isSigned(tensor) ? bits - 1 : bits, 63U);
+  return spill == 0 || (isSigned(tensor) && spill == -1);
 }
 
 } // namespace
 
+bool isSigned(const Tensor& tensor) {
+  return !isFloating(tensor.element) && tensor.element != Element::Bool && !tensor.isUnsigned;
+}
+
 bool foldable(const Tensor& tensor) {
-  if (!tensor.shape || tensor.kind == Tensor::Kind::Other) {
+  if (!tensor.shape) {
     return false;
   }
   std::uint64_t elements = 1;
@@ -37,7 +41,7 @@ bool foldable(const Tensor& tensor) {
     elements *= extent;
     longest = std::max(longest, extent);
   }
-  return elements <= kMostFolded || (elements == longest && tensor.kind == Tensor::Kind::Signed);
+  return elements <= kMostFolded || (elements == longest && isSigned(tensor));
 }
 
 const Dims* integersOf(const Tensor& tensor) { return ifComplete(tensor, tensor.integers); }
@@ -63,7 +67,7 @@ double realScalar(const Inputs& op, std::size_t input) {
 }
 
 void storeIntegers(Tensor& tensor, const Dims& values) {
-  if (tensor.kind == Tensor::Kind::Float || tensor.kind == Tensor::Kind::Bool) {
+  if (isFloating(tensor.element) || tensor.element == Element::Bool) {
     storeReals(tensor, {values.begin(), values.end()});
   } else if (foldable(tensor) && std::all_of(values.begin(), values.end(), [&](std::int64_t value) {
                return representable(tensor, value);
@@ -76,9 +80,9 @@ void storeReals(Tensor& tensor, std::vector<double> values) {
   if (!foldable(tensor)) {
     return;
   }
-  if (tensor.kind == Tensor::Kind::Float) {
+  if (isFloating(tensor.element)) {
     for (double& value : values) {
-      if (tensor.bits <= 32 && std::abs(value) <= std::numeric_limits<float>::max()) {
+      if (bitsOf(tensor.element) <= 32 && std::abs(value) <= std::numeric_limits<float>::max()) {
         value = static_cast<float>(value);
       }
     }
@@ -87,7 +91,7 @@ void storeReals(Tensor& tensor, std::vector<double> values) {
   }
   Dims integers;
   for (const double value : values) {
-    if (tensor.kind == Tensor::Kind::Bool) {
+    if (tensor.element == Element::Bool) {
       integers.push_back(value != 0 ? 1 : 0);
     } else if (std::abs(value) < 0x1p63 && representable(tensor, wholePart(value))) {
       integers.push_back(wholePart(value));

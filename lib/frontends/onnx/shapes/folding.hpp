@@ -9,6 +9,9 @@
 
 namespace vcost::model::shapes {
 
+/// Whether it holds integers that may be negative.
+[[nodiscard]] bool isSigned(const Tensor& tensor);
+
 /// Whether a tensor is small enough to fold. A vector of integers may be longer than the rest,
 /// since language models choose a branch by the last position of a sequence.
 [[nodiscard]] bool foldable(const Tensor& tensor);

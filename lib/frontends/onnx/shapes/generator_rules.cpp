@@ -1,12 +1,23 @@
 // Operators that make a tensor from a shape or a few numbers.
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace vcost::model::shapes {
 namespace {
+
+template <typename Number> std::vector<Number> progression(Number start, Number step, Count count) {
+  std::vector<Number> values;
+  for (Number index = 0; values.size() < count; ++index) {
+    values.push_back(start + (index * step));
+  }
+  return values;
+}
+
+} // namespace
 
 void shapeOf(const Operands& op) {
   op.setType(Int64);
@@ -43,23 +54,16 @@ void constantOfShape(const Operands& op) {
   }
 }
 
-template <typename Number> std::vector<Number> progression(Number start, Number step, Count count) {
-  std::vector<Number> values;
-  for (Number index = 0; values.size() < count; ++index) {
-    values.push_back(start + (index * step));
-  }
-  return values;
-}
-
 void range(const Operands& op) {
   const double delta = realScalar(op, 2);
   require(delta != 0, "the step of a range must not be 0");
-  if (op.input(0).kind == Tensor::Kind::Float) {
+  if (isFloating(op.input(0).element)) {
     const double start = realScalar(op, 0);
     const double exact = realScalar(op, 1) - start;
     // Runtimes subtract in single precision, in which 3 less 0.1 is over 29 steps of 0.1.
-    const double span =
-        op.input(0).bits <= 32 && std::abs(exact) < 0x1p127 ? static_cast<float>(exact) : exact;
+    const double span = bitsOf(op.input(0).element) <= 32 && std::abs(exact) < 0x1p127
+                            ? static_cast<float>(exact)
+                            : exact;
     op.setShape({wholePart(std::max(std::ceil(span / delta), 0.0))});
     if (foldable(op.result())) {
       storeReals(op.result(), progression(start, delta, op.result().elements()));
@@ -116,24 +120,6 @@ void isPresent(const Operands& op) {
   if (!op.has(0) || op.input(0).shape) {
     storeIntegers(op.result(), {op.has(0) ? 1 : 0});
   }
-}
-
-} // namespace
-
-std::vector<Rule> generatorRules() {
-  return {
-      {"Shape", 1, shapeOf},
-      {"Size", 1, sizeOf},
-      {"ConstantOfShape", 1, constantOfShape},
-      {"Range", 3, range},
-      {"OneHot", 3, oneHot},
-      {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", 1, generatedLike},
-      {"RandomNormal RandomUniform", 0, generated},
-      {"Multinomial", 1, multinomial},
-      {"BlackmanWindow HammingWindow HannWindow", 1, taperingWindow},
-      {"MelWeightMatrix", 5, melWeights},
-      {"OptionalHasElement", 0, isPresent},
-  };
 }
 
 } // namespace vcost::model::shapes

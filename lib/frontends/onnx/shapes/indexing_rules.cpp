@@ -1,6 +1,8 @@
 // Operators that pick or pad elements.
 
 #include "frontends/onnx/shapes/folding.hpp"
+#include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +12,20 @@
 namespace vcost::model::shapes {
 namespace {
 
-void slice(const Operands& op) {
+Dims gathered(const Dims& from, std::size_t axis, const Dims& picks) {
+  return joined(joined(between(from, 0, axis), picks), between(from, axis + 1, from.size()));
+}
+
+void requireElementIndices(const Operands& op) {
+  const Dims from = op.shape(0);
+  static_cast<void>(axisIn(op.node().integer("axis", 0), from.size()));
+  requireAgreement(from.size() == op.shape(1).size(), "the ranks of the data and the indices", from,
+                   op.shape(1));
+}
+
+} // namespace
+
+Slicing slicingOf(const Inputs& op) {
   require((op.has(1) && op.has(2)) || (op.has("starts") && op.has("ends")),
           "the starts or ends are missing");
   const Dims from = op.shape(0);
@@ -20,8 +35,7 @@ void slice(const Operands& op) {
   const Dims steps = op.has(4) ? op.integers(4) : Dims(starts.size(), 1);
   require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
           "the starts, ends, axes and steps must be equally many");
-  Dims shape = from;
-  Dims firsts(axes.size());
+  Slicing slicing{from, Dims(from.size()), Dims(from.size(), 1)};
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t extent = from[axes[i]];
     const std::int64_t step = std::max(steps[i], -std::numeric_limits<std::int64_t>::max());
@@ -30,21 +44,23 @@ void slice(const Operands& op) {
       return std::min(std::max(index < 0 ? index + extent : index, least),
                       step > 0 ? extent : extent - 1);
     };
-    firsts[i] = clamped(starts[i], 0);
-    const std::int64_t span =
-        step > 0 ? clamped(ends[i], 0) - firsts[i] : firsts[i] - clamped(ends[i], -1);
-    shape[axes[i]] = span > 0 ? ((span - 1) / std::abs(step)) + 1 : 0;
+    const std::int64_t first = slicing.starts[axes[i]] = clamped(starts[i], 0);
+    slicing.steps[axes[i]] = step;
+    const std::int64_t span = step > 0 ? clamped(ends[i], 0) - first : first - clamped(ends[i], -1);
+    slicing.shape[axes[i]] = span > 0 ? ((span - 1) / std::abs(step)) + 1 : 0;
   }
-  rearrange(op, shape, [&](Dims at) {
-    for (std::size_t i = 0; i < axes.size(); ++i) {
-      at[axes[i]] = firsts[i] + (at[axes[i]] * steps[i]);
+  return slicing;
+}
+
+void slice(const Operands& op) {
+  const Dims from = op.shape(0);
+  const Slicing slicing = slicingOf(op);
+  rearrange(op, slicing.shape, [&](Dims at) {
+    for (std::size_t axis = 0; axis < at.size(); ++axis) {
+      at[axis] = slicing.starts[axis] + (at[axis] * slicing.steps[axis]);
     }
     return Source{0, offsetOf(at, from)};
   });
-}
-
-Dims gathered(const Dims& from, std::size_t axis, const Dims& picks) {
-  return joined(joined(between(from, 0, axis), picks), between(from, axis + 1, from.size()));
 }
 
 void gather(const Operands& op) {
@@ -69,13 +85,6 @@ void gather(const Operands& op) {
     source.push_back(index < 0 ? index + from[axis] : index);
     return Source{0, offsetOf(joined(source, between(at, rest, at.size())), from)};
   });
-}
-
-void requireElementIndices(const Operands& op) {
-  const Dims from = op.shape(0);
-  static_cast<void>(axisIn(op.node().integer("axis", 0), from.size()));
-  requireAgreement(from.size() == op.shape(1).size(), "the ranks of the data and the indices", from,
-                   op.shape(1));
 }
 
 void gatherElements(const Operands& op) {
@@ -127,7 +136,7 @@ void cropOrPad(const Operands& op) {
 void gatherQuantised(const Operands& op) {
   op.copyType(2);
   Dims from = op.shape(0, 1);
-  if (op.input(0).bits == 8) {
+  if (bitsOf(op.input(0).element) == 8) {
     from.back() = times(from.back(), 8) / op.positive("bits", 4);
   }
   const std::size_t axis = axisIn(op.node().integer("gather_axis", 0), from.size());
@@ -163,27 +172,6 @@ void uniqueValues(const Operands& op) {
     op.setType(Int64, output);
   }
   sizedByData(op);
-}
-
-} // namespace
-
-std::vector<Rule> indexingRules() {
-  return {
-      {"DynamicSlice Slice", 1, slice},
-      {"Gather", 2, gather},
-      {"GatherElements", 2, gatherElements},
-      {"GatherND", 2, gatherNd},
-      {"Scatter ScatterElements", 3, scatterElements},
-      {"ScatterND", 3, scatterNd},
-      {"TensorScatter", 2, keepShape},
-      {"com.microsoft.GatherBlockQuantized", 3, gatherQuantised},
-      {"Pad", 1, pad},
-      {"CenterCropPad", 2, cropOrPad},
-      {"NonZero", 1, nonZero},
-      {"NonMaxSuppression", 2, suppressBoxes},
-      {"Unique", 1, uniqueValues},
-      {"Compress", 2, sizedByData},
-  };
 }
 
 } // namespace vcost::model::shapes

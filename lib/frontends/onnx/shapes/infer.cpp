@@ -1,42 +1,24 @@
 #include "frontends/onnx/shapes/infer.hpp"
 
 #include "core/text.hpp"
+#include "frontends/onnx/operators.hpp"
 #include "frontends/onnx/shapes/folding.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <utility>
 
 namespace vcost::model {
 namespace shapes {
 namespace {
 
-const std::map<std::string_view, Rule>& rulesByOperator() {
-  static const auto kRules = [] {
-    std::map<std::string_view, Rule> rules;
-    for (const auto& group :
-         {attentionRules(), elementwiseRules(), generatorRules(), indexingRules(), layerRules(),
-          layoutRules(), productRules(), reductionRules(), samplingRules(), windowRules()}) {
-      for (const Rule& rule : group) {
-        for (const std::string_view name : vcost::split(rule.operators, ' ')) {
-          rules.emplace(name, rule);
-        }
-      }
-    }
-    return rules;
-  }();
-  return kRules;
-}
-
 void applyBuiltIn(const Operands& op) {
-  const auto found = rulesByOperator().find(op.node().op);
-  if (found == rulesByOperator().end()) {
+  const operators::Record* found = operators::recordOf(op.node().op);
+  if (found == nullptr || found->infer == nullptr) {
     throw Undetermined{nodeLabel(op.node().name, op.node().op) + " has no shape rule"};
   }
-  const Rule& rule = found->second;
+  const operators::Record& rule = *found;
   for (std::size_t index = 0; index < rule.inputs; ++index) {
     static_cast<void>(op.input(index));
   }
@@ -80,22 +62,14 @@ std::string whyNotFolded(const Inputs& op) {
 
 } // namespace
 
-std::vector<std::string_view> knownOperators() {
-  std::vector<std::string_view> names;
-  for (const auto& [name, rule] : rulesByOperator()) {
-    names.push_back(name);
-  }
-  return names;
-}
-
 } // namespace shapes
 
-void inferShapes(Node& node, Network& network, const ShapeRules& added) {
+void inferShapes(Node& node, Network& network, const Operators& added) {
   const shapes::Operands op(node, network.tensors);
   std::string why;
   try {
-    if (const auto rule = added.find(node.op); rule != added.end()) {
-      shapes::applyAdded(rule->second, op, network);
+    if (const auto rule = added.find(node.op); rule != added.end() && rule->second.shapes) {
+      shapes::applyAdded(rule->second.shapes, op, network);
     } else {
       shapes::applyBuiltIn(op);
     }
@@ -128,26 +102,19 @@ std::string nodeLabel(std::string_view name, std::string_view op) {
 }
 
 void setElementType(Tensor& tensor, std::int64_t onnxType) {
-  using enum Tensor::Kind;
-  // In the order of TensorProto.DataType.
-  constexpr auto kTypes = std::to_array<std::pair<Tensor::Kind, unsigned>>({
-      {Other, 32},    {Float, 32},    {Unsigned, 8}, {Signed, 8},   {Unsigned, 16}, {Signed, 16},
-      {Signed, 32},   {Signed, 64},   {Other, 8},    {Bool, 8},     {Float, 16},    {Float, 64},
-      {Unsigned, 32}, {Unsigned, 64}, {Other, 64},   {Other, 128},  {Float, 16},    {Float, 8},
-      {Float, 8},     {Float, 8},     {Float, 8},    {Unsigned, 4}, {Signed, 4},    {Float, 4},
-      {Float, 8},     {Unsigned, 2},  {Signed, 2},
-  });
+  using enum Element;
+  // In the order of TensorProto.DataType. Strings and complex numbers are as good as integers.
+  constexpr std::array kTypes{S32, F32, S8,   S8, S16, S16, S32, S64, S8, Bool, F16, F64, S32, S64,
+                              S64, S64, Bf16, F8, F8,  F8,  F8,  S4,  S4, F4,   F8,  S2,  S2};
+  constexpr std::array kUnsigned{2, 4, 12, 13, 21, 25};
   const bool known = onnxType >= 0 && onnxType < std::ssize(kTypes);
-  const auto [kind, bits] = kTypes.at(known ? static_cast<std::size_t>(onnxType) : 0);
-  tensor.kind = kind;
-  tensor.bits = bits;
-  tensor.bfloat = onnxType == shapes::Bfloat16;
+  tensor.element = kTypes.at(known ? static_cast<std::size_t>(onnxType) : 0);
+  tensor.isUnsigned = std::ranges::count(kUnsigned, onnxType) != 0;
 }
 
 void copyElementType(const Tensor& from, Tensor& to) {
-  to.kind = from.kind;
-  to.bits = from.bits;
-  to.bfloat = from.bfloat;
+  to.element = from.element;
+  to.isUnsigned = from.isUnsigned;
 }
 
 } // namespace vcost::model

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "work/site/operators.hpp"
+#include "work/site/declared.hpp"
 
 #include <cstdint>
 #include <string>
@@ -8,12 +8,10 @@
 
 namespace vcost::model {
 
-inline constexpr std::size_t kMostDimensions = 32;
-
 /// Fills in the types and shapes of the node's outputs, and their elements if they are few and
 /// follow from the inputs'. A shape that stays unknown says why. `added` comes before the built-in
 /// rules. Throws BadInput, which does not name the node, if it is malformed or shapes disagree.
-void inferShapes(Node& node, Network& network, const ShapeRules& added = {});
+void inferShapes(Node& node, Network& network, const Operators& added = {});
 
 /// Why the elements of a tensor are not known.
 [[nodiscard]] std::string whyNoElements(const Tensor& tensor);

@@ -1,11 +1,9 @@
 // Normalisations, recurrent layers and embeddings.
 
-#include "frontends/onnx/shapes/operands.hpp"
-
+#include "frontends/onnx/shapes/rules.hpp"
 #include <algorithm>
 
 namespace vcost::model::shapes {
-namespace {
 
 void alongAxis(const Operands& op) {
   static_cast<void>(axisIn(op.node().integer("axis", -1), op.shape(0).size()));
@@ -60,7 +58,7 @@ void skipAndNormalizeGroups(const Operands& op) {
 
 /// Quantised tables come with a scale, whose type the result has.
 void embedAndNormalize(const Operands& op) {
-  op.copyType(op.input(2).kind == Tensor::Kind::Float ? 2 : 8);
+  op.copyType(isFloating(op.input(2).element) ? 2 : 8);
   op.setType(Int32, 1);
   op.copyType(2, 2);
   const Dims tokens = op.shape(0, 2);
@@ -85,29 +83,6 @@ void recurrent(const Operands& op) {
   const Dims state = batchFirst ? Dims{x[0], directions, hidden} : Dims{directions, x[1], hidden};
   op.setShape(state, 1);
   op.setShape(state, 2);
-}
-
-} // namespace
-
-std::vector<Rule> layerRules() {
-  return {
-      {"Hardmax LogSoftmax LpNormalization Softmax com.microsoft.BiasSoftmax "
-       "com.microsoft.QLinearSoftmax",
-       1, alongAxis},
-      {"CumProd CumSum", 2, cumulate},
-      {"GroupNormalization LRN MeanVarianceNormalization ReverseSequence Trilu "
-       "com.microsoft.GroupNorm com.microsoft.Trilu",
-       1, acrossChannels},
-      {"com.microsoft.SkipGroupNorm", 4, skipAndNormalizeGroups},
-      {"BatchNormalization", 5, normalizeChannels},
-      {"InstanceNormalization", 3, normalizeChannels},
-      {"LayerNormalization RMSNormalization SimplifiedLayerNormalization", 2, normalizeLayer},
-      {"com.microsoft.SkipLayerNormalization com.microsoft.SkipSimplifiedLayerNormalization", 3,
-       skipAndNormalize},
-      {"com.microsoft.EmbedLayerNormalization com.microsoft.QEmbedLayerNormalization", 1,
-       embedAndNormalize},
-      {"GRU LSTM RNN com.microsoft.DynamicQuantizeLSTM", 3, recurrent},
-  };
 }
 
 } // namespace vcost::model::shapes

@@ -2,11 +2,49 @@
 
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 
 namespace vcost::model::shapes {
 namespace {
+
+/// Joins every `stride`th input from `first` on.
+void joinInputs(const Operands& op, std::size_t first, std::size_t stride) {
+  require(op.has("axis"), "the attribute 'axis' is missing");
+  const bool stacks = op.flag("new_axis");
+  const std::size_t rank = op.shape(first).size();
+  const std::size_t axis = axisIn(op.node().integer("axis", 0), stacks ? rank + 1 : rank);
+  const auto partAt = [&](std::size_t input) {
+    const Dims part = op.shape(input, rank);
+    return stacks ? withAxis(part, axis, 1) : part;
+  };
+  Dims shape = partAt(first);
+  std::vector<Dims> parts;
+  Dims starts;
+  std::int64_t total = 0;
+  for (std::size_t input = first; input < op.node().inputs.size(); input += stride) {
+    const Dims& part = parts.emplace_back(partAt(input));
+    shape[axis] = part[axis];
+    requireAgreement(part == shape, "the shapes to join", parts.front(), part);
+    starts.push_back(total);
+    total = plus(total, part[axis]);
+  }
+  shape[axis] = total;
+  rearrange(op, shape, [&](Dims at) {
+    const auto part = static_cast<std::size_t>(
+        std::upper_bound(starts.begin(), starts.end(), at[axis]) - starts.begin() - 1);
+    at[axis] -= starts[part];
+    return Source{first + (part * stride), offsetOf(at, parts[part])};
+  });
+}
+
+void repeatTo(const Operands& op, const Dims& shape) {
+  const Dims from = op.shape(0);
+  rearrange(op, shape, [&](const Dims& at) { return Source{0, offsetOf(at, from)}; });
+}
+
+} // namespace
 
 void identity(const Operands& op) { reinterpret(op, op.shape(0)); }
 
@@ -73,11 +111,7 @@ void unsqueeze(const Operands& op) {
 
 void transpose(const Operands& op) {
   const Dims from = op.shape(0);
-  Dims permutation = op.node().integers("perm");
-  if (permutation.empty()) {
-    permutation = firstAxes(from.size());
-    std::reverse(permutation.begin(), permutation.end());
-  }
+  const Dims permutation = permutationOf(op);
   requireAgreement(permutation.size() == from.size(), "'perm' and the shape", permutation, from);
   const auto axes = axesIn(permutation, from.size());
   Dims shape;
@@ -90,36 +124,6 @@ void transpose(const Operands& op) {
       source[axes[axis]] = at[axis];
     }
     return Source{0, offsetOf(source, from)};
-  });
-}
-
-/// Joins every `stride`th input from `first` on.
-void joinInputs(const Operands& op, std::size_t first, std::size_t stride) {
-  require(op.has("axis"), "the attribute 'axis' is missing");
-  const bool stacks = op.flag("new_axis");
-  const std::size_t rank = op.shape(first).size();
-  const std::size_t axis = axisIn(op.node().integer("axis", 0), stacks ? rank + 1 : rank);
-  const auto partAt = [&](std::size_t input) {
-    const Dims part = op.shape(input, rank);
-    return stacks ? withAxis(part, axis, 1) : part;
-  };
-  Dims shape = partAt(first);
-  std::vector<Dims> parts;
-  Dims starts;
-  std::int64_t total = 0;
-  for (std::size_t input = first; input < op.node().inputs.size(); input += stride) {
-    const Dims& part = parts.emplace_back(partAt(input));
-    shape[axis] = part[axis];
-    requireAgreement(part == shape, "the shapes to join", parts.front(), part);
-    starts.push_back(total);
-    total = plus(total, part[axis]);
-  }
-  shape[axis] = total;
-  rearrange(op, shape, [&](Dims at) {
-    const auto part = static_cast<std::size_t>(
-        std::upper_bound(starts.begin(), starts.end(), at[axis]) - starts.begin() - 1);
-    at[axis] -= starts[part];
-    return Source{first + (part * stride), offsetOf(at, parts[part])};
   });
 }
 
@@ -168,11 +172,6 @@ void splitAxis(const Operands& op) {
   }
 }
 
-void repeatTo(const Operands& op, const Dims& shape) {
-  const Dims from = op.shape(0);
-  rearrange(op, shape, [&](const Dims& at) { return Source{0, offsetOf(at, from)}; });
-}
-
 void expand(const Operands& op) { repeatTo(op, broadcast(op.shape(0), op.integers(1))); }
 
 void tile(const Operands& op) {
@@ -206,29 +205,6 @@ void fromBlocks(const Operands& op) {
   Dims shape = op.shape(0, 3);
   shape[1] = op.positive("channels");
   op.setShape(asStored(op, shape));
-}
-
-} // namespace
-
-std::vector<Rule> layoutRules() {
-  return {
-      {"Identity MemcpyFromHost MemcpyToHost OptionalGetElement", 1, identity},
-      {"Optional", 0, wrapOptional},
-      {"Reshape", 2, reshape},
-      {"Flatten", 1, flatten},
-      {"Squeeze", 1, squeeze},
-      {"Unsqueeze", 1, unsqueeze},
-      {"Transpose", 1, transpose},
-      {"Concat ConcatFromSequence", 1, concat},
-      {"com.microsoft.QLinearConcat", 3, quantisedConcat},
-      {"Split SplitToSequence", 1, splitAxis},
-      {"Expand", 2, expand},
-      {"Tile", 2, tile},
-      {"com.microsoft.nchwc.ReorderInput", 1, toBlocks},
-      {"com.microsoft.nchwc.ReorderOutput", 1, fromBlocks},
-      {"DepthToSpace", 1, depthToSpace},
-      {"SpaceToDepth", 1, spaceToDepth},
-  };
 }
 
 } // namespace vcost::model::shapes

@@ -11,6 +11,8 @@ bool hasChannelsLast(const Node& node) {
   return node.integer("channels_last", byDefault ? 1 : 0) != 0;
 }
 
+} // namespace
+
 Dims transposed(Dims factor, bool inBatch, bool inMatrix) {
   if (inBatch && factor.size() > 2) {
     std::rotate(factor.begin(), factor.begin() + 1, factor.end() - 1);
@@ -20,8 +22,6 @@ Dims transposed(Dims factor, bool inBatch, bool inMatrix) {
   }
   return factor;
 }
-
-} // namespace
 
 Dims channelsFirst(const Inputs& op, Dims stored) {
   if (stored.size() > 2 && hasChannelsLast(op.node())) {
@@ -43,8 +43,7 @@ std::size_t secondOperandOf(const Node& node) {
       node.op == "com.microsoft.QGemm") {
     return 3;
   }
-  // So do the scores of the experts.
-  return node.op == "com.microsoft.MoE" || node.op == "com.microsoft.QMoE" ? 2 : 1;
+  return 1;
 }
 
 Dims weightsOf(const Inputs& op) {
@@ -64,6 +63,22 @@ Dims rightFactorOf(const Inputs& op) {
   }
   return transposed(op.shape(secondOperandOf(op.node()), 1), op.flag("transBatchB"),
                     op.flag("transB"));
+}
+
+Dims permutationOf(const Inputs& op) {
+  Dims permutation = op.node().integers("perm");
+  if (permutation.empty()) {
+    permutation = firstAxes(op.shape(0).size());
+    std::ranges::reverse(permutation);
+  }
+  return permutation;
+}
+
+Dims reducedAxes(const Inputs& op) {
+  // The second input of a quantised reduction is its scale.
+  const Dims axes =
+      op.node().op.starts_with("Reduce") ? op.list("axes", 1) : op.node().integers("axes");
+  return axes.empty() && !op.flag("noop_with_empty_axes") ? firstAxes(op.shape(0).size()) : axes;
 }
 
 Transform transformOf(const Inputs& op) {

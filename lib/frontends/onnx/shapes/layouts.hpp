@@ -1,17 +1,10 @@
 #pragma once
 
-// How operators lay out their operands, which a node's rule and its lowering must agree on.
+// How operators lay out their operands, which a node's rule and its work must agree on.
 
 #include "frontends/onnx/shapes/operands.hpp"
 
 namespace vcost::model::shapes {
-
-/// Those of QONNX, in each of the domains that it has had. They round, but keep the type.
-inline constexpr std::string_view kFakeQuantisers =
-    "qonnx.custom_op.general.BipolarQuant qonnx.custom_op.general.FloatQuant "
-    "qonnx.custom_op.general.IntQuant qonnx.custom_op.general.Quant qonnx.custom_op.general.Trunc "
-    "finn.custom_op.general.BipolarQuant finn.custom_op.general.Quant finn.custom_op.general.Trunc "
-    "onnx.brevitas.BipolarQuant onnx.brevitas.Quant onnx.brevitas.Trunc";
 
 /// The shape of an image as [batch, channels, ...], even if the node has its channels last.
 [[nodiscard]] Dims channelsFirst(const Inputs& op, Dims stored);
@@ -22,9 +15,23 @@ inline constexpr std::string_view kFakeQuantisers =
 [[nodiscard]] std::size_t secondOperandOf(const Node& node);
 /// The shape of a convolution's weights, with the axes of the kernel last.
 [[nodiscard]] Dims weightsOf(const Inputs& op);
+/// The extents or the axes of a factor, after the transpositions of its batch and of its matrix.
+[[nodiscard]] Dims transposed(Dims factor, bool inBatch, bool inMatrix);
 /// The shapes of the factors of a matrix product, after the transpositions that the node asks for.
 [[nodiscard]] Dims leftFactorOf(const Inputs& op);
 [[nodiscard]] Dims rightFactorOf(const Inputs& op);
+
+/// With an entry for each axis.
+struct Slicing {
+  Dims shape;
+  Dims starts;
+  Dims steps;
+};
+
+[[nodiscard]] Slicing slicingOf(const Inputs& op);
+/// Those of a Transpose, and of a reduction.
+[[nodiscard]] Dims permutationOf(const Inputs& op);
+[[nodiscard]] Dims reducedAxes(const Inputs& op);
 
 struct Transform {
   std::size_t axis;

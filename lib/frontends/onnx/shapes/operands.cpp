@@ -2,7 +2,9 @@
 
 #include "core/text.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 #include "vcost/error.hpp"
+#include "work/attributes.hpp"
 
 #include <fmt/core.h>
 
@@ -41,13 +43,9 @@ void requireTensorShape(const Dims& dims) {
 
 } // namespace
 
-void reject(const std::string& problem) { throw Error(ErrorCode::BadInput, problem); }
+void reject(const std::string& problem) { rejectNode(problem); }
 
-void require(bool ok, std::string_view problem) {
-  if (!ok) {
-    reject(std::string(problem));
-  }
-}
+void require(bool ok, std::string_view problem) { requireOfNode(ok, problem); }
 
 void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims& b) {
   if (!ok) {

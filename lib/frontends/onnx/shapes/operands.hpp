@@ -110,32 +110,4 @@ private:
   std::vector<Tensor>* outputs_;
 };
 
-/// The rule of an operator whose result is shaped as its first input is.
-void keepShape(const Operands& op);
-/// The rule of an operator whose result is as large as the data makes it.
-[[noreturn]] void sizedByData(const Operands& op);
-
-/// How to infer the outputs of some operators. Outputs start with the type of the first input.
-struct Rule {
-  /// Their names, separated by spaces.
-  std::string_view operators;
-  /// How many inputs cannot be left out.
-  std::size_t inputs;
-  void (*infer)(const Operands&);
-};
-
-[[nodiscard]] std::vector<Rule> attentionRules();
-[[nodiscard]] std::vector<Rule> elementwiseRules();
-[[nodiscard]] std::vector<Rule> generatorRules();
-[[nodiscard]] std::vector<Rule> indexingRules();
-[[nodiscard]] std::vector<Rule> layerRules();
-[[nodiscard]] std::vector<Rule> layoutRules();
-[[nodiscard]] std::vector<Rule> productRules();
-[[nodiscard]] std::vector<Rule> reductionRules();
-[[nodiscard]] std::vector<Rule> samplingRules();
-[[nodiscard]] std::vector<Rule> windowRules();
-
-/// Every operator that has a rule.
-[[nodiscard]] std::vector<std::string_view> knownOperators();
-
 } // namespace vcost::model::shapes

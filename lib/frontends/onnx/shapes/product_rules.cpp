@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/shapes/equation.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 namespace vcost::model::shapes {
 namespace {
@@ -21,6 +22,8 @@ Dims productShape(const Operands& op) {
   return shape;
 }
 
+} // namespace
+
 void matMul(const Operands& op) { op.setShape(productShape(op)); }
 
 void matMulInteger(const Operands& op) {
@@ -28,9 +31,13 @@ void matMulInteger(const Operands& op) {
   matMul(op);
 }
 
-/// The result has the type of this input, which is a scale or a zero point.
-template <std::size_t Input> void matMulAs(const Operands& op) {
-  op.copyType(Input);
+void matMulToFloat(const Operands& op) {
+  op.copyType(2);
+  matMul(op);
+}
+
+void matMulQuantized(const Operands& op) {
+  op.copyType(7);
   matMul(op);
 }
 
@@ -63,25 +70,6 @@ void einsum(const Operands& op) {
     shape.push_back(equation.extents.at(subscript));
   }
   op.setShape(shape);
-}
-
-} // namespace
-
-std::vector<Rule> productRules() {
-  return {
-      {"MatMul com.microsoft.DynamicQuantizeMatMul com.microsoft.FusedMatMul "
-       "com.microsoft.GemmFastGelu com.microsoft.MatMulBnb4 "
-       "com.microsoft.MatMulNBits com.microsoft.TransposeMatMul",
-       2, matMul},
-      {"MatMulInteger com.microsoft.MatMulInteger16", 2, matMulInteger},
-      {"com.microsoft.MatMulIntegerToFloat", 4, matMulAs<2>},
-      {"QLinearMatMul", 8, matMulAs<7>},
-      {"Gemm com.microsoft.FusedGemm", 2, gemm},
-      {"com.microsoft.GemmFloat8", 2, gemmFloat8},
-      {"com.microsoft.QGemm", 6, gemmQuantized},
-      {"com.microsoft.MoE com.microsoft.QMoE", 3, keepShape},
-      {"Einsum", 1, einsum},
-  };
 }
 
 } // namespace vcost::model::shapes

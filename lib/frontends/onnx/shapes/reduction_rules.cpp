@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 
@@ -57,10 +58,7 @@ std::vector<Number> reduceValues(const Operands& op, const std::vector<Number>& 
   return totals;
 }
 
-Dims reducedAxes(const Operands& op) {
-  const Dims axes = op.list("axes", 1);
-  return axes.empty() && !op.flag("noop_with_empty_axes") ? firstAxes(op.shape(0).size()) : axes;
-}
+} // namespace
 
 void reduce(const Operands& op) { reduceAxes(op, reducedAxes(op)); }
 
@@ -97,11 +95,6 @@ void globalPool(const Operands& op) {
   op.setShape(asStored(op, joined(between(from, 0, 2), Dims(from.size() - 2, 1))));
 }
 
-void quantisedMean(const Operands& op) {
-  const Dims axes = op.node().integers("axes");
-  reduceAxes(op, axes.empty() ? firstAxes(op.shape(0).size()) : axes);
-}
-
 /// The second output is the logarithm of each probability.
 void loss(const Operands& op) {
   const Dims scores = op.shape(0, 2);
@@ -115,23 +108,6 @@ void loss(const Operands& op) {
 void determinant(const Operands& op) {
   const Dims from = op.shape(0, 2);
   op.setShape(between(from, 0, from.size() - 2));
-}
-
-} // namespace
-
-std::vector<Rule> reductionRules() {
-  return {
-      {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare", 1, reduce},
-      {"ReduceMax ReduceMin ReduceProd ReduceSum", 1, reduceAndFold},
-      {"ArgMax ArgMin", 1, argExtreme},
-      {"TopK", 1, topK},
-      {"GlobalAveragePool GlobalLpPool GlobalMaxPool com.microsoft.QLinearGlobalAveragePool "
-       "com.microsoft.nchwc.GlobalAveragePool com.microsoft.nchwc.GlobalMaxPool",
-       1, globalPool},
-      {"com.microsoft.QLinearReduceMean", 2, quantisedMean},
-      {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", 2, loss},
-      {"Det", 1, determinant},
-  };
 }
 
 } // namespace vcost::model::shapes

@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -44,6 +45,8 @@ void resizeToSizes(const Operands& op, const std::vector<std::size_t>& axes) {
   }
   op.setShape(shape);
 }
+
+} // namespace
 
 void resize(const Operands& op) {
   Dims shape = op.shape(0);
@@ -109,20 +112,6 @@ void shortTimeFourier(const Operands& op) {
                    "the signal and the frame's length and step", signal, {frame, step});
   op.setShape({signal[0], ((signal[1] - frame) / step) + 1,
                op.node().integer("onesided", 1) != 0 ? (frame / 2) + 1 : frame, 2});
-}
-
-} // namespace
-
-std::vector<Rule> samplingRules() {
-  return {
-      {"Resize Upsample com.microsoft.nchwc.Upsample", 1, resize},
-      {"GridSample com.microsoft.GridSample", 2, gridSample},
-      {"AffineGrid", 2, affineGrid},
-      {"MaxRoiPool RoiAlign", 2, poolRegions},
-      {"Col2Im", 3, columnsToImage},
-      {"DFT", 1, fourier},
-      {"STFT", 2, shortTimeFourier},
-  };
 }
 
 } // namespace vcost::model::shapes

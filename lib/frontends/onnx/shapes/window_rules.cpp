@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "frontends/onnx/shapes/layouts.hpp"
+#include "frontends/onnx/shapes/rules.hpp"
 
 #include <fmt/core.h>
 
@@ -71,7 +72,7 @@ enum class Overhang : std::uint8_t { Refused, Allowed };
 /// The shape that sliding a window over `x` gives.
 Dims slide(const Operands& op, const Dims& x, std::int64_t channels, Overhang overhang) {
   SlidingWindow window(op, x.size() - 2);
-  const bool roundsUp = op.flag("ceil_mode") && !window.same();
+  const bool roundsUp = overhang == Overhang::Allowed && op.flag("ceil_mode") && !window.same();
   Dims shape{x[0], channels};
   for (std::size_t axis = 0; axis + 2 < x.size(); ++axis) {
     const std::int64_t extent = x[axis + 2];
@@ -130,6 +131,8 @@ std::int64_t convolve(const Operands& op) {
   op.setShape(slide(op, x, weights[0], Overhang::Refused));
   return weights[0];
 }
+
+} // namespace
 
 void conv(const Operands& op) { requireBias(op, convolve(op)); }
 
@@ -204,25 +207,6 @@ void unpool(const Operands& op) {
     shape[axis + 2] = minus(spread, window.padding(axis));
   }
   op.setShape(op.has(2) ? op.integers(2) : shape);
-}
-
-} // namespace
-
-std::vector<Rule> windowRules() {
-  return {
-      {"Conv com.microsoft.FusedConv com.microsoft.NhwcConv com.microsoft.NhwcFusedConv "
-       "com.microsoft.nchwc.Conv",
-       2, conv},
-      {"ConvInteger", 2, convInteger},
-      {"QLinearConv com.microsoft.QLinearConv", 8, convQuantized},
-      {"ConvTranspose", 2, convTranspose},
-      {"DeformConv", 3, convDeformed},
-      {"CausalConvWithState com.microsoft.CausalConvWithState", 2, convCausal},
-      {"AveragePool LpPool MaxPool com.microsoft.NhwcMaxPool com.microsoft.QLinearAveragePool "
-       "com.microsoft.nchwc.AveragePool com.microsoft.nchwc.MaxPool",
-       1, pool},
-      {"MaxUnpool", 2, unpool},
-  };
 }
 
 } // namespace vcost::model::shapes

@@ -182,13 +182,13 @@ double Planner::peakFlopsPerSecond(Type type, std::optional<Type> partialsType) 
   return 2 * macs.real() * target_.ipu().tiles.real() * target_.clockHz();
 }
 
-graph::Program Planner::lower(const Plan& plan) const {
+graph::Program Planner::lower(const Plan& plan, std::vector<Phase>* phases) const {
   const std::vector<PassProblem> passes = passesOf(plan.problem, target_);
   const Toolkit& toolkit = toolkits_->of(passes.front().types, target_);
   graph::Program program;
   for (const Candidate& candidate :
        orThrow(candidatesFor(plan.partitions(), passes, toolkit, target_))) {
-    lowerInto(program, candidate, toolkit, target_.ipu());
+    lowerInto(program, phases, candidate, toolkit, target_.ipu());
   }
   return program;
 }

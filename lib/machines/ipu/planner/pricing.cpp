@@ -62,11 +62,11 @@ private:
 
 class ProgramSink {
 public:
-  ProgramSink(graph::Program& program, Pass pass, const IpuTarget& ipu)
-      : program_(&program), pass_(pass), allTiles_(firstTiles(ipu.tiles)) {}
+  ProgramSink(graph::Program& program, std::vector<Phase>* phases, Pass pass, const IpuTarget& ipu)
+      : program_(&program), phases_(phases), pass_(pass), allTiles_(firstTiles(ipu.tiles)) {}
 
   void exchange(Label label, Traffic traffic) {
-    program_->emplace_back(graph::Exchange{nameOf(label.name),
+    program_->emplace_back(graph::Exchange{begin(label),
                                            {{.tiles = allTiles_, .sent = traffic.sent.value()},
                                             {.tiles = firstTiles(traffic.receivers),
                                              .received = traffic.received.value(),
@@ -75,12 +75,12 @@ public:
 
   void copy(Label label, Count tiles, Count bytes, graph::CopyPattern pattern) {
     program_->emplace_back(
-        graph::Copy{nameOf(label.name), {{firstTiles(tiles), bytes.value(), pattern}}});
+        graph::Copy{begin(label), {{firstTiles(tiles), bytes.value(), pattern}}});
   }
 
   template <typename Runner, typename... Each>
   void run(Label label, Launch launch, const Runner& kernel, const Each&... values) {
-    program_->emplace_back(graph::ComputeSet{nameOf(label.name),
+    program_->emplace_back(graph::ComputeSet{begin(label),
                                              {{kernel.vertex, kernel.fields(values...),
                                                firstTiles(launch.tiles), launch.copies.value()}}});
   }
@@ -96,11 +96,20 @@ public:
 private:
   static graph::Tiles firstTiles(Count count) { return {0, count.value()}; }
 
+  /// Gives the name of the step.
+  std::string begin(Label label) {
+    if (phases_ != nullptr) {
+      phases_->push_back(label.phase);
+    }
+    return nameOf(label.name);
+  }
+
   [[nodiscard]] std::string nameOf(std::string_view step) const {
     return fmt::format("{}: {}", spelling(pass_), step);
   }
 
   graph::Program* program_;
+  std::vector<Phase>* phases_;
   Pass pass_;
   graph::Tiles allTiles_;
 };
@@ -127,9 +136,9 @@ Count fixedCyclesOf(const Candidate& candidate, const Toolkit& toolkit, const Ip
   return sink.price().phases.total() + graph::exchangeOverhead(ipu) + graph::launchOverhead(ipu);
 }
 
-void lowerInto(graph::Program& program, const Candidate& candidate, const Toolkit& toolkit,
-               const IpuTarget& ipu) {
-  ProgramSink sink(program, candidate.problem->pass, ipu);
+void lowerInto(graph::Program& program, std::vector<Phase>* phases, const Candidate& candidate,
+               const Toolkit& toolkit, const IpuTarget& ipu) {
+  ProgramSink sink(program, phases, candidate.problem->pass, ipu);
   Scheduler(candidate, toolkit, ipu, sink).schedule();
 }
 

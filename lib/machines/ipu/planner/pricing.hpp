@@ -24,7 +24,7 @@ struct Price {
                                   const IpuTarget& ipu);
 
 /// Appends the candidate's steps to `program`.
-void lowerInto(graph::Program& program, const Candidate& candidate, const Toolkit& toolkit,
-               const IpuTarget& ipu);
+void lowerInto(graph::Program& program, std::vector<Phase>* phases, const Candidate& candidate,
+               const Toolkit& toolkit, const IpuTarget& ipu);
 
 } // namespace vcost::planner

@@ -15,7 +15,7 @@ namespace vcost::planner {
 
 struct Label {
   std::string_view name;
-  std::uint64_t Phases::* phase;
+  Phase phase;
 };
 
 /// Every tile of the chip sends; the first `receivers` receive.

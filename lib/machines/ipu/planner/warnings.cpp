@@ -29,7 +29,7 @@ std::vector<std::string> warningsAbout(const Ranked& chosen, const PassPlan& pas
   std::vector<std::string> warnings;
   if (chosen.price.doubtful) {
     graph::Program program;
-    lowerInto(program, chosen.candidate, toolkit, ipu);
+    lowerInto(program, nullptr, chosen.candidate, toolkit, ipu);
     warnings = graph::costOf(program, registry, target).warnings;
   }
   if (pass.tempBytesPerTile > bytesAt(problem.memoryProportion, ipu)) {

@@ -33,7 +33,7 @@ struct TableSplit {
 
 /// The split that takes the least memory on a tile, which is what PopLibs' planner looks for.
 TableSplit leanestSplit(const work::Gather& gather, const IpuTarget& ipu) {
-  const Count size = sizeOf(gather.type);
+  const Count size = sizeOf(poplarType(gather.type));
   const Count width = max(1, gather.sliceElements);
   const Count grain = min(width, ceilDiv(ipu.atomicStoreGranularity, size));
   const Count rows = max(1, gather.tableSlices);
@@ -71,15 +71,15 @@ TableSplit leanestSplit(const work::Gather& gather, const IpuTarget& ipu) {
 /// The workers share the indices, and the vertex's formula takes those of the busiest.
 void copySlices(std::string_view family, const work::Gather& gather, const TableSplit& split,
                 Count indices, TileProgram& program) {
-  program.compute({program.typed(fmt::format("popops::{}<", family), gather.type),
-                   {{"regionSize", split.columns * wordsIn(gather.type)},
+  program.compute({program.typed(fmt::format("popops::{}<", family), poplarType(gather.type)),
+                   {{"regionSize", split.columns * wordsIn(poplarType(gather.type))},
                     {"offsets", ceilDiv(indices, program.ipu().workerContexts)}},
                    split.tiles()});
 }
 
 /// Workers must not add to one row at once, so each of them looks at every index.
 void addSlices(const work::Gather& gather, const TableSplit& split, TileProgram& program) {
-  const Type type = isFloating(gather.type) ? gather.type : Type::Int;
+  const Type type = isFloating(poplarType(gather.type)) ? poplarType(gather.type) : Type::Int;
   const bool storesParts = split.columns * sizeOf(type) % program.ipu().atomicStoreGranularity != 0;
   const bool isSubword = storesParts && type == Type::Half;
   const Count perStore =
@@ -91,7 +91,8 @@ void addSlices(const work::Gather& gather, const TableSplit& split, TileProgram&
   if (split.indexTiles > 1) {
     const Count elements = max(1, gather.tableSlices) * max(1, gather.sliceElements);
     program.exchange(split.tiles(), split.tableBytes);
-    spread(work::Map{work::Op::Add, type, elements * split.indexTiles, elements * split.indexTiles},
+    spread(work::Map{work::Op::Add, isFloating(type) ? gather.type : Element::S32,
+                     elements * split.indexTiles, elements * split.indexTiles},
            program);
   }
 }

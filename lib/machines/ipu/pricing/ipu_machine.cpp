@@ -6,12 +6,13 @@
 #include "machines/ipu/pricing/tile_program.hpp"
 #include "machines/kernels/kernel.hpp"
 #include "work/memory.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace vcost::model {
 namespace {
@@ -25,7 +26,7 @@ std::string planLine(const planner::PassPlan& pass) {
 /// the scores by itself.
 Work stepsOf(const work::Attention& a, bool readsMask) {
   using graph::CopyPattern;
-  const Count eachHead = a.batch * a.headSize * sizeOf(a.type);
+  const Count eachHead = a.batch * a.headSize * sizeOf(poplarType(a.type));
   const work::Move queries{eachHead * a.heads * a.queries, CopyPattern::Gather};
   const Count newKeys = eachHead * a.kvHeads * min(a.keys, a.queries);
   const Count scores = a.batch * a.heads * a.queries * a.keys;
@@ -41,16 +42,16 @@ Work stepsOf(const work::Attention& a, bool readsMask) {
 }
 
 /// The scores of attention outlive each of its products.
-Count scoreBytesOf(const Work& operations) {
-  const auto* a = firstOf<work::Attention>(operations);
-  return a == nullptr ? 0 : a->batch * a->heads * a->queries * a->keys * sizeOf(a->type);
+Count scoreBytesOf(const Work& steps) {
+  const auto* a = firstOf<work::Attention>(steps);
+  return a == nullptr ? 0
+                      : a->batch * a->heads * a->queries * a->keys * sizeOf(poplarType(a->type));
 }
 
-/// A step in its graph.
+/// Where a step stands.
 struct Place {
-  const WorkGraph* graph;
-  const WorkStep* step;
-  /// Whether its weights are on the tiles that multiply them, from an earlier turn of a repeat.
+  const Task* task;
+  /// Whether its weights are on the tiles that multiply them, from an earlier iteration.
   bool hasWeightsInPlace = false;
 };
 
@@ -63,202 +64,218 @@ public:
       : Machine(registry, chosen), plans_(registry, chosen), links_(registry, target()) {}
 
   void configure(const CostOptions& options) override {
-    if (!options.runtime.empty()) { // It has no effect here, but a mistake in it must not pass.
-      static_cast<void>(loadRuntime(options.runtime));
-    }
-    options_ = options;
+    // A runtime has no effect here, but a mistake in it must not pass.
+    static_cast<void>(chosenRuntime(options));
+    options_ = &options;
   }
 
   [[nodiscard]] const Runtime* runtime() const override { return nullptr; }
 
   [[nodiscard]] bool readsQuantised(Element element) const override {
-    return element == Element::F8 && hasQuarters();
+    return element == Element::F8 && hasQuarters(target().ipu());
   }
 
-  void prepare(const WorkGraph& graph) override {
+  void prepare(const Tasks& tasks) override {
     lowered_.clear();
-    planAll(graph);
-    lowerProportions(graph);
-    layouts_ = layoutsIn(graph);
+    std::vector<planner::Problem> problems;
+    for (const Task& task : tasks.all()) {
+      findProblems({&task}, task.runs == 0 ? Work() : task.work, problems);
+    }
+    plans_.prepare(problems, *options_);
+    lowerProportions(tasks);
+    layouts_ = layoutsIn(tasks);
   }
 
-  StepPrice price(const WorkGraph& graph, const WorkStep& step) override {
-    Work operations = step.operations;
-    if (layouts_.regrouping.contains(&step)) {
-      operations.insert(operations.begin(), work::Move{graph.bytesRead(step.reads.front()),
-                                                       graph::CopyPattern::Gather});
-    }
-    StepPrice price = priceOf({&graph, &step}, operations);
-    const auto isDouble = [&](DataId id) { return graph[id].element == Element::F64; };
-    if (price.macsByType.empty() && std::ranges::any_of(step.writes, isDouble)) {
+  Price price(const Tasks& tasks, const Task& task) override {
+    Price price = priceOf({&task}, preparationFor(tasks, task) + task.work);
+    const auto isDouble = [&](TensorId id) { return tasks.tensor(id).element == Element::F64; };
+    if (price.macs == 0 && std::ranges::any_of(task.writes, isDouble)) {
       price.warnings.push_back(fmt::format("{} has no f64, so f32 stands in", target().name()));
     }
-    if (const auto found = lowered_.find(&step); found != lowered_.end()) {
+    if (const auto found = lowered_.find(&task); found != lowered_.end()) {
       price.plan += fmt::format("; the memory proportion is lowered to {:.2f}", found->second);
     }
     return price;
   }
 
+  Price price(const work::Collective& collective) override { return links_.price(collective); }
+
   [[nodiscard]] Limits limits(Element element) override {
-    const Type type = plannedType(heldType(element).element);
     const IpuTarget& ipu = target().ipu();
-    return {.flopsPerSecond = plans_.planner().peakFlopsPerSecond(type, partialsFor(type)),
+    return {.flopsPerSecond = peakFor(element),
             .bytesPerSecond = (ipu.exchangeBytesPerCycle * ipu.tiles).real() * target().clockHz(),
             .memoryBytes = ipu.tiles * ipu.bytesPerTile};
   }
 
 private:
-  [[nodiscard]] bool hasQuarters() const {
-    return target().ipu().macsPerTileCycle(Type::Quarter, Type::Half) != 0;
-  }
-
   /// The conv units take floats, halves and, on some IPUs, quarters.
   [[nodiscard]] ProductType heldType(Element wanted) const {
     Element held = bitsOf(wanted) > 16 ? Element::F32 : Element::F16;
-    if (isFloating(wanted) && bitsOf(wanted) <= 8 && hasQuarters()) {
+    if (isFloating(wanted) && bitsOf(wanted) <= 8 && hasQuarters(target().ipu())) {
       held = Element::F8;
     }
     return ProductType::standingIn(held, wanted, target());
   }
 
-  [[nodiscard]] ProductType heldType(const Place& place, const work::Product& product) const {
-    return heldType(productElementOf(*place.graph, *place.step, product.type));
-  }
-
-  [[nodiscard]] static Type plannedType(Element held) {
-    return held == Element::F8 ? Type::Quarter : typeOf(held);
+  [[nodiscard]] Type plannedType(Element wanted) const {
+    const Element held = heldType(wanted).element;
+    return held == Element::F8 ? Type::Quarter : poplarType(held);
   }
 
   /// The float layers of a mixed network keep their float partials.
   [[nodiscard]] std::optional<Type> partialsFor(Type type) const {
-    return type == Type::Float ? std::nullopt : options_.partialsType;
+    const std::optional<Element> chosen = options_->partialsType;
+    return type == Type::Float || !chosen ? std::nullopt : std::optional(poplarType(*chosen));
+  }
+
+  [[nodiscard]] double peakFor(Element element) const {
+    const Type type = plannedType(element);
+    return plans_.planner().peakFlopsPerSecond(type, partialsFor(type));
+  }
+
+  /// What a product's operands need first: to be regrouped, and to be made quarters.
+  [[nodiscard]] Work preparationFor(const Tasks& tasks, const Task& task) const {
+    Work steps;
+    if (layouts_.regrouping.contains(&task)) {
+      steps.emplace_back(
+          work::Move{tasks.bytesRead(task.reads.front()), graph::CopyPattern::Gather});
+    }
+    const auto* product = firstOf<work::Product>(task.work);
+    if (product != nullptr && plannedType(product->type) == Type::Quarter) {
+      for (const std::optional<TensorId> id : task.main->inputs | std::views::take(2)) {
+        if (id && !tasks.tensor(*id).constant && bitsOf(tasks.storedType(*id)) > 8) {
+          steps.emplace_back(work::Cast{tasks.storedType(*id), Element::F8, tasks.elementsOf(*id)});
+        }
+      }
+    }
+    return steps;
   }
 
   [[nodiscard]] planner::Problem problemOf(const Place& place, const work::Product& product) const {
-    const Type type = plannedType(heldType(place, product).element);
-    const auto lowered = lowered_.find(place.step);
+    const Type type = plannedType(product.type);
+    const auto lowered = lowered_.find(place.task);
     return {.operation = product.operation,
             .type = type,
             .partialsType = partialsFor(type),
             .memoryProportion =
-                lowered == lowered_.end() ? options_.memoryProportion : lowered->second};
+                lowered == lowered_.end() ? options_->memoryProportion : lowered->second};
   }
 
-  void findProblems(const Place& place, const Work& operations,
+  void findProblems(const Place& place, const Work& steps,
                     std::vector<planner::Problem>& problems) const {
-    forEachOperation(operations, [&](const work::Step& operation, Count /*times*/) {
-      if (const auto* product = std::get_if<work::Product>(&operation)) {
+    forEachStep(steps, [&](const work::Step& step, Count /*times*/) {
+      if (const auto* product = std::get_if<work::Product>(&step)) {
         problems.push_back(problemOf(place, *product));
-      } else if (const auto* attention = std::get_if<work::Attention>(&operation)) {
+      } else if (const auto* attention = std::get_if<work::Attention>(&step)) {
         findProblems(place, spelledOut(*attention), problems);
       }
     });
   }
 
-  void planAll(const WorkGraph& graph) {
-    std::vector<planner::Problem> problems;
-    for (const WorkStep& step : graph.steps) {
-      if (step.runs != 0) {
-        findProblems({&graph, &step}, step.operations, problems);
-      }
-    }
-    plans_.prepare(problems, options_);
-  }
-
   /// Where a plan's temporaries are all that keeps the network from fitting, it gets only the
   /// memory that is left.
-  void lowerProportions(const WorkGraph& graph) {
+  void lowerProportions(const Tasks& tasks) {
     const Count capacity = target().ipu().tiles * target().ipu().bytesPerTile;
-    const MemoryUse use(graph, std::vector<Count>(graph.steps.size()), capacity);
-    const Memory least = use.whole();
-    for (std::size_t at = 0; least.fits() && at != graph.steps.size(); ++at) {
-      const WorkStep& step = graph.steps[at];
+    const MemoryUse use(tasks, capacity);
+    const Memory least = use.whole().memory();
+    for (std::size_t at = 0; least.fits() && at != tasks.all().size(); ++at) {
+      const Task& task = tasks.all()[at];
       const Count left = minusOrZero(capacity, use.liveAt(at) + least.weights + least.cache +
-                                                   scoreBytesOf(step.operations));
+                                                   scoreBytesOf(task.work));
       std::vector<planner::Problem> problems;
-      findProblems({&graph, &step}, step.runs == 0 ? Work() : step.operations, problems);
+      findProblems({&task}, task.runs == 0 ? Work() : task.work, problems);
       const auto overflows = [&] {
         return std::ranges::any_of(problems, [&](const planner::Problem& problem) {
-          return plans_.tempBytesOf(problem, options_) > left;
+          return plans_.tempBytesOf(problem, *options_) > left;
         });
       };
       const double proportion =
           kProportionStep * std::floor(left.real() / capacity.real() / kProportionStep);
-      if (proportion > 0 && proportion < options_.memoryProportion && overflows()) {
+      if (proportion > 0 && proportion < options_->memoryProportion && overflows()) {
         std::ranges::for_each(
             problems, [&](planner::Problem& problem) { problem.memoryProportion = proportion; });
-        plans_.prepare(problems, options_);
+        plans_.prepare(problems, *options_);
         if (!overflows()) {
-          lowered_[&step] = proportion;
+          lowered_[&task] = proportion;
         }
       }
     }
   }
 
-  [[nodiscard]] StepPrice priceOf(const Place& place, const Work& operations) {
-    StepPrice price;
+  [[nodiscard]] Price priceOf(const Place& place, const Work& steps) {
+    Price price;
     TileProgram program(registry(), target());
-    add(place, operations, program, price);
-    program.chargeTo(price, options_.keepsPrograms);
-    price.tempBytes += scoreBytesOf(operations);
+    add(place, steps, program, price);
+    program.chargeTo(price, *options_);
+    price.tempBytes += scoreBytesOf(steps);
     return price;
   }
 
-  void add(const Place& place, const Work& operations, TileProgram& program, StepPrice& price) {
-    for (const work::Step& operation : operations) {
+  void add(const Place& place, const Work& steps, TileProgram& program, Price& price) {
+    for (const work::Step& step : steps) {
       std::visit(
           [&]<typename Kind>(const Kind& kind) {
             if constexpr (std::is_same_v<Kind, work::Product>) {
-              program.chargeTo(price, options_.keepsPrograms);
-              charge(place, kind, price);
+              program.chargeTo(price, *options_);
+              price.add(priceProduct(place, kind));
             } else if constexpr (std::is_same_v<Kind, work::Repeat>) {
-              program.chargeTo(price, options_.keepsPrograms);
+              program.chargeTo(price, *options_);
               price.add(priceOf(place, kind.body), min(kind.count, 1));
-              price.add(priceOf({place.graph, place.step, true}, kind.body),
-                        minusOrZero(kind.count, 1));
+              price.add(priceOf({place.task, true}, kind.body), minusOrZero(kind.count, 1));
             } else if constexpr (std::is_same_v<Kind, work::Collective>) {
-              price.add(links_.price(kind), 1);
+              program.chargeTo(price, *options_);
+              price.add(links_.price(kind));
             } else if constexpr (std::is_same_v<Kind, work::Attention>) {
-              add(place, stepsOf(kind, place.step->reads.size() > 3), program, price);
+              add(place, stepsOf(kind, place.task->main->inputs.size() > 3), program, price);
             } else if constexpr (std::is_same_v<Kind, work::Map>) {
               work::Map map = kind;
-              map.fetchesOperand = map.fetchesOperand && !layouts_.inPlace.contains(place.step);
+              map.fetchesOperand = map.fetchesOperand && !layouts_.inPlace.contains(place.task);
               spread(map, program);
             } else if constexpr (!std::is_same_v<Kind, work::View>) {
               spread(kind, program);
             }
           },
-          operation);
+          step);
     }
   }
 
-  void charge(const Place& place, const work::Product& product, StepPrice& price) const {
+  /// The steps of its plan take as long as the plan, so they are listed only if someone will look.
+  [[nodiscard]] Price priceProduct(const Place& place, const work::Product& product) const {
     const planner::Problem problem = problemOf(place, product);
-    const planner::Plan& plan = plans_.of(problem, options_);
+    const planner::Plan& plan = plans_.of(problem, *options_);
     const planner::PassPlan& pass = plan.passes.front();
-    StepPrice part{.phases = pass.phases,
-                   .flops = 2 * product.macs,
-                   .tempBytes = plans_.tempBytesOf(problem, options_),
-                   .fidelity = pass.fidelity,
-                   .plan = planLine(pass),
-                   .warnings = plan.warnings};
+    Price price{.tempBytes = plans_.tempBytesOf(problem, *options_), .plan = planLine(pass)};
+    std::vector<planner::Phase> phases;
+    if (options_->keepsLaunches || options_->keepsPrograms) {
+      price.program = plans_.planner().lower(plan, &phases);
+    }
+    if (options_->keepsLaunches && !place.hasWeightsInPlace) {
+      addLaunches(price, price.program, phases, registry(), target(), true);
+      std::ranges::for_each(price.launches, [&](Launch& each) { each.fidelity = pass.fidelity; });
+    } else {
+      price.launches.push_back(
+          {.activity = "product", .phases = pass.phases, .fidelity = pass.fidelity});
+    }
     if (place.hasWeightsInPlace) {
-      part.phases.exchange =
-          minusOrZero(part.phases.exchange, cyclesToFetchWeights(plan, target().ipu())).value();
-      part.plan = "its weights stay on their tiles";
+      std::uint64_t& exchange = price.launches.front().phases.exchange;
+      exchange = minusOrZero(exchange, cyclesToFetchWeights(plan, target().ipu())).value();
+      price.plan = "its weights stay on their tiles";
     }
-    heldType(place, product).chargeTo(part, product.macs);
-    if (options_.keepsPrograms) {
-      part.partitions = place.hasWeightsInPlace ? part.partitions : plan.partitions();
-      part.program = plans_.planner().lower(plan);
+    if (!options_->keepsPrograms) {
+      price.program.clear();
+    } else if (!place.hasWeightsInPlace) {
+      price.partitions = plan.partitions();
     }
-    price.add(part, 1);
+    price.flops = 2 * product.macs;
+    price.warnings = plan.warnings;
+    heldType(product.type).chargeTo(price, product.macs, peakFor(product.type));
+    return price;
   }
 
-  CostOptions options_;
+  const CostOptions* options_ = nullptr;
   Plans plans_;
-  /// Of the graph that was last prepared.
-  std::map<const WorkStep*, double> lowered_;
+  /// Of the tasks that were last prepared.
+  std::map<const Task*, double> lowered_;
   Layouts layouts_;
   /// IPUs exchange with each other as any devices do.
   KernelPricer links_;

@@ -1,7 +1,7 @@
 #include "machines/ipu/pricing/layouts.hpp"
 
 #include "machines/ipu/program/step_cycles.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <array>
 #include <map>
@@ -11,16 +11,16 @@ namespace {
 
 class LayoutFollower {
 public:
-  explicit LayoutFollower(const WorkGraph& graph) : graph_(&graph) {}
+  explicit LayoutFollower(const Tasks& tasks) : tasks_(&tasks) {}
 
-  void follow(const WorkStep& step) {
-    std::optional<DataId> layout;
-    if (const auto* product = firstOf<work::Product>(step.operations)) {
-      layout = afterProduct(step, *product);
-    } else if (isOnly<work::Map, work::Cast>(step.operations)) {
-      layout = afterMap(step);
+  void follow(const Task& task) {
+    std::optional<TensorId> layout;
+    if (const auto* product = firstOf<work::Product>(task.work)) {
+      layout = afterProduct(task, *product);
+    } else if (isOnly<work::Map, work::Cast>(task.work)) {
+      layout = afterMap(task);
     }
-    for (const DataId id : step.writes) {
+    for (const TensorId id : task.beginsLoop() ? Few() : task.writes) {
       layouts_[id] = layout.value_or(id);
     }
   }
@@ -28,57 +28,57 @@ public:
   [[nodiscard]] Layouts found() && { return std::move(found_); }
 
 private:
-  DataId afterProduct(const WorkStep& step, const work::Product& product) {
+  TensorId afterProduct(const Task& task, const work::Product& product) {
     const auto made =
-        step.reads.empty() ? layouts_.end() : layouts_.find(graph_->rootOf(step.reads.front()));
+        task.reads.empty() ? layouts_.end() : layouts_.find(tasks_->rootOf(task.reads.front()));
     const bool isMade = made != layouts_.end();
-    if (isMade && (!grouped_.contains(made->second) || product.type == Type::Quarter) &&
+    if (isMade && (!grouped_.contains(made->second) || product.type == Element::F8) &&
         regrouped_.insert(made->first).second) {
-      found_.regrouping.insert(&step);
+      found_.regrouping.insert(&task);
     }
     const auto [m, k, n, groups] = equivalentMatmul(product);
     return *grouped_
                 .insert(
-                    ofProducts_.try_emplace({m, k, n, groups}, step.writes.front()).first->second)
+                    ofProducts_.try_emplace({m, k, n, groups}, task.writes.front()).first->second)
                 .first;
   }
 
-  std::optional<DataId> afterMap(const WorkStep& step) {
-    const DataId result = step.writes.front();
-    std::optional<DataId> layout;
+  std::optional<TensorId> afterMap(const Task& task) {
+    const TensorId result = task.writes.front();
+    std::optional<TensorId> layout;
     bool areAlike = true;
-    for (const DataId id : step.reads) {
-      if ((*graph_)[id].elements() != (*graph_)[result].elements()) {
+    for (const TensorId id : task.reads) {
+      if (tasks_->elementsOf(id) != tasks_->elementsOf(result)) {
         areAlike = false;
         continue;
       }
-      const DataId own =
-          layouts_.try_emplace(graph_->rootOf(id), layout.value_or(result)).first->second;
+      const TensorId own =
+          layouts_.try_emplace(tasks_->rootOf(id), layout.value_or(result)).first->second;
       layout = layout.value_or(own);
       areAlike = areAlike && layout == own;
     }
     if (areAlike) {
-      found_.inPlace.insert(&step);
+      found_.inPlace.insert(&task);
     }
     return layout;
   }
 
-  const WorkGraph* graph_;
+  const Tasks* tasks_;
   /// A layout is known by the first tensor that had it.
-  std::map<DataId, DataId> layouts_;
-  std::map<std::array<std::uint64_t, 4>, DataId> ofProducts_;
-  std::set<DataId> grouped_;   ///< The layouts that products leave.
-  std::set<DataId> regrouped_; ///< Tensors of which a grouped copy has been made.
+  std::map<TensorId, TensorId> layouts_;
+  std::map<std::array<std::uint64_t, 4>, TensorId> ofProducts_;
+  std::set<TensorId> grouped_;   ///< The layouts that products leave.
+  std::set<TensorId> regrouped_; ///< Tensors of which a grouped copy has been made.
   Layouts found_;
 };
 
 } // namespace
 
-Layouts layoutsIn(const WorkGraph& graph) {
-  LayoutFollower follower(graph);
-  for (const WorkStep& step : graph.steps) {
-    if (!step.writes.empty()) {
-      follower.follow(step);
+Layouts layoutsIn(const Tasks& tasks) {
+  LayoutFollower follower(tasks);
+  for (const Task& task : tasks.all()) {
+    if (!task.writes.empty()) {
+      follower.follow(task);
     }
   }
   return std::move(follower).found();

@@ -2,24 +2,24 @@
 
 // Which data is already on the tiles that need it.
 
-#include "work/graph.hpp"
+#include "work/tasks.hpp"
 
 #include <set>
 
 namespace vcost::model {
 
-/// Products of one shape leave their results spread over the tiles alike, and an element-wise step
+/// Products of one shape leave their results spread over the tiles alike, and an element-wise task
 /// leaves its own like its first operand. An input or a constant is put where its first reader
 /// wants it.
 struct Layouts {
-  /// The element-wise steps whose operands lie alike.
-  std::set<const WorkStep*> inPlace{};
+  /// The element-wise tasks whose operands lie alike.
+  std::set<const Task*> inPlace{};
   /// The products that must first cut their operand into groups of channels, since it does not come
   /// from another product, or is to be narrower than that left it.
-  std::set<const WorkStep*> regrouping{};
+  std::set<const Task*> regrouping{};
 };
 
-[[nodiscard]] Layouts layoutsIn(const WorkGraph& graph);
+[[nodiscard]] Layouts layoutsIn(const Tasks& tasks);
 
 /// The part of a matmul's exchange that brings each tile its weights.
 [[nodiscard]] Count cyclesToFetchWeights(const planner::Plan& plan, const IpuTarget& ipu);

@@ -2,7 +2,7 @@
 // are then brought together, in one further stage or in several.
 
 #include "machines/ipu/pricing/tile_program.hpp"
-#include "work/operations.hpp"
+#include "work/steps.hpp"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@ namespace {
 
 using Fold = work::Reduce::Kind;
 
-constexpr TileProgram::Phase kReduction = &planner::Phases::reduction;
+constexpr planner::Phase kReduction = &planner::Phases::reduction;
 /// One tile reduces up to so many partial results of a value. More take another stage.
 constexpr Count kMostPartials = 32;
 /// A tensor is not spread more thinly than this.
@@ -95,7 +95,7 @@ struct ReductionStage {
 /// Joins `partials` values of each result, which lie on as many tiles.
 void joinPartials(const work::Reduce& reduce, Count partials, TileProgram& program) {
   const Fold kind = reduce.kind == Fold::SumOfSquares ? Fold::Sum : reduce.kind;
-  const Type type = ReductionStage::partialsType(kind, reduce.type);
+  const Type type = ReductionStage::partialsType(kind, poplarType(reduce.type));
   while (partials > 1) {
     const Count left = partials > kMostPartials ? squareRootOf(partials) : 1;
     const ReductionStage stage{
@@ -112,8 +112,8 @@ void joinPartials(const work::Reduce& reduce, Count partials, TileProgram& progr
 void spread(const work::Reduce& reduce, TileProgram& program) {
   const Count length = max(1, reduce.length);
   const Count elements = max(1, reduce.results) * length;
-  const Count held =
-      min(elements, max(program.spread(elements).each, kLeastBytesOnTile / sizeOf(reduce.type)));
+  const Count held = min(elements, max(program.spread(elements).each,
+                                       kLeastBytesOnTile / sizeOf(poplarType(reduce.type))));
   // A tile holds a stretch of the tensor, which has a part of some results.
   Count touched = 1;
   Count spanned = 1;
@@ -131,10 +131,14 @@ void spread(const work::Reduce& reduce, TileProgram& program) {
   if (ownPartials > 1 || length == 1) {
     if (spanned > ownPartials && !(isContiguous && ownPartials == length)) {
       // The stretch starts and ends anywhere, so the parts of each result are first lined up.
-      program.copy(ceilDiv(elements, held), held * sizeOf(reduce.type), graph::CopyPattern::Gather);
+      program.copy(ceilDiv(elements, held), held * sizeOf(poplarType(reduce.type)),
+                   graph::CopyPattern::Gather);
     }
-    ReductionStage{
-        reduce.kind, reduce.type, {touched, ceilDiv(elements, held)}, ownPartials, isContiguous}
+    ReductionStage{reduce.kind,
+                   poplarType(reduce.type),
+                   {touched, ceilDiv(elements, held)},
+                   ownPartials,
+                   isContiguous}
         .run(program);
   }
   joinPartials(reduce, ceilDiv(length, ownPartials), program);
@@ -143,8 +147,9 @@ void spread(const work::Reduce& reduce, TileProgram& program) {
 /// A product leaves each row on several tiles, so the rows are first brought together.
 void spread(const work::Rows& rows, TileProgram& program) {
   const TileProgram::Share elements = program.spread(rows.rows * rows.columns);
-  program.exchange(elements.tiles, elements.each * sizeOf(rows.type));
-  program.copy(elements.tiles, elements.each * sizeOf(rows.type), graph::CopyPattern::Gather);
+  program.exchange(elements.tiles, elements.each * sizeOf(poplarType(rows.type)));
+  program.copy(elements.tiles, elements.each * sizeOf(poplarType(rows.type)),
+               graph::CopyPattern::Gather);
   // Long rows that would leave workers idle stay in pieces.
   constexpr Count kLeastSplitRow = 512;
   const Count idle = program.ipu().tiles * program.ipu().workerContexts / max(1, rows.rows);
@@ -152,7 +157,7 @@ void spread(const work::Rows& rows, TileProgram& program) {
       rows.columns < kLeastSplitRow ? 1 : max(1, min(idle, squareRootOf(rows.columns)));
   for (const work::Step& operation : spelledOut(rows)) {
     if (const auto* reduce = std::get_if<work::Reduce>(&operation)) {
-      ReductionStage{reduce->kind, rows.type, program.spread(rows.rows * pieces),
+      ReductionStage{reduce->kind, poplarType(rows.type), program.spread(rows.rows * pieces),
                      max(1, ceilDiv(rows.columns, pieces)), true}
           .run(program);
       joinPartials(*reduce, pieces, program);

@@ -1,7 +1,5 @@
 #include "machines/ipu/pricing/tile_program.hpp"
 
-#include "vcost/graph.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,7 +21,7 @@ std::string TileProgram::typed(const std::string& stem, Type type) const {
   return name(type);
 }
 
-void TileProgram::add(graph::Step step, Phase phase, std::string name, Count tiles) {
+void TileProgram::add(graph::Step step, planner::Phase phase, std::string name, Count tiles) {
   program_.push_back(std::move(step));
   phases_.push_back(phase);
   names_.push_back(std::move(name));
@@ -48,30 +46,21 @@ void TileProgram::copy(Count tiles, Count bytesEach, graph::CopyPattern pattern)
       pattern == graph::CopyPattern::Transpose ? "transpose" : "copy", tiles);
 }
 
-void TileProgram::compute(const work::Vertex& vertex, Count copies, Phase phase) {
+void TileProgram::compute(const work::Vertex& vertex, Count copies, planner::Phase phase) {
   add(graph::ComputeSet{vertex.name,
                         {{vertex.name, vertex.fields, {0, vertex.tiles.value()}, copies.value()}}},
       phase, vertex.name, vertex.tiles);
 }
 
-void TileProgram::chargeTo(StepPrice& price, bool keepsProgram) {
+void TileProgram::chargeTo(Price& price, const CostOptions& options) {
   if (program_.empty()) {
     return;
   }
-  const graph::ProgramCost cost = graph::costOf(program_, *registry_, *target_);
-  for (std::size_t index = 0; index != cost.steps.size(); ++index) {
-    const graph::StepCost& step = cost.steps[index];
-    planner::Phases phases{.sync = step.overhead};
-    phases.*phases_[index] = step.cycles - step.overhead;
-    price.phases += phases;
-    price.mention(names_[index]);
-  }
+  addLaunches(price, program_, phases_, *registry_, *target_, options.keepsLaunches);
+  std::ranges::for_each(names_, [&](const std::string& name) { price.mention(name); });
   price.plan += fmt::format(" on {} {}", tiles_.value(), tiles_ == 1 ? "tile" : "tiles");
-  price.flops += cost.flops;
   price.tempBytes = max(price.tempBytes, tempBytes_);
-  price.fidelity = std::max(price.fidelity, cost.fidelity());
-  price.warnings.insert(price.warnings.end(), cost.warnings.begin(), cost.warnings.end());
-  if (keepsProgram) {
+  if (options.keepsPrograms) {
     price.program.insert(price.program.end(), program_.begin(), program_.end());
   }
   *this = TileProgram(*registry_, *target_);

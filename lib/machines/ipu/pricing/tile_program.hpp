@@ -1,14 +1,12 @@
 #pragma once
 
-#include "machines/machine.hpp"
+#include "machines/ipu/pricing/launches.hpp"
 
 namespace vcost::model {
 
 /// The steps of work other than products, each spread evenly over some tiles of an IPU.
 class TileProgram {
 public:
-  using Phase = std::uint64_t planner::Phases::*;
-
   /// How many items each of how many tiles has.
   struct Share {
     Count each;
@@ -30,23 +28,27 @@ public:
   void deliver(Count tiles, Count bytesEach);
   void copy(Count tiles, Count bytesEach, graph::CopyPattern pattern);
   void compute(const work::Vertex& vertex, Count copies = 1,
-               Phase phase = &planner::Phases::compute);
+               planner::Phase phase = &planner::Phases::compute);
   void needs(Count tempBytes) { tempBytes_ = max(tempBytes_, tempBytes); }
 
   /// Charges what has been added since the last time.
-  void chargeTo(StepPrice& price, bool keepsProgram);
+  void chargeTo(Price& price, const CostOptions& options);
 
 private:
-  void add(graph::Step step, Phase phase, std::string name, Count tiles);
+  void add(graph::Step step, planner::Phase phase, std::string name, Count tiles);
 
   const Registry* registry_;
   const Target* target_;
   graph::Program program_;
-  std::vector<Phase> phases_; ///< One for each step, as are the names.
+  std::vector<planner::Phase> phases_; ///< One for each step, as are the names.
   std::vector<std::string> names_;
   Count tempBytes_;
   Count tiles_;
 };
+
+[[nodiscard]] inline bool hasQuarters(const IpuTarget& ipu) {
+  return ipu.macsPerTileCycle(Type::Quarter, Type::Half) != 0;
+}
 
 /// Vertices without a 64-bit form handle such an element as two words.
 [[nodiscard]] inline Count wordsIn(Type type) { return ceilDiv(sizeOf(type), 4); }

@@ -1,0 +1,89 @@
+#include "vcost/roofline.hpp"
+
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace vcost {
+namespace {
+
+[[noreturn]] void rejectLack(const Target& target, const std::string& key) {
+  throw Error(ErrorCode::BadTarget, fmt::format("the target {} has no '{}'", target.name(), key),
+              key);
+}
+
+double rateOf(const Target& target, const std::string& key) {
+  const double rate = target.number(key).value_or(0);
+  if (rate == 0) {
+    rejectLack(target, key);
+  }
+  return rate;
+}
+
+Count launchCyclesOf(const Target& target) {
+  return Count::round(1e-9 * target.number("launchNanoseconds").value_or(0) * target.clockHz());
+}
+
+Estimate rooflineKernel(const Vertex& v, const Target& target, Element type) {
+  const auto cyclesFor = [&](Count amount, double perSecond) {
+    return amount == 0 ? 0 : Count::floor(std::ceil(amount.real() / perSecond * target.clockHz()));
+  };
+  const Count flops = v.number("flops");
+  const Count memory = cyclesFor(v.number("bytes"), rateOf(target, "memoryBytesPerSecond"));
+  if (flops != 0 && target.peakRate(type) == 0) {
+    rejectLack(target, fmt::format("matrixFlopsPerSecond.{}", spelling(type)));
+  }
+  const Count compute = v.part("compute", cyclesFor(flops, target.peakRate(type)));
+  return {.cycles = v.part("launch", launchCyclesOf(target)) + compute +
+                    v.part("memory", minusOrZero(memory, compute)),
+          .flops = flops};
+}
+
+/// Each device passes on all but its own share, once in each round.
+Estimate ring(const Vertex& v, const Target& target) {
+  const double sent =
+      (v.number("rounds") * v.number("bytes")).real() * (1 - 1 / v.number("devices").real());
+  return {.cycles = v.part("launch", launchCyclesOf(target)) +
+                    v.part("link", Count::round(sent / rateOf(target, "linkBytesPerSecond") *
+                                                target.clockHz()))};
+}
+
+Combinations everyElement() {
+  Combinations types;
+  for (int type = 0; type <= static_cast<int>(Element::F64); ++type) {
+    types += only(static_cast<Element>(type));
+  }
+  return types;
+}
+
+} // namespace
+
+void addRoofline(Registry& registry) {
+  registry.addModule("roofline", Generation{3}, [](Registry& module) {
+    module.add(
+        {.name = "roofline::Kernel",
+         .summary = "A launch, and then arithmetic at the peak for the type or bytes at the "
+                    "memory's bandwidth, whichever takes longer",
+         .parameters = {"type"},
+         .combinations = everyElement,
+         .fields =
+             FieldSpecs{field::number("flops", "Of its products").byDefault(0),
+                        field::number("bytes", "All that it reads and writes").forExample(1 << 20)},
+         .runsOn = RunsOn::Device,
+         .estimator = rooflineKernel});
+    module.add(
+        {.name = "roofline::Ring",
+         .summary = "A collective over a ring of devices, at the link's full rate",
+         .fields = FieldSpecs{field::number("bytes", "The whole buffer").forExample(1 << 20),
+                              field::number("devices", "That take part").atLeast(1).forExample(8),
+                              field::number("rounds",
+                                            "Two for all-reduce, which reduces and then gathers")
+                                  .byDefault(1)},
+         .runsOn = RunsOn::Device,
+         .estimator = ring});
+  });
+}
+
+} // namespace vcost

@@ -1,0 +1,263 @@
+// The operators of attention, which differ in how they pack heads, keys, values and the cache.
+
+#include "frontends/onnx/shapes/attention.hpp"
+
+#include "frontends/onnx/operators/table.hpp"
+#include "frontends/onnx/shapes/folding.hpp"
+
+#include <algorithm>
+
+namespace vcost::model::operators {
+namespace {
+
+using work::Op;
+
+const Axes& headsSwapped() {
+  static const Axes kOrder{0, 2, 1, 3};
+  return kOrder;
+}
+
+/// Some columns of [batch, positions, ...] as [batch, heads, positions, size].
+TensorId headsIn(const Expansion& e, TensorId x, Count heads, Count size, Count start = 0) {
+  const Shape shape = e.b[x].extents(3);
+  if (shape.size() == 4) {
+    return x;
+  }
+  const TensorId columns = e.reshaped(x, {shape[0], shape[1], volumeFrom(shape, 2).value()});
+  return e.viewedIn(e.b.reshape(e.viewOfPart(columns, 2, start, heads * size),
+                                {shape[0], shape[1], heads.value(), size.value()}),
+                    headsSwapped());
+}
+
+/// Gathers the operands of one attention, as each operator has them.
+class Attending {
+public:
+  explicit Attending(const Expansion& e) : e_(&e), sizes_(shapes::attentionSizesOf(e)) {}
+
+  /// Keys and values that are left out are packed behind the operand before them.
+  void take(TensorId queries, std::optional<TensorId> keys, std::optional<TensorId> values) {
+    const Count keysStart = keys ? 0 : Count(sizes_.heads) * sizes_.headSize;
+    const Count valuesStart = values ? 0 : keysStart + Count(sizes_.kvHeads) * sizes_.headSize;
+    queries_ = headsIn(*e_, queries, sizes_.heads, sizes_.headSize);
+    keys_ = headsIn(*e_, keys.value_or(queries), sizes_.kvHeads, sizes_.headSize, keysStart);
+    values_ = headsIn(*e_, values.value_or(keys.value_or(queries)), sizes_.kvHeads,
+                      sizes_.valueSize, valuesStart);
+  }
+
+  void rotateIfAsked(std::optional<TensorId> cosines = {}, std::optional<TensorId> sines = {}) {
+    if (e_->flag("do_rotary")) {
+      queries_ = e_->b.apply("rotary", {queries_, cosines, sines});
+      keys_ = e_->b.apply("rotary", {keys_, cosines, sines});
+    }
+  }
+
+  /// The caches are this input and the next, or else the two halves of this one.
+  void cache(std::size_t input) {
+    if (!e_->has(input)) {
+      return;
+    }
+    const TensorId past = e_->id(input);
+    const Shape& shape = e_->input(input).extents(4);
+    const auto half = [&](Count index) {
+      return e_->reshaped(e_->viewOfPart(past, 0, index, 1), {shape.begin() + 1, shape.end()});
+    };
+    // What an earlier node has made has no room to grow.
+    const bool growsInPlace = std::ranges::count(e_->site.network->inputs, past) != 0 ||
+                              Count(sizes_.keys) <= shape[shape.size() - 2];
+    const auto joined = [&](TensorId before, TensorId fresh) {
+      return growsInPlace ? e_->b.append(before, fresh, 2, Count(sizes_.keys).value())
+                          : e_->b.concat({before, fresh}, 2);
+    };
+    keys_ = joined(shape.size() == 4 ? past : half(0), keys_);
+    values_ = joined(shape.size() == 4 ? e_->id(input + 1) : half(1), values_);
+  }
+
+  /// The keys beyond the longest sequence of the batch are only padding.
+  void useLengths(std::size_t input) {
+    const shapes::Dims* lengths = e_->has(input) ? shapes::integersOf(e_->input(input)) : nullptr;
+    if (lengths != nullptr && !lengths->empty()) {
+      used_ = std::clamp<std::int64_t>(std::ranges::max(*lengths), 0, sizes_.keys);
+    }
+  }
+
+  /// A mask or a bias of the scores. onnxruntime's masks have the batch first, and no heads.
+  void mask(std::size_t input, bool startsWithBatch = false) {
+    if (!e_->has(input)) {
+      return;
+    }
+    Shape shape = e_->input(input).extents();
+    if (startsWithBatch && (shape.size() == 2 || shape.size() == 3)) {
+      shape.insert(shape.begin() + 1, 4 - shape.size(), 1);
+    }
+    masks_.push_back(e_->reshaped(e_->id(input), shape));
+  }
+
+  /// The result, and then the caches.
+  [[nodiscard]] TensorIds results() const {
+    const Expansion& e = *e_;
+    const Count seen = used_.value_or(integerOf(e.b.shapeOf(keys_)[2]));
+    TensorIds operands{queries_, e.viewOfPart(keys_, 2, 0, seen),
+                       e.viewOfPart(values_, 2, 0, seen)};
+    Shape scores = e.b.shapeOf(queries_);
+    scores.back() = seen.value();
+    for (const TensorId given : masks_) {
+      Shape shape = e.b.shapeOf(given);
+      if (shape.size() > 1 && shape.back() != 1) {
+        shape.back() = scores.back();
+      }
+      if (broadcastsTo(shape, scores)) {
+        operands.emplace_back(resized(given, shape));
+      }
+    }
+    const bool isCausal = e.flag("is_causal") || e.flag("unidirectional") ||
+                          e.node().op == "com.microsoft.GroupQueryAttention";
+    Attributes attributes{{"causal", isCausal ? 1 : 0}};
+    if (const std::int64_t window = e.node().integer("local_window_size", 0); window > 0) {
+      attributes.emplace("window", window);
+    }
+    const TensorId result = e.b.apply("attention", std::move(operands), std::move(attributes));
+    TensorIds all{e.resultShape().size() == 4 ? result : e.viewedIn(result, headsSwapped())};
+    for (const TensorId cache : {keys_, values_}) {
+      const std::size_t output = all.size();
+      const bool isAsked = output < e.node().outputs.size() && e.node().outputs[output] &&
+                           e.site.output(output).shape;
+      all.push_back(isAsked ? std::optional(resized(cache, e.site.output(output).extents()))
+                            : std::nullopt);
+    }
+    return all;
+  }
+
+private:
+  /// The same memory, of which more or less is in use.
+  [[nodiscard]] TensorId resized(TensorId x, const Shape& shape) const {
+    Shape own = e_->b.shapeOf(x);
+    if (own == shape) {
+      return x;
+    }
+    own.insert(own.begin(), shape.size() - std::min(shape.size(), own.size()), 1);
+    return e_->b.apply("pad", {e_->reshaped(x, own)}, {{"shape", listOf(shape)}, {"view", 1}});
+  }
+
+  const Expansion* e_;
+  shapes::AttentionSizes sizes_;
+  TensorId queries_ = 0;
+  TensorId keys_ = 0;
+  TensorId values_ = 0;
+  std::vector<TensorId> masks_;
+  std::optional<std::int64_t> used_;
+};
+
+TensorIds attention(const Expansion& e) {
+  Attending attending(e);
+  attending.take(e.id(0), e.id(1), e.id(2));
+  if (e.node().op == "Attention") {
+    attending.mask(3);
+    attending.cache(4);
+    attending.useLengths(6);
+  }
+  return attending.results();
+}
+
+TensorIds groupedAttention(const Expansion& e) {
+  Attending attending(e);
+  attending.take(e.id(0), e.idIfAny(1), e.idIfAny(2));
+  attending.rotateIfAsked(e.idIfAny(7), e.idIfAny(8));
+  attending.cache(3);
+  attending.mask(10);
+  return attending.results();
+}
+
+/// Its bias is that of the projections before it.
+Expand multiHead(std::size_t bias, std::size_t mask, std::size_t cache) {
+  return [=](const Expansion& e) {
+    Count start = 0;
+    const auto biased = [&](std::size_t input) -> std::optional<TensorId> {
+      if (!e.has(input) || !e.has(bias) || e.input(input).extents().size() != 3) {
+        return e.idIfAny(input);
+      }
+      const Count width = e.input(input).extents().back();
+      const Count first = std::exchange(start, start + width);
+      const TensorId all = e.reshaped(e.id(bias), {e.input(bias).elements().value()});
+      return e.b.map("add", {e.id(input), e.viewOfPart(all, 0, first, width)});
+    };
+    const TensorId queries = biased(0).value_or(0);
+    const std::optional<TensorId> keys = biased(1);
+    Attending attending(e);
+    attending.take(queries, keys, biased(2));
+    attending.rotateIfAsked();
+    attending.cache(cache);
+    attending.mask(mask, true);
+    attending.mask(mask + 1);
+    return attending.results();
+  };
+}
+
+/// One product gives the queries, keys and values.
+TensorIds projectedAttention(const Expansion& e) {
+  const bool isQuantised = e.node().op == "com.microsoft.QAttention";
+  TensorId all = multiplied(e, e.id());
+  if (isQuantised) {
+    all = e.with("multiply", e.b.cast(all, e.site.output().element), 4);
+  }
+  Attending attending(e);
+  attending.take(e.with("add", all, 2), {}, {});
+  attending.rotateIfAsked();
+  attending.cache(isQuantised ? 8 : 4);
+  attending.mask(isQuantised ? 5 : 3, true);
+  if (!isQuantised) {
+    attending.mask(5);
+  }
+  return attending.results();
+}
+
+/// For each token, the state may decay and be asked what it holds for the key; then it takes in
+/// the key times the value, and the queries read it.
+Work lowerLinearAttention(const Site& site) {
+  const shapes::AttentionSizes a = shapes::attentionSizesOf(inputsAt(site));
+  const Element type = site.output().element;
+  const std::string rule = site.node->text("update_rule", "gated_delta");
+  const Count groups = Count(a.batch) * a.kvHeads;
+  const Count state = groups * a.headSize * a.valueSize;
+  Work token;
+  if (rule.starts_with("gated")) {
+    token.emplace_back(work::Map{Op::Multiply, type, state, groups * a.headSize});
+  }
+  if (rule.ends_with("delta")) {
+    token.emplace_back(matmulProduct(type, groups, 1, a.headSize, a.valueSize));
+    token.emplace_back(work::Map{Op::Subtract, type, groups * a.valueSize, groups * a.valueSize});
+  }
+  token.emplace_back(matmulProduct(type, groups, a.headSize, 1, a.valueSize));
+  token.emplace_back(work::Map{Op::Add, type, state, state});
+  token.emplace_back(
+      matmulProduct(type, groups, ceilDiv(Count(a.heads), a.kvHeads), a.headSize, a.valueSize));
+  return {work::Repeat{a.queries, token}};
+}
+
+TensorIds rotary(const Expansion& e) {
+  const Shape& shape = e.input(0).extents(3);
+  // In both spellings the third input is a table, with an angle for each pair of elements.
+  const std::int64_t stated = e.node().integer("num_heads", 0);
+  const Count guess =
+      stated > 0 ? stated : shape.back() / max(1, 2 * Count(e.input(2).extents(1).back()));
+  const Count heads = guess != 0 && shape.back() % guess == 0 ? guess : 1;
+  const TensorId x = headsIn(e, e.id(), heads, volumeFrom(shape, 2) / heads);
+  const TensorId result = e.b.apply("rotary", {x, e.id(1), e.id(2), e.idIfAny(3)});
+  return {shape.size() == 4 ? result : e.viewedIn(result, headsSwapped())};
+}
+
+} // namespace
+
+void addAttention(Table& table) {
+  table.add("Attention ai.onnx.preview.FlexAttention", 3, shapes::attend, attention);
+  table.add("com.microsoft.GroupQueryAttention", 1, shapes::attend, groupedAttention);
+  table.add("com.microsoft.MultiHeadAttention", 1, shapes::attend, multiHead(3, 4, 6));
+  table.add("com.microsoft.DecoderMaskedMultiHeadAttention", 1, shapes::attend,
+            multiHead(10, 3, 5));
+  table.add("com.microsoft.Attention", 2, shapes::projectAndAttend, projectedAttention);
+  table.add("com.microsoft.QAttention", 5, shapes::projectQuantisedAndAttend, projectedAttention);
+  table.add("LinearAttention com.microsoft.LinearAttention", 3, shapes::attendLinearly,
+            lowerLinearAttention);
+  table.add("RotaryEmbedding com.microsoft.RotaryEmbedding", 3, shapes::keepShape, rotary);
+}
+
+} // namespace vcost::model::operators

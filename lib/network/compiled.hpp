@@ -1,0 +1,35 @@
+#pragma once
+
+#include "machines/machine.hpp"
+#include "network/options.hpp"
+#include "network/rule_book.hpp"
+
+namespace vcost::model {
+
+/// What a network is compiled with, and for.
+struct Setting {
+  /// It checks the options, and configures the machine. Both must outlast it.
+  Setting(Machine& chosenMachine, const CostOptions& chosenOptions);
+
+  Machine* machine;
+  const CostOptions* options;
+  Precision precision;
+  RuleBook rules;
+};
+
+/// A valid network, after the passes that suit the machine. It refers to the setting.
+struct Compiled {
+  /// `devices` is as in CostOptions.
+  Compiled(const Network& network, const Setting& setting, std::uint64_t devices);
+
+  Rewriter graph;
+  std::vector<Layer> layers;
+  std::vector<std::string> warnings;
+  Tasks tasks;
+
+private:
+  const Rewriter& runPasses(const Setting& setting, std::uint64_t devices);
+  void shard(std::uint64_t devices);
+};
+
+} // namespace vcost::model

@@ -1,0 +1,48 @@
+#include "network/misfit.hpp"
+
+#include "core/text.hpp"
+#include "network/pricing.hpp"
+#include "network/stages.hpp"
+#include "network/unroll.hpp"
+#include "vcost/error.hpp"
+#include "work/verifier.hpp"
+
+#include <fmt/core.h>
+
+namespace vcost::model {
+
+std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting, Count capacity) {
+  try {
+    const std::optional<Network> flat = unrolled(network);
+    Compiled compiled(flat ? *flat : network, setting, setting.options->devices);
+    Priced priced(compiled, setting);
+    static_cast<void>(priced.schedule({}, true));
+    const std::uint64_t stages = fewestStages(priced.memoryUse(capacity), compiled.layers);
+    if (stages > 1 && stages <= kMostDevices) {
+      return Hint{.option = "stages", .count = stages};
+    }
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Limit) {
+      throw;
+    }
+  }
+  return std::nullopt;
+}
+
+void warnOfMisfit(NetworkCost& cost, const std::string& remedy) {
+  const auto size = [](std::uint64_t bytes) {
+    const double megabytes = static_cast<double>(bytes) / 1e6;
+    return megabytes < 1000 ? fmt::format("{:.1f} MB", megabytes)
+                            : fmt::format("{:.2f} GB", megabytes / 1000);
+  };
+  const Memory& memory = cost.memory;
+  const std::string cause =
+      memory.oversizedLayer.empty()
+          ? fmt::format("it needs {} of {}", size(memory.total()), size(memory.capacity))
+          : fmt::format("no plan of {} fits a tile", inQuotes(memory.oversizedLayer));
+  cost.misfit = fmt::format("the network does not fit {}, and is timed as if it did: {}{}{}",
+                            cost.target.name(), cause, remedy.empty() ? "" : "; ", remedy);
+  cost.warnings.push_back(cost.misfit);
+}
+
+} // namespace vcost::model

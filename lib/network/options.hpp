@@ -1,0 +1,24 @@
+#pragma once
+
+#include "vcost/model.hpp"
+
+#include <string_view>
+
+namespace vcost::model {
+
+/// What `CostOptions::element` asks for.
+struct Precision {
+  /// Of the floating-point tensors that are not quantised.
+  std::optional<Element> tensors{};
+  /// In which all products multiply, if that is narrower.
+  std::optional<Element> products{};
+};
+
+/// Throws BadInput, and names the option, if one is absurd.
+[[nodiscard]] Precision checkedPrecision(const CostOptions& options);
+
+/// Throws BadInput if a count is zero, and Limit if it is too large. `name` is "batch", "prompt",
+/// "generate", "devices" or "stages".
+void checkCount(std::string_view name, std::uint64_t count);
+
+} // namespace vcost::model

@@ -1,0 +1,101 @@
+#include "passes/masks.hpp"
+
+#include "work/evaluator.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace vcost::model::passes {
+namespace {
+
+using Index = std::int64_t;
+
+/// Shares of a dimension at which to look. None is a simple fraction, as the edge of a block is.
+constexpr std::array kSpots{0.0, 0.113, 0.291, 0.467, 0.619, 0.853, 1.0};
+
+Index spotIn(Index extent, double share) {
+  return static_cast<Index>(share * static_cast<double>(extent - 1));
+}
+
+/// The last query sees the last key, so a query's own key is its index plus `keys - queries`.
+class MaskSampler {
+public:
+  MaskSampler(const Shape& scores, const std::function<double(std::uint64_t)>& addend)
+      : addend_(&addend), matrices_(static_cast<Index>(scores[0] * scores[1])),
+        queries_(static_cast<Index>(scores[2])), keys_(static_cast<Index>(scores[3])) {}
+
+  std::optional<SampledMask> sample() {
+    const Index past = keys_ - queries_;
+    if (past < 0 || queries_ == 0 || matrices_ == 0) {
+      return std::nullopt;
+    }
+    ahead_ = reachOf(0, 1, queries_ - 1);
+    behind_ = reachOf(queries_ - 1, -1, keys_ - 1);
+    const Index window = ahead_ + behind_ + 1;
+    const Mask mask{ahead_ == 0, window < keys_ ? static_cast<std::uint64_t>(window) : 0};
+    if (!mask.causal && mask.window == 0) {
+      return std::nullopt;
+    }
+    for (const Index matrix : {Index{0}, matrices_ - 1}) {
+      for (const double spot : kSpots) {
+        checkRow(matrix, spotIn(queries_, spot));
+      }
+      checkRow(matrix, std::min<Index>(1, queries_ - 1));
+    }
+    return hidesTheRest_ ? std::optional(SampledMask{mask, isAll_}) : std::nullopt;
+  }
+
+private:
+  [[nodiscard]] double at(Index matrix, Index query, Index key) const {
+    return (*addend_)(static_cast<std::uint64_t>((((matrix * queries_) + query) * keys_) + key));
+  }
+
+  /// How many keys beyond its own a query sees in a direction, of `most`.
+  [[nodiscard]] Index reachOf(Index query, Index direction, Index most) const {
+    const Index own = query + keys_ - queries_;
+    Index seen = 0;
+    for (Index hidden = most + 1, probe = most; seen + 1 != hidden; probe = (seen + hidden) / 2) {
+      (hidesScore(at(0, query, own + (direction * probe))) ? hidden : seen) = probe;
+    }
+    return seen;
+  }
+
+  void checkRow(Index matrix, Index query) {
+    const Index own = query + keys_ - queries_;
+    const auto check = [&](Index key) {
+      if (key < 0 || key >= keys_ || !hidesTheRest_) {
+        return;
+      }
+      const double addend = at(matrix, query, key);
+      if (key < own - behind_ || key > own + ahead_) {
+        hidesTheRest_ = hidesScore(addend);
+      } else {
+        isAll_ = isAll_ && addend == 0;
+      }
+    };
+    for (const Index key : {own - behind_ - 1, own - behind_, own + ahead_, own + ahead_ + 1}) {
+      check(key);
+    }
+    for (const double spot : kSpots) {
+      check(spotIn(keys_, spot));
+    }
+  }
+
+  const std::function<double(std::uint64_t)>* addend_;
+  Index matrices_;
+  Index queries_;
+  Index keys_;
+  Index ahead_ = 0;
+  Index behind_ = 0;
+  bool hidesTheRest_ = true;
+  bool isAll_ = true;
+};
+
+} // namespace
+
+std::optional<SampledMask> sampleMask(const Shape& scores,
+                                      const std::function<double(std::uint64_t)>& addend) {
+  return MaskSampler(scores, addend).sample();
+}
+
+} // namespace vcost::model::passes

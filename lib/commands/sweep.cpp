@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 namespace vcost::commands {
 namespace {
@@ -34,13 +36,16 @@ Fields fieldsAt(const VertexType& vertex, const SweepRequest& request,
 bool isFlatAlong(const Sweep& sweep, std::size_t axis) {
   constexpr std::size_t kCycles = 0;
   constexpr std::size_t kSeconds = 2;
+  constexpr Duration kRefused{0, -1};
   std::size_t stride = 1;
   for (std::size_t later = axis + 1; later != sweep.axes.size(); ++later) {
     stride *= sweep.axes[later].size();
   }
   const auto durationAt = [&](std::size_t point) {
     const auto& cells = sweep.points[point].cells;
-    return Duration{std::get<std::uint64_t>(cells[kCycles]), std::get<double>(cells[kSeconds])};
+    return cells.empty() ? kRefused
+                         : Duration{std::get<std::uint64_t>(cells[kCycles]),
+                                    std::get<double>(cells[kSeconds])};
   };
   for (std::size_t point = 0; point != sweep.points.size(); ++point) {
     const std::size_t first = point - point / stride % sweep.axes[axis].size() * stride;
@@ -57,6 +62,16 @@ void warnOfIdleAxes(Sweep& sweep, const Grid& grid) {
   for (const Axis& key : grid.settings) {
     if (key.size() != 1 && isFlatAlong(sweep, axis++)) {
       sweep.warnings.push_back(idleKeyWarning(key.name(), grid.targets.front()));
+    }
+  }
+}
+
+/// A placeholder among real figures would look like the best of them, so it starts as not plotted.
+void plotPlaceholdersIfAlone(Sweep& sweep) {
+  const auto isReal = [](const Point& point) { return point.plotted && !point.cells.empty(); };
+  if (std::ranges::none_of(sweep.points, isReal)) {
+    for (Point& point : sweep.points) {
+      point.plotted = true;
     }
   }
 }
@@ -95,16 +110,15 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
   const VertexType vertex = registry.resolve(request.vertex);
   Sweep sweep = outlineSweep(registry, request);
   Fidelity worst = Fidelity::Measured;
+  bool isFirst = true;
   SweepColumns columns(vertex, request.grid);
   const auto answerAt = [&](const Target& target, std::span<const io::Json> values) {
-    if (columns.areUsable()) {
-      if (sweep.points.size() % columns.size() == 0) {
-        columns.start(target, fieldsAt(vertex, request, values));
-      }
-      // A doubtful point is asked again by name, for its warnings.
-      if (const Result result = columns.next(); !result.doubtful) {
-        return Answer{vertex, result, {}};
-      }
+    if (columns.areUsable() && sweep.points.size() % columns.size() == 0) {
+      columns.start(target, fieldsAt(vertex, request, values));
+    }
+    // A doubtful point is asked again by name, for its warnings.
+    if (const std::optional<Result> result = columns.next(); result && !result->doubtful) {
+      return Answer{vertex, *result, {}};
     }
     return answer(vertex, fieldsAt(vertex, request, values), target, request.strict);
   };
@@ -112,15 +126,17 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
     const Answer found = answerAt(target, values);
     const Result& result = found.result;
     worst = std::max(worst, result.fidelity);
-    if (sweep.points.empty() && result.runsOn == RunsOn::Worker) {
+    if (std::exchange(isFirst, false) && result.runsOn == RunsOn::Worker) {
       sweep.figures.front().heading = "worker cycles";
     }
     return Point{{result.cycles, result.flops, result.seconds(target),
                   io::flopsPerCycle(result, target), std::string(spelling(result.runsOn)),
                   std::string(spelling(result.fidelity))},
-                 found.warnings};
+                 found.warnings,
+                 result.fidelity != Fidelity::Placeholder};
   };
   request.grid.walk(estimate, sweep);
+  plotPlaceholdersIfAlone(sweep);
   warnOfIdleAxes(sweep, request.grid);
   sweep.remark = fmt::format("fidelity {}", spelling(worst));
   return sweep;

@@ -48,6 +48,7 @@ SweepColumns::SweepColumns(const VertexType& vertex, const Grid& grid) : vertex_
 }
 
 void SweepColumns::start(const Target& target, const Fields& first) {
+  call_.reset();
   Fields fixed;
   for (const Field& field : first) {
     if (std::find(names_.begin(), names_.end(), field.name()) == names_.end()) {
@@ -58,6 +59,15 @@ void SweepColumns::start(const Target& target, const Fields& first) {
   }
   const BoundEstimator& bound = bound_.emplace(vertex_.bind(target, names_, fixed));
   call_ = std::make_unique<detail::ColumnCall>(bound, columns_, points_);
+}
+
+std::optional<Result> SweepColumns::next() {
+  try {
+    return call_ ? std::optional(call_->next()) : std::nullopt;
+  } catch (const Error&) {
+    call_.reset(); // It cannot step over the point.
+    throw;
+  }
 }
 
 } // namespace vcost::commands

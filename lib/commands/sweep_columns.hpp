@@ -24,8 +24,8 @@ public:
 
   /// Goes back to the first point, which has the fields `first`.
   void start(const Target& target, const Fields& first);
-  /// The result at the next point.
-  [[nodiscard]] Result next() { return call_->next(); }
+  /// The result at the next point. From one that is refused until the next start, there is none.
+  [[nodiscard]] std::optional<Result> next();
 
 private:
   VertexType vertex_;

@@ -52,7 +52,8 @@ commands::Axis toAxis(const std::string& name, const py::object& given, std::siz
 
 commands::Grid toGrid(const py::object& request, std::size_t mostPoints, const DepthOf& depthOf) {
   commands::Grid grid{.targets = request.attr("targets").cast<std::vector<Target>>(),
-                      .mostPoints = mostPoints};
+                      .mostPoints = mostPoints,
+                      .speller = commands::spellAsPython};
   const auto add = [&](commands::Axes& axes, commands::Axis axis) {
     commands::checkSweepSize(grid.size() * axis.size(), mostPoints);
     axes.push_back(std::move(axis));

@@ -75,9 +75,40 @@ TEST_CASE("Each point of a sweep over several fields is what a query gives", "[c
     const Target target = ipu2().with({{"dataPathWidth", point < 1200 ? 64 : 128}});
     CHECK(cyclesAt(sweep, point) == builtins().estimate(vertex, fields, target).cycles);
   }
-  CHECK(mentions(errorOf([&] { sweepOf({"numPartials=8", "numOutputs=4,2,0,1"}, {}, vertex); }),
-                 "at numOutputs=0: "));
   CHECK(sweepOf({"aligned_width=1:3"}, {}, "ROIAlignForward<half>").warnings.size() == 1);
+}
+
+TEST_CASE("A point that is refused is marked, and spoils no other", "[commands]") {
+  const std::string vertex = "ContinuousReduce<ReduceAdd,float,half,false>";
+  const std::vector<std::string> widths{"dataPathWidth=64,128"};
+  const commands::Sweep sweep = sweepOf({"numPartials=8", "numOutputs=0,4,0,1"}, widths, vertex);
+  const commands::Sweep sound = sweepOf({"numPartials=8", "numOutputs=4,1"}, widths, vertex);
+  REQUIRE(sweep.points.size() == 8);
+  for (std::size_t i = 0; i != 4; ++i) {
+    CHECK(sweep.points[2 * i].cells.empty());
+    CHECK(cyclesAt(sweep, 2 * i + 1) == cyclesAt(sound, i));
+  }
+  CHECK(contains(sweep.warnings.at(0), "4 of 8 points are refused"));
+  CHECK(contains(commands::sweepText(sweep), "refused\n"));
+  CHECK(contains(commands::sweepCsv(sweep), ",refused\n"));
+  CHECK(contains(commands::sweepJson(sweep), R"("fidelity":null,"refused":")"));
+  CHECK_FALSE(contains(commands::sweepSvg(sweep, {"cycles"}), "numOutputs=0: "));
+  CHECK(mentions(errorOf([&] { sweepOf({"numPartials=8,9", "numOutputs=0"}, {}, vertex); }),
+                 "at numPartials=8: "));
+}
+
+TEST_CASE("A placeholder is plotted only among its like", "[commands]") {
+  const TemporaryFolder folder;
+  static_cast<void>(folder.file(
+      "f.json", R"({"version":1,"estimators":[{"vertex":"my::Short","cycles":"n - 4"}]})"));
+  const auto plotOf = [&](const std::string& values) {
+    return shell(folder,
+                 "vcost sweep Short --estimators f.json --svg p.svg n=" + values + " && cat p.svg")
+        .out;
+  };
+  CHECK_FALSE(contains(plotOf("2,8"), "n=2: "));
+  CHECK(contains(plotOf("2,8"), "n=8: "));
+  CHECK(contains(plotOf("1,2"), "n=2: "));
 }
 
 TEST_CASE("A bad sweep says why", "[commands]") {

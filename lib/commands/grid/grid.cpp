@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace vcost::commands {
 namespace {
@@ -87,6 +88,49 @@ private:
   std::size_t pointsLeftOut_ = 0;
 };
 
+/// Keeps the points that are refused from ending a sweep.
+class Refusals {
+public:
+  explicit Refusals(Speller speller) : speller_(speller) {}
+
+  /// What `measure` gives, or a point that says why it gave nothing.
+  Point pointOf(const auto& measure, const auto& place) {
+    try {
+      return measure();
+    } catch (const Error& error) {
+      if (std::ranges::count(kCodes, error.code()) == 0) {
+        throw;
+      }
+      if (count_++ == 0) {
+        first_ = place(error);
+      }
+      return {.cells = {}, .refusal = error.text(speller_)};
+    }
+  }
+
+  /// Throws the first if no point is left.
+  void report(Sweep& sweep) const {
+    if (!first_) {
+      return;
+    }
+    if (count_ == sweep.points.size()) {
+      throw Error(*first_);
+    }
+    sweep.warnings.push_back(fmt::format("{} of {} points are refused and have no figures; {}",
+                                         count_, sweep.points.size(), first_->text(speller_)));
+  }
+
+private:
+  /// Those that may depend on the values at a point.
+  static constexpr std::array kCodes{ErrorCode::BadField,    ErrorCode::BadTarget,
+                                     ErrorCode::WrongTarget, ErrorCode::Overflow,
+                                     ErrorCode::Placeholder, ErrorCode::DoesNotFit};
+
+  Speller speller_;
+  std::size_t count_ = 0;
+  std::optional<Error> first_;
+};
+
 bool takesKey(const Target& target, const Setting& change) {
   return findKey(detail::TargetData::of(target).kind->keys, canonicalKey(change.key)) != nullptr;
 }
@@ -139,12 +183,16 @@ void Grid::walk(const Measure& measure, Sweep& sweep) const {
   const Axes all = allAxes(*this);
   const std::size_t points = size();
   WarningCollector warnings(sweep.warnings);
+  Refusals refusals(speller);
   std::vector<std::size_t> changedAt;
   std::vector<Target> changed;
   sweep.points.reserve(points);
   while (sweep.points.size() != points) {
     const std::vector<std::size_t> at = coordinatesOf(sweep.points.size(), all);
     const std::span<const std::size_t> keysAt = std::span(at).subspan(1, settings.size());
+    const auto placed = [&](const Error& error) {
+      return points == 1 ? error : error.within(placeOf(all, at));
+    };
     try {
       if (changed.empty() || !std::equal(keysAt.begin(), keysAt.end(), changedAt.begin())) {
         std::vector<std::string> passedOver;
@@ -152,9 +200,10 @@ void Grid::walk(const Measure& measure, Sweep& sweep) const {
         warnings.add(passedOver);
         changedAt.assign(keysAt.begin(), keysAt.end());
       }
-      sweep.points.push_back(measure(changed[at.front()], valuesAt(axes, at)));
+      sweep.points.push_back(refusals.pointOf(
+          [&] { return measure(changed[at.front()], valuesAt(axes, at)); }, placed));
     } catch (const Error& error) {
-      throw points == 1 ? error : error.within(placeOf(all, at));
+      throw placed(error);
     }
     warnings.add(std::exchange(sweep.points.back().warnings, {}));
     if (progress) {
@@ -162,6 +211,7 @@ void Grid::walk(const Measure& measure, Sweep& sweep) const {
     }
   }
   warnings.finish();
+  refusals.report(sweep);
 }
 
 std::vector<Target> changeEach(const std::vector<Target>& targets, const Settings& changes,

@@ -4,6 +4,7 @@
 // figures at each point. "grid/report.hpp" shows the result.
 
 #include "commands/grid/axis.hpp"
+#include "commands/spellers.hpp"
 #include "vcost/target.hpp"
 
 #include <cstdint>
@@ -42,6 +43,8 @@ struct Point {
   std::vector<std::string> warnings{};
   /// False for a point that must not be taken for a choice, such as one that does not fit.
   bool plotted = true;
+  /// Why an estimator refused the point, which then has no figures.
+  std::string refusal{};
 };
 
 /// The figures at every point of a grid.
@@ -78,6 +81,8 @@ struct Grid {
   std::size_t mostPoints = 1'000'000;
   /// Called after each point. What it throws ends the walk.
   Progress progress{};
+  /// For the options that a refusal names.
+  Speller speller = spellAsFlags;
 
   /// Throws Limit if there are too many.
   [[nodiscard]] std::size_t size() const;
@@ -87,7 +92,8 @@ struct Grid {
   [[nodiscard]] std::vector<io::Json> firstValues() const;
   /// A sweep with its constants, axes and figures, and no points yet.
   [[nodiscard]] Sweep outline(std::vector<Figure> figures) const;
-  /// Fills in the points of an outline. An error says at which point it arose.
+  /// Fills in the points of an outline. One that is refused is marked, unless all are. That error,
+  /// like any other, says at which point it arose.
   void walk(const Measure& measure, Sweep& sweep) const;
 };
 

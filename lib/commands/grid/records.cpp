@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <type_traits>
 
 namespace vcost::commands {
@@ -17,6 +18,11 @@ using Texts = std::vector<std::string>;
 
 Cell cellOf(const Point& point, std::size_t figure) {
   return figure < point.cells.size() ? point.cells[figure] : Cell();
+}
+
+bool hasRefusals(const Sweep& sweep) {
+  return std::ranges::any_of(sweep.points,
+                             [](const Point& point) { return !point.refusal.empty(); });
 }
 
 void addAxisNames(Texts& row, const Sweep& sweep) {
@@ -97,6 +103,9 @@ void writePoint(io::JsonWriter& json, const Sweep& sweep, std::size_t point) {
       writeCell(json.key(sweep.figures[i].key), cellOf(sweep.points[point], i));
     }
   }
+  if (const std::string& refusal = sweep.points[point].refusal; !refusal.empty()) {
+    json.member("refused", refusal);
+  }
   json.endObject();
 }
 
@@ -119,6 +128,9 @@ std::vector<Texts> sweepRows(const Sweep& sweep) {
       if (!sweep.figures[i].heading.empty()) {
         row.push_back(shownText(cellOf(sweep.points[point], i), sweep.figures[i].style));
       }
+    }
+    if (!sweep.points[point].refusal.empty()) {
+      row.back() = "refused";
     }
     rows.push_back(row);
   }
@@ -146,6 +158,10 @@ std::string sweepCsv(const Sweep& sweep) {
       header.push_back(figure.key);
     }
   }
+  const bool namesRefusals = hasRefusals(sweep);
+  if (namesRefusals) {
+    header.emplace_back("refused");
+  }
   std::string text = io::csvRecord(header);
   for (std::size_t point = 0; point != sweep.points.size(); ++point) {
     row.resize(1 + sweep.constants.size());
@@ -154,6 +170,9 @@ std::string sweepCsv(const Sweep& sweep) {
       if (sweep.figures[i].recorded) {
         row.push_back(exactText(cellOf(sweep.points[point], i)));
       }
+    }
+    if (namesRefusals) {
+      row.push_back(sweep.points[point].refusal);
     }
     text += io::csvRecord(row);
   }

@@ -93,6 +93,21 @@ void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
   json.member("errorPercent", 100 * each.error).member("file", each.measured.file).endObject();
 }
 
+/// A fault of the target is the same for every row, so it is said once.
+std::vector<std::string> failureMessages(const calibration::Validation& validation) {
+  std::vector<std::string> messages;
+  std::set<std::string> targetFaults;
+  for (const auto& [measured, error] : validation.failures) {
+    const std::string text = error.text(spellAsFlags);
+    const bool isOfTarget =
+        error.code() == ErrorCode::WrongTarget || error.code() == ErrorCode::BadTarget;
+    if (!isOfTarget || targetFaults.insert(text).second) {
+      messages.push_back(fmt::format("{}: {}", measured.place(), text));
+    }
+  }
+  return messages;
+}
+
 } // namespace
 
 double parseTolerance(std::string_view percent) {
@@ -115,9 +130,7 @@ ValidateResult validate(const ValidateRequest& request, const Registry& registry
       request.strict)};
   calibration::Validation& validation = result.validation;
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
-  for (const auto& [measured, error] : validation.failures) {
-    result.errors.push_back(fmt::format("{}: {}", measured.place(), error.text(spellAsFlags)));
-  }
+  result.errors = failureMessages(validation);
   if (const std::size_t failed = validation.failures.size(); failed != 0) {
     result.errors.push_back(fmt::format("{} of {} measurements have no estimate", failed,
                                         validation.overall.count + failed));

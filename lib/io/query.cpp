@@ -16,6 +16,7 @@ void readQuery(Json json, TargetChooser& targets, Query& query) {
   }
   json.allowOnly({"vertex", "target", "fields", "layouts", "id", "expect", "note"});
   query.vertex = json.at("vertex").string();
+  targets.turnTo(query.vertex);
   query.target = &targets.choose(json.find("target"));
   readFields(json.find("fields"), json.find("layouts"), query.fields);
 }

@@ -2,33 +2,52 @@
 
 #include "core/machines.hpp"
 #include "io/json.hpp"
+#include "vcost/registry.hpp"
 #include "vcost/target.hpp"
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace vcost::io {
+
+/// The target of a query that names none: "h100" for a `gpu::` vertex, and otherwise "ipu2".
+[[nodiscard]] std::string_view usualTarget(const Registry& registry, std::string_view vertex);
 
 /// Finds the target that a query names, building each distinct one only once.
 class TargetChooser {
 public:
   /// `changes` apply to every target, before the keys that a query sets itself.
   explicit TargetChooser(const Target& fallback, Settings changes = {}, Machines machines = {});
+  /// The fallback is the usual target of each vertex. It refers to `registry`.
+  TargetChooser(const Registry& registry, Settings changes);
 
-  [[nodiscard]] const Target& fallback() const { return fallback_; }
+  /// Says which vertex the calls that follow are about.
+  void turnTo(std::string_view vertex);
+
+  /// Throws BadTarget if the changes do not suit the usual target of the vertex.
+  [[nodiscard]] const Target& fallback() const;
   /// The fallback without the changes.
-  [[nodiscard]] const Target& original() const { return original_; }
+  [[nodiscard]] const Target& original() const { return fallbacks_[current_].original; }
 
   /// `target` is a name, or an object whose "base" defaults to the fallback. The result is
   /// valid until the next call.
   [[nodiscard]] const Target& choose(std::optional<Json> target);
 
 private:
+  struct Fallback {
+    Target original;
+    std::optional<Target> changed{}; ///< Once it has been asked for.
+  };
+
   [[nodiscard]] Target build(Json target) const;
 
-  Target original_;
-  Target fallback_;
+  mutable std::vector<Fallback> fallbacks_;
+  std::size_t current_ = 0;
+  const Registry* registry_ = nullptr; ///< Only if the fallback depends on the vertex.
+  std::string vertex_;
   Settings changes_;
   Machines machines_;
   std::string spelling_;

@@ -22,6 +22,7 @@ void addSetting(Settings& settings, const std::string& key, py::handle value) {
 } // namespace
 
 void defineTarget(py::module_& module) {
+  module.def("usual_target", &io::usualTarget);
   py::class_<Target>(module, "Target")
       .def(py::init(&xla::loadTargetOrDevice))
       .def_static("described",

@@ -20,6 +20,14 @@ def test_a_machine_of_any_kind_is_described_by_a_mapping(registry, error_of):
     assert error_of(vcost.Target, {"kind": "npu"}).field == "clockHz"
 
 
+def test_a_gpu_vertex_with_no_target_runs_on_the_h100():
+    name, sizes = "gpu::Matmul<f16>", {"n": 512, "k": 512}
+    cycles = vcost.estimate(name, sizes, m=512, target="h100").cycles
+    assert vcost.estimate(name, sizes, m=512).cycles == cycles
+    assert vcost.bind(name, "m", sizes)(512).cycles == cycles
+    assert vcost.sweep(name, sizes, m=[512, 1024])["points"][0]["cycles"] == cycles
+
+
 @pytest.mark.parametrize("base", ["ipu21", "h100", "systolic", NPU])
 def test_a_target_survives_pickling(base):
     target = vcost.Target(base, clockHz=1e9 / 3, extra={"banks": [1, [2.5, "x"]], "tag": "8 a"})

@@ -40,24 +40,30 @@ class Registry(Planning, Networks):
         for doubt in doubts:
             warnings.warn(doubt, EstimateWarning, 2)
 
+    def _target_of(self, vertex: str, target: TargetLike | None) -> _native.Target:
+        if target is None:
+            target = _native.usual_target(self._native, vertex)
+        return native_target(target, self._native)
+
     def estimate(
         self,
         vertex: str,
         mapping: Mapping[str, Value] | None = None,
         /,
         *,
-        target: TargetLike = "ipu2",
+        target: TargetLike | None = None,
         layouts: Layouts | None = None,
         strict: bool = False,
         **fields: Value,
     ) -> Result:
         """Estimates one vertex. Fields go in keywords, or in `mapping` if named like `in`.
 
+        Without a `target`, a `gpu::` vertex runs on "h100" and any other on "ipu2".
         A doubtful figure gives an EstimateWarning. With `strict`, a placeholder is an Error.
         """
         name, module, figures, doubts = self._native.estimate(
             vertex,
-            native_target(target, self._native),
+            self._target_of(vertex, target),
             named_fields(mapping, fields),
             named_layouts(layouts),
             strict,
@@ -72,13 +78,13 @@ class Registry(Planning, Networks):
         mapping: Mapping[str, Value] | None = None,
         /,
         *,
-        target: TargetLike = "ipu2",
+        target: TargetLike | None = None,
         layouts: Layouts | None = None,
         strict: bool = False,
         **fields: Value,
     ) -> dict[str, Any]:
         """As `estimate`, and says how the figure arose, in the keys of `--explain --json`."""
-        machine = native_target(target, self._native)
+        machine = self._target_of(vertex, target)
         values, levels = named_fields(mapping, fields), named_layouts(layouts)
         return reported(self._native.explain(vertex, machine, values, levels, strict))
 
@@ -92,7 +98,7 @@ class Registry(Planning, Networks):
         mapping: Mapping[str, Any] | None = None,
         /,
         *,
-        target: Targets = "ipu2",
+        target: Targets | None = None,
         settings: Mapping[str, object] | None = None,
         layouts: Layouts | None = None,
         csv: Path | None = None,
@@ -108,6 +114,8 @@ class Registry(Planning, Networks):
         write a table, and a plot of the figure `plot`.
         """
         axes = named_fields(mapping, fields)
+        if target is None:
+            target = _native.usual_target(self._native, vertex)
         request = self._sweep_request(
             target, settings, axes, csv=csv, svg=svg, plot=plot, strict=strict
         )
@@ -120,7 +128,7 @@ class Registry(Planning, Networks):
         mapping: Mapping[str, Value] | None = None,
         /,
         *,
-        target: TargetLike = "ipu2",
+        target: TargetLike | None = None,
         layouts: Layouts | None = None,
         strict: bool = False,
         **fields: Value,
@@ -130,7 +138,7 @@ class Registry(Planning, Networks):
         Later overrides do not change what it returns. It warns and refuses as `estimate` does.
         """
         names = (varying,) if isinstance(varying, str) else tuple(varying)
-        registry, machine = self._native, native_target(target, self._native)
+        registry, machine = self._native, self._target_of(vertex, target)
         # Copies, as the caller may change its lists later.
         fixed, levels = copy.deepcopy((named_fields(mapping, fields), named_layouts(layouts)))
 

@@ -19,5 +19,20 @@ TEST_CASE("A query's own keys win over --set, which wins over the base", "[io]")
   }
 }
 
+TEST_CASE("With no target, each vertex takes the usual one of its kind", "[io]") {
+  io::TargetChooser chooser(builtins(), {{"clockHz", 1e9}});
+  io::JsonParser parser;
+  for (const auto& [vertex, usual] :
+       {std::pair("gpu::Matmul<f16>", "h100"), std::pair("NonLinearity1D<half,SWISH>", "ipu2"),
+        std::pair("Attention<f16>", "h100"), std::pair("Unknown", "ipu2")}) {
+    chooser.turnTo(vertex);
+    CHECK(chooser.choose(std::nullopt).name() == usual);
+    CHECK(chooser.choose(std::nullopt).clockHz() == 1e9);
+    CHECK(chooser.choose(parser.parse(R"({"extra.x":1})")).name() == usual);
+  }
+  CHECK(io::TargetChooser(builtins(), {{"sms", 66}}).fallback().gpu().sms == 66);
+  CHECK(mentions(errorOf([] { io::TargetChooser(builtins(), {{"sms", 0}}); }), "from 1 to"));
+}
+
 } // namespace
 } // namespace vcost::testing

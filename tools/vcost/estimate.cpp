@@ -8,8 +8,8 @@ namespace {
 
 Exit estimate(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
-  const io::TargetChooser targets = chosenTargets(invocation, registry);
   const std::string vertex = invocation.one("vertex");
+  const io::TargetChooser targets = chosenTargets(invocation, registry, vertex);
   io::Query query{vertex, &targets.fallback(), {}};
   for (const std::string& assignment : invocation.all("fields")) {
     const auto [name, text] = io::splitAssignment(assignment);

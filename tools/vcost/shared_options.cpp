@@ -15,7 +15,8 @@ Options sharedOptions(TargetCount targets) {
   const bool several = targets == TargetCount::Several;
   return {
       {"--target", several ? Takes::Many : Takes::One, "NAME|FILE",
-       several ? "A machine (default ipu2); may be repeated" : "The machine (default ipu2)",
+       several ? "A machine (default ipu2, or h100 for gpu::); may be repeated"
+               : "The machine (default ipu2, or h100 for gpu::)",
        Role::NameOrInput},
       {"--set", Takes::Many, "KEY=VALUE", "Change a key of the target; may be repeated"},
       {"--plugin", Takes::Many, "LIB", "A library of estimators, trusted to run; may be repeated",
@@ -54,8 +55,13 @@ Target loadTarget(const Registry& registry, const std::string& nameOrPath) {
   return xla::loadTargetOrDevice(registry, nameOrPath);
 }
 
-io::TargetChooser chosenTargets(const Invocation& invocation, const Registry& registry) {
-  return io::TargetChooser(loadTarget(registry, invocation.one("--target", "ipu2")),
+io::TargetChooser chosenTargets(const Invocation& invocation, const Registry& registry,
+                                std::string_view vertex) {
+  if (vertex.empty() && !invocation.has("--target")) {
+    return {registry, chosenSettings(invocation)};
+  }
+  const std::string usual(io::usualTarget(registry, vertex));
+  return io::TargetChooser(loadTarget(registry, invocation.one("--target", usual)),
                            chosenSettings(invocation), registry);
 }
 
@@ -67,12 +73,13 @@ io::TargetOverride chosenOverride(const Invocation& invocation, const Registry& 
   return wanted;
 }
 
-std::vector<Target> namedTargets(const Invocation& invocation, const Registry& registry) {
+std::vector<Target> namedTargets(const Invocation& invocation, const Registry& registry,
+                                 std::string_view vertex) {
   std::vector<Target> named;
   for (const std::string& name : listedNames(invocation, "--target")) {
     named.push_back(loadTarget(registry, name));
   }
-  return named.empty() ? std::vector{chosenTargets({}, registry).fallback()} : named;
+  return named.empty() ? std::vector{chosenTargets({}, registry, vertex).fallback()} : named;
 }
 
 Settings chosenSettings(const Invocation& invocation) {

@@ -18,15 +18,15 @@ enum class TargetCount : std::uint8_t { One, Several };
 [[nodiscard]] Target loadTarget(const Registry& registry, const std::string& nameOrPath);
 
 [[nodiscard]] Registry chosenRegistry(const Invocation& invocation);
-/// What `--target` and `--set` ask for.
-[[nodiscard]] io::TargetChooser chosenTargets(const Invocation& invocation,
-                                              const Registry& registry);
+/// What `--target` and `--set` ask for. `vertex` is given if all queries are of that one.
+[[nodiscard]] io::TargetChooser
+chosenTargets(const Invocation& invocation, const Registry& registry, std::string_view vertex = {});
 /// The same, for a file that holds a target of its own.
 [[nodiscard]] io::TargetOverride chosenOverride(const Invocation& invocation,
                                                 const Registry& registry);
 /// Every `--target`, before `--set`.
-[[nodiscard]] std::vector<Target> namedTargets(const Invocation& invocation,
-                                               const Registry& registry);
+[[nodiscard]] std::vector<Target>
+namedTargets(const Invocation& invocation, const Registry& registry, std::string_view vertex = {});
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
 /// Prints the warnings of a total. One that rests on a placeholder gets another or, under

@@ -10,7 +10,7 @@ Exit sweep(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   commands::SweepRequest request{.vertex = invocation.one("vertex"),
                                  .strict = invocation.has("--strict")};
-  GridReader reader(namedTargets(invocation, registry), invocation.all("--set"),
+  GridReader reader(namedTargets(invocation, registry, request.vertex), invocation.all("--set"),
                     request.grid.mostPoints);
   addFields(reader, registry.resolve(request.vertex), invocation.all("fields"));
   request.grid = reader.grid();

@@ -52,12 +52,14 @@ public:
         MeasuredRows& measured =
             byVertex.try_emplace(vertex->name, MeasuredRows{vertex}).first->second;
         measured.rows.push_back(&row);
+        targets_->turnTo(vertex->name);
         measured.kinds.insert(targetOf(row, {}).kind());
       }
     }
     std::vector<Measurement> measurements;
     measurements.reserve(table_.rows().size());
     for (const auto& [name, measured] : byVertex) {
+      targets_->turnTo(name);
       const MeasurementColumns columns = sortColumns(table_, measured, *leftOut_);
       for (const TableRow* row : measured.rows) {
         measurements.push_back(
@@ -162,7 +164,7 @@ private:
     json.beginObject();
     // A table can name the target of a file only by the name that its results carry.
     if (targetColumn_ && !row.cells[*targetColumn_].empty() &&
-        !equalsIgnoringCase(row.cells[*targetColumn_], targets_->fallback().name())) {
+        !equalsIgnoringCase(row.cells[*targetColumn_], targets_->original().name())) {
       json.key("base").text(row.cells[*targetColumn_]);
     }
     for (const auto& [column, domain] : columns.targetKeys) {

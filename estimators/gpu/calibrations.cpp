@@ -23,11 +23,6 @@ constexpr auto kCalibrationFiles = std::to_array<CalibrationFile>({
 #include "calibrations.inc"
 });
 
-bool hasKeyUnder(const Target& target, std::string_view prefix) {
-  return std::ranges::any_of(target.settings(),
-                             [&](const Setting& each) { return each.key.starts_with(prefix); });
-}
-
 /// Orders lenders: the same family of architectures, then one for the same market, then the nearest
 /// in age. Other makers' cards are put beside Hopper.
 auto distanceBetween(const Card& lender, const Card& borrower) {
@@ -65,15 +60,18 @@ std::string keyOf(std::string_view set, std::string_view number) {
 }
 
 bool holdsSet(const Target& target, std::string_view set) {
-  return hasKeyUnder(target, keyOf(set, ""));
+  const std::string prefix = keyOf(set, "");
+  return std::ranges::any_of(target.settings(),
+                             [&](const Setting& each) { return each.key.starts_with(prefix); });
 }
 
 std::optional<Target> ownCalibration(const Target& target) {
-  // What `vcost calibrate` wrote goes by the name of its file, and is still the card that it was.
-  const Target nearest = nearestCalibrations(target).front();
-  const bool isClaimed = nearest.name() == target.name() || hasKeyUnder(target, kCalibrationGroup);
-  return isClaimed && nearest.view<Card>() == target.view<Card>() ? std::optional(nearest)
-                                                                  : std::nullopt;
+  for (const Target& each : nearestCalibrations(target)) {
+    if (each.view<Card>() == target.view<Card>()) {
+      return each;
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<Target> nearestCalibrations(const Target& target) {

@@ -24,7 +24,7 @@ inline constexpr std::string_view kLeaveOutKey = "calibration.leaveOut";
 /// Whether `target` holds any number of the set.
 [[nodiscard]] bool holdsSet(const Target& target, std::string_view set);
 
-/// The built-in calibration of the very card that `target` describes, if there is one.
+/// The built-in calibration of the very card that `target` describes, whatever its name.
 [[nodiscard]] std::optional<Target> ownCalibration(const Target& target);
 
 /// The built-in calibrations, the most like `target` first.

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -35,26 +37,39 @@ constexpr auto kCollectiveSpecs = std::to_array<NumberSpec<CollectiveNumbers>>({
 });
 
 constexpr double kUsualLinkDevices = 8;
+/// No timings cover the network. These are usual for RDMA through one switch.
+constexpr double kNetworkShare = 0.85;
+constexpr double kNetworkStep = 5 * kMicrosecond;
 
 /// What joins a card to others. It is a view of a Target.
 struct Link {
   explicit Link(const Target& target)
       : bytesPerSecond(target.number("linkBytesPerSecond").value_or(0)),
-        devices(target.number("linkDevices").value_or(kUsualLinkDevices)) {}
+        devices(target.number("linkDevices").value_or(kUsualLinkDevices)),
+        networkBytesPerSecond(target.number("networkBytesPerSecond").value_or(0)),
+        isMesh(target.text("linkTopology") == "mesh") {}
 
-  /// PCIe is slower than any switched link, and its devices contend for the host's bridges.
-  [[nodiscard]] bool isPcie() const { return bytesPerSecond < 100e9; }
+  /// PCIe is slower than any NVLink, and its devices contend for the host's bridges.
+  [[nodiscard]] bool isPcie() const { return bytesPerSecond < 75e9; }
+  /// In a mesh, the lanes to the devices that take no part are idle.
+  [[nodiscard]] double bytesPerSecondAmong(double members) const {
+    return isMesh ? bytesPerSecond * (members - 1) / (devices - 1) : bytesPerSecond;
+  }
 
   double bytesPerSecond;
   double devices;
+  double networkBytesPerSecond;
+  bool isMesh;
 };
 
 bool areLinkedAlike(const Target& a, const Target& b) {
   return a.view<Link>().isPcie() == b.view<Link>().isPcie();
 }
 
-constexpr NumberSet<CollectiveNumbers> kCollective{
-    .name = "collective", .specs = kCollectiveSpecs, .isAlike = areLinkedAlike};
+constexpr NumberSet<CollectiveNumbers> kCollective{.name = "collective",
+                                                   .specs = kCollectiveSpecs,
+                                                   .isAlike = areLinkedAlike,
+                                                   .dependsOnLink = true};
 
 constexpr double kMostDevicesTimed = 8;
 
@@ -66,44 +81,82 @@ std::string_view spelling(CollectiveOp op) {
   return kNames.at(static_cast<std::size_t>(op));
 }
 
-void checkJoins(const Vertex& v, const Link& link, double devices) {
-  v.require(devices == 1 || link.bytesPerSecond > 0, "devices",
+/// The devices of a collective, in domains that one link each joins.
+struct Group {
+  double devices;
+  double local; ///< In each domain.
+
+  [[nodiscard]] double domains() const { return std::ceil(devices / local); }
+};
+
+Group groupOf(const Vertex& v, const Link& link) {
+  const double devices = v.number("devices").real();
+  const Group group{devices,
+                    std::min({devices, link.devices, numberOr(v, "localDevices", devices)})};
+  v.require(group.local == 1 || link.bytesPerSecond > 0, "devices",
             "is more than 1, but this card has no link; give the target 'linkBytesPerSecond'");
-  if (devices > link.devices) {
-    v.reject("devices", fmt::format("is {}, but this card's link joins at most {} (the target's "
-                                    "'linkDevices')",
-                                    devices, link.devices));
+  if (group.domains() > 1 && link.networkBytesPerSecond == 0) {
+    v.reject("devices", fmt::format("is {}, but one link joins only {} of them (see the target's "
+                                    "'linkDevices'); give the target 'networkBytesPerSecond'",
+                                    devices, group.local));
   }
+  return group;
+}
+
+/// `sent` is what each device sends in all.
+double networkSeconds(const Group& group, const Link& link, CollectiveOp op, double sent) {
+  if (group.domains() == 1) {
+    return 0;
+  }
+  // A ring leaves each domain once, through the adapters of all its members. All-to-all sends each
+  // share straight to its owner.
+  const double crossing = op == CollectiveOp::AllToAll
+                              ? sent * (group.devices - group.local) / (group.devices - 1)
+                              : sent / group.local;
+  return crossing / (kNetworkShare * link.networkBytesPerSecond);
 }
 
 Estimate collective(const Vertex& v, const Target& target, CollectiveOp op) {
   Kernel kernel(v, target);
   const Link& link = target.view<Link>();
-  const double devices = v.number("devices").real();
-  checkJoins(v, link, devices);
-  const CollectiveNumbers& numbers = kernel.use(tuningOf<kCollective>(target));
-  kernel.doubtIf(devices == 1 || devices > kMostDevicesTimed,
-                 "timings cover only collectives of 2 to 8 devices");
+  const Group group = groupOf(v, link);
+  const auto [devices, local] = group;
+  const Tuning<CollectiveNumbers>& tuning = tuningOf<kCollective>(target);
+  const CollectiveNumbers& numbers = kernel.use(tuning);
+  kernel.doubtIf(link.isMesh && tuning.isOwn() && !holdsSet(target, kCollective.name),
+                 kOtherLinkWarning);
+  kernel.doubtIf(devices == 1 || devices > kMostDevicesTimed || group.domains() > 1,
+                 "timings cover only collectives of 2 to 8 devices that one link joins");
 
   // All-reduce is a reduce-scatter and then an all-gather.
   const bool isAllReduce = op == CollectiveOp::AllReduce;
-  const double steps = (devices - 1) * (isAllReduce ? 2 : 1);
-  const double sent = steps * v.number("bytes").real() / devices;
-  const double doublings = std::log2(std::min(devices, kMostDevicesTimed) / 2);
+  const double rounds = isAllReduce ? 2 : 1;
+  const double sent = rounds * (devices - 1) * v.number("bytes").real() / devices;
+  const double doublings = std::log2(std::min(local, kMostDevicesTimed) / 2);
   const double share = std::min(1.0, numbers.bandwidth * std::pow(numbers.crowding, doublings) *
                                          (isAllReduce ? numbers.allReduceGain : 1));
-  const double sending = sent == 0 ? 0 : sent / (share * link.bytesPerSecond);
+  const double sentOnLink =
+      op == CollectiveOp::AllToAll ? (local - 1) * v.number("bytes").real() / devices : sent;
+  const double onLink = local == 1 ? 0 : sentOnLink / (share * link.bytesPerSecondAmong(local));
+  const double onNetwork = networkSeconds(group, link, op, sent);
+  const double sending = std::max(onLink, onNetwork);
+
+  // Between domains the library takes a tree, whose depth is the latency.
+  const double steps = rounds * (local - 1);
+  const double networkSteps = rounds * std::ceil(std::log2(group.domains()));
   const double step = numbers.stepMicroseconds * kMicrosecond *
                       (op == CollectiveOp::AllToAll ? numbers.directStep : 1);
   if (v.explanation() != nullptr) {
-    v.explanation()->notes.push_back(fmt::format(
-        "each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the link's rate", sent,
-        steps, 100 * share));
+    const bool waitsForNetwork = onNetwork > onLink;
+    v.explanation()->notes.push_back(
+        fmt::format("each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the {}'s rate",
+                    sent, steps + networkSteps, 100 * (waitsForNetwork ? kNetworkShare : share),
+                    waitsForNetwork ? "network" : "link"));
   }
   const double filling =
       phasedIn(numbers.pipelineMicroseconds * kMicrosecond, numbers.smallSlowdown, sending);
   return kernel.finish({.launch = numbers.launchMicroseconds * kMicrosecond,
-                        .link = steps * step + sending + filling},
+                        .link = steps * step + networkSteps * kNetworkStep + sending + filling},
                        {.bytes = sent}, 0);
 }
 
@@ -113,7 +166,8 @@ Family collectiveFamily() {
   using enum CollectiveOp;
   return {
       .name = "gpu::Collective",
-      .summary = "An exchange between the cards that one link joins, as NCCL runs it",
+      .summary =
+          "An exchange between cards, over their link and beyond it the network, as NCCL runs it",
       .parameters = {"op"},
       .combinations = [] { return oneOf(AllReduce, AllGather, ReduceScatter, AllToAll); },
       .fields =
@@ -122,6 +176,11 @@ Family collectiveFamily() {
                                      "what the others take from each")
                   .forExample(1 << 20),
               field::number("devices", "That take part").atLeast(1).forExample(8),
+              field::number(
+                  "localDevices",
+                  "Of those, how many share each link, if fewer than the target's linkDevices")
+                  .atLeast(1)
+                  .optional(),
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
+#include <utility>
 
 namespace vcost::gpu {
 
@@ -92,6 +93,9 @@ public:
   /// The set that describes the kernel itself comes first, since that is the one to calibrate.
   template <typename Numbers> [[nodiscard]] const Numbers& use(const Tuning<Numbers>& tuning) {
     isRough_ = isRough_ || !tuning.isOwn();
+    if (!std::exchange(hasSet_, true)) {
+      coverage_ = tuning.coverage();
+    }
     if (explanation() != nullptr) {
       tuning.explain(*explanation());
     }
@@ -103,7 +107,7 @@ public:
   void doubtIf(bool applies, std::string_view warning) {
     isRough_ = isRough_ || applies;
     if (applies && explanation() != nullptr) {
-      explanation()->warnings.emplace_back(warning);
+      warnOnce(*explanation(), warning);
     }
   }
 
@@ -111,6 +115,10 @@ public:
     time.compute += std::max(0.0, roofline.computeSeconds - time.total());
     time.memory += std::max(0.0, roofline.bytes / card_->bytesPerSecond - time.total());
     const Count cycles = Count::floor(std::ceil(time.total() * card_->clockHz));
+    const bool isCovered = coverage_ == nullptr || covers(*coverage_, time, roofline, flops);
+    if (!isCovered && explanation() != nullptr) {
+      explainGap(*coverage_);
+    }
     if (explanation() != nullptr && !explanation()->onlyWarns) {
       explain(time, cycles);
     }
@@ -120,15 +128,20 @@ public:
     }
     return {.cycles = cycles,
             .flops = flops,
-            .fidelity = isRough_ ? Fidelity::Rough : Fidelity::Fitted};
+            .fidelity = isRough_ || !isCovered ? Fidelity::Rough : Fidelity::Fitted};
   }
 
 private:
+  [[nodiscard]] bool covers(const Coverage& timed, const Time& time, const Roofline& roofline,
+                            Count flops) const;
+  [[gnu::cold]] void explainGap(const Coverage& timed) const;
   [[gnu::cold]] void explain(const Time& time, Count cycles) const;
 
   Explanation* explanation_;
   Parts* parts_;
   const Card* card_;
+  const Coverage* coverage_ = nullptr; ///< Of the first set.
+  bool hasSet_ = false;
   bool isRough_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace vcost::gpu {
 namespace {
@@ -23,21 +24,59 @@ std::optional<Target> nearestWith(const Target& target, std::string_view set, Li
   return lenders.empty() ? std::nullopt : std::optional(lenders.front());
 }
 
+/// `vcost calibrate` writes every number of a set, though a later release may add some.
+bool holdsMostOf(const Target& target, const Origin::Rules& rules) {
+  const std::string prefix = keyOf(rules.set, "");
+  const auto held = std::ranges::count_if(
+      target.settings(), [&](const Setting& each) { return each.key.starts_with(prefix); });
+  return 2 * static_cast<std::size_t>(held) > rules.numbers;
+}
+
+std::optional<Coverage> coverageOf(const Target& holder, std::string_view set) {
+  return Coverage::read(holder, std::string(kCalibrationGroup).append(set));
+}
+
+/// How numbers that were fitted on `timed` stand to `target`.
+Origin::Kind kindOfFit(const Coverage::Machine& timed, const Target& target, bool dependsOnLink) {
+  const auto isSame = [](double a, double b) { return std::abs(a - b) <= 1e-9 * a; };
+  const Coverage::Machine now = Coverage::Machine::of(target);
+  if (!std::ranges::equal(timed.device, now.device, isSame)) {
+    return Origin::Kind::ChangedCard;
+  }
+  return dependsOnLink && !isSame(timed.linkBytesPerSecond, now.linkBytesPerSecond)
+             ? Origin::Kind::OtherLink
+             : Origin::Kind::Own;
+}
+
 } // namespace
 
-Origin::Origin(const Target& target, std::string_view ownSet, std::string_view standIn,
-               Likeness isAlike)
-    : set(ownSet), lentSet(standIn.empty() ? ownSet : standIn), lender(ownCalibration(target)) {
-  const bool isCalibrated = lender && holdsSet(*lender, lentSet);
-  if (!isCalibrated) {
-    lender = nearestWith(target, lentSet, isAlike);
+void warnOnce(Explanation& explanation, std::string_view warning) {
+  if (std::ranges::count(explanation.warnings, warning) == 0) {
+    explanation.warnings.emplace_back(warning);
   }
+}
+
+Origin::Origin(const Target& target, const Rules& rules)
+    : set(rules.set), lentSet(rules.standIn.empty() ? rules.set : rules.standIn),
+      lender(ownCalibration(target)) {
+  const bool isCalibrated = lender && holdsSet(*lender, lentSet);
   if (holdsSet(target, set)) {
-    kind = Kind::Own;
-  } else if (isCalibrated || holdsSet(target, lentSet)) {
-    kind = standIn.empty() ? Kind::Own : Kind::OtherType;
+    coverage = coverageOf(target, set);
+    const Kind unrecorded = holdsMostOf(target, rules) ? Kind::Own : Kind::ByHand;
+    kind = coverage ? kindOfFit(coverage->machine, target, rules.dependsOnLink) : unrecorded;
+  } else if (lentSet != set && (isCalibrated || holdsSet(target, lentSet))) {
+    kind = Kind::OtherType;
+  } else if (isCalibrated) {
+    coverage = coverageOf(*lender, set);
+    kind = kindOfFit(Coverage::Machine::of(*lender), target, rules.dependsOnLink);
   } else {
     kind = Kind::OtherCard;
+  }
+  if (kind != Kind::Own) {
+    coverage.reset();
+  }
+  if (!isCalibrated || kind == Kind::OtherLink) {
+    lender = nearestWith(target, lentSet, rules.isAlike);
   }
 }
 
@@ -71,7 +110,8 @@ void Origin::checkKeys(const Target& target, std::span<const std::string_view> n
       rejectKey(setting.key, fmt::format("is unknown; it must be {}, where SET is one of {}",
                                          keyOf("SET", "NUMBER"), fmt::join(kSetNames, ", ")));
     }
-    if (key.starts_with(prefix) && std::ranges::count(numbers, key.substr(prefix.size())) == 0) {
+    if (key.starts_with(prefix) && std::ranges::count(numbers, key.substr(prefix.size())) == 0 &&
+        std::ranges::count(Coverage::kKeys, key.substr(prefix.size())) == 0) {
       rejectKey(setting.key,
                 fmt::format("is unknown; the numbers of {} are {}", set, fmt::join(numbers, ", ")));
     }
@@ -82,24 +122,38 @@ std::string Origin::borrowedFrom() const {
   if (kind == Kind::OtherType) {
     return std::string(lentSet);
   }
-  return kind == Kind::OtherCard && lender ? lender->name() : "";
+  if (kind == Kind::ChangedCard) {
+    return "the card as it was timed";
+  }
+  return kind != Kind::Own && lender ? lender->name() : "";
 }
 
 void Origin::explain(Explanation& explanation) const {
   switch (kind) {
   case Kind::Own:
-    if (!explanation.onlyWarns) {
-      explanation.notes.push_back(fmt::format("the {} numbers were fitted to this card", set));
-    }
-    return;
+    break;
   case Kind::OtherType:
-    explanation.warnings.push_back(
-        fmt::format("no timings were fitted for {}, so the {} numbers stand in", set, lentSet));
+    warnOnce(explanation, fmt::format("no timings were fitted for {}, so the {} numbers stand in",
+                                      set, lentSet));
     return;
   case Kind::OtherCard:
-    explanation.warnings.push_back(fmt::format(
-        "this card has no {} calibration, so it borrows that of {}; `vcost calibrate` makes one",
-        lentSet, borrowedFrom()));
+    warnOnce(explanation, "this card has no calibration for such kernels, so it borrows that of a "
+                          "similar card; `vcost calibrate` makes one");
+    break;
+  case Kind::OtherLink:
+    warnOnce(explanation, kOtherLinkWarning);
+    break;
+  case Kind::ChangedCard:
+    warnOnce(explanation, "this card has been changed since the timings of its calibration");
+    break;
+  case Kind::ByHand:
+    warnOnce(explanation, "numbers under 'calibration' were set by hand, not fitted to timings");
+    return;
+  }
+  if (!explanation.onlyWarns) {
+    explanation.notes.push_back(
+        kind == Kind::Own ? fmt::format("the {} numbers were fitted to this card", set)
+                          : fmt::format("the {} numbers are from {}", lentSet, borrowedFrom()));
   }
 }
 

@@ -5,8 +5,10 @@
 
 #include "gpu/calibrations.hpp"
 #include "gpu/card.hpp"
+#include "vcost/coverage.hpp"
 #include "vcost/estimate.hpp"
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -46,34 +48,61 @@ template <typename Numbers> struct NumberSet {
   Likeness isAlike = nullptr;
   /// Corrects the numbers that a card has borrowed.
   void (*adapt)(Numbers&, const Card&) = nullptr;
+  /// Whether its timings hold only for the link on which they were taken.
+  bool dependsOnLink = false;
 };
+
+/// Adds a warning, unless the query has it already.
+void warnOnce(Explanation& explanation, std::string_view warning);
+
+inline constexpr std::string_view kOtherLinkWarning =
+    "this card's link is not the one on which its collectives were timed";
 
 /// Where a card's values for one set come from.
 struct Origin {
-  enum class Kind : std::uint8_t { Own, OtherType, OtherCard };
+  enum class Kind : std::uint8_t {
+    Own,
+    OtherType,
+    OtherCard,
+    OtherLink,   ///< The card was timed, but with another link.
+    ChangedCard, ///< The target holds the set, and has been changed since it was timed.
+    ByHand,      ///< The target holds only a few of the numbers.
+  };
 
-  Origin(const Target& target, std::string_view set, std::string_view standIn, Likeness isAlike);
+  /// What does not depend on the type of a NumberSet.
+  struct Rules {
+    std::string_view set;
+    std::string_view standIn;
+    Likeness isAlike;
+    bool dependsOnLink;
+    std::size_t numbers;
+  };
+
+  Origin(const Target& target, const Rules& rules);
 
   /// The value of a number: the target's, else the lender's, else `typical`. Throws BadTarget.
   [[nodiscard]] double read(const Target& target, const NumberRule& number, double typical) const;
   /// Throws BadTarget for a key of no set, and for one of this set that is none of `numbers`.
   void checkKeys(const Target& target, std::span<const std::string_view> numbers) const;
-  /// Adds a note, or for borrowed numbers a warning.
+  /// Adds a note, and unless the numbers are its own a warning. That names no set where the cause
+  /// lies in the card, so that a network says it once.
   void explain(Explanation& explanation) const;
   /// As in Tunable.
   [[nodiscard]] std::string borrowedFrom() const;
 
   Kind kind = Kind::Own;
   std::string_view set;
-  std::string_view lentSet;     ///< `set`, or its stand-in.
-  std::optional<Target> lender; ///< The built-in calibration behind what the target leaves out.
+  std::string_view lentSet;         ///< `set`, or its stand-in.
+  std::optional<Target> lender;     ///< The built-in calibration behind what the target leaves out.
+  std::optional<Coverage> coverage; ///< Of numbers that are its own, if that was recorded.
 };
 
 /// A card's values for one set.
 template <typename Numbers> class Tuning {
 public:
   Tuning(const Target& target, const NumberSet<Numbers>& set)
-      : specs_(set.specs), origin_(target, set.name, set.standIn, set.isAlike) {
+      : specs_(set.specs),
+        origin_(target, {set.name, set.standIn, set.isAlike, set.dependsOnLink, set.specs.size()}) {
     std::vector<std::string_view> names;
     names.reserve(specs_.size());
     for (const NumberSpec<Numbers>& spec : specs_) {
@@ -89,6 +118,10 @@ public:
 
   [[nodiscard]] const Numbers& numbers() const { return numbers_; }
   [[nodiscard]] bool isOwn() const { return origin_.kind == Origin::Kind::Own; }
+  /// Null unless the numbers are the card's own, and say what their timings covered.
+  [[nodiscard]] const Coverage* coverage() const {
+    return origin_.coverage ? &*origin_.coverage : nullptr;
+  }
 
   [[gnu::cold, gnu::noinline]] void explain(Explanation& explanation) const {
     origin_.explain(explanation);

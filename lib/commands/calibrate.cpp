@@ -1,7 +1,9 @@
 #include "commands/calibrate.hpp"
 
+#include "commands/peak.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
+#include "io/query.hpp"
 #include "io/target_file.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
@@ -9,7 +11,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
 #include <optional>
+#include <span>
+#include <utility>
 
 namespace vcost::commands {
 namespace {
@@ -19,16 +26,74 @@ using calibration::lastWordOf;
 
 constexpr std::size_t kMostFolds = 20;
 constexpr double kMostPlausibleError = 0.5;
+constexpr std::size_t kMostRowsNamed = 8;
+
+/// The unit in which times that are `slowdown` times too long were probably written.
+std::optional<std::string_view> likelyUnit(double slowdown) {
+  constexpr auto kUnits = std::to_array<std::pair<double, std::string_view>>(
+      {{1e3, "milliseconds"}, {1e6, "microseconds"}, {1e9, "nanoseconds or cycles"}});
+  for (const auto& [factor, unit] : kUnits) {
+    if (std::abs(std::log10(slowdown / factor)) < 1) {
+      return unit;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Why the rows of a set cannot be timings of this card.
+std::optional<std::string> refusalOf(const CalibratedSet& set) {
+  if (set.numbers.empty() || set.fitted.median <= kMostPlausibleError) {
+    return std::nullopt;
+  }
+  const bool isSlower = set.slowdown > 1;
+  const std::optional<std::string_view> unit = likelyUnit(set.slowdown);
+  return fmt::format(
+      "no numbers bring {} near its rows, whose median is {:.4g} times {} than this card's "
+      "estimate; {}",
+      lastWordOf(set.key), isSlower ? set.slowdown : 1 / set.slowdown,
+      isSlower ? "slower" : "quicker",
+      unit ? fmt::format("they look like {}, but the unit must be seconds", *unit)
+           : "check their unit, their sizes and the card");
+}
+
+/// The row's flops a second over the peak; 0 if that is unknown, or the method may pass it.
+double measuredShareOfPeak(const calibration::Measurement& row, const Registry& registry) {
+  const VertexType vertex = registry.resolve(row.vertex);
+  const Result result = vertex.estimate(row.fields, row.target);
+  const std::optional<Peak> peak = peakFor(vertex, result, row.target);
+  const double share = peak ? io::flopsPerCycle(result, row.target) / peak->flopsPerCycle : 0;
+  return share > 1 ? 0 : share * static_cast<double>(result.cycles) / row.cycles;
+}
+
+/// Names the rows of a set that are quicker than the card's peak allows, the worst first.
+std::optional<std::string> peakWarningOf(const CalibratedSet& set,
+                                         const std::vector<calibration::Measurement>& rows,
+                                         const Registry& registry) {
+  constexpr double kClockSlack = 1.05;
+  std::vector<std::pair<double, std::size_t>> above;
+  for (const std::size_t row : set.rows) {
+    if (const double share = measuredShareOfPeak(rows[row], registry); share > kClockSlack) {
+      above.emplace_back(share, row);
+    }
+  }
+  if (above.empty()) {
+    return std::nullopt;
+  }
+  std::ranges::sort(above, std::greater());
+  std::vector<std::string> named;
+  for (const auto& [share, row] : std::span(above).first(std::min(above.size(), kMostRowsNamed))) {
+    named.push_back(fmt::format("{} ({:.0f}%)", rows[row].place(), 100 * share));
+  }
+  return fmt::format("{} of the {} rows of {} beat the card's peak rate, so check their sizes, "
+                     "their type and the card: {}{}",
+                     above.size(), set.rows.size(), lastWordOf(set.key), join(named, ", "),
+                     above.size() > named.size() ? ", and others" : "");
+}
 
 std::optional<std::string> warningOf(const CalibratedSet& set) {
   if (set.numbers.empty()) {
     return fmt::format("{} has too few rows ({}; a fit needs {}), so it keeps its prior",
                        lastWordOf(set.key), set.before.count, calibration::kFewestRowsOfSet);
-  }
-  if (set.fitted.median > kMostPlausibleError) {
-    return fmt::format("no numbers bring {} near its rows, which are {} than this card can "
-                       "explain; check their unit, and the card",
-                       lastWordOf(set.key), set.fitted.bias > 0 ? "quicker" : "slower");
   }
   if (set.after && set.after->median > set.before.median &&
       set.after->percentile90 > set.before.percentile90) {
@@ -67,8 +132,14 @@ calibration::Calibration calibrate(const CalibrateRequest& request, const Regist
   const Target card = request.isTargetGiven ? targets.fallback() : rows.at(0).target;
   calibration::Calibration result = calibration::calibrate(registry, card, rows, request.options);
   for (const CalibratedSet& set : result.sets) {
-    if (const std::optional<std::string> warning = warningOf(set)) {
-      result.warnings.push_back(*warning);
+    const std::optional<std::string> abovePeak = peakWarningOf(set, rows, registry);
+    if (const std::optional<std::string> refusal = refusalOf(set)) {
+      throw Error(ErrorCode::BadInput, *refusal + (abovePeak ? "; " + *abovePeak : ""));
+    }
+    for (const std::optional<std::string>& warning : {abovePeak, warningOf(set)}) {
+      if (warning) {
+        result.warnings.push_back(*warning);
+      }
     }
   }
   return result;

@@ -19,7 +19,8 @@ struct CalibrateRequest {
   std::function<void(const std::string&)> onLeftOut{};
 };
 
-/// Its warnings also say which sets were not fitted, or not improved.
+/// Its warnings also say which sets were not fitted or not improved, and which rows beat the peak.
+/// Throws BadInput if no numbers explain a set's rows.
 [[nodiscard]] calibration::Calibration
 calibrate(const CalibrateRequest& request, const Registry& registry, io::TargetChooser& targets);
 

@@ -61,7 +61,7 @@ void warnOfIdleAxes(Sweep& sweep, const Grid& grid) {
   std::size_t axis = grid.targets.size() == 1 ? 0 : 1;
   for (const Axis& key : grid.settings) {
     if (key.size() != 1 && isFlatAlong(sweep, axis++)) {
-      sweep.warnings.push_back(idleKeyWarning(key.name(), grid.targets.front()));
+      sweep.warnings.push_back(idleKeyWarning(key.name()));
     }
   }
 }

@@ -24,8 +24,8 @@ inline constexpr std::string_view kGpuKind = "gpu";
 /// NVIDIA's matrix units multiply f32 only as TF32, and XLA lists that rate under f32.
 [[nodiscard]] bool takesF32AsTf32(const Target& target);
 
-/// The common key `linkBytesPerSecond`.
-[[nodiscard]] TargetKey linkKey();
+/// `keys`, and then those of the common keys for links and networks that it lacks.
+[[nodiscard]] std::vector<TargetKey> withLinkKeys(std::vector<TargetKey> keys);
 
 inline constexpr std::nullopt_t kRequired = std::nullopt;
 

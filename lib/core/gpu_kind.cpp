@@ -89,9 +89,10 @@ MachineKind gpuKind() {
           "Of its matrix kernels' speed, what it keeps through a whole network; 1 if left out")
           .between(0.05, 1)
           .optional());
-  keys.push_back(linkKey());
-  keys.push_back(TargetKey(Whole, "linkDevices", "Most devices that the link joins; 8 if left out")
-                     .between(1, 1 << 20)
+  keys = withLinkKeys(std::move(keys));
+  keys.push_back(TargetKey(Text, "linkTopology",
+                           "A switch, the default, or a mesh with its own lanes for each pair")
+                     .among({"switch", "mesh"})
                      .optional());
   keys.emplace_back(Any, "calibration.", "A figure that was fitted to this card's kernels");
   return {std::string(kGpuKind), std::move(keys), deriveForGpu};

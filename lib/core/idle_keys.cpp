@@ -1,5 +1,6 @@
 #include "core/idle_keys.hpp"
 
+#include "core/following_rates.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
@@ -14,13 +15,24 @@
 namespace vcost {
 namespace {
 
+/// Whether the rate `key` differs from that of `original` only as the clock and the SMs do.
+bool merelyFollows(std::string_view key, const Target& target, const Target& original) {
+  return std::ranges::any_of(ratesFollowing(original, target), [&](const Setting& rate) {
+    return rate.key == key && target.number(key) == rate.number;
+  });
+}
+
 /// `target`, but with `key` as it is in `original`, where it may be unset.
 Target withKeyRestored(const Target& target, std::string_view key, const Target& original) {
   const auto isThatKey = [&](const Setting& setting) { return setting.key == key; };
   Settings settings = target.settings();
   std::erase_if(settings, isThatKey);
   std::ranges::copy_if(original.settings(), std::back_inserter(settings), isThatKey);
-  return detail::TargetData::make(detail::TargetData::of(target).kind, settings);
+  const Target restored = detail::TargetData::make(detail::TargetData::of(target).kind, settings);
+  Settings rates = ratesFollowing(target, restored);
+  std::erase_if(rates,
+                [&](const Setting& rate) { return !merelyFollows(rate.key, target, original); });
+  return restored.with(rates);
 }
 
 } // namespace
@@ -46,24 +58,16 @@ std::vector<std::string> idleKeyWarnings(const Target& target, const Target& ori
   };
   std::vector<std::string> warnings;
   for (const Setting& each : target.settings()) {
-    if (isNumeric(each) && original.number(each.key) != each.number && isIdle(each.key)) {
-      warnings.push_back(idleKeyWarning(each.key, target));
+    if (isNumeric(each) && original.number(each.key) != each.number &&
+        !merelyFollows(each.key, target, original) && isIdle(each.key)) {
+      warnings.push_back(idleKeyWarning(each.key));
     }
   }
   return warnings;
 }
 
-std::string idleKeyWarning(std::string_view key, const Target& target) {
-  const bool suggestsRate = key == "sms" || key == "fpusPerSm" || key == "clockHz";
-  const bool statesRates = std::ranges::any_of(target.settings(), [](const Setting& setting) {
-    return setting.key.starts_with(kMatrixRateGroup);
-  });
-  std::string reason = "the time is the same without the change";
-  if (suggestsRate && statesRates) {
-    reason +=
-        "; the rates under 'matrixFlopsPerSecond' are keys of their own, and do not follow it";
-  }
-  return idleKeyWarning(key, "here", reason);
+std::string idleKeyWarning(std::string_view key) {
+  return idleKeyWarning(key, "here", "the time is the same without the change");
 }
 
 std::string idleKeyWarning(std::string_view key, std::string_view where, std::string_view reason) {

@@ -28,7 +28,7 @@ using IsUnchanged = std::function<bool(std::string_view key, const Target& befor
                                                        const IsUnchanged& isUnchanged);
 
 /// For a key whose change leaves the time as it was.
-[[nodiscard]] std::string idleKeyWarning(std::string_view key, const Target& target);
+[[nodiscard]] std::string idleKeyWarning(std::string_view key);
 /// For one that is known to be idle `where`, such as "above 8".
 [[nodiscard]] std::string idleKeyWarning(std::string_view key, std::string_view where,
                                          std::string_view reason);

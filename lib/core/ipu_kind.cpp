@@ -76,7 +76,9 @@ Settings deriveForIpu(const Target& target) {
 
 } // namespace
 
-MachineKind ipuKind() { return {std::string(kIpuKind), declarationsOf(kIpuKeys), deriveForIpu}; }
+MachineKind ipuKind() {
+  return {std::string(kIpuKind), withLinkKeys(declarationsOf(kIpuKeys)), deriveForIpu};
+}
 
 IpuTarget ipuOf(const Target& target) {
   auto ipu = membersOf(kIpuKeys, target);

@@ -1,6 +1,7 @@
 #include "core/machines.hpp"
 
 #include "core/builtin_kinds.hpp"
+#include "core/following_rates.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
@@ -43,14 +44,13 @@ std::vector<TargetKey> identityKeys() {
 }
 
 std::vector<TargetKey> commonKeys(std::string_view kind) {
-  return {
-      TargetKey(Text, "architecture", "The instruction set").byDefault(kind),
-      TargetKey(Whole, "memoryBytes", "Device memory; 0 if unknown").between(0, 1e18).byDefault(0),
-      TargetKey(Real, "memoryBytesPerSecond", "Its bandwidth").between(1e6, 1e18).optional(),
-      TargetKey(Real, kMatrixRateGroup, "Peak of the matrix units for a type of input")
-          .between(1e6, 1e21),
-      linkKey(),
-      TargetKey(Real, "launchNanoseconds", "Launching a kernel").between(0, 1e9).byDefault(0)};
+  return withLinkKeys(
+      {TargetKey(Text, "architecture", "The instruction set").byDefault(kind),
+       TargetKey(Whole, "memoryBytes", "Device memory; 0 if unknown").between(0, 1e18).byDefault(0),
+       TargetKey(Real, "memoryBytesPerSecond", "Its bandwidth").between(1e6, 1e18).optional(),
+       TargetKey(Real, kMatrixRateGroup, "Peak of the matrix units for a type of input")
+           .between(1e6, 1e21),
+       TargetKey(Real, "launchNanoseconds", "Launching a kernel").between(0, 1e9).byDefault(0)});
 }
 
 /// `keys` and then `more`, of which any that has a name among `keys` takes its place.
@@ -109,6 +109,24 @@ std::string kindIn(const Settings& settings, std::string_view otherwise) {
   return found == settings.rend() ? std::string(otherwise) : valueText(*found);
 }
 
+/// Throws if `settings`, which name no kind, have a key that an IPU lacks and another kind has.
+void rejectMissingKind(const Settings& settings, const Machines& machines) {
+  const std::vector<TargetKey> anyKinds = machines.keys();
+  const auto isOfKind = [&](std::string_view kind, const Setting& setting) {
+    return findKey(machines.kind(kind)->keys, setting.key) != nullptr;
+  };
+  const auto foreign = std::ranges::find_if(settings, [&](const Setting& each) {
+    return !isOfKind(kIpuKind, each) && findKey(anyKinds, each.key) != nullptr;
+  });
+  if (foreign != settings.end()) {
+    rejectKey("kind",
+              fmt::format(R"(is missing; a target without "kind" is an IPU, which has no {}. Add )"
+                          R"({}the kind of your own machine, or start from a "base")",
+                          inQuotes(foreign->key),
+                          isOfKind(kGpuKind, *foreign) ? R"("kind": "gpu" or )" : ""));
+  }
+}
+
 /// Runs `action`, and blames the current module for its errors.
 auto declaring(const Registry& registry, std::string_view what, const auto& action) {
   try {
@@ -122,10 +140,23 @@ auto declaring(const Registry& registry, std::string_view what, const auto& acti
 
 } // namespace
 
-TargetKey linkKey() {
-  return TargetKey(Real, "linkBytesPerSecond", "What it can send to other devices")
-      .between(1e6, 1e18)
-      .optional();
+std::vector<TargetKey> withLinkKeys(std::vector<TargetKey> keys) {
+  const std::array links{
+      TargetKey(Real, "linkBytesPerSecond", "What it can send to other devices")
+          .between(1e6, 1e18)
+          .optional(),
+      TargetKey(Whole, "linkDevices", "Most devices that the link joins")
+          .between(1, 1 << 20)
+          .optional(),
+      TargetKey(Real, "networkBytesPerSecond", "What it can send to devices beyond those")
+          .between(1e6, 1e18)
+          .optional()};
+  for (const TargetKey& key : links) {
+    if (findKey(keys, key.name) == nullptr) {
+      keys.push_back(key);
+    }
+  }
+  return keys;
 }
 
 std::vector<TargetKey> targetKeys(std::string_view kind) { return Machines().kind(kind)->keys; }
@@ -171,6 +202,7 @@ Target Machines::make(const Settings& settings) const {
     if (std::ranges::any_of(settings, tellsKind)) {
       throw;
     }
+    rejectMissingKind(settings, *this);
     throw Error(error.code(),
                 fmt::format(R"({} (a target without "kind" is an IPU))", error.what()),
                 error.field());
@@ -193,6 +225,13 @@ Target Machines::change(const Target& base, const Settings& changes) const {
   }
   Settings all = base.settings();
   all.insert(all.end(), changes.begin(), changes.end());
+  Target changed = detail::TargetData::make(itsKind, all);
+  const Settings rates = ratesFollowing(base, changed);
+  if (rates.empty()) {
+    return changed;
+  }
+  // Before the changes, which therefore win.
+  all.insert(all.end() - std::ssize(changes), rates.begin(), rates.end());
   return detail::TargetData::make(std::move(itsKind), all);
 }
 

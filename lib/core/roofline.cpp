@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace vcost {
@@ -41,13 +42,19 @@ Estimate rooflineKernel(const Vertex& v, const Target& target, Element type) {
           .flops = flops};
 }
 
-/// Each device passes on all but its own share, once in each round.
+/// Each device passes on all but its own share, once in each round. Beyond the link, those that one
+/// link joins share what must cross the network.
 Estimate ring(const Vertex& v, const Target& target) {
-  const double sent =
-      (v.number("rounds") * v.number("bytes")).real() * (1 - 1 / v.number("devices").real());
+  const double devices = v.number("devices").real();
+  const double local =
+      std::min({devices, target.number("linkDevices").value_or(devices),
+                v.has("localDevices") ? v.number("localDevices").real() : devices});
+  const double sent = (v.number("rounds") * v.number("bytes")).real() * (1 - 1 / devices);
+  const bool leavesLink = local < devices;
+  const double onLink = leavesLink && local == 1 ? 0 : sent / rateOf(target, "linkBytesPerSecond");
+  const double onNetwork = leavesLink ? sent / local / rateOf(target, "networkBytesPerSecond") : 0;
   return {.cycles = v.part("launch", launchCyclesOf(target)) +
-                    v.part("link", Count::round(sent / rateOf(target, "linkBytesPerSecond") *
-                                                target.clockHz()))};
+                    v.part("link", Count::round(std::max(onLink, onNetwork) * target.clockHz()))};
 }
 
 Combinations everyElement() {
@@ -75,12 +82,19 @@ void addRoofline(Registry& registry) {
          .estimator = rooflineKernel});
     module.add(
         {.name = "roofline::Ring",
-         .summary = "A collective over a ring of devices, at the link's full rate",
-         .fields = FieldSpecs{field::number("bytes", "The whole buffer").forExample(1 << 20),
-                              field::number("devices", "That take part").atLeast(1).forExample(8),
-                              field::number("rounds",
-                                            "Two for all-reduce, which reduces and then gathers")
-                                  .byDefault(1)},
+         .summary =
+             "A collective over a ring of devices, at the full rate of the link or the network",
+         .fields =
+             FieldSpecs{
+                 field::number("bytes", "The whole buffer").forExample(1 << 20),
+                 field::number("devices", "That take part").atLeast(1).forExample(8),
+                 field::number("rounds", "Two for all-reduce, which reduces and then gathers")
+                     .byDefault(1),
+                 field::number(
+                     "localDevices",
+                     "Of those, how many share each link, if fewer than the target's linkDevices")
+                     .atLeast(1)
+                     .optional()},
          .runsOn = RunsOn::Device,
          .estimator = ring});
   });

@@ -1,5 +1,6 @@
 #include "io/target_file.hpp"
 
+#include "core/following_rates.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "io/encoding.hpp"
@@ -227,8 +228,11 @@ void writeDerivedTarget(JsonWriter& json, const Target& target, std::string_view
   if (base) {
     json.member("base", base->name());
   }
+  // Rates that are left out will follow the clock and the SMs.
+  const std::optional<Target> implied =
+      base ? std::optional(base->with(ratesFollowing(*base, target))) : std::nullopt;
   for (const Setting& setting : target.settings()) {
-    const Setting* inherited = base ? base->setting(setting.key) : nullptr;
+    const Setting* inherited = implied ? implied->setting(setting.key) : nullptr;
     if (setting.key != "name" &&
         (inherited == nullptr || valueText(*inherited) != valueText(setting))) {
       writeSetting(json.key(setting.key), setting);

@@ -27,9 +27,9 @@ TEST_CASE("estimate takes fields and flags in any order", "[cli]") {
 TEST_CASE("estimate names a changed key that leaves the time as it was", "[cli]") {
   const std::string dot =
       "vcost estimate 'Dot<bf16,bf16,bf16>' m=8192 n=8192 k=8192 --target h100 ";
-  const Outcome idle = shell(
-      dot +
-      "--set sms=264 --set clockHz=3e9 --set l2Bytes=4096 --set matrixFlopsPerSecond.f4=1e15");
+  const Outcome idle = shell(dot + "--set sms=264 --set clockHz=3e9 --set l2Bytes=4096 "
+                                   "--set matrixFlopsPerSecond.f4=1e15 "
+                                   "--set matrixFlopsPerSecond.bf16=989.17e12");
   for (const std::string key : {"sms", "clockHz", "l2Bytes", "matrixFlopsPerSecond.f4"}) {
     CHECK(contains(idle.err, "target key '" + key + "' has no effect"));
   }
@@ -56,9 +56,9 @@ TEST_CASE("estimate warns of any estimator's figure above the peak", "[cli]") {
 TEST_CASE("The advice for a key that a formula needs works when pasted", "[cli]") {
   const TemporaryFolder folder;
   const std::string file = folder.file("link.json", R"({"version":1,"estimators":[
-      {"vertex":"my::Send","cycles":"n / target.linkBytesPerSecond"}]})");
-  const std::string send = "vcost estimate Send n=100 --target t4 --estimators " + file;
-  const std::string advice = " --set linkBytesPerSecond=1000000";
+      {"vertex":"my::Send","cycles":"n / target.networkBytesPerSecond"}]})");
+  const std::string send = "vcost estimate Send n=100 --target ipu2 --estimators " + file;
+  const std::string advice = " --set networkBytesPerSecond=1000000";
   const Outcome refused = shell(send + " --json");
   CHECK((contains(refused.err, advice) && contains(refused.out, advice)));
   CHECK(shell(send + advice).status == 0);

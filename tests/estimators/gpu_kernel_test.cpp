@@ -63,15 +63,23 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   };
   CHECK(matmulOn(h100).empty());
   CHECK(matmulOn(Target::named("sm_90")).empty());
-  CHECK_THAT(matmulOn(Target::named("gb200")), Contains("that of b200"));
-  CHECK_THAT(matmulOn(Target::named("a40")), Contains("that of a100_80"));
-  CHECK_THAT(matmulOn(h100.with({{"calibration.leaveOut", true}})), Contains("that of h200"));
-  CHECK_THAT(warningsOf("gpu::Matmul<f32>", kSquare, Target::named("v100")),
-             Contains("that of a100_pcie"));
-  CHECK_THAT(matmulOn(Target::named("mi350")), Contains("borrows"));
-  CHECK_THAT(matmulOn(h100.with({{"sms", 100}})), Contains("that of h100"));
-  CHECK_THAT(matmulOn(h100.with({{"name", "mine"}})), Contains("that of h100"));
-  CHECK_THAT(warningsOf("gpu::Conv<f16>", kResNetLayer, h100), Contains("no conv16 calibration"));
+  CHECK(matmulOn(h100.with({{"name", "mine"}, {"memoryBytes", 1e9}})).empty());
+  const auto lenderOf = [](std::string_view vertex, const Target& card) {
+    CHECK_THAT(warningsOf(vertex, kSquare, card), Contains("borrows"));
+    Explanation explanation;
+    static_cast<void>(builtins().estimate(vertex, kSquare, card, &explanation));
+    return explanation.tunables.at(0).borrowedFrom;
+  };
+  CHECK(lenderOf("gpu::Matmul<f16>", Target::named("rtx5090")) == "rtxpro6000");
+  CHECK(lenderOf("gpu::Matmul<f16>", Target::named("a40")) == "a100_80");
+  CHECK(lenderOf("gpu::Matmul<f16>", h100.with({{"calibration.leaveOut", true}})) == "h200");
+  CHECK(lenderOf("gpu::Matmul<f32>", Target::named("v100")) == "a100_pcie");
+  CHECK(lenderOf("gpu::Matmul<f16>", h100.with({{"sms", 100}})) == "h100");
+  CHECK_THAT(matmulOn(h100.with({{"calibration.matmul16.rate", 0.5}})), Contains("by hand"));
+  // Sets from several lenders are one cause.
+  const Target mi350 = Target::named("mi350");
+  CHECK(warningsOf("gpu::Conv<f16>", kResNetLayer, mi350) == matmulOn(mi350));
+  CHECK(warningsOf("gpu::Attention<bf16>", kLongDecode, mi350) == matmulOn(mi350));
   CHECK_THAT(warningsOf("gpu::Matmul<int8>", kSquare, h100), Contains("matmul16 numbers stand in"));
   CHECK_THAT(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 4}}), h100),
              Contains("narrower"));
@@ -92,10 +100,6 @@ TEST_CASE("Bad GPU queries name their cause", "[estimators]") {
   CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"groups", 3}})) == "inChannels");
   CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"stride", Extents{1, 1, 1}}})) == "stride");
   CHECK(blamed("gpu::Conv<f16>", plus(kResNetLayer, {{"dilation", Extents{15}}})) == "kernel");
-  CHECK(blamed("gpu::Collective<all-reduce>", {{"bytes", 64}, {"devices", 16}}) == "devices");
-  CHECK(mentions(
-      errorOf("gpu::Collective<all-reduce>", {{"bytes", 64}, {"devices", 2}}, Target::named("t4")),
-      "no link"));
   CHECK(mentions(errorOf("gpu::Matmul<fp8>", kSquare, Target::named("a100")), "not multiply f8"));
   CHECK(errorOf("gpu::Matmul<f16>", kSquare).code() == ErrorCode::WrongTarget);
   for (const Setting& bad : Settings{{"calibration.matmul16.rate", 1.5},

@@ -58,6 +58,33 @@ TEST_CASE("Vector widths follow the data path unless they are set", "[io]") {
   CHECK(ipu2().ipu().vectorWidth(Type::Half) == Count(4));
 }
 
+TEST_CASE("A card has the memory that a program can see", "[io]") {
+  constexpr double kMebibyte = 1 << 20;
+  const auto [name, bytes] = GENERATE(table<std::string, double>({{"t4", 15360 * kMebibyte},
+                                                                  {"l4", 23034 * kMebibyte},
+                                                                  {"l40s", 46068 * kMebibyte},
+                                                                  {"a40", 46068 * kMebibyte},
+                                                                  {"b300", 275040 * kMebibyte},
+                                                                  {"a100_80", 85.1e9}}));
+  CHECK(Target::named(name).number("memoryBytes") == bytes);
+}
+
+TEST_CASE("Peak rates follow the clock and the SMs unless they are set", "[io]") {
+  const Target h100 = Target::named("h100");
+  const double peak = h100.peakRate(Element::F16);
+  CHECK(h100.with({{"sms", 66}}).peakRate(Element::F16) == peak / 2);
+  CHECK(h100.with({{"sms", 66}, {"clockHz", 0.99e9}}).peakRate(Element::Bf16) == peak / 4);
+  CHECK(h100.with({{"sms", 66}}).with({{"sms", 132}}).peakRate(Element::F16) == peak);
+  const Target stated =
+      Target::fromJson(R"({"base":"h100","matrixFlopsPerSecond":{"half":7e14},"sms":66})");
+  CHECK(stated.peakRate(Element::F16) == 7e14);
+  CHECK(stated.peakRate(Element::Tf32) == h100.peakRate(Element::Tf32) / 2);
+  CHECK(Target::fromJson(commands::targetJson(stated)).peakRate(Element::Bf16) == peak / 2);
+  const Target npu =
+      Target::fromJson(R"({"kind":"npu","clockHz":1e9,"matrixFlopsPerSecond.s8":1e12})");
+  CHECK(npu.with({{"clockHz", 2e9}}).peakRate(Element::S8) == 2e12);
+}
+
 TEST_CASE("An unknown or absurd key is named", "[io]") {
   const Setting bad = GENERATE(values<Setting>({{"workerContext", 8},
                                                 {"workerContexts", 0},
@@ -110,7 +137,9 @@ TEST_CASE("A bad target file is named, with the cause", "[io]") {
                                                 {R"({"base":"ipu2","version":2})", "newer vcost"},
                                                 {R"({"base":"ipu2","tiles":1,"tiles":2})", "twice"},
                                                 {R"({"tiles":4})", "is missing"},
-                                                {R"({"sms":4})", R"(without "kind" is an IPU)"},
+                                                {R"({"sms":4})", "'kind' is missing"},
+                                                {R"({"sms":4})", R"("kind": "gpu")"},
+                                                {R"({"tile":4})", R"(without "kind" is an IPU)"},
                                                 {"[]", "must be an object"},
                                                 {"", "empty"}}));
   const TemporaryFolder folder;

@@ -1,8 +1,11 @@
 #include "calibration/calibrate/calibrate.hpp"
 
 #include "calibration/calibrate/set_fitter.hpp"
+#include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "io/json.hpp"
+#include "vcost/coverage.hpp"
 
 #include <fmt/core.h>
 
@@ -133,10 +136,40 @@ ErrorStatistics crossValidate(const SetFitter& fitter, std::vector<Timing> timin
   return summarise(std::move(errors));
 }
 
-/// To four digits, which is more than any timing can tell.
+/// Four digits are more than any timing can tell.
+double toFourDigits(double value) {
+  return io::parseNumber(fmt::format("{:.3e}", value)).value_or(0).real();
+}
+
 double rounded(double value, const Tunable& number) {
-  const double scale = std::pow(10, 3 - std::floor(std::log10(value)));
-  return std::clamp(std::round(value * scale) / scale, number.least, number.most);
+  return std::clamp(toFourDigits(value), number.least, number.most);
+}
+
+/// `fitted`, with a record of the rows that its numbers explain. A wild row covers nothing.
+Target withCoverage(const Target& fitted, const SetRows& set) {
+  constexpr double kWildFactor = 2;
+  Coverage coverage{.machine = Coverage::Machine::of(fitted)};
+  for (const auto& [vertex, measured] : set.timings) {
+    const Result result = vertex.estimate(measured->fields, fitted);
+    const double ratio = static_cast<double>(result.cycles) / measured->cycles;
+    if (ratio > 1 / kWildFactor && ratio < kWildFactor) {
+      const double seconds = result.seconds(fitted);
+      coverage.seconds.include(toFourDigits(seconds));
+      coverage.flopsPerSecond.include(toFourDigits(static_cast<double>(result.flops) / seconds));
+    }
+  }
+  const Settings record = coverage.settings(set.key);
+  // A kind that declares its numbers one by one has no place for the record.
+  const TargetKey* group = findKey(detail::TargetData::of(fitted).kind->keys, record.front().key);
+  const bool hasPlace = group != nullptr && group->domain == TargetKey::Domain::Any;
+  return hasPlace && coverage.seconds.most != 0 ? fitted.with(record) : fitted;
+}
+
+/// The median of the measured times over the estimated ones.
+double medianSlowdown(std::vector<double> errors) {
+  const auto middle = errors.begin() + std::ssize(errors) / 2;
+  std::ranges::nth_element(errors, middle);
+  return 1 / std::max(1 + *middle, 1e-15);
 }
 
 std::vector<CalibratedSet::Number> fitNumbers(const SetFitter& fitter, const SetRows& set,
@@ -190,8 +223,12 @@ Calibration calibrate(const Registry& registry, const Target& target,
     const std::vector<Tunable> priors = numbersOf(set, calibration.target, options.fresh);
     const SetFitter fitter(calibration.target, priors);
     const SetFitter unfitted(target, priors);
-    CalibratedSet result{.key = set.key,
-                         .before = summarise(unfitted.errors(set.timings, fitter.priors()))};
+    const std::vector<double> before = unfitted.errors(set.timings, fitter.priors());
+    CalibratedSet result{
+        .key = set.key, .before = summarise(before), .slowdown = medianSlowdown(before)};
+    for (const Timing& timing : set.timings) {
+      result.rows.push_back(static_cast<std::size_t>(timing.measured - rows.data()));
+    }
     if (hasEnoughRows(set)) {
       result.numbers = fitNumbers(fitter, set, priors);
       onFit();
@@ -201,7 +238,7 @@ Calibration calibrate(const Registry& registry, const Target& target,
       std::vector<double> values(priors.size());
       std::ranges::transform(result.numbers, values.begin(), &CalibratedSet::Number::value);
       result.fitted = summarise(fitter.errors(set.timings, values));
-      calibration.target = fitter.targetWith(values);
+      calibration.target = withCoverage(fitter.targetWith(values), set);
     }
     calibration.sets.push_back(std::move(result));
   }

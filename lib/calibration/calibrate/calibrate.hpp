@@ -44,8 +44,10 @@ struct CalibratedSet {
     bool isKept = false; ///< The rows say too little of it, so it has its prior.
   };
 
-  std::string key; ///< As `setOf` gives it.
+  std::string key;                 ///< As `setOf` gives it.
+  std::vector<std::size_t> rows{}; ///< Its own, as indices into all that were given.
   ErrorStatistics before;
+  double slowdown = 1;      ///< The median of the measured times over those of the prior.
   ErrorStatistics fitted{}; ///< On the rows of the fit itself.
   /// On rows that were left out of the fit; nothing if there was no fit or no cross-validation.
   std::optional<ErrorStatistics> after{};
@@ -53,7 +55,7 @@ struct CalibratedSet {
 };
 
 struct Calibration {
-  Target target; ///< With the fitted numbers.
+  Target target; ///< With the fitted numbers, and the Coverage of each set.
   std::vector<CalibratedSet> sets{};
   std::vector<std::string> warnings{};
 };

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "vcost/target.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace vcost {
+
+/// What the timings behind one set of Tunables covered. `vcost calibrate` records it in the target,
+/// beside the set's numbers, so that an estimator can tell when they are fitted to a query.
+struct Coverage {
+  struct Range {
+    double least = std::numeric_limits<double>::max();
+    double most = 0;
+
+    void include(double value) {
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+    /// A model is trusted up to this factor beyond its timings.
+    static constexpr double kReach = 4;
+    [[nodiscard]] bool isWellBelow(double value) const { return most * kReach < value; }
+    [[nodiscard]] bool isWellAbove(double value) const { return least > value * kReach; }
+  };
+
+  /// The figures by which a machine is told from the one that was timed.
+  struct Machine {
+    [[nodiscard]] static Machine of(const Target& target);
+
+    /// The clock, the peaks of the FPUs and of f16, the memory's bandwidth, and the size of L2.
+    std::array<double, 5> device{};
+    double linkBytesPerSecond = 0;
+  };
+
+  /// The last words of the keys that hold a record.
+  static constexpr std::array<std::string_view, 3> kKeys{"timedSeconds", "timedFlopsPerSecond",
+                                                         "timedOn"};
+
+  /// The record of a set such as "calibration.matmul16"; nothing if `target` has none. Throws
+  /// BadTarget if it is malformed.
+  [[nodiscard]] static std::optional<Coverage> read(const Target& target, std::string_view set);
+  /// The keys from which `read` gives this record.
+  [[nodiscard]] Settings settings(std::string_view set) const;
+
+  Range seconds{};
+  Range flopsPerSecond{};
+  Machine machine{};
+};
+
+} // namespace vcost

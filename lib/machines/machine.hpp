@@ -24,6 +24,8 @@ struct Price {
   /// As in a Layer.
   std::vector<planner::Partition> partitions{};
   graph::Program program{};
+  /// While it is of one kernel: the least that the machine's peaks allow for that.
+  Count leastCycles = 0;
 
   [[nodiscard]] Count cycles() const;
   /// Adds a part to the plan, unless it is there already.

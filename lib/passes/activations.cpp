@@ -54,6 +54,9 @@ std::string_view candidateOf(const Match& match) {
   std::string_view found;
   std::size_t count = 0;
   for (const Operation* operation : match.all()) {
+    if (operation->is("minimum") || operation->is("maximum") || operation->is("select")) {
+      return ""; // It may clip where no sample falls.
+    }
     for (const auto& [function, activation] : {std::pair("erf", "gelu"),
                                                {"tanh", "gelu_tanh"},
                                                {"sigmoid", "swish"},

@@ -13,6 +13,9 @@ using Index = std::int64_t;
 /// Shares of a dimension at which to look. None is a simple fraction, as the edge of a block is.
 constexpr std::array kSpots{0.0, 0.113, 0.291, 0.467, 0.619, 0.853, 1.0};
 
+constexpr Index kMostMatrices = 128;
+constexpr Index kScannedKeys = 512;
+
 Index spotIn(Index extent, double share) {
   return static_cast<Index>(share * static_cast<double>(extent - 1));
 }
@@ -29,8 +32,20 @@ public:
     if (past < 0 || queries_ == 0 || matrices_ == 0) {
       return std::nullopt;
     }
-    ahead_ = reachOf(0, 1, queries_ - 1);
-    behind_ = reachOf(queries_ - 1, -1, keys_ - 1);
+    // A kernel skips only what all its heads hide.
+    for (Index matrix = 0; matrix != std::min(matrices_, kMostMatrices); ++matrix) {
+      ahead_ = reachOf(matrix, 0, 1, ahead_, queries_ - 1);
+      behind_ = reachOf(matrix, queries_ - 1, -1, behind_, keys_ - 1);
+    }
+    // Global keys may lie among those before a window.
+    const Index edge = keys_ - 1 - behind_;
+    for (Index key = std::max<Index>(0, edge - kScannedKeys); key != edge; ++key) {
+      if (!hidesScore(at(0, queries_ - 1, key))) {
+        behind_ = keys_ - 1;
+        isAll_ = false;
+        break;
+      }
+    }
     const Index window = ahead_ + behind_ + 1;
     const Mask mask{ahead_ == 0, window < keys_ ? static_cast<std::uint64_t>(window) : 0};
     if (!mask.causal && mask.window == 0) {
@@ -42,6 +57,9 @@ public:
       }
       checkRow(matrix, std::min<Index>(1, queries_ - 1));
     }
+    for (Index matrix = 1; matrix < std::min(matrices_, kMostMatrices); ++matrix) {
+      isAll_ = isAll_ && at(matrix, queries_ - 1, keys_ - 1 - behind_) == 0;
+    }
     return hidesTheRest_ ? std::optional(SampledMask{mask, isAll_}) : std::nullopt;
   }
 
@@ -50,14 +68,20 @@ private:
     return (*addend_)(static_cast<std::uint64_t>((((matrix * queries_) + query) * keys_) + key));
   }
 
-  /// How many keys beyond its own a query sees in a direction, of `most`.
-  [[nodiscard]] Index reachOf(Index query, Index direction, Index most) const {
-    const Index own = query + keys_ - queries_;
-    Index seen = 0;
-    for (Index hidden = most + 1, probe = most; seen + 1 != hidden; probe = (seen + hidden) / 2) {
-      (hidesScore(at(0, query, own + (direction * probe))) ? hidden : seen) = probe;
+  /// How many keys beyond its own a query sees in a direction: from `seen` to `most`.
+  [[nodiscard]] Index reachOf(Index matrix, Index query, Index direction, Index seen,
+                              Index most) const {
+    const auto addendAt = [&](Index distance) {
+      return at(matrix, query, query + keys_ - queries_ + (direction * distance));
+    };
+    if (seen == most || hidesScore(addendAt(seen + 1))) {
+      return seen;
     }
-    return seen;
+    for (Index hidden = most + 1, probe = most; seen + 1 != hidden; probe = (seen + hidden) / 2) {
+      (hidesScore(addendAt(probe)) ? hidden : seen) = probe;
+    }
+    // A bias that falls with the distance, as ALiBi does, has no edge.
+    return hidesScore(2 * addendAt(seen)) ? most : seen;
   }
 
   void checkRow(Index matrix, Index query) {

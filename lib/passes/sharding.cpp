@@ -22,13 +22,18 @@ bool asksForSplit(const Operation& operation, const std::string& axis) {
   return (operation.is("shard") || operation.is("unshard")) && operation.text("axis", "") == axis;
 }
 
+bool splitsExperts(const Operation& operation, const std::optional<Placement>& placement) {
+  return operation.is("expert_matmul") && placement && placement->inputs[1] &&
+         placement->inputs[1].value_or(Split()).dimension == 0;
+}
+
 /// Decides how each tensor is split, and edits nothing.
 class SplitChooser {
 public:
   SplitChooser(const Rewriter& graph, const std::string& axis, bool choosesItself)
       : splits(graph.tensorCount()), placements(graph.operations().size()), graph_(&graph),
         axis_(axis), devices_(graph.mesh().at(axis)), choosesItself_(choosesItself),
-        wanted_(graph.tensorCount()) {
+        wanted_(graph.tensorCount()), isPinned_(graph.tensorCount()) {
     rules_.reserve(placements.size());
     for (const Operation* operation : graph.operations()) {
       rules_.emplace_back(graph, *operation);
@@ -80,8 +85,9 @@ private:
     if (!placement || heads % devices_ != 0) {
       throw Error(ErrorCode::BadInput,
                   fmt::format("{} devices cannot share {} attention heads (num_attention_heads) "
-                              "with {} of keys and values (num_key_value_heads) evenly",
-                              devices_, heads, graph_->shapeOf(attention.input(1))[1]),
+                              "with {} of keys and values (num_key_value_heads) evenly, in {}",
+                              devices_, heads, graph_->shapeOf(attention.input(1))[1],
+                              inQuotes(attention.name)),
                   "devices");
     }
     return *placement;
@@ -104,19 +110,44 @@ private:
     }
   }
 
-  /// An activation's split counts before a weight's, and a finer one before a coarser.
+  /// Whether a slice or a concatenation along the split moves elements between devices. It need not
+  /// if the split comes from weights, whose columns can be dealt out to suit parts that lie apart.
+  [[nodiscard]] bool crossesDevices(const Operation& operation, TensorId id,
+                                    std::size_t dim) const {
+    if (!(operation.is("slice") || operation.is("concat")) ||
+        graph_->shapeOf(operation.output())[dim] == graph_->shapeOf(id)[dim]) {
+      return false;
+    }
+    const auto rangeOf = [&](const Operation& slice) {
+      const Shape& shape = graph_->shapeOf(slice.output());
+      const std::uint64_t start = extentsIn(slice, "starts", shape.size(), 0)[dim];
+      return std::pair(start, start + shape[dim]);
+    };
+    const auto overlaps = [&](const Operation* other) {
+      if (!operation.is("slice") || !other->is("slice") || other->has("steps")) {
+        return false;
+      }
+      const auto [own, theirs] = std::pair(rangeOf(operation), rangeOf(*other));
+      return own.first < theirs.first && theirs.first < own.second;
+    };
+    return isPinned_[id] || std::ranges::any_of(graph_->consumers(id), overlaps);
+  }
+
+  /// Experts stay where they are. Otherwise an activation's split counts before a weight's, and a
+  /// finer one before a coarser.
   [[nodiscard]] std::optional<Placement> followingInputs(const Operation& operation) const {
     std::optional<Placement> best;
-    std::pair<bool, std::uint64_t> bestRank;
+    std::tuple<bool, bool, std::uint64_t> bestRank;
     for (std::size_t index = 0; index != operation.inputs.size(); ++index) {
       const std::optional<TensorId> id = operation.inputs[index];
       const std::optional<Split> split = id ? splits[*id] : std::nullopt;
-      if (!id || !split) {
+      if (!id || !split || crossesDevices(operation, *id, split->dimension)) {
         continue;
       }
-      const std::pair rank(!(*graph_)[*id].constant, split->ways);
-      if (auto placement = rules_[operation.position].fromInput(index, *split, wantedOf(operation));
-          placement && rank > bestRank) {
+      auto placement = rules_[operation.position].fromInput(index, *split, wantedOf(operation));
+      const std::tuple rank(splitsExperts(operation, placement), !(*graph_)[*id].constant,
+                            split->ways);
+      if (placement && rank > bestRank) {
         best = std::move(placement);
         bestRank = rank;
       }
@@ -127,7 +158,8 @@ private:
   [[nodiscard]] std::optional<Placement> chosenFor(const Operation& operation) const {
     const SplitRule& rule = rules_[operation.position];
     const std::optional<Split> wanted = wantedOf(operation);
-    if (wanted && operation.is("append")) {
+    if (wanted &&
+        (operation.is("append") || (*graph_)[behindViews(*graph_, operation.output())].state)) {
       return rule.fromOutput(*wanted);
     }
     if (!rule.hasPreference() || isRouted(*graph_, operation.output())) {
@@ -191,9 +223,14 @@ private:
   }
 
   void settle(const Operation& operation, Placement placement) {
+    const bool pins =
+        asksForSplit(operation, axis_)
+            ? !(*graph_)[operation.input()].constant
+            : std::ranges::any_of(operation.inputs, [&](auto id) { return id && isPinned_[*id]; });
     for (std::size_t index = 0; index != placement.outputs.size(); ++index) {
       if (placement.outputs[index]) {
         splits[operation.output(index)] = placement.outputs[index];
+        isPinned_[operation.output(index)] = pins;
       }
     }
     placements[operation.position] = std::move(placement);
@@ -205,6 +242,8 @@ private:
   bool choosesItself_;
   std::vector<SplitRule> rules_;
   Splits wanted_;
+  /// Whether the graph has said which elements of a split tensor each device holds.
+  std::vector<bool> isPinned_;
 };
 
 /// Shrinks the tensors to one device's share, and mends where a producer and a consumer differ.
@@ -238,6 +277,12 @@ private:
     return id < chosen_.splits.size() ? chosen_.splits[id] : std::nullopt;
   }
 
+  /// Other axes may have split that dimension before.
+  void mark(TensorId id, std::size_t dimension) {
+    std::string& axes = graph_->edit(id).splitBy[dimension];
+    axes += (axes.empty() ? "" : "/") + axis_;
+  }
+
   void shrink(TensorId id) {
     if (const std::optional<Split> split = splitOf(id)) {
       Tensor& tensor = graph_->edit(id);
@@ -245,7 +290,7 @@ private:
       wholeExtents_[id] = shape[split->dimension];
       shape[split->dimension] = ceilDiv(shape[split->dimension], split->ways).value();
       tensor.shape = std::move(shape);
-      tensor.splitBy[split->dimension] = axis_;
+      mark(id, split->dimension);
       tensor.integers.reset();
       tensor.reals.reset();
     }
@@ -266,8 +311,9 @@ private:
                    std::ranges::count(graph_->consumers(id), &place, &Operation::parent) != 0)) {
       throw Error(
           ErrorCode::BadInput,
-          fmt::format("a kernel cannot be split over the axis {}: it would need an {} inside",
-                      inQuotes(axis_), kind),
+          fmt::format(
+              "the kernel of {} cannot be split over the axis {}: it would need an {} inside",
+              inQuotes(origin.name), inQuotes(axis_), kind),
           "devices");
     }
     const TensorId result = (&origin == producer ? graph_->after(place) : graph_->before(place))
@@ -279,15 +325,36 @@ private:
       collective.attributes["devices"] = integerOf(split.ways);
       graph_->edit(result).shape = collective.rules->shapes(graph_->site(collective)).front().shape;
     }
-    graph_->edit(result).splitBy = (*graph_)[id].splitBy;
-    std::erase_if(graph_->edit(result).splitBy, [&](const auto& at) { return at.second == axis_; });
+    for (const auto& [dimension, axes] : (*graph_)[id].splitBy) {
+      if (axes != axis_) {
+        graph_->edit(result).splitBy[dimension] =
+            axes.substr(0, axes.size() - (axes.ends_with('/' + axis_) ? axis_.size() + 1 : 0));
+      }
+    }
     return result;
+  }
+
+  /// Whether each row goes on only to the device's own experts, which made it.
+  [[nodiscard]] bool staysWithExperts(TensorId id) const {
+    return !graph_->isOutput(id) &&
+           std::ranges::all_of(graph_->consumers(id), [&](const Operation* consumer) {
+             return consumer->is(Trait::Elementwise) || consumer->is("slice")
+                        ? staysWithExperts(consumer->output())
+                        : splitsExperts(*consumer, chosen_.placements[consumer->position]);
+           });
   }
 
   void sumPartials(Operation& operation) {
     const std::optional<Placement>& placement = chosen_.placements[operation.position];
     if (!placement || placement->partials == 1) {
       return;
+    }
+    if (splitsExperts(operation, placement)) {
+      operation.attributes.emplace(
+          "experts", integerOf(graph_->shapeOf(operation.input(1))[0] * placement->partials));
+      if (staysWithExperts(operation.output())) {
+        return;
+      }
     }
     TensorId partial = operation.output();
     // A token's results are summed before any device sends them.
@@ -303,7 +370,7 @@ private:
     if (scatters) {
       chosen_.splits.resize(sum + 1);
       chosen_.splits[sum] = share;
-      graph_->edit(sum).splitBy[share->dimension] = axis_;
+      mark(sum, share->dimension);
     }
     graph_->replaceUses(partial, sum);
   }
@@ -325,7 +392,7 @@ private:
     const TensorId sent = addCollective("all-to-all", id, own, &consumer);
     const TensorId result = graph_->reshape(sent, shape);
     graph_->edit(result).splitBy = (*graph_)[sent].splitBy;
-    graph_->edit(result).splitBy[needed.dimension] = axis_;
+    mark(result, needed.dimension);
     return result;
   }
 
@@ -370,7 +437,7 @@ private:
         graph_->before(operation);
         id = part(id, needed->dimension,
                   ceilDiv(graph_->shapeOf(id)[needed->dimension], needed->ways).value());
-        graph_->edit(id).splitBy[needed->dimension] = axis_;
+        mark(id, needed->dimension);
       }
       graph_->setInput(operation, index, id);
     }

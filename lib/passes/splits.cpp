@@ -2,8 +2,7 @@
 
 #include "core/text.hpp"
 #include "vcost/error.hpp"
-#include "work/attributes.hpp"
-#include "work/steps.hpp"
+#include "work/kinds/kinds.hpp"
 
 #include <algorithm>
 
@@ -53,12 +52,38 @@ char letterAt(const std::vector<std::string>& tensors, std::size_t index, std::s
                                                                      : '.';
 }
 
+/// A module's rule may be wrong, and would then only leave its operator unsplit.
+void checkLetters(const Indices& indices, const Site& site) {
+  bool hasPreferred = indices.preferred == 0;
+  const auto check = [&](const std::vector<std::string>& all, const TensorIds& ids) {
+    for (std::size_t index = 0; index != std::min(all.size(), ids.size()); ++index) {
+      const std::string& letters = all[index];
+      hasPreferred = hasPreferred || letters.find(indices.preferred) != std::string::npos;
+      if (const std::optional<TensorId> id = ids[index];
+          id && !letters.empty() && letters.size() != site.network->tensor(*id).extents().size()) {
+        rejectNode("its sharding rule gives " + inQuotes(letters) + " to a tensor of " +
+                   listText(site.network->tensor(*id).extents()));
+      }
+    }
+  };
+  try {
+    check(indices.inputs, site.node->inputs);
+    check(indices.outputs, site.node->outputs);
+    requireOfNode(hasPreferred, "its sharding rule prefers a letter that no tensor has");
+  } catch (const Error& error) {
+    throw error.within("node " + inQuotes(site.node->name));
+  }
+}
+
 } // namespace
 
 SplitRule::SplitRule(const Rewriter& graph, const Operation& operation)
     : graph_(&graph), operation_(&operation) {
   if (operation.rules != nullptr && operation.rules->shard && hasShapes(graph.site(operation))) {
     indices_ = operation.rules->shard(graph.site(operation));
+    if (kinds::find(operation.op) == nullptr) {
+      checkLetters(indices_, graph.site(operation));
+    }
   }
 }
 

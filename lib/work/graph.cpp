@@ -164,6 +164,10 @@ void Graph::end(const std::vector<TensorId>& carried) {
   if (open && open->is("loop")) {
     const Node yield{.name = {}, .op = "yield", .inputs = {carried.begin(), carried.end()}};
     checkCarried(*open, yield, data());
+    for (std::size_t index = 0; index != carried.size(); ++index) {
+      requireOfNode((*this)[carried[index]].element == (*this)[open->input(index)].element,
+                    "a loop's carried value must keep its type");
+    }
     open->body.push_back(yield);
   } else {
     requireOfNode(carried.empty(), "only a loop carries values");

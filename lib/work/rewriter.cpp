@@ -1,5 +1,7 @@
 #include "vcost/work/rewriter.hpp"
 
+#include "core/text.hpp"
+#include "work/attributes.hpp"
 #include "work/steps.hpp"
 
 #include <algorithm>
@@ -92,6 +94,19 @@ TensorId Rewriter::add(Tensor&& tensor) {
   }
   const TensorId id = Builder::add(std::move(tensor));
   uses_.push_back({std::pmr::vector<Operation*>(&arena_)});
+  return id;
+}
+
+TensorId Rewriter::weight(Shape shape, Element element) {
+  const TensorId id = Builder::weight(std::move(shape), element);
+  Operation* around = anchor_ == nullptr ? nullptr : anchor_->parent;
+  while (around != nullptr && !around->is("loop")) {
+    around = around->parent;
+  }
+  if (around != nullptr) {
+    around->outputs.emplace_back(id);
+    uses_[id].producer = around;
+  }
   return id;
 }
 
@@ -247,6 +262,15 @@ void Rewriter::commit() {
   outgrown_.clear();
   if (!std::exchange(isChanged_, false)) {
     return;
+  }
+  for (const Slot& slot : slots_) {
+    const auto isLost = [&](std::optional<TensorId> id) {
+      return id && producer(*id) == nullptr && (isOutput(*id) || !consumers(*id).empty()) &&
+             data().tensors[*id].shape;
+    };
+    if (slot.isErased && std::ranges::any_of(slot.outputs, isLost)) {
+      rejectNode(inQuotes(slot.name) + " has been erased, but its result is still used");
+    }
   }
   slots_.remove_if([](const Slot& slot) { return slot.isErased; });
   order_.clear();

@@ -142,6 +142,14 @@ Runtime readRuntime(Json document, std::string name) {
   return parseRuntime(document, std::move(name), base ? builtinRuntime(base->string()) : Runtime());
 }
 
+bool isBuiltin(const Runtime& runtime) {
+  return std::ranges::count(kBuiltinRuntimes, runtime.name, &EmbeddedRuntime::name) != 0 &&
+         std::ranges::all_of(kEfficiencyKeys, [&](const auto& key) {
+           return runtime.efficiency.*key.member ==
+                  builtinRuntime(runtime.name).efficiency.*key.member;
+         });
+}
+
 Runtime loadRuntime(const std::string& nameOrPath) {
   if (!io::looksLikePath(nameOrPath)) {
     return builtinRuntime(nameOrPath);

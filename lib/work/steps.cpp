@@ -108,6 +108,13 @@ Work spelledOut(const work::Attention& attention) {
           matmulProduct(type, groups, rows, a.keys, a.valueSize == 0 ? a.headSize : a.valueSize)};
 }
 
+work::Attention withinWindow(work::Attention attention) {
+  if (const Count window = attention.window; window != 0) {
+    attention.keys = min(attention.keys, window + min(window, max(1, attention.queries)) - 1);
+  }
+  return attention;
+}
+
 Work quantising(Element real, Element narrow, Count elements, Count scales) {
   using enum work::Op;
   Work steps{work::Map{Multiply, real, elements, scales}};

@@ -60,6 +60,8 @@ namespace work {
 [[nodiscard]] Work spelledOut(const work::Rows& rows);
 /// The same work as two products around a softmax.
 [[nodiscard]] Work spelledOut(const work::Attention& attention);
+/// With only the keys that a block of queries reaches through the window.
+[[nodiscard]] work::Attention withinWindow(work::Attention attention);
 
 /// From real numbers to a narrow type, with so many scales, and back.
 [[nodiscard]] Work quantising(Element real, Element narrow, Count elements, Count scales = 1);

@@ -62,6 +62,8 @@ public:
   /// Adds a node whose outputs exist already: where the last two said, or else at the end.
   Operation& insert(Node&& node, const Operator* rules);
   TensorId add(Tensor&& tensor) override;
+  /// In a loop, each iteration has its own.
+  TensorId weight(Shape shape, Element element) override;
 
   /// Has the consumers of `root`'s first output take `result`, and erases `root` and `merged`. The
   /// producer of `result` then stands for their sources too.
@@ -83,7 +85,7 @@ public:
   [[nodiscard]] Tensor& edit(TensorId id) { return data().tensors.at(id); }
   void addAxis(const std::string& axis, std::uint64_t devices) { data().mesh[axis] = devices; }
 
-  /// Ends a pass: `operations` is brought up to date.
+  /// Ends a pass: `operations` is brought up to date. Throws if an erased result is still needed.
   void commit();
 
 private:

@@ -100,8 +100,12 @@ private:
   TensorId project(TensorId x, Count n, bool biased, std::optional<TensorId> routes = {}) {
     const Count k = g_.shapeOf(x).back();
     Attributes attributes;
-    if (model_->quantisation && model_->quantisation->quantisesActivations) {
-      attributes.emplace("multiplies", attributeOf(model_->quantisation->weights));
+    const std::optional<Quantisation>& stored = model_->quantisation;
+    if (stored && stored->quantisesActivations) {
+      attributes.emplace("multiplies", attributeOf(stored->weights));
+    } else if (stored && !routes && bitsOf(stored->weights) > bitsOf(model_->element)) {
+      attributes = {{"multiplies", attributeOf(model_->element)},
+                    {"to", attributeOf(model_->element)}};
     }
     if (routes) {
       const Count experts = model_->experts.count;
@@ -143,7 +147,7 @@ private:
     const auto cached = [&](TensorId fresh) {
       const Count kept = window == 0 ? pass_.capacity : min(window, pass_.capacity);
       return g_.append(g_.state(shapeOf({pass_.batch, m.kvHeads, kept, m.headSize}), pass_.cache),
-                       fresh, 2, pass_.context.value());
+                       fresh, 2, min(pass_.context, kept + pass_.tokens).value());
     };
     const TensorId heads = layer("attention", "Attention", [&] {
       const TensorId allKeys = cached(keys);

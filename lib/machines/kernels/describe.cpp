@@ -23,21 +23,19 @@ Fields fieldsOf(std::initializer_list<std::pair<std::string_view, Count>> number
 void addTraffic(Kernel& kernel, const ProductTraffic& traffic, Count inputs, Count weights,
                 Count outputs) {
   const unsigned bits = bitsOf(kernel.element);
-  if (traffic.weightBits < bits) {
+  if (traffic.weightBits != bits) {
     kernel.fields.emplace_back("weightBits", traffic.weightBits);
   }
-  if (bits < 16) {
+  if (bits < 16 || traffic.inputBits != bits) {
     kernel.fields.emplace_back("inputBits", traffic.inputBits);
   }
   if (bits < 16 || traffic.outputBits != bits) {
     kernel.fields.emplace_back("outputBits", traffic.outputBits);
   }
-  if (traffic.extraBytes != 0) {
-    kernel.fields.emplace_back("extraBytes", traffic.extraBytes);
-  }
+  kernel.extra = traffic.extra;
   kernel.fields.emplace_back("coldWeights", traffic.hasStoredWeights);
   kernel.bytes = packed(inputs, traffic.inputBits) + packed(weights, traffic.weightBits) +
-                 packed(outputs, traffic.outputBits) + traffic.extraBytes;
+                 packed(outputs, traffic.outputBits) + traffic.extra.bytes;
 }
 
 /// Of the pairs of a query and a key, those that no mask hides.
@@ -61,6 +59,7 @@ struct Sweep {
   Count bytes = 0;
   /// The step of the highest rank names the kernel.
   unsigned rank = 0;
+  Count functionsEach = 0;
 };
 
 /// Those of `spelledOut`, less one for its passes over the statistics.
@@ -72,12 +71,16 @@ Count passesOver(const work::Rows& rows) {
 
 struct SweepOf {
   Sweep operator()(const work::Map& map) const {
-    const OpNames names = namesOf(map.op);
-    return {.op = names.kernel,
+    const std::string_view op = namesOf(map.op).kernel;
+    const bool isPlain = op == "add" || op == "subtract" || op == "multiply";
+    // The error function takes an exponential, a reciprocal and a polynomial.
+    const unsigned functions = isPlain || op == "relu" ? 0 : (op == "erf" || op == "gelu" ? 3 : 1);
+    return {.op = op,
             .elements = map.elements,
             .flopsEach = 1,
             .bytes = bytesOf(map.elements, map.type),
-            .rank = names.kernel == "relu" ? 2U : 3U};
+            .rank = op == "relu" ? 2U : 3U + functions,
+            .functionsEach = functions};
   }
   Sweep operator()(const work::Cast& cast) const {
     return {.op = "cast",
@@ -88,7 +91,7 @@ struct SweepOf {
   }
   Sweep operator()(const work::Reduce& reduce) const {
     const Count elements = reduce.results * reduce.length;
-    return {"Rows", "reduce", reduce.results, elements, 1, bytesOf(elements, reduce.type), 4};
+    return {"Rows", "reduce", reduce.results, elements, 1, bytesOf(elements, reduce.type), 7};
   }
   Sweep operator()(const work::Rows& rows) const {
     constexpr std::array<std::string_view, 3> kNames{"softmax", "layernorm", "rmsnorm"};
@@ -99,7 +102,8 @@ struct SweepOf {
             elements,
             passesOver(rows),
             max(bytesOf(elements, rows.type), bytesOf(elements, Element::F32)),
-            5};
+            8,
+            rows.kind == work::Rows::Kind::Softmax ? 1 : 0};
   }
   Sweep operator()(const work::Pool& pool) const {
     return {.op = "add",
@@ -154,14 +158,20 @@ Kernel convKernel(const work::Product& product, Element element, const ProductTr
     kernel.fields.emplace_back("inputDilation", conv.inputDilation);
   }
   const planner::Matmul matmul = equivalentMatmul(product);
-  addTraffic(kernel, traffic, volumeOf(conv.field) * conv.batch * conv.inChannels,
+  if (conv.groups == 1 && conv.kernel == Shape{3, 3} && volumeOf(conv.stride) == 1) {
+    kernel.shortcut = 4;
+  }
+  // A stride may pass over some of the input.
+  addTraffic(kernel, traffic,
+             min(volumeOf(conv.field) * conv.batch * conv.inChannels,
+                 Count(matmul.groups) * matmul.m * matmul.k),
              Count(matmul.k) * conv.outChannels,
              volumeOf(conv.inputDilation) * matmul.m * conv.outChannels);
   return kernel;
 }
 
 Kernel attentionKernel(const work::Attention& attention, Element element, Element cache,
-                       bool writesCache) {
+                       bool writesCache, Extra extra) {
   const work::Attention& a = attention;
   const Count valueSize = a.valueSize == 0 ? a.headSize : a.valueSize;
   Kernel kernel{vertexName("Attention", element),
@@ -181,27 +191,35 @@ Kernel attentionKernel(const work::Attention& attention, Element element, Elemen
   if (a.window != 0 && a.window < a.keys) {
     kernel.fields.emplace_back("window", a.window);
   }
-  if (bitsOf(cache) < bitsOf(element)) {
+  if (bitsOf(cache) != bitsOf(element)) {
     kernel.fields.emplace_back("cacheBits", bitsOf(cache));
   }
   const Count eachHead = a.batch * (a.headSize + valueSize);
+  const Count keysRead = a.window == 0 ? a.keys : min(a.keys, a.window + a.queries - 1);
+  kernel.extra = extra;
   kernel.bytes = packed(eachHead * a.heads * a.queries, bitsOf(element)) +
-                 packed(eachHead * a.kvHeads * a.keys, bitsOf(cache));
+                 packed(eachHead * a.kvHeads * keysRead, bitsOf(cache)) + extra.bytes;
   return kernel;
 }
 
-Count flopsOf(std::span<const work::Step* const> steps) {
-  Count flops;
+double shareSeen(const work::Attention& attention) {
+  return pairsSeen(attention).real() / max(1, attention.queries * attention.keys).real();
+}
+
+Extra arithmeticOf(std::span<const work::Step* const> steps) {
+  Extra all;
   for (const work::Step* step : steps) {
     const Sweep sweep = std::visit(SweepOf{Element::F32}, *step);
-    flops += sweep.elements * sweep.flopsEach;
+    all.flops += sweep.elements * sweep.flopsEach;
+    all.functions += sweep.elements * sweep.functionsEach;
   }
-  return flops;
+  return all;
 }
 
 Streaming streamingKernel(std::span<const work::Step* const> steps, Element element) {
   Sweep main;
-  Streaming streaming{.flops = flopsOf(steps)};
+  const Extra arithmetic = arithmeticOf(steps);
+  Streaming streaming{.flops = arithmetic.flops};
   for (const work::Step* step : steps) {
     const Sweep pass = std::visit(SweepOf{element}, *step);
     streaming.kernel.bytes = max(streaming.kernel.bytes, pass.bytes);
@@ -210,6 +228,10 @@ Streaming streamingKernel(std::span<const work::Step* const> steps, Element elem
     }
   }
   Kernel& kernel = streaming.kernel;
+  // The vertex itself covers all of a normalisation, and else one operation on each element.
+  kernel.extra = arithmetic;
+  kernel.extra.flops -= main.elements * (main.rows == 0 ? min(1, main.flopsEach) : main.flopsEach);
+  kernel.extra.functions -= main.elements * main.functionsEach;
   kernel.element = element;
   kernel.vertex = vertexName(main.family, main.op, element);
   kernel.fields =

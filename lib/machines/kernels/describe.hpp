@@ -13,7 +13,7 @@ struct ProductTraffic {
   unsigned inputBits = 0;
   unsigned weightBits = 0;
   unsigned outputBits = 0;
-  Count extraBytes = 0;
+  Extra extra{};
   bool hasStoredWeights = false;
 };
 
@@ -22,7 +22,7 @@ struct ProductTraffic {
 [[nodiscard]] Kernel convKernel(const work::Product& product, Element element,
                                 const ProductTraffic& traffic);
 [[nodiscard]] Kernel attentionKernel(const work::Attention& attention, Element element,
-                                     Element cache, bool writesCache);
+                                     Element cache, bool writesCache, Extra extra);
 
 /// Steps without a product, as one kernel. Its `bytes` are those of the largest step.
 struct Streaming {
@@ -34,6 +34,8 @@ struct Streaming {
 [[nodiscard]] Streaming streamingKernel(std::span<const work::Step* const> steps, Element element);
 
 /// Of such steps.
-[[nodiscard]] Count flopsOf(std::span<const work::Step* const> steps);
+[[nodiscard]] Extra arithmeticOf(std::span<const work::Step* const> steps);
+/// The share of the pairs of a query and a key that no mask hides.
+[[nodiscard]] double shareSeen(const work::Attention& attention);
 
 } // namespace vcost::model

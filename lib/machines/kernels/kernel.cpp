@@ -13,6 +13,10 @@
 namespace vcost::model {
 namespace {
 
+constexpr std::array kExtraFields{std::pair(std::string_view("extraBytes"), &Extra::bytes),
+                                  std::pair(std::string_view("extraFlops"), &Extra::flops),
+                                  std::pair(std::string_view("extraFunctions"), &Extra::functions)};
+
 bool isTaken(const VertexType& vertex, std::string_view field) {
   return vertex.fields() == nullptr ||
          std::ranges::any_of(*vertex.fields(),
@@ -75,9 +79,22 @@ std::string vertexName(std::string_view family, std::string_view op, Element ele
   return name;
 }
 
+void retime(Launch& launch, const planner::Phases& phases) {
+  if (launch.cycles() != 0) {
+    launch.factor *= static_cast<double>(phases.total()) / static_cast<double>(launch.cycles());
+  }
+  launch.phases = phases;
+}
+
+void lengthen(Launch& launch, const planner::Phases& more) {
+  planner::Phases longer = launch.phases;
+  retime(launch, longer += more);
+}
+
 KernelPricer::Rates::Rates(const Target& target)
     : bytesPerSecond(target.number("memoryBytesPerSecond").value_or(0)),
       launchSeconds(1e-9 * target.number("launchNanoseconds").value_or(0)),
+      linkBytesPerSecond(target.number("linkBytesPerSecond").value_or(0)),
       memoryBytes(Count::floor(target.number("memoryBytes").value_or(0))) {}
 
 KernelPricer::KernelPricer(const Registry& registry, const Target& target)
@@ -143,6 +160,28 @@ Count KernelPricer::computeCycles(Count flops, Element element) const {
   return peak == 0 ? 0 : Count::floor(std::ceil(flops.real() / peak * target_->clockHz()));
 }
 
+Count KernelPricer::leastCycles(const Kernel& kernel) const {
+  return max(memoryCycles(kernel.bytes),
+             computeCycles(kernel.flops / kernel.shortcut, kernel.element));
+}
+
+/// A vector unit's peak counts two flops for an operation, and a function takes about eight.
+Count KernelPricer::vectorCycles(const Extra& extra) const {
+  return computeCycles(2 * (extra.flops + 8 * extra.functions), Element::Bool);
+}
+
+void KernelPricer::addUntold(Launch& launch, const Extra& extra) const {
+  if (extra.bytes + extra.flops + extra.functions != 0) {
+    // Arithmetic fills the time in which it waited for memory.
+    planner::Phases phases = launch.phases;
+    const Count arithmetic = vectorCycles(extra);
+    phases.exchange =
+        (minusOrZero(phases.exchange, arithmetic) + memoryCycles(extra.bytes)).value();
+    phases.compute = (phases.compute + arithmetic).value();
+    retime(launch, phases);
+  }
+}
+
 Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const {
   Parts parts;
   const Result result = vertex.estimate(fields, *target_, parts);
@@ -164,6 +203,14 @@ Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& k
                  .compute = (result.cycles - launch - waiting).value(),
                  .sync = launch.value()};
   made.fidelity = result.fidelity;
+  Extra untold = kernel.extra;
+  for (const auto& [name, amount] : kExtraFields) {
+    if (untold.*amount != 0 && std::ranges::count(made.fields, name, &Field::name) != 0) {
+      untold.*amount = 0;
+    }
+  }
+  addUntold(made, untold);
+  price.leastCycles = leastCycles(kernel);
   return price;
 }
 
@@ -184,10 +231,16 @@ Price KernelPricer::standIn(const std::string& vertex, Fields fields, const Kern
 Price KernelPricer::price(Kernel kernel) {
   const VertexType* vertex = find(kernel.vertex);
   if (vertex == nullptr) {
+    kernel.extra.bytes = 0;
     return standIn(vertexName("roofline::Kernel", kernel.element),
                    {{"flops", kernel.flops}, {"bytes", kernel.bytes}}, kernel, "the roofline");
   }
   Fields taken = std::move(kernel.fields);
+  for (const auto& [name, amount] : kExtraFields) {
+    if (kernel.extra.*amount != 0) {
+      taken.emplace_back(name, kernel.extra.*amount);
+    }
+  }
   std::erase_if(taken, [&](const Field& field) { return !isTaken(*vertex, field.name()); });
   return ask(*vertex, std::move(taken), kernel);
 }
@@ -206,6 +259,11 @@ Price KernelPricer::price(const work::Collective& collective) {
   Launch& launch = priced.launches.front();
   launch.phases = {.reduction = launch.cycles()};
   launch.stream = "link:" + collective.axis;
+  if (const double rate = rates_->linkBytesPerSecond; rate != 0) {
+    // Each device must receive all but its own share.
+    priced.leastCycles =
+        cyclesOf(collective.bytes.real() * (1 - 1 / collective.devices.real()) / rate);
+  }
   return priced;
 }
 

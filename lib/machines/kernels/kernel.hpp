@@ -9,6 +9,13 @@
 
 namespace vcost::model {
 
+/// What a kernel does beside its own operation.
+struct Extra {
+  Count bytes = 0;
+  Count flops = 0;     ///< Plain element-wise operations.
+  Count functions = 0; ///< Transcendental ones.
+};
+
 /// One kernel, as a query of one of the vertices that a kind of machine may have.
 struct Kernel {
   /// Without the kind: "Matmul<f16>".
@@ -18,8 +25,15 @@ struct Kernel {
   /// What a roofline needs.
   Element element = Element::F16;
   Count flops = 0;
-  Count bytes = 0;
+  Count bytes = 0; ///< With the extra ones.
+  Extra extra{};
+  /// How many of its flops one multiplication can stand for, as in Winograd's method.
+  Count shortcut = 1;
 };
+
+/// These change the time of a launch, and keep its factor true.
+void retime(Launch& launch, const planner::Phases& phases);
+void lengthen(Launch& launch, const planner::Phases& more);
 
 /// "Map<tanh,f16>"
 [[nodiscard]] std::string vertexName(std::string_view family, std::string_view op, Element element);
@@ -36,6 +50,7 @@ public:
 
     double bytesPerSecond;
     double launchSeconds;
+    double linkBytesPerSecond;
     Count memoryBytes;
   };
 
@@ -56,13 +71,20 @@ public:
   /// Nothing unless a module's Substitute is to price this matmul.
   [[nodiscard]] std::optional<Price> priceBySubstitute(const Kernel& matmul);
   /// Of any vertex. `kernel` tells how much of its time waits for memory, unless the vertex does.
+  /// The extra work that `fields` do not mention is added at the peak rates.
   [[nodiscard]] Price ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const;
 
+  /// Adds the time of work of which a launch's vertex has not been told.
+  void addUntold(Launch& launch, const Extra& extra) const;
+
+  /// What the peaks allow.
+  [[nodiscard]] Count leastCycles(const Kernel& kernel) const;
   [[nodiscard]] Count computeCycles(Count flops, Element element) const;
   [[nodiscard]] Count memoryCycles(Count bytes) const;
   [[nodiscard]] Count cyclesOf(double seconds) const;
 
 private:
+  [[nodiscard]] Count vectorCycles(const Extra& extra) const;
   [[nodiscard]] const VertexType* find(const std::string& vertex);
   [[nodiscard]] Price standIn(const std::string& vertex, Fields fields, const Kernel& kernel,
                               std::string_view model) const;

@@ -2,9 +2,13 @@
 
 #include "machines/kernels/describe.hpp"
 #include "machines/kernels/traffic.hpp"
+#include "work/runtime_file.hpp"
 #include "work/steps.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <ranges>
 
 namespace vcost::model {
 namespace {
@@ -34,19 +38,6 @@ bool isStreaming(const work::Step& step) {
 bool isMapping(const work::Step* step) {
   return std::holds_alternative<work::Map>(*step) || std::holds_alternative<work::Cast>(*step) ||
          std::holds_alternative<work::Move>(*step);
-}
-
-/// Changes the time of a launch, and keeps its factor true.
-void retime(Launch& launch, const planner::Phases& phases) {
-  if (launch.cycles() != 0) {
-    launch.factor *= static_cast<double>(phases.total()) / static_cast<double>(launch.cycles());
-  }
-  launch.phases = phases;
-}
-
-void lengthen(Launch& launch, const planner::Phases& more) {
-  planner::Phases longer = launch.phases;
-  retime(launch, longer += more);
 }
 
 class KernelMachine final : public Machine {
@@ -113,21 +104,22 @@ private:
 
   /// The largest step gives the launch. Its vertex covers element-wise work; other steps add the
   /// time for which they keep the machine busy.
-  Price priceFused(const TaskTensors& tensors, Steps large, Steps rest) {
+  Price priceFused(TaskTensors tensors, Steps large, Steps rest) {
     if (large.size() > 1) {
       std::ranges::stable_sort(large, std::greater(), [](auto* step) { return macsOf({*step}); });
     }
+    const std::span passes(rest.data(), std::partition(rest.data(), rest.data() + rest.size(),
+                                                       std::not_fn(isMapping)));
+    tensors.fused = arithmeticOf({rest.data() + passes.size(), rest.size() - passes.size()});
     Price price = priceLarge(tensors, *large.front());
+    price.flops += tensors.fused.flops;
     Price others;
     for (const work::Step* step : std::span(large.data() + 1, large.size() - 1)) {
       others.add(priceLarge(tensors.part(), *step));
     }
-    const std::span passes(rest.data(), std::partition(rest.data(), rest.data() + rest.size(),
-                                                       std::not_fn(isMapping)));
     if (!passes.empty()) {
       others.add(priceStreaming(streamingKernel(passes, tensors.bulkType()), 1));
     }
-    price.flops += flopsOf({rest.data() + passes.size(), rest.size() - passes.size()});
     if (!others.launches.empty() && !price.launches.empty()) {
       Launch& launch = price.launches.front();
       for (const Launch& other : std::exchange(others.launches, {})) {
@@ -154,12 +146,22 @@ private:
       return price(*collective);
     }
     if (const auto* vertex = std::get_if<work::Vertex>(&step)) {
-      return launched(pricer_.ask(registry().resolve(vertex->name), vertex->fields, {}), 1);
+      return priceVertex(tensors, *vertex);
     }
     const auto& repeat = std::get<work::Repeat>(step);
     Price price;
     price.add(priceOf(tensors.part(), repeat.body), repeat.count);
     return price;
+  }
+
+  /// It writes its results, and if it multiplies, it reads all its operands.
+  Price priceVertex(const TaskTensors& tensors, const work::Vertex& vertex) {
+    const Kernel kernel{.vertex = {}, .extra = tensors.fused};
+    Price price = pricer_.ask(registry().resolve(vertex.name), vertex.fields, kernel);
+    if (tensors.isWhole) {
+      price.leastCycles = pricer_.memoryCycles(tensors.leastTraffic(vertex.macs != 0));
+    }
+    return launched(std::move(price), 1);
   }
 
   /// Of a convolution, or else of a matmul.
@@ -182,27 +184,30 @@ private:
     return multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
   }
 
-  /// Adds the time of bytes of which its vertex could not be told.
-  void moveAlso(Price& price, Count bytes) const {
-    Launch& launch = price.launches.front();
-    lengthen(launch, {.exchange = ceilDiv(pricer_.memoryCycles(bytes), launch.runs).value()});
-  }
-
-  Price priceMatmul(planner::Matmul matmul, Element element, const ProductTraffic& traffic) {
+  Price priceMatmul(planner::Matmul matmul, Element element, ProductTraffic traffic) {
     Kernel kernel = matmulKernel(matmul, element, traffic);
-    std::optional<Price> price = pricer_.priceBySubstitute(kernel);
-    const bool countsExtra =
-        traffic.extraBytes == 0 || (!price && pricer_.takes(kernel.vertex, "extraBytes"));
-    if (!price && (matmul.groups == 1 || pricer_.takes(kernel.vertex, "b"))) {
-      price = pricer_.price(std::move(kernel));
-    } else if (!price) { // An estimator that knows no batches is asked for each product.
-      const Count times = std::exchange(matmul.groups, 1);
-      price.emplace().add(pricer_.price(matmulKernel(matmul, element, traffic)), times);
+    if (std::optional<Price> price = pricer_.priceBySubstitute(kernel)) {
+      return std::move(*price);
     }
-    if (!countsExtra) {
-      moveAlso(*price, traffic.extraBytes);
+    if (matmul.groups == 1 || pricer_.takes(kernel.vertex, "b")) {
+      return pricer_.price(std::move(kernel));
     }
-    return std::move(*price);
+    // The estimator knows no batches. SMs share one as they share rows; elsewhere the products run
+    // in turn, after one launch.
+    const Count least = pricer_.leastCycles(kernel);
+    Count times = std::exchange(matmul.groups, 1);
+    if (target().number("sms")) {
+      matmul.m = (matmul.m * std::exchange(times, 1)).value();
+    }
+    const Extra extra = std::exchange(traffic.extra, {});
+    Price price = pricer_.price(matmulKernel(matmul, element, traffic));
+    Launch& launch = price.launches.front();
+    lengthen(launch, {.exchange = ((times - 1) * launch.phases.exchange).value(),
+                      .compute = ((times - 1) * launch.phases.compute).value()});
+    pricer_.addUntold(launch, extra);
+    price.plan = times == 1 ? price.plan : fmt::format("{} times ({})", times.value(), price.plan);
+    price.leastCycles = least;
+    return price;
   }
 
   Price priceConvolution(const work::Product& product, Element element,
@@ -222,15 +227,29 @@ private:
     const auto isState = [&](TensorId id) { return tasks.isState(id); };
     // Attention keeps 16 bits where other products are narrower.
     const ProductType type = pricer_.productType(attention.type);
-    const auto cache = std::ranges::find_if(task.reads, isState);
-    Kernel kernel =
-        attentionKernel(attention, type.element,
-                        cache == task.reads.end() ? type.element : tasks.storedType(*cache),
-                        std::ranges::any_of(task.writes, isState));
+    Element cache = attention.type;
+    Extra extra = tensors.fused;
+    if (task.main->is("attention")) {
+      cache = tasks.storedType(task.main->input(1));
+      for (const std::optional<TensorId> bias : task.main->inputs | std::views::drop(3)) {
+        extra.bytes +=
+            bias ? Count::round(tasks.bytesRead(*bias).real() * shareSeen(attention)) : 0;
+      }
+    } else if (const auto state = std::ranges::find_if(task.reads, isState);
+               state != task.reads.end()) {
+      cache = tasks.storedType(*state);
+    }
+    Kernel kernel = attentionKernel(attention, type.element, cache,
+                                    std::ranges::any_of(task.writes, isState), extra);
     if (!pricer_.has(kernel.vertex)) {
-      Price price = priceOf(tensors.part(), spelledOut(attention));
-      price.tempBytes = bytesOf(
-          attention.batch * attention.heads * attention.queries * attention.keys, attention.type);
+      const work::Attention a = withinWindow(attention);
+      Work steps = spelledOut(a);
+      for (work::Step* step : {&steps.front(), &steps.back()}) {
+        std::get<work::Product>(*step).weightBits = bitsOf(cache);
+      }
+      Price price = priceOf(tensors.part(), steps);
+      pricer_.addUntold(price.launches.back(), extra);
+      price.tempBytes = bytesOf(a.batch * a.heads * a.queries * a.keys, a.type);
       price.doubt(pricer_.lack("Attention", "a pair of matmuls around a softmax"));
       return price;
     }
@@ -284,21 +303,41 @@ private:
     }
   }
 
-  /// A launch as the runtime runs it, though no efficiency takes all its runs below `atPeak`. While
-  /// the host launches one kernel, the device runs the one before.
+  /// A launch as the runtime runs it, though no efficiency takes it below `atPeak`. While the host
+  /// launches one kernel, the device runs the one before.
   [[nodiscard]] Price launched(Price&& price, double efficiency, Count atPeak = 0) const {
     Launch& launch = price.launches.front();
     planner::Phases phases = launch.phases;
-    if (const Count busy = Count(launch.runs) * (phases.total() - phases.sync); atPeak != 0) {
+    if (const Count busy = phases.total() - phases.sync; atPeak != 0) {
       efficiency = std::min(efficiency, std::max(1.0, busy.real() / atPeak.real()));
     }
     for (const planner::Phase phase :
          {&planner::Phases::compute, &planner::Phases::exchange, &planner::Phases::reduction}) {
       phases.*phase = Count::round(static_cast<double>(phases.*phase) / efficiency).value();
     }
-    const Count ofHost = ceilDiv(pricer_.cyclesOf(1e-6 * runtime_->host.kernel), launch.runs);
+    holdToPeaks(price, phases);
+    const Count ofHost = pricer_.cyclesOf(1e-6 * runtime_->host.kernel);
     retime(launch, phases += {.sync = minusOrZero(ofHost, phases.total()).value()});
     return std::move(price);
+  }
+
+  /// Every launch passes through here, so none beats the machine's peaks.
+  void holdToPeaks(Price& price, planner::Phases& phases) const {
+    constexpr double kNoticeable = 1.02;
+    const Launch& launch = price.launches.front();
+    const auto isShort = [&](Count cycles) {
+      return kNoticeable * cycles.real() < price.leastCycles.real();
+    };
+    if (isShort(launch.cycles())) {
+      price.doubt(fmt::format("the estimator of {} beats the target's peak rates, so those give "
+                              "its time",
+                              launch.vertex.substr(0, launch.vertex.find('<'))));
+    } else if (isShort(phases.total()) && !isBuiltin(*runtime_)) {
+      price.warnings.emplace_back(
+          "the runtime's efficiency beats the target's peak rates, so those give its time");
+    }
+    std::uint64_t& waiting = phases.reduction == 0 ? phases.exchange : phases.reduction;
+    waiting += minusOrZero(price.leastCycles, phases.total()).value();
   }
 
   std::optional<Runtime> chosen_;

@@ -43,17 +43,28 @@ Count TaskTensors::traffic(Count most) const {
   return all;
 }
 
-Count TaskTensors::bytesBeyond(std::size_t operands, Count resultBytes) const {
+Count TaskTensors::leastTraffic(bool readsAll) const {
+  Count bytes;
+  for (const TensorId id : task->writes) {
+    bytes += tasks->isState(id) ? 0 : tasks->bytesRead(id);
+  }
+  for (const TensorId id : task->reads) {
+    bytes += readsAll && !tasks->isState(id) ? tasks->bytesRead(id) : 0;
+  }
+  return bytes;
+}
+
+Count TaskTensors::bytesBeyond(Count resultBytes) const {
   // A bias is too small to count, but the weights of a further product are not.
   const bool hasOneProduct = std::ranges::count_if(task->work, [](const work::Step& step) {
                                return std::holds_alternative<work::Product>(step);
                              }) <= 1;
-  Count moved;
+  Count moved = leastTraffic(false);
   for (const TensorId id : task->reads) {
-    moved += tasks->tensor(id).constant && hasOneProduct ? 0 : tasks->bytesRead(id);
-  }
-  for (const TensorId id : task->writes) {
-    moved += tasks->isState(id) ? 0 : tasks->bytesRead(id);
+    const bool isOperand = std::ranges::count(task->main->inputs, id) != 0;
+    const bool isLeftOut = tasks->tensor(id).constant && hasOneProduct &&
+                           (isOperand || tasks->bytesRead(id) < resultBytes / 64);
+    moved += isLeftOut ? 0 : tasks->bytesRead(id);
   }
   // An epilogue that needs an operand too, such as a residual, reads it again.
   const auto isOperandAlone = [&](TensorId id) {
@@ -64,7 +75,7 @@ Count TaskTensors::bytesBeyond(std::size_t operands, Count resultBytes) const {
         });
     return !isReadAgain && !(tasks->tensor(id).constant && hasOneProduct);
   };
-  for (const std::optional<TensorId> id : task->main->inputs | std::views::take(operands)) {
+  for (const std::optional<TensorId> id : task->main->inputs | std::views::take(2)) {
     resultBytes += id && isOperandAlone(*id) ? tasks->bytesRead(*id) : 0;
   }
   return minusOrZero(moved, resultBytes);
@@ -73,19 +84,25 @@ Count TaskTensors::bytesBeyond(std::size_t operands, Count resultBytes) const {
 ProductTraffic TaskTensors::trafficOf(const work::Product& product, Element element) const {
   const unsigned bits = bitsOf(element);
   const unsigned wide = std::max(bits, 16U);
-  ProductTraffic traffic{wide, std::min(bits, product.weightBits == 0 ? bits : product.weightBits),
-                         wide};
   const Site main = tasks->graph().site(*task->main);
-  traffic.hasStoredWeights = isWhole && main.hasInput(1) && main.input(1).constant;
+  const bool hasStoredWeights = isWhole && main.hasInput(1) && main.input(1).constant;
+  // Weights are read as they are stored, whatever stands in for the type that they ask for.
+  const bool isKind = task->main->is("matmul") || task->main->is("expert_matmul") ||
+                      task->main->op.starts_with("conv");
+  const unsigned stored = bitsOf(hasStoredWeights && isKind ? main.input(1).element : product.type);
+  ProductTraffic traffic{wide, product.weightBits == 0 ? stored : product.weightBits, wide, fused,
+                         hasStoredWeights};
   if (!isWhole || !main.hasInput(0) || task->writes.empty()) {
     return traffic;
   }
-  traffic.inputBits = std::clamp(bitsOf(tasks->storedType(task->main->input())), bits, wide);
+  // Only a built-in kind is known to multiply its inputs as they come.
+  const unsigned input = bitsOf(tasks->storedType(task->main->input()));
+  traffic.inputBits = isKind ? input : std::clamp(input, bits, wide);
   traffic.outputBits = std::clamp(bitsOf(tasks->storedType(task->writes.back())), 8U, 64U);
   if (task->isKernel()) {
     const planner::Matmul matmul = equivalentMatmul(product);
     const Count results = Count(matmul.groups) * matmul.m * matmul.n;
-    traffic.extraBytes = bytesBeyond(2, ceilDiv(results, 8) * traffic.outputBits);
+    traffic.extra.bytes = bytesBeyond(ceilDiv(results, 8) * traffic.outputBits);
   }
   return traffic;
 }

@@ -10,6 +10,8 @@ struct TaskTensors {
   const Task* task;
   /// Whether the steps at hand are all of the task, so that its tensors are theirs.
   bool isWhole = true;
+  /// The element-wise arithmetic that shares a kernel with the step at hand.
+  Extra fused{};
 
   [[nodiscard]] TaskTensors part() const { return {tasks, task, false}; }
 
@@ -18,10 +20,13 @@ struct TaskTensors {
 
   /// No tensor counts for more than `most`, since a gather or an append touches only a part.
   [[nodiscard]] Count traffic(Count most) const;
+  /// Its results, but for states, and perhaps its operands.
+  [[nodiscard]] Count leastTraffic(bool readsAll) const;
   [[nodiscard]] ProductTraffic trafficOf(const work::Product& product, Element element) const;
-  /// What a kernel reads and writes beyond its main operation's first `operands`, and
-  /// `resultBytes`.
-  [[nodiscard]] Count bytesBeyond(std::size_t operands, Count resultBytes) const;
+
+private:
+  /// What a kernel reads and writes beyond its product's operands, and `resultBytes`.
+  [[nodiscard]] Count bytesBeyond(Count resultBytes) const;
 };
 
 } // namespace vcost::model

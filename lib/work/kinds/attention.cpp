@@ -42,11 +42,13 @@ Work lowerAttention(const Site& site) {
   if (site.input(1).elements() == 0) {
     return {work::Move{site.output().bytes()}};
   }
+  // Sequences that share their keys read them as the heads of a group do.
+  const Count sharing = queries[0] / std::max<std::uint64_t>(values[0], 1);
   return {work::Attention{.type = site.input().element,
-                          .batch = queries[0],
+                          .batch = values[0],
                           .queries = queries[2],
                           .keys = values[2],
-                          .heads = queries[1],
+                          .heads = sharing * queries[1],
                           .kvHeads = values[1],
                           .headSize = queries[3],
                           .valueSize = values[3],
@@ -55,7 +57,7 @@ Work lowerAttention(const Site& site) {
 }
 
 Indices attentionIndices(const Site& site) {
-  Indices indices{{"bh..", "bh..", "bh.."}, {"bh.."}, 'h'};
+  Indices indices{{"bhq.", "bh..", "bh.."}, {"bhq."}, 'h'};
   for (std::size_t index = kAttended; index < site.node->inputs.size(); ++index) {
     indices.inputs.push_back(
         indices.outputs.front().substr(4 - site.input(index).extents().size()));
@@ -88,6 +90,9 @@ Typed inferAppend(const Site& site) {
                 fresh);
   const std::int64_t length = site.node->integer("length", -1);
   requireOfNode(length >= 0, "'length' must say how many positions the state then holds");
+  // A state that is full may go round, and overwrite its oldest positions.
+  requireOfNode(!site.input().state || length <= Count(site.input().extents()[axis]) + fresh[axis],
+                "'length' is more than the state and what is appended hold together");
   result.shape[axis] = static_cast<std::uint64_t>(length);
   return result;
 }

@@ -58,11 +58,19 @@ const Shape& routedRows(const Site& site, std::size_t routes) {
   return rows;
 }
 
+/// On all devices together.
+Count allExperts(const Site& site) {
+  const std::uint64_t own = site.input(1).extents()[0];
+  const std::int64_t all = site.node->integer("experts", integerOf(own));
+  requireOfNode(all >= integerOf(own), "'experts' must include those of the weights");
+  return all;
+}
+
 /// Rows, [experts, k, n] weights, routes and perhaps a bias.
 Typed inferExpertMatmul(const Site& site) {
   const Shape& rows = routedRows(site, 2);
   const Shape& weights = shapeOfRank(site, 1, 3);
-  requireShapes(rows[1] == weights[1] && weights[0] >= site.input(2).extents()[1],
+  requireShapes(rows[1] == weights[1] && allExperts(site) >= site.input(2).extents()[1],
                 "the rows and the experts' weights", rows, weights);
   return {site.input().element, {rows[0], weights[2]}};
 }
@@ -77,8 +85,9 @@ Work lowerExpertMatmul(const Site& site) {
   const Element type = site.input().element;
   const Shape& weights = site.input(1).extents();
   const Shape& routes = site.input(2).extents();
-  const Count rows = site.input().extents()[0];
-  const Count busy = busyExperts(weights[0], routes[1], routes[0]);
+  const Count all = allExperts(site);
+  const Count rows = ceilDiv(Count(site.input().extents()[0]) * weights[0], all);
+  const Count busy = ceilDiv(busyExperts(all, routes[1], routes[0]) * weights[0], all);
   work::Product product = matmulProduct(type, busy, ceilDiv(rows, busy), weights[1], weights[2]);
   product.macs = rows * weights[1] * weights[2];
   const work::Map bias{work::Op::Add, type, rows * weights[2], busy * weights[2], true};
@@ -164,9 +173,9 @@ void addExperts(Table& table) {
                    .lowering = lowerDispatch,
                    .shard = always({{"th", "t."}, {"th"}})});
   table.push_back({.name = "expert_matmul",
-                   .shapes = inferring({3, 4, "multiplies weightBits"}, inferExpertMatmul),
+                   .shapes = inferring({3, 4, "experts multiplies weightBits"}, inferExpertMatmul),
                    .lowering = lowerExpertMatmul,
-                   .shard = always({{"tk", ".kn", "t.", ".n"}, {"tn"}, 'n'})});
+                   .shard = always({{"tk", "ekn", "t.", "en"}, {"tn"}, 'n'})});
   table.push_back({.name = "combine",
                    .shapes = inferring({2, 2}, inferCombine),
                    .lowering = lowerCombine,

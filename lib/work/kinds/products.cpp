@@ -6,11 +6,17 @@
 namespace vcost::model::kinds {
 namespace {
 
+/// The narrower operand is widened as it is read.
+Element widerOperandType(const Site& site) {
+  const auto rank = [](Element type) { return std::pair(bitsOf(type), isFloating(type)); };
+  return std::ranges::max(site.input(0).element, site.input(1).element, {}, rank);
+}
+
 /// Narrow operands are summed in a wider type.
 Element productResultType(const Site& site) {
-  const Element first = site.input().element;
-  const Element wide = isFloating(first) ? Element::Bf16 : Element::S32;
-  return elementIn(*site.node, "to", bitsOf(first) < 16 ? wide : first);
+  const Element type = widerOperandType(site);
+  const Element wide = isFloating(type) ? Element::Bf16 : Element::S32;
+  return elementIn(*site.node, "to", bitsOf(type) < 16 ? wide : type);
 }
 
 /// One that sums over nothing only writes zeros.
@@ -18,7 +24,7 @@ Work productWork(const Site& site, work::Product product) {
   if (product.macs == 0) {
     return {work::Move{site.output().bytes()}};
   }
-  product.type = site.input().element;
+  product.type = widerOperandType(site);
   if (const unsigned bits = bitsOf(site.input(1).element); bits < bitsOf(product.type)) {
     product.weightBits = bits;
   }

@@ -112,8 +112,13 @@ AttentionSizes groupedSizes(const Inputs& op) {
   const std::int64_t cached = cachedIn(op, 3);
   AttentionSizes sizes =
       afterCache(sizesFrom(op, {heads, x[1], size}, {kvHeads, fresh, size}), cached);
-  // Only the total length tells a cache that grows from a buffer with room to spare.
-  if (const auto total = givenLength(op, 6)) {
+  // Only a length tells a cache that grows from a buffer with room to spare.
+  std::optional<std::int64_t> total = givenLength(op, 6);
+  if (const Dims* lasts = op.has(5) ? integersOf(op.input(5)) : nullptr;
+      !total && lasts != nullptr && !lasts->empty()) {
+    total = plus(std::ranges::max(*lasts), 1);
+  }
+  if (total) {
     sizes.keys = *total;
     sizes.room = std::max(cached, *total);
   }

@@ -45,7 +45,8 @@ Work stepsOf(const work::Attention& a, bool readsMask) {
 Count scoreBytesOf(const Work& steps) {
   const auto* a = firstOf<work::Attention>(steps);
   return a == nullptr ? 0
-                      : a->batch * a->heads * a->queries * a->keys * sizeOf(poplarType(a->type));
+                      : a->batch * a->heads * a->queries * withinWindow(*a).keys *
+                            sizeOf(poplarType(a->type));
 }
 
 /// Where a step stands.
@@ -167,7 +168,7 @@ private:
       if (const auto* product = std::get_if<work::Product>(&step)) {
         problems.push_back(problemOf(place, *product));
       } else if (const auto* attention = std::get_if<work::Attention>(&step)) {
-        findProblems(place, spelledOut(*attention), problems);
+        findProblems(place, spelledOut(withinWindow(*attention)), problems);
       }
     });
   }
@@ -226,7 +227,8 @@ private:
               program.chargeTo(price, *options_);
               price.add(links_.price(kind));
             } else if constexpr (std::is_same_v<Kind, work::Attention>) {
-              add(place, stepsOf(kind, place.task->main->inputs.size() > 3), program, price);
+              add(place, stepsOf(withinWindow(kind), place.task->main->inputs.size() > 3), program,
+                  price);
             } else if constexpr (std::is_same_v<Kind, work::Map>) {
               work::Map map = kind;
               map.fetchesOperand = map.fetchesOperand && !layouts_.inPlace.contains(place.task);

@@ -58,6 +58,7 @@ Estimate attend(const Vertex& v, const Target& target, Element type) {
       .writesCache = v.has("writesCache") ? v.boolean("writesCache") : isCausal,
       .activationBytes = bytesOf(type),
       .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
+      .extraBytes = v.number("extraBytes").real(),
       .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
   kernel.doubtIf(bitsOf(type) != 16 || attention.cacheBytes != 2,
                  "timings cover only attention whose queries, keys and values are 16 bits wide");
@@ -102,6 +103,8 @@ Family attentionFamily() {
               field::number("cacheBits", "Width of the keys and values; the type's if left out")
                   .between(1, 64)
                   .optional(),
+              field::number("extraBytes", "What it must also read, such as a bias or a mask")
+                  .byDefault(0),
               field::boolean("writesCache", "Whether the new keys and values are first copied to a "
                                             "cache; as `causal` if left out")
                   .optional(),

@@ -5,9 +5,10 @@
 namespace vcost::gpu {
 
 struct Attention {
-  /// Keys and values that are read, and queries and results.
+  /// Keys and values that are read, queries and results, and any bias.
   [[nodiscard]] double bytes() const {
-    return batch * width() * (keys * kvHeads * cacheBytes + queries * heads * activationBytes);
+    return batch * width() * (keys * kvHeads * cacheBytes + queries * heads * activationBytes) +
+           extraBytes;
   }
   /// The elements of a key and its value together.
   [[nodiscard]] double width() const { return headSize + valueSize; }
@@ -25,6 +26,7 @@ struct Attention {
   bool writesCache;
   double activationBytes; ///< Of one element, as are `cacheBytes`.
   double cacheBytes;
+  double extraBytes;
   double flopsPerSecond; ///< The peak for its type.
 };
 

@@ -86,8 +86,10 @@ Method implicitMatmul(const ConvProblem& conv) {
   const Tiling tiling = conv.tiled(
       {shape.groups, shape.positions, shape.outChannels, shape.liveTaps * paddedChannels(conv)},
       conv.numbers.rate, kMostSplits);
-  return {"an implicit matmul", working(tiling.seconds, conv.memorySeconds(), conv.product.overlap),
-          tiling};
+  return {
+      "an implicit matmul",
+      working(conv.operands.withFused(tiling.seconds), conv.memorySeconds(), conv.product.overlap),
+      tiling};
 }
 
 /// Each thread sums the taps of its own results, which suits groups of very few channels.
@@ -95,7 +97,7 @@ Method direct(const ConvProblem& conv) {
   const double peak = conv.operands.units.areFpus ? conv.operands.units.flopsPerSecond
                                                   : conv.card.fpuFlopsPerSecond();
   return {"a direct kernel on the FPUs",
-          working(conv.shape.flops.real() / (kDirectRate * peak),
+          working(conv.shape.flops.real() / (kDirectRate * peak) + conv.operands.fused,
                   conv.memorySeconds() / kDirectBandwidth, conv.product.overlap)};
 }
 
@@ -113,8 +115,8 @@ Method winograd(const ConvProblem& conv) {
       kPoints * (work.m * (work.k + work.n) + work.k * work.n) * conv.operands.input;
   const Tiling tiling = conv.tiled(work, conv.numbers.winogradRate, 1);
   return {"Winograd's method on 4 x 4 patches",
-          working(tiling.seconds, conv.product.memory().seconds(conv.card, transformed),
-                  conv.product.overlap) +
+          working(conv.operands.withFused(tiling.seconds),
+                  conv.product.memory().seconds(conv.card, transformed), conv.product.overlap) +
               transforming(conv, transformed + conv.bytes()),
           tiling};
 }
@@ -135,7 +137,7 @@ Method fusedWinograd(const ConvProblem& conv) {
       std::max(blocks, conv.card.sms) * blockFlops / (rate * conv.operands.units.flopsPerSecond);
   const double filters = shape.inChannels * shape.outChannels * (shape.taps + kPoints);
   return {"Winograd's method on 2 x 2 patches",
-          working(busy, conv.memorySeconds(), conv.product.overlap) +
+          working(conv.operands.withFused(busy), conv.memorySeconds(), conv.product.overlap) +
               transforming(conv, filters * conv.operands.input)};
 }
 

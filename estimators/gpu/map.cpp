@@ -84,11 +84,12 @@ double cyclesOf(MapCost cost, const MapNumbers& numbers) {
   return numbers.swigluCycles;
 }
 
-Time passTime(MapCost cost, double elements, double bytes, const Target& target, Kernel& kernel) {
+Time passTime(MapCost cost, double elements, double bytes, double fused, const Target& target,
+              Kernel& kernel) {
   const Card& card = kernel.card();
   const MapNumbers& numbers = kernel.use(tuningOf<kMap>(target));
   return Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
-         working(elements * cyclesOf(cost, numbers) / (card.sms * card.clockHz),
+         working(elements * cyclesOf(cost, numbers) / (card.sms * card.clockHz) + fused,
                  MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, bytes),
                  kStreamingOverlap);
 }
@@ -98,15 +99,34 @@ Estimate mapElements(const Vertex& v, const Target& target, MapOp op, Element ty
   const Count elements = v.number("elements");
   const double bytes = numberOr(v, "bytes", (spec.operands + 1) * elements.real() * bytesOf(type));
   Kernel kernel(v, target);
-  const Time time = passTime(spec.cost, elements.real(), bytes, target, kernel);
+  const Time time =
+      passTime(spec.cost, elements.real(), bytes, fusedSeconds(v, kernel.card()), target, kernel);
   const Count flops = isFloating(type) && spec.name != "copy" && spec.name != "cast" ? elements : 0;
   return kernel.finish(time, {flops.real() / kernel.card().fpuFlopsPerSecond(), bytes}, flops);
 }
 
 } // namespace
 
-Time plainPassTime(double elements, double bytes, const Target& target, Kernel& kernel) {
-  return passTime(MapCost::Plain, elements, bytes, target, kernel);
+FieldSpecs withFusedFields(FieldSpecs fields) {
+  fields.insert(
+      fields.end(),
+      {field::number("extraFlops", "Plain element-wise operations that are fused into the kernel, "
+                                   "in all. They take time, but count no flops")
+           .byDefault(0),
+       field::number("extraFunctions", "The same for functions such as exp, tanh or a reciprocal")
+           .byDefault(0)});
+  return fields;
+}
+
+double fusedSeconds(const Vertex& v, const Card& card) {
+  // The peak counts a multiply-add as two, but a lone operation takes an FPU's cycle too.
+  return 2 * v.number("extraFlops").real() / card.fpuFlopsPerSecond() +
+         v.number("extraFunctions").real() * kSpecialCycles / (card.sms * card.clockHz);
+}
+
+Time plainPassTime(double elements, double bytes, double fused, const Target& target,
+                   Kernel& kernel) {
+  return passTime(MapCost::Plain, elements, bytes, fused, target, kernel);
 }
 
 Family mapFamily() {
@@ -115,13 +135,12 @@ Family mapFamily() {
       .summary = "A kernel that applies an op to each element. It counts one flop for each",
       .parameters = {"op", "type"},
       .combinations = mapCombinations,
-      .fields =
-          FieldSpecs{
-              field::number("elements", "Of the result").atLeast(1).forExample(1 << 20),
-              field::number("bytes", "All that a fused group reads and writes; if left out, the "
-                                     "op's operands and result in this type")
-                  .optional(),
-          },
+      .fields = withFusedFields({
+          field::number("elements", "Of the result").atLeast(1).forExample(1 << 20),
+          field::number("bytes", "All that a fused group reads and writes; if left out, the "
+                                 "op's operands and result in this type")
+              .optional(),
+      }),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
       .estimator = mapElements,

@@ -36,7 +36,7 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
   const Time time =
       Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
       operands.quantising(card, numbers, inputs) +
-      working(tiling.seconds * (isUnaligned ? kUnalignedSlowdown : 1),
+      working(operands.withFused(tiling.seconds * (isUnaligned ? kUnalignedSlowdown : 1)),
               numbers.memory().seconds(card, bytes, operands.coldBytes(weights)), numbers.overlap);
   return kernel.finish(time, {flops.real() / operands.peakFlopsPerSecond, bytes}, flops);
 }

@@ -1,5 +1,7 @@
 #include "gpu/product.hpp"
 
+#include "gpu/map.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -116,12 +118,13 @@ FieldSpecs withOperandFields(FieldSpecs fields) {
            .byDefault(0),
        field::boolean("coldWeights", "Whether the weights are never in L2, as in a whole network")
            .byDefault(false)});
-  return fields;
+  return withFusedFields(std::move(fields));
 }
 
 Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
     : units(kernel.card().unitsFor(type)), peakFlopsPerSecond(units.flopsPerSecond),
-      extraBytes(v.number("extraBytes").real()), areWeightsCold(v.boolean("coldWeights")) {
+      extraBytes(v.number("extraBytes").real()), fused(fusedSeconds(v, kernel.card())),
+      areWeightsCold(v.boolean("coldWeights")) {
   const double bits = bitsOf(type);
   const double usualBits = isFloating(type) ? std::max(bits, 16.0) : bits;
   const double scale = type == Element::F4 ? kF4ScaleBytes : 0;

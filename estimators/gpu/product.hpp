@@ -48,6 +48,12 @@ struct Operands {
     return areWeightsCold ? weights * weight : 0;
   }
 
+  /// The SMs' busy time, given that of the product alone.
+  [[nodiscard]] double withFused(double busy) const {
+    // Matrix units work on one tile while the FPUs finish another.
+    return units.areFpus ? busy + fused : std::sqrt(busy * busy + fused * fused);
+  }
+
   Units units; ///< Slowed down if they must widen the weights first.
   double peakFlopsPerSecond;
   double input; ///< As the product reads it, so after any quantising.
@@ -55,6 +61,7 @@ struct Operands {
   double output;
   double unquantised = 0; ///< The input's width before that pass; zero if there is none.
   double extraBytes;
+  double fused; ///< Seconds of element-wise work.
   bool areWeightsCold;
 };
 

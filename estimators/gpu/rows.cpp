@@ -63,10 +63,12 @@ Estimate reduceRows(const Vertex& v, const Target& target, RowsOp op, Element ty
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const Roofline roofline{flops.real() / card.fpuFlopsPerSecond(), bytes};
+  const double fused = fusedSeconds(v, card);
   if (op == RowsOp::Reduce) {
     kernel.doubtIf(true,
                    "no timings cover reductions, so they are priced as a pass over their data");
-    return kernel.finish(plainPassTime(elements.real(), bytes, target, kernel), roofline, flops);
+    return kernel.finish(plainPassTime(elements.real(), bytes, fused, target, kernel), roofline,
+                         flops);
   }
 
   const RowsNumbers& numbers = kernel.use(rowsTuning(target, op));
@@ -83,7 +85,7 @@ Estimate reduceRows(const Vertex& v, const Target& target, RowsOp op, Element ty
         "a row to an SM, in {:.2f} waves; each is read {:.1f} times", waves, 1 + rereads));
   }
   return kernel.finish(Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
-                           working(busy, memory, kStreamingOverlap),
+                           working(busy + fused, memory, kStreamingOverlap),
                        roofline, flops);
 }
 
@@ -97,14 +99,13 @@ Family rowsFamily() {
                  "flop for each element",
       .parameters = {"op", "type"},
       .combinations = [] { return oneOf(Softmax, LayerNorm, RmsNorm, Reduce) * everyType(); },
-      .fields =
-          FieldSpecs{
-              field::number("rows", "Independent rows").atLeast(1).forExample(2048),
-              field::number("columns", "Elements of each").atLeast(1).forExample(1024),
-              field::number("bytes", "All that a fused group reads and writes; if left out, the "
-                                     "op's operand and result in this type")
-                  .optional(),
-          },
+      .fields = withFusedFields({
+          field::number("rows", "Independent rows").atLeast(1).forExample(2048),
+          field::number("columns", "Elements of each").atLeast(1).forExample(1024),
+          field::number("bytes", "All that a fused group reads and writes; if left out, the "
+                                 "op's operand and result in this type")
+              .optional(),
+      }),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
       .estimator = reduceRows,

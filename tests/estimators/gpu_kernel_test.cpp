@@ -151,6 +151,43 @@ TEST_CASE("What no timing covers follows the bytes that it moves", "[estimators]
         Approx(55).margin(24));
 }
 
+TEST_CASE("Fused arithmetic takes the time of the units that run it", "[estimators]") {
+  // An H100 has 132 SMs at 1.98 GHz, each with 128 FPUs and 8 functions in a cycle.
+  constexpr std::uint64_t kMillisecondOfSms = 132ULL * 1'980'000;
+  const Fields rows{{"rows", 1024}, {"columns", 64}};
+  for (const Fields& fused : {Fields{{"extraFlops", 10 * kMillisecondOfSms * 128}},
+                              Fields{{"extraFunctions", 10 * kMillisecondOfSms * 8}}}) {
+    const auto tenMilliseconds = Approx(10'000).epsilon(0.01);
+    CHECK(microseconds("gpu::Map<add,f16>", plus({{"elements", 4096}}, fused)) == tenMilliseconds);
+    CHECK(microseconds("gpu::Rows<softmax,f16>", plus(rows, fused)) == tenMilliseconds);
+    CHECK(microseconds("gpu::Rows<reduce,f16>", plus(rows, fused)) == tenMilliseconds);
+    CHECK(microseconds("gpu::Matmul<f16>", plus(kSquare, fused)) == tenMilliseconds);
+    CHECK(microseconds("gpu::Conv<f16>", plus(kResNetLayer, fused)) == tenMilliseconds);
+  }
+  CHECK(microseconds("gpu::Matmul<f16>", plus(kSquare, {{"extraFlops", 4 * 4096 * 4096}})) <
+        1.01 * microseconds("gpu::Matmul<f16>", kSquare));
+}
+
+TEST_CASE("Wide operands and biases are read whole", "[estimators]") {
+  constexpr double kBytesPerMicrosecond = 3.36e6; // Just above an H100's peak.
+  CHECK(microseconds("gpu::Matmul<f16>", plus(kVector, {{"weightBits", 32}})) >
+        4.0 * 16384 * 8192 / kBytesPerMicrosecond);
+  const Fields tall{{"m", 1 << 20}, {"n", 16}, {"k", 256}, {"inputBits", 32}};
+  for (const std::string_view vertex : {"gpu::Matmul<f16>", "gpu::Matmul<f8>"}) {
+    CHECK(microseconds(vertex, tall) > 4.0 * (1 << 20) * 256 / kBytesPerMicrosecond);
+  }
+  CHECK(microseconds("gpu::Attention<bf16>", plus(kLongDecode, {{"cacheBits", 32}})) >
+        4.0 * 32 * 32768 * 8 * 256 / kBytesPerMicrosecond);
+  for (const std::uint64_t queries : {1U, 512U}) {
+    const Fields biased{{"queries", queries},
+                        {"keys", 512},
+                        {"heads", 8},
+                        {"headSize", 64},
+                        {"extraBytes", 1 << 30}};
+    CHECK(microseconds("gpu::Attention<bf16>", biased) > (1 << 30) / kBytesPerMicrosecond);
+  }
+}
+
 TEST_CASE("The parts of a GPU kernel add up to its cycles", "[estimators]") {
   Explanation explanation;
   const Result result =

@@ -2,6 +2,8 @@
 
 #include "gpu/families.hpp"
 
+#include <fmt/core.h>
+
 namespace vcost::gpu {
 namespace {
 
@@ -15,19 +17,42 @@ double causalPairs(double queries, double keys, double window) {
   return upTo(keys) - upTo(keys - queries);
 }
 
+Time between(const Time& from, const Time& to, double share) {
+  return {.launch = std::lerp(from.launch, to.launch, share),
+          .compute = std::lerp(from.compute, to.compute, share),
+          .memory = std::lerp(from.memory, to.memory, share)};
+}
+
 Time attentionTime(const Attention& attention, const Target& target, Kernel& kernel) {
   if (attention.queries == 1) {
     return decodeTime(attention, target, kernel);
   }
+  const double keys = attention.allKeys;
   Time time = prefillTime(attention, target, kernel);
-  if (attention.keys > attention.queries) {
-    // One query can take longer than a short prompt does. That excess fades as queries are added.
-    Attention lastQuery = attention;
-    lastQuery.queries = 1;
-    Kernel trial = kernel.unexplained();
-    const double excess = decodeTime(lastQuery, target, trial).total() - time.total();
-    time.compute +=
-        std::max(0.0, excess) * (1 - std::log(attention.queries) / std::log(attention.keys));
+  if (attention.queries >= keys) {
+    return time;
+  }
+  // Libraries pack a few queries into the rows of a decode kernel. That gains less and less, until
+  // the queries of one head fill a block.
+  Kernel trial = kernel.unexplained();
+  if (const double filled = (attention.queries - 1) / (std::min(keys, kBlock) - 1); filled < 1) {
+    if (const Time packed = decodeTime(attention, target, trial); packed.total() < time.total()) {
+      time = between(packed, time, filled);
+      if (kernel.explanation() != nullptr) {
+        kernel.explanation()->notes.push_back(
+            fmt::format("so few queries are packed as in decode, which gives {:.0f}% of the figure",
+                        100 * (1 - filled)));
+      }
+    }
+  }
+  // Several queries take no less than one. Where the timings say that a whole short prompt does,
+  // the difference fades as queries are added.
+  const double one = decodeTime(attention.withQueries(1), target, trial).total();
+  if (one > time.total()) {
+    const double all = prefillTime(attention.withQueries(keys), target, trial).total();
+    const double least =
+        one - std::max(0.0, one - all) * std::log(attention.queries) / std::log(keys);
+    time.compute += std::max(0.0, least - time.total());
   }
   return time;
 }
@@ -44,22 +69,22 @@ Estimate attend(const Vertex& v, const Target& target, Element type) {
   Kernel kernel(v, target);
   const double heads = v.number("heads").real();
   const double headSize = v.number("headSize").real();
-  const Attention attention{
-      .batch = v.number("batch").real(),
-      .queries = queries,
-      .keys = std::min(keys, window + queries - 1),
-      .heads = heads,
-      .kvHeads = numberOr(v, "kvHeads", heads),
-      .headSize = headSize,
-      .valueSize = numberOr(v, "valueSize", headSize),
-      .meanKeys = isCausal ? std::max(1.0, causalPairs(queries, keys, window) / queries) : window,
-      .mostKeys = window,
-      .isMasked = isCausal,
-      .writesCache = v.has("writesCache") ? v.boolean("writesCache") : isCausal,
-      .activationBytes = bytesOf(type),
-      .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
-      .extraBytes = v.number("extraBytes").real(),
-      .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
+  const Attention attention{.batch = v.number("batch").real(),
+                            .queries = queries,
+                            .keys = std::min(keys, window + queries - 1),
+                            .allKeys = keys,
+                            .heads = heads,
+                            .kvHeads = numberOr(v, "kvHeads", heads),
+                            .headSize = headSize,
+                            .valueSize = numberOr(v, "valueSize", headSize),
+                            .mostKeys = window,
+                            .isMasked = isCausal,
+                            .writesCache =
+                                v.has("writesCache") ? v.boolean("writesCache") : isCausal,
+                            .activationBytes = bytesOf(type),
+                            .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
+                            .extraBytes = v.number("extraBytes").real(),
+                            .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
   kernel.doubtIf(bitsOf(type) != 16 || attention.cacheBytes != 2,
                  "timings cover only attention whose queries, keys and values are 16 bits wide");
   kernel.doubtIf(window < keys, "no timings cover attention through a sliding window");
@@ -68,12 +93,23 @@ Estimate attend(const Vertex& v, const Target& target, Element type) {
 
   const Time time = attentionTime(attention, target, kernel);
   const double flops =
-      2 * attention.batch * heads * queries * attention.meanKeys * attention.width();
+      2 * attention.batch * heads * queries * attention.meanKeys(queries) * attention.width();
   return kernel.finish(time, {flops / attention.flopsPerSecond, attention.bytes()},
                        Count::round(flops));
 }
 
 } // namespace
+
+double Attention::meanKeys(double rows) const {
+  return isMasked ? std::max(1.0, causalPairs(rows, allKeys, mostKeys) / rows) : mostKeys;
+}
+
+Attention Attention::withQueries(double count) const {
+  Attention other = *this;
+  other.queries = count;
+  other.keys = std::min(allKeys, mostKeys + count - 1);
+  return other;
+}
 
 Family attentionFamily() {
   return {

@@ -19,8 +19,12 @@ struct ConvNumbers {
   double winogradRate = 0.8;
   double fusedWinogradRate = 0.6;
   double transformBandwidth = 0.6;
-  double setupMicroseconds = 200; ///< What an f32 call spends before its kernel runs.
+  /// What a 3 x 3 spends on the host, if the timings include that. Fitting it keeps it out of the
+  /// rates, and it is never lent.
+  double setupMicroseconds = 20;
 };
+
+constexpr double kNoSetup = 0.1;
 
 constexpr auto kConvSpecs = std::to_array<NumberSpec<ConvNumbers>>({
     {&ConvNumbers::launch, {"launch", 0.5, 3, 0.3}},
@@ -28,15 +32,22 @@ constexpr auto kConvSpecs = std::to_array<NumberSpec<ConvNumbers>>({
     {&ConvNumbers::winogradRate, {"winogradRate", 0.1, 1.6, 0.5}},
     {&ConvNumbers::fusedWinogradRate, {"fusedWinogradRate", 0.1, 1.6, 0.5}},
     {&ConvNumbers::transformBandwidth, {"transformBandwidth", 0.05, 1, 0.7, kByMemory}},
-    {&ConvNumbers::setupMicroseconds, {"setupMicroseconds", 1, 600, 1}},
+    {&ConvNumbers::setupMicroseconds, {"setupMicroseconds", kNoSetup, 600, 3}},
 });
+
+void adaptConv(ConvNumbers& numbers, const Card& /*borrower*/) {
+  numbers.setupMicroseconds = kNoSetup;
+}
+
 constexpr NumberSet<ConvNumbers> kConv32{
-    .name = "conv32", .specs = kConvSpecs, .isAlike = drawAlike};
+    .name = "conv32", .specs = kConvSpecs, .isAlike = drawAlike, .adapt = adaptConv};
 constexpr NumberSet<ConvNumbers> kConv16{"conv16", std::span(kConvSpecs).first(2)};
 
-/// Only long f32 convolutions were timed. So that their set-up does not swamp a short one, it adds
-/// at most this multiple of the kernel's time.
+/// Timings with a set-up are all long. So that it does not swamp a short kernel, it adds at most
+/// this multiple of the kernel's time.
 constexpr double kMostSetup = 1.5;
+/// A set-up beyond this shows that a card's timings were taken on the host.
+constexpr double kHostSetupMicroseconds = 50;
 /// The shares of the FPUs' peak, and of a matmul's bandwidth, that a direct kernel reaches.
 constexpr double kDirectRate = 0.3;
 constexpr double kDirectBandwidth = 0.85;
@@ -55,11 +66,14 @@ struct ConvProblem {
   [[nodiscard]] double memorySeconds() const {
     return product.memory().seconds(card, bytes(), operands.coldBytes(shape.weights()));
   }
-  [[nodiscard]] Tiling tiled(const Product& work, double rate, double splits) const {
+  [[nodiscard]] ProductNumbers slowed(double rate, double splits) const {
     ProductNumbers slower = product;
     slower.rate = std::min(1.0, product.rate * rate);
     slower.splits = std::min(product.splits, splits);
-    return bestTiling(card, slower, operands, work);
+    return slower;
+  }
+  [[nodiscard]] Tiling tiled(const Product& work, double rate, double splits) const {
+    return bestTiling(card, slowed(rate, splits), operands, work);
   }
 
   const Card& card;
@@ -69,14 +83,38 @@ struct ConvProblem {
   const ProductNumbers& product;
 };
 
-/// Matrix units take channels 16 bytes at a time. Before Ampere, the kernels took 32 channels.
+/// Kernels on matrix units step through the channels of each tap 32 at a time.
 double paddedChannels(const ConvProblem& conv) {
-  constexpr int kAmpere = 80;
-  if (conv.operands.units.areFpus) {
-    return conv.shape.inChannels;
-  }
-  const bool isOld = conv.card.capability.value_or(kAmpere) < kAmpere;
-  return roundedUp(conv.shape.inChannels, isOld ? 32 : std::ceil(16 / conv.operands.input));
+  constexpr double kChannelStep = 32;
+  return conv.operands.units.areFpus ? conv.shape.inChannels
+                                     : roundedUp(conv.shape.inChannels, kChannelStep);
+}
+
+/// Whether a position's channels, such as an image's three, do not even fill one load.
+bool hasFewChannels(const ConvProblem& conv) {
+  return !conv.operands.units.areFpus && conv.shape.groups == 1 &&
+         conv.shape.inChannels * conv.operands.input < kLoadBytes;
+}
+
+/// A pass pads the channels of the input and the filters to one load. The tuned kernels do not take
+/// so few, and the general one has a single tile, no split and plain loads.
+Method paddedMatmul(const ConvProblem& conv) {
+  constexpr std::array kGeneralTile{TileShape{64, 256}};
+  constexpr double kGeneralFeedBytesPerCycle = 30;
+  const ConvShape& shape = conv.shape;
+  ProductNumbers general = conv.slowed(conv.numbers.rate, 1);
+  general.feedBytesPerCycle = std::min(general.feedBytesPerCycle, kGeneralFeedBytesPerCycle);
+  const Tiling tiling = bestTiling(
+      conv.card, general, conv.operands,
+      {1, shape.positions, shape.outChannels, shape.liveTaps * paddedChannels(conv)}, kGeneralTile);
+  const double copied = (shape.positionsRead + shape.taps * shape.outChannels) *
+                        (shape.inChannels * conv.operands.input + kLoadBytes);
+  const Time padding{.launch = conv.product.launchMicroseconds * kMicrosecond,
+                     .memory = conv.product.memory().seconds(conv.card, copied)};
+  return {"an implicit matmul, after a pass that pads the channels",
+          padding + working(conv.operands.withFused(tiling.seconds), conv.memorySeconds(),
+                            conv.product.overlap),
+          tiling};
 }
 
 /// A matmul whose input is unrolled on the fly, so that memory sees only the convolution's bytes.
@@ -142,7 +180,7 @@ Method fusedWinograd(const ConvProblem& conv) {
 }
 
 Method quickestMethod(const ConvProblem& conv, bool mayUseWinograd) {
-  Method best = implicitMatmul(conv);
+  Method best = hasFewChannels(conv) ? paddedMatmul(conv) : implicitMatmul(conv);
   const auto consider = [&](const Method& method) {
     best = method.time.total() < best.time.total() ? method : best;
   };
@@ -168,8 +206,10 @@ Estimate convolution(const Vertex& v, const Target& target, Element type) {
   const bool mayUseWinograd = type == Element::F32 && shape.suitsWinograd;
   kernel.doubtIf(shape.groups > 1, "no timings cover depthwise or grouped convolutions");
   kernel.doubtIf(shape.liveTaps != shape.taps, "no timings cover transposed convolutions");
-  kernel.doubtIf(shape.groups == 1 && bitsOf(type) != 16 && !mayUseWinograd,
-                 "timings cover only 16-bit convolutions, and f32 ones of 3 x 3 at a stride of 1");
+  kernel.doubtIf(shape.groups == 1 && bitsOf(type) != 16 && type != Element::F32,
+                 "timings cover only 16-bit and f32 convolutions");
+  kernel.doubtIf(type == Element::F32 && numbers.setupMicroseconds > kHostSetupMicroseconds,
+                 "this card's f32 convolutions were timed only at 3 x 3, with the host's set-up");
 
   const Method method = quickestMethod(conv, mayUseWinograd);
   if (v.explanation() != nullptr) {
@@ -179,7 +219,7 @@ Estimate convolution(const Vertex& v, const Target& target, Element type) {
     }
   }
   Time time = method.time + operands.quantising(conv.card, product, shape.inputs());
-  if (type == Element::F32 && shape.taps > 1 && shape.groups == 1) {
+  if (mayUseWinograd) {
     time.compute += phasedIn(numbers.setupMicroseconds * kMicrosecond, kMostSetup, time.total());
   }
   time.launch += numbers.launch * product.launchMicroseconds * kMicrosecond;

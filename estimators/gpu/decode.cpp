@@ -1,5 +1,5 @@
 // A stream is the keys and values of one head of one sequence. An SM reads it once, for all the
-// query heads that share it.
+// queries of all the heads that share it.
 
 #include "gpu/attention.hpp"
 
@@ -43,7 +43,7 @@ constexpr NumberSet<DecodeNumbers> kDecode{"decode", kDecodeSpecs};
 
 constexpr double kKeyStep = 64;
 constexpr double kLeastKeysOfSm = 128;
-/// The matrix units take this many query heads at a time.
+/// The matrix units take this many rows at a time, each a query of one head.
 constexpr double kQueryStep = 16;
 constexpr double kUsualWidth = 2 * 128;
 /// The part of the launch that belongs to the kernel that fills the cache.
@@ -56,7 +56,8 @@ Time decodeTime(const Attention& attention, const Target& target, Kernel& kernel
   const Card& card = kernel.card();
   const DecodeNumbers& numbers = kernel.use(tuningOf<kDecode>(target));
   const double waves = attention.batch * attention.kvHeads / card.sms;
-  const double queryRows = roundedUp(attention.heads / attention.kvHeads, kQueryStep);
+  const double queryRows =
+      roundedUp(attention.queries * attention.heads / attention.kvHeads, kQueryStep);
   const double perElement = attention.cacheBytes / (numbers.feedBytesPerCycle * card.clockHz) +
                             2 * queryRows * card.sms / (attention.flopsPerSecond * numbers.rate);
   const double reading = roundedUp(attention.keys, kKeyStep) * attention.width() * perElement;

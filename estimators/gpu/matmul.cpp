@@ -1,12 +1,36 @@
 #include "gpu/families.hpp"
 #include "gpu/product.hpp"
 
+#include <cstdint>
+#include <numeric>
+
 namespace vcost::gpu {
 namespace {
 
-/// Matrix units load rows in pieces of 16 bytes. Other rows take narrower loads, or a padded copy.
-constexpr unsigned kAlignmentBits = 128;
-constexpr double kUnalignedSlowdown = 1.2;
+constexpr std::uint64_t kLoadBits = 8ULL * kLoadBytes;
+constexpr int kHopper = 90;
+/// Before Ampere, only products that were padded beforehand were timed.
+constexpr double kOldUnalignedSlowdown = 1.2;
+
+/// How many narrow loads stand for an aligned one, along rows of `extent` elements. Below the full
+/// width, libraries have kernels that load 4 bytes and 2.
+double loadsFor(Count extent, Element type) {
+  const std::uint64_t aligned = std::gcd((extent % kLoadBits).value() * bitsOf(type), kLoadBits);
+  return aligned == kLoadBits ? 1 : kLoadBytes / (aligned >= 32 ? 4.0 : 2.0);
+}
+
+/// An SM issues loads no faster for their being narrow. Stores lose less, since L2 merges them.
+Tiling unalignedTiling(const Card& card, ProductNumbers numbers, const Operands& operands,
+                       const Product& product, double loads, double stores) {
+  if (card.capability.value_or(kAmpere) < kAmpere) {
+    Tiling tiling = bestTiling(card, numbers, operands, product);
+    tiling.seconds *= kOldUnalignedSlowdown;
+    return tiling;
+  }
+  numbers.feedBytesPerCycle /= loads;
+  numbers.storeBytesPerCycle /= std::sqrt(stores);
+  return bestTiling(card, numbers, operands, product);
+}
 
 Estimate matmul(const Vertex& v, const Target& target, Element type) {
   const Count b = v.number("b");
@@ -19,16 +43,25 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
   const Card& card = kernel.card();
   const Operands operands(v, type, kernel);
   const ProductNumbers& numbers = kernel.use(productTuning(target, type));
-  const Tiling tiling =
-      bestTiling(card, numbers, operands, {b.real(), m.real(), n.real(), k.real()});
+  // Kernels on the FPUs, which those for a vector are too, load one element at a time anyway.
+  const bool needsAlignment = !operands.units.areFpus && m != 1 && n != 1;
+  const double stores = needsAlignment ? loadsFor(n, type) : 1;
+  const double loads = needsAlignment ? std::max(stores, loadsFor(k, type)) : 1;
+  const Product product{b.real(), m.real(), n.real(), k.real()};
+  const Tiling tiling = loads == 1
+                            ? bestTiling(card, numbers, operands, product)
+                            : unalignedTiling(card, numbers, operands, product, loads, stores);
   if (v.explanation() != nullptr) {
     tiling.explain(*v.explanation());
+    if (loads != 1) {
+      v.explanation()->notes.emplace_back("n or k is no multiple of 16 bytes, so loads are narrow");
+    }
   }
-  const Count aligned = kAlignmentBits / bitsOf(type);
-  const bool isUnaligned =
-      !operands.units.areFpus && (k % aligned != 0 || (n % aligned != 0 && n != 1));
-  kernel.doubtIf(isUnaligned,
-                 "few timings cover a product whose n or k is no multiple of 16 bytes");
+  const bool isTraced =
+      bitsOf(type) >= 16 && (card.capability == kAmpere || card.capability == kHopper);
+  kernel.doubtIf(
+      loads != 1 && !isTraced,
+      "no timings of this card and type cover a product whose n or k is no multiple of 16 bytes");
 
   const double inputs = (b * m * k).real();
   const double weights = (b * k * n).real();
@@ -36,7 +69,7 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
   const Time time =
       Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
       operands.quantising(card, numbers, inputs) +
-      working(operands.withFused(tiling.seconds * (isUnaligned ? kUnalignedSlowdown : 1)),
+      working(operands.withFused(tiling.seconds),
               numbers.memory().seconds(card, bytes, operands.coldBytes(weights)), numbers.overlap);
   return kernel.finish(time, {flops.real() / operands.peakFlopsPerSecond, bytes}, flops);
 }

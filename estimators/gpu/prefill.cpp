@@ -53,7 +53,6 @@ void adaptPrefill(PrefillNumbers& numbers, const Card& borrower) {
 constexpr NumberSet<PrefillNumbers> kPrefill{
     .name = "prefill", .specs = kPrefillSpecs, .adapt = adaptPrefill};
 
-constexpr double kBlock = 128; ///< Queries, and keys.
 constexpr double kHeadStep = 32;
 constexpr double kLeastKeysOfSplit = 512;
 constexpr double kPrefillBandwidth = 0.85;
@@ -95,7 +94,9 @@ Time prefillTime(const Attention& attention, const Target& target, Kernel& kerne
 
   // A causal strip also computes the masked half of the block on the diagonal.
   const double mostBlocks = roundedUp(attention.mostKeys, kBlock / 2) / kBlock;
-  const double skipped = (attention.mostKeys - attention.meanKeys) / kBlock;
+  const double rows =
+      std::min(attention.allKeys, kBlock * strips / (attention.batch * attention.heads));
+  const double skipped = (attention.mostKeys - attention.meanKeys(rows)) / kBlock;
   const double meanBlocks = mostBlocks - std::max(0.0, skipped - 0.5);
   const double block = blockSeconds(attention, card, numbers) / splits;
   const double ends =

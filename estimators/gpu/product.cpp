@@ -38,8 +38,11 @@ void adaptProduct(ProductNumbers& numbers, const Card& borrower) {
   }
 }
 
-/// Half the FPUs of a graphics card also do its integer work, such as addresses.
 void adaptFpuProduct(ProductNumbers& numbers, const Card& borrower) {
+  // The lenders' f32 timings are all too long to show a launch. This is what traces show.
+  constexpr double kTracedLaunchMicroseconds = 5;
+  numbers.launchMicroseconds = std::max(numbers.launchMicroseconds, kTracedLaunchMicroseconds);
+  // Half the FPUs of a graphics card also do its integer work, such as addresses.
   constexpr double kMostOfSharedFpus = 0.7;
   if (borrower.isForGraphics()) {
     numbers.rate = std::min(numbers.rate, kMostOfSharedFpus);
@@ -56,6 +59,7 @@ constexpr ProductSet kMatmul64{
     .name = "matmul64", .specs = kWideSpecs, .standIn = kMatmul32.name, .isAlike = drawAlike};
 constexpr ProductSet kMatmulTf32{
     .name = "matmulTf32", .specs = kWideSpecs, .standIn = kMatmul16.name, .adapt = adaptProduct};
+constexpr ProductSet kTimedTf32{.name = kMatmulTf32.name, .specs = kWideSpecs};
 constexpr ProductSet kMatmulInteger{
     .name = "matmulInteger", .specs = kProductSpecs, .standIn = kMatmul16.name};
 
@@ -73,14 +77,20 @@ constexpr double kThrottlingSeconds = 500 * kMicrosecond;
 /// Splitting k fills exactly one wave, but for rounding.
 constexpr double kRounding = 1e-9;
 
-struct TileShape {
-  double narrow;
-  double wide;
-};
-constexpr auto kTileShapes =
-    std::to_array<TileShape>({{16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 128}, {128, 256}});
-
 } // namespace
+
+namespace views {
+/// Timings of tf32 serve their own architecture. Elsewhere, a card's 16-bit numbers say more.
+struct Tf32Timings {
+  explicit Tf32Timings(const Target& target)
+      : exist(std::ranges::any_of(nearestCalibrations(target), [&](const Target& each) {
+          return each.view<Card>().capability == target.view<Card>().capability &&
+                 holdsSet(each, kTimedTf32.name);
+        })) {}
+
+  bool exist;
+};
+} // namespace views
 
 bool drawAlike(const Target& a, const Target& b) {
   return a.view<Card>().isLowPower() == b.view<Card>().isLowPower();
@@ -93,7 +103,8 @@ const Tuning<ProductNumbers>& productTuning(const Target& target, Element type) 
   case Element::F32:
     return tuningOf<kMatmul32>(target);
   case Element::Tf32:
-    return tuningOf<kMatmulTf32>(target);
+    return target.view<views::Tf32Timings>().exist ? tuningOf<kTimedTf32>(target)
+                                                   : tuningOf<kMatmulTf32>(target);
   case Element::F8:
     return tuningOf<kMatmul8>(target);
   case Element::F4:
@@ -152,7 +163,7 @@ Time Operands::quantising(const Card& card, const ProductNumbers& numbers, doubl
 }
 
 Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operands& operands,
-                  const Product& product) {
+                  const Product& product, std::span<const TileShape> shapes) {
   // Within this function, times are in cycles of one SM.
   const double perMac =
       2 * card.sms * card.clockHz / (operands.units.flopsPerSecond * numbers.rate);
@@ -166,7 +177,7 @@ Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operand
 
   Tiling best;
   double least = std::numeric_limits<double>::infinity();
-  for (const TileShape& shape : kTileShapes) {
+  for (const TileShape& shape : shapes) {
     const auto [rows, columns] = product.m <= product.n ? std::pair(shape.narrow, shape.wide)
                                                         : std::pair(shape.wide, shape.narrow);
     const double usedRows = std::min(rows, product.m);

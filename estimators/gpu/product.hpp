@@ -5,7 +5,15 @@
 #include "gpu/kernel.hpp"
 #include "vcost/field_spec.hpp"
 
+#include <array>
+#include <span>
+
 namespace vcost::gpu {
+
+/// The capability of the first cards that copy operands straight into an SM's shared memory.
+inline constexpr int kAmpere = 80;
+/// Matrix units are fed in pieces of this size, which must be aligned.
+inline constexpr unsigned kLoadBytes = 16;
 
 struct ProductNumbers {
   double launchMicroseconds = 2.2;
@@ -75,6 +83,14 @@ struct Product {
   double k;
 };
 
+/// The wide side of a tile lies along the longer side of the result.
+struct TileShape {
+  double narrow;
+  double wide;
+};
+inline constexpr auto kTileShapes =
+    std::to_array<TileShape>({{16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 128}, {128, 256}});
+
 /// The quickest way to share a product among the SMs.
 struct Tiling {
   double rows = 0;
@@ -87,6 +103,7 @@ struct Tiling {
 };
 
 [[nodiscard]] Tiling bestTiling(const Card& card, const ProductNumbers& numbers,
-                                const Operands& operands, const Product& product);
+                                const Operands& operands, const Product& product,
+                                std::span<const TileShape> shapes = kTileShapes);
 
 } // namespace vcost::gpu

@@ -93,7 +93,7 @@ TEST_CASE("Calibration says what it cannot use", "[cli]") {
 TEST_CASE("The list of targets says which cards are calibrated", "[cli]") {
   const std::string listing = shell("vcost targets | sed 's/  .*  / /'").out;
   CHECK(contains(listing, "\nh100 fitted ("));
-  CHECK(contains(listing, "\ngb200 rough (from b200)\n"));
+  CHECK(contains(listing, "\na40 rough (from a100_80)\n"));
 
   const TemporaryFolder folder;
   const auto shown = [&](const std::string& text) {

@@ -63,7 +63,7 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   };
   CHECK(matmulOn(h100).empty());
   CHECK(matmulOn(Target::named("sm_90")).empty());
-  CHECK_THAT(matmulOn(Target::named("gb200")), Contains("that of b200"));
+  CHECK(matmulOn(Target::named("gb200")).empty());
   CHECK_THAT(matmulOn(Target::named("a40")), Contains("that of a100_80"));
   CHECK_THAT(matmulOn(h100.with({{"calibration.leaveOut", true}})), Contains("that of h200"));
   CHECK_THAT(warningsOf("gpu::Matmul<f32>", kSquare, Target::named("v100")),
@@ -75,8 +75,14 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   CHECK_THAT(warningsOf("gpu::Matmul<int8>", kSquare, h100), Contains("matmul16 numbers stand in"));
   CHECK_THAT(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 4}}), h100),
              Contains("narrower"));
-  CHECK_THAT(warningsOf("gpu::Matmul<f16>", {{"m", 64}, {"n", 50257}, {"k", 768}}, h100),
-             Contains("16 bytes"));
+  const Fields unaligned{{"m", 64}, {"n", 50257}, {"k", 768}};
+  CHECK(warningsOf("gpu::Matmul<f16>", unaligned, h100).empty());
+  CHECK_THAT(warningsOf("gpu::Matmul<f16>", unaligned, Target::named("t4")), Contains("16 bytes"));
+  CHECK(warningsOf("gpu::Matmul<tf32>", kSquare, Target::named("a100")).empty());
+  CHECK_THAT(warningsOf("gpu::Matmul<tf32>", kSquare, Target::named("a100_80")),
+             Contains("that of a100;"));
+  CHECK_THAT(warningsOf("gpu::Matmul<tf32>", kSquare, h100), Contains("matmul16 numbers stand in"));
+  CHECK_THAT(warningsOf("gpu::Conv<f32>", kResNetLayer, Target::named("t4")), Contains("set-up"));
   CHECK_THAT(warningsOf("gpu::Attention<bf16>", plus(kLongDecode, {{"window", 4096}}), h100),
              Contains("window"));
 }
@@ -188,6 +194,61 @@ TEST_CASE("Wide operands and biases are read whole", "[estimators]") {
   }
 }
 
+TEST_CASE("An unaligned matmul is slower, the narrower its loads are", "[estimators]") {
+  // With memory and arithmetic out of the way, only the loads of 16, 4 or 2 bytes count.
+  const Target starved = Target::named("h100").with(
+      {{"calibration.matmul16.feedBytesPerCycle", 4}, {"calibration.matmul16.throttling", 0.005}});
+  const auto seconds = [&](std::uint64_t m, std::uint64_t k) {
+    return builtins()
+        .estimate("gpu::Matmul<f16>", {{"m", m}, {"n", 8192}, {"k", k}}, starved)
+        .seconds(starved);
+  };
+  CHECK(seconds(8192, 8194) / seconds(8192, 8192) == Approx(16.0 / 4).epsilon(0.02));
+  CHECK(seconds(8192, 8193) / seconds(8192, 8192) == Approx(16.0 / 2).epsilon(0.02));
+  CHECK(seconds(1, 8193) / seconds(1, 8192) == Approx(1).epsilon(0.02));
+}
+
+TEST_CASE("A convolution of an image pays for 32 channels", "[estimators]") {
+  const Fields patches{{"batch", 128},          {"field", Extents{224, 224}},
+                       {"kernel", Extents{16}}, {"stride", Extents{16}},
+                       {"inChannels", 3},       {"outChannels", 768}};
+  constexpr double kPaddedFlops = 2.0 * 128 * 14 * 14 * 768 * (16 * 16 * 32);
+  constexpr double kFlopsPerMicrosecond = 312e6; // An A100's peak.
+  const double atPeak = kPaddedFlops / kFlopsPerMicrosecond;
+  CHECK(microseconds("gpu::Conv<f16>", patches, "a100") ==
+        Approx(1.75 * atPeak).margin(0.75 * atPeak));
+}
+
+TEST_CASE("A benchmark's set-up is not lent to another card", "[estimators]") {
+  const Fields small{
+      {"field", Extents{30, 30}}, {"kernel", Extents{3}}, {"inChannels", 64}, {"outChannels", 64}};
+  const Target a100 = Target::named("a100");
+  const Target without = a100.with({{"calibration.conv32.setupMicroseconds", 0.1}});
+  CHECK(microseconds("gpu::Conv<f32>", small, "a100") ==
+        Approx(1e6 * builtins().estimate("gpu::Conv<f32>", small, without).seconds(without)));
+}
+
+TEST_CASE("Attention grows smoothly from one query to many", "[estimators]") {
+  for (const Target& card : builtinGpus()) {
+    for (const std::uint64_t batch : {1U, 64U}) {
+      for (const std::uint64_t kvHeads : {4U, 64U}) {
+        const Fields layer{{"batch", batch},     {"keys", 4096},    {"heads", 64},
+                           {"kvHeads", kvHeads}, {"headSize", 128}, {"causal", true}};
+        double before =
+            microseconds("gpu::Attention<f16>", plus(layer, {{"queries", 1}}), card.name());
+        for (std::uint64_t queries = 2; queries != 300; ++queries) {
+          const double now =
+              microseconds("gpu::Attention<f16>", plus(layer, {{"queries", queries}}), card.name());
+          CAPTURE(card.name(), batch, kvHeads, queries);
+          // One more query at most starts a second block of rows.
+          CHECK((now >= 0.99 * before && now <= 2.1 * before));
+          before = now;
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("The parts of a GPU kernel add up to its cycles", "[estimators]") {
   Explanation explanation;
   const Result result =
@@ -260,7 +321,9 @@ TEST_CASE("Doubling any size of another kernel does not make it markedly quicker
       std::string shown;
       for (std::size_t each = 0; each != kernel.sizes.size(); ++each) {
         // Over very few keys, the timings themselves fall from one query to several.
-        const std::uint64_t least = kernel.sizes[each] == "keys" ? 64 : 1;
+        // Channels that do not fill a load take a slower kernel than more of them.
+        const std::string_view name = kernel.sizes[each];
+        const std::uint64_t least = name == "keys" ? 64 : (name == "inChannels" ? 8 : 1);
         const std::uint64_t size = least + random() % (2ULL << random() % 11);
         small.emplace_back(kernel.sizes[each], size);
         large.emplace_back(kernel.sizes[each], each == doubled ? 2 * size : size);

@@ -2,8 +2,6 @@
 
 #include "gpu/families.hpp"
 
-#include <fmt/core.h>
-
 namespace vcost::gpu {
 namespace {
 
@@ -23,6 +21,28 @@ Time between(const Time& from, const Time& to, double share) {
           .memory = std::lerp(from.memory, to.memory, share)};
 }
 
+/// Libraries pack a few queries into the rows of a decode kernel. That gains less and less over
+/// `prefill`, until the queries of one head fill a block.
+Time packedTime(const Attention& attention, const Time& prefill, const Target& target,
+                Kernel& trial) {
+  constexpr double kShortestTimedPrompt = 16;
+  const Time decode = decodeTime(attention, target, trial);
+  if (decode.total() >= prefill.total()) {
+    return prefill;
+  }
+  const double added = attention.queries - 1;
+  const Time packed = between(decode, prefill, added / (kBlock - 1));
+  // A cache does not make the queries quicker than they were timed without one.
+  Attention uncached = attention;
+  uncached.keys = uncached.allKeys = attention.queries;
+  uncached.mostKeys = std::min(attention.mostKeys, attention.queries);
+  const double timed =
+      std::min(1.0, added / (std::min(attention.allKeys, kShortestTimedPrompt) - 1));
+  const Time least = between(decode, prefillTime(uncached, target, trial), timed);
+  return std::max(packed, least,
+                  [](const Time& a, const Time& b) { return a.total() < b.total(); });
+}
+
 Time attentionTime(const Attention& attention, const Target& target, Kernel& kernel) {
   if (attention.queries == 1) {
     return decodeTime(attention, target, kernel);
@@ -32,16 +52,14 @@ Time attentionTime(const Attention& attention, const Target& target, Kernel& ker
   if (attention.queries >= keys) {
     return time;
   }
-  // Libraries pack a few queries into the rows of a decode kernel. That gains less and less, until
-  // the queries of one head fill a block.
   Kernel trial = kernel.unexplained();
-  if (const double filled = (attention.queries - 1) / (std::min(keys, kBlock) - 1); filled < 1) {
-    if (const Time packed = decodeTime(attention, target, trial); packed.total() < time.total()) {
-      time = between(packed, time, filled);
+  if (attention.queries < kBlock) {
+    const Time packed = packedTime(attention, time, target, trial);
+    if (packed.total() < time.total()) {
+      time = packed;
       if (kernel.explanation() != nullptr) {
-        kernel.explanation()->notes.push_back(
-            fmt::format("so few queries are packed as in decode, which gives {:.0f}% of the figure",
-                        100 * (1 - filled)));
+        kernel.explanation()->notes.emplace_back(
+            "so few queries are packed as in decode, which is quicker");
       }
     }
   }

@@ -132,6 +132,8 @@ struct NetworkCost {
   /// If `keepsGraphs` is set, as the passes left it. A language model has its prompt's, and then
   /// some of its steps'.
   std::vector<Network> graphs{};
+  /// What `hostTransfers` copies, in both directions together.
+  std::uint64_t hostBytes = 0;
 
   [[nodiscard]] planner::Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
@@ -175,6 +177,9 @@ struct CostOptions {
   bool keepsGraphs = false;
   /// How a warning names an option.
   Speller speller = spellAsCpp;
+  /// Whether the inputs first come from the host, and the outputs then go back to it. The target
+  /// needs the key `hostBytesPerSecond`.
+  bool hostTransfers = false;
 };
 
 namespace transformer {

@@ -26,6 +26,8 @@ inline constexpr std::string_view kGpuKind = "gpu";
 
 /// The common key `linkBytesPerSecond`.
 [[nodiscard]] TargetKey linkKey();
+/// The key `hostBytesPerSecond`, which every kind has.
+[[nodiscard]] TargetKey hostLinkKey();
 
 inline constexpr std::nullopt_t kRequired = std::nullopt;
 

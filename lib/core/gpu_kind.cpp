@@ -89,6 +89,7 @@ MachineKind gpuKind() {
           "Of its matrix kernels' speed, what it keeps through a whole network; 1 if left out")
           .between(0.05, 1)
           .optional());
+  keys.push_back(hostLinkKey());
   keys.push_back(linkKey());
   keys.push_back(TargetKey(Whole, "linkDevices", "Most devices that the link joins; 8 if left out")
                      .between(1, 1 << 20)

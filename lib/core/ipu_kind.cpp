@@ -76,7 +76,11 @@ Settings deriveForIpu(const Target& target) {
 
 } // namespace
 
-MachineKind ipuKind() { return {std::string(kIpuKind), declarationsOf(kIpuKeys), deriveForIpu}; }
+MachineKind ipuKind() {
+  std::vector<TargetKey> keys = declarationsOf(kIpuKeys);
+  keys.push_back(hostLinkKey());
+  return {std::string(kIpuKind), std::move(keys), deriveForIpu};
+}
 
 IpuTarget ipuOf(const Target& target) {
   auto ipu = membersOf(kIpuKeys, target);

@@ -50,6 +50,7 @@ std::vector<TargetKey> commonKeys(std::string_view kind) {
       TargetKey(Real, kMatrixRateGroup, "Peak of the matrix units for a type of input")
           .between(1e6, 1e21),
       linkKey(),
+      hostLinkKey(),
       TargetKey(Real, "launchNanoseconds", "Launching a kernel").between(0, 1e9).byDefault(0)};
 }
 
@@ -124,6 +125,12 @@ auto declaring(const Registry& registry, std::string_view what, const auto& acti
 
 TargetKey linkKey() {
   return TargetKey(Real, "linkBytesPerSecond", "What it can send to other devices")
+      .between(1e6, 1e18)
+      .optional();
+}
+
+TargetKey hostLinkKey() {
+  return TargetKey(Real, "hostBytesPerSecond", "What the link to the host carries in one direction")
       .between(1e6, 1e18)
       .optional();
 }

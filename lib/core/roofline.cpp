@@ -50,6 +50,12 @@ Estimate ring(const Vertex& v, const Target& target) {
                                                 target.clockHz()))};
 }
 
+Estimate hostCopy(const Vertex& v, const Target& target) {
+  const double seconds = v.number("bytes").real() / rateOf(target, "hostBytesPerSecond");
+  return {.cycles = v.part("launch", launchCyclesOf(target)) +
+                    v.part("link", Count::round(seconds * target.clockHz()))};
+}
+
 Combinations everyElement() {
   Combinations types;
   for (int type = 0; type <= static_cast<int>(Element::F64); ++type) {
@@ -83,6 +89,11 @@ void addRoofline(Registry& registry) {
                                   .byDefault(1)},
          .runsOn = RunsOn::Device,
          .estimator = ring});
+    module.add({.name = "roofline::HostCopy",
+                .summary = "A copy to or from the host, at the full rate of the link to it",
+                .fields = FieldSpecs{field::number("bytes", "That it moves").forExample(1 << 20)},
+                .runsOn = RunsOn::Device,
+                .estimator = hostCopy});
   });
 }
 

@@ -1,6 +1,7 @@
 #include "network/compiled.hpp"
 
 #include "core/text.hpp"
+#include "network/host_transfers.hpp"
 #include "network/intake.hpp"
 #include "passes/passes.hpp"
 #include "vcost/error.hpp"
@@ -45,6 +46,9 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions)
     : machine(&chosenMachine), options(&chosenOptions), precision(checkedPrecision(chosenOptions)),
       rules(chosenMachine.registry(), chosenOptions.lowerings) {
   machine->configure(*options);
+  if (options->hostTransfers) {
+    requireHostLink(*machine);
+  }
 }
 
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices)

@@ -1,6 +1,7 @@
 #include "network/workload.hpp"
 
 #include "core/text.hpp"
+#include "network/host_transfers.hpp"
 #include "network/layers.hpp"
 #include "network/stages.hpp"
 #include "network/unroll.hpp"
@@ -31,6 +32,12 @@ std::size_t payerBefore(std::span<const Layer> layers, std::size_t end) {
     --payer;
   }
   return payer;
+}
+
+/// The first layer that takes time, which pays for a barrier before all.
+std::size_t firstPayer(std::span<const Layer> layers) {
+  const auto found = std::ranges::find(layers, Layer::Status::Costed, &Layer::status);
+  return found == layers.end() ? 0 : static_cast<std::size_t>(found - layers.begin());
 }
 
 class Workload {
@@ -88,14 +95,33 @@ private:
                               });
   }
 
+  void addDoubts(const char* where, std::span<const std::string> warnings) {
+    for (const std::string& warning : warnings) {
+      doubts_.insert(where + warning);
+    }
+  }
+
   std::vector<Barrier> barriersOf(Phase& phase, std::span<Layer> layers) {
     std::vector<Barrier> barriers;
-    const auto add = [&](Cut cut, std::vector<Launch> launches, const char* what) {
-      const std::size_t payer = payerBefore(layers, cut.layer);
+    const auto addAt = [&](std::size_t task, std::size_t payer, std::vector<Launch> launches,
+                           const char* what) {
       std::ranges::for_each(launches, [&](Launch& launch) { launch.sources = {payer}; });
-      barriers.push_back({cut.task, std::move(launches)});
+      barriers.push_back({task, std::move(launches)});
       layers[payer].plan += what;
     };
+    const auto add = [&](Cut cut, std::vector<Launch> launches, const char* what) {
+      addAt(cut.task, payerBefore(layers, cut.layer), std::move(launches), what);
+    };
+    HostTransfers transfers;
+    if (setting_->options->hostTransfers && !layers.empty()) {
+      transfers = hostTransfersOf(phase.compiled.tasks, *machine_);
+      cost_.hostBytes = (cost_.hostBytes + phase.times * transfers.bytes).value();
+      addDoubts("host transfers: ", transfers.warnings);
+    }
+    if (!transfers.inputs.empty()) {
+      addAt(0, firstPayer(layers), std::move(transfers.inputs),
+            "; it waits for the inputs from the host");
+    }
     const Cut end{layers.size(), phase.compiled.tasks.all().size()};
     const std::vector<Cut> cuts =
         cost_.stages.empty() ? std::vector<Cut>() : cutsIn(phase.compiled.tasks);
@@ -104,10 +130,13 @@ private:
       Price once = send(phase, layer);
       std::uint64_t& sent = cost_.stages[next - 1].sentBytes;
       sent = (sent + phase.times * layers[layer].bytesBefore).value();
-      doubts_.insert(once.warnings.begin(), once.warnings.end());
+      addDoubts("between stages: ", once.warnings);
       const auto cut = std::ranges::lower_bound(cuts, layer, {}, &Cut::layer);
       add({layer, cut == cuts.end() ? end.task : cut->task}, std::move(once.launches),
           "; then sends to the next stage");
+    }
+    if (!transfers.outputs.empty()) {
+      add(end, std::move(transfers.outputs), "; then the outputs go to the host");
     }
     if (phase.hostCycles != 0) {
       add(end,
@@ -182,9 +211,7 @@ private:
                                    .append(": ")
                                    .append(warning));
     }
-    for (const std::string& doubt : doubts_) {
-      cost_.warnings.push_back("between stages: " + doubt);
-    }
+    cost_.warnings.insert(cost_.warnings.end(), doubts_.begin(), doubts_.end());
   }
 
   std::span<Phase* const> phases_;

@@ -141,7 +141,8 @@ ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given
                                    .keepsPrograms = given.flag("programs"),
                                    .keepsLaunches = given.flag("launches") || given.has("trace"),
                                    .keepsGraphs = given.flag("dump_graph"),
-                                   .speller = commands::spellAsPython},
+                                   .speller = commands::spellAsPython,
+                                   .hostTransfers = given.flag("host_transfers")},
                        .strict = given.flag("strict"),
                        .listsLaunches = given.flag("launches"),
                        .plots = given.has("svg")};

@@ -77,6 +77,7 @@ class Networks(RegistryBase):
         cache_type: str | None = None,
         devices: Sizes | None = None,
         stages: Sizes | None = None,
+        host_transfers: bool = False,
         partials_type: str | None = None,
         memory_proportion: float = 0.6,
         use_bounds: bool = True,

@@ -47,6 +47,7 @@ Totals totalsOf(const NetworkCost& cost, std::size_t phasesShown) {
   totals.insert(totals.end(),
                 {{"runs on", cost.devices == 1 && cost.stages.empty() ? "" : devicesText(cost)},
                  {"runtime", cost.runtime},
+                 {"host transfers", cost.hostBytes == 0 ? "" : bytesText(cost.hostBytes)},
                  {"spent on", phasesText(cost.phases(), cost, phasesShown)},
                  {"share of peak", render::percent(cost.shareOfPeak())},
                  {"fidelity", std::string(spelling(cost.fidelity()))},

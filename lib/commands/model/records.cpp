@@ -89,6 +89,7 @@ void writeTotals(io::JsonWriter& json, const model::NetworkCost& cost) {
     json.member("runtime", cost.runtime);
   }
   json.member("devices", cost.devices).member("collectiveBytes", cost.collectiveBytes);
+  json.member("hostBytes", cost.hostBytes);
 }
 
 void writeCostMembers(io::JsonWriter& json, const model::NetworkCost& cost, bool listsLaunches) {

@@ -28,7 +28,56 @@ TEST_CASE("An outer axis is reduced in stages, and an inner one where it lies", 
   CHECK(contains(inner.layers[0].plan, "ContinuousReduce"));
   CHECK(contains(outer.layers[0].plan, "STRIDED_REDUCE"));
   const Count exchange = ipu2().ipu().syncCycles + ipu2().ipu().exchangeSetupCycles;
-  CHECK(outer.phases().sync / exchange == 3); // From 1,472 tiles to 39, to 7, and to one.
+  CHECK(outer.phases().sync / exchange == 3); // From 1,472 tiles to 92, to 5, and to one.
+}
+
+TEST_CASE("The last stage of a reduction gives a tile four vectors of results", "[machines]") {
+  // Each of 8 tiles holds a row of 128 bytes. Another gets 16 halves of each, at 4 bytes a cycle.
+  CHECK(sumOver(0, {8, 64}).phases().exchange == 8 * 16 * 2 / 4);
+  // Up to 64 rows are joined at once, and then a second exchange is needed.
+  CHECK(sumOver(0, {64, 64}).phases().exchange == 64 * 16 * 2 / 4);
+  CHECK(sumOver(0, {64, 64}).phases().sync / 560 == 1);
+  CHECK(sumOver(0, {65, 64}).phases().sync / 560 == 2);
+}
+
+TEST_CASE("A tile reduces an outer and an inner axis one after the other", "[machines]") {
+  networks::Graph graph;
+  graph.outputs = {
+      graph.apply("ReduceSum", {graph.input("x", {1472, 4, 8, 4}), graph.integers({1, 3})})};
+  const model::NetworkCost cost = ipuCostOf(graph);
+  CHECK(cost.phases().exchange == 0);
+  CHECK(cost.phases().sync == 2 * ipu2().ipu().launchCycles);
+  CHECK(contains(cost.layers[0].plan, "ReduceAdd,half,float,false,STRIDED_REDUCE"));
+  CHECK(contains(cost.layers[0].plan, "ContinuousReduce<popops::ReduceAdd,float,float"));
+}
+
+TEST_CASE("A softmax works on rows where they lie", "[machines]") {
+  networks::Graph graph;
+  const std::string x = graph.input("x", {11776, 64});
+  graph.outputs = {graph.apply("Softmax", {x}),
+                   graph.apply("Softmax", {graph.apply("MatMul", {x, graph.weight({64, 64})})})};
+  const model::NetworkCost cost = ipuCostOf(graph);
+  CHECK(cost.layers[0].phases.exchange == 0);
+  // After a product a tile has 32 runs of 16 channels. It joins 4 partials for each of 16 maxima
+  // in half and of 8 sums in float, and twice gets a half back for each run.
+  CHECK(cost.layers[2].phases.exchange == (16 * 4 * 2 + 8 * 4 * 4 + 2 * 32 * 2) / 4);
+  CHECK(cost.layers[2].phases.rearrangement == 0);
+}
+
+TEST_CASE("Attention pays for a mask of each query, and for keys in a part of a group",
+          "[machines]") {
+  const auto phases = [](std::int64_t keys, std::int64_t maskRows) {
+    networks::Graph graph;
+    const std::string scores = graph.apply(
+        "MatMul", {graph.input("q", {8, 23, 64, 64}), graph.input("k", {8, 23, 64, keys})});
+    const std::string masked = graph.apply("Add", {scores, graph.input("m", {maskRows, keys})});
+    graph.outputs = {graph.apply(
+        "MatMul", {graph.apply("Softmax", {masked}), graph.input("v", {8, 23, keys, 64})})};
+    return ipuCostOf(graph).phases();
+  };
+  // A tile has 8 rows of 64 scores, and fetches 8 rows of the mask in place of one.
+  CHECK(phases(64, 64).exchange - phases(64, 1).exchange == 7 * 64 * 2 / 4);
+  CHECK(phases(63, 1).rearrangement > phases(64, 1).rearrangement);
 }
 
 TEST_CASE("The index of a maximum takes no longer in a shorter row", "[machines]") {
@@ -91,7 +140,8 @@ TEST_CASE("A product regroups an operand that no product left, once", "[machines
   networks::Graph graph;
   const std::string first =
       graph.apply("MatMul", {graph.input("x", {64, 64}), graph.weight({64, 64})});
-  const std::string rows = graph.apply("Softmax", {first});
+  const std::string rows =
+      graph.apply("Gather", {first, graph.input("i", {64}, networks::Element::Int64)});
   for (const std::string& operand : {first, rows, rows}) {
     graph.outputs.push_back(graph.apply("MatMul", {operand, graph.weight({64, 64})}));
   }
@@ -101,14 +151,42 @@ TEST_CASE("A product regroups an operand that no product left, once", "[machines
   CHECK(cost.layers[4].cycles() == cost.layers[0].cycles());
 }
 
-TEST_CASE("A GELU by tanh is the cheaper one", "[machines]") {
-  const auto compute = [](const char* approximate) {
+TEST_CASE("Products of one shape share their code, and copy their tensors for it", "[machines]") {
+  const auto firstOf = [](int products) {
+    networks::Graph graph;
+    for (int index = 0; index != products; ++index) {
+      graph.outputs.push_back(
+          graph.apply("MatMul", {graph.input("x" + std::to_string(index), {1472, 64}),
+                                 graph.weight({64, 1472})}));
+    }
+    return ipuCostOf(graph).layers[0].phases;
+  };
+  // A tile has 64 halves of each operand and 1,472 of the result, and copies 8 bytes a cycle.
+  CHECK(firstOf(2).rearrangement - firstOf(1).rearrangement == (64 + 64 + 1472) * 2 / 8);
+  CHECK(firstOf(2).sync - firstOf(1).sync == 2 * ipu2().ipu().launchCycles);
+}
+
+TEST_CASE("Attention in fp8 makes quarters of its operands", "[machines]") {
+  networks::Graph graph;
+  const networks::Names x{graph.input("q", {2, 4, 64, 64}), graph.input("k", {2, 4, 64, 64})};
+  const std::string weights = graph.apply("Softmax", {graph.apply("MatMul", x)});
+  graph.outputs = {graph.apply("MatMul", {weights, graph.input("v", {2, 4, 64, 64})})};
+  const model::NetworkCost cost =
+      costOf(graph, Target::named("ipu21"), {.element = vcost::Element::F8, .keepsLaunches = true});
+  CHECK(std::ranges::count(cost.timeline.launches, "popops::Cast1D<half,quarter>",
+                           &model::Launch::vertex) == 2);
+}
+
+TEST_CASE("A GELU in half is done by tanh, and one in float as it is written", "[machines]") {
+  const auto plan = [](const char* approximate, vcost::Element element) {
     networks::Graph graph;
     graph.outputs = {
         graph.apply("Gelu", {graph.input("x", {4096, 4096})}, {{"approximate", approximate}})};
-    return ipuCostOf(graph).phases().compute;
+    return costOf(graph, ipu2(), {.element = element}).layers[0].plan;
   };
-  CHECK(5 * compute("tanh") < compute("none"));
+  CHECK(contains(plan("none", vcost::Element::F16), "NonLinearity1DInPlace<half,GELU>"));
+  CHECK(contains(plan("tanh", vcost::Element::F32), "NonLinearity1DInPlace<float,GELU>"));
+  CHECK(contains(plan("none", vcost::Element::F32), "UnaryOp1D<GELU_ERF,float>"));
 }
 
 TEST_CASE("A layer gets less memory if that makes the network fit", "[machines]") {

@@ -43,7 +43,10 @@ TEST_CASE("A matmul costs what its plan does, and equal ones are planned once", 
                    .element = Element::F16});
 
   const planner::Planner planner(testing::builtins(), testing::ipu2());
-  CHECK(cost.cycles() == 2 * planner.plan({planner::Matmul{.m = 32, .k = 64, .n = 64}}).cycles());
+  // They share their code, so each launches two copies: of 16 bytes a tile, and of 8.
+  constexpr std::uint64_t kCopies = (33 + 2) + (33 + 1);
+  CHECK(cost.cycles() ==
+        2 * (planner.plan({planner::Matmul{.m = 32, .k = 64, .n = 64}}).cycles() + kCopies));
   CHECK(totals == std::vector<std::size_t>{1});
   CHECK(cost.memory.weights == 64 * 64 * 2);
 }

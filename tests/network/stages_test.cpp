@@ -100,7 +100,9 @@ TEST_CASE("A Coster keeps its plans, and a layer can keep its program", "[networ
   const model::Layer& first = cost.layers.front();
   CHECK(graph::costOf(first.program, builtins(), ipu2()).cycles == first.cycles());
   const planner::Problem problem{planner::Matmul{.m = 64, .k = 64, .n = 32}, Type::Float};
-  CHECK(planner::Planner(builtins(), ipu2()).cost(problem, first.partitions).cycles() ==
+  // Its shape recurs, so it launches two copies: of 24 bytes a tile, and of 8.
+  constexpr std::uint64_t kCopies = (33 + 3) + (33 + 1);
+  CHECK(planner::Planner(builtins(), ipu2()).cost(problem, first.partitions).cycles() + kCopies ==
         first.cycles());
 }
 

@@ -8,8 +8,12 @@
 namespace vcost::model {
 namespace {
 
-/// The channels that a pooling or a broadcast keeps together.
-constexpr Count kChannelGroup = 16;
+/// Networks are deployed in half with GELU by tanh in place of erf: the two differ by less than
+/// 0.0005, and only the first has a vectorised kernel.
+work::Op deployedForm(const work::Map& map) {
+  return map.op == work::Op::Gelu && poplarType(map.type) == Type::Half ? work::Op::GeluTanh
+                                                                        : map.op;
+}
 
 } // namespace
 
@@ -22,7 +26,8 @@ void spread(const work::Map& map, TileProgram& program) {
     program.exchange(tiles, min(map.operand, each) * sizeOf(poplarType(map.type)));
   }
 
-  const std::string_view op = namesOf(map.op).popops;
+  const work::Op function = deployedForm(map);
+  const std::string_view op = namesOf(function).popops;
   const auto stem = [&](std::string_view family) {
     return fmt::format("popops::{}<{},", family, op);
   };
@@ -32,7 +37,7 @@ void spread(const work::Map& map, TileProgram& program) {
     program.compute(
         {program.typed("popops::Select<", poplarType(map.type)), {{"in1", rows}}, tiles},
         ceilDiv(each, row));
-  } else if (map.op == work::Op::Swish || map.op == work::Op::GeluTanh) {
+  } else if (function == work::Op::Swish || function == work::Op::GeluTanh) {
     const Type type = poplarType(map.type) == Type::Half ? Type::Half : Type::Float;
     // Each of the two functions has only one of the forms.
     const std::string_view form = map.op == work::Op::Swish ? "" : "InPlace";

@@ -24,7 +24,7 @@ std::string planLine(const planner::PassPlan& pass) {
 
 /// An IPU has no kernel for attention. It regroups the operands by head, and makes each pass over
 /// the scores by itself.
-Work stepsOf(const work::Attention& a, bool readsMask) {
+Work stepsOf(const work::Attention& a, const Tensor* mask, bool narrows) {
   using graph::CopyPattern;
   const Count eachHead = a.batch * a.headSize * sizeOf(poplarType(a.type));
   const work::Move queries{eachHead * a.heads * a.queries, CopyPattern::Gather};
@@ -32,13 +32,34 @@ Work stepsOf(const work::Attention& a, bool readsMask) {
   const Count scores = a.batch * a.heads * a.queries * a.keys;
   const Work plain = spelledOut(a);
   Work steps{queries, work::Move{newKeys, CopyPattern::Transpose},
-             work::Move{newKeys, CopyPattern::Gather}, plain[0],
-             work::Map{work::Op::Multiply, a.type, scores}};
-  if (a.causal || readsMask) {
-    steps.emplace_back(work::Map{work::Op::Add, a.type, scores, a.queries * a.keys, true});
+             work::Move{newKeys, CopyPattern::Gather}};
+  const auto narrow = [&](Count elements) {
+    if (narrows) {
+      steps.emplace_back(work::Cast{a.type, Element::F8, elements});
+    }
+  };
+  narrow((queries.bytes + 2 * newKeys) / sizeOf(poplarType(a.type)));
+  steps.insert(steps.end(), {plain[0], work::Map{work::Op::Multiply, a.type, scores}});
+  if (a.causal || mask != nullptr) {
+    // A tile fetches one row of a mask that all queries share, and otherwise a value a score.
+    const bool isShared =
+        !a.causal && mask->shape && (mask->shape->size() < 2 || *(mask->shape->end() - 2) == 1);
+    steps.emplace_back(work::Map{work::Op::Add, a.type, scores, isShared ? a.keys : scores, true});
   }
-  steps.insert(steps.end(), {plain[1], plain[2], queries});
+  steps.push_back(plain[1]);
+  // The second product needs the last group filled with zeros, and wider groups of quarters.
+  if (a.keys % kChannelGroup != 0 || narrows) {
+    steps.emplace_back(work::Move{scores * sizeOf(poplarType(a.type)), CopyPattern::Gather});
+  }
+  narrow(scores);
+  steps.insert(steps.end(), {plain[2], queries});
   return steps;
+}
+
+/// Null unless the task has a fourth operand, which for attention is its mask.
+const Tensor* maskOf(const Tasks& tasks, const Task& task) {
+  const Site site = tasks.graph().site(*task.main);
+  return site.hasInput(3) ? &site.input(3) : nullptr;
 }
 
 /// The scores of attention outlive each of its products.
@@ -53,6 +74,8 @@ struct Place {
   const Task* task;
   /// Whether its weights are on the tiles that multiply them, from an earlier iteration.
   bool hasWeightsInPlace = false;
+  /// Of the task's attention, if it reads one.
+  const Tensor* mask = nullptr;
 };
 
 /// A lowered memory proportion is a multiple of this, so that layers go on sharing their plans.
@@ -87,7 +110,10 @@ public:
   }
 
   Price price(const Tasks& tasks, const Task& task) override {
-    Price price = priceOf({&task}, preparationFor(tasks, task) + task.work);
+    Price price = copiesForCall(tasks, task, task.reads);
+    price.add(priceOf({.task = &task, .mask = maskOf(tasks, task)},
+                      preparationFor(tasks, task) + task.work));
+    price.add(copiesForCall(tasks, task, task.writes));
     const auto isDouble = [&](TensorId id) { return tasks.tensor(id).element == Element::F64; };
     if (price.macs == 0 && std::ranges::any_of(task.writes, isDouble)) {
       price.warnings.push_back(fmt::format("{} has no f64, so f32 stands in", target().name()));
@@ -133,6 +159,11 @@ private:
     return plans_.planner().peakFlopsPerSecond(type, partialsFor(type));
   }
 
+  /// Whether its products take quarters, which it must first make.
+  [[nodiscard]] bool narrows(const work::Attention& a) const {
+    return bitsOf(a.type) > 8 && plannedType(a.productType.value_or(a.type)) == Type::Quarter;
+  }
+
   /// What a product's operands need first: to be regrouped, and to be made quarters.
   [[nodiscard]] Work preparationFor(const Tasks& tasks, const Task& task) const {
     Work steps;
@@ -149,6 +180,21 @@ private:
       }
     }
     return steps;
+  }
+
+  /// An outlined product is a function that takes and gives its tensors by value.
+  [[nodiscard]] Price copiesForCall(const Tasks& tasks, const Task& task, const Few& ids) const {
+    Price price;
+    if (layouts_.outlined.contains(&task)) {
+      Count bytes;
+      std::ranges::for_each(ids, [&](TensorId id) { bytes += tasks.bytesRead(id); });
+      TileProgram program(registry(), target());
+      const auto [each, tiles] = program.spread(bytes, target().ipu().memcpyBytesPerCycle);
+      program.copy(tiles, each, graph::CopyPattern::Contiguous);
+      program.chargeTo(price, *options_);
+      price.plan.clear(); // The line is for the product's own plan.
+    }
+    return price;
   }
 
   [[nodiscard]] planner::Problem problemOf(const Place& place, const work::Product& product) const {
@@ -221,12 +267,15 @@ private:
             } else if constexpr (std::is_same_v<Kind, work::Repeat>) {
               program.chargeTo(price, *options_);
               price.add(priceOf(place, kind.body), min(kind.count, 1));
-              price.add(priceOf({place.task, true}, kind.body), minusOrZero(kind.count, 1));
+              price.add(priceOf({place.task, true, place.mask}, kind.body),
+                        minusOrZero(kind.count, 1));
             } else if constexpr (std::is_same_v<Kind, work::Collective>) {
               program.chargeTo(price, *options_);
               price.add(links_.price(kind));
             } else if constexpr (std::is_same_v<Kind, work::Attention>) {
-              add(place, stepsOf(kind, place.task->main->inputs.size() > 3), program, price);
+              add(place, stepsOf(kind, place.mask, narrows(kind)), program, price);
+            } else if constexpr (std::is_same_v<Kind, work::Rows>) {
+              spread(kind, !layouts_.onInputs.contains(place.task), program);
             } else if constexpr (std::is_same_v<Kind, work::Map>) {
               work::Map map = kind;
               map.fetchesOperand = map.fetchesOperand && !layouts_.inPlace.contains(place.task);

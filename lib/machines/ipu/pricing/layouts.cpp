@@ -17,8 +17,12 @@ public:
     std::optional<TensorId> layout;
     if (const auto* product = firstOf<work::Product>(task.work)) {
       layout = afterProduct(task, *product);
-    } else if (isOnly<work::Map, work::Cast>(task.work)) {
+    } else if (isOnly<work::Map, work::Cast, work::Rows>(task.work)) {
       layout = afterMap(task);
+    }
+    if (isOnly<work::Rows>(task.work) && !task.reads.empty() &&
+        !tasks_->writerOf(task.reads.front())) {
+      found_.onInputs.insert(&task);
     }
     for (const TensorId id : task.beginsLoop() ? Few() : task.writes) {
       layouts_[id] = layout.value_or(id);
@@ -37,10 +41,11 @@ private:
       found_.regrouping.insert(&task);
     }
     const auto [m, k, n, groups] = equivalentMatmul(product);
-    return *grouped_
-                .insert(
-                    ofProducts_.try_emplace({m, k, n, groups}, task.writes.front()).first->second)
-                .first;
+    const Task* first = firstProducts_.try_emplace({m, k, n, groups}, &task).first->second;
+    if (first != &task) {
+      found_.outlined.insert({first, &task});
+    }
+    return *grouped_.insert(first->writes.front()).first;
   }
 
   std::optional<TensorId> afterMap(const Task& task) {
@@ -66,7 +71,7 @@ private:
   const Tasks* tasks_;
   /// A layout is known by the first tensor that had it.
   std::map<TensorId, TensorId> layouts_;
-  std::map<std::array<std::uint64_t, 4>, TensorId> ofProducts_;
+  std::map<std::array<std::uint64_t, 4>, const Task*> firstProducts_;
   std::set<TensorId> grouped_;   ///< The layouts that products leave.
   std::set<TensorId> regrouped_; ///< Tensors of which a grouped copy has been made.
   Layouts found_;

@@ -4,6 +4,9 @@
 
 namespace vcost::model {
 
+/// The channels that lie together in what a product leaves, and for a pooling or a broadcast.
+inline constexpr Count kChannelGroup = 16;
+
 /// The steps of work other than products, each spread evenly over some tiles of an IPU.
 class TileProgram {
 public:
@@ -59,7 +62,8 @@ void spread(const work::Cast& cast, TileProgram& program);
 void spread(const work::Move& move, TileProgram& program);
 void spread(const work::Pool& pool, TileProgram& program);
 void spread(const work::Reduce& reduce, TileProgram& program);
-void spread(const work::Rows& rows, TileProgram& program);
+/// If the rows are `isGrouped`, they lie in groups of channels; otherwise each is contiguous.
+void spread(const work::Rows& rows, bool isGrouped, TileProgram& program);
 void spread(const work::Gather& gather, TileProgram& program);
 inline void spread(const work::Vertex& vertex, TileProgram& program) { program.compute(vertex); }
 

@@ -34,6 +34,14 @@ def test_the_example_runs(tmp_path, monkeypatch, capsys):
     assert f"{32 * 128 * 1024 * 1024} MACs" in capsys.readouterr().out
 
 
+def test_host_transfers_copy_the_inputs_and_the_outputs():
+    graph = vcost.Graph()
+    graph.output(graph.map("tanh", graph.input((1000, 800), "f16")))
+    plain, cost = (vcost.model(graph, target="ipu2", host_transfers=on) for on in (False, True))
+    assert (plain["hostBytes"], cost["hostBytes"]) == (0, 3_200_000)
+    assert cost["seconds"] - plain["seconds"] == pytest.approx(3_200_000 / 32e9)
+
+
 X = np.zeros((2, 8, 12))
 
 

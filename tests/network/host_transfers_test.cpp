@@ -9,8 +9,8 @@ networks::Graph twoInputsOneOutput() {
   networks::Graph graph;
   const std::string product =
       graph.apply("MatMul", {graph.input("x", {4000, 200}), graph.weight({200, 100})});
-  graph.outputs = {
-      graph.apply("Add", {graph.apply("Relu", {product}), graph.input("y", {4000, 100})})};
+  graph.outputs = {graph.apply("Add", {graph.apply("MatMul", {product, graph.weight({100, 100})}),
+                                       graph.input("y", {4000, 100})})};
   return graph;
 }
 

@@ -74,7 +74,7 @@ foreach(library core work fit graph planner network)
 endforeach()
 
 if(onnx_is_required)
-  vcost_library(calibration INTERNAL TREES calibration LINK vcost::fit vcost::tables)
+  vcost_library(calibration INTERNAL TREES calibration LINK vcost::fit vcost::tables vcost::work)
   target_link_libraries(vcost_calibration PRIVATE Eigen3::Eigen)
   # A fit spends its time here, and Eigen is dozens of times slower unless it is inlined.
   set_property(SOURCE calibration/fit/least_squares.cpp PROPERTY COMPILE_OPTIONS -O2)

@@ -2,6 +2,7 @@
 
 // The software that runs a network on a machine of kernels (docs/runtimes.md). Link `vcost::work`.
 
+#include <cstdint>
 #include <string>
 
 namespace vcost::model {
@@ -25,7 +26,9 @@ struct Runtime {
     double groupedConvolution = 1; ///< With several channels to a group.
     double attention = 1;
     double collective = 1;
-    double other = 1; ///< Depthwise convolutions, and kernels without a product.
+    double other = 1; ///< Kernels without a product.
+    double depthwiseConvolution = 1;
+    double normalisation = 1; ///< And softmax.
   };
 
   /// Microseconds of the host's.
@@ -45,6 +48,10 @@ struct Runtime {
   bool tf32Convolutions = false;
   Efficiency efficiency{};
   HostTime host{};
+  /// Whether images are kept channels first, and transposed around a convolution on matrix units.
+  bool keepsChannelsFirst = false;
+  /// The most tokens of prompts that one step of a language model reads; zero for no limit.
+  std::uint64_t promptChunk = 0;
 };
 
 /// A built-in runtime, or a file. An error names the file and the key.

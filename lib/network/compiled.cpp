@@ -42,10 +42,10 @@ double macsIn(const Rewriter& graph) {
 
 } // namespace
 
-Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions)
+Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions, Use use)
     : machine(&chosenMachine), options(&chosenOptions), precision(checkedPrecision(chosenOptions)),
       rules(chosenMachine.registry(), chosenOptions.lowerings) {
-  machine->configure(*options);
+  machine->configure(*options, use);
   if (options->hostTransfers) {
     requireHostLink(*machine);
   }

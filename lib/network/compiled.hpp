@@ -3,13 +3,14 @@
 #include "machines/machine.hpp"
 #include "network/options.hpp"
 #include "network/rule_book.hpp"
+#include "work/memory.hpp"
 
 namespace vcost::model {
 
 /// What a network is compiled with, and for.
 struct Setting {
   /// It checks the options, and configures the machine. Both must outlast it.
-  Setting(Machine& chosenMachine, const CostOptions& chosenOptions);
+  Setting(Machine& chosenMachine, const CostOptions& chosenOptions, Use use = Use::Network);
 
   Machine* machine;
   const CostOptions* options;
@@ -26,6 +27,8 @@ struct Compiled {
   std::vector<Layer> layers;
   std::vector<std::string> warnings;
   Tasks tasks;
+  /// The sequences of a request over those of this graph, whose states stand for all.
+  CacheCopies sequences{};
 
 private:
   const Rewriter& runPasses(const Setting& setting, std::uint64_t devices);

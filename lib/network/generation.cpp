@@ -4,6 +4,7 @@
 
 #include "frontends/transformer/decoder.hpp"
 #include "network/misfit.hpp"
+#include "network/unroll.hpp"
 #include "network/workload.hpp"
 #include "vcost/error.hpp"
 #include "work/verifier.hpp"
@@ -18,17 +19,26 @@ namespace {
 using transformer::Architecture;
 
 /// Steps differ only in the keys that attention reads, so a few of them stand for all.
-constexpr Count kSampledSteps = 4;
+/// They fall into runs of odd lengths, and `visit` gets the middle and the length of each.
+template <typename Visit> void forSampledRuns(Count steps, const Visit& visit) {
+  constexpr Count kSampledSteps = 4;
+  for (Count done = 0; done != steps;) {
+    const Count half = min(steps / kSampledSteps + 1, steps - done - 1) / 2;
+    visit(done + half, 2 * half + 1);
+    done += 2 * half + 1;
+  }
+}
 
 class Generator {
 public:
   Generator(Architecture model, const Request& request, Machine& machine,
             const CostOptions& options)
-      : model_(std::move(model)), request_(request), setting_(machine, options) {
+      : model_(std::move(model)), request_(request), setting_(machine, options, Use::Generation) {
     // Beside narrow products, a 16-bit model keeps its own type.
     const std::optional<Element> asked = std::exchange(setting_.precision.tensors, std::nullopt);
     if (!setting_.precision.products || bitsOf(model_.element) > 16) {
-      model_.element = asked.value_or(model_.element);
+      // Servers run a checkpoint of floats in 16 bits.
+      model_.element = asked.value_or(bitsOf(model_.element) > 16 ? Element::F16 : model_.element);
     }
     if (request.weightType &&
         (!model_.quantisation || model_.quantisation->weights != *request.weightType)) {
@@ -39,26 +49,33 @@ public:
   [[nodiscard]] NetworkCost cost() const {
     std::deque<Phase> phases;
     std::vector<Phase*> inTurn;
-    const auto add = [&](Count tokens, Count context, Count times) {
-      inTurn.push_back(
-          &phases.emplace_back(pass(request_.batch, tokens, context, setting_.options->stages != 1),
-                               setting_, times, hostCycles()));
+    const auto add = [&](Count sequences, Count tokens, Count context, Count times) {
+      inTurn.push_back(&phases.emplace_back(pass(sequences, tokens, context, keepsOrder()),
+                                            setting_, times, hostCycles(sequences)));
+      phases.back().compiled.sequences = {request_.batch, sequences};
     };
     const Count prompt = request_.prompt;
     const Count steps = request_.generate - 1;
-    add(prompt, prompt, 1);
+    for (const Chunk& chunk : chunksOf(request_.batch)) {
+      add(chunk.sequences, chunk.tokens, chunk.context, chunk.times);
+    }
+    const std::size_t ofPrompts = phases.size();
+    if (chunksOf(1).size() > 1) {
+      countMacsOfWholePrompts(inTurn);
+    }
     if (steps == 0) { // The time of a next token is still worth knowing.
-      add(1, prompt + 1, 0);
+      add(request_.batch, 1, prompt + 1, 0);
     }
-    // A run of steps has an odd length, and its middle step stands for it.
-    for (Count done = 0; done != steps; done += phases.back().times) {
-      const Count half = min(steps / kSampledSteps + 1, steps - done - 1) / 2;
-      add(1, prompt + done + half + 1, 2 * half + 1);
-    }
+    forSampledRuns(steps, [&](Count middle, Count length) {
+      add(request_.batch, 1, prompt + middle + 1, length);
+    });
     NetworkCost cost = costWorkload(inTurn, setting_, model_.element);
 
     const double clockHz = cost.target.clockHz();
-    const double firstToken = phases.front().cycles.real() / clockHz;
+    double firstToken = 0;
+    for (const Phase* phase : std::span(inTurn).first(ofPrompts)) {
+      firstToken += (phase->times * phase->cycles).real() / clockHz;
+    }
     const double tokens = (Count(request_.batch) * request_.generate).real();
     cost.generation = {.firstTokenSeconds = firstToken,
                        .secondsPerToken = steps == 0 ? phases.back().cycles.real() / clockHz
@@ -78,47 +95,108 @@ public:
   }
 
 private:
-  [[nodiscard]] Network pass(Count batch, Count tokens, Count context, bool keepsOrder) const {
-    return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
-                                 request_.cacheType.value_or(model_.element), keepsOrder});
+  /// Like steps that read prompts.
+  struct Chunk {
+    Count sequences;
+    Count tokens;
+    Count context;
+    Count times;
+  };
+
+  /// A step reads as many whole prompts as the runtime allows, or else a part of one. The first
+  /// step is the largest, and stands alone.
+  [[nodiscard]] std::vector<Chunk> chunksOf(Count batch) const {
+    const Runtime* runtime = setting_.machine->runtime();
+    const Count prompt = request_.prompt;
+    const Count most =
+        runtime == nullptr || runtime->promptChunk == 0 ? batch * prompt : runtime->promptChunk;
+    std::vector<Chunk> chunks;
+    if (prompt <= most) {
+      const Count each = min(batch, most / prompt);
+      chunks = {{each, prompt, prompt, 1},
+                {each, prompt, prompt, batch / each - 1},
+                {batch % each, prompt, prompt, 1}};
+    } else {
+      chunks = {{1, most, most, 1}, {1, most, most, batch - 1}};
+      forSampledRuns(prompt / most - 1, [&](Count middle, Count length) {
+        chunks.push_back({1, most, (middle + 2) * most, batch * length});
+      });
+      chunks.push_back({1, prompt % most, prompt, batch});
+    }
+    std::erase_if(chunks, [](const Chunk& c) { return c.sequences * c.tokens * c.times == 0; });
+    return chunks;
   }
 
-  [[nodiscard]] Count hostCycles() const {
+  /// The MACs of a request do not depend on the runtime, but masked scores count among them.
+  void countMacsOfWholePrompts(std::span<Phase* const> phases) const {
+    const Network whole = pass(request_.batch, request_.prompt, request_.prompt, keepsOrder());
+    const std::optional<Network> flat = keepsOrder() ? unrolled(whole) : std::nullopt;
+    const Compiled counted(flat ? *flat : whole, setting_, 1);
+    for (Phase* phase : phases) {
+      for (std::size_t index = 0; index != counted.layers.size(); ++index) {
+        phase->compiled.layers[index].macs =
+            phase == phases.front() ? counted.layers[index].macs : 0;
+      }
+    }
+  }
+
+  [[nodiscard]] bool keepsOrder() const { return setting_.options->stages != 1; }
+
+  [[nodiscard]] Network pass(Count batch, Count tokens, Count context, bool inOrder) const {
+    return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
+                                 request_.cacheType.value_or(model_.element), inOrder});
+  }
+
+  [[nodiscard]] Count hostCycles(Count sequences) const {
     const Runtime* runtime = setting_.machine->runtime();
     if (runtime == nullptr) {
       return 0;
     }
     const bool isAlone = setting_.options->devices * setting_.options->stages == 1;
-    const double microseconds = runtime->host.step +
-                                (runtime->host.sequence * static_cast<double>(request_.batch)) +
+    const double microseconds = runtime->host.step + (runtime->host.sequence * sequences.real()) +
                                 (isAlone ? 0 : runtime->host.devices);
     return Count::round(1e-6 * microseconds * setting_.machine->target().clockHz());
   }
 
-  /// What would make it fit: a smaller batch, more devices, or both in turn.
+  /// What would make it fit: a smaller batch, more devices, or both.
   [[nodiscard]] Message remedy(Count capacity) const {
-    const bool isOneStage = setting_.options->stages == 1;
-    Count largest = 0;
-    for (Count tooLarge = request_.batch; isOneStage && largest + 1 != tooLarge;) {
-      const Count middle = (largest + tooLarge) / 2;
-      (fits(middle, setting_.options->devices, capacity) ? largest : tooLarge) = middle;
-    }
-    std::optional<Hint> more = isOneStage ? devicesThatFit(capacity) : std::nullopt;
+    const Count largest = keepsOrder() ? 0 : largestBatch(setting_.options->devices, capacity);
+    std::optional<Hint> more =
+        keepsOrder() ? std::nullopt : devicesThatFit(request_.batch, capacity);
     if (!more) {
-      more = stagesThatFit(pass(request_.batch, request_.prompt, request_.prompt, true), setting_,
-                           capacity);
+      const Chunk first = chunksOf(request_.batch).front();
+      more = stagesThatFit(pass(first.sequences, first.tokens, first.context, true), setting_,
+                           capacity, {request_.batch, first.sequences});
     }
-    if (largest == 0) {
-      return more ? Message{*more, " would fit"} : Message();
+    if (largest != 0) {
+      const std::string smaller = fmt::format("a batch of {} would fit", largest.value());
+      return more ? Message{smaller + ", and so would ", *more} : Message{smaller};
     }
-    const std::string smaller = fmt::format("a batch of {} would fit", largest.value());
-    return more ? Message{smaller + ", and so would ", *more} : Message{smaller};
+    if (more) {
+      return {*more, " would fit"};
+    }
+    if (const auto devices = keepsOrder() ? std::nullopt : devicesThatFit(1, capacity)) {
+      const Count batch = largestBatch(devices->count.value_or(1), capacity);
+      return {Hint{.option = "batch", .count = batch.value()}, *devices, " would fit"};
+    }
+    return {};
+  }
+
+  /// Of those up to the one that is asked for; zero if none fits.
+  [[nodiscard]] Count largestBatch(Count devices, Count capacity) const {
+    Count largest = 0;
+    for (Count tooLarge = request_.batch; largest + 1 != tooLarge;) {
+      const Count middle = (largest + tooLarge) / 2;
+      (fits(middle, devices, capacity) ? largest : tooLarge) = middle;
+    }
+    return largest;
   }
 
   [[nodiscard]] bool fits(Count batch, Count devices, Count capacity) const {
-    const Compiled compiled(pass(batch, request_.prompt, request_.prompt, false), setting_,
+    const Chunk first = chunksOf(batch).front();
+    const Compiled compiled(pass(first.sequences, first.tokens, first.context, false), setting_,
                             devices.value());
-    return MemoryUse(compiled.tasks, capacity).whole().memory().fits();
+    return MemoryUse(compiled.tasks, capacity, {batch, first.sequences}).whole().memory().fits();
   }
 
   [[nodiscard]] bool canJoin(Count devices) const {
@@ -131,12 +209,12 @@ private:
   }
 
   /// The fewest that can share each layer.
-  [[nodiscard]] std::optional<Hint> devicesThatFit(Count capacity) const {
+  [[nodiscard]] std::optional<Hint> devicesThatFit(Count batch, Count capacity) const {
     for (Count ways = setting_.options->devices + 1; ways <= min(model_.heads, kMostDevices);
          ways += 1) {
       const bool divides =
           model_.heads % ways == 0 && max(ways, model_.kvHeads) % min(ways, model_.kvHeads) == 0;
-      if (divides && canJoin(ways) && fits(request_.batch, ways, capacity)) {
+      if (divides && canJoin(ways) && fits(batch, ways, capacity)) {
         return Hint{.option = "devices", .count = ways.value()};
       }
     }

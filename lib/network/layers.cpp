@@ -26,6 +26,14 @@ std::string whyNoWork(const Rewriter& graph, const Operation& operation) {
   return why.empty() ? "its lowering gives no work for it" : why;
 }
 
+Count bytesWritten(const Tasks& tasks, TensorId id, bool staysInLayer) {
+  if (const Operation* producer = tasks.graph().producer(id);
+      producer != nullptr && producer->is("append")) {
+    return bytesOf(tasks.elementsOf(producer->input(1)), tasks.storedType(id));
+  }
+  return staysInLayer ? 0 : tasks.bytesRead(id);
+}
+
 /// On one device, and not those that stay within a layer. A gather reads only a part of its table.
 void addBytes(const Tasks& tasks, std::span<Layer> layers) {
   const auto isMadeIn = [&](TensorId id, const Task& task) {
@@ -52,12 +60,7 @@ void addBytes(const Tasks& tasks, std::span<Layer> layers) {
       }
     }
     for (const TensorId id : task.writes) {
-      const Operation* producer = tasks.graph().producer(id);
-      if (producer != nullptr && producer->is("append")) {
-        bytes += bytesOf(tasks.elementsOf(producer->input(1)), tasks.storedType(id));
-      } else if (reach[tasks.rootOf(id)] != Reach::Inside) {
-        bytes += tasks.bytesRead(id);
-      }
+      bytes += bytesWritten(tasks, id, reach[tasks.rootOf(id)] == Reach::Inside);
     }
     if (!task.sources.empty()) {
       std::uint64_t& total = layers[task.sources.front()].bytes;

@@ -11,15 +11,22 @@
 
 namespace vcost::model {
 
-std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting, Count capacity) {
+std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting, Count capacity,
+                                  CacheCopies sequences) {
   try {
     const std::optional<Network> flat = unrolled(network);
     Compiled compiled(flat ? *flat : network, setting, setting.options->devices);
+    compiled.sequences = sequences;
     Priced priced(compiled, setting);
     static_cast<void>(priced.schedule({}, true));
-    const std::uint64_t stages = fewestStages(priced.memoryUse(capacity), compiled.layers);
-    if (stages > 1 && stages <= kMostDevices) {
-      return Hint{.option = "stages", .count = stages};
+    // More stages have more requests in flight, which may take yet more stages.
+    for (std::uint64_t stages = 2; stages <= kMostDevices;) {
+      const std::uint64_t needed =
+          fewestStages(priced.memoryUse(capacity, stages), compiled.layers);
+      if (needed <= stages) {
+        return needed < 2 ? std::nullopt : std::optional(Hint{.option = "stages", .count = stages});
+      }
+      stages = needed;
     }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::Limit) {

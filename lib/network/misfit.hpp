@@ -8,7 +8,7 @@ namespace vcost::model {
 
 /// The fewest stages with which a valid network would fit, if there are any.
 [[nodiscard]] std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting,
-                                                Count capacity);
+                                                Count capacity, CacheCopies sequences = {});
 
 /// Adds the warning. `remedy` may be empty.
 void warnOfMisfit(NetworkCost& cost, const std::string& remedy);

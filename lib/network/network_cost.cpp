@@ -54,8 +54,11 @@ Fidelity NetworkCost::fidelity() const {
   Fidelity worst = Fidelity::Detailed;
   for (const Layer& layer : layers) {
     worst = layer.status == Layer::Status::Costed ? std::max(worst, layer.fidelity) : worst;
+    if (layer.status == Layer::Status::Unmodelled && layer.macs != 0) {
+      return Fidelity::Placeholder; // A total without a product says little.
+    }
   }
-  return worst;
+  return isLowerBound() && cycles() == 0 ? Fidelity::Placeholder : worst;
 }
 
 bool NetworkCost::isLowerBound() const {

@@ -134,8 +134,9 @@ Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
   return std::move(schedule).finish();
 }
 
-MemoryUse Priced::memoryUse(Count capacity) const {
-  return {compiled_->tasks, capacity, occupancies_};
+MemoryUse Priced::memoryUse(Count capacity, Count inFlight) const {
+  const auto [held, inGraph] = compiled_->sequences;
+  return {compiled_->tasks, capacity, {inFlight * held, inGraph}, occupancies_};
 }
 
 } // namespace vcost::model

@@ -25,7 +25,7 @@ public:
   /// `barriers` are in order. Unless it `isLast`, it can be asked again.
   [[nodiscard]] Timeline schedule(std::vector<Barrier> barriers, bool isLast);
   /// As last scheduled.
-  [[nodiscard]] MemoryUse memoryUse(Count capacity) const;
+  [[nodiscard]] MemoryUse memoryUse(Count capacity, Count inFlight) const;
 
   struct Totals {
     /// The warnings of tasks, each with the layers that raised it.

@@ -56,9 +56,10 @@ public:
       stage.cycles = cost_.range(stage.firstLayer, stage.layers).phases.total();
     }
     const auto bytes = [](const Stage& stage) { return stage.memory.total(); };
-    cost_.memory = cost_.stages.empty()
-                       ? first().priced.memoryUse(limits.memoryBytes).whole().memory(cost_.layers)
-                       : std::ranges::max(cost_.stages, {}, bytes).memory;
+    cost_.memory =
+        cost_.stages.empty()
+            ? first().priced.memoryUse(limits.memoryBytes, 1).whole().memory(cost_.layers)
+            : std::ranges::max(cost_.stages, {}, bytes).memory;
     cost_.memory.oversizedLayer = first().priced.totals().oversizedLayer;
     addTotals(limits);
     addWarnings();
@@ -69,7 +70,7 @@ private:
   [[nodiscard]] Phase& first() const { return *phases_.front(); }
 
   /// For two devices, gathering twice the bytes is each one receiving them once.
-  Price send(const Phase& phase, std::size_t cut) const {
+  [[nodiscard]] Price send(const Phase& phase, std::size_t cut) const {
     const Count bytes = phase.compiled.layers[cut].bytesBefore;
     try {
       return bytes == 0
@@ -85,7 +86,9 @@ private:
 
   void chooseStages(Count capacity) {
     const std::vector<Layer> layers = run(false);
-    cost_.stages = bestStages(first().priced.memoryUse(capacity), layers, setting_->options->stages,
+    // Each stage is busy with a request of its own, so it keeps the caches of that many.
+    const std::uint64_t stages = setting_->options->stages;
+    cost_.stages = bestStages(first().priced.memoryUse(capacity, stages), layers, stages,
                               [&](std::size_t cut) {
                                 Count cycles;
                                 for (const Phase* phase : phases_) {
@@ -161,8 +164,9 @@ private:
       }
       if (phase == &first()) {
         total = std::move(layers);
+        continue;
       }
-      for (std::size_t index = 0; phase != &first() && index != total.size(); ++index) {
+      for (std::size_t index = 0; index != total.size(); ++index) {
         addLayer(total[index], layers[index], phase->times);
       }
     }

@@ -98,7 +98,7 @@ void tryEndingAt(Rewriter& graph, Operation& last) {
   }
   if (const std::string_view name = candidateOf(match);
       !name.empty() && computes(match, *entry, *graph.rulesOf(name))) {
-    graph.replace(last, graph.before(last).map(name, {*entry}), match.others());
+    graph.replace(last, graph.before(last).map(name, {entry}), match.others());
   }
 }
 

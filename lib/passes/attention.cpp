@@ -220,7 +220,8 @@ void sampleOwnMask(Rewriter& graph, Operation& attention, Evaluator& evaluator) 
     const bool isFlag = !isFloating(graph[mask].element) && !std::isnan(value);
     const bool isHidden =
         (isFlag && value == 0) || (isCausal && at[3] + scores[2] > at[2] + scores[3]);
-    return isHidden ? -std::numeric_limits<double>::infinity() : (isFlag ? 0 : value);
+    const double addend = isFlag ? 0 : value;
+    return isHidden ? -std::numeric_limits<double>::infinity() : addend;
   });
   if (!sampled) {
     return;

@@ -92,7 +92,8 @@ public:
   void joinOperators() {
     for (std::size_t at = 1; at < groups_.size(); ++at) {
       const bool isAttention = groups_[at].shell == Shell::Attention;
-      for (std::size_t before = at; before-- != 0 && haveOneSource(before, at);) {
+      for (std::size_t before = at; before != 0 && haveOneSource(before - 1, at);) {
+        --before;
         const bool isAppend = task(before).operation->is("append");
         const bool joins = isAttention ? isAppend
                                        : isMemoryBound(before) && isMemoryBound(at) && !isAppend &&

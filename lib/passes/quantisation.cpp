@@ -45,7 +45,10 @@ Work productsOf(const Rewriter& graph, const Operation& operation) {
     return {};
   }
   Work work = workOf(graph.site(operation), operation.rules);
-  return macsOf(work) == 0 ? Work() : work;
+  if (macsOf(work) == 0) {
+    work.clear();
+  }
+  return work;
 }
 
 void narrowWeights(Rewriter& graph, TensorId id, Element element) {

@@ -72,8 +72,9 @@ void outliveLoops(const std::vector<Task>& tasks, const Tasks& owner, std::vecto
 
 } // namespace
 
-MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, std::vector<Occupancy> occupancies)
-    : tasks_(&tasks), capacity_(capacity), occupancies_(std::move(occupancies)) {
+MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, CacheCopies copies,
+                     std::vector<Occupancy> occupancies)
+    : tasks_(&tasks), capacity_(capacity), copies_(copies), occupancies_(std::move(occupancies)) {
   const std::vector<Task>& all = tasks.all();
   for (std::size_t at = occupancies_.size(); at != all.size(); ++at) {
     occupancies_.push_back({0, at, at});
@@ -135,7 +136,8 @@ void MemoryUse::Tally::keep(TensorId tensor) {
       const Count copies =
           producer == nullptr ? 1 : runsOf(*producer) * producer->integer("count", 1);
       std::uint64_t& total = kept.state ? memory_.cache : memory_.weights;
-      total = (total + kept.bytes() * copies).value();
+      const auto [held, inGraph] = kept.state ? use_->copies_ : CacheCopies();
+      total = (total + ceilDiv(kept.bytes(), inGraph) * held * copies).value();
     }
   }
 }

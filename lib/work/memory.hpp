@@ -15,11 +15,18 @@ struct Occupancy {
   std::size_t last = 0;
 };
 
+/// How many copies of a graph's states are held, as a fraction.
+struct CacheCopies {
+  Count held = 1;
+  Count inGraph = 1;
+};
+
 /// What the tasks of a graph need in memory. It refers to them.
 class MemoryUse {
 public:
   /// Without `occupancies`, the tasks run in turn and need no temporaries.
-  MemoryUse(const Tasks& tasks, Count capacity, std::vector<Occupancy> occupancies = {});
+  MemoryUse(const Tasks& tasks, Count capacity, CacheCopies copies,
+            std::vector<Occupancy> occupancies = {});
 
   /// Sums up the needs of some tasks. A weight that several of them read counts once.
   class Tally {
@@ -52,6 +59,7 @@ public:
 private:
   const Tasks* tasks_;
   Count capacity_;
+  CacheCopies copies_;
   std::vector<Occupancy> occupancies_;
   std::vector<Count> live_;
 };

@@ -10,6 +10,7 @@
 #include <array>
 #include <filesystem>
 #include <functional>
+#include <ranges>
 
 namespace vcost::model {
 namespace {
@@ -54,6 +55,8 @@ constexpr auto kEfficiencyKeys = std::to_array<Key<Runtime::Efficiency, double>>
     {"matmul", &Runtime::Efficiency::matmul},
     {"convolution", &Runtime::Efficiency::convolution},
     {"groupedConvolution", &Runtime::Efficiency::groupedConvolution},
+    {"depthwiseConvolution", &Runtime::Efficiency::depthwiseConvolution},
+    {"normalisation", &Runtime::Efficiency::normalisation},
     {"attention", &Runtime::Efficiency::attention},
     {"collective", &Runtime::Efficiency::collective},
     {"other", &Runtime::Efficiency::other},
@@ -102,12 +105,23 @@ auto between(double least, double most) {
 
 Runtime parseRuntime(Json document, std::string name, Runtime runtime) {
   io::checkVersion(document, kRuntimeFormatVersion);
-  document.allowOnly(
-      {"version", "base", "note", "fuses", "overlaps", "tf32", "efficiency", "hostMicroseconds"});
+  document.allowOnly({"version", "base", "note", "fuses", "overlaps", "tf32", "channelsFirst",
+                      "promptChunk", "efficiency", "hostMicroseconds"});
   runtime.name = std::move(name);
   readGroup(document, "fuses", kFusionKeys, runtime.fusions, std::mem_fn(&Json::boolean));
   readGroup(document, "overlaps", kOverlapKeys, runtime, std::mem_fn(&Json::boolean));
   readGroup(document, "tf32", kTf32Keys, runtime, std::mem_fn(&Json::boolean));
+  if (const std::optional<Json> given = document.find("channelsFirst")) {
+    runtime.keepsChannelsFirst = given->boolean();
+  }
+  if (const std::optional<Json> given = document.find("promptChunk")) {
+    runtime.promptChunk = given->count();
+  }
+  // `other` speaks for these two unless they are given as well.
+  const std::optional<Json> efficiency = document.find("efficiency");
+  if (const auto other = efficiency ? efficiency->object().find("other") : std::nullopt) {
+    runtime.efficiency.depthwiseConvolution = runtime.efficiency.normalisation = other->real();
+  }
   readGroup(document, "efficiency", kEfficiencyKeys, runtime.efficiency, between(0.01, 10));
   readGroup(document, "hostMicroseconds", kHostKeys, runtime.host, between(0, 1e6));
   return runtime;
@@ -140,6 +154,47 @@ const Runtime& builtinRuntime(std::string_view name) {
 Runtime readRuntime(Json document, std::string name) {
   const std::optional<Json> base = document.object().find("base");
   return parseRuntime(document, std::move(name), base ? builtinRuntime(base->string()) : Runtime());
+}
+
+std::vector<RuntimeNumber> numbersOf(Runtime& runtime) {
+  std::vector<RuntimeNumber> numbers;
+  numbers.reserve(kEfficiencyKeys.size() + kHostKeys.size());
+  for (const auto& [name, member] : kEfficiencyKeys) {
+    numbers.push_back({fmt::format("efficiency.{}", name), &(runtime.efficiency.*member), true});
+  }
+  for (const auto& [name, member] : kHostKeys) {
+    numbers.push_back({fmt::format("hostMicroseconds.{}", name), &(runtime.host.*member), false});
+  }
+  return numbers;
+}
+
+void writeRuntime(io::JsonWriter& json, const Runtime& runtime, std::string_view note) {
+  const auto writeGroup = [&]<typename Owner>(std::string_view group, const auto& keys,
+                                              const Owner& owner, bool writesAll = false) {
+    const auto isStated = [&](const auto& key) {
+      return writesAll || owner.*key.member != Owner{}.*key.member;
+    };
+    if (std::ranges::any_of(keys, isStated)) {
+      json.key(group).beginObject();
+      for (const auto& key : keys | std::views::filter(isStated)) {
+        json.member(key.name, owner.*key.member);
+      }
+      json.endObject();
+    }
+  };
+  json.beginObject().member("version", kRuntimeFormatVersion).member("note", note);
+  writeGroup("fuses", kFusionKeys, runtime.fusions);
+  writeGroup("overlaps", kOverlapKeys, runtime);
+  writeGroup("tf32", kTf32Keys, runtime);
+  if (runtime.keepsChannelsFirst) {
+    json.member("channelsFirst", true);
+  }
+  if (runtime.promptChunk != 0) {
+    json.member("promptChunk", runtime.promptChunk);
+  }
+  writeGroup("efficiency", kEfficiencyKeys, runtime.efficiency, runtime.efficiency.other != 1);
+  writeGroup("hostMicroseconds", kHostKeys, runtime.host);
+  json.endObject();
 }
 
 bool isBuiltin(const Runtime& runtime) {

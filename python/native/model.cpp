@@ -151,6 +151,9 @@ ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given
   for (const py::handle subject : subjects) {
     request.subjects.push_back(toSubject(subject, request.subjects.empty() ? "" : "changed "));
   }
+  if (request.targets.empty()) {
+    request.targets = {commands::usualTarget(request.subjects)};
+  }
   return request;
 }
 

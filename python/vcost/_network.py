@@ -44,10 +44,11 @@ class Plans:
     def __init__(self) -> None:
         self._kept: tuple[_native.Registry, _native.Coster] | None = None
 
-    def _for(self, registry: _native.Registry, target: _native.Target) -> _native.Coster:
+    def _for(self, registry: _native.Registry) -> _native.Coster:
         kept = self._kept
         if kept is None or kept[0] is not registry:
-            kept = self._kept = (registry, _native.Coster(registry, target))
+            any_target = native_target("ipu2", registry)  # Each call names its own.
+            kept = self._kept = (registry, _native.Coster(registry, any_target))
         return kept[1]
 
 
@@ -63,7 +64,7 @@ class Networks(RegistryBase):
         changed: Subject | None = None,
         /,
         *,
-        target: Targets = "ipu2",
+        target: Targets | None = None,
         settings: Mapping[str, object] | None = None,
         runtime: Path | Mapping[str, Any] | None = None,
         type: str | None = None,
@@ -97,13 +98,14 @@ class Networks(RegistryBase):
         Each is a path, a Graph, the bytes of an ONNX file, or a config as a dict. The keywords are
         the flags of `vcost model`, with `settings` for `--set`, and the keys of the result are
         those of its JSON; `dump_graph` adds "graphText". A sequence for a size or a target key
-        makes a sweep. `html`, `csv`, `svg` and `trace` are where to write the page, the rows, a
+        makes a sweep. The target is h100 for a language model, and else ipu2, unless it is given.
+        `html`, `csv`, `svg` and `trace` are where to write the page, the rows, a
         sweep's plot and the launches. With `strict`, an unmodelled node or a placeholder is an
         Error.
         """
         keywords = dict(locals())  # The library reads them by their names.
-        registry, targets = self._native, listed(target)
-        if not targets:
+        registry, targets = self._native, [] if target is None else listed(target)
+        if target is not None and not targets:
             raise Error("bad-input", "'target' has no values", "target")
         subjects = [subject] if changed is None else [subject, changed]
         self._check_outputs(subjects, [*targets, runtime], html=html, csv=csv, svg=svg, trace=trace)
@@ -116,7 +118,7 @@ class Networks(RegistryBase):
             plans = idle.pop()
         except IndexError:
             plans = plans or Plans()
-        coster = plans._for(registry, keywords["target"][0])
+        coster = plans._for(registry)
         text, graphs = coster.model([_subject(each) for each in subjects], keywords)
         idle.append(plans)
         result = reported(text)

@@ -74,7 +74,7 @@ TEST_CASE("What an added operator throws names its module and the node", "[front
   CHECK(mentions(ofRule, "node 'up' (GatedLinear): the shape rule of the module 'acme': no axis"));
 
   const auto readsTooFar = [](const Site& site) -> model::Work {
-    return {model::work::Move{site.bytesOf(site.input(2))}};
+    return {model::work::Move{site.input(2).bytes()}};
   };
   const Error ofLowering = errorOf([&] {
     (void)costWith(knowing({.name = kGated, .shapes = gatedResult, .lowering = readsTooFar}));

@@ -56,11 +56,11 @@ TEST_CASE("A kind's matmul is given only its own fields, and prices convolutions
   const model::NetworkCost cost =
       model::costOf(networkOf(graph), registry, npu(), {.element = vcost::Element::F16});
   CHECK(cost.layers[0].cycles() == 100 + 1000);
-  CHECK(cost.layers[1].cycles() == 2 * (100 + (36 * 3 * 18)));
+  CHECK(cost.layers[1].cycles() == (2 * (100 + (36 * 3 * 18))) - 50); // One launch.
   CHECK(warningsWith(cost, "the equivalent matmul") == 1);
 }
 
-TEST_CASE("Attention that beats the peak gets a warning, as a product does", "[machines]") {
+TEST_CASE("An estimator that beats the peak is held to it, with a warning", "[machines]") {
   Registry registry;
   registry.add(
       {.name = "npu::Attention",
@@ -72,9 +72,9 @@ TEST_CASE("Attention that beats the peak gets a warning, as a product does", "[m
       graph.apply("MatMul", {graph.apply("Softmax", {graph.apply("MatMul", {x, x})}), x})};
   const model::NetworkCost cost =
       model::costOf(networkOf(graph), registry, npu(), {.element = vcost::Element::F16});
-  CHECK(cost.cycles() == 9);
+  CHECK(cost.cycles() == 2098); // 2 x 2 x 2 x 64^3 flops, at 1,000 a cycle.
   CHECK(cost.shareOfPeak() == Approx(1).epsilon(0.01));
-  CHECK(warningsWith(cost, "faster than the peak") == 1);
+  CHECK(warningsWith(cost, "beats the target's peak rates") == 1);
 }
 
 TEST_CASE("On several devices too, the share of peak counts only products", "[machines]") {

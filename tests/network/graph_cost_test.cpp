@@ -56,7 +56,8 @@ TEST_CASE("A loop costs what its iterations do, and each has the weights made in
   CHECK(staged.timeline.cycles == staged.cycles());
 }
 
-TEST_CASE("Element-wise work adds no time to a kernel of a product and a norm", "[network]") {
+TEST_CASE("An activation adds less to a kernel of a product and a norm than a pass would",
+          "[network]") {
   const auto cycles = [](bool activates) {
     return onH100(graphOf({8192, 1024},
                           [=](Graph& g, TensorId x) {
@@ -68,7 +69,9 @@ TEST_CASE("Element-wise work adds no time to a kernel of a product and a norm", 
                           }))
         .cycles();
   };
-  CHECK(cycles(true) == cycles(false));
+  // A pass would write and read 8192 x 4096 halves at 3.35 TB/s, which is 79,000 cycles.
+  CHECK(cycles(true) > cycles(false));
+  CHECK(cycles(true) < cycles(false) + 40'000);
 }
 
 TEST_CASE("Doubles move twice the bytes of floats", "[network]") {

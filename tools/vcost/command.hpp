@@ -77,6 +77,9 @@ struct Command {
   std::vector<Command> subcommands{};
 };
 
+/// What the command would be given for these words. Throws BadInput if it does not take them.
+[[nodiscard]] Invocation invocationOf(const Command& command, std::vector<std::string> words);
+
 [[nodiscard]] Command estimateCommand();
 [[nodiscard]] Command batchCommand();
 [[nodiscard]] Command listCommand();

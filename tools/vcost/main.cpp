@@ -9,6 +9,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <algorithm>
 #include <csignal>
 #include <new>
 #include <sstream>
@@ -54,6 +55,16 @@ Exit fail(const Error& error, bool asJson) {
   return Exit::BadInput;
 }
 
+Invocation givenTo(const CLI::App& app) {
+  Invocation invocation;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() != 0) {
+      invocation.set(option->get_name(), option->results());
+    }
+  }
+  return invocation;
+}
+
 Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
   const CLI::App& app = *parent.get_subcommands().front();
   const Command& command =
@@ -62,12 +73,7 @@ Exit run(const CLI::App& parent, const std::vector<Command>& commands) {
   if (!command.subcommands.empty()) {
     return run(app, command.subcommands);
   }
-  Invocation invocation;
-  for (const CLI::Option* option : app.get_options()) {
-    if (option->count() != 0) {
-      invocation.set(option->get_name(), option->results());
-    }
-  }
+  const Invocation invocation = givenTo(app);
   try {
     checkPaths(command.options, invocation);
     return command.run(invocation);
@@ -152,6 +158,19 @@ Exit parseAndRun(int argc, char** argv) {
 }
 
 } // namespace
+
+Invocation invocationOf(const Command& command, std::vector<std::string> words) {
+  CLI::App app;
+  std::ranges::for_each(command.options, [&](const Option& option) { declare(app, option); });
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw Error(ErrorCode::BadInput, adviseOnUsage(app, "vcost " + command.name, error));
+  }
+  return givenTo(app);
+}
+
 } // namespace vcost::cli
 
 int main(int argc, char** argv) {

@@ -1,3 +1,5 @@
+#include "model.hpp"
+
 #include "commands/model/run.hpp"
 #include "commands/spellers.hpp"
 #include "console.hpp"
@@ -26,18 +28,43 @@ void readNamedValues(const Invocation& invocation, ModelRequest& request) {
   read("--memory-proportion", request.options.memoryProportion, parseProportion);
 }
 
+Exit costModel(const Invocation& invocation) {
+  std::vector<std::string> printing{"--json", "--csv", "--dump-graph"};
+  std::erase_if(printing, [&](const std::string& flag) { return !invocation.has(flag); });
+  if (printing.size() > 1) {
+    printMessage("usage", printing[0] + " and " + printing[1] +
+                              " both print to standard output; choose one");
+    return Exit::BadUsage;
+  }
+  const Registry registry = chosenRegistry(invocation);
+  const ModelRequest request = modelRequest(invocation, registry);
+  const commands::ModelResult result =
+      commands::runModel(model::Coster(registry, request.targets.front()), request);
+  for (const std::string& warning : result.warnings) {
+    printMessage("warning", warning);
+  }
+  const std::map<std::string, commands::ModelResult::Form> forms{
+      {"--json", result.json}, {"--csv", result.csv}, {"--dump-graph", result.graphs}};
+  present(invocation, {{"--html", result.html}, {"--svg", result.svg}, {"--trace", result.trace}},
+          printing.empty() ? result.text : forms.at(printing.front()));
+  return Exit::Success;
+}
+
+} // namespace
+
 ModelRequest modelRequest(const Invocation& invocation, const Registry& registry) {
-  GridReader reader(namedTargets(invocation, registry), invocation.all("--set"),
-                    ModelRequest::kMostPoints);
+  std::vector<commands::Subject> subjects;
+  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
+                         commands::Subject::at);
+  GridReader reader(invocation.has("--target") ? namedTargets(invocation, registry)
+                                               : std::vector{commands::usualTarget(subjects)},
+                    invocation.all("--set"), ModelRequest::kMostPoints);
   for (const std::string_view name : ModelRequest::kCounts) {
     if (const std::string flag = "--" + std::string(name); invocation.has(flag)) {
       reader.add(name, invocation.one(flag));
     }
   }
   const commands::Grid& grid = reader.grid();
-  std::vector<commands::Subject> subjects;
-  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
-                         commands::Subject::at);
   ModelRequest request{
       .subjects = std::move(subjects),
       .targets = grid.targets,
@@ -64,30 +91,6 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
   };
   return request;
 }
-
-Exit costModel(const Invocation& invocation) {
-  std::vector<std::string> printing{"--json", "--csv", "--dump-graph"};
-  std::erase_if(printing, [&](const std::string& flag) { return !invocation.has(flag); });
-  if (printing.size() > 1) {
-    printMessage("usage", printing[0] + " and " + printing[1] +
-                              " both print to standard output; choose one");
-    return Exit::BadUsage;
-  }
-  const Registry registry = chosenRegistry(invocation);
-  const ModelRequest request = modelRequest(invocation, registry);
-  const commands::ModelResult result =
-      commands::runModel(model::Coster(registry, request.targets.front()), request);
-  for (const std::string& warning : result.warnings) {
-    printMessage("warning", warning);
-  }
-  const std::map<std::string, commands::ModelResult::Form> forms{
-      {"--json", result.json}, {"--csv", result.csv}, {"--dump-graph", result.graphs}};
-  present(invocation, {{"--html", result.html}, {"--svg", result.svg}, {"--trace", result.trace}},
-          printing.empty() ? result.text : forms.at(printing.front()));
-  return Exit::Success;
-}
-
-} // namespace
 
 Command modelCommand() {
   const Options ofFile{

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -57,6 +58,47 @@ Point sweptPoint(NetworkReport report, bool generates) {
   return point;
 }
 
+/// The nodes that have no cost at a point.
+struct Gap {
+  std::size_t point;
+  bool isOfFirstFile;
+  std::size_t nodes = 0;
+  std::string why{};
+};
+
+Gap gapIn(const model::NetworkCost& cost, std::size_t point, bool isOfFirstFile) {
+  Gap gap{point, isOfFirstFile};
+  for (const model::Layer& layer : cost.layers) {
+    if (layer.status == model::Layer::Status::Unmodelled) {
+      ++gap.nodes;
+      gap.why =
+          gap.why.empty() || layer.macs != 0 ? inQuotes(layer.name) + ": " + layer.plan : gap.why;
+    }
+  }
+  return gap;
+}
+
+/// A point that leaves out more nodes than others do would look quicker for it.
+void refusePartialPoints(std::span<const Gap> gaps, Sweep& sweep) {
+  std::map<bool, std::size_t> fewest;
+  for (const Gap& gap : gaps) {
+    std::size_t& least = fewest.try_emplace(gap.isOfFirstFile, gap.nodes).first->second;
+    least = std::min(least, gap.nodes);
+  }
+  std::size_t refused = 0;
+  for (const Gap& gap : gaps) {
+    if (gap.nodes > fewest.at(gap.isOfFirstFile)) {
+      sweep.points[gap.point] = {.cells = {}, .refusal = gap.why};
+      ++refused;
+    }
+  }
+  if (refused != 0) {
+    sweep.warnings.push_back(fmt::format(
+        "{} of {} points have no figures, because an estimator refuses some of their nodes",
+        refused, sweep.points.size()));
+  }
+}
+
 /// The request's own axes, and last, if there are two files, one that holds their paths.
 Grid gridWithFiles(const ModelRequest& request) {
   Grid grid = request.grid();
@@ -105,6 +147,7 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
   const bool generates = request.generates();
   std::vector<std::string> names;
   std::string firstBadSplit;
+  std::vector<Gap> gaps;
   const auto costAt = [&](const Target& target, std::span<const io::Json> values) {
     const bool isFirst =
         request.subjects.size() == 1 || values.back().string() == request.subjects.front().path;
@@ -114,6 +157,10 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
               .report({&target, 1}, values.first(request.dims.size() + request.counts.size()));
       if (std::ranges::find(names, report.name) == names.end()) {
         names.push_back(report.name);
+      }
+      if (const model::NetworkCost& cost = report.costs.front();
+          cost.memory.oversizedLayer.empty()) {
+        gaps.push_back(gapIn(cost, sweep.points.size(), isFirst));
       }
       return sweptPoint(std::move(report), generates);
     } catch (const Error& error) {
@@ -131,6 +178,7 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
   if (names.empty()) {
     throw Error(ErrorCode::BadInput, "no point of the sweep can run: " + firstBadSplit);
   }
+  refusePartialPoints(gaps, sweep);
   if (!firstBadSplit.empty()) {
     sweep.warnings.push_back("a point that cannot be split has no figures: " + firstBadSplit);
   }

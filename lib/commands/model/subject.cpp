@@ -4,6 +4,7 @@
 #include "io/file.hpp"
 #include "work/graph_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -33,6 +34,10 @@ Subject Subject::at(const std::string& path) {
     return {path, model::loadGraph(path)};
   }
   return {path, model::LanguageModel::fromFile(path)};
+}
+
+Target usualTarget(std::span<const Subject> subjects) {
+  return Target::named(std::ranges::any_of(subjects, &Subject::generates) ? "h100" : "ipu2");
 }
 
 } // namespace vcost::commands

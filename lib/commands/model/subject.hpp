@@ -2,6 +2,7 @@
 
 #include "vcost/model.hpp"
 
+#include <span>
 #include <string>
 #include <variant>
 
@@ -26,5 +27,8 @@ struct Subject {
   std::string path;
   std::variant<Onnx, model::Network, model::LanguageModel> contents = Onnx();
 };
+
+/// For a request that names none.
+[[nodiscard]] Target usualTarget(std::span<const Subject> subjects);
 
 } // namespace vcost::commands

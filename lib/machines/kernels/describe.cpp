@@ -73,8 +73,9 @@ struct SweepOf {
   Sweep operator()(const work::Map& map) const {
     const std::string_view op = namesOf(map.op).kernel;
     const bool isPlain = op == "add" || op == "subtract" || op == "multiply";
-    // The error function takes an exponential, a reciprocal and a polynomial.
-    const unsigned functions = isPlain || op == "relu" ? 0 : (op == "erf" || op == "gelu" ? 3 : 1);
+    // The error function takes an exponential and a polynomial.
+    const unsigned ofSpecial = op == "erf" || op == "gelu" ? 2 : 1;
+    const unsigned functions = isPlain || op == "relu" ? 0 : ofSpecial;
     return {.op = op,
             .elements = map.elements,
             .flopsEach = 1,

@@ -210,7 +210,7 @@ Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& k
     }
   }
   addUntold(made, untold);
-  price.leastCycles = leastCycles(kernel);
+  price.leastCycles = result.fidelity == Fidelity::Measured ? 0 : leastCycles(kernel);
   return price;
 }
 

@@ -15,17 +15,26 @@ namespace {
 
 using Steps = boost::container::small_vector<const work::Step*, 8>;
 
-/// A kind may name its usual runtime. That one's numbers are its own, so any other kind takes only
-/// the habits of a compiler. It is a view of a Target.
-struct UsualRuntime {
-  explicit UsualRuntime(const Target& target)
-      : runtime(loadRuntime(std::string(target.text("runtime").value_or("compiled")))) {
-    if (!target.text("runtime")) {
-      runtime = {runtime.name, runtime.fusions, runtime.overlapsCollectives};
+/// A kind may name its usual runtime, whose numbers are then its own; a server takes the place of
+/// `compiled` for a language model. Any other kind has only the habits of a compiler. It is a view
+/// of a Target.
+struct UsualRuntimes {
+  explicit UsualRuntimes(const Target& target)
+      : forNetworks(loadRuntime(std::string(target.text("runtime").value_or("compiled")))),
+        forLanguageModels(forNetworks.name == "compiled" ? loadRuntime("vllm") : forNetworks) {
+    for (Runtime* runtime : {&forNetworks, &forLanguageModels}) {
+      if (!target.text("runtime")) {
+        *runtime = {.name = runtime->name,
+                    .fusions = runtime->fusions,
+                    .overlapsCollectives = true,
+                    .promptChunk = runtime->promptChunk};
+        runtime->fusions.epilogues = true;
+      }
     }
   }
 
-  Runtime runtime;
+  Runtime forNetworks;
+  Runtime forLanguageModels;
 };
 
 bool isStreaming(const work::Step& step) {
@@ -45,9 +54,14 @@ public:
   KernelMachine(const Registry& registry, const Target& chosen)
       : Machine(registry, chosen), pricer_(registry, target()) {}
 
-  void configure(const CostOptions& options) override {
+  void configure(const CostOptions& options, Use use) override {
     chosen_ = chosenRuntime(options);
-    runtime_ = chosen_ ? &*chosen_ : &target().view<UsualRuntime>().runtime;
+    if (chosen_) {
+      runtime_ = &*chosen_;
+    } else {
+      const auto& usual = target().view<UsualRuntimes>();
+      runtime_ = use == Use::Generation ? &usual.forLanguageModels : &usual.forNetworks;
+    }
   }
 
   [[nodiscard]] const Runtime* runtime() const override { return runtime_; }
@@ -121,7 +135,7 @@ private:
       others.add(priceStreaming(streamingKernel(passes, tensors.bulkType()), 1));
     }
     if (!others.launches.empty() && !price.launches.empty()) {
-      Launch& launch = price.launches.front();
+      Launch& launch = *std::ranges::max_element(price.launches, {}, &Launch::cycles);
       for (const Launch& other : std::exchange(others.launches, {})) {
         lengthen(
             launch,
@@ -170,7 +184,8 @@ private:
     if (conv == nullptr || conv->groups == 1) {
       return conv == nullptr ? efficiency.matmul : efficiency.convolution;
     }
-    return conv->groups == conv->inChannels ? efficiency.other : efficiency.groupedConvolution;
+    return conv->groups == conv->inChannels ? efficiency.depthwiseConvolution
+                                            : efficiency.groupedConvolution;
   }
 
   Price priceProduct(const TaskTensors& tensors, const work::Product& product) {
@@ -181,7 +196,30 @@ private:
     const ProductTraffic traffic = tensors.trafficOf(product, type.element);
     Price price = conv == nullptr ? priceMatmul(equivalentMatmul(product), type.element, traffic)
                                   : priceConvolution(product, type.element, traffic);
-    return multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
+    price = multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
+    const bool transposes = conv != nullptr && runtime_->keepsChannelsFirst &&
+                            conv->groups != conv->inChannels && target().matrixRate(type.element);
+    return transposes ? withChannelsLast(std::move(price), product) : std::move(price);
+  }
+
+  /// Matrix units take the channels last, so a library transposes the input and the result.
+  Price withChannelsLast(Price&& convolution, const work::Product& product) {
+    const auto& conv = std::get<planner::Convolution>(product.operation);
+    const planner::Matmul matmul = equivalentMatmul(product);
+    const auto copy = [&](Count elements) {
+      const work::Step move = work::Move{bytesOf(elements, product.type)};
+      Streaming streaming = streamingKernel(std::array{&move}, product.type);
+      const Count bytes = 2 * streaming.kernel.bytes;
+      return priceStreaming(std::move(streaming), bytes);
+    };
+    // An image of one position is the same either way.
+    if (volumeOf(conv.field) == 1) {
+      return std::move(convolution);
+    }
+    convolution.add(copy(volumeOf(conv.field) * conv.batch * conv.inChannels));
+    std::ranges::reverse(convolution.launches);
+    convolution.add(copy(volumeOf(conv.inputDilation) * matmul.m * conv.outChannels));
+    return std::move(convolution);
   }
 
   Price priceMatmul(planner::Matmul matmul, Element element, ProductTraffic traffic) {
@@ -267,7 +305,11 @@ private:
     }
     kernel.bytes = max(1, bytes);
     kernel.fields.emplace_back("bytes", kernel.bytes);
-    Price price = launched(pricer_.price(std::move(kernel)), runtime_->efficiency.other);
+    const bool normalises =
+        kernel.vertex.starts_with("Rows") && !kernel.vertex.starts_with("Rows<reduce");
+    const Runtime::Efficiency& efficiency = runtime_->efficiency;
+    Price price = launched(pricer_.price(std::move(kernel)),
+                           normalises ? efficiency.normalisation : efficiency.other);
     price.flops = streaming.flops;
     return price;
   }
@@ -283,8 +325,8 @@ private:
     if (const Count cycles = price.cycles(); cycles + 1 < atPeak) {
       price.flops = Count::floor(flops.real() * cycles.real() / atPeak.real());
       price.warnings.emplace_back(
-          "it is faster than the peak allows for its MACs, as Winograd's method can be, so only "
-          "the flops that fit its time count towards the share of peak");
+          "it is faster than the peak allows for its MACs, as Winograd's method or a measured "
+          "time can be, so only the flops that fit its time count towards the share of peak");
     }
     type.chargeTo(price, macs, target().peakRate(type.element));
     return price;

@@ -24,10 +24,10 @@ public:
   [[nodiscard]] TensorId map(std::string_view function, TensorId x, double number) const;
   /// `function` of `x` and an input; `x` if that is left out. An input that NumPy would not
   /// broadcast is repeated in some other way.
-  [[nodiscard]] TensorId with(std::string_view function, TensorId x, std::size_t input) const;
+  [[nodiscard]] TensorId with(std::string_view function, TensorId x, std::size_t index) const;
   /// The same, for an input with an element for each channel of [batch, channels, ...].
   [[nodiscard]] TensorId withChannels(std::string_view function, TensorId x,
-                                      std::size_t input) const;
+                                      std::size_t index) const;
 
   /// These add nothing that would change nothing.
   [[nodiscard]] TensorId reshaped(TensorId x, const Shape& shape) const;

@@ -4,6 +4,7 @@
 #include "work/evaluator.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace vcost::model::operators {
 namespace {
@@ -133,8 +134,8 @@ double evaluateGatherNd(const Site& site, std::uint64_t position, const ElementR
   std::uint64_t row = 0;
   for (std::uint64_t axis = 0; axis != depth; ++axis) {
     const double index = read(1, (position / each * depth) + axis);
-    if (site.node->integer("batch_dims", 0) != 0 || axis >= table.size() ||
-        !(index >= 0 && index < static_cast<double>(table[axis]))) {
+    if (site.node->integer("batch_dims", 0) != 0 || axis >= table.size() || std::isnan(index) ||
+        index < 0 || index >= static_cast<double>(table[axis])) {
       return kUnknown;
     }
     row = (row * table[axis]) + static_cast<std::uint64_t>(index);

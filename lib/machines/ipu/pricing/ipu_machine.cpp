@@ -87,7 +87,7 @@ public:
   IpuMachine(const Registry& registry, const Target& chosen)
       : Machine(registry, chosen), plans_(registry, chosen), links_(registry, target()) {}
 
-  void configure(const CostOptions& options) override {
+  void configure(const CostOptions& options, Use /*use*/) override {
     // A runtime has no effect here, but a mistake in it must not pass.
     static_cast<void>(chosenRuntime(options));
     options_ = &options;
@@ -223,7 +223,7 @@ private:
   /// memory that is left.
   void lowerProportions(const Tasks& tasks) {
     const Count capacity = target().ipu().tiles * target().ipu().bytesPerTile;
-    const MemoryUse use(tasks, capacity);
+    const MemoryUse use(tasks, capacity, {});
     const Memory least = use.whole().memory();
     for (std::size_t at = 0; least.fits() && at != tasks.all().size(); ++at) {
       const Task& task = tasks.all()[at];

@@ -1,0 +1,154 @@
+#include "commands/calibrate_runtime.hpp"
+
+#include "commands/model/reporter.hpp"
+#include "core/text.hpp"
+#include "render/table.hpp"
+#include "render/units.hpp"
+#include "work/runtime_file.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace vcost::commands {
+namespace {
+
+using calibration::ErrorStatistics;
+using calibration::TimedRun;
+
+/// One command, which can be repeated under other runtimes.
+class Rerun {
+public:
+  Rerun(ModelRequest request, const Registry& registry)
+      : request_(std::move(request)), coster_(registry, request_.targets.front()),
+        reporter_(request_, request_.subjects.front(), coster_) {
+    checkRequest(request_);
+    if (request_.isSweep() || request_.subjects.size() * request_.targets.size() != 1) {
+      throw Error(ErrorCode::BadInput, "a run is of one file on one target, and is no sweep");
+    }
+    request_.strict = true; // No number may make up for a node that is left out.
+  }
+
+  double secondsUnder(const model::Runtime& runtime) {
+    request_.options.runtime = runtime;
+    const Grid grid = request_.grid();
+    std::vector<std::string> warnings;
+    return reporter_.report(grid.firstTargets(warnings), grid.firstValues())
+        .costs.front()
+        .seconds();
+  }
+
+private:
+  ModelRequest request_;
+  model::Coster coster_;
+  Reporter reporter_;
+};
+
+std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
+                              const model::Runtime& runtime, const ModelReader& read) {
+  const io::Json seconds = row.object().find("expect").value_or(row).object().at("seconds");
+  if (seconds.real() <= 0) {
+    seconds.reject("above zero");
+  }
+  std::vector<std::string> words{(folder / row.at("file").string()).string()};
+  if (const std::optional<io::Json> args = row.find("args")) {
+    for (const io::Json word : args->array()) {
+      words.emplace_back(word.string());
+    }
+  }
+  auto [request, registry] = read(words);
+  if (const auto& own = std::get<std::string>(request.options.runtime);
+      !own.empty() && model::loadRuntime(own).name != runtime.name) {
+    return std::nullopt;
+  }
+  const auto rerun = std::make_shared<Rerun>(std::move(request), registry);
+  static_cast<void>(rerun->secondsUnder(runtime)); // So that an error names its line.
+  return TimedRun{words.front(), seconds.real(),
+                  [rerun](const model::Runtime& tried) { return rerun->secondsUnder(tried); }};
+}
+
+std::vector<std::pair<const char*, ErrorStatistics>> errorsOf(const calibration::RuntimeFit& fit) {
+  std::vector all{std::pair("before", fit.before), std::pair("fitted", fit.fitted)};
+  if (fit.leftOut) {
+    all.emplace_back("leftOut", *fit.leftOut);
+  }
+  return all;
+}
+
+std::vector<model::RuntimeNumber> fittedNumbers(calibration::RuntimeFit& fit) {
+  std::vector<model::RuntimeNumber> numbers = numbersOf(fit.runtime);
+  std::erase_if(numbers, [&](const auto& n) { return std::ranges::count(fit.keys, n.key) == 0; });
+  return numbers;
+}
+
+} // namespace
+
+calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
+                                         std::span<const std::string> files,
+                                         std::span<const std::string> keys,
+                                         const ModelReader& read) {
+  const model::Runtime start = model::loadRuntime(runtime);
+  std::vector<TimedRun> runs;
+  for (const std::string& path : files) {
+    const std::string text = io::readText(path);
+    for (std::size_t number = 0; const std::string_view line : split(text, '\n')) {
+      ++number;
+      try {
+        if (auto run = trimmed(line).empty()
+                           ? std::nullopt
+                           : runOf(io::JsonParser().parse(line),
+                                   std::filesystem::path(path).parent_path(), start, read)) {
+          runs.push_back(std::move(*run));
+        }
+      } catch (const Error& error) {
+        throw error.within(fmt::format("{}:{}", path, number));
+      }
+    }
+  }
+  constexpr double kMostPlausibleError = 0.5;
+  constexpr double kMostPlausibleStart = 0.9;
+  calibration::RuntimeFit fit = calibration::fitRuntime(start, runs, keys);
+  if (fit.fitted.median > kMostPlausibleError ||
+      (fit.before.bias < 0 && fit.before.median > kMostPlausibleStart)) {
+    throw Error(
+        ErrorCode::BadInput,
+        "no runtime explains these times; check that they are in seconds, and their targets");
+  }
+  return fit;
+}
+
+std::string runtimeFitText(calibration::RuntimeFit fit) {
+  render::Table numbers("lr");
+  for (const model::RuntimeNumber& number : fittedNumbers(fit)) {
+    numbers.add({number.key, fmt::format("{}", *number.value)});
+  }
+  render::Table errors("lrr");
+  errors.add({fmt::format("errors of {} runs", fit.before.count), "median", "90th percentile"});
+  for (const auto& [name, each] : errorsOf(fit)) {
+    errors.add({name == std::string_view("leftOut") ? "each network left out" : name,
+                render::percent(each.median), render::percent(each.percentile90)});
+  }
+  return numbers.text() + '\n' + errors.text();
+}
+
+std::string runtimeFitJson(calibration::RuntimeFit fit) {
+  return io::jsonLine([&](io::JsonWriter& json) {
+    json.beginObject().member("runtime", fit.runtime.name).member("runs", fit.before.count);
+    json.key("numbers").beginObject();
+    for (const model::RuntimeNumber& number : fittedNumbers(fit)) {
+      json.member(number.key, *number.value);
+    }
+    json.endObject();
+    for (const auto& [name, each] : errorsOf(fit)) {
+      json.key(name).beginObject().member("medianPercent", 100 * each.median);
+      json.member("p90Percent", 100 * each.percentile90).endObject();
+    }
+    json.endObject();
+  });
+}
+
+std::string runtimeFile(const model::Runtime& runtime, const std::string& note) {
+  return io::indented([&](io::JsonWriter& json) { writeRuntime(json, runtime, note); });
+}
+
+} // namespace vcost::commands

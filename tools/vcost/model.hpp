@@ -1,0 +1,12 @@
+#pragma once
+
+#include "command.hpp"
+#include "commands/model/request.hpp"
+
+namespace vcost::cli {
+
+/// What the words of `vcost model` ask for.
+[[nodiscard]] commands::ModelRequest modelRequest(const Invocation& invocation,
+                                                  const Registry& registry);
+
+} // namespace vcost::cli

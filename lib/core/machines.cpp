@@ -150,6 +150,9 @@ std::vector<TargetKey> withLinkKeys(std::vector<TargetKey> keys) {
           .optional(),
       TargetKey(Real, "networkBytesPerSecond", "What it can send to devices beyond those")
           .between(1e6, 1e18)
+          .optional(),
+      TargetKey(Real, "hostBytesPerSecond", "What the link to the host carries in one direction")
+          .between(1e6, 1e18)
           .optional()};
   for (const TargetKey& key : links) {
     if (findKey(keys, key.name) == nullptr) {

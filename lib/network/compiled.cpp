@@ -1,6 +1,7 @@
 #include "network/compiled.hpp"
 
 #include "core/text.hpp"
+#include "network/host_transfers.hpp"
 #include "network/intake.hpp"
 #include "passes/passes.hpp"
 #include "vcost/error.hpp"
@@ -41,10 +42,13 @@ double macsIn(const Rewriter& graph) {
 
 } // namespace
 
-Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions)
+Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions, Use use)
     : machine(&chosenMachine), options(&chosenOptions), precision(checkedPrecision(chosenOptions)),
       rules(chosenMachine.registry(), chosenOptions.lowerings) {
-  machine->configure(*options);
+  machine->configure(*options, use);
+  if (options->hostTransfers) {
+    requireHostLink(*machine);
+  }
 }
 
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices)

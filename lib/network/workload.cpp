@@ -1,6 +1,7 @@
 #include "network/workload.hpp"
 
 #include "core/text.hpp"
+#include "network/host_transfers.hpp"
 #include "network/layers.hpp"
 #include "network/stages.hpp"
 #include "network/unroll.hpp"
@@ -33,6 +34,12 @@ std::size_t payerBefore(std::span<const Layer> layers, std::size_t end) {
   return payer;
 }
 
+/// The first layer that takes time, which pays for a barrier before all.
+std::size_t firstPayer(std::span<const Layer> layers) {
+  const auto found = std::ranges::find(layers, Layer::Status::Costed, &Layer::status);
+  return found == layers.end() ? 0 : static_cast<std::size_t>(found - layers.begin());
+}
+
 class Workload {
 public:
   Workload(std::span<Phase* const> phases, const Setting& setting)
@@ -49,9 +56,10 @@ public:
       stage.cycles = cost_.range(stage.firstLayer, stage.layers).phases.total();
     }
     const auto bytes = [](const Stage& stage) { return stage.memory.total(); };
-    cost_.memory = cost_.stages.empty()
-                       ? first().priced.memoryUse(limits.memoryBytes).whole().memory(cost_.layers)
-                       : std::ranges::max(cost_.stages, {}, bytes).memory;
+    cost_.memory =
+        cost_.stages.empty()
+            ? first().priced.memoryUse(limits.memoryBytes, 1).whole().memory(cost_.layers)
+            : std::ranges::max(cost_.stages, {}, bytes).memory;
     cost_.memory.oversizedLayer = first().priced.totals().oversizedLayer;
     addTotals(limits);
     addWarnings();
@@ -62,7 +70,7 @@ private:
   [[nodiscard]] Phase& first() const { return *phases_.front(); }
 
   /// For two devices, gathering twice the bytes is each one receiving them once.
-  Price send(const Phase& phase, std::size_t cut) const {
+  [[nodiscard]] Price send(const Phase& phase, std::size_t cut) const {
     const Count bytes = phase.compiled.layers[cut].bytesBefore;
     try {
       return bytes == 0
@@ -78,7 +86,9 @@ private:
 
   void chooseStages(Count capacity) {
     const std::vector<Layer> layers = run(false);
-    cost_.stages = bestStages(first().priced.memoryUse(capacity), layers, setting_->options->stages,
+    // Each stage is busy with a request of its own, so it keeps the caches of that many.
+    const std::uint64_t stages = setting_->options->stages;
+    cost_.stages = bestStages(first().priced.memoryUse(capacity, stages), layers, stages,
                               [&](std::size_t cut) {
                                 Count cycles;
                                 for (const Phase* phase : phases_) {
@@ -88,14 +98,33 @@ private:
                               });
   }
 
+  void addDoubts(const char* where, std::span<const std::string> warnings) {
+    for (const std::string& warning : warnings) {
+      doubts_.insert(where + warning);
+    }
+  }
+
   std::vector<Barrier> barriersOf(Phase& phase, std::span<Layer> layers) {
     std::vector<Barrier> barriers;
-    const auto add = [&](Cut cut, std::vector<Launch> launches, const char* what) {
-      const std::size_t payer = payerBefore(layers, cut.layer);
+    const auto addAt = [&](std::size_t task, std::size_t payer, std::vector<Launch> launches,
+                           const char* what) {
       std::ranges::for_each(launches, [&](Launch& launch) { launch.sources = {payer}; });
-      barriers.push_back({cut.task, std::move(launches)});
+      barriers.push_back({task, std::move(launches)});
       layers[payer].plan += what;
     };
+    const auto add = [&](Cut cut, std::vector<Launch> launches, const char* what) {
+      addAt(cut.task, payerBefore(layers, cut.layer), std::move(launches), what);
+    };
+    HostTransfers transfers;
+    if (setting_->options->hostTransfers && !layers.empty()) {
+      transfers = hostTransfersOf(phase.compiled.tasks, *machine_);
+      cost_.hostBytes = (cost_.hostBytes + phase.times * transfers.bytes).value();
+      addDoubts("host transfers: ", transfers.warnings);
+    }
+    if (!transfers.inputs.empty()) {
+      addAt(0, firstPayer(layers), std::move(transfers.inputs),
+            "; it waits for the inputs from the host");
+    }
     const Cut end{layers.size(), phase.compiled.tasks.all().size()};
     const std::vector<Cut> cuts =
         cost_.stages.empty() ? std::vector<Cut>() : cutsIn(phase.compiled.tasks);
@@ -104,10 +133,13 @@ private:
       Price once = send(phase, layer);
       std::uint64_t& sent = cost_.stages[next - 1].sentBytes;
       sent = (sent + phase.times * layers[layer].bytesBefore).value();
-      doubts_.insert(once.warnings.begin(), once.warnings.end());
+      addDoubts("between stages: ", once.warnings);
       const auto cut = std::ranges::lower_bound(cuts, layer, {}, &Cut::layer);
       add({layer, cut == cuts.end() ? end.task : cut->task}, std::move(once.launches),
           "; then sends to the next stage");
+    }
+    if (!transfers.outputs.empty()) {
+      add(end, std::move(transfers.outputs), "; then the outputs go to the host");
     }
     if (phase.hostCycles != 0) {
       add(end,
@@ -132,8 +164,9 @@ private:
       }
       if (phase == &first()) {
         total = std::move(layers);
+        continue;
       }
-      for (std::size_t index = 0; phase != &first() && index != total.size(); ++index) {
+      for (std::size_t index = 0; index != total.size(); ++index) {
         addLayer(total[index], layers[index], phase->times);
       }
     }
@@ -182,9 +215,7 @@ private:
                                    .append(": ")
                                    .append(warning));
     }
-    for (const std::string& doubt : doubts_) {
-      cost_.warnings.push_back("between stages: " + doubt);
-    }
+    cost_.warnings.insert(cost_.warnings.end(), doubts_.begin(), doubts_.end());
   }
 
   std::span<Phase* const> phases_;

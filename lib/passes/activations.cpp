@@ -54,6 +54,9 @@ std::string_view candidateOf(const Match& match) {
   std::string_view found;
   std::size_t count = 0;
   for (const Operation* operation : match.all()) {
+    if (operation->is("minimum") || operation->is("maximum") || operation->is("select")) {
+      return ""; // It may clip where no sample falls.
+    }
     for (const auto& [function, activation] : {std::pair("erf", "gelu"),
                                                {"tanh", "gelu_tanh"},
                                                {"sigmoid", "swish"},
@@ -95,7 +98,7 @@ void tryEndingAt(Rewriter& graph, Operation& last) {
   }
   if (const std::string_view name = candidateOf(match);
       !name.empty() && computes(match, *entry, *graph.rulesOf(name))) {
-    graph.replace(last, graph.before(last).map(name, {*entry}), match.others());
+    graph.replace(last, graph.before(last).map(name, {entry}), match.others());
   }
 }
 

@@ -1,3 +1,5 @@
+#include "model.hpp"
+
 #include "commands/model/run.hpp"
 #include "commands/spellers.hpp"
 #include "console.hpp"
@@ -26,44 +28,6 @@ void readNamedValues(const Invocation& invocation, ModelRequest& request) {
   read("--memory-proportion", request.options.memoryProportion, parseProportion);
 }
 
-ModelRequest modelRequest(const Invocation& invocation, const Registry& registry) {
-  GridReader reader(namedTargets(invocation, registry), invocation.all("--set"),
-                    ModelRequest::kMostPoints);
-  for (const std::string_view name : ModelRequest::kCounts) {
-    if (const std::string flag = "--" + std::string(name); invocation.has(flag)) {
-      reader.add(name, invocation.one(flag));
-    }
-  }
-  const commands::Grid& grid = reader.grid();
-  std::vector<commands::Subject> subjects;
-  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
-                         commands::Subject::at);
-  ModelRequest request{
-      .subjects = std::move(subjects),
-      .targets = grid.targets,
-      .settings = grid.settings,
-      .dims = parseDims(invocation.all("--dim"), grid),
-      .counts = grid.axes,
-      .bindings = parseBindings(invocation.all("--input"), invocation.all("--value")),
-      .options = {.runtime = invocation.one("--runtime"),
-                  .useBounds = !invocation.has("--no-bounds"),
-                  .keepsPrograms = invocation.has("--programs"),
-                  .keepsLaunches = invocation.has("--launches") || invocation.has("--trace"),
-                  .keepsGraphs = invocation.has("--dump-graph"),
-                  .speller = commands::spellAsFlags},
-      .strict = invocation.has("--strict"),
-      .listsLaunches = invocation.has("--launches"),
-      .plots = invocation.has("--svg"),
-      .metric = invocation.one("--plot")};
-  readNamedValues(invocation, request);
-  const bool sweeps = request.isSweep();
-  (sweeps ? request.progress : request.options.progress) = [=](std::size_t done,
-                                                               std::size_t total) {
-    showProgress(sweeps ? "costing" : "planning", done, total);
-  };
-  return request;
-}
-
 Exit costModel(const Invocation& invocation) {
   std::vector<std::string> printing{"--json", "--csv", "--dump-graph"};
   std::erase_if(printing, [&](const std::string& flag) { return !invocation.has(flag); });
@@ -87,6 +51,46 @@ Exit costModel(const Invocation& invocation) {
 }
 
 } // namespace
+
+ModelRequest modelRequest(const Invocation& invocation, const Registry& registry) {
+  std::vector<commands::Subject> subjects;
+  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
+                         commands::Subject::at);
+  GridReader reader(invocation.has("--target") ? namedTargets(invocation, registry)
+                                               : std::vector{commands::usualTarget(subjects)},
+                    invocation.all("--set"), ModelRequest::kMostPoints);
+  for (const std::string_view name : ModelRequest::kCounts) {
+    if (const std::string flag = "--" + std::string(name); invocation.has(flag)) {
+      reader.add(name, invocation.one(flag));
+    }
+  }
+  const commands::Grid& grid = reader.grid();
+  ModelRequest request{
+      .subjects = std::move(subjects),
+      .targets = grid.targets,
+      .settings = grid.settings,
+      .dims = parseDims(invocation.all("--dim"), grid),
+      .counts = grid.axes,
+      .bindings = parseBindings(invocation.all("--input"), invocation.all("--value")),
+      .options = {.runtime = invocation.one("--runtime"),
+                  .useBounds = !invocation.has("--no-bounds"),
+                  .keepsPrograms = invocation.has("--programs"),
+                  .keepsLaunches = invocation.has("--launches") || invocation.has("--trace"),
+                  .keepsGraphs = invocation.has("--dump-graph"),
+                  .speller = commands::spellAsFlags,
+                  .hostTransfers = invocation.has("--host-transfers")},
+      .strict = invocation.has("--strict"),
+      .listsLaunches = invocation.has("--launches"),
+      .plots = invocation.has("--svg"),
+      .metric = invocation.one("--plot")};
+  readNamedValues(invocation, request);
+  const bool sweeps = request.isSweep();
+  (sweeps ? request.progress : request.options.progress) = [=](std::size_t done,
+                                                               std::size_t total) {
+    showProgress(sweeps ? "costing" : "planning", done, total);
+  };
+  return request;
+}
 
 Command modelCommand() {
   const Options ofFile{
@@ -112,6 +116,8 @@ Command modelCommand() {
        Role::NameOrInput},
       {"--devices", Takes::One, "N", "Split each layer over N devices"},
       {"--stages", Takes::One, "N", "Split the layers into a pipeline of N stages"},
+      {"--host-transfers", Takes::Nothing, "",
+       "Add copying the inputs from the host, and the outputs back"},
       {"--partials-type", Takes::One, "TYPE", "In which convolutions and matmuls accumulate"},
       {"--memory-proportion", Takes::One, "X",
        "Of a tile, for a layer's temporaries (default 0.6)"},

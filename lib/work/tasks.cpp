@@ -81,7 +81,8 @@ void Tasks::add(Operation& operation) {
     return;
   }
   Work work = workOf(graph_->site(operation), operation.rules);
-  if ((steps_ += work.size()) > kMostSteps) {
+  steps_ += work.size();
+  if (steps_ > kMostSteps) {
     throw Error(ErrorCode::Limit,
                 "the network takes more than " + std::to_string(kMostSteps) + " steps of work");
   }

@@ -115,7 +115,8 @@ Shape broadcastShapes(const Shape& a, const Shape& b) {
 
 Shape coordinatesOf(std::uint64_t position, const Shape& shape) {
   Shape coordinates(shape.size());
-  for (std::size_t dim = shape.size(); dim-- != 0 && shape[dim] != 0;) {
+  for (std::size_t dim = shape.size(); dim != 0 && shape[dim - 1] != 0;) {
+    --dim;
     coordinates[dim] = position % shape[dim];
     position /= shape[dim];
   }
@@ -141,11 +142,11 @@ std::string lettersOf(std::size_t rank, std::size_t allRank) {
 }
 
 Indices alignedIndices(const Site& site) {
-  const std::size_t rank = site.output().extents().size();
-  Indices indices{.outputs = {lettersOf(rank, rank)}};
+  const std::size_t all = site.output().extents().size();
+  Indices indices{.outputs = {lettersOf(all, all)}};
   for (std::size_t index = 0; index != site.node->inputs.size(); ++index) {
-    const std::size_t own = site.hasInput(index) ? site.input(index).extents().size() : 0;
-    indices.inputs.push_back(own > rank ? "" : lettersOf(own, rank));
+    const std::size_t rank = site.hasInput(index) ? site.input(index).extents().size() : 0;
+    indices.inputs.push_back(rank > all ? "" : lettersOf(rank, all));
   }
   return indices;
 }

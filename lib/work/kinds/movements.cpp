@@ -244,7 +244,7 @@ double evaluateGather(const Site& site, std::uint64_t position, const ElementRea
   const std::uint64_t picks = site.input(1).elements().value();
   const auto rows = static_cast<double>(table[axis]);
   const double index = read(1, position / each % picks);
-  if (!(index >= -rows && index < rows)) {
+  if (std::isnan(index) || index < -rows || index >= rows) {
     return kUnknown;
   }
   const auto row = static_cast<std::uint64_t>(index < 0 ? index + rows : index);

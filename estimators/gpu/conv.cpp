@@ -96,17 +96,30 @@ bool hasFewChannels(const ConvProblem& conv) {
          conv.shape.inChannels * conv.operands.input < kLoadBytes;
 }
 
-/// A pass pads the channels of the input and the filters to one load. The tuned kernels do not take
-/// so few, and the general one has a single tile, no split and plain loads.
+/// From Ampere on, libraries have kernels for a network's first layer, which pack the taps of a
+/// filter of up to 7 x 7 side by side.
+bool hasFirstLayerKernel(const ConvProblem& conv) {
+  constexpr int kAmpere = 80;
+  constexpr double kMostTaps = 49;
+  return conv.card.capability.value_or(kAmpere) >= kAmpere && conv.shape.taps <= kMostTaps;
+}
+
+/// A pass pads the channels of the input and the filters to one load. The other tuned kernels do
+/// not take so few, and the general one has a single tile, no split and plain loads.
 Method paddedMatmul(const ConvProblem& conv) {
   constexpr std::array kGeneralTile{TileShape{64, 256}};
   constexpr double kGeneralFeedBytesPerCycle = 30;
   const ConvShape& shape = conv.shape;
   ProductNumbers general = conv.slowed(conv.numbers.rate, 1);
   general.feedBytesPerCycle = std::min(general.feedBytesPerCycle, kGeneralFeedBytesPerCycle);
-  const Tiling tiling = bestTiling(
-      conv.card, general, conv.operands,
-      {1, shape.positions, shape.outChannels, shape.liveTaps * paddedChannels(conv)}, kGeneralTile);
+  const auto productOf = [&](double channels) {
+    return Product{1, shape.positions, shape.outChannels, shape.liveTaps * channels};
+  };
+  const Tiling tiling =
+      hasFirstLayerKernel(conv)
+          ? conv.tiled(productOf(kLoadBytes / conv.operands.input), conv.numbers.rate, 1)
+          : bestTiling(conv.card, general, conv.operands, productOf(paddedChannels(conv)),
+                       kGeneralTile);
   const double copied = (shape.positionsRead + shape.taps * shape.outChannels) *
                         (shape.inChannels * conv.operands.input + kLoadBytes);
   const Time padding{.launch = conv.product.launchMicroseconds * kMicrosecond,

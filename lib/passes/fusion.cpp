@@ -5,6 +5,7 @@
 #include "work/tasks.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace vcost::model::passes {
 namespace {
@@ -26,14 +27,22 @@ template <typename Test> bool allReaders(const Rewriter& graph, TensorId id, con
          });
 }
 
-/// A kernel reads a part of a tensor, or a repeated or transposed one, through strides.
+/// A kernel reads a part of a tensor, or a repeated one, through strides. So does a product with a
+/// transposed one, and attention if the elements of a head stay together.
 void readThroughStrides(const Rewriter& graph) {
-  for (Operation* operation : graph.operations()) {
+  for (Operation* operation : graph.operations() | std::views::reverse) {
     const bool transposes = operation->is("transpose");
-    if ((transposes || operation->is("slice") || operation->is("broadcast")) &&
-        !isInKernel(*operation) && !graph[operation->output()].constant &&
-        allReaders(graph, operation->output(),
-                   [&](const Operation& reader) { return !transposes || reader.is("matmul"); })) {
+    const bool selects = operation->is("slice") || operation->is("broadcast");
+    if ((!transposes && !selects) || isInKernel(*operation) ||
+        graph[operation->output()].constant) {
+      continue;
+    }
+    const auto takesStrides = [&](const Operation& reader) {
+      const Axes order = operation->integers("order");
+      return !transposes || reader.is("matmul") ||
+             (reader.is("attention") && order.back() + 1 == std::ssize(order));
+    };
+    if (allReaders(graph, operation->output(), takesStrides)) {
       operation->attributes["view"] = 1;
     }
   }

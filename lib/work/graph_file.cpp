@@ -41,8 +41,8 @@ double readReal(Json json) {
     json.reject(R"(a number, "inf", "-inf" or "nan")");
   }
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  return json.string() == "nan" ? std::numeric_limits<double>::quiet_NaN()
-                                : (json.string() == "inf" ? kInfinity : -kInfinity);
+  const double infinite = json.string() == "inf" ? kInfinity : -kInfinity;
+  return json.string() == "nan" ? std::numeric_limits<double>::quiet_NaN() : infinite;
 }
 
 void writeReals(JsonWriter& json, const std::vector<double>& reals) {

@@ -36,6 +36,7 @@ def test_advice_names_keywords_that_work(product):
         vcost.model(product, target=SMALL, inputs={"x": [1]})
 
 
+@pytest.mark.filterwarnings("ignore:.*no kernel near this size")
 def test_several_targets_share_a_page(product, tmp_path):
     page = tmp_path / "page.html"
     cost = vcost.model(product, target=[SMALL, "h100"], inputs={"x": (8, 32)}, html=page)
@@ -152,12 +153,14 @@ def test_a_config_is_taken_as_a_dict(error_of):
     assert "hidden_size" in error_of(vcost.model, config | {"hidden_size": "wide"}).message
 
 
+@pytest.mark.filterwarnings("ignore:.*no kernel near this size")
 def test_a_runtime_is_taken_as_a_dict(product):
     slow_host = {"base": "eager", "hostMicroseconds": {"kernel": 1000}}
     cost = vcost.model(product, target="h100", dims={"N": 4}, runtime=slow_host)
     assert cost["seconds"] == pytest.approx(1e-3, rel=0.02)
 
 
+@pytest.mark.filterwarnings("ignore:.*no kernel near this size")
 def test_launches_a_trace_and_the_graph_come_on_request(product, tmp_path, error_of):
     trace, keywords = tmp_path / "trace.json", {"target": "h100", "dims": {"N": 4}}
     assert not {"launches", "graphText"} & vcost.model(product, trace=trace, **keywords).keys()

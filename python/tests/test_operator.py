@@ -131,6 +131,7 @@ def test_a_graph_keeps_the_rules_of_its_registry():
     assert seen[-1] == {"least": -math.inf}
 
 
+@pytest.mark.filterwarnings("ignore:.*no kernel near this size")
 def test_a_decomposition_costs_what_it_builds(registry, mix, error_of):
     kept = []
 

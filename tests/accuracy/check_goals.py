@@ -41,13 +41,13 @@ GOALS = [
     Goal("gpu/kernels/gb200.csv", 7, 20),
     Goal("traces/kernels.jsonl", 15, 40, "products"),
     Goal("traces/kernels.jsonl", 15, 40, "tf32 and f32 on a100"),
-    Goal("gpu/networks/cases.jsonl", 15, 40, "eager"),
-    Goal("gpu/networks/cases.jsonl", 15, 35, "compiled"),
-    Goal("gpu/networks/cases.jsonl", 12, 30, "tensorrt-half"),
-    Goal("gpu/networks/cases.jsonl", 20, 45, "tensorrt-int8"),
+    Goal("gpu/networks/cases.jsonl", 9, 22, "eager"),
+    Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceiling=31),
+    Goal("gpu/networks/cases.jsonl", 8, 18, "tensorrt-half"),
+    Goal("gpu/networks/cases.jsonl", 10, 32, "tensorrt-int8", ceiling=34),
     Goal("llm/times.jsonl", 8, 20, "one device"),
     Goal("llm/times.jsonl", 8, 20, "several devices"),
-    Goal("llm/times.jsonl", 15, 35, "experts", ceiling=110),
+    Goal("llm/times.jsonl", 15, 35, "experts"),
 ]
 # The gpu module's own tests share these.
 KERNEL_GOALS = Path(__file__).parents[1] / "data" / "gpu" / "goals.json"

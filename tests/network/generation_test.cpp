@@ -47,8 +47,7 @@ TEST_CASE("A config gives the parameters that transformers builds", "[network]")
   }));
   const LanguageModel language = published(name);
   const model::NetworkCost cost = generate(language, {.prompt = 16, .generate = 1});
-  CHECK(static_cast<double>(cost.memory.weights) ==
-        Approx(parameters * bitsOf(language.architecture->element) / 8).epsilon(0.001));
+  CHECK(static_cast<double>(cost.memory.weights) == Approx(parameters * 2).epsilon(0.001));
   CHECK_FALSE(cost.isLowerBound());
 }
 
@@ -111,14 +110,11 @@ TEST_CASE("Devices share the weights and the cache, and pay for collectives", "[
   CHECK(warningsWith(four, "does not fit") == 0);
 }
 
-TEST_CASE("Cards without a link share no layers, and are told of stages", "[network]") {
+TEST_CASE("Any card can share layers, and is told how many devices would fit", "[network]") {
   const LanguageModel large = published("llama2-70b");
-  CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 2}, "t4")); }),
-                 "linkBytesPerSecond"));
-  CHECK(mentions(errorOf([&] { static_cast<void>(generate(large, {}, {.devices = 16})); }),
-                 "linkDevices"));
-  // 138 GB of weights, on cards of 17.2.
-  CHECK(warningsWith(generate(large, {}, {}, "t4"), ".stages = 9 would fit") == 1);
+  CHECK_FALSE(generate(large, {}, {.devices = 2}, "t4").isLowerBound());
+  // 138 GB of weights, on cards of 16.1; the devices must divide 64 heads.
+  CHECK(warningsWith(generate(large, {}, {}, "t4"), ".devices = 16 would fit") == 1);
 }
 
 TEST_CASE("The largest batch that fits is the one that the warning gives", "[network]") {
@@ -161,6 +157,38 @@ TEST_CASE("A bad config or request names its key", "[network]") {
   const LanguageModel nested = read(R"({"text_config": {"model_type": "novel", "hidden_size": 64,
       "intermediate_size": 64, "num_attention_heads": 1, "num_hidden_layers": 1, "vocab_size": 9}})");
   CHECK(warningsWith(generate(nested, {}), "'novel' is unknown") == 1);
+}
+
+TEST_CASE("A server reads prompts in chunks, which changes neither MACs nor cache", "[network]") {
+  const auto [batch, prompt] = GENERATE(std::pair(41U, 1000U), std::pair(3U, 30'000U));
+  const model::Request request{.batch = batch, .prompt = prompt, .generate = 2};
+  model::Runtime atOnce = model::loadRuntime("vllm");
+  atOnce.promptChunk = 0;
+  const model::NetworkCost whole = generate(tinyLlama(), request, {.runtime = atOnce});
+  const model::NetworkCost chunked = generate(tinyLlama(), request);
+  CHECK(chunked.runtime == "vllm");
+  CHECK(chunked.macs() == whole.macs());
+  // Two layers of keys and values, of 512 halves each.
+  CHECK(chunked.memory.cache == std::uint64_t{batch} * (prompt + 2) * 2 * 2 * 512 * 2);
+  CHECK(4 * chunked.memory.activations < whole.memory.activations);
+}
+
+TEST_CASE("A stage keeps the cache of every request in flight", "[network]") {
+  const model::Request request{.batch = 4, .prompt = 100, .generate = 28};
+  std::uint64_t cache = 0;
+  for (const model::Stage& stage : generate(tinyLlama(), request, {.stages = 2}).stages) {
+    cache += stage.memory.cache;
+  }
+  CHECK(cache == 2 * (4 * 128 * 2 * 2 * 512 * 2));
+}
+
+TEST_CASE("If neither a batch nor devices would fit alone, the hint has both", "[network]") {
+  // A sequence has 4.3 GB of cache. Half of that fits beside half the weights, 6.7 GB, twice.
+  const Target small = Target::named("h100").with({{"memoryBytes", 12e9}});
+  const model::NetworkCost cost = model::costOf(
+      published("llama2-7b"), {.batch = 4096, .prompt = 8000, .generate = 192}, builtins(), small);
+  CHECK_THAT(cost.misfit, Catch::Contains("batch") && Catch::Contains("devices") &&
+                              Catch::Contains("would fit"));
 }
 
 } // namespace

@@ -108,5 +108,29 @@ TEST_CASE("A pass that breaks the graph is named", "[network]") {
       mentions(errorOf([&] { static_cast<void>(costOf(graph, registry, ipu2())); }), "'careless'"));
 }
 
+TEST_CASE("A pass that leaves a result without its producer is named", "[network]") {
+  Registry registry = builtins();
+  registry.addPass({.name = "careless", .run = [](Rewriter& graph) {
+                      Operation& relu = *graph.operations().front();
+                      graph.replace(relu, graph.after(relu).map("exp", {relu.output()}));
+                    }});
+  const Graph graph = graphOf({8}, [](Graph& g, TensorId x) { return g.map("relu", {x}); });
+  CHECK_THROWS_WITH(costOf(graph, registry, Target::named("h100")),
+                    Catch::Contains("careless") && Catch::Contains("still used"));
+}
+
+TEST_CASE("Each iteration has its own copy of a decomposition's weights", "[network]") {
+  Registry registry = builtins();
+  registry.addOperator({.name = "acme.Dense",
+                        .shapes = [](const Site& site) { return std::vector{site.input()}; },
+                        .decompose = [](const Site& site, Builder& b) -> TensorIds {
+                          return {b.matmul(site.node->input(), b.weight({64, 64}, Element::F16))};
+                        }});
+  Graph g(registry);
+  g.output(g.loop(8, g.input({4, 64}, Element::F16),
+                  [&](TensorId x) { return g.apply("acme.Dense", {x}); }));
+  CHECK(costOf(g, registry, Target::named("h100")).memory.weights == 8 * 64 * 64 * 2);
+}
+
 } // namespace
 } // namespace vcost::testing::costs

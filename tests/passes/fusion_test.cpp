@@ -20,13 +20,16 @@ networks::Graph residualLayer() {
 }
 
 TEST_CASE("The runtime decides what joins a product", "[passes]") {
-  const model::NetworkCost compiled = gpuCostOf(residualLayer(), {.element = vcost::Element::F16});
-  CHECK(kernelsOf(compiled) == Kernels{"gpu::Matmul<f16>"});
-  CHECK(contains(compiled.layers[0].plan, fmt::format("extraBytes={}", 512 * 256 * 2)));
-  REQUIRE(compiled.layers.size() == 4);
-  CHECK(compiled.layers[3].status == model::Layer::Status::Free);
-  CHECK(compiled.layers[3].plan == "merged into 'product'");
+  const model::NetworkCost fused =
+      gpuCostOf(residualLayer(), {.element = vcost::Element::F16, .runtime = "tensorrt"});
+  CHECK(kernelsOf(fused) == Kernels{"gpu::Matmul<f16>"});
+  CHECK(contains(fused.layers[0].plan, fmt::format("extraBytes={}", 512 * 256 * 2)));
+  REQUIRE(fused.layers.size() == 4);
+  CHECK(fused.layers[3].status == model::Layer::Status::Free);
+  CHECK(fused.layers[3].plan == "merged into 'product'");
 
+  CHECK(kernelsOf(gpuCostOf(residualLayer(), {.element = vcost::Element::F16})) ==
+        Kernels{"gpu::Matmul<f16>", "gpu::Map<add,f16>"});
   CHECK(
       kernelsOf(gpuCostOf(residualLayer(), {.element = vcost::Element::F16, .runtime = "eager"})) ==
       Kernels{"gpu::Matmul<f16>", "gpu::Map<relu,f16>", "gpu::Map<add,f16>"});

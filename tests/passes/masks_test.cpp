@@ -90,5 +90,40 @@ TEST_CASE("A concatenation is a cache only if it is attended to and handed back"
   CHECK(after(passes::keepCachesInPlace, step(false, false)) == textOf(step(false, false)));
 }
 
+TEST_CASE("A window must hold for every head and every key", "[passes]") {
+  const auto windowOr = [](const Seen& also) {
+    return after(
+        passes::recogniseAttention, spelledOut([&](Graph& g, TensorId query, TensorId key) {
+          const TensorId near = g.map("greater", {plus(g, key, 16), query});
+          return g.map("and", {g.map("or", {near, also(g, query, key)}), causal(g, query, key)});
+        }));
+  };
+  const std::string oneHead = windowOr([](Graph& g, TensorId /*query*/, TensorId /*key*/) {
+    return g.map("equal", {g.iota({4, 1, 1}, 0), g.constant(2, Element::S32)});
+  });
+  const std::string oneKey = windowOr([](Graph& g, TensorId /*query*/, TensorId key) {
+    return g.map("equal", {key, g.constant(37, Element::S32)});
+  });
+  for (const std::string& text : {oneHead, oneKey}) {
+    CHECK(contains(text, "causal=1"));
+    CHECK(!contains(text, "window"));
+  }
+}
+
+TEST_CASE("A bias that falls with the distance is no window", "[passes]") {
+  const Graph graph = graphOf({1, 1, kTokens, 32}, [](Graph& g, TensorId x) {
+    const TensorId query = g.iota({kTokens, 1}, 0);
+    const TensorId key = g.iota({kTokens}, 0);
+    const TensorId bias =
+        g.map("multiply", {g.map("subtract", {key, query}), g.constant(20, Element::F16)});
+    return g.attention(
+        x, x, x, {},
+        g.map("select", {causal(g, query, key), bias, g.constant(-1e9, Element::F16)}));
+  });
+  const std::string text = after(passes::recogniseAttention, graph);
+  CHECK(contains(text, "causal=1"));
+  CHECK(!contains(text, "window"));
+}
+
 } // namespace
 } // namespace vcost::testing::masks

@@ -69,5 +69,45 @@ TEST_CASE("A kernel that would need a collective inside is refused", "[passes]")
       "all-reduce inside"));
 }
 
+TEST_CASE("Experts stay on their devices, which add up only each token's result", "[passes]") {
+  const std::string text = sharded([](Graph& g, TensorId x) {
+    const TensorId routes = g.apply("route", {g.input({8, 16}, Element::F16)}, {{"k", 2}});
+    const auto layer = [&](TensorId rows) {
+      const TensorId weights = g.shard(g.weight({16, 32, 32}, Element::F16), 0, "t");
+      return g.apply("expert_matmul", {rows, weights, routes});
+    };
+    const TensorId inner = g.map("relu", {layer(g.apply("dispatch", {x, routes}))});
+    return g.apply("combine", {layer(inner), routes});
+  });
+  CHECK(contains(text, "weight : f16[4/t,32,32]"));
+  CHECK(!contains(text, "all-gather"));
+  CHECK(text.find("all-reduce") > text.find("combine"));
+  CHECK(contains(text, "axis=t : f16[8,32]"));
+}
+
+TEST_CASE("A slice of a split is local only if weights can be dealt out to suit it", "[passes]") {
+  const auto gathers = [](bool splitsWeights, std::uint64_t secondStart) {
+    return contains(sharded([=](Graph& g, TensorId x) {
+                      const TensorId w = g.weight({32, 32}, Element::F16);
+                      const TensorId y =
+                          splitsWeights ? g.matmul(x, g.shard(w, 1, "t")) : g.shard(x, 1, "t");
+                      return g.map("add", {g.slice(y, 1, 0, 16), g.slice(y, 1, secondStart, 16)});
+                    }),
+                    "all-gather");
+  };
+  CHECK(!gathers(true, 16));
+  CHECK(gathers(true, 8));
+  CHECK(gathers(false, 16));
+}
+
+TEST_CASE("Attention splits by its queries", "[passes]") {
+  const std::string text = sharded([](Graph& g, TensorId x) {
+    const TensorId all = g.input({1, 1, 8, 32}, Element::F16);
+    return g.attention(g.shard(g.reshape(x, {1, 1, 8, 32}), 2, "t"), all, all);
+  });
+  CHECK(!contains(text, "all-"));
+  CHECK(contains(text, "f16[1,1,2/t,32]\noutput"));
+}
+
 } // namespace
 } // namespace vcost::testing::sharding

@@ -54,7 +54,15 @@ struct LinearErrors {
 
   /// Least squares with Cauchy's loss.
   [[nodiscard]] std::vector<double> best(const std::function<bool(std::size_t)>& counts) const {
-    const auto residuals = [&](const std::vector<double>& amounts) {
+    // A step of 1 changes no run by more than its whole time.
+    const auto amountsAt = [&](std::vector<double> point) {
+      for (std::size_t index = 0; index != point.size(); ++index) {
+        point[index] /= std::max(1.0, std::ranges::max(slopes[index]));
+      }
+      return point;
+    };
+    const auto residuals = [&](const std::vector<double>& point) {
+      const std::vector<double> amounts = amountsAt(point);
       std::vector<double> all;
       for (std::size_t run = 0; run != plain.size(); ++run) {
         const double error = counts(run) ? at(run, amounts) / kOutlier : 0;
@@ -63,7 +71,7 @@ struct LinearErrors {
       std::ranges::transform(amounts, std::back_inserter(all), [](double x) { return kPull * x; });
       return all;
     };
-    return leastSquaresPoint(residuals, slopes.size());
+    return amountsAt(leastSquaresPoint(residuals, slopes.size()));
   }
 
   std::vector<double> plain;

@@ -52,7 +52,11 @@ void NetworkReport::setCosts(std::vector<model::NetworkCost> all) {
         warnings.push_back(std::move(text));
       }
     }
-    if (cost.fidelity() == Fidelity::Placeholder) {
+    const auto isPlaceholder = [](const model::Layer& layer) {
+      return layer.status == model::Layer::Status::Costed &&
+             layer.fidelity == Fidelity::Placeholder;
+    };
+    if (std::ranges::any_of(cost.layers, isPlaceholder)) {
       warn(fmt::format(
           "the total on {} rests on a placeholder, a constant that stands in for a missing model",
           target));

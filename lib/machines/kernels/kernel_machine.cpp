@@ -198,11 +198,13 @@ private:
                                   : priceConvolution(product, type.element, traffic);
     price = multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
     const bool transposes = conv != nullptr && runtime_->keepsChannelsFirst &&
-                            conv->groups != conv->inChannels && target().matrixRate(type.element);
+                            conv->groups != conv->inChannels && volumeOf(conv->kernel) != 1 &&
+                            target().matrixRate(type.element);
     return transposes ? withChannelsLast(std::move(price), product) : std::move(price);
   }
 
-  /// Matrix units take the channels last, so a library transposes the input and the result.
+  /// Matrix units take the channels last, so a library transposes the input and the result. A
+  /// filter of one tap is a plain matmul either way.
   Price withChannelsLast(Price&& convolution, const work::Product& product) {
     const auto& conv = std::get<planner::Convolution>(product.operation);
     const planner::Matmul matmul = equivalentMatmul(product);
@@ -212,10 +214,6 @@ private:
       const Count bytes = 2 * streaming.kernel.bytes;
       return priceStreaming(std::move(streaming), bytes);
     };
-    // An image of one position is the same either way.
-    if (volumeOf(conv.field) == 1) {
-      return std::move(convolution);
-    }
     convolution.add(copy(volumeOf(conv.field) * conv.batch * conv.inChannels));
     std::ranges::reverse(convolution.launches);
     convolution.add(copy(volumeOf(conv.inputDilation) * matmul.m * conv.outChannels));
@@ -379,7 +377,10 @@ private:
           "the runtime's efficiency beats the target's peak rates, so those give its time");
     }
     std::uint64_t& waiting = phases.reduction == 0 ? phases.exchange : phases.reduction;
-    waiting += minusOrZero(price.leastCycles, phases.total()).value();
+    // No efficiency moves bytes while the kernel is still being launched.
+    const Count least =
+        max(price.leastCycles, min(launch.cycles(), price.leastCycles + phases.sync));
+    waiting += minusOrZero(least, phases.total()).value();
   }
 
   std::optional<Runtime> chosen_;

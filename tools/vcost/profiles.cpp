@@ -1,5 +1,6 @@
 #include "console.hpp"
 #include "core/text.hpp"
+#include "generated_tables.hpp"
 #include "io/file.hpp"
 #include "profile_report.hpp"
 #include "shared_options.hpp"
@@ -47,6 +48,33 @@ Exit convertProfileFile(const Invocation& invocation) {
   return Exit::Success;
 }
 
+Exit generateTables(const Invocation& invocation) {
+  if (!invocation.has("--matmuls") && !invocation.has("--collectives")) {
+    printMessage("usage",
+                 "vcost profiles generate needs --matmuls FILE, --collectives FILE or both");
+    return Exit::BadUsage;
+  }
+  const Registry registry = chosenRegistry(invocation);
+  const Target target = chosenTargets(invocation, registry, "gpu::Matmul").fallback();
+
+  // Nothing is written until both tables are made.
+  std::vector<std::pair<std::string, std::string>> files;
+  const auto add = [&](const std::string& path, const GeneratedTable& table) {
+    files.emplace_back(path, xla::writeProfiles(table.rows, xla::profileFormatOfPath(path)));
+    reportDoubts(invocation, table.fidelity, table.warnings);
+  };
+  if (invocation.has("--matmuls")) {
+    add(invocation.one("--matmuls"), matmulTable(registry, target, invocation.one("--type")));
+  }
+  if (invocation.has("--collectives")) {
+    add(invocation.one("--collectives"), collectiveTable(registry, target));
+  }
+  for (const auto& [path, contents] : files) {
+    io::writeFile(path, contents);
+  }
+  return Exit::Success;
+}
+
 } // namespace
 
 Command profilesCommand() {
@@ -60,12 +88,19 @@ Command profilesCommand() {
        Role::Output},
       {"-o,--output", Takes::One, "FILE", "The same", Role::Output},
       {"--to", Takes::One, "FORMAT", "text, binary or csv, whatever the output is called"}};
+  const Options generated{
+      {"--matmuls", Takes::One, "FILE", "The table of matmuls, ending in .txtpb, .binpb or .csv",
+       Role::Output},
+      {"--collectives", Takes::One, "FILE", "The table of collectives, likewise", Role::Output},
+      {"--type", Takes::One, "TYPE", "Of the matmuls (default bf16, or f16 on a card without it)"}};
   const Command show{"show", "Compare devices side by side", shown + sharedOptions(), showProfiles};
   const Command convert{"convert", "Rewrite a profile file as text, binary or CSV",
                         converted + sharedOptions(), convertProfileFile};
+  const Command generate{"generate", "Write tables for XLA's scheduler from a GPU's estimates",
+                         generated + sharedOptions(), generateTables};
   return {.name = "profiles",
-          .summary = "Show or convert XLA's profile files",
-          .subcommands = {show, convert}};
+          .summary = "Show, convert or generate XLA's profile files",
+          .subcommands = {show, convert, generate}};
 }
 
 } // namespace vcost::cli

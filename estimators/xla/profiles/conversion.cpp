@@ -197,4 +197,14 @@ Conversion convertProfiles(const std::string& path, ProfileFormat format) {
   }
 }
 
+std::string writeProfiles(const std::vector<Record>& records, ProfileFormat format) {
+  if (format == ProfileFormat::Csv) {
+    return writeCsvProfiles(records);
+  }
+  Document document;
+  fillTable(document, records);
+  return format == ProfileFormat::Text ? asText(document.table())
+                                       : document.table().SerializeAsString();
+}
+
 } // namespace vcost::xla

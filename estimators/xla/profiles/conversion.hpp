@@ -7,6 +7,8 @@
 
 namespace vcost::xla {
 
+struct Record;
+
 enum class ProfileFormat : std::uint8_t { Text, Binary, Csv };
 
 /// "text", "binary" or "csv". Throws BadInput.
@@ -21,5 +23,7 @@ struct Conversion {
 };
 
 [[nodiscard]] Conversion convertProfiles(const std::string& path, ProfileFormat format);
+/// The contents of a file that holds these rows.
+[[nodiscard]] std::string writeProfiles(const std::vector<Record>& records, ProfileFormat format);
 
 } // namespace vcost::xla

@@ -18,6 +18,7 @@ namespace vcost::xla {
 struct Document {
   enum class Kind : std::uint8_t { Instructions, Gemms, Device, Other };
 
+  Document() = default;
   /// Throws BadInput if the content is empty, or a damaged message.
   explicit Document(const Content& content);
 

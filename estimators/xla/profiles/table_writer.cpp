@@ -76,6 +76,8 @@ void writeGroups(const DeviceGroups& groups, wire::Instruction& instruction) {
 
 void writeCollectiveRow(const Record& record, wire::Instruction& instruction) {
   writeShape(*instruction.mutable_shape(), record.type, {record.bytes / record.bytesPerElement()});
+  // XLA counts no bytes in a shape that has no layout, and would take any row for any size.
+  instruction.mutable_shape()->mutable_layout()->add_minor_to_major(0);
   instruction.set_channel_id(1);
   if (record.permutes()) {
     for (const auto& [source, target] : pairsOf(record.devices)) {

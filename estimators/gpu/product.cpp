@@ -149,6 +149,7 @@ Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
   units.flopsPerSecond *= weightBits < bits ? kRateWhileWidening : 1;
   kernel.doubtIf(weightBits < bits,
                  "no timings cover weights that are narrower than the activations");
+  kernel.doubtIf(weightBits > bits, "no timings cover weights that are wider than the product");
   kernel.doubtIf(type == Element::F16 && units.areFpus,
                  "the target has no 'matrixFlopsPerSecond.f16', so f16 runs on its FPUs");
 }

@@ -183,12 +183,13 @@ struct Move {
 
 /// An exchange between devices that each run the same steps.
 struct Collective {
-  enum class Kind : std::uint8_t { AllReduce, AllGather, ReduceScatter, AllToAll };
+  enum class Kind : std::uint8_t { AllReduce, AllGather, ReduceScatter, AllToAll, Send };
 
   Kind kind = Kind::AllReduce;
   Count bytes = 0; ///< Of the whole buffer.
   Count devices = 2;
   std::string axis = "tensor"; ///< Of the mesh. Each has a link of its own.
+  bool leavesHost = false;     ///< Whether no two of its devices share a link.
 };
 
 /// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on any other machine.

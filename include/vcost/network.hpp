@@ -139,6 +139,8 @@ struct Network {
   std::vector<TensorId> outputs{};
   std::vector<std::string> warnings{};
   Mesh mesh{};
+  /// The built-in runtime that costs it unless another is asked for; empty if the machine decides.
+  std::string runtime{};
 
   /// Throws BadInput if there is none.
   [[nodiscard]] const Tensor& tensor(TensorId id) const {

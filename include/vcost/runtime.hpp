@@ -15,7 +15,8 @@ struct Fusions {
   bool siblings = false;       ///< Matmuls that read the same matrix are one.
   bool concatenations = false; ///< The parts of a concatenation are written in place.
   bool quantisation =
-      false; ///< A kernel writes its result narrow for the narrow products after it.
+      false;             ///< A kernel writes its result narrow for the narrow products after it.
+  bool attention = true; ///< Attention that is spelled out is one kernel.
 };
 
 struct Runtime {

@@ -53,7 +53,7 @@ std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
   std::vector<std::string> words{(folder / row.at("file").string()).string()};
   if (const std::optional<io::Json> args = row.find("args")) {
     for (const io::Json word : args->array()) {
-      words.emplace_back(word.string());
+      words.emplace_back(word.is(io::JsonKind::Number) ? word.literal() : word.string());
     }
   }
   auto [request, registry] = read(words);
@@ -63,8 +63,9 @@ std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
   }
   const auto rerun = std::make_shared<Rerun>(std::move(request), registry);
   static_cast<void>(rerun->secondsUnder(runtime)); // So that an error names its line.
-  return TimedRun{words.front(), seconds.real(),
-                  [rerun](const model::Runtime& tried) { return rerun->secondsUnder(tried); }};
+  return TimedRun{words.front(), {}, seconds.real(), [rerun](const model::Runtime& tried) {
+                    return rerun->secondsUnder(tried);
+                  }};
 }
 
 std::vector<std::pair<const char*, ErrorStatistics>> errorsOf(const calibration::RuntimeFit& fit) {
@@ -91,6 +92,9 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
   std::vector<TimedRun> runs;
   for (const std::string& path : files) {
     const std::string text = io::readText(path);
+    if (trimmed(text).starts_with('[')) {
+      throw Error(ErrorCode::BadInput, path + " is a list, but must have an object on each line");
+    }
     for (std::size_t number = 0; const std::string_view line : split(text, '\n')) {
       ++number;
       try {
@@ -98,6 +102,7 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
                            ? std::nullopt
                            : runOf(io::JsonParser().parse(line),
                                    std::filesystem::path(path).parent_path(), start, read)) {
+          run->place = fmt::format("{}:{}", path, number);
           runs.push_back(std::move(*run));
         }
       } catch (const Error& error) {
@@ -106,10 +111,8 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
     }
   }
   constexpr double kMostPlausibleError = 0.5;
-  constexpr double kMostPlausibleStart = 0.9;
   calibration::RuntimeFit fit = calibration::fitRuntime(start, runs, keys);
-  if (fit.fitted.median > kMostPlausibleError ||
-      (fit.before.bias < 0 && fit.before.median > kMostPlausibleStart)) {
+  if (fit.fitted.median > kMostPlausibleError) {
     throw Error(
         ErrorCode::BadInput,
         "no runtime explains these times; check that they are in seconds, and their targets");

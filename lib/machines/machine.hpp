@@ -48,9 +48,6 @@ struct ProductType {
   void chargeTo(Price& price, Count macs, double peak) const;
 };
 
-/// What is costed, which decides the software that usually runs it.
-enum class Use : std::uint8_t { Network, Generation };
-
 /// Turns tasks into launches of one kind of machine's vertices, and asks the registry what they
 /// cost. It may keep what it learns from one network for the next.
 class Machine {
@@ -71,7 +68,8 @@ public:
   [[nodiscard]] const Target& target() const { return target_; }
 
   /// Comes before all that follows, for each network. `options` must last as long.
-  virtual void configure(const CostOptions& options, Use use) = 0;
+  /// `usualRuntime` is that of what is costed, if it has one.
+  virtual void configure(const CostOptions& options, std::string_view usualRuntime) = 0;
 
   /// Null on a machine that runs no kernels.
   [[nodiscard]] virtual const Runtime* runtime() const = 0;

@@ -42,10 +42,11 @@ double macsIn(const Rewriter& graph) {
 
 } // namespace
 
-Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions, Use use)
+Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
+                 std::string_view usualRuntime)
     : machine(&chosenMachine), options(&chosenOptions), precision(checkedPrecision(chosenOptions)),
       rules(chosenMachine.registry(), chosenOptions.lowerings) {
-  machine->configure(*options, use);
+  machine->configure(*options, usualRuntime);
   if (options->hostTransfers) {
     requireHostLink(*machine);
   }
@@ -71,7 +72,9 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
   passes::quantiseProducts(graph, [&](Element element) { return machine.readsQuantised(element); });
   passes::recogniseNormalisations(graph);
   passes::recogniseActivations(graph);
-  passes::recogniseAttention(graph);
+  if (machine.runtime() == nullptr || machine.runtime()->fusions.attention) {
+    passes::recogniseAttention(graph);
+  }
   runAddedPasses(graph, machine.registry());
   shard(devices);
   if (const Runtime* runtime = machine.runtime()) {

@@ -10,7 +10,7 @@ namespace vcost::model {
 /// What a network is compiled with, and for.
 struct Setting {
   /// It checks the options, and configures the machine. Both must outlast it.
-  Setting(Machine& chosenMachine, const CostOptions& chosenOptions, Use use = Use::Network);
+  Setting(Machine& chosenMachine, const CostOptions& chosenOptions, std::string_view usualRuntime);
 
   Machine* machine;
   const CostOptions* options;

@@ -12,7 +12,7 @@ namespace vcost::model {
 namespace {
 
 NetworkCost costValid(const Network& network, Machine& machine, const CostOptions& options) {
-  const Setting setting(machine, options);
+  const Setting setting(machine, options, network.runtime);
   Phase phase(network, setting);
   NetworkCost cost =
       costWorkload(std::array{&phase}, setting, setting.precision.tensors.value_or(Element::F32));

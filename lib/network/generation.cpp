@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <deque>
 
 namespace vcost::model {
@@ -33,7 +34,7 @@ class Generator {
 public:
   Generator(Architecture model, const Request& request, Machine& machine,
             const CostOptions& options)
-      : model_(std::move(model)), request_(request), setting_(machine, options, Use::Generation) {
+      : model_(std::move(model)), request_(request), setting_(machine, options, "vllm") {
     // Beside narrow products, a 16-bit model keeps its own type.
     const std::optional<Element> asked = std::exchange(setting_.precision.tensors, std::nullopt);
     if (!setting_.precision.products || bitsOf(model_.element) > 16) {
@@ -56,11 +57,12 @@ public:
     };
     const Count prompt = request_.prompt;
     const Count steps = request_.generate - 1;
-    for (const Chunk& chunk : chunksOf(request_.batch)) {
+    const std::vector<Chunk> chunks = chunksOf(request_.batch);
+    for (const Chunk& chunk : chunks) {
       add(chunk.sequences, chunk.tokens, chunk.context, chunk.times);
     }
     const std::size_t ofPrompts = phases.size();
-    if (chunksOf(1).size() > 1) {
+    if (std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks)) {
       countMacsOfWholePrompts(inTurn);
     }
     if (steps == 0) { // The time of a next token is still worth knowing.
@@ -103,7 +105,7 @@ private:
     Count times;
   };
 
-  /// A step reads as many whole prompts as the runtime allows, or else a part of one. The first
+  /// A step reads as many tokens as the runtime allows, of several prompts or of one. The first
   /// step is the largest, and stands alone.
   [[nodiscard]] std::vector<Chunk> chunksOf(Count batch) const {
     const Runtime* runtime = setting_.machine->runtime();
@@ -112,10 +114,18 @@ private:
         runtime == nullptr || runtime->promptChunk == 0 ? batch * prompt : runtime->promptChunk;
     std::vector<Chunk> chunks;
     if (prompt <= most) {
-      const Count each = min(batch, most / prompt);
-      chunks = {{each, prompt, prompt, 1},
-                {each, prompt, prompt, batch / each - 1},
-                {batch % each, prompt, prompt, 1}};
+      // A step may end inside a prompt. Its queries then see as many keys as the average one does.
+      const auto packed = [&](Count tokens, Count times) {
+        const Count sequences = max(1, ceilDiv(tokens, prompt));
+        const Count each = tokens / sequences;
+        return Chunk{sequences, each, 10 * each < 9 * prompt ? (prompt + each) / 2 : each, times};
+      };
+      const Count all = batch * prompt;
+      const Chunk first = packed(min(all, most), 1);
+      const Count size = first.sequences * first.tokens;
+      chunks = {first,
+                {first.sequences, first.tokens, first.context, all / size - 1},
+                packed(all % size, 1)};
     } else {
       chunks = {{1, most, most, 1}, {1, most, most, batch - 1}};
       forSampledRuns(prompt / most - 1, [&](Count middle, Count length) {

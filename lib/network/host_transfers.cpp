@@ -33,9 +33,9 @@ HostTransfers hostTransfersOf(const Tasks& tasks, const Machine& machine) {
       (machine.registry().contains(name) ? machine.registry() : spare).resolve(name);
   const KernelPricer pricer(machine.registry(), machine.target());
   HostTransfers transfers;
+  std::set<TensorId> seen; // The host still has an input that is also an output.
   const auto copiesOf = [&](const std::vector<TensorId>& ids) {
     std::vector<Launch> launches;
-    std::set<TensorId> seen;
     for (const TensorId id : ids) {
       const Count bytes = tasks.tensor(id).bytes();
       if (tasks.tensor(id).constant || tasks.isState(id) || bytes == 0 || !seen.insert(id).second) {

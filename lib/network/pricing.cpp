@@ -30,6 +30,10 @@ void Priced::price(std::size_t at, std::vector<Price>& bills) {
   if (task.sources.empty() || task.runs == 0) {
     return;
   }
+  if (task.operation->is("wait")) {
+    launches_[at] = {{.activity = "wait"}};
+    return;
+  }
   if (task.work.empty()) {
     giveUp(task, whyNoWork(tasks.graph(), task));
     return;
@@ -95,6 +99,7 @@ Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
     }
   };
   std::vector<std::size_t> after;
+  std::optional<std::size_t> lastComputed;
   std::vector<std::optional<std::size_t>> writers(tasks.graph().tensorCount());
   for (std::size_t at = 0; at != launches_.size(); ++at) {
     addBarriersAt(at);
@@ -120,6 +125,10 @@ Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
         after.push_back(*writer);
       }
     }
+    if (lastComputed && task.operation->has("inOrder")) {
+      after.push_back(*lastComputed);
+    }
+    lastComputed = !launches.empty() && launches.back().stream == "compute" ? at : lastComputed;
     schedule.add(launches, after);
     if (task.beginsLoop()) {
       schedule.beginLoop(task.operation->integer("count", 1));

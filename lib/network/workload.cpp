@@ -69,13 +69,12 @@ public:
 private:
   [[nodiscard]] Phase& first() const { return *phases_.front(); }
 
-  /// For two devices, gathering twice the bytes is each one receiving them once.
-  [[nodiscard]] Price send(const Phase& phase, std::size_t cut) const {
+  [[nodiscard]] Price send(const Phase& phase, std::size_t cut, bool leavesHost = false) const {
     const Count bytes = phase.compiled.layers[cut].bytesBefore;
     try {
-      return bytes == 0
-                 ? Price()
-                 : machine_->price({work::Collective::Kind::AllGather, 2 * bytes, 2, "pipeline"});
+      return bytes == 0 ? Price()
+                        : machine_->price(
+                              {work::Collective::Kind::Send, bytes, 2, "pipeline", leavesHost});
     } catch (const Error& error) {
       return {.launches = {{.activity = "send",
                             .stream = "link:pipeline",
@@ -130,7 +129,10 @@ private:
         cost_.stages.empty() ? std::vector<Cut>() : cutsIn(phase.compiled.tasks);
     for (std::size_t next = 1; next < cost_.stages.size(); ++next) {
       const std::size_t layer = cost_.stages[next].firstLayer;
-      Price once = send(phase, layer);
+      const Count perHost = Count::floor(machine_->target().number("linkDevices").value_or(0));
+      const Count before = Count(next) * setting_->options->devices;
+      Price once =
+          send(phase, layer, perHost != 0 && before % perHost < setting_->options->devices);
       std::uint64_t& sent = cost_.stages[next - 1].sentBytes;
       sent = (sent + phase.times * layers[layer].bytesBefore).value();
       addDoubts("between stages: ", once.warnings);

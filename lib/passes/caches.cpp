@@ -72,7 +72,7 @@ void keepCachesInPlace(Rewriter& graph) {
   }
   graph.commit();
   for (const Operation* operation : graph.operations()) {
-    if (operation->is("append")) {
+    if (operation->is("append") && operation->has("length")) {
       keepAsState(graph, *operation);
     }
   }

@@ -79,6 +79,29 @@ void Graph::output(TensorId result) {
   data().outputs.push_back(result);
 }
 
+std::vector<TensorId> Graph::applyUnknown(std::string_view op, TensorIds inputs,
+                                          std::vector<Tensor> results, Attributes attributes) {
+  requireOfNode(kinds::find(op) == nullptr && op != "loop" && op != "kernel" && op != "yield",
+                "an unknown operator cannot have the name of a kind");
+  for (const std::optional<TensorId> id : inputs) {
+    if (id) {
+      static_cast<void>((*this)[*id]);
+    }
+  }
+  std::vector<TensorId> ids;
+  ids.reserve(results.size());
+  for (Tensor& result : results) {
+    ids.push_back(add(std::move(result)));
+  }
+  place({.name = nameFor(op),
+         .op = std::string(op),
+         .inputs = std::move(inputs),
+         .outputs = {ids.begin(), ids.end()},
+         .attributes = std::move(attributes)});
+  ++operations_;
+  return ids;
+}
+
 Graph& Graph::named(std::string_view name) {
   nextName_ = name;
   return *this;

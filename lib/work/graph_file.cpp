@@ -273,7 +273,7 @@ bool isStoredGraph(Json document) {
 Network readGraph(Json document) {
   io::checkVersion(document.object(), kGraphFormatVersion);
   document.allowOnly(
-      {"version", "note", "mesh", "tensors", "nodes", "inputs", "outputs", "warnings"});
+      {"version", "note", "mesh", "tensors", "nodes", "inputs", "outputs", "warnings", "runtime"});
   Network network{.name = "graph",
                   .tensors = readNumbered(document, "tensors", readTensor),
                   .nodes = readNumbered(document, "nodes", readNode),
@@ -281,6 +281,12 @@ Network readGraph(Json document) {
                   .outputs = readList(document.at("outputs"), &Json::count)};
   if (const auto warnings = document.find("warnings")) {
     network.warnings = readList(*warnings, [](Json each) { return printable(each.string()); });
+  }
+  if (const auto runtime = document.find("runtime")) {
+    network.runtime = runtime->string();
+    if (!std::ranges::all_of(network.runtime, [](char c) { return c >= 'a' && c <= 'z'; })) {
+      runtime->reject("the name of a built-in runtime");
+    }
   }
   if (const auto mesh = document.find("mesh")) {
     for (const Json axis : mesh->object()) {
@@ -303,6 +309,9 @@ std::string graphJson(const Network& network) {
     }
     writeNodes(json.endArray(), "nodes", network.nodes);
     json.array("inputs", network.inputs).array("outputs", network.outputs);
+    if (!network.runtime.empty()) {
+      json.member("runtime", network.runtime);
+    }
     json.array("warnings", network.warnings).endObject();
   });
 }

@@ -40,6 +40,7 @@ constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
     {"siblings", &Fusions::siblings},
     {"concatenations", &Fusions::concatenations},
     {"quantisation", &Fusions::quantisation},
+    {"attention", &Fusions::attention},
 });
 
 constexpr auto kOverlapKeys = std::to_array<Key<Runtime, bool>>({

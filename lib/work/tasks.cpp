@@ -87,7 +87,8 @@ void Tasks::add(Operation& operation) {
                 "the network takes more than " + std::to_string(kMostSteps) + " steps of work");
   }
   const bool isFree = isOnly<work::View>(work);
-  const bool aliases = operation.is("append") || (isFree && !operation.is("concat"));
+  const bool aliases =
+      operation.is("append") || operation.is("wait") || (isFree && !operation.is("concat"));
   if (aliases && !operation.inputs.empty() && operation.inputs.front() &&
       operation.outputs.front()) {
     const TensorId root = places_[operation.output()].root = rootOf(operation.input());

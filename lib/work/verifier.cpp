@@ -141,7 +141,7 @@ private:
 } // namespace
 
 bool isCollective(const Node& node) {
-  return node.op.starts_with("all-") || node.is("reduce-scatter");
+  return node.op.starts_with("all-") || node.is("reduce-scatter") || node.is("send");
 }
 
 void checkMesh(const Mesh& mesh) {

@@ -2,6 +2,7 @@
 
 #include "gil.hpp"
 #include "machines/ipu/planner/problem_json.hpp"
+#include "vcost/hlo.hpp"
 #include "work/attributes.hpp"
 #include "work/graph_file.hpp"
 
@@ -134,6 +135,13 @@ std::shared_ptr<Draft> loadedDraft(const Registry& registry, const std::string& 
   return draft;
 }
 
+std::shared_ptr<Draft> hloDraft(const Registry& registry, const std::string& text) {
+  std::shared_ptr<Draft> draft;
+  withoutGil(
+      [&] { draft = std::make_shared<Draft>(model::Graph(model::parseHlo(text), registry)); });
+  return draft;
+}
+
 void defineValue(py::module_& module) {
   py::class_<DraftValue>(module, "Value", "A tensor of one graph.")
       .def_property_readonly(
@@ -172,6 +180,7 @@ void defineWholeGraphs(DraftClass& drafts) {
   using model::Graph;
   drafts.def(py::init(&emptyDraft))
       .def_static("load", loadedDraft)
+      .def_static("from_hlo", hloDraft)
       .def("input", declared<&Draft::graph, &Graph::input>)
       .def("state", declared<&Draft::graph, &Graph::state>)
       .def("output",

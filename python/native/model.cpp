@@ -139,11 +139,13 @@ ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given
                        .targets = given.all["target"].cast<std::vector<Target>>(),
                        .options = {.useBounds = given.flag("use_bounds"),
                                    .keepsPrograms = given.flag("programs"),
-                                   .keepsLaunches = given.flag("launches") || given.has("trace"),
+                                   .keepsLaunches = given.flag("launches") || given.has("trace") ||
+                                                    given.has("xla_profile"),
                                    .keepsGraphs = given.flag("dump_graph"),
                                    .speller = commands::spellAsPython,
                                    .hostTransfers = given.flag("host_transfers")},
                        .strict = given.flag("strict"),
+                       .writesXlaProfile = given.has("xla_profile"),
                        .listsLaunches = given.flag("launches"),
                        .plots = given.has("svg")};
   readAxes(given, request);
@@ -164,7 +166,8 @@ py::tuple runWith(const model::Coster& coster, const py::list& subjects, const p
   const std::array outputs{std::pair(given.path("html"), &ModelResult::html),
                            std::pair(given.path("csv"), &ModelResult::csv),
                            std::pair(given.path("svg"), &ModelResult::svg),
-                           std::pair(given.path("trace"), &ModelResult::trace)};
+                           std::pair(given.path("trace"), &ModelResult::trace),
+                           std::pair(given.path("xla_profile"), &ModelResult::xlaProfile)};
   std::string json;
   std::string graphs;
   // A thread waits for its turn at the coster without the GIL, which the one at work may need.

@@ -1,6 +1,6 @@
 """Cycle estimates for accelerator kernels, with no vendor SDK and no hardware."""
 
-from . import work
+from . import jax, work
 from ._bound import BoundEstimator
 from ._builder import Builder
 from ._error import Error, EstimateWarning
@@ -55,6 +55,7 @@ __all__ = [
     "estimator",
     "explain",
     "graph",
+    "jax",
     "lower_plan",
     "model",
     "plan",

@@ -32,6 +32,13 @@ class Graph(Builder):
         graph._native = Draft.load(registry._native, os.fsencode(path))
         return graph
 
+    @classmethod
+    def from_hlo(cls, text: str, *, registry: Registry = default_registry) -> Graph:
+        """Reads the text of one of XLA's modules, before optimisation or after."""
+        graph = cls(registry=registry)
+        graph._native = Draft.from_hlo(registry._native, text)
+        return graph
+
     def save(self, path: Path) -> None:
         """Writes the stored form, which `vcost model` also takes."""
         self._native.save(os.fsencode(path))

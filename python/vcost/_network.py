@@ -90,6 +90,7 @@ class Networks(RegistryBase):
         csv: Path | None = None,
         svg: Path | None = None,
         trace: Path | None = None,
+        xla_profile: Path | None = None,
         plot: str | None = None,
         strict: bool = False,
     ) -> dict[str, Any]:
@@ -108,7 +109,15 @@ class Networks(RegistryBase):
         if target is not None and not targets:
             raise Error("bad-input", "'target' has no values", "target")
         subjects = [subject] if changed is None else [subject, changed]
-        self._check_outputs(subjects, [*targets, runtime], html=html, csv=csv, svg=svg, trace=trace)
+        self._check_outputs(
+            subjects,
+            [*targets, runtime],
+            html=html,
+            csv=csv,
+            svg=svg,
+            trace=trace,
+            xla_profile=xla_profile,
+        )
         keywords["target"] = [native_target(each, registry) for each in targets]
         keywords["settings"] = list(flatten(settings or {}))
         keywords["dims"] = [(str(name), sizes) for name, sizes in (dims or {}).items()]

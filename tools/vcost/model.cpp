@@ -45,7 +45,11 @@ Exit costModel(const Invocation& invocation) {
   }
   const std::map<std::string, commands::ModelResult::Form> forms{
       {"--json", result.json}, {"--csv", result.csv}, {"--dump-graph", result.graphs}};
-  present(invocation, {{"--html", result.html}, {"--svg", result.svg}, {"--trace", result.trace}},
+  present(invocation,
+          {{"--html", result.html},
+           {"--svg", result.svg},
+           {"--trace", result.trace},
+           {"--xla-profile", result.xlaProfile}},
           printing.empty() ? result.text : forms.at(printing.front()));
   return Exit::Success;
 }
@@ -75,11 +79,13 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
       .options = {.runtime = invocation.one("--runtime"),
                   .useBounds = !invocation.has("--no-bounds"),
                   .keepsPrograms = invocation.has("--programs"),
-                  .keepsLaunches = invocation.has("--launches") || invocation.has("--trace"),
+                  .keepsLaunches = invocation.has("--launches") || invocation.has("--trace") ||
+                                   invocation.has("--xla-profile"),
                   .keepsGraphs = invocation.has("--dump-graph"),
                   .speller = commands::spellAsFlags,
                   .hostTransfers = invocation.has("--host-transfers")},
       .strict = invocation.has("--strict"),
+      .writesXlaProfile = invocation.has("--xla-profile"),
       .listsLaunches = invocation.has("--launches"),
       .plots = invocation.has("--svg"),
       .metric = invocation.one("--plot")};
@@ -95,7 +101,8 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
 Command modelCommand() {
   const Options ofFile{
       {"file", Takes::ManyRequired, "",
-       "An ONNX file, a stored graph, or a language model's config.json or its folder; two are "
+       "An ONNX file, an HLO module, a stored graph, or a language model's config.json or its "
+       "folder; two are "
        "compared",
        Role::Input},
       {"--dim", Takes::Many, "NAME=N",
@@ -129,6 +136,8 @@ Command modelCommand() {
       {"--launches", Takes::Nothing, "",
        "List each kernel and collective, with its query and its start"},
       {"--trace", Takes::One, "FILE", "Write the launches as a Chrome trace", Role::Output},
+      {"--xla-profile", Takes::One, "FILE",
+       "Write the time of each instruction of an HLO module, for XLA's scheduler", Role::Output},
       {"--dump-graph", Takes::Nothing, "", "Print the graph as the passes leave it"},
       {"--programs", Takes::Nothing, "",
        "On an IPU, add each layer's partitions and program to JSON"},

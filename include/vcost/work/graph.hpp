@@ -26,6 +26,10 @@ public:
   TensorId state(Shape shape, Element element);
   void output(TensorId result);
 
+  /// An operation whose results are stated. It is unmodelled unless a module has its operator.
+  std::vector<TensorId> applyUnknown(std::string_view op, TensorIds inputs,
+                                     std::vector<Tensor> results, Attributes attributes = {});
+
   /// Names the next operation, input, layer or loop.
   Graph& named(std::string_view name);
 

@@ -21,10 +21,10 @@ namespace {
 /// A run with a relative error of this size counts half.
 constexpr double kOutlier = 0.15;
 /// Towards no effect, for a number that the runs hardly tell.
-constexpr double kPull = 0.05;
+constexpr double kPull = 0.005;
 constexpr std::size_t kFewestRuns = 4;
 /// What a probe must add to a run, for the number to bear on it.
-constexpr double kLeastEffect = 0.05;
+constexpr double kLeastEffect = 0.01;
 
 /// An `amount` of 0 has no effect. One of 1 doubles the kernels' time, or adds a millisecond.
 void put(const model::RuntimeNumber& number, double amount) {
@@ -125,6 +125,14 @@ RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> run
   }
   const std::vector<double> given = errorsUnder(start, runs);
   RuntimeFit fit{.runtime = start, .before = summarise(given)};
+  for (std::size_t run = 0; run != runs.size(); ++run) {
+    constexpr double kMostRatio = 20;
+    if (const double ratio = 1 + given[run]; ratio > kMostRatio || ratio * kMostRatio < 1) {
+      throw Error(ErrorCode::BadInput, fmt::format("{}: it took {:.3g} times its estimate; check "
+                                                   "that its time is in seconds, and its target",
+                                                   runs[run].place, 1 / ratio));
+    }
+  }
   std::vector<model::RuntimeNumber> fitted;
   LinearErrors errors{given};
   for (const model::RuntimeNumber& number : numbersNamed(fit.runtime, keys)) {

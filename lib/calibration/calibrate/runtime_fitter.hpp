@@ -15,6 +15,7 @@ namespace vcost::calibration {
 struct TimedRun {
   /// Runs of one network are left out of a fit together.
   std::string network;
+  std::string place; ///< For messages.
   double seconds = 0;
   std::function<double(const model::Runtime&)> estimate;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace vcost::commands {
@@ -60,6 +61,12 @@ NetworkReport Reporter::report(std::span<const Target> targets, std::span<const 
       report.warn(
           fmt::format("the runtime has no effect on {}, which runs no kernels", target.name()));
     }
+  }
+  const bool isForIpu = options.partialsType || options.keepsPrograms || !options.useBounds ||
+                        options.memoryProportion != model::CostOptions().memoryProportion;
+  if (isForIpu && std::ranges::none_of(costs, [](const auto& c) { return c.runtime.empty(); })) {
+    report.warn("the options for partials, memory proportion, bounds and programs have an effect "
+                "only on an IPU");
   }
   report.setCosts(std::move(costs));
   if (request_->strict) {

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "network/options.hpp"
 #include "vcost/error.hpp"
+#include "vcost/hlo.hpp"
 
 #include <fmt/core.h>
 
@@ -49,6 +50,16 @@ void checkOptionsApply(const ModelRequest& request) {
                  {"inputs", !request.bindings.inputs.empty()},
                  {"values", !request.bindings.values.empty()}},
                 "an ONNX file");
+  }
+  if (request.writesXlaProfile) {
+    const auto* network = std::get_if<model::Network>(&request.subjects.front().contents);
+    if (network == nullptr || !model::isCompiledHlo(*network) || request.isSweep() ||
+        request.subjects.size() * request.targets.size() != 1) {
+      throw Error(ErrorCode::BadInput,
+                  Message{Hint{"xlaProfile"}, " is for one HLO module on one target, as XLA has "
+                                              "compiled it: its scheduler knows only those names"},
+                  "xlaProfile");
+    }
   }
   if (request.isSweep() && (request.options.keepsLaunches || request.options.keepsGraphs)) {
     throw Error(ErrorCode::BadInput,

@@ -32,6 +32,7 @@ struct ModelRequest {
   std::optional<Element> cacheType{};
   bool strict = false;
   /// Whether a report lists the launches, which `options` must then keep.
+  bool writesXlaProfile = false;
   bool listsLaunches = false;
   /// Asks for a sweep even of one point.
   bool sweeps = false;

@@ -4,6 +4,7 @@
 #include "commands/model/launches.hpp"
 #include "commands/model/model_sweep.hpp"
 #include "commands/model/reporter.hpp"
+#include "vcost/hlo.hpp"
 
 #include <memory>
 #include <utility>
@@ -20,7 +21,8 @@ ModelResult resultOf(NetworkReport made) {
           [=] { return networkHtml(*report); },
           nullptr,
           [=] { return launchesTrace({report.get()}); },
-          [=] { return graphsText(*report); }};
+          [=] { return graphsText(*report); },
+          [=] { return model::xlaProfile(report->costs.front()); }};
 }
 
 ModelResult resultOf(Comparison made) {

@@ -23,6 +23,8 @@ struct ModelResult {
   /// These are empty unless the request's options keep launches, and graphs.
   Form trace{};
   Form graphs{};
+  /// Only a report on one target has it.
+  Form xlaProfile{};
 };
 
 [[nodiscard]] ModelResult runModel(const model::Coster& coster, const ModelRequest& request);

@@ -1,7 +1,9 @@
 #include "commands/model/subject.hpp"
 
 #include "core/text.hpp"
+#include "frontends/hlo/module.hpp"
 #include "io/file.hpp"
+#include "vcost/hlo.hpp"
 #include "work/graph_file.hpp"
 
 #include <algorithm>
@@ -19,6 +21,18 @@ bool holdsJson(const std::string& path) {
                                                 io::InputFile(path).read(first) == "{");
 }
 
+bool holdsHlo(const std::string& path) {
+  constexpr std::size_t kStart = 4096;
+  const std::string name = lowercase(path);
+  if (name.ends_with(".hlo") || name.ends_with(".mlir") || name.ends_with(".txt")) {
+    return true;
+  }
+  std::error_code ignored;
+  std::array<char, kStart> start{};
+  return !name.ends_with(".onnx") && std::filesystem::is_regular_file(path, ignored) &&
+         model::hlo::looksLikeHlo(io::InputFile(path).read(start));
+}
+
 } // namespace
 
 Subject Subject::at(const std::string& path) {
@@ -27,7 +41,7 @@ Subject Subject::at(const std::string& path) {
     return {path, model::LanguageModel::fromFile(path)};
   }
   if (!holdsJson(path)) {
-    return {path};
+    return holdsHlo(path) ? Subject{path, model::loadHlo(path)} : Subject{path};
   }
   if (std::filesystem::is_regular_file(path, ignored) &&
       io::readJsonFile(path, model::isStoredGraph)) {
@@ -37,7 +51,11 @@ Subject Subject::at(const std::string& path) {
 }
 
 Target usualTarget(std::span<const Subject> subjects) {
-  return Target::named(std::ranges::any_of(subjects, &Subject::generates) ? "h100" : "ipu2");
+  const auto isForGpu = [](const Subject& subject) {
+    const auto* network = std::get_if<model::Network>(&subject.contents);
+    return subject.generates() || (network != nullptr && !network->runtime.empty());
+  };
+  return Target::named(std::ranges::any_of(subjects, isForGpu) ? "h100" : "ipu2");
 }
 
 } // namespace vcost::commands

@@ -171,7 +171,7 @@ Kernel convKernel(const work::Product& product, Element element, const ProductTr
   return kernel;
 }
 
-Kernel attentionKernel(const work::Attention& attention, Element element, Element cache,
+Kernel attentionKernel(const work::Attention& attention, Element element, unsigned cacheBits,
                        bool writesCache, Extra extra) {
   const work::Attention& a = attention;
   const Count valueSize = a.valueSize == 0 ? a.headSize : a.valueSize;
@@ -192,14 +192,14 @@ Kernel attentionKernel(const work::Attention& attention, Element element, Elemen
   if (a.window != 0 && a.window < a.keys) {
     kernel.fields.emplace_back("window", a.window);
   }
-  if (bitsOf(cache) != bitsOf(element)) {
-    kernel.fields.emplace_back("cacheBits", bitsOf(cache));
+  if (cacheBits != bitsOf(element)) {
+    kernel.fields.emplace_back("cacheBits", cacheBits);
   }
   const Count eachHead = a.batch * (a.headSize + valueSize);
   const Count keysRead = a.window == 0 ? a.keys : min(a.keys, a.window + a.queries - 1);
   kernel.extra = extra;
   kernel.bytes = packed(eachHead * a.heads * a.queries, bitsOf(element)) +
-                 packed(eachHead * a.kvHeads * keysRead, bitsOf(cache)) + extra.bytes;
+                 packed(eachHead * a.kvHeads * keysRead, cacheBits) + extra.bytes;
   return kernel;
 }
 

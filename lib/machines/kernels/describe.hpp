@@ -22,7 +22,7 @@ struct ProductTraffic {
 [[nodiscard]] Kernel convKernel(const work::Product& product, Element element,
                                 const ProductTraffic& traffic);
 [[nodiscard]] Kernel attentionKernel(const work::Attention& attention, Element element,
-                                     Element cache, bool writesCache, Extra extra);
+                                     unsigned cacheBits, bool writesCache, Extra extra);
 
 /// Steps without a product, as one kernel. Its `bytes` are those of the largest step.
 struct Streaming {

@@ -161,13 +161,35 @@ Count KernelPricer::computeCycles(Count flops, Element element) const {
 }
 
 Count KernelPricer::leastCycles(const Kernel& kernel) const {
-  return max(memoryCycles(kernel.bytes),
-             computeCycles(kernel.flops / kernel.shortcut, kernel.element));
+  // A vector unit may take two halves at once.
+  const Count ofProducts = computeCycles(kernel.flops / kernel.shortcut, kernel.element);
+  return max(memoryCycles(kernel.bytes), max(ofProducts, vectorCycles(kernel.extra) / 2));
+}
+
+/// Each device must receive all but its own share, and to reduce, send as much as a whole buffer.
+Count KernelPricer::leastCycles(const work::Collective& collective) const {
+  using Kind = work::Collective::Kind;
+  const double bytes = collective.bytes.real();
+  const double devices = collective.devices.real();
+  const double local = collective.leavesHost
+                           ? 1
+                           : std::min(devices, target_->number("linkDevices").value_or(devices));
+  const auto cyclesAt = [&](double moved, double rate) {
+    return rate == 0 ? 0 : cyclesOf(moved / rate);
+  };
+  const double onLink = bytes * (collective.kind == Kind::AllReduce ? 1 : 1 - (1 / devices));
+  // The devices of a host share what it must receive, unless each needs something else.
+  const double onNetwork =
+      bytes * (1 - (local / devices)) / (collective.kind == Kind::AllToAll ? 1 : local);
+  return max(cyclesAt(local == devices ? onLink : 0, rates_->linkBytesPerSecond),
+             cyclesAt(onNetwork, target_->number("networkBytesPerSecond").value_or(0)));
 }
 
 /// A vector unit's peak counts two flops for an operation, and a function takes about eight.
+/// Without such units, none can be quicker than the matrix units.
 Count KernelPricer::vectorCycles(const Extra& extra) const {
-  return computeCycles(2 * (extra.flops + 8 * extra.functions), Element::Bool);
+  const Element units = target_->peakRate(Element::Bool) == 0 ? Element::F16 : Element::Bool;
+  return computeCycles(2 * (extra.flops + 8 * extra.functions), units);
 }
 
 void KernelPricer::addUntold(Launch& launch, const Extra& extra) const {
@@ -241,16 +263,33 @@ Price KernelPricer::price(Kernel kernel) {
       taken.emplace_back(name, kernel.extra.*amount);
     }
   }
-  std::erase_if(taken, [&](const Field& field) { return !isTaken(*vertex, field.name()); });
-  return ask(*vertex, std::move(taken), kernel);
+  bool lacksWidths = false;
+  std::erase_if(taken, [&](const Field& field) {
+    const bool isLeftOut = !isTaken(*vertex, field.name());
+    lacksWidths = lacksWidths || (isLeftOut && field.name().ends_with("Bits"));
+    return isLeftOut;
+  });
+  Price price = ask(*vertex, std::move(taken), kernel);
+  if (Launch& launch = price.launches.front(); lacksWidths && price.leastCycles != 0) {
+    lengthen(launch,
+             {.exchange = minusOrZero(memoryCycles(kernel.bytes), launch.cycles()).value()});
+  }
+  return price;
 }
 
 Price KernelPricer::price(const work::Collective& collective) {
+  if (collective.kind == work::Collective::Kind::Send) {
+    // For two devices, gathering twice the bytes is each one receiving them once.
+    return price(work::Collective{work::Collective::Kind::AllGather, 2 * collective.bytes, 2,
+                                  collective.axis, collective.leavesHost});
+  }
   constexpr std::array<std::string_view, 4> kNames{"all-reduce", "all-gather", "reduce-scatter",
                                                    "all-to-all"};
-  const Kernel kernel{
-      fmt::format("Collective<{}>", kNames.at(static_cast<std::size_t>(collective.kind))),
-      {{"bytes", collective.bytes}, {"devices", collective.devices}}};
+  Kernel kernel{fmt::format("Collective<{}>", kNames.at(static_cast<std::size_t>(collective.kind))),
+                {{"bytes", collective.bytes}, {"devices", collective.devices}}};
+  if (collective.leavesHost) {
+    kernel.fields.emplace_back("localDevices", 1);
+  }
   Fields ofRing = kernel.fields;
   ofRing.emplace_back("rounds", collective.kind == work::Collective::Kind::AllReduce ? 2 : 1);
   Price priced = has(kernel.vertex)
@@ -259,10 +298,9 @@ Price KernelPricer::price(const work::Collective& collective) {
   Launch& launch = priced.launches.front();
   launch.phases = {.reduction = launch.cycles()};
   launch.stream = "link:" + collective.axis;
-  if (const double rate = rates_->linkBytesPerSecond; rate != 0) {
-    // Each device must receive all but its own share.
-    priced.leastCycles =
-        cyclesOf(collective.bytes.real() * (1 - 1 / collective.devices.real()) / rate);
+  priced.leastCycles = leastCycles(collective);
+  if (!has(kernel.vertex)) { // A ring is not told which collective it is.
+    lengthen(launch, {.reduction = minusOrZero(priced.leastCycles, launch.cycles()).value()});
   }
   return priced;
 }

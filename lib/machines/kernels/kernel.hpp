@@ -84,6 +84,7 @@ public:
   [[nodiscard]] Count cyclesOf(double seconds) const;
 
 private:
+  [[nodiscard]] Count leastCycles(const work::Collective& collective) const;
   [[nodiscard]] Count vectorCycles(const Extra& extra) const;
   [[nodiscard]] const VertexType* find(const std::string& vertex);
   [[nodiscard]] Price standIn(const std::string& vertex, Fields fields, const Kernel& kernel,

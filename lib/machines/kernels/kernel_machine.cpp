@@ -13,28 +13,32 @@
 namespace vcost::model {
 namespace {
 
+constexpr std::string_view kRuntimeBeatsPeaks =
+    "the runtime's efficiency beats the target's peak rates, so those give its time";
+
 using Steps = boost::container::small_vector<const work::Step*, 8>;
 
-/// A kind may name its usual runtime, whose numbers are then its own; a server takes the place of
-/// `compiled` for a language model. Any other kind has only the habits of a compiler. It is a view
-/// of a Target.
-struct UsualRuntimes {
-  explicit UsualRuntimes(const Target& target)
-      : forNetworks(loadRuntime(std::string(target.text("runtime").value_or("compiled")))),
-        forLanguageModels(forNetworks.name == "compiled" ? loadRuntime("vllm") : forNetworks) {
-    for (Runtime* runtime : {&forNetworks, &forLanguageModels}) {
-      if (!target.text("runtime")) {
-        *runtime = {.name = runtime->name,
-                    .fusions = runtime->fusions,
-                    .overlapsCollectives = true,
-                    .promptChunk = runtime->promptChunk};
-        runtime->fusions.epilogues = true;
-      }
-    }
+/// A kind may name its usual runtime, whose numbers are then its own; what is costed may put
+/// another in the place of `compiled`. Any other kind has only the habits of a compiler.
+Runtime usualRuntime(const Target& target, std::string_view wanted) {
+  const std::string_view named = target.text("runtime").value_or("compiled");
+  Runtime runtime =
+      loadRuntime(std::string(named == "compiled" && !wanted.empty() ? wanted : named));
+  if (!target.text("runtime")) {
+    runtime = {.name = runtime.name,
+               .fusions = runtime.fusions,
+               .overlapsCollectives = true,
+               .promptChunk = runtime.promptChunk};
+    runtime.fusions.epilogues = true;
   }
+  return runtime;
+}
 
-  Runtime forNetworks;
-  Runtime forLanguageModels;
+/// It is a view of a Target.
+struct PlainRuntime {
+  explicit PlainRuntime(const Target& target) : runtime(usualRuntime(target, {})) {}
+
+  Runtime runtime;
 };
 
 bool isStreaming(const work::Step& step) {
@@ -54,14 +58,12 @@ public:
   KernelMachine(const Registry& registry, const Target& chosen)
       : Machine(registry, chosen), pricer_(registry, target()) {}
 
-  void configure(const CostOptions& options, Use use) override {
+  void configure(const CostOptions& options, std::string_view usual) override {
     chosen_ = chosenRuntime(options);
-    if (chosen_) {
-      runtime_ = &*chosen_;
-    } else {
-      const auto& usual = target().view<UsualRuntimes>();
-      runtime_ = use == Use::Generation ? &usual.forLanguageModels : &usual.forNetworks;
+    if (!chosen_ && !usual.empty()) {
+      chosen_ = usualRuntime(target(), usual);
     }
+    runtime_ = chosen_ ? &*chosen_ : &target().view<PlainRuntime>().runtime;
   }
 
   [[nodiscard]] const Runtime* runtime() const override { return runtime_; }
@@ -141,6 +143,8 @@ private:
             launch,
             {.compute = ceilDiv(Count(other.runs) * other.phases.compute, launch.runs).value()});
       }
+      const Count atPeak = pricer_.cyclesOf(price.secondsAtPeak + others.secondsAtPeak);
+      lengthen(launch, {.compute = minusOrZero(atPeak, launch.cycles()).value()});
       price.doubt("no vertex does all of this kernel, so the compute of its parts is added up");
     }
     if (!others.plan.empty()) {
@@ -263,26 +267,31 @@ private:
     const auto isState = [&](TensorId id) { return tasks.isState(id); };
     // Attention keeps 16 bits where other products are narrower.
     const ProductType type = pricer_.productType(attention.type);
-    Element cache = attention.type;
+    unsigned keyBits = bitsOf(attention.type);
+    unsigned valueBits = keyBits;
     Extra extra = tensors.fused;
     if (task.main->is("attention")) {
-      cache = tasks.storedType(task.main->input(1));
+      keyBits = bitsOf(tasks.storedType(task.main->input(1)));
+      valueBits = bitsOf(tasks.storedType(task.main->input(2)));
       for (const std::optional<TensorId> bias : task.main->inputs | std::views::drop(3)) {
         extra.bytes +=
             bias ? Count::round(tasks.bytesRead(*bias).real() * shareSeen(attention)) : 0;
       }
     } else if (const auto state = std::ranges::find_if(task.reads, isState);
                state != task.reads.end()) {
-      cache = tasks.storedType(*state);
+      keyBits = valueBits = bitsOf(tasks.storedType(*state));
     }
-    Kernel kernel = attentionKernel(attention, type.element, cache,
-                                    std::ranges::any_of(task.writes, isState), extra);
+    const Count valueSize = attention.valueSize == 0 ? attention.headSize : attention.valueSize;
+    const Count meanBits = ceilDiv(keyBits * attention.headSize + valueBits * valueSize,
+                                   max(1, attention.headSize + valueSize));
+    Kernel kernel =
+        attentionKernel(attention, type.element, static_cast<unsigned>(meanBits.value()),
+                        std::ranges::any_of(task.writes, isState), extra);
     if (!pricer_.has(kernel.vertex)) {
       const work::Attention a = withinWindow(attention);
       Work steps = spelledOut(a);
-      for (work::Step* step : {&steps.front(), &steps.back()}) {
-        std::get<work::Product>(*step).weightBits = bitsOf(cache);
-      }
+      std::get<work::Product>(steps.front()).weightBits = keyBits;
+      std::get<work::Product>(steps.back()).weightBits = valueBits;
       Price price = priceOf(tensors.part(), steps);
       pricer_.addUntold(price.launches.back(), extra);
       price.tempBytes = bytesOf(a.batch * a.heads * a.queries * a.keys, a.type);
@@ -349,7 +358,11 @@ private:
     Launch& launch = price.launches.front();
     planner::Phases phases = launch.phases;
     if (const Count busy = phases.total() - phases.sync; atPeak != 0) {
-      efficiency = std::min(efficiency, std::max(1.0, busy.real() / atPeak.real()));
+      const double most = std::max(1.0, busy.real() / atPeak.real());
+      if (efficiency > most && !isBuiltin(*runtime_)) {
+        price.warnings.emplace_back(kRuntimeBeatsPeaks);
+      }
+      efficiency = std::min(efficiency, most);
     }
     for (const planner::Phase phase :
          {&planner::Phases::compute, &planner::Phases::exchange, &planner::Phases::reduction}) {
@@ -373,8 +386,7 @@ private:
                               "its time",
                               launch.vertex.substr(0, launch.vertex.find('<'))));
     } else if (isShort(phases.total()) && !isBuiltin(*runtime_)) {
-      price.warnings.emplace_back(
-          "the runtime's efficiency beats the target's peak rates, so those give its time");
+      price.warnings.emplace_back(kRuntimeBeatsPeaks);
     }
     std::uint64_t& waiting = phases.reduction == 0 ? phases.exchange : phases.reduction;
     // No efficiency moves bytes while the kernel is still being launched.

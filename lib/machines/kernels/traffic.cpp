@@ -46,7 +46,9 @@ Count TaskTensors::traffic(Count most) const {
 Count TaskTensors::leastTraffic(bool readsAll) const {
   Count bytes;
   for (const TensorId id : task->writes) {
-    bytes += tasks->isState(id) ? 0 : tasks->bytesRead(id);
+    const Operation* producer = tasks->graph().producer(id);
+    const bool isPartly = tasks->isState(id) || (producer != nullptr && producer->is("append"));
+    bytes += isPartly ? 0 : tasks->bytesRead(id);
   }
   for (const TensorId id : task->reads) {
     bytes += readsAll && !tasks->isState(id) ? tasks->bytesRead(id) : 0;

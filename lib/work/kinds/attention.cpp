@@ -84,6 +84,9 @@ std::size_t appendedAxis(const Site& site) {
 Typed inferAppend(const Site& site) {
   Typed result = likeFirstInput(site);
   const Shape& fresh = site.input(1).extents();
+  if (site.node->attributes.empty()) { // It writes anywhere.
+    return result;
+  }
   const std::size_t axis = appendedAxis(site);
   result.shape[axis] = fresh.size() > axis ? fresh[axis] : 0;
   requireShapes(fresh == result.shape, "the state and what is appended", site.input().extents(),
@@ -119,7 +122,9 @@ void addAttention(Table& table) {
                    .shapes = inferring({2, 2, "axis length"}, inferAppend),
                    .lowering = lowerAppend,
                    .shard = [](const Site& site) {
-                     return without(alignedIndices(site), appendedAxis(site));
+                     return site.node->attributes.empty()
+                                ? Indices()
+                                : without(alignedIndices(site), appendedAxis(site));
                    }});
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 namespace vcost::model::kinds {
 namespace {
 
@@ -62,8 +64,9 @@ Operator exchanging(const char* name, Exchange kind) {
                              devicesOf(site), site.node->text("axis", "")}};
   };
   return {.name = name,
-          .shapes = inferring({1, 1, "axis dimension devices"},
-                              [kind](const Site& site) { return inferCollective(site, kind); }),
+          .shapes = inferring(
+              {1, std::numeric_limits<std::size_t>::max(), "axis dimension devices inOrder"},
+              [kind](const Site& site) { return inferCollective(site, kind); }),
           .lowering = lower,
           .shard = alignedIndices};
 }
@@ -85,6 +88,11 @@ void addCollectives(Table& table) {
   table.push_back(exchanging("all-gather", Exchange::AllGather));
   table.push_back(exchanging("reduce-scatter", Exchange::ReduceScatter));
   table.push_back(exchanging("all-to-all", Exchange::AllToAll));
+  table.push_back(exchanging("send", Exchange::Send));
+  table.push_back({.name = "wait",
+                   .shapes = inferring({}, likeFirstInput),
+                   .lowering = [](const Site& /*site*/) -> Work { return {work::Move{0}}; },
+                   .shard = alignedIndices});
   const Lowering view = [](const Site& /*site*/) -> Work { return {work::View{}}; };
   table.push_back({.name = "shard",
                    .shapes = inferring({1, 1, "axis dimension"}, inferShard),

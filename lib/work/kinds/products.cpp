@@ -175,6 +175,41 @@ Work lowerConvTranspose(const Site& site) {
   return productWork(site, {.operation = std::move(conv), .macs = macsAt(site, site.input())});
 }
 
+/// From a convolution's input and the gradient of its result.
+Typed inferFilterGradient(const Site& site) {
+  const Shape& input = site.input(0).extents(3);
+  const Shape& gradient = site.input(1).extents(3);
+  Shape shape = extentsIn(*site.node, "shape");
+  requireShapes(gradient.size() == input.size() && gradient[0] == input[0],
+                "the input and the gradient", input, gradient);
+  requireShapes(shape.size() == input.size() && shape[0] == gradient[1] && shape[1] != 0 &&
+                    input[1] % shape[1] == 0 && input[1] != 0 &&
+                    shape[0] % (input[1] / shape[1]) == 0,
+                "the input and the filters", input, shape);
+  static_cast<void>(windowIn(*site.node, input.size() - 2));
+  return {productResultType(site), std::move(shape)};
+}
+
+/// It has the products and the bytes of the convolution itself.
+Work lowerFilterGradient(const Site& site) {
+  const Shape& gradient = site.input(1).extents();
+  const Shape& filters = site.output().extents();
+  planner::Convolution conv = geometryOf(site);
+  conv.kernel.assign(filters.begin() + 2, filters.end());
+  conv.outChannels = filters[0];
+  conv.groups = conv.inChannels / filters[1];
+  for (std::size_t dim = 0; dim != conv.field.size(); ++dim) {
+    const Count reach = minusOrZero(gradient[dim + 2], 1) * conv.stride[dim] +
+                        minusOrZero(conv.kernel[dim], 1) * conv.dilation[dim] + 1;
+    conv.field[dim] = min(conv.field[dim], reach).value();
+    conv.paddingLower[dim] = ((reach - conv.field[dim]) / 2).value();
+    conv.paddingUpper[dim] = ceilDiv(reach - conv.field[dim], 2).value();
+  }
+  const Count positions = volumeOf(std::span(gradient).subspan(2)) * gradient[0];
+  return productWork(site,
+                     {.operation = std::move(conv), .macs = positions * site.output().elements()});
+}
+
 Indices batchIndices(const Site& site) {
   const std::string letters = 'b' + std::string(site.input().extents().size() - 1, '.');
   return {{letters}, {letters}};
@@ -194,6 +229,10 @@ void addProducts(Table& table) {
        .lowering = lowerConv,
        .shard = convIndices,
        .trait = Trait::Convolution});
+  table.push_back({.name = "conv_filter_gradient",
+                   .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits"},
+                                       inferFilterGradient),
+                   .lowering = lowerFilterGradient});
   table.push_back({.name = "conv_transpose",
                    .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits"},
                                        inferConvTranspose),

@@ -9,9 +9,10 @@ void Fuzzer::run(std::string_view input) const {
 }
 
 std::vector<Fuzzer> allFuzzers() {
-  return {calibrationFuzzer(), configFuzzer(),  csvFuzzer(),    estimatorsFuzzer(), graphFuzzer(),
-          nameFuzzer(),        onnxFuzzer(),    passesFuzzer(), profilesFuzzer(),   programFuzzer(),
-          queryFuzzer(),       runtimeFuzzer(), targetFuzzer()};
+  return {calibrationFuzzer(), configFuzzer(),   csvFuzzer(),     estimatorsFuzzer(),
+          graphFuzzer(),       hloFuzzer(),      nameFuzzer(),    onnxFuzzer(),
+          passesFuzzer(),      profilesFuzzer(), programFuzzer(), queryFuzzer(),
+          runtimeFuzzer(),     targetFuzzer()};
 }
 
 } // namespace vcost::fuzz

@@ -48,6 +48,7 @@ struct Fuzzer {
 [[nodiscard]] Fuzzer csvFuzzer();
 [[nodiscard]] Fuzzer estimatorsFuzzer();
 [[nodiscard]] Fuzzer graphFuzzer();
+[[nodiscard]] Fuzzer hloFuzzer();
 [[nodiscard]] Fuzzer nameFuzzer();
 [[nodiscard]] Fuzzer onnxFuzzer();
 [[nodiscard]] Fuzzer passesFuzzer();

@@ -87,7 +87,7 @@ public:
   IpuMachine(const Registry& registry, const Target& chosen)
       : Machine(registry, chosen), plans_(registry, chosen), links_(registry, target()) {}
 
-  void configure(const CostOptions& options, Use /*use*/) override {
+  void configure(const CostOptions& options, std::string_view /*usualRuntime*/) override {
     // A runtime has no effect here, but a mistake in it must not pass.
     static_cast<void>(chosenRuntime(options));
     options_ = &options;

@@ -1,0 +1,111 @@
+#include "vcost/hlo.hpp"
+
+#include "io/file.hpp"
+#include "support/shell.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vcost::testing::xla_modules {
+namespace {
+
+using namespace model;
+
+NetworkCost costOfText(std::string_view text, const Registry& registry = builtins()) {
+  return costOf(parseHlo(text), registry, Target::named("h100"), {.keepsLaunches = true});
+}
+
+std::string replacedIn(std::string text, std::string_view from, std::string_view to) {
+  REQUIRE(contains(text, from));
+  return text.replace(text.find(from), from.size(), to);
+}
+
+std::string example(const std::string& name) {
+  return io::readText(inProject("examples/hlo/" + name));
+}
+
+TEST_CASE("A loop's count follows from its start, its step and its bound", "[frontends]") {
+  const std::uint64_t once = std::uint64_t{2048} * 4096 * 4096;
+  const std::string text = example("layers.hlo");
+  CHECK(costOfText(text).macs() == 12 * once);
+  CHECK(costOfText(text).runtime == "xla");
+  const std::string byFive = replacedIn(text, "one = s32[] constant(1)", "one = s32[] constant(5)");
+  CHECK(costOfText(byFive).macs() == 3 * once);
+  CHECK(costOfText(replacedIn(text, "direction=LT", "direction=LE")).macs() == 13 * once);
+  CHECK(costOfText(replacedIn(text, "direction=LT", "direction=NE")).macs() == 12 * once);
+  CHECK(costOfText(replacedIn(text, "constant(12)", "constant(0)")).macs() == 0);
+  CHECK(costOfText(replacedIn(text, "constant(12)", "constant(1000000)")).macs() ==
+        1'000'000 * once);
+  const NetworkCost unknown = costOfText(replacedIn(text, "constant(12)", "partition-id()"));
+  CHECK(unknown.macs() == once);
+  CHECK(contains(unknown.warnings.at(0), "depend on data"));
+}
+
+TEST_CASE("Products count their MACs, and collectives their buffers", "[frontends]") {
+  const NetworkCost cost = costOfText(io::readText(inProject("tests/data/opcodes.hlo")));
+  // A convolution and both its gradients, the dearer branch, and each row with one expert.
+  CHECK(cost.macs() == (3 * 2 * 4 * 4 * 3 * 3 * 4 * 6) + (8 * 16 * 16) + (8 * 16 * 32));
+  CHECK(cost.collectiveBytes == 4 * ((16 * 8) + (16 * 8) + 8 + (4 * 8)));
+  CHECK(cost.devices == 8);
+  CHECK_FALSE(cost.isLowerBound());
+}
+
+TEST_CASE("A compiled module keeps its order, so only what it overlaps is hidden", "[frontends]") {
+  const std::string text = example("compiled.hlo");
+  const std::string done = "  %done = bf16[4096,4096]{1,0} all-reduce-done(%start)\n";
+  const NetworkCost overlapped = costOfText(text);
+  const NetworkCost inTurn =
+      costOfText(replacedIn(replacedIn(text, done, ""), "  %gemm =", done + "  %gemm ="));
+  const std::vector<Launch>& launches = overlapped.timeline.launches;
+  REQUIRE(launches.size() == 4);
+  const auto [shorter, longer] = std::minmax({launches[0].cycles(), launches[1].cycles()});
+  CHECK(overlapped.cycles() == longer + launches[3].cycles());
+  CHECK(inTurn.cycles() == overlapped.cycles() + shorter);
+  CHECK(xlaProfile(inTurn) == xlaProfile(overlapped));
+  CHECK(contains(xlaProfile(inTurn), R"(costs { name: "start" cost_us: )"));
+}
+
+TEST_CASE("An update writes only its part of a donated argument", "[frontends]") {
+  const auto update = [](std::string_view alias) {
+    return costOfText(fmt::format(R"(HloModule m{}
+        ENTRY e {{ cache = f32[65536,4096] parameter(0) row = f32[1,4096] parameter(1) at = s32[] parameter(2)
+                  next = f32[65536,4096] dynamic-update-slice(cache, row, at, at) }})",
+                                  alias));
+  };
+  const double bytes = 4.0 * 65536 * 4096;
+  const NetworkCost inPlace = update(", input_output_alias={ {}: (0, {}, may-alias) }");
+  CHECK(inPlace.seconds() < 10e-6);
+  CHECK(static_cast<double>(inPlace.memory.total()) == Approx(bytes).epsilon(0.001));
+  CHECK(update("").seconds() > 2 * bytes / 3.36e12);
+  CHECK(static_cast<double>(update("").memory.total()) == Approx(2 * bytes).epsilon(0.001));
+}
+
+TEST_CASE("An unknown call is unmodelled and named, until a module adds it", "[frontends]") {
+  const std::string_view text =
+      R"(e { x = f32[1024] parameter(0) y = f32[1024] custom-call(x), custom_call_target="acme_scan" })";
+  const NetworkCost without = costOfText(text);
+  CHECK(without.isLowerBound());
+  CHECK(without.layers.at(0).op == "acme_scan");
+  Registry registry = builtins();
+  registry.addOperator(
+      {.name = "acme_scan",
+       .shapes = [](const Site& site) { return std::vector{site.input()}; },
+       .lowering = [](const Site& site) -> Work { return {work::Move{site.output().bytes()}}; }});
+  CHECK_FALSE(costOfText(text, registry).isLowerBound());
+}
+
+TEST_CASE("A broken module's error has its line", "[frontends]") {
+  const std::string text = example("layers.hlo");
+  CHECK_THROWS_WITH(parseHlo(replacedIn(text, "tanh(y)", "tanh(nothing)")),
+                    Catch::Contains("line 14") && Catch::Contains("nothing"));
+  CHECK_THROWS_WITH(parseHlo(replacedIn(text, "w = bf16[4096,4096]", "w = bf16[2048,8192]")),
+                    Catch::Contains("line 12") && Catch::Contains("contract"));
+  CHECK_THROWS_WITH(parseHlo("module @jit_f { func.func public @main() }"),
+                    Catch::Contains("as_text(\"hlo\")"));
+  CHECK_THROWS_WITH(parseHlo("e { x = f32[] call(), to_apply=e }"), Catch::Contains("64 deep"));
+  CHECK_THROWS_WITH(parseHlo("e { x = " + std::string(100, '(')), Catch::Contains("64 deep"));
+}
+
+} // namespace
+} // namespace vcost::testing::xla_modules

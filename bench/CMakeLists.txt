@@ -13,3 +13,7 @@ target_compile_definitions(
                       VCOST_EMPTY_PROGRAM="$<TARGET_FILE:vcost_empty>"
                       VCOST_METER_PROGRAM="$<TARGET_FILE:vcost_meter>")
 add_dependencies(vcost_bench vcost vcost_empty vcost_meter)
+
+target_compile_definitions(vcost_bench PRIVATE VCOST_C_LIBRARY="$<TARGET_FILE:vcost_c>")
+target_link_libraries(vcost_bench PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(vcost_bench vcost_c)

@@ -1,4 +1,4 @@
-# Each example is also a project of its own, which finds an installed vcost.
+# Each example but `c` is also a project of its own, which finds an installed vcost.
 add_subdirectory(first)
 add_test(NAME example.first COMMAND first)
 set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "4096 rows: 1[0-9][0-9][.0-9]* us")
@@ -55,3 +55,11 @@ add_subdirectory(compiler)
 add_test(NAME example.compiler COMMAND compiler)
 set_tests_properties(example.compiler PROPERTIES PASS_REGULAR_EXPRESSION
                                                  "chose .matmul gelu[^\n]* on 1\n.*chose .matmul gelu[^\n]* on 4\n")
+
+# tests/package/run says where these figures come from.
+add_subdirectory(c)
+add_test(NAME example.c_client COMMAND c_client)
+set_tests_properties(example.c_client PROPERTIES PASS_REGULAR_EXPRESSION
+                                                 "column: 830 92 110\ngraph: 137438953472 MACs")
+add_test(NAME example.c_pass COMMAND c_pass)
+set_tests_properties(example.c_pass PROPERTIES PASS_REGULAR_EXPRESSION "32 x [^ ]* of 524288 cycles")

@@ -13,6 +13,7 @@ target_compile_definitions(vcost_tests PRIVATE VCOST_TEST_DATA="${CMAKE_CURRENT_
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              VCOST_PROGRAM_FOLDER="$<TARGET_FILE_DIR:vcost>")
 add_dependencies(vcost_tests vcost vcost_networks acme)
+add_subdirectory(c)
 add_subdirectory(fuzz)
 add_subdirectory(threads)
 add_subdirectory(plugin/fixtures)

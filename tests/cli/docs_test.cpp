@@ -113,7 +113,7 @@ TEST_CASE("The reference pages are up to date", "[docs]") {
 
 TEST_CASE("Every block of the manual is run, or is part of an example that is", "[docs]") {
   const std::map<std::string, std::string> endings{
-      {"cmake", "CMakeLists.txt"}, {"cpp", ".cpp"}, {"python", ".py"}};
+      {"c", ".c"}, {"cmake", "CMakeLists.txt"}, {"cpp", ".cpp"}, {"python", ".py"}};
   for (const Page& page : manualPages()) {
     const TemporaryFolder folder;
     std::filesystem::create_symlink(inProject("examples"), folder.path("examples"));
@@ -130,7 +130,7 @@ TEST_CASE("Every block of the manual is run, or is part of an example that is", 
       } else if (endings.contains(language)) {
         CHECK(isExcerpt(text, endings.at(language)));
       } else if (language != "diagram") {
-        FAIL_CHECK("Nothing checks this block; fence it as console, sh, cmake, cpp or python");
+        FAIL_CHECK("Nothing checks this block; fence it as console, sh, c, cmake, cpp or python");
       }
     }
   }

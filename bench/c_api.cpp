@@ -4,24 +4,12 @@
 #include "vcost/vcost.h"
 
 #include <benchmark/benchmark.h>
-#include <dlfcn.h>
 
 #include <array>
 #include <stdexcept>
 
 namespace vcost::bench {
 namespace {
-
-/// The library is opened, not linked: its protobuf would clash with this program's static one.
-template <typename Function> Function* cFunction(const char* name) {
-  void* library = dlopen(VCOST_C_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) {
-    throw std::runtime_error(std::string(VCOST_C_LIBRARY " does not give ") + name);
-  }
-  return reinterpret_cast<Function*>(function);
-}
-#define VCOST_C(name) cFunction<decltype(name)>(#name)
 
 template <std::size_t Count> struct BoundQuery {
   const char* vertex;
@@ -58,22 +46,21 @@ template <const auto& Query> void throughC(benchmark::State& state) {
   VcostBound* bound = nullptr;
   const auto check = [](const VcostError* error) {
     if (error != nullptr) {
-      throw std::runtime_error(VCOST_C(vcostErrorMessage)(error));
+      throw std::runtime_error(vcostErrorMessage(error));
     }
   };
-  check(VCOST_C(vcostRegistryCreate)(&registry));
-  check(VCOST_C(vcostTargetLoad)(registry, Query.target, &target));
-  check(VCOST_C(vcostBind)(registry, Query.vertex, target, Query.fields.data(), Query.fields.size(),
-                           nullptr, 0, &bound));
-  auto* const call = VCOST_C(vcostBoundCall);
+  check(vcostRegistryCreate(&registry));
+  check(vcostTargetLoad(registry, Query.target, &target));
+  check(vcostBind(registry, Query.vertex, target, Query.fields.data(), Query.fields.size(), nullptr,
+                  0, &bound));
   overNumbers<Query.fields.size()>(state, [&, bound](const auto& numbers) {
     VcostResult result;
-    check(call(bound, numbers.data(), numbers.size(), &result));
+    check(vcostBoundCall(bound, numbers.data(), numbers.size(), &result));
     benchmark::DoNotOptimize(result.cycles);
   });
-  VCOST_C(vcostBoundFree)(bound);
-  VCOST_C(vcostTargetFree)(target);
-  VCOST_C(vcostRegistryFree)(registry);
+  vcostBoundFree(bound);
+  vcostTargetFree(target);
+  vcostRegistryFree(registry);
 }
 
 BENCHMARK(throughCpp<kAddQuery>)->Name("C API, BinaryOp1D/baseline");

@@ -17,4 +17,11 @@ if(VCOST_WITH_XLA)
   target_link_libraries(vcost_xla PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
   vcost_schema(vcost_xla ${CMAKE_CURRENT_SOURCE_DIR}/xla/profiles/vcost_xla.proto)
   vcost_library(builtin NEEDS_PROTOBUF FOLDERS builtin LINK ${modules} vcost::xla)
+
+  # The same without the readers of xla/profiles, for the C API. Protobuf aborts a process that
+  # loads one schema twice, and a compiler may have a protobuf of its own.
+  vcost_library(builtin_without_readers INTERNAL FOLDERS xla builtin LINK ${modules})
+  target_include_directories(vcost_builtin_without_readers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(vcost_builtin_without_readers PRIVATE Eigen3::Eigen)
+  set_target_properties(vcost_builtin_without_readers PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

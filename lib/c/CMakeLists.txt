@@ -7,7 +7,8 @@ vcost_use_internals(vcost_c)
 target_include_directories(vcost_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_definitions(vcost_c PRIVATE VCOST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(vcost_c PRIVATE vcost::builtin vcost::network vcost::fit vcost::plugin)
+target_link_libraries(vcost_c PRIVATE vcost::builtin_without_readers vcost::network vcost::fit
+                                      vcost::plugin)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(vcost_c PRIVATE LINKER:--version-script=${exports})
 set_target_properties(

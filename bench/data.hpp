@@ -21,6 +21,7 @@ using DataBenchmarks = std::vector<DataBenchmark>;
 
 [[nodiscard]] DataBenchmarks collectiveBenchmarks();
 [[nodiscard]] DataBenchmarks dotBenchmarks();
+[[nodiscard]] DataBenchmarks hloBenchmarks();
 [[nodiscard]] DataBenchmarks plannerBenchmarks();
 
 } // namespace vcost::bench

@@ -124,7 +124,7 @@ int main(int argc, char** argv) {
   takeFolder(argc, argv, "--data=", data);
   takeFolder(argc, argv, "--cases=", vcost::bench::casesFolder());
   addDataBenchmarks(data, {vcost::bench::collectiveBenchmarks(), vcost::bench::dotBenchmarks(),
-                           vcost::bench::plannerBenchmarks()});
+                           vcost::bench::hloBenchmarks(), vcost::bench::plannerBenchmarks()});
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) {
     return 2;
   }

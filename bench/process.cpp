@@ -11,24 +11,28 @@
 
 namespace vcost::bench {
 
-void timeProcess(benchmark::State& state, const std::vector<std::string>& words) {
+ProcessUse runProcess(const std::vector<std::string>& words) {
   std::string command = "'" VCOST_METER_PROGRAM "'";
   for (const std::string& word : words) {
     command += fmt::format(" '{}'", word);
   }
+  const std::unique_ptr<FILE, int (*)(FILE*)> meter(popen(command.c_str(), "r"), pclose);
+  ProcessUse use;
+  const bool ran = meter && std::fscanf(meter.get(), "%lf %lf %lf", &use.seconds,
+                                        &use.processorSeconds, &use.kilobytes) == 3;
+  return ran ? use : ProcessUse();
+}
+
+void timeProcess(benchmark::State& state, const std::vector<std::string>& words) {
   for ([[maybe_unused]] auto _ : state) {
-    const std::unique_ptr<FILE, int (*)(FILE*)> meter(popen(command.c_str(), "r"), pclose);
-    double seconds = 0;
-    double processorSeconds = 0;
-    double kilobytes = 0;
-    if (!meter ||
-        std::fscanf(meter.get(), "%lf %lf %lf", &seconds, &processorSeconds, &kilobytes) != 3) {
+    const ProcessUse use = runProcess(words);
+    if (use.seconds == 0) {
       state.SkipWithError("the program failed");
       break;
     }
-    state.SetIterationTime(seconds);
-    state.counters["cores"] = processorSeconds / seconds;
-    state.counters["peak MB"] = kilobytes * 1024 / 1e6;
+    state.SetIterationTime(use.seconds);
+    state.counters["cores"] = use.processorSeconds / use.seconds;
+    state.counters["peak MB"] = use.kilobytes * 1024 / 1e6;
   }
 }
 

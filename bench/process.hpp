@@ -8,6 +8,15 @@
 
 namespace vcost::bench {
 
+/// All zero if the program failed.
+struct ProcessUse {
+  double seconds = 0;
+  double processorSeconds = 0;
+  double kilobytes = 0;
+};
+
+[[nodiscard]] ProcessUse runProcess(const std::vector<std::string>& words);
+
 /// Runs a program once an iteration, with its peak memory and the cores that it kept busy as
 /// counters. The benchmark must use manual time.
 void timeProcess(benchmark::State& state, const std::vector<std::string>& words);

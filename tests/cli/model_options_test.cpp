@@ -39,6 +39,7 @@ TEST_CASE("Every option of model changes the result of some input, or is refused
                                                   {"--profiles", "none.txtpb"},
                                                   {"--html", "-"},
                                                   {"--svg", "-"},
+                                                  {"--xla-profile", "-"},
                                                   {"--trace", "-"}};
   const TemporaryFolder folder;
   writeConfig(folder);

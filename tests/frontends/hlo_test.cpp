@@ -1,5 +1,6 @@
 #include "vcost/hlo.hpp"
 
+#include "cli/manual.hpp"
 #include "io/file.hpp"
 #include "support/shell.hpp"
 

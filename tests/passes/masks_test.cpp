@@ -1,5 +1,6 @@
 #include "passes/passes.hpp"
 #include "support/graphs.hpp"
+#include "support/shell.hpp"
 
 namespace vcost::testing::masks {
 namespace {

@@ -7,6 +7,27 @@
 #include "work/steps.hpp"
 
 namespace vcost::model {
+namespace {
+
+/// Adds the tasks that one must wait for, and notes it as the last writer of its results.
+void addWriters(const Tasks& tasks, std::size_t at, std::span<std::optional<std::size_t>> writers,
+                std::vector<std::size_t>& after) {
+  const Task& task = tasks.all()[at];
+  for (const TensorId id : task.reads) {
+    if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
+      after.push_back(*writer);
+    }
+  }
+  // The parts of one tensor are written in turn.
+  for (const TensorId id : task.writes) {
+    if (const std::optional<std::size_t> writer = std::exchange(writers[tasks.rootOf(id)], at);
+        writer && writer != at) {
+      after.push_back(*writer);
+    }
+  }
+}
+
+} // namespace
 
 Priced::Priced(Compiled& compiled, const Setting& setting)
     : compiled_(&compiled), setting_(&setting), launches_(compiled.tasks.all().size()),
@@ -113,18 +134,7 @@ Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
       launch.sources.assign(task.sources.begin(), task.sources.end());
     });
     after.clear();
-    for (const TensorId id : task.reads) {
-      if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
-        after.push_back(*writer);
-      }
-    }
-    // The parts of one tensor are written in turn.
-    for (const TensorId id : task.writes) {
-      if (const std::optional<std::size_t> writer = std::exchange(writers[tasks.rootOf(id)], at);
-          writer && writer != at) {
-        after.push_back(*writer);
-      }
-    }
+    addWriters(tasks, at, writers, after);
     if (lastComputed && task.operation->has("inOrder")) {
       after.push_back(*lastComputed);
     }

@@ -86,7 +86,7 @@ private:
           fmt::format("to cut its loops into stages takes more than {} tensors", kMostTensors),
           "stages");
     }
-    network_.tensors.emplace_back(Tensor(network_.tensors[like]));
+    network_.tensors.push_back(network_.tensors[like]);
     return network_.tensors.size() - 1;
   }
 

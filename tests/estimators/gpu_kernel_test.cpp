@@ -327,7 +327,8 @@ TEST_CASE("Doubling any size of another kernel does not make it markedly quicker
         // Over very few keys, the timings themselves fall from one query to several.
         // Channels that do not fill a load take a slower kernel than more of them.
         const std::string_view name = kernel.sizes[each];
-        const std::uint64_t least = name == "keys" ? 64 : (name == "inChannels" ? 8 : 1);
+        const std::uint64_t ofOthers = name == "inChannels" ? 8 : 1;
+        const std::uint64_t least = name == "keys" ? 64 : ofOthers;
         const std::uint64_t size = least + random() % (2ULL << random() % 11);
         small.emplace_back(kernel.sizes[each], size);
         large.emplace_back(kernel.sizes[each], each == doubled ? 2 * size : size);

@@ -1,4 +1,5 @@
 #include "support/onnx.hpp"
+#include "support/shell.hpp"
 #include "vcost/work/graph.hpp"
 
 #include <algorithm>

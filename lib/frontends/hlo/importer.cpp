@@ -23,6 +23,8 @@ namespace hlo {
 namespace {
 
 constexpr std::size_t kMostInstructions = 2'000'000;
+/// About what a GPU multiplies while its link sends one.
+constexpr double kMacsForSentElement = 1000;
 
 template <typename Test> bool anyInstruction(const Module& module, const Test& test) {
   return std::ranges::any_of(module.computations, [&](const Computation& computation) {
@@ -329,8 +331,12 @@ private:
   /// A compiled module's instruction is one kernel as it stands.
   Value kernel(const Translation& t, std::string_view op, const Caller& inner) {
     const std::string_view target = unquoted(t.attribute("custom_call_target"));
-    const bool takesSeveral =
-        op == "sort" || op == "reduce-window" || target.find("ackward") != std::string_view::npos;
+    const auto sorts = [](const Instruction& each) { return each.opcode == "sort"; };
+    const bool holdsSort =
+        op == "fusion" &&
+        std::ranges::any_of(module_->computation(t.attribute("calls")).instructions, sorts);
+    const bool takesSeveral = holdsSort || op == "sort" || op == "reduce-window" ||
+                              target.find("ackward") != std::string_view::npos;
     const bool isOne = isCompiled_ && !takesSeveral;
     if (isOne) {
       g_.beginKernel();
@@ -434,9 +440,9 @@ private:
     const std::optional<std::uint64_t> trips =
         tripsOf(*module_, *t.instruction, knownOf(t.value(0)));
     if (!trips) {
-      warnings_.insert(
-          fmt::format("the trips of the loop {} depend on data, so it is costed for one",
-                      inQuotes(t.instruction->name)));
+      warnings_.insert(fmt::format(
+          "the trips of the loop {} depend on data or on an outer loop, so it is costed for one",
+          inQuotes(t.instruction->name)));
     }
     Value state = t.value(0);
     if (trips == 0) {
@@ -483,6 +489,7 @@ private:
             std::sqrt(weight * computation.instructions[each.operands[0]].shape.elements().real() *
                       computation.instructions[each.operands[1]].shape.elements().real());
       }
+      weight *= isCollective(each.opcode) ? kMacsForSentElement : 1;
       for (const char* key :
            {"to_apply", "calls", "body", "true_computation", "false_computation"}) {
         weight += each.attributes[key].empty()

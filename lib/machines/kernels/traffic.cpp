@@ -38,7 +38,14 @@ Count TaskTensors::traffic(Count most) const {
     all += min(bytes, min(most, tasks->tensor(root).bytes()));
   }
   for (const TensorId id : task->writes) {
-    all += min(most, tasks->bytesRead(id));
+    const Operation* producer = tasks->graph().producer(id);
+    const Operation* maker = tasks->graph().producer(tasks->rootOf(id));
+    // An append writes only its part, unless it stands for all that this kernel makes there.
+    const bool standsForAll = maker != nullptr && maker->parent == task->operation &&
+                              std::ranges::count(task->writes, tasks->rootOf(id)) == 0;
+    const bool appends = producer != nullptr && producer->is("append") && !standsForAll;
+    all += min(most, appends ? bytesOf(tasks->elementsOf(producer->input(1)), tasks->storedType(id))
+                             : tasks->bytesRead(id));
   }
   return all;
 }

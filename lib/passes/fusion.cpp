@@ -150,7 +150,8 @@ public:
         // A pooling would compute its input again for each window.
         return groups_[at].shell != Shell::Pooling;
       }
-      return groups_[at].shell <= Shell::Pointwise && resultsOf(at) <= tasks_.elementsOf(link);
+      return groups_[at].shell <= Shell::Pointwise && resultsOf(at) <= tasks_.elementsOf(link) &&
+             !needsSecondPass(producer, at);
     });
   }
 
@@ -219,6 +220,25 @@ private:
     for (std::optional<std::size_t> at = groups_[group].first; at; at = groups_[*at].next) {
       visit(*at);
     }
+  }
+
+  /// Work that applies a reduction's result to its elements must wait for all of them, and only a
+  /// short row stays on the chip meanwhile.
+  [[nodiscard]] bool needsSecondPass(std::size_t producer, std::size_t at) const {
+    constexpr Count kLongestRowOnChip = 1U << 17U;
+    bool isLong = false;
+    forEachMember(producer, [&](std::size_t member) {
+      const auto* reduce = firstOf<work::Reduce>(task(member).work);
+      isLong = isLong || (reduce != nullptr && reduce->length > kLongestRowOnChip);
+    });
+    bool spreads = false;
+    forEachMember(at, [&](std::size_t member) {
+      spreads = spreads || std::ranges::any_of(task(member).reads, [&](TensorId id) {
+                  return heirOf(tasks_.writerOf(id).value_or(at)) == producer &&
+                         tasks_.elementsOf(tasks_.rootOf(id)) < resultsOf(at);
+                });
+    });
+    return isLong && spreads;
   }
 
   /// Whether the producer can wait until the other's place, and nothing bars it.

@@ -52,6 +52,21 @@ TEST_CASE("Products count their MACs, and collectives their buffers", "[frontend
   CHECK_FALSE(cost.isLowerBound());
 }
 
+TEST_CASE("A product of f32 takes TF32 unless it asks for another type", "[frontends]") {
+  const auto vertexOf = [](std::string_view more) {
+    return costOfText(fmt::format("ENTRY e {{ a = f32[64,64] parameter(0)\n ROOT d = f32[64,64] "
+                                  "dot(a, a), lhs_contracting_dims={{1}}, "
+                                  "rhs_contracting_dims={{0}}{} }}",
+                                  more))
+        .timeline.launches.at(0)
+        .vertex;
+  };
+  CHECK(vertexOf("") == "gpu::Matmul<tf32>");
+  CHECK(vertexOf(", operand_precision={highest,highest}") == "gpu::Matmul<f32>");
+  CHECK(vertexOf(", algorithm=dot_bf16_bf16_f32") == "gpu::Matmul<bf16>");
+  CHECK(vertexOf(", algorithm=dot_tf32_tf32_f32") == "gpu::Matmul<tf32>");
+}
+
 TEST_CASE("A compiled module keeps its order, so only what it overlaps is hidden", "[frontends]") {
   const std::string text = example("compiled.hlo");
   const std::string done = "  %done = bf16[4096,4096]{1,0} all-reduce-done(%start)\n";

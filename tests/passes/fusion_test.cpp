@@ -47,6 +47,17 @@ TEST_CASE("A chain of element-wise work reads and writes once", "[passes]") {
   CHECK(contains(cost.layers.front().plan, fmt::format("bytes={}", 2 * 4 * 1024 * 1024)));
 }
 
+TEST_CASE("What applies a long reduction is another kernel", "[passes]") {
+  const auto kernelsAlong = [](const model::Axes& axes) {
+    model::Graph g;
+    const model::TensorId x = g.map("relu", {g.input({1024, 1024}, vcost::Element::F16)});
+    g.output(g.map("divide", {x, g.reduce("max", x, axes)}));
+    return kernelsOf(costOf(g, builtins(), Target::named("h100"))).size();
+  };
+  CHECK(kernelsAlong({1}) == 1);
+  CHECK(kernelsAlong({0, 1}) == 2);
+}
+
 TEST_CASE("A function that is spelled out costs what its operator does", "[passes]") {
   networks::Graph spelled;
   networks::Graph whole;

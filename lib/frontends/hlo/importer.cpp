@@ -2,7 +2,8 @@
 // instruction that does work becomes a layer.
 
 #include "core/text.hpp"
-#include "frontends/hlo/translation.hpp"
+#include "frontends/hlo/branches.hpp"
+#include "frontends/hlo/entry.hpp"
 #include "frontends/hlo/trips.hpp"
 #include "io/file.hpp"
 #include "vcost/error.hpp"
@@ -13,9 +14,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
-#include <map>
 #include <set>
 
 namespace vcost::model {
@@ -23,40 +22,11 @@ namespace hlo {
 namespace {
 
 constexpr std::size_t kMostInstructions = 2'000'000;
-/// About what a GPU multiplies while its link sends one.
-constexpr double kMacsForSentElement = 1000;
 
 template <typename Test> bool anyInstruction(const Module& module, const Test& test) {
   return std::ranges::any_of(module.computations, [&](const Computation& computation) {
     return std::ranges::any_of(computation.instructions, test);
   });
-}
-
-/// Not every partitioned module says over how many devices.
-Mesh meshOf(const Module& module) {
-  Count devices = Count(module.attributes.number("num_partitions", 1)) *
-                  module.attributes.number("replica_count", 1);
-  bool talks = false;
-  for (const Computation& computation : module.computations) {
-    for (const Instruction& each : computation.instructions) {
-      if (!isCollective(each.opcode)) {
-        continue;
-      }
-      talks = true;
-      devices = max(devices, groupsOf(each).second);
-      if (!each.operands.empty() && !each.shape.isTuple && !each.opcode.ends_with("-done")) {
-        const Count sent = computation.instructions[each.operands[0]].shape.elements();
-        devices = max(devices,
-                      max(sent, each.shape.elements()) / max(1, min(sent, each.shape.elements())));
-      }
-    }
-  }
-  return talks || devices > 1 ? Mesh{{std::string(kDeviceAxis), devices.value()}} : Mesh();
-}
-
-bool entersShardMap(const Instruction& instruction) {
-  const std::string_view target = unquoted(instruction.attributes["custom_call_target"]);
-  return target == "xla.sdy.GlobalToLocalShape" || target == "SPMDFullToShardShape";
 }
 
 bool isAnnotation(std::string_view target) {
@@ -94,7 +64,7 @@ public:
 
   Network network() && {
     const Computation& entry = module_->computations[module_->entry];
-    std::vector<Value> arguments = argumentsOf(entry);
+    std::vector<Value> arguments = argumentsOf(*module_, g_);
     const Instruction& root = entry.instructions[entry.root];
     try {
       Value result = run(entry, arguments, {});
@@ -127,51 +97,6 @@ private:
     std::size_t depth = 0;
     bool isInFusion = false;
   };
-
-  /// One that only a shard_map takes has the shape that it has there.
-  std::vector<Value> argumentsOf(const Computation& entry) {
-    std::map<std::size_t, const HloShape*> local;
-    for (const Instruction& each : entry.instructions) {
-      for (std::size_t index = 0; index != each.operands.size(); ++index) {
-        const auto [at, isFirst] = local.emplace(each.operands[index], nullptr);
-        at->second = isFirst && entersShardMap(each) ? &each.shape.member(index) : nullptr;
-      }
-    }
-    std::set<std::uint64_t> donated;
-    for (const char* key : {"input_output_alias", "buffer_donor"}) {
-      for (const std::string_view alias : split(module_->attributes[key], '(')) {
-        if (const Shape numbers = numbersIn(alias); !numbers.empty() && !alias.starts_with('{')) {
-          donated.insert(numbers.front());
-        }
-      }
-    }
-    std::vector<Value> arguments(entry.instructions.size());
-    for (std::size_t at = 0; at != entry.instructions.size(); ++at) {
-      const Instruction& each = entry.instructions[at];
-      const Shape number = each.opcode == "parameter" ? numbersIn(each.literal) : Shape();
-      if (!number.empty() && number.front() < arguments.size()) {
-        arguments[number.front()] =
-            inputOf(each.name, local[at] == nullptr ? each.shape : *local[at],
-                    !donated.contains(number.front()));
-      }
-    }
-    return arguments;
-  }
-
-  /// What the caller keeps stays in memory to the end.
-  Value inputOf(std::string_view name, const HloShape& shape, bool isBorrowed) {
-    Value value{.isBorrowed = isBorrowed};
-    for (const HloShape& member : shape.members) {
-      value.members.push_back(inputOf(name, member, isBorrowed));
-    }
-    if (!shape.isTuple) {
-      value.id = g_.named(name).input(shape.extents, shape.element);
-      if (isBorrowed) {
-        g_.output(value.id);
-      }
-    }
-    return value;
-  }
 
   Value constantOf(const HloShape& shape, std::optional<double> number) {
     Value value{.number = number, .isView = true};
@@ -473,34 +398,6 @@ private:
     return state;
   }
 
-  /// Roughly its multiplications, or else the elements that it makes.
-  double weightOf(const Computation& computation, std::size_t depth) {
-    const auto [known, isNew] = weights_.emplace(&computation, 0);
-    for (const Instruction& each :
-         std::span(computation.instructions)
-             .first(isNew && depth != kDeepestNesting ? computation.instructions.size() : 0)) {
-      double weight = each.shape.members.empty() ? each.shape.elements().real()
-                                                 : each.shape.members.front().elements().real();
-      if (each.operands.size() > 1 &&
-          (each.opcode.ends_with("dot") || each.opcode == "convolution" ||
-           each.opcode == "custom-call")) {
-        // The three arrays of a product are mk, kn and mn.
-        weight =
-            std::sqrt(weight * computation.instructions[each.operands[0]].shape.elements().real() *
-                      computation.instructions[each.operands[1]].shape.elements().real());
-      }
-      weight *= isCollective(each.opcode) ? kMacsForSentElement : 1;
-      for (const char* key :
-           {"to_apply", "calls", "body", "true_computation", "false_computation"}) {
-        weight += each.attributes[key].empty()
-                      ? 0
-                      : weightOf(module_->computation(each.attributes[key]), depth + 1);
-      }
-      known->second += weight;
-    }
-    return known->second;
-  }
-
   /// The branch that is known to be taken, or else the dearest.
   Value branch(const Translation& t, const Caller& inner) {
     const std::string_view listed = t.attribute("branch_computations");
@@ -510,9 +407,7 @@ private:
       names.clear();
       std::ranges::copy(split(listed.substr(1, listed.size() - 2), ','), std::back_inserter(names));
     }
-    const auto dearest = std::ranges::max_element(
-        names, {}, [&](std::string_view name) { return weightOf(module_->computation(name), 0); });
-    auto chosen = static_cast<std::size_t>(dearest - names.begin());
+    std::size_t chosen = branches_.dearestOf(names);
     if (const std::optional<double> index = t.value(0).number) {
       const double place = listed.empty() ? 1 - *index : *index;
       chosen = place >= 0 && place < static_cast<double>(names.size())
@@ -529,7 +424,7 @@ private:
   bool isAsync_ = false;
   const Instruction* at_ = nullptr; ///< The one that an error is about.
   std::size_t instructions_ = 0;
-  std::map<const Computation*, double> weights_;
+  Branches branches_{module_};
   std::set<std::string> warnings_;
 };
 

@@ -1,5 +1,6 @@
 // Libraries read their operands in any order of dimensions, so these take them where they lie.
 
+#include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
 #include "work/attributes.hpp"
 
@@ -16,8 +17,24 @@ Count volumeAlong(const HloShape& shape, const Shape& dimensions) {
   return volume;
 }
 
-Attributes toResultType(const Translation& t) {
-  return {{"to", attributeOf(t.result->member(0).element)}};
+/// A product of f32 may ask for all its digits, or for an algorithm such as dot_bf16_bf16_f32.
+Attributes productAttributes(const Translation& t) {
+  Attributes attributes{{"to", attributeOf(t.result->member(0).element)}};
+  if (t.shapeOf(0).element != Element::F32) {
+    return attributes;
+  }
+  const auto stated = [&](std::string_view key) {
+    return lowercase(t.attribute(key).empty() ? valueIn(t.attribute("backend_config"), key)
+                                              : t.attribute(key));
+  };
+  const std::string algorithm = stated("algorithm");
+  if (algorithm.ends_with("16_f32")) {
+    attributes.emplace("multiplies", attributeOf(Element::Bf16));
+  } else if (algorithm.ends_with("_f32_f32_f32") || algorithm.find("_x") != std::string::npos ||
+             stated("operand_precision").find("highest") != std::string::npos) {
+    attributes.emplace("multiplies", attributeOf(Element::F32));
+  }
+  return attributes;
 }
 
 /// Each row meets the weights of one group. In a gradient, the groups share out what is summed.
@@ -78,7 +95,7 @@ struct Forward {
   Shape dilation;
 
   [[nodiscard]] Attributes attributesFor(const Translation& t, const Labelled& result) const {
-    Attributes attributes = toResultType(t);
+    Attributes attributes = productAttributes(t);
     attributes.emplace("shape", listOf(result.shape()));
     if (!stride.empty()) {
       attributes.insert({{"stride", listOf(stride)}, {"dilation", listOf(dilation)}});
@@ -128,7 +145,7 @@ TensorId dotOf(const Translation& t, const DotDimensions& dimensions) {
   const Shape left{batch.value(), (t.shapeOf(0).elements() / batch / k).value(), k.value()};
   const Shape right{batch.value(), k.value(), (t.shapeOf(1).elements() / batch / k).value()};
   return t.g->apply("matmul", {t.seenAs(t.whole(0), left), t.seenAs(t.whole(1), right)},
-                    toResultType(t));
+                    productAttributes(t));
 }
 
 TensorId convolutionOf(const Translation& t, ConvolutionPass pass) {

@@ -1,0 +1,45 @@
+#include "frontends/hlo/branches.hpp"
+
+#include "frontends/hlo/translation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vcost::model::hlo {
+
+/// Roughly its multiplications, or else the elements that it makes.
+double Branches::weightOf(const Computation& computation, std::size_t depth) {
+  // About what a GPU multiplies while its link sends one.
+  constexpr double kMacsForSentElement = 1000;
+
+  const auto [known, isNew] = weights_.emplace(&computation, 0);
+  for (const Instruction& each :
+       std::span(computation.instructions)
+           .first(isNew && depth != kDeepestNesting ? computation.instructions.size() : 0)) {
+    double weight = each.shape.members.empty() ? each.shape.elements().real()
+                                               : each.shape.members.front().elements().real();
+    if (each.operands.size() > 1 && (each.opcode.ends_with("dot") || each.opcode == "convolution" ||
+                                     each.opcode == "custom-call")) {
+      // The three arrays of a product are mk, kn and mn.
+      weight =
+          std::sqrt(weight * computation.instructions[each.operands[0]].shape.elements().real() *
+                    computation.instructions[each.operands[1]].shape.elements().real());
+    }
+    weight *= isCollective(each.opcode) ? kMacsForSentElement : 1;
+    for (const char* key : {"to_apply", "calls", "body", "true_computation", "false_computation"}) {
+      weight += each.attributes[key].empty()
+                    ? 0
+                    : weightOf(module_->computation(each.attributes[key]), depth + 1);
+    }
+    known->second += weight;
+  }
+  return known->second;
+}
+
+std::size_t Branches::dearestOf(std::span<const std::string_view> names) {
+  const auto dearest = std::ranges::max_element(
+      names, {}, [&](std::string_view name) { return weightOf(module_->computation(name), 0); });
+  return static_cast<std::size_t>(dearest - names.begin());
+}
+
+} // namespace vcost::model::hlo

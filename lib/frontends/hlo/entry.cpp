@@ -1,0 +1,85 @@
+#include "frontends/hlo/entry.hpp"
+
+#include "core/text.hpp"
+
+#include <map>
+#include <set>
+
+namespace vcost::model::hlo {
+namespace {
+
+/// What the caller keeps stays in memory to the end.
+Value inputOf(Graph& g, std::string_view name, const HloShape& shape, bool isBorrowed) {
+  Value value{.isBorrowed = isBorrowed};
+  for (const HloShape& member : shape.members) {
+    value.members.push_back(inputOf(g, name, member, isBorrowed));
+  }
+  if (!shape.isTuple) {
+    value.id = g.named(name).input(shape.extents, shape.element);
+    if (isBorrowed) {
+      g.output(value.id);
+    }
+  }
+  return value;
+}
+
+} // namespace
+
+/// Not every partitioned module says over how many devices.
+Mesh meshOf(const Module& module) {
+  Count devices = Count(module.attributes.number("num_partitions", 1)) *
+                  module.attributes.number("replica_count", 1);
+  bool talks = false;
+  for (const Computation& computation : module.computations) {
+    for (const Instruction& each : computation.instructions) {
+      if (!isCollective(each.opcode)) {
+        continue;
+      }
+      talks = true;
+      devices = max(devices, groupsOf(each).second);
+      if (!each.operands.empty() && !each.shape.isTuple && !each.opcode.ends_with("-done")) {
+        const Count sent = computation.instructions[each.operands[0]].shape.elements();
+        devices = max(devices,
+                      max(sent, each.shape.elements()) / max(1, min(sent, each.shape.elements())));
+      }
+    }
+  }
+  return talks || devices > 1 ? Mesh{{std::string(kDeviceAxis), devices.value()}} : Mesh();
+}
+
+bool entersShardMap(const Instruction& instruction) {
+  const std::string_view target = unquoted(instruction.attributes["custom_call_target"]);
+  return target == "xla.sdy.GlobalToLocalShape" || target == "SPMDFullToShardShape";
+}
+
+std::vector<Value> argumentsOf(const Module& module, Graph& g) {
+  const Computation& entry = module.computations[module.entry];
+  std::map<std::size_t, const HloShape*> local;
+  for (const Instruction& each : entry.instructions) {
+    for (std::size_t index = 0; index != each.operands.size(); ++index) {
+      const auto [at, isFirst] = local.emplace(each.operands[index], nullptr);
+      at->second = isFirst && entersShardMap(each) ? &each.shape.member(index) : nullptr;
+    }
+  }
+  std::set<std::uint64_t> donated;
+  for (const char* key : {"input_output_alias", "buffer_donor"}) {
+    for (const std::string_view alias : split(module.attributes[key], '(')) {
+      if (const Shape numbers = numbersIn(alias); !numbers.empty() && !alias.starts_with('{')) {
+        donated.insert(numbers.front());
+      }
+    }
+  }
+  std::vector<Value> arguments(entry.instructions.size());
+  for (std::size_t at = 0; at != entry.instructions.size(); ++at) {
+    const Instruction& each = entry.instructions[at];
+    const Shape number = each.opcode == "parameter" ? numbersIn(each.literal) : Shape();
+    if (!number.empty() && number.front() < arguments.size()) {
+      arguments[number.front()] =
+          inputOf(g, each.name, local[at] == nullptr ? each.shape : *local[at],
+                  !donated.contains(number.front()));
+    }
+  }
+  return arguments;
+}
+
+} // namespace vcost::model::hlo

@@ -1,6 +1,6 @@
 """Has XLA schedule a program for eight H100s by vcost's times. It needs no GPU.
 
-usage: schedule.py VCOST, with the packages that scripts/test-jax installs.
+usage: schedule.py VCOST, with the packages that scripts/test-clients installs.
 """
 
 import json
@@ -22,6 +22,7 @@ from jax.experimental import topologies
 H100 = """
 platform_name: "CUDA"
 device_description_str: "NVIDIA H100 80GB HBM3"
+runtime_version { major: 12 minor: 9 }
 gpu_device_info {
   cuda_compute_capability { major: 9 feature_extension: ACCELERATED_FEATURES }
   core_count: 132 fpus_per_core: 128 clock_rate_ghz: 1.98

@@ -30,6 +30,8 @@ struct Runtime {
     double other = 1; ///< Kernels without a product.
     double depthwiseConvolution = 1;
     double normalisation = 1; ///< And softmax.
+    /// Of a transposed convolution and a filter's gradient, beyond that of their class.
+    double convolutionGradient = 1;
   };
 
   /// Microseconds of the host's.

@@ -29,6 +29,13 @@ void runAddedPasses(Rewriter& graph, const Registry& registry) {
   }
 }
 
+/// An exporter spells out what a framework runs whole, and passes put that together again. But a
+/// graph of `eager` has the very kernels that a runtime with no compiler launches.
+bool runsAsWritten(const Network& network, const Machine& machine) {
+  return network.runtime == "eager" && machine.runtime() != nullptr &&
+         !machine.runtime()->fusions.chains;
+}
+
 double macsIn(const Rewriter& graph) {
   double macs = 0;
   for (const Operation* operation : graph.operations()) {
@@ -55,9 +62,9 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices)
     : graph(network, [&setting](std::string_view op) { return setting.rules.find(op); }),
       layers(takeIn(network, setting.rules, graph)), warnings(network.warnings),
-      tasks(runPasses(setting, devices)) {}
+      tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))) {}
 
-const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t devices) {
+const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun) {
   const Machine& machine = *setting.machine;
   if (setting.precision.tensors) {
     passes::retype(graph, *setting.precision.tensors);
@@ -65,14 +72,19 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
   passes::simplify(graph);
   passes::keepCachesInPlace(graph);
   measureCuts(graph, layers);
-  passes::foldBatchNorms(graph);
+  if (!isAsRun) {
+    passes::foldBatchNorms(graph);
+  }
   if (setting.precision.products) {
     passes::narrowProducts(graph, *setting.precision.products);
   }
-  passes::quantiseProducts(graph, [&](Element element) { return machine.readsQuantised(element); });
-  passes::recogniseNormalisations(graph);
-  passes::recogniseActivations(graph);
-  if (machine.runtime() == nullptr || machine.runtime()->fusions.attention) {
+  if (!isAsRun) {
+    passes::quantiseProducts(graph,
+                             [&](Element element) { return machine.readsQuantised(element); });
+    passes::recogniseNormalisations(graph);
+    passes::recogniseActivations(graph);
+  }
+  if (!isAsRun && (machine.runtime() == nullptr || machine.runtime()->fusions.attention)) {
     passes::recogniseAttention(graph);
   }
   runAddedPasses(graph, machine.registry());

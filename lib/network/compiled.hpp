@@ -31,7 +31,7 @@ struct Compiled {
   CacheCopies sequences{};
 
 private:
-  const Rewriter& runPasses(const Setting& setting, std::uint64_t devices);
+  const Rewriter& runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun);
   void shard(std::uint64_t devices);
 };
 

@@ -1,4 +1,5 @@
 #include "passes/passes.hpp"
+#include "work/attributes.hpp"
 #include "work/evaluator.hpp"
 
 #include <algorithm>
@@ -42,6 +43,11 @@ void retype(Rewriter& graph, Element element) {
   for (TensorId id = 0; id != graph.tensorCount(); ++id) {
     if (isFloating(graph[id].element) && bitsOf(graph[id].element) >= 16) {
       graph.edit(id).element = element;
+    }
+  }
+  for (Operation* operation : graph.operations()) {
+    if (bitsOf(elementIn(*operation, "multiplies", Element::F8)) > bitsOf(element)) {
+      operation->attributes.erase("multiplies");
     }
   }
 }

@@ -29,11 +29,12 @@ Attributes oneAttribute(const char* name, Attribute value) {
   return attributes;
 }
 
-/// What differs between devices, or from run to run, is not known beforehand.
+/// What differs between devices, or from run to run, or lies behind a barrier, is not known
+/// beforehand.
 bool givesConstants(const Node& node, const Builder& graph) {
   const auto isConstant = [&](std::optional<TensorId> id) { return !id || graph[*id].constant; };
   return std::ranges::all_of(node.inputs, isConstant) &&
-         (node.inputs.empty() ? node.is("iota") : !isCollective(node));
+         (node.inputs.empty() ? node.is("iota") : !isCollective(node) && !node.is("barrier"));
 }
 
 } // namespace

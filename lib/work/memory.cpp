@@ -3,6 +3,7 @@
 #include "work/steps.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace vcost::model {
 namespace {
@@ -70,6 +71,21 @@ void outliveLoops(const std::vector<Task>& tasks, const Tasks& owner, std::vecto
   }
 }
 
+/// A tensor that takes the memory of another only makes that one live longer.
+void shareInPlace(const Tasks& tasks, std::vector<Life>& lives) {
+  for (const Operation* operation : std::views::reverse(tasks.graph().operations())) {
+    if (!operation->is("in_place")) {
+      continue;
+    }
+    const Life fresh = std::exchange(lives[tasks.rootOf(operation->input(0))], {});
+    Life& old = lives[tasks.rootOf(operation->input(1))];
+    if (old.end == 0) { // It was never stored.
+      old = fresh;
+    }
+    old.end = std::max(old.end, fresh.end);
+  }
+}
+
 } // namespace
 
 MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, CacheCopies copies,
@@ -93,6 +109,7 @@ MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, CacheCopies copies,
   for (TensorId id = 0; id != lives.size(); ++id) {
     lives[id].end = tasks.rootOf(id) == id && tasks.isKept(id) ? all.size() : lives[id].end;
   }
+  shareInPlace(tasks, lives);
   live_ = liveBytes(tasks.graph(), lives, all.size());
 }
 

@@ -57,6 +57,7 @@ constexpr auto kEfficiencyKeys = std::to_array<Key<Runtime::Efficiency, double>>
     {"convolution", &Runtime::Efficiency::convolution},
     {"groupedConvolution", &Runtime::Efficiency::groupedConvolution},
     {"depthwiseConvolution", &Runtime::Efficiency::depthwiseConvolution},
+    {"convolutionGradient", &Runtime::Efficiency::convolutionGradient},
     {"normalisation", &Runtime::Efficiency::normalisation},
     {"attention", &Runtime::Efficiency::attention},
     {"collective", &Runtime::Efficiency::collective},

@@ -22,7 +22,7 @@ Work work::operator+(Work first, const Work& then) {
 bool isView(const Node& node) {
   const std::string_view op = node.op;
   return op == "reshape" || op == "bitcast" || op == "barrier" || op == "shard" ||
-         op == "unshard" || (node.has("view") && op != "concat");
+         op == "unshard" || op == "in_place" || (node.has("view") && op != "concat");
 }
 
 Work workOf(const Site& site, const Operator* rules) {

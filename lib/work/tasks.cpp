@@ -145,6 +145,15 @@ bool Tasks::isAlwaysWritten(const Task& task, TensorId id) const {
                          : !isUnread || id == task.main->outputs.front();
 }
 
+/// Not so a state, or the older elements of a tensor that the kernel updates.
+bool Tasks::isMadeIn(const Task& kernel, TensorId id) const {
+  const Operation* producer = graph_->producer(id);
+  while (producer != nullptr && isView(*producer)) {
+    producer = graph_->producer(producer->input());
+  }
+  return producer != nullptr && producer->parent == kernel.operation && !isState(id);
+}
+
 /// A kernel stores what a later task reads of a tensor, which may be only a part.
 void Tasks::storeFor(TensorId read, Task& kernel) const {
   Count stored;
@@ -170,7 +179,7 @@ void Tasks::findWrites() {
     }
     dropIf(task.writes, [&](TensorId id) { return !isAlwaysWritten(task, id); });
     if (task.isKernel()) {
-      dropIf(task.reads, [&](TensorId id) { return writerOf(id) == at && !isState(id); });
+      dropIf(task.reads, [&](TensorId id) { return writerOf(id) == at && isMadeIn(task, id); });
       Few sources;
       std::ranges::for_each(task.sources, [&](std::size_t source) { addOnce(sources, source); });
       task.sources = std::move(sources);

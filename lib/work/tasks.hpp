@@ -70,6 +70,7 @@ private:
   void add(Operation& operation);
   void addMember(const Operation& member, Work work);
   [[nodiscard]] bool isAlwaysWritten(const Task& task, TensorId id) const;
+  [[nodiscard]] bool isMadeIn(const Task& kernel, TensorId id) const;
   void storeFor(TensorId read, Task& kernel) const;
   void findWrites();
 

@@ -123,7 +123,8 @@ private:
     }
     const Site site{network_, &node};
     const std::vector<Tensor> results = rules->shapes(site);
-    requireOfNode(kind == nullptr || node.outputs.size() == 1, "it must have one result");
+    requireOfNode(kind == nullptr || node.outputs.size() == results.size(),
+                  "it has another number of results than its kind");
     for (std::size_t index = 0; index != std::min(results.size(), node.outputs.size()); ++index) {
       if (kind != nullptr || node.outputs[index]) {
         const Shape& stated = site.output(index).extents();

@@ -108,6 +108,24 @@ py::list applyKind(Draft& draft, py::handle kind, const py::tuple& operands,
   return valuesOf(draft, draft.builder().applyForAll(op, std::move(inputs), std::move(read)));
 }
 
+/// Each of `results` is a shape and a type.
+py::list applyUnknown(Draft& draft, const std::string& op, const py::list& operands,
+                      const std::vector<std::pair<py::object, py::object>>& results,
+                      const py::dict& attributes) {
+  model::TensorIds inputs;
+  for (const py::handle operand : operands) {
+    inputs.push_back(operand.is_none() ? std::nullopt : std::optional(draft.idOf(operand)));
+  }
+  std::vector<model::Tensor> tensors;
+  tensors.reserve(results.size());
+  for (const auto& [shape, type] : results) {
+    tensors.push_back({.name = {}, .element = typeIn(type), .shape = shapeIn(shape)});
+  }
+  return valuesOf(
+      draft, draft.graph().applyUnknown(op, std::move(inputs), std::move(tensors),
+                                        model::readAttributes(toDocument("", attributes).root())));
+}
+
 template <auto Owner, auto Add>
 py::object declared(Draft& draft, py::handle shape, py::handle type) {
   model::Shape extents = shapeIn(shape);
@@ -119,13 +137,15 @@ template <auto Method> void withName(Draft& draft, py::handle name) {
   (draft.graph().*Method)(textIn("name", name));
 }
 
-std::shared_ptr<Draft> emptyDraft(const Registry& registry, py::handle axes) {
+std::shared_ptr<Draft> emptyDraft(const Registry& registry, py::handle axes,
+                                  const std::string& runtime) {
   const io::JsonBuilder document = toDocument("mesh", axes);
   model::Mesh mesh;
   for (const io::Json axis : document.root().object()) {
     mesh.emplace(axis.key(), axis.count());
   }
-  return std::make_shared<Draft>(model::Graph(registry, std::move(mesh)));
+  return std::make_shared<Draft>(
+      model::Graph({.name = "graph", .mesh = std::move(mesh), .runtime = runtime}, registry));
 }
 
 std::shared_ptr<Draft> loadedDraft(const Registry& registry, const std::string& path) {
@@ -181,6 +201,9 @@ void defineWholeGraphs(DraftClass& drafts) {
   drafts.def(py::init(&emptyDraft))
       .def_static("load", loadedDraft)
       .def_static("from_hlo", hloDraft)
+      .def("apply_unknown", applyUnknown)
+      .def("knows",
+           [](Draft& draft, const std::string& op) { return draft.graph().rulesOf(op) != nullptr; })
       .def("input", declared<&Draft::graph, &Graph::input>)
       .def("state", declared<&Draft::graph, &Graph::state>)
       .def("output",

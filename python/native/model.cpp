@@ -186,11 +186,42 @@ py::tuple runWith(const model::Coster& coster, const py::list& subjects, const p
   return py::make_tuple(json, py::bytes(graphs));
 }
 
+/// The time alone, and the operators that it leaves out.
+py::tuple secondsOf(const model::Coster& coster, Draft& draft) {
+  std::optional<model::NetworkCost> cost;
+  withoutGil([&] { cost = coster.costOf(draft.graph()); });
+  py::list unmodelled;
+  for (const model::Layer& layer : cost.value().layers) {
+    if (layer.status == model::Layer::Status::Unmodelled) {
+      unmodelled.append(layer.op + ": " + layer.plan);
+    }
+  }
+  return py::make_tuple(cost.value().seconds(), unmodelled);
+}
+
+/// Of a matmul, after any addend. Building its graph from Python would take far longer.
+double productSeconds(const model::Coster& coster, const std::string& type,
+                      std::vector<model::Shape> shapes) {
+  const Element element = parseElement(type).value_or(Element::F32);
+  model::Graph g;
+  const auto input = [&](std::size_t at) { return g.input(std::move(shapes.at(at)), element); };
+  if (shapes.size() == 2) {
+    g.matmul(input(0), input(1));
+  } else {
+    g.kernel([&] { return g.map("add", {g.matmul(input(1), input(2)), input(0)}); });
+  }
+  double seconds = 0;
+  withoutGil([&] { seconds = coster.costOf(g).seconds(); });
+  return seconds;
+}
+
 } // namespace
 
 void defineModel(py::module_& module) {
   py::class_<model::Coster>(module, "Coster")
       .def(py::init<const Registry&, const Target&>())
+      .def("product_seconds", productSeconds)
+      .def("seconds", secondsOf)
       .def("model", runWith);
 }
 

@@ -1,5 +1,8 @@
 """Cycle estimates for accelerator kernels, with no vendor SDK and no hardware."""
 
+import importlib
+from typing import Any
+
 from . import jax, work
 from ._bound import BoundEstimator
 from ._builder import Builder
@@ -26,6 +29,14 @@ cost_plan = default_registry.cost_plan
 lower_plan = default_registry.lower_plan
 graph = default_registry.graph
 model = default_registry.model
+
+
+def __getattr__(name: str) -> Any:
+    """`vcost.torch` imports PyTorch, so it waits until it is used."""
+    if name == "torch":
+        return importlib.import_module("vcost.torch")
+    raise AttributeError(f"module 'vcost' has no attribute {name!r}")
+
 
 __all__ = [
     "ArrayResult",

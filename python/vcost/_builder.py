@@ -1,7 +1,7 @@
 """The operations that a graph and a decomposition are built from."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ._native import Draft, Value
 
@@ -18,6 +18,10 @@ def _stored(attribute: Attribute) -> object:
     if isinstance(attribute, float):
         return {"real": attribute if math.isfinite(attribute) else str(attribute)}
     return attribute
+
+
+def stored(attributes: Mapping[str, Attribute]) -> dict[str, object]:
+    return {name: _stored(value) for name, value in attributes.items() if value is not None}
 
 
 def _window(
@@ -50,8 +54,7 @@ class Builder:
         self, kind: str, /, *operands: Operand | None, **attributes: Attribute
     ) -> list[Value]:
         """As `apply`, for an operator with several results."""
-        stored = {name: _stored(value) for name, value in attributes.items()}
-        return self._native.apply(kind, operands, stored)
+        return self._native.apply(kind, operands, stored(attributes))
 
     def weight(self, shape: Shape, type: str) -> Value:
         """A tensor that is known before the graph runs. In a loop, each iteration has its own."""

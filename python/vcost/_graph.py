@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from ._builder import Builder, Shape
+from ._builder import Attribute, Builder, Shape, stored
 from ._error import Error
 from ._native import Draft, Value
 from ._registry import Registry, default_registry
@@ -16,13 +16,18 @@ from ._target import Path
 class Graph(Builder):
     """A network for `model`. `mesh` gives the devices along each axis: {"tensor": 4}.
 
-    It can apply the operators that `registry` has when the graph is made.
+    It can apply the operators that `registry` has when the graph is made. With the name of a
+    built-in `runtime`, that one costs it by default, and on h100.
     """
 
     def __init__(
-        self, mesh: Mapping[str, int] | None = None, *, registry: Registry = default_registry
+        self,
+        mesh: Mapping[str, int] | None = None,
+        *,
+        registry: Registry = default_registry,
+        runtime: str = "",
     ) -> None:
-        super().__init__(Draft(registry._native, {} if mesh is None else mesh))
+        super().__init__(Draft(registry._native, {} if mesh is None else mesh, runtime))
         self._registry = registry  # It keeps the rules that are Python functions alive.
 
     @classmethod
@@ -59,6 +64,16 @@ class Graph(Builder):
 
     def output(self, *values: Value) -> None:
         self._native.output(values)
+
+    def _apply_unknown(
+        self,
+        op: str,
+        operands: list[Value],
+        results: Sequence[tuple[Shape, str]],
+        attributes: Mapping[str, Attribute],
+    ) -> list[Value]:
+        """An operation with stated results, which is unmodelled unless a module has its rules."""
+        return self._native.apply_unknown(op, operands, results, stored(attributes))
 
     def named(self, name: str) -> Graph:
         """Names the next operation, input, layer or loop: `g.named("up").matmul(x, w)`."""

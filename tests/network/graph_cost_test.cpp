@@ -119,6 +119,27 @@ TEST_CASE("A pass that leaves a result without its producer is named", "[network
                     Catch::Contains("careless") && Catch::Contains("still used"));
 }
 
+TEST_CASE("A weight behind a barrier is worked on, and may be updated in place", "[network]") {
+  Graph g;
+  const TensorId weight = g.weight({1024, 1024}, Element::F16);
+  g.output(g.apply("in_place", {g.map("tanh", {g.barrier(weight)}), weight}));
+  const NetworkCost cost = onH100(g);
+  CHECK(cost.timeline.launches.size() == 1);
+  CHECK(cost.memory.total() == 2 * 1024 * 1024);
+}
+
+TEST_CASE("Attention's gradient has twice its MACs, and five products for its two", "[network]") {
+  const auto costOfKind = [](std::string_view kind, std::size_t operands) {
+    Graph g;
+    g.apply(kind, TensorIds(operands, g.input({8, 16, 4096, 128}, Element::Bf16)));
+    return onH100(g);
+  };
+  const NetworkCost forward = costOfKind("attention", 3);
+  const NetworkCost backward = costOfKind("attention_gradient", 4);
+  CHECK(backward.macs() == 2 * forward.macs());
+  CHECK(backward.seconds() == Approx(2.5 * forward.seconds()).epsilon(0.01));
+}
+
 TEST_CASE("Each iteration has its own copy of a decomposition's weights", "[network]") {
   Registry registry = builtins();
   registry.addOperator({.name = "acme.Dense",

@@ -194,16 +194,21 @@ private:
 
   Price priceProduct(const TaskTensors& tensors, const work::Product& product) {
     const auto* conv = std::get_if<planner::Convolution>(&product.operation);
-    const bool allowsTf32 = conv == nullptr ? runtime_->tf32Matmuls : runtime_->tf32Convolutions;
+    const Operation& main = *tensors.task->main;
+    const bool allowsTf32 = !main.has("multiplies") &&
+                            (conv == nullptr ? runtime_->tf32Matmuls : runtime_->tf32Convolutions);
     const ProductType type = pricer_.productType(
         product.type == Element::F32 && allowsTf32 ? Element::Tf32 : product.type);
     const ProductTraffic traffic = tensors.trafficOf(product, type.element);
     Price price = conv == nullptr ? priceMatmul(equivalentMatmul(product), type.element, traffic)
                                   : priceConvolution(product, type.element, traffic);
-    price = multiplying(std::move(price), product.macs, type, efficiencyOf(conv));
+    const bool isGradient = main.is("conv_transpose") || main.is("conv_filter_gradient");
+    price = multiplying(std::move(price), product.macs, type,
+                        efficiencyOf(conv) *
+                            (isGradient ? runtime_->efficiency.convolutionGradient : 1));
     const bool transposes = conv != nullptr && runtime_->keepsChannelsFirst &&
-                            conv->groups != conv->inChannels && volumeOf(conv->kernel) != 1 &&
-                            target().matrixRate(type.element);
+                            !main.has("channelsLast") && conv->groups != conv->inChannels &&
+                            volumeOf(conv->kernel) != 1 && target().matrixRate(type.element);
     return transposes ? withChannelsLast(std::move(price), product) : std::move(price);
   }
 
@@ -299,8 +304,10 @@ private:
       return price;
     }
     const Count macs = kernel.flops / 2;
+    // A gradient's kernel computes the scores again: five products, of which the MACs count four.
+    const double useful = task.main->is("attention_gradient") ? 4.0 / 5 : 1;
     return multiplying(pricer_.price(std::move(kernel)), macs, type,
-                       runtime_->efficiency.attention);
+                       useful * runtime_->efficiency.attention);
   }
 
   Price priceStreaming(Streaming streaming, Count bytes) {

@@ -1,6 +1,7 @@
 // Attention, its rotary embedding and its cache. Tensors are [batch, heads, positions, size].
 
 #include "work/kinds/kinds.hpp"
+#include "work/steps.hpp"
 
 namespace vcost::model::kinds {
 namespace {
@@ -65,6 +66,42 @@ Indices attentionIndices(const Site& site) {
   return indices;
 }
 
+/// Its operands are the gradient of attention's result, and then attention's own.
+struct Attended {
+  explicit Attended(const Site& gradient) : node(*gradient.node), site{gradient.network, &node} {
+    node.inputs.erase(node.inputs.begin());
+  }
+  Attended(const Attended&) = delete;
+  Attended& operator=(const Attended&) = delete;
+  ~Attended() = default;
+
+  Node node;
+  Site site;
+};
+
+/// The gradients of the queries, the keys and the values.
+std::vector<Tensor> inferAttentionGradient(const Site& site) {
+  requireOfNode(site.hasInput(0), "the gradient of the result is missing");
+  const Attended forward(site);
+  const Shape result = find("attention")->shapes(forward.site).front().extents();
+  requireShapes(result == site.input().extents(), "attention's result and its gradient", result,
+                site.input().extents());
+  return {site.input(1), site.input(2), site.input(3)};
+}
+
+/// Each product has two gradients.
+Work lowerAttentionGradient(const Site& site) {
+  const Work once = lowerAttention(Attended(site).site);
+  return once + once;
+}
+
+Indices attentionGradientIndices(const Site& site) {
+  Indices indices = attentionIndices(Attended(site).site);
+  indices.inputs.insert(indices.inputs.begin(), "bhq.");
+  indices.outputs = {"bhq.", "bh..", "bh.."};
+  return without(std::move(indices), 2);
+}
+
 /// Any further operands are tables of angles, and positions in them.
 Typed inferRotary(const Site& site) { return {site.input().element, headsAt(site, 0)}; }
 
@@ -114,6 +151,10 @@ void addAttention(Table& table) {
        .lowering = lowerAttention,
        .shard = attentionIndices,
        .title = "Attention"});
+  table.push_back({.name = "attention_gradient",
+                   .shapes = inferAttentionGradient,
+                   .lowering = lowerAttentionGradient,
+                   .shard = attentionGradientIndices});
   table.push_back({.name = "rotary",
                    .shapes = inferring({1, 4}, inferRotary),
                    .lowering = lowerRotary,

@@ -50,6 +50,13 @@ Typed inferStated(const Site& site) {
           statedShape(site)};
 }
 
+Typed inferInPlace(const Site& site) {
+  requireShapes(site.input(0).elements() == site.input(1).elements(),
+                "the tensor and the one whose memory it takes", site.input(0).extents(),
+                site.input(1).extents());
+  return likeFirstInput(site);
+}
+
 /// A packed tensor has the leading dimensions of what it holds.
 Indices bitcastIndices(const Site& site) {
   const std::size_t from = site.input().extents().size();
@@ -279,6 +286,9 @@ void addMovements(Table& table) {
   add("reshape", {1, 1, "shape"}, inferReshape, lowerView, {}, samePosition);
   add("bitcast", {1, 1, "shape to"}, inferStated, lowerView, bitcastIndices, {});
   add("barrier", {}, likeFirstInput, lowerView, alignedIndices, samePosition);
+  add("copy", {}, likeFirstInput, lowerCopy, alignedIndices, samePosition);
+  add("in_place", {2, 2}, inferInPlace, lowerView, alignedIndices, samePosition);
+  add("empty", {0, 0, "shape to"}, inferStated, lowerView, {}, {});
   add("transpose", {1, 1, "order view"}, inferTranspose, lowerTranspose, transposeIndices,
       evaluateTranspose);
   add("broadcast", {1, 1, "shape view"}, inferBroadcast, lowerResizingCopy, alignedIndices,

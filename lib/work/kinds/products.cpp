@@ -225,20 +225,24 @@ void addProducts(Table& table) {
   table.push_back(
       {.name = "conv",
        .shapes = inferring(
-           {2, 2, "stride paddingLower paddingUpper dilation to multiplies weightBits"}, inferConv),
+           {2, 2,
+            "stride paddingLower paddingUpper dilation to multiplies weightBits channelsLast"},
+           inferConv),
        .lowering = lowerConv,
        .shard = convIndices,
        .trait = Trait::Convolution});
-  table.push_back({.name = "conv_filter_gradient",
-                   .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits"},
-                                       inferFilterGradient),
-                   .lowering = lowerFilterGradient});
-  table.push_back({.name = "conv_transpose",
-                   .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits"},
-                                       inferConvTranspose),
-                   .lowering = lowerConvTranspose,
-                   .shard = batchIndices,
-                   .trait = Trait::Convolution});
+  table.push_back(
+      {.name = "conv_filter_gradient",
+       .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits channelsLast"},
+                           inferFilterGradient),
+       .lowering = lowerFilterGradient});
+  table.push_back(
+      {.name = "conv_transpose",
+       .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits channelsLast"},
+                           inferConvTranspose),
+       .lowering = lowerConvTranspose,
+       .shard = batchIndices,
+       .trait = Trait::Convolution});
 }
 
 } // namespace vcost::model::kinds

@@ -1,0 +1,72 @@
+"""One call of an aten operator on its way into a graph, and the table of their rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from .._builder import Operand
+from .._graph import Graph
+from .._native import Value
+from ._storages import Storages, reshaped
+from ._tensors import Tensor, type_of
+
+# It takes a Call and the operator's arguments. It gives a value for each result that it writes.
+Rule = Callable[..., "Value | Sequence[Value | None] | None"]
+_Rule = TypeVar("_Rule", bound=Rule)
+
+# By name, with no namespace and no overload. An in-place form has the rule of the plain one.
+RULES: dict[str, Rule] = {}
+
+
+def rule(names: str) -> Callable[[_Rule], _Rule]:
+    def add(function: _Rule) -> _Rule:
+        RULES.update(dict.fromkeys(names.split(), function))
+        return function
+
+    return add
+
+
+class Call:
+    """`out` has the results, with None for one that is not asked for."""
+
+    __slots__ = ("g", "name", "next_kernel", "op", "out", "storages")
+
+    def __init__(self, graph: Graph, storages: Storages, next_kernel: Callable[[], None]) -> None:
+        self.g = graph
+        self.storages = storages
+        self.next_kernel = next_kernel
+        self.op: Any = None
+        self.name = ""  # As in the table.
+        self.out: Sequence[Tensor] = ()
+
+    def __call__(self, tensor: Tensor, *shape: int) -> Value:
+        """Its value, perhaps in another shape. A weight stays known beforehand."""
+        value = self.storages.read(tensor)
+        return reshaped(self.g, value, shape) if shape else value
+
+    def optional(self, tensor: Tensor | None, *shape: int) -> Value | None:
+        return None if tensor is None else self(tensor, *shape)
+
+    def first(self, tensor: Tensor, *shape: int) -> Value:
+        """The same, for an operand that makes the operator run even if all are weights."""
+        value, storage = self(tensor, *shape), self.storages.find(tensor)
+        is_fixed = storage is not None and (storage.origin == "weight" or storage.is_scalar)
+        return self.g.barrier(value) if is_fixed else value
+
+    def operand(self, given: Any) -> Operand:
+        if isinstance(given, torch.Tensor):
+            return self(given)
+        return float(given.real) if isinstance(given, complex) else given
+
+    def written(self, like: Tensor, *sources: Value) -> Value:
+        """A tensor that takes one pass over these, or only its own writing."""
+        return self.g.apply("derived", *sources, shape=list(like.shape), to=type_of(like))
+
+    def fitted(self, value: Value, like: Tensor) -> Value:
+        """In the type and the shape of a result."""
+        if value.type != type_of(like):
+            value = self.g.cast(value, type_of(like))
+        return reshaped(self.g, value, like.shape)

@@ -1,0 +1,167 @@
+"""Keeps a capture away from the user's tensors, modules and optimisers."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch._subclasses import FakeTensor
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _disable_current_modes, is_traceable_wrapper_subclass
+from torch.utils._pytree import tree_map_only
+
+from . import _known
+from ._recorder import Recorder
+from ._tensors import META, Tensor, concrete, place_of, storage_of
+
+_STAY = {torch.Tensor.cuda, torch.Tensor.cpu, torch.Tensor.pin_memory}
+_READ = {torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__}
+
+
+class StandIns(TorchFunctionMode):  # type: ignore[misc]
+    """Each tensor from outside has a twin on the meta device, which takes its place in any call.
+
+    Autograd sees only the twins, so gradients and updates are theirs.
+    """
+
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__()
+        self._recorder = recorder
+        self._storages = recorder.storages
+        self._twins: dict[int, tuple[Tensor, Tensor]] = {}
+        self._memories: dict[tuple[object, ...], Tensor] = {}
+        self._optimizers: set[int] = set()
+        self._undo = ExitStack()
+        self._thread = threading.get_ident()
+        recorder.adopt = self.twin
+
+    @contextmanager
+    def standing_in(self) -> Iterator[None]:
+        with self._undo, register_optimizer_step_pre_hook(self._before_step), self:
+            yield
+
+    def gradients(self) -> list[Tensor]:
+        return [twin.grad for _, twin in self._twins.values() if twin.grad is not None]
+
+    def twin(self, tensor: Tensor, origin: str = "input", *, is_mask: bool = False) -> Tensor:
+        known = self._twins.get(id(tensor))
+        if known is not None:
+            return known[1]
+        with torch._C.DisableTorchFunction():
+            is_wrapper = type(tensor) is not torch.Tensor and is_traceable_wrapper_subclass(tensor)
+            if not is_wrapper and self._storages.find(tensor) is not None:
+                return tensor
+            if is_wrapper and not isinstance(tensor, torch.nn.Parameter):
+                return tensor
+            with _disable_current_modes(), torch.inference_mode(False), torch.no_grad():
+                is_parameter = isinstance(tensor, torch.nn.Parameter)
+                twin = self._meta(tensor, "weight" if is_parameter else origin, is_mask)
+                if is_parameter:
+                    twin = torch.nn.Parameter(twin, tensor.requires_grad)
+                twin.requires_grad_(tensor.requires_grad)
+                if not is_wrapper and not isinstance(tensor, FakeTensor):
+                    twin.__dict__.update(vars(tensor))
+                if tensor.is_leaf and tensor.grad is not None:
+                    twin.grad = self._meta(tensor.grad, "state", False)
+        self._twins[id(tensor)] = (tensor, twin)
+        self._twins[id(twin)] = (twin, twin)
+        return twin
+
+    def _meta(self, tensor: Tensor, origin: str, is_mask: bool) -> Tensor:
+        if is_traceable_wrapper_subclass(tensor):
+            names, context = tensor.__tensor_flatten__()
+            parts = {name: getattr(tensor, name) for name in names}
+            for name, part in parts.items():
+                if isinstance(part, torch.Tensor):
+                    parts[name] = self._meta(part, origin, False)
+            return tensor.__tensor_unflatten__(parts, context, tensor.shape, tensor.stride())
+        place = (storage_of(tensor), *map(str, place_of(tensor)))
+        if place not in self._memories:  # Tied weights may be two objects.
+            meta = self._memories[place] = torch.empty_like(concrete(tensor))
+            storage = self._storages.add(meta, origin)
+            has_data = not tensor.is_meta and not isinstance(tensor, FakeTensor)
+            is_data = isinstance(tensor, torch.nn.Parameter) or (
+                tensor.dim() != 0 and tensor.is_floating_point()
+            )
+            if is_mask and not has_data and tensor.numel() <= 1 << 22:
+                _known.remember(storage, meta, torch.ones((), device="cpu"))
+            elif has_data and not is_data and _known.may_be_known(tensor):
+                _known.remember(storage, meta, tensor.detach())
+        return self._memories[place].detach()
+
+    def _swapped(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return self.twin(value)
+        if type(value) in (list, tuple):
+            return type(value)(map(self._swapped, value))
+        return META if isinstance(value, torch.device) else value
+
+    def __torch_function__(
+        self, function: Any, _: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        args = [self._swapped(arg) for arg in args]
+        kwargs = {name: self._swapped(value) for name, value in kwargs.items()} if kwargs else {}
+        if function in _STAY:
+            return args[0]
+        if function in _READ:
+            with _disable_current_modes():
+                elements = _known.on_host(self._storages.find(args[0]), args[0]).clone()
+                return function(elements, *args[1:], **kwargs)
+        if function is torch.Tensor.to and args[1:] and isinstance(args[1], str | int):
+            args[1] = META
+        if kwargs.get("device") is not None:
+            # Data from Python is read on the host, where it stays known.
+            kwargs["device"] = "cpu" if function in (torch.tensor, torch.as_tensor) else META
+        return function(*args, **kwargs)
+
+    def enter(self, module: Any) -> None:
+        """Lends a module twins, which its own autograd functions need, until the capture ends."""
+        members = vars(module)
+        kept = dict(members)
+        self._undo.callback(members.update, kept)
+        self._undo.callback(members.clear)
+        for key in ("_parameters", "_buffers"):
+            if isinstance(members.get(key), dict):  # TorchScript's are not.
+                own = members[key].items()
+                members[key] = {name: t if t is None else self.twin(t, "weight") for name, t in own}
+
+    def _before_step(self, optimizer: Any, *_: Any) -> None:
+        """Makes the step one of a run in progress on a GPU: not the first, and of many tensors."""
+        if id(optimizer) in self._optimizers or threading.get_ident() != self._thread:
+            return
+        self._optimizers.add(id(optimizer))
+        members = vars(optimizer)
+        self._undo.callback(members.update, dict(members))
+        optimizer.param_groups = [dict(group) for group in optimizer.param_groups]
+        state = tree_map_only(torch.Tensor, self.twin, list(optimizer.state.values()))
+        optimizer.state = defaultdict(
+            dict, zip(map(self.twin, optimizer.state), state, strict=True)
+        )
+        for group in optimizer.param_groups:
+            group["params"] = [self.twin(parameter, "weight") for parameter in group["params"]]
+            group["is_fused"] = group.get("fused")
+            if "foreach" in group and (group["foreach"] is None or group["is_fused"]):
+                group["foreach"] = True
+            group.update({key: False for key in ("fused", "capturable") if key in group})
+        self._recorder.is_paused = True
+        try:
+            type(optimizer).step(optimizer)
+        finally:
+            self._recorder.is_paused = False
+        for group in optimizer.param_groups:
+            if group["is_fused"]:
+                group.update(fused=True, foreach=False)
+        for state in optimizer.state.values():
+            for tensor in state.values():
+                if isinstance(tensor, torch.Tensor):
+                    self._as_state(tensor)
+
+    def _as_state(self, tensor: Tensor) -> None:
+        storage = self._storages.find(getattr(tensor, "_local_tensor", tensor))
+        if storage is not None:
+            storage.origin = "state"

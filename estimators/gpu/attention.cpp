@@ -39,8 +39,7 @@ Time packedTime(const Attention& attention, const Time& prefill, const Target& t
   const double timed =
       std::min(1.0, added / (std::min(attention.allKeys, kShortestTimedPrompt) - 1));
   const Time least = between(decode, prefillTime(uncached, target, trial), timed);
-  return std::max(packed, least,
-                  [](const Time& a, const Time& b) { return a.total() < b.total(); });
+  return longerOf(packed, least);
 }
 
 Time attentionTime(const Attention& attention, const Target& target, Kernel& kernel) {
@@ -103,9 +102,13 @@ Estimate attend(const Vertex& v, const Target& target, Element type) {
                             .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
                             .extraBytes = v.number("extraBytes").real(),
                             .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
-  kernel.doubtIf(bitsOf(type) != 16 || attention.cacheBytes != 2,
-                 "timings cover only attention whose queries, keys and values are 16 bits wide");
-  kernel.doubtIf(window < keys, "no timings cover attention through a sliding window");
+  const bool isTimedF8 = type == Element::F8 && queries > 1 && !attention.isLatent();
+  kernel.doubtIf((bitsOf(type) != 16 && !isTimedF8) ||
+                     (attention.cacheBytes != 1 && attention.cacheBytes != bytesOf(type)),
+                 "timings cover only attention in 16 bits or a prefill in f8, with a cache of that "
+                 "width or of 8 bits");
+  kernel.doubtIf(window < keys && (!isCausal || attention.isLatent()),
+                 "timings cover a sliding window only in plain causal attention");
   kernel.doubtIf(queries > 1 && queries != keys,
                  "no timings cover attention from several queries to another number of keys");
 

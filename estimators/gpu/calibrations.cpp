@@ -23,11 +23,10 @@ constexpr auto kCalibrationFiles = std::to_array<CalibrationFile>({
 #include "calibrations.inc"
 });
 
-/// Orders lenders: the same family of architectures, then one for the same market, then the nearest
-/// in age. Other makers' cards are put beside Hopper.
+/// Orders lenders: the same maker, the same family of architectures, then one for the same market,
+/// then the nearest in age. Other makers' cards are put beside Hopper.
 auto distanceBetween(const Card& lender, const Card& borrower) {
   constexpr int kAda = 89;
-  constexpr int kHopper = 90;
   constexpr int kBlackwell = 100;
   const auto familyOf = [&](const Card& card) {
     const int capability = card.capability.value_or(kHopper);
@@ -35,7 +34,7 @@ auto distanceBetween(const Card& lender, const Card& borrower) {
   };
   const int newer =
       std::min(familyOf(lender), kBlackwell) - std::min(familyOf(borrower), kBlackwell);
-  return std::tuple(familyOf(lender) != familyOf(borrower),
+  return std::tuple(lender.isAmd != borrower.isAmd, familyOf(lender) != familyOf(borrower),
                     lender.isForGraphics() != borrower.isForGraphics(), std::abs(newer), newer < 0,
                     lender.capability != borrower.capability,
                     std::abs(std::log(lender.bytesPerSecond / borrower.bytesPerSecond)));

@@ -37,6 +37,7 @@ Card::Card(const Target& target)
     : sms(target.gpu().sms.real()), clockHz(target.clockHz()),
       bytesPerSecond(target.gpu().memoryBytesPerSecond.real()),
       l2Bytes(target.gpu().l2Bytes.real()), capability(capabilityOf(target.architecture())),
+      isAmd(target.architecture().starts_with("gfx")),
       fpuFlops_(2 * sms * target.gpu().fpusPerSm.real() * clockHz) {
   for (std::size_t i = 0; i != units_.size(); ++i) {
     const auto type = static_cast<Element>(i);

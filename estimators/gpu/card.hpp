@@ -4,11 +4,15 @@
 #include "vcost/element.hpp"
 #include "vcost/target.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
 
 namespace vcost::gpu {
+
+/// The capability of the H100.
+inline constexpr int kHopper = 90;
 
 /// The units that multiply one type.
 struct Units {
@@ -36,6 +40,8 @@ struct Card {
   [[nodiscard]] double usableBandwidth() const;
   /// The 16-bit flops in a cycle that one SM was built to feed.
   [[nodiscard]] double smWidth() const;
+  /// Those of `bytes` that cannot be on the chip.
+  [[nodiscard]] double beyondL2(double bytes) const { return std::max(0.0, bytes - l2Bytes); }
 
   friend bool operator==(const Card&, const Card&) = default;
 
@@ -45,6 +51,7 @@ struct Card {
   double l2Bytes;
   /// The number in the architecture's name, such as 86 for sm_86; nothing if it is not NVIDIA's.
   std::optional<int> capability;
+  bool isAmd;
 
 private:
   double fpuFlops_;

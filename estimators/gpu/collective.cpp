@@ -1,7 +1,8 @@
-// The devices form a ring, and each sends its neighbour one share of the buffer in each step.
+// The devices of a domain form a ring, and each sends its neighbour one share of the buffer in each
+// step. The network is a second level, between the domains.
 
 #include "gpu/families.hpp"
-#include "gpu/kernel.hpp"
+#include "gpu/link.hpp"
 
 #include <fmt/core.h>
 
@@ -36,128 +37,164 @@ constexpr auto kCollectiveSpecs = std::to_array<NumberSpec<CollectiveNumbers>>({
     {&CollectiveNumbers::smallSlowdown, {"smallSlowdown", 0.1, 10, 0.7}},
 });
 
-constexpr double kUsualLinkDevices = 8;
-/// No timings cover the network. These are usual for RDMA through one switch.
-constexpr double kNetworkShare = 0.85;
-constexpr double kNetworkStep = 5 * kMicrosecond;
-
-/// What joins a card to others. It is a view of a Target.
-struct Link {
-  explicit Link(const Target& target)
-      : bytesPerSecond(target.number("linkBytesPerSecond").value_or(0)),
-        devices(target.number("linkDevices").value_or(kUsualLinkDevices)),
-        networkBytesPerSecond(target.number("networkBytesPerSecond").value_or(0)),
-        isMesh(target.text("linkTopology") == "mesh") {}
-
-  /// PCIe is slower than any NVLink, and its devices contend for the host's bridges.
-  [[nodiscard]] bool isPcie() const { return bytesPerSecond < 75e9; }
-  /// In a mesh, the lanes to the devices that take no part are idle.
-  [[nodiscard]] double bytesPerSecondAmong(double members) const {
-    return isMesh ? bytesPerSecond * (members - 1) / (devices - 1) : bytesPerSecond;
-  }
-
-  double bytesPerSecond;
-  double devices;
-  double networkBytesPerSecond;
-  bool isMesh;
-};
-
-bool areLinkedAlike(const Target& a, const Target& b) {
-  return a.view<Link>().isPcie() == b.view<Link>().isPcie();
-}
-
 constexpr NumberSet<CollectiveNumbers> kCollective{.name = "collective",
                                                    .specs = kCollectiveSpecs,
                                                    .isAlike = areLinkedAlike,
                                                    .dependsOnLink = true};
 
-constexpr double kMostDevicesTimed = 8;
+struct NetworkNumbers {
+  double stepMicroseconds = 10; ///< From one host to another.
+  double bandwidth = 0.85;      ///< Usual for RDMA through one switch.
+  double sendBandwidth = 0.75;  ///< A lone pair keeps fewer transfers in flight.
+};
 
-enum class CollectiveOp : std::uint8_t { AllReduce, AllGather, ReduceScatter, AllToAll };
+constexpr auto kNetworkSpecs = std::to_array<NumberSpec<NetworkNumbers>>({
+    {&NetworkNumbers::stepMicroseconds, {"stepMicroseconds", 0.5, 200, 0.5}},
+    {&NetworkNumbers::bandwidth, {"bandwidth", 0.02, 1, 0.3}},
+    {&NetworkNumbers::sendBandwidth, {"sendBandwidth", 0.02, 1, 0.4}},
+});
+constexpr NumberSet<NetworkNumbers> kNetwork{"network", kNetworkSpecs};
+
+enum class CollectiveOp : std::uint8_t {
+  AllReduce,
+  AllGather,
+  ReduceScatter,
+  AllToAll,
+  Send,
+  Dispatch,
+  Combine
+};
 
 std::string_view spelling(CollectiveOp op) {
-  constexpr std::array<std::string_view, 4> kNames{"all-reduce", "all-gather", "reduce-scatter",
-                                                   "all-to-all"};
+  constexpr std::array<std::string_view, 7> kNames{
+      "all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send", "dispatch", "combine"};
   return kNames.at(static_cast<std::size_t>(op));
 }
 
-/// The devices of a collective, in domains that one link each joins.
-struct Group {
-  double devices;
-  double local; ///< In each domain.
-
-  [[nodiscard]] double domains() const { return std::ceil(devices / local); }
+/// What one device sends over one level, and in how many steps.
+struct Leg {
+  double bytes = 0;
+  double steps = 0;
 };
 
-Group groupOf(const Vertex& v, const Link& link) {
-  const double devices = v.number("devices").real();
-  const Group group{devices,
-                    std::min({devices, link.devices, numberOr(v, "localDevices", devices)})};
-  v.require(group.local == 1 || link.bytesPerSecond > 0, "devices",
-            "is more than 1, but this card has no link; give the target 'linkBytesPerSecond'");
-  if (group.domains() > 1 && link.networkBytesPerSecond == 0) {
-    v.reject("devices", fmt::format("is {}, but one link joins only {} of them (see the target's "
-                                    "'linkDevices'); give the target 'networkBytesPerSecond'",
-                                    devices, group.local));
+struct Route {
+  Leg link;
+  Leg network;
+};
+
+Route routeOf(const Group& group, CollectiveOp op, double bytes) {
+  const auto [devices, local] = group;
+  const double domains = group.domains();
+  // Between domains the library takes a tree, whose depth is the latency.
+  const double depth = std::ceil(std::log2(domains));
+  switch (op) {
+  case CollectiveOp::AllReduce:
+    // Each domain scatters its sum. Those who hold the same share reduce it, and the domain
+    // gathers.
+    return {{2 * bytes * (local - 1) / local, 2 * (local - 1)},
+            {2 * bytes / local * (domains - 1) / domains, 2 * depth}};
+  case CollectiveOp::AllGather:
+  case CollectiveOp::ReduceScatter: {
+    // One ring leaves each domain once, through the adapters of all its members.
+    const double sent = bytes * (devices - 1) / devices;
+    return {{local == 1 ? 0 : sent, local - 1}, {domains == 1 ? 0 : sent / local, depth}};
   }
-  return group;
+  case CollectiveOp::Send:
+    return domains > 1 ? Route{{}, {bytes, 1}}
+                       : Route{{devices == 1 ? 0 : bytes, devices == 1 ? 0.0 : 1.0}, {}};
+  default: // Each share goes straight to its owner.
+    return {{bytes * (local - 1) / devices, local - 1},
+            {bytes * (devices - local) / devices, depth}};
+  }
 }
 
-/// `sent` is what each device sends in all.
-double networkSeconds(const Group& group, const Link& link, CollectiveOp op, double sent) {
-  if (group.domains() == 1) {
-    return 0;
+Time libraryTime(const Group& group, CollectiveOp op, const Route& route, const Target& target,
+                 Kernel& kernel) {
+  const Link& link = target.view<Link>();
+  const bool isSend = op == CollectiveOp::Send;
+  double onNetwork = 0;
+  double latency = 0;
+  if (group.domains() > 1) {
+    const NetworkNumbers& network = kernel.use(tuningOf<kNetwork>(target));
+    onNetwork = route.network.bytes /
+                (link.networkBytesPerSecond * (isSend ? network.sendBandwidth : network.bandwidth));
+    latency = route.network.steps * network.stepMicroseconds * kMicrosecond;
   }
-  // A ring leaves each domain once, through the adapters of all its members. All-to-all sends each
-  // share straight to its owner.
-  const double crossing = op == CollectiveOp::AllToAll
-                              ? sent * (group.devices - group.local) / (group.devices - 1)
-                              : sent / group.local;
-  return crossing / (kNetworkShare * link.networkBytesPerSecond);
+  const CollectiveNumbers& numbers = kernel.use(tuningOf<kCollective>(target));
+  const double share =
+      std::min(1.0, numbers.bandwidth * std::pow(numbers.crowding, isSend ? 0 : group.doublings()) *
+                        (op == CollectiveOp::AllReduce ? numbers.allReduceGain : 1));
+  const double onLink =
+      route.link.bytes == 0
+          ? 0
+          : route.link.bytes / (share * link.bytesPerSecondAmong(isSend ? 2 : group.local));
+  const bool needsNoRing = op >= CollectiveOp::AllToAll;
+  latency += route.link.steps * numbers.stepMicroseconds * kMicrosecond *
+             (needsNoRing ? numbers.directStep : 1);
+  if (kernel.explanation() != nullptr && onNetwork <= onLink) {
+    kernel.explanation()->notes.push_back(fmt::format(
+        "each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the link's rate",
+        route.link.bytes, route.link.steps + route.network.steps, 100 * share));
+  } else if (kernel.explanation() != nullptr) {
+    kernel.explanation()->notes.push_back(
+        fmt::format("each device sends {:.0f} bytes over the network, in {} steps",
+                    route.network.bytes, route.network.steps));
+  }
+  // The two levels work on different pieces at once. A send has no pipeline to fill.
+  const double sending = std::max(onLink, onNetwork);
+  const double filling = isSend ? 0
+                                : phasedIn(numbers.pipelineMicroseconds * kMicrosecond,
+                                           numbers.smallSlowdown, sending);
+  return {.launch = numbers.launchMicroseconds * kMicrosecond, .link = latency + sending + filling};
+}
+
+/// Servers hand large buffers to the library.
+Time serverAllReduceTime(const Group& group, double bytes, const Route& route, const Target& target,
+                         Kernel& kernel) {
+  const Time own = customAllReduceTime(group, bytes, target, kernel);
+  const Time library = libraryTime(group, CollectiveOp::AllReduce, route, target, kernel);
+  if (library.total() <= own.total()) {
+    return library;
+  }
+  if (kernel.explanation() != nullptr) {
+    kernel.explanation()->notes.emplace_back("the server's own kernel is quicker than that");
+  }
+  return own;
 }
 
 Estimate collective(const Vertex& v, const Target& target, CollectiveOp op) {
+  using enum CollectiveOp;
   Kernel kernel(v, target);
   const Link& link = target.view<Link>();
-  const Group group = groupOf(v, link);
-  const auto [devices, local] = group;
-  const Tuning<CollectiveNumbers>& tuning = tuningOf<kCollective>(target);
-  const CollectiveNumbers& numbers = kernel.use(tuning);
-  kernel.doubtIf(link.isMesh && tuning.isOwn() && !holdsSet(target, kCollective.name),
-                 kOtherLinkWarning);
-  kernel.doubtIf(devices == 1 || devices > kMostDevicesTimed || group.domains() > 1,
-                 "timings cover only collectives of 2 to 8 devices that one link joins");
+  const Group group(v, link);
+  const double bytes = v.number("bytes").real();
+  const Route route = routeOf(group, op, bytes);
+  const bool routes = op == Dispatch || op == Combine;
+  // The kernels that route tokens need a link that is faster than PCIe.
+  const bool routesDirectly = routes && !link.isPcie();
+  const bool isLinked = group.devices > 1 && group.domains() == 1;
 
-  // All-reduce is a reduce-scatter and then an all-gather.
-  const bool isAllReduce = op == CollectiveOp::AllReduce;
-  const double rounds = isAllReduce ? 2 : 1;
-  const double sent = rounds * (devices - 1) * v.number("bytes").real() / devices;
-  const double doublings = std::log2(std::min(local, kMostDevicesTimed) / 2);
-  const double share = std::min(1.0, numbers.bandwidth * std::pow(numbers.crowding, doublings) *
-                                         (isAllReduce ? numbers.allReduceGain : 1));
-  const double sentOnLink =
-      op == CollectiveOp::AllToAll ? (local - 1) * v.number("bytes").real() / devices : sent;
-  const double onLink = local == 1 ? 0 : sentOnLink / (share * link.bytesPerSecondAmong(local));
-  const double onNetwork = networkSeconds(group, link, op, sent);
-  const double sending = std::max(onLink, onNetwork);
-
-  // Between domains the library takes a tree, whose depth is the latency.
-  const double steps = rounds * (local - 1);
-  const double networkSteps = rounds * std::ceil(std::log2(group.domains()));
-  const double step = numbers.stepMicroseconds * kMicrosecond *
-                      (op == CollectiveOp::AllToAll ? numbers.directStep : 1);
-  if (v.explanation() != nullptr) {
-    const bool waitsForNetwork = onNetwork > onLink;
-    v.explanation()->notes.push_back(
-        fmt::format("each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the {}'s rate",
-                    sent, steps + networkSteps, 100 * (waitsForNetwork ? kNetworkShare : share),
-                    waitsForNetwork ? "network" : "link"));
+  Time time;
+  if (routesDirectly) {
+    time = routingTime(group, op == Dispatch ? Routing::Dispatch : Routing::Combine, bytes, target,
+                       kernel);
+    kernel.doubtIf(group.local != kMostDevicesTimed,
+                   "timings cover only the routing of tokens among 8 devices of each host");
+  } else {
+    time = op == AllReduce && isLinked && v.boolean("custom")
+               ? serverAllReduceTime(group, bytes, route, target, kernel)
+               : libraryTime(group, op, route, target, kernel);
+    kernel.doubtIf(group.domains() > 1,
+                   "networks differ, and the few timings of collectives cover only two hosts");
+    kernel.doubtIf(group.devices == 1 || group.local > kMostDevicesTimed,
+                   "timings cover only collectives of 2 to 8 devices on each link");
+    kernel.doubtIf(isLinked && (routes || op == Send),
+                   "no timings cover sends or the routing of tokens over this link");
   }
-  const double filling =
-      phasedIn(numbers.pipelineMicroseconds * kMicrosecond, numbers.smallSlowdown, sending);
-  return kernel.finish({.launch = numbers.launchMicroseconds * kMicrosecond,
-                        .link = steps * step + networkSteps * kNetworkStep + sending + filling},
-                       {.bytes = sent}, 0);
+  kernel.doubtIf(link.isMesh && tuningOf<kCollective>(target).isOwn() &&
+                     !holdsSet(target, kCollective.name),
+                 kOtherLinkWarning);
+  return kernel.finish(time, {.bytes = std::max(route.link.bytes, route.network.bytes)}, 0);
 }
 
 } // namespace
@@ -169,11 +206,14 @@ Family collectiveFamily() {
       .summary =
           "An exchange between cards, over their link and beyond it the network, as NCCL runs it",
       .parameters = {"op"},
-      .combinations = [] { return oneOf(AllReduce, AllGather, ReduceScatter, AllToAll); },
+      .combinations =
+          [] {
+            return oneOf(AllReduce, AllGather, ReduceScatter, AllToAll, Send, Dispatch, Combine);
+          },
       .fields =
           FieldSpecs{
               field::number("bytes", "The whole buffer: what all-gather gives each device, and "
-                                     "what the others take from each")
+                                     "what the others take from each, its own share included")
                   .forExample(1 << 20),
               field::number("devices", "That take part").atLeast(1).forExample(8),
               field::number(
@@ -181,6 +221,13 @@ Family collectiveFamily() {
                   "Of those, how many share each link, if fewer than the target's linkDevices")
                   .atLeast(1)
                   .optional(),
+              field::number("hosts", "Over how many links they are spread, with the network "
+                                     "between; as few as hold them if left out")
+                  .atLeast(1)
+                  .optional(),
+              field::boolean("custom",
+                             "Whether an all-reduce within one link may use a server's own kernel")
+                  .byDefault(false),
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,

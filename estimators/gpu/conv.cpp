@@ -214,7 +214,9 @@ Estimate convolution(const Vertex& v, const Target& target, Element type) {
   const bool isWide = type == Element::F32 || type == Element::F64;
   const ConvNumbers& numbers =
       kernel.use(isWide ? tuningOf<kConv32>(target) : tuningOf<kConv16>(target));
-  const ProductNumbers& product = kernel.use(productTuning(target, type));
+  const ProductNumbers& product = kernel.use(productTuning(target, type, operands));
+  kernel.doubtIf(operands.isWidened,
+                 "no timings cover a convolution whose weights are narrower than its input");
   const ConvProblem conv{kernel.card(), shape, operands, numbers, product};
   const bool mayUseWinograd = type == Element::F32 && shape.suitsWinograd;
   kernel.doubtIf(shape.groups > 1, "no timings cover depthwise or grouped convolutions");

@@ -45,7 +45,6 @@ constexpr double kKeyStep = 64;
 constexpr double kLeastKeysOfSm = 128;
 /// The matrix units take this many rows at a time, each a query of one head.
 constexpr double kQueryStep = 16;
-constexpr double kUsualWidth = 2 * 128;
 /// The part of the launch that belongs to the kernel that fills the cache.
 constexpr double kWriteShare = 0.25;
 constexpr double kStreamOverlap = 4;
@@ -54,15 +53,17 @@ constexpr double kStreamOverlap = 4;
 
 Time decodeTime(const Attention& attention, const Target& target, Kernel& kernel) {
   const Card& card = kernel.card();
+  const DecodeVariant variant = decodeVariant(attention, target, kernel);
   const DecodeNumbers& numbers = kernel.use(tuningOf<kDecode>(target));
   const double waves = attention.batch * attention.kvHeads / card.sms;
   const double queryRows =
       roundedUp(attention.queries * attention.heads / attention.kvHeads, kQueryStep);
-  const double perElement = attention.cacheBytes / (numbers.feedBytesPerCycle * card.clockHz) +
+  const double perElement = variant.loadedBytes / (numbers.feedBytesPerCycle * card.clockHz) +
                             2 * queryRows * card.sms / (attention.flopsPerSecond * numbers.rate);
   const double reading = roundedUp(attention.keys, kKeyStep) * attention.width() * perElement;
-  const double ends = kMicrosecond * (numbers.streamMicroseconds +
-                                      numbers.headMicroseconds * attention.width() / kUsualWidth);
+  const double ends =
+      kMicrosecond * (variant.stream * numbers.streamMicroseconds +
+                      variant.head * numbers.headMicroseconds * attention.width() / kUsualWidth);
   const auto busyWhenSplit = [&](double splits) {
     return overlapped(waves * (splits * ends + reading),
                       numbers.latency * (ends + reading / splits), kStreamOverlap);
@@ -81,7 +82,8 @@ Time decodeTime(const Attention& attention, const Target& target, Kernel& kernel
       MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, attention.bytes());
   const bool regroups = attention.batch > 1 && attention.kvHeads > 1;
   const double launch = numbers.launchMicroseconds * (attention.writesCache ? 1 : 1 - kWriteShare) +
-                        (regroups ? numbers.regroupMicroseconds : 0);
+                        (regroups ? variant.regroup * numbers.regroupMicroseconds : 0) +
+                        variant.launchMicroseconds;
   return Time{.launch = launch * kMicrosecond} +
          working(std::min(whole, split), memory, numbers.overlap);
 }

@@ -48,6 +48,12 @@ struct MemoryUse {
     const double inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
     return (bytes - kSavedByL2 * inL2) / (bandwidth * card.bytesPerSecond);
   }
+
+  /// For a kernel whose model counts the time of its SMs' loads already.
+  [[nodiscard]] double secondsBeyondL2(const Card& card, double bytes, double coldBytes) const {
+    const double inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
+    return (bytes - inL2) / (bandwidth * card.bytesPerSecond);
+  }
 };
 
 /// The parts of a kernel's time, which follow one another.
@@ -63,6 +69,10 @@ struct Time {
     return {a.launch + b.launch, a.compute + b.compute, a.memory + b.memory, a.link + b.link};
   }
 };
+
+[[nodiscard]] inline Time longerOf(const Time& a, const Time& b) {
+  return a.total() < b.total() ? b : a;
+}
 
 /// A kernel whose SMs are busy for `compute`, and whose data takes `memory` to move.
 [[nodiscard]] inline Time working(double compute, double memory, double sharpness) {

@@ -8,7 +8,6 @@ namespace vcost::gpu {
 namespace {
 
 constexpr std::uint64_t kLoadBits = 8ULL * kLoadBytes;
-constexpr int kHopper = 90;
 /// Before Ampere, only products that were padded beforehand were timed.
 constexpr double kOldUnalignedSlowdown = 1.2;
 
@@ -42,7 +41,7 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const Operands operands(v, type, kernel);
-  const ProductNumbers& numbers = kernel.use(productTuning(target, type));
+  const ProductNumbers& numbers = kernel.use(productTuning(target, type, operands));
   // Kernels on the FPUs, which those for a vector are too, load one element at a time anyway.
   const bool needsAlignment = !operands.units.areFpus && m != 1 && n != 1;
   const double stores = needsAlignment ? loadsFor(n, type) : 1;

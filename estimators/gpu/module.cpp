@@ -6,7 +6,8 @@ namespace vcost::gpu {
 void addEstimators(Registry& registry) {
   registry.addModule("gpu", Generation{2}, [](Registry& module) {
     for (const auto family :
-         {attentionFamily, collectiveFamily, convFamily, mapFamily, matmulFamily, rowsFamily}) {
+         {attentionFamily, causalConvFamily, collectiveFamily, convFamily, expertsFamily,
+          latentAttentionFamily, mapFamily, matmulFamily, rowsFamily, stateSpaceFamily}) {
       module.add(family());
     }
   });

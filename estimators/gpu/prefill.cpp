@@ -59,21 +59,26 @@ constexpr double kPrefillBandwidth = 0.85;
 constexpr double kPrefillOverlap = 3;
 
 /// The time of one SM for a block of queries and a block of keys.
-double blockSeconds(const Attention& attention, const Card& card, const PrefillNumbers& numbers) {
+double blockSeconds(const Attention& attention, const Card& card, const PrefillNumbers& numbers,
+                    const PrefillVariant& variant) {
   const double scores = kBlock * kBlock;
   const double width =
       roundedUp(attention.headSize, kHeadStep) + roundedUp(attention.valueSize, kHeadStep);
-  const double products = 2 * scores * width * card.sms / (attention.flopsPerSecond * numbers.rate);
+  const double products =
+      2 * scores * width * card.sms / (attention.flopsPerSecond * numbers.rate * variant.rate);
   const double softmax = scores * numbers.softmaxCycles / card.clockHz;
-  return std::hypot(products, softmax) * (attention.isMasked ? numbers.maskedBlock : 1);
+  return variant.block * std::hypot(products, softmax) *
+         (attention.isMasked ? numbers.maskedBlock : 1);
 }
 
-Time cacheWrite(const Attention& attention, const Card& card, const PrefillNumbers& numbers) {
+Time cacheWrite(const Attention& attention, const Card& card, const PrefillNumbers& numbers,
+                const PrefillVariant& variant) {
   const double tokens = attention.batch * std::min(attention.queries, attention.keys);
   const double bytes = tokens * attention.kvHeads * attention.width() *
                        (attention.activationBytes + attention.cacheBytes);
   return {.launch = numbers.writeMicroseconds * kMicrosecond,
           .memory =
+              variant.write *
               std::hypot(MemoryUse{numbers.writeBandwidth, numbers.l2Share}.seconds(card, bytes),
                          tokens * numbers.writeCycles / (card.sms * card.clockHz))};
 }
@@ -82,6 +87,7 @@ Time cacheWrite(const Attention& attention, const Card& card, const PrefillNumbe
 
 Time prefillTime(const Attention& attention, const Target& target, Kernel& kernel) {
   const Card& card = kernel.card();
+  const PrefillVariant variant = prefillVariant(attention, target, kernel);
   const PrefillNumbers& numbers = kernel.use(tuningOf<kPrefill>(target));
   const double sharing = attention.heads / attention.kvHeads;
   const double strips = attention.batch * attention.kvHeads *
@@ -98,11 +104,12 @@ Time prefillTime(const Attention& attention, const Target& target, Kernel& kerne
       std::min(attention.allKeys, kBlock * strips / (attention.batch * attention.heads));
   const double skipped = (attention.mostKeys - attention.meanKeys(rows)) / kBlock;
   const double meanBlocks = mostBlocks - std::max(0.0, skipped - 0.5);
-  const double block = blockSeconds(attention, card, numbers) / splits;
-  const double ends =
+  const double block = blockSeconds(attention, card, numbers, variant) / splits;
+  const double plainEnds =
       numbers.stripMicroseconds * kMicrosecond * (attention.isMasked ? numbers.maskedStrip : 1) +
       kBlock * attention.width() * attention.activationBytes /
           (numbers.feedBytesPerCycle * card.clockHz);
+  const double ends = variant.strip * plainEnds;
   const double busy = std::max(0.0, waves - numbers.lastWave) * (meanBlocks * block + ends) +
                       numbers.longestStrip * mostBlocks * block + numbers.lastWave * ends;
   if (kernel.explanation() != nullptr) {
@@ -114,7 +121,8 @@ Time prefillTime(const Attention& attention, const Target& target, Kernel& kerne
       MemoryUse{kPrefillBandwidth, numbers.l2Share}.seconds(card, attention.bytes());
   return Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
          working(busy, memory, kPrefillOverlap) +
-         (attention.writesCache ? cacheWrite(attention, card, numbers) : Time{});
+         (attention.writesCache ? cacheWrite(attention, card, numbers, variant) : Time{}) +
+         variant.extra;
 }
 
 } // namespace vcost::gpu

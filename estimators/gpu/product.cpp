@@ -11,8 +11,9 @@
 namespace vcost::gpu {
 namespace {
 
-/// The last two are fitted only for the types whose timings include a quantising pass.
-constexpr auto kProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
+/// The first is fitted only for widened weights, and the last two only for types that quantise.
+constexpr auto kAllProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
+    {&ProductNumbers::wideningCycles, {"wideningCycles", 0.001, 1, 1}},
     {&ProductNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.3}},
     {&ProductNumbers::rate, {"rate", 0.05, 1, 0.3}},
     {&ProductNumbers::throttling, {"throttling", 0.005, 1.5, 1}},
@@ -29,7 +30,9 @@ constexpr auto kProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
     {&ProductNumbers::quantiseMicroseconds, {"quantiseMicroseconds", 0.3, 100, 0.7}},
     {&ProductNumbers::quantiseBandwidth, {"quantiseBandwidth", 0.05, 1, 0.5, kByMemory}},
 });
-constexpr auto kWideSpecs = std::span(kProductSpecs).first(kProductSpecs.size() - 2);
+constexpr auto kProductSpecs = std::span(kAllProductSpecs).subspan(1);
+constexpr auto kWideSpecs = kProductSpecs.first(kProductSpecs.size() - 2);
+constexpr auto kWidenedSpecs = std::span(kAllProductSpecs).first(kWideSpecs.size() + 1);
 
 void adaptProduct(ProductNumbers& numbers, const Card& borrower) {
   if (borrower.hasHalvedMatrixUnits()) {
@@ -62,6 +65,9 @@ constexpr ProductSet kMatmulTf32{
 constexpr ProductSet kTimedTf32{.name = kMatmulTf32.name, .specs = kWideSpecs};
 constexpr ProductSet kMatmulInteger{
     .name = "matmulInteger", .specs = kProductSpecs, .standIn = kMatmul16.name};
+constexpr ProductSet kTimedInteger{.name = kMatmulInteger.name, .specs = kProductSpecs};
+constexpr ProductSet kMatmulWidened{
+    .name = "matmulWidened", .specs = kWidenedSpecs, .adapt = adaptProduct};
 
 /// The share of its rate that is left to a kernel that widens each weight as it goes.
 constexpr double kRateWhileWidening = 0.8;
@@ -80,12 +86,13 @@ constexpr double kRounding = 1e-9;
 } // namespace
 
 namespace views {
-/// Timings of tf32 serve their own architecture. Elsewhere, a card's 16-bit numbers say more.
-struct Tf32Timings {
-  explicit Tf32Timings(const Target& target)
+/// Timings of tf32 and of integers serve their own architecture. Elsewhere, a card's 16-bit numbers
+/// say more.
+template <const ProductSet& Set> struct Timings {
+  explicit Timings(const Target& target)
       : exist(std::ranges::any_of(nearestCalibrations(target), [&](const Target& each) {
           return each.view<Card>().capability == target.view<Card>().capability &&
-                 holdsSet(each, kTimedTf32.name);
+                 each.view<Card>().isAmd == target.view<Card>().isAmd && holdsSet(each, Set.name);
         })) {}
 
   bool exist;
@@ -96,21 +103,29 @@ bool drawAlike(const Target& a, const Target& b) {
   return a.view<Card>().isLowPower() == b.view<Card>().isLowPower();
 }
 
-const Tuning<ProductNumbers>& productTuning(const Target& target, Element type) {
+const Tuning<ProductNumbers>& productTuning(const Target& target, Element type,
+                                            const Operands& operands) {
+  if (operands.isWidened) {
+    return tuningOf<kMatmulWidened>(target);
+  }
   switch (type) {
   case Element::F64:
     return tuningOf<kMatmul64>(target);
   case Element::F32:
     return tuningOf<kMatmul32>(target);
   case Element::Tf32:
-    return target.view<views::Tf32Timings>().exist ? tuningOf<kTimedTf32>(target)
-                                                   : tuningOf<kMatmulTf32>(target);
+    return target.view<views::Timings<kTimedTf32>>().exist ? tuningOf<kTimedTf32>(target)
+                                                           : tuningOf<kMatmulTf32>(target);
   case Element::F8:
     return tuningOf<kMatmul8>(target);
   case Element::F4:
     return tuningOf<kMatmul4>(target);
+  case Element::F16:
+  case Element::Bf16:
+    return tuningOf<kMatmul16>(target);
   default:
-    return isFloating(type) ? tuningOf<kMatmul16>(target) : tuningOf<kMatmulInteger>(target);
+    return target.view<views::Timings<kTimedInteger>>().exist ? tuningOf<kTimedInteger>(target)
+                                                              : tuningOf<kMatmulInteger>(target);
   }
 }
 
@@ -146,9 +161,11 @@ Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
   input = (isQuantised ? bits : inputBits) / 8 + scale;
   weight = weightBits / 8 + scale;
   output = numberOr(v, "outputBits", std::max(usualBits, 8.0)) / 8;
-  units.flopsPerSecond *= weightBits < bits ? kRateWhileWidening : 1;
-  kernel.doubtIf(weightBits < bits,
-                 "no timings cover weights that are narrower than the activations");
+  isWidened = bits == 16 && weightBits < bits;
+  units.flopsPerSecond *= weightBits < bits && !isWidened ? kRateWhileWidening : 1;
+  kernel.doubtIf(weightBits < bits && !(isWidened && (weightBits == 4 || weightBits == 8)),
+                 "timings of narrower weights cover only 4 and 8 bits, under 16-bit activations");
+  kernel.doubtIf(type == Element::S4, "no timings cover products of 4-bit integers");
   kernel.doubtIf(weightBits > bits, "no timings cover weights that are wider than the product");
   kernel.doubtIf(type == Element::F16 && units.areFpus,
                  "the target has no 'matrixFlopsPerSecond.f16', so f16 runs on its FPUs");
@@ -169,7 +186,8 @@ Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operand
   const double perMac =
       2 * card.sms * card.clockHz / (operands.units.flopsPerSecond * numbers.rate);
   const double perInput = operands.input / numbers.feedBytesPerCycle;
-  const double perWeight = operands.weight / numbers.feedBytesPerCycle;
+  const double perWeight = operands.weight / numbers.feedBytesPerCycle +
+                           (operands.isWidened ? numbers.wideningCycles : 0);
   const double perOutput = operands.output / numbers.storeBytesPerCycle;
   const double join = numbers.joinMicroseconds * kMicrosecond * card.clockHz;
   const double perSplit = product.batch * product.m * product.n * kPartialBytes /

@@ -31,14 +31,13 @@ struct ProductNumbers {
   double overlap = 2.5; ///< The sharpness with which memory hides behind arithmetic.
   double quantiseMicroseconds = 2;
   double quantiseBandwidth = 0.6;
+  double wideningCycles = 0.02; ///< Of an SM, for each narrow weight of a tile.
 
   [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
 };
 
 /// The Likeness of f32 work: FPUs take so much power that a small card says little of a large one.
 [[nodiscard]] bool drawAlike(const Target& a, const Target& b);
-
-[[nodiscard]] const Tuning<ProductNumbers>& productTuning(const Target& target, Element type);
 
 /// How a product's operands are stored. Widths are in bytes.
 struct Operands {
@@ -62,7 +61,7 @@ struct Operands {
     return units.areFpus ? busy + fused : std::sqrt(busy * busy + fused * fused);
   }
 
-  Units units; ///< Slowed down if they must widen the weights first.
+  Units units; ///< Slowed down if they must widen the weights to another type.
   double peakFlopsPerSecond;
   double input; ///< As the product reads it, so after any quantising.
   double weight;
@@ -71,7 +70,12 @@ struct Operands {
   double extraBytes;
   double fused; ///< Seconds of element-wise work.
   bool areWeightsCold;
+  bool isWidened =
+      false; ///< Whether narrow weights are widened to 16 bits, by kernels of their own.
 };
+
+[[nodiscard]] const Tuning<ProductNumbers>& productTuning(const Target& target, Element type,
+                                                          const Operands& operands);
 
 [[nodiscard]] FieldSpecs withOperandFields(FieldSpecs fields);
 

@@ -9,10 +9,40 @@
 namespace vcost::gpu {
 namespace {
 
-constexpr auto kSetNames = std::to_array<std::string_view>(
-    {"collective", "conv16", "conv32", "decode", "layernorm", "map", "matmul16", "matmul32",
-     "matmul4", "matmul64", "matmul8", "matmulInteger", "matmulTf32", "prefill", "rmsnorm",
-     "softmax"});
+constexpr auto kSetNames = std::to_array<std::string_view>({"cacheDecode",
+                                                            "cachePrefill",
+                                                            "causalConv",
+                                                            "collective",
+                                                            "conv16",
+                                                            "conv32",
+                                                            "customAllReduce",
+                                                            "decode",
+                                                            "deltaChunks",
+                                                            "experts16",
+                                                            "experts16Widened",
+                                                            "experts4",
+                                                            "experts8",
+                                                            "experts8Widened",
+                                                            "latentDecode",
+                                                            "latentPrefill",
+                                                            "layernorm",
+                                                            "mambaChunks",
+                                                            "map",
+                                                            "matmul16",
+                                                            "matmul32",
+                                                            "matmul4",
+                                                            "matmul64",
+                                                            "matmul8",
+                                                            "matmulInteger",
+                                                            "matmulTf32",
+                                                            "matmulWidened",
+                                                            "network",
+                                                            "prefill",
+                                                            "remoteRouting",
+                                                            "rmsnorm",
+                                                            "routing",
+                                                            "softmax",
+                                                            "stateStep"});
 
 std::optional<Target> nearestWith(const Target& target, std::string_view set, Likeness isAlike) {
   std::vector<Target> lenders = nearestCalibrations(target);

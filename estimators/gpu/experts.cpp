@@ -1,0 +1,150 @@
+// The rows are sorted by expert. Each expert that has any then multiplies them by its own matrices,
+// and the results are summed for each token.
+
+#include "gpu/families.hpp"
+#include "gpu/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace vcost::gpu {
+namespace {
+
+struct ExpertNumbers {
+  double launchMicroseconds = 22; ///< Of all the layer's kernels.
+  double sortMicroseconds = 1;    ///< For each doubling of the tokens.
+  double rate = 0.4;
+  double paddingRows = 24; ///< What an expert's last tile leaves empty, on average.
+  double tileColumns = 50; ///< Starting and ending a tile, as so much more `intermediate`.
+  double stepCycles = 1;   ///< Latency for each element that a product sums over.
+  double rowPasses = 2.2;  ///< Over the rows, to activate, quantise and weigh them.
+  double tokenPasses = 7;  ///< Over the tokens, to gather and to sum them.
+  double bandwidth = 0.83;
+  double l2Share = 0.6;
+  double overlap = 2.3;
+};
+
+constexpr auto kExpertSpecs = std::to_array<NumberSpec<ExpertNumbers>>({
+    {&ExpertNumbers::launchMicroseconds, {"launchMicroseconds", 2, 200, 0.5}},
+    {&ExpertNumbers::sortMicroseconds, {"sortMicroseconds", 0.05, 20, 1}},
+    {&ExpertNumbers::rate, {"rate", 0.03, 1, 0.5}},
+    {&ExpertNumbers::paddingRows, {"paddingRows", 1, 256, 0.7}},
+    {&ExpertNumbers::tileColumns, {"tileColumns", 5, 2000, 0.8}},
+    {&ExpertNumbers::stepCycles, {"stepCycles", 0.1, 50, 1}},
+    {&ExpertNumbers::rowPasses, {"rowPasses", 0.2, 30, 0.6}},
+    {&ExpertNumbers::tokenPasses, {"tokenPasses", 0.2, 50, 0.9}},
+    {&ExpertNumbers::bandwidth, {"bandwidth", 0.1, 0.97, 0.15, kByMemory}},
+    {&ExpertNumbers::l2Share, {"l2Share", 0.02, 1.5, 0.7}},
+    {&ExpertNumbers::overlap, {"overlap", 1, 8, 0.4}},
+});
+
+void adaptExperts(ExpertNumbers& numbers, const Card& borrower) {
+  if (borrower.hasHalvedMatrixUnits()) {
+    numbers.rate = std::min(0.95, 2 * numbers.rate);
+  }
+}
+
+constexpr NumberSet<ExpertNumbers> expertSet(std::string_view name) {
+  return {.name = name, .specs = kExpertSpecs, .adapt = adaptExperts};
+}
+
+constexpr auto kExperts16 = expertSet("experts16");
+constexpr auto kExperts16Widened = expertSet("experts16Widened");
+constexpr auto kExperts8 = expertSet("experts8");
+constexpr auto kExperts8Widened = expertSet("experts8Widened");
+constexpr auto kExperts4 = expertSet("experts4");
+
+const Tuning<ExpertNumbers>& expertTuning(const Target& target, double bits, double weightBits) {
+  if (bits >= 16) {
+    return weightBits < 16 ? tuningOf<kExperts16Widened>(target) : tuningOf<kExperts16>(target);
+  }
+  if (bits >= 8) {
+    return weightBits < 8 ? tuningOf<kExperts8Widened>(target) : tuningOf<kExperts8>(target);
+  }
+  return tuningOf<kExperts4>(target);
+}
+
+Estimate expertLayer(const Vertex& v, const Target& target, Element type) {
+  v.require(v.number("active") <= v.number("experts"), "active", "must be at most 'experts'");
+  v.require(v.number("active") <= v.number("rows"), "active", "must be at most 'rows'");
+  const Count matrices = v.boolean("gated") ? 3 : 2;
+  const Count flops =
+      2 * matrices * v.number("rows") * v.number("hidden") * v.number("intermediate");
+  const double tokens = v.number("tokens").real();
+  const double rows = v.number("rows").real();
+  const double active = v.number("active").real();
+  const double hidden = v.number("hidden").real();
+  const double intermediate = v.number("intermediate").real();
+  const double bits = bitsOf(type);
+  const double weightBits = numberOr(v, "weightBits", bits);
+
+  Kernel kernel(v, target);
+  const Card& card = kernel.card();
+  const double peak = card.unitsFor(type).flopsPerSecond;
+  const ExpertNumbers& numbers = kernel.use(expertTuning(target, bits, weightBits));
+  kernel.doubtIf(bits > 16 || !isFloating(type) || (weightBits != bits && weightBits != 4),
+                 "timings cover only experts of 16-, 8- and 4-bit floats, with weights of that "
+                 "width or of 4 bits");
+  kernel.doubtIf(matrices == 2, "no timings cover experts without a gate");
+
+  const double paddedRows = rows + numbers.paddingRows * active;
+  const double busy = 2 * matrices.real() * paddedRows * hidden *
+                      (intermediate + numbers.tileColumns) / (peak * numbers.rate);
+  const double latency = (hidden + intermediate) * numbers.stepCycles / card.clockHz;
+  const double weights = matrices.real() * active * hidden * intermediate * weightBits / 8;
+  const double reading = MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(
+      card, weights, v.boolean("coldWeights") ? weights : 0);
+  // Narrow types take their tokens, and give them back, in 16 bits.
+  const double width = std::max(2.0, bytesOf(type));
+  const double passes = width * (numbers.rowPasses * rows * (hidden + intermediate) +
+                                 numbers.tokenPasses * tokens * hidden);
+  if (v.explanation() != nullptr) {
+    v.explanation()->notes.push_back(fmt::format(
+        "{} experts read {:.0f} bytes of weights, and their tiles hold {:.0f} rows for {}", active,
+        weights, paddedRows, rows));
+  }
+  const Time around{.launch = kMicrosecond * (numbers.launchMicroseconds +
+                                              numbers.sortMicroseconds * std::log2(tokens)),
+                    .memory = passes / card.bytesPerSecond};
+  return kernel.finish(around + working(std::hypot(busy, latency), reading, numbers.overlap),
+                       {flops.real() / peak, weights + 2 * width * tokens * hidden}, flops);
+}
+
+} // namespace
+
+Family expertsFamily() {
+  return {
+      .name = "gpu::Experts",
+      .summary = "One device's share of a mixture-of-experts layer, once its tokens are routed",
+      .parameters = {"type"},
+      .combinations = productTypes,
+      .fields =
+          FieldSpecs{
+              field::number("tokens", "That enter the layer").atLeast(1).forExample(64),
+              field::number("rows", "Pairs of a token and one of this device's experts")
+                  .atLeast(1)
+                  .forExample(512),
+              field::number("experts", "That this device holds").atLeast(1).forExample(128),
+              field::number("active", "Of those, how many get any row").atLeast(1).forExample(120),
+              field::number("hidden", "Elements of a token").atLeast(1).forExample(4096),
+              field::number("intermediate", "Width inside an expert, as far as this device has it")
+                  .atLeast(1)
+                  .forExample(768),
+              field::number("weightBits", "Width of the weights as stored; the type's if left out")
+                  .between(1, 64)
+                  .optional(),
+              field::boolean("gated",
+                             "Whether an expert has a gate, and so three matrices, not two")
+                  .byDefault(true),
+              field::boolean("coldWeights",
+                             "Whether the weights are never in L2, as in a whole network")
+                  .byDefault(false),
+          },
+      .runsOn = RunsOn::Device,
+      .fidelity = Fidelity::Fitted,
+      .estimator = expertLayer,
+  };
+}
+
+} // namespace vcost::gpu

@@ -9,25 +9,27 @@ namespace vcost::gpu {
 namespace {
 
 struct CachePrefillNumbers {
-  double narrowMicroseconds = 3; ///< To launch the kernel that quantises.
+  double narrowMicroseconds = 3; ///< To launch the kernel that quantises,
+  double narrowPasses = 0.3;     ///< and its work, as passes over the queries.
   double wideningBlock = 1;      ///< A block's time if it must widen the cache, over a plain one's.
   double narrowRate = 1.35;      ///< Products in 8 bits, over those in 16.
-  double queryPasses = 1.3;      ///< To quantise the queries for them.
-  double strip = 1.2;            ///< Starting and ending a strip, over a plain kernel's.
+  double queryPasses = 1.3;      ///< In place of `narrowPasses`, if the queries are quantised too.
+  double shortSaving = 0.3;      ///< Of a block's empty rows, the share that a smaller tile saves.
   double wideHead = 1.1;         ///< What doubling the head multiplies a block's time by besides.
   double windowMicroseconds = 2.5;
-  double windowPasses = 0.8; ///< A window's masks, as passes over the queries.
+  double windowStrip = 1.2; ///< Starting and ending a strip that is masked at both ends.
 };
 
 constexpr auto kCachePrefillSpecs = std::to_array<NumberSpec<CachePrefillNumbers>>({
     {&CachePrefillNumbers::narrowMicroseconds, {"narrowMicroseconds", 0.05, 40, 0.7}},
+    {&CachePrefillNumbers::narrowPasses, {"narrowPasses", 0.02, 10, 0.7}},
     {&CachePrefillNumbers::wideningBlock, {"wideningBlock", 0.4, 4, 0.2}},
     {&CachePrefillNumbers::narrowRate, {"narrowRate", 0.5, 2, 0.2}},
     {&CachePrefillNumbers::queryPasses, {"queryPasses", 0.02, 10, 0.5}},
-    {&CachePrefillNumbers::strip, {"strip", 0.3, 5, 0.2}},
+    {&CachePrefillNumbers::shortSaving, {"shortSaving", 0.02, 0.9, 0.5}},
     {&CachePrefillNumbers::wideHead, {"wideHead", 0.7, 2, 0.1}},
     {&CachePrefillNumbers::windowMicroseconds, {"windowMicroseconds", 0.05, 20, 0.7}},
-    {&CachePrefillNumbers::windowPasses, {"windowPasses", 0.02, 10, 0.5}},
+    {&CachePrefillNumbers::windowStrip, {"windowStrip", 0.5, 6, 0.3}},
 });
 constexpr NumberSet<CachePrefillNumbers> kCachePrefill{"cachePrefill", kCachePrefillSpecs};
 
@@ -116,19 +118,21 @@ PrefillVariant prefillVariant(const Attention& attention, const Target& target, 
   const CachePrefillNumbers& numbers = kernel.use(tuningOf<kCachePrefill>(target));
   const double pass = passSeconds(attention, kernel.card(), attention.headSize);
   const double doublings = std::clamp(std::log2(attention.width() / kUsualWidth), -1.0, 1.0);
-  PrefillVariant variant{.block = std::pow(numbers.wideHead, share * doublings),
-                         .strip = std::lerp(1.0, numbers.strip, share),
-                         .extra = {.launch = hidden * numbers.windowMicroseconds * kMicrosecond,
-                                   .memory = hidden * numbers.windowPasses * pass}};
+  const double tile =
+      1 - share * numbers.shortSaving * std::max(0.0, 1 - attention.queries / kBlock);
+  PrefillVariant variant{.block = tile * std::pow(numbers.wideHead, share * doublings),
+                         .strip = tile * std::lerp(1.0, numbers.windowStrip, hidden),
+                         .extra = {.launch = hidden * numbers.windowMicroseconds * kMicrosecond}};
   if (!attention.hasNarrowCache()) {
     return variant;
   }
   variant.extra.launch += numbers.narrowMicroseconds * kMicrosecond;
   if (attention.activationBytes < 2) {
     variant.rate = numbers.narrowRate / 2;
-    variant.extra.memory += numbers.queryPasses * pass;
+    variant.extra.memory = numbers.queryPasses * pass;
   } else {
     variant.block *= numbers.wideningBlock;
+    variant.extra.memory = numbers.narrowPasses * pass;
   }
   return variant;
 }

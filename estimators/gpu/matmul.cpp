@@ -31,6 +31,14 @@ Tiling unalignedTiling(const Card& card, ProductNumbers numbers, const Operands&
   return bestTiling(card, numbers, operands, product);
 }
 
+/// For a few rows, narrow weights have a kernel on the FPUs, which needs no tiles.
+double widenedVectorSeconds(const Card& card, const ProductNumbers& numbers,
+                            const Product& product) {
+  return product.batch * product.n * product.k *
+         (numbers.vectorCycles / (card.sms * card.clockHz) +
+          2 * product.m / card.fpuFlopsPerSecond());
+}
+
 Estimate matmul(const Vertex& v, const Target& target, Element type) {
   const Count b = v.number("b");
   const Count m = v.number("m");
@@ -64,11 +72,14 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
 
   const double inputs = (b * m * k).real();
   const double weights = (b * k * n).real();
+  const double busy = operands.isWidened
+                          ? std::min(tiling.seconds, widenedVectorSeconds(card, numbers, product))
+                          : tiling.seconds;
   const double bytes = operands.bytes(inputs, weights, (b * m * n).real());
   const Time time =
       Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
       operands.quantising(card, numbers, inputs) +
-      working(operands.withFused(tiling.seconds),
+      working(operands.withFused(busy),
               numbers.memory().seconds(card, bytes, operands.coldBytes(weights)), numbers.overlap);
   return kernel.finish(time, {flops.real() / operands.peakFlopsPerSecond, bytes}, flops);
 }

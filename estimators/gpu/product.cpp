@@ -11,9 +11,11 @@
 namespace vcost::gpu {
 namespace {
 
-/// The first is fitted only for widened weights, and the last two only for types that quantise.
+/// The first two are fitted only for widened weights, and the last two only for types that
+/// quantise.
 constexpr auto kAllProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
     {&ProductNumbers::wideningCycles, {"wideningCycles", 0.001, 1, 1}},
+    {&ProductNumbers::vectorCycles, {"vectorCycles", 0.001, 5, 1}},
     {&ProductNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.3}},
     {&ProductNumbers::rate, {"rate", 0.05, 1, 0.3}},
     {&ProductNumbers::throttling, {"throttling", 0.005, 1.5, 1}},
@@ -30,9 +32,9 @@ constexpr auto kAllProductSpecs = std::to_array<NumberSpec<ProductNumbers>>({
     {&ProductNumbers::quantiseMicroseconds, {"quantiseMicroseconds", 0.3, 100, 0.7}},
     {&ProductNumbers::quantiseBandwidth, {"quantiseBandwidth", 0.05, 1, 0.5, kByMemory}},
 });
-constexpr auto kProductSpecs = std::span(kAllProductSpecs).subspan(1);
+constexpr auto kProductSpecs = std::span(kAllProductSpecs).subspan(2);
 constexpr auto kWideSpecs = kProductSpecs.first(kProductSpecs.size() - 2);
-constexpr auto kWidenedSpecs = std::span(kAllProductSpecs).first(kWideSpecs.size() + 1);
+constexpr auto kWidenedSpecs = std::span(kAllProductSpecs).first(kWideSpecs.size() + 2);
 
 void adaptProduct(ProductNumbers& numbers, const Card& borrower) {
   if (borrower.hasHalvedMatrixUnits()) {

@@ -31,7 +31,8 @@ struct ProductNumbers {
   double overlap = 2.5; ///< The sharpness with which memory hides behind arithmetic.
   double quantiseMicroseconds = 2;
   double quantiseBandwidth = 0.6;
-  double wideningCycles = 0.02; ///< Of an SM, for each narrow weight of a tile.
+  double wideningCycles = 0.02; ///< Of an SM, for each narrow weight of a tile,
+  double vectorCycles = 0.04;   ///< and in a kernel for a few rows.
 
   [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
 };

@@ -34,6 +34,7 @@ struct ChunkNumbers {
   double chunkCycles = 7000; ///< What a chunk costs an SM among many.
   double headCycles = 8000;  ///< To start and to end a head.
   double passes = 7;         ///< Over the values, and what the kernels hand one another.
+  double l2Share = 1.5;      ///< Above 1, since several passes find the same bytes there.
   double overlap = 2;
 };
 
@@ -43,6 +44,7 @@ constexpr auto kChunkSpecs = std::to_array<NumberSpec<ChunkNumbers>>({
     {&ChunkNumbers::chunkCycles, {"chunkCycles", 100, 100000, 0.3}},
     {&ChunkNumbers::headCycles, {"headCycles", 100, 200000, 0.7}},
     {&ChunkNumbers::passes, {"passes", 2, 60, 0.4}},
+    {&ChunkNumbers::l2Share, {"l2Share", 0.1, 6, 0.7}},
     {&ChunkNumbers::overlap, {"overlap", 1, 8, 0.3}},
 });
 constexpr NumberSet<ChunkNumbers> kDeltaChunks{"deltaChunks", kChunkSpecs};
@@ -50,7 +52,7 @@ constexpr NumberSet<ChunkNumbers> kMambaChunks{"mambaChunks", kChunkSpecs};
 
 constexpr double kUsualState = 128 * 128;
 constexpr double kTokensOfChunk = 64;
-constexpr MemoryUse kChunkMemory{.bandwidth = 0.85, .l2Share = 1};
+constexpr double kChunkBandwidth = 0.85;
 constexpr double kChunkMemoryOverlap = 2;
 constexpr double kStateStepOverlap = 4;
 
@@ -96,9 +98,11 @@ Time chunkedTime(const Recurrence& layer, StateRule rule, const Target& target, 
     kernel.explanation()->notes.push_back(fmt::format(
         "{} chunks of {} tokens, in {:.2f} waves of heads", chunks, kTokensOfChunk, waves));
   }
-  const Time time = Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
-                    working(cycles / card.clockHz * layer.stateOfHead / kUsualState,
-                            kChunkMemory.seconds(card, bytes), kChunkMemoryOverlap);
+  const Time time =
+      Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
+      working(cycles / card.clockHz * layer.stateOfHead / kUsualState,
+              MemoryUse{kChunkBandwidth, numbers.l2Share}.secondsBeyondL2(card, bytes, 0),
+              kChunkMemoryOverlap);
   Kernel trial = kernel.unexplained();
   return longerOf(time, stepTime(layer, target, trial));
 }

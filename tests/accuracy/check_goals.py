@@ -44,13 +44,17 @@ GOALS = [
     Goal("gpu/networks/cases.jsonl", 9, 22, "eager"),
     Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceiling=31),
     Goal("gpu/networks/cases.jsonl", 8, 18, "tensorrt-half"),
-    Goal("gpu/networks/cases.jsonl", 10, 32, "tensorrt-int8", ceiling=34),
+    Goal("gpu/networks/cases.jsonl", 10, 32, "tensorrt-int8"),
     Goal("llm/times.jsonl", 8, 20, "one device"),
     Goal("llm/times.jsonl", 8, 20, "several devices"),
     Goal("llm/times.jsonl", 15, 35, "experts"),
 ]
 # The gpu module's own tests share these.
-KERNEL_GOALS = Path(__file__).parents[1] / "data" / "gpu" / "goals.json"
+KERNEL_GOALS = json.loads((Path(__file__).parents[1] / "data" / "gpu" / "goals.json").read_text())
+GOALS += [
+    Goal(f"serving/kernels/{name}.csv", most["medianPercent"], most["p90Percent"])
+    for name, most in KERNEL_GOALS["serving"].items()
+]
 
 
 def is_missed(goal: Goal, median: float, percentile90: float) -> bool:
@@ -89,12 +93,11 @@ def kernels_miss(vcost: str, folder: Path) -> list[bool]:
         goal = Goal("gpu/kernels", most["medianPercent"], most["p90Percent"], name)
         return is_missed(goal, errors["medianPercent"], errors["p90Percent"])
 
-    goals = json.loads(KERNEL_GOALS.read_text())
-    files = {name: str(folder / f"{name}.csv") for name in goals["files"]}
+    files = {name: str(folder / f"{name}.csv") for name in KERNEL_GOALS["files"]}
     left_out = [*files.values(), "--set", "calibration.leaveOut=true"]
     return [
-        *(miss(name, goals["files"][name], path) for name, path in files.items()),
-        miss("with each card left out", goals["leftOut"], *left_out),
+        *(miss(name, KERNEL_GOALS["files"][name], path) for name, path in files.items()),
+        miss("with each card left out", KERNEL_GOALS["leftOut"], *left_out),
     ]
 
 

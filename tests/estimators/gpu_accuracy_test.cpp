@@ -50,5 +50,15 @@ TEST_CASE("GPU kernels meet their goals on published timings", "[estimators]") {
   checkGpuGoal(goals.at("leftOut"), std::move(leftOut));
 }
 
+TEST_CASE("The kernels of language models meet their goals on published timings", "[estimators]") {
+  const std::string text = io::readText(VCOST_TEST_DATA "/gpu/goals.json");
+  io::JsonParser parser;
+  const io::Json goals = parser.parse(text);
+  for (const io::Json goal : goals.at("serving").object()) {
+    INFO(goal.key());
+    checkGpuGoal(goal, sampledTimings(fmt::format("serving/{}", goal.key())));
+  }
+}
+
 } // namespace
 } // namespace vcost::testing

@@ -81,8 +81,14 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   const Target mi350 = Target::named("mi350");
   CHECK(warningsOf("gpu::Conv<f16>", kResNetLayer, mi350) == matmulOn(mi350));
   CHECK(warningsOf("gpu::Attention<bf16>", kLongDecode, mi350) == matmulOn(mi350));
-  CHECK_THAT(warningsOf("gpu::Matmul<int8>", kSquare, h100), Contains("matmul16 numbers stand in"));
-  CHECK_THAT(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 4}}), h100),
+  CHECK(lenderOf("gpu::Matmul<f16>", mi350) == "mi355x");
+  CHECK(lenderOf("gpu::Matmul<f8>", Target::named("mi325x")) == "mi300x");
+  CHECK(lenderOf("gpu::Matmul<int8>", h100) == "h200");
+  CHECK_THAT(warningsOf("gpu::Matmul<int8>", kSquare, Target::named("b200")),
+             Contains("matmul16 numbers stand in"));
+  const Target h200 = Target::named("h200");
+  CHECK(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 4}}), h200).empty());
+  CHECK_THAT(warningsOf("gpu::Matmul<f16>", plus(kSquare, {{"weightBits", 2}}), h200),
              Contains("narrower"));
   const Fields unaligned{{"m", 64}, {"n", 50257}, {"k", 768}};
   CHECK(warningsOf("gpu::Matmul<f16>", unaligned, h100).empty());
@@ -91,8 +97,9 @@ TEST_CASE("A card is fitted only where it was timed, and else names its lender",
   CHECK(lenderOf("gpu::Matmul<tf32>", Target::named("a100_80")) == "a100");
   CHECK_THAT(warningsOf("gpu::Matmul<tf32>", kSquare, h100), Contains("matmul16 numbers stand in"));
   CHECK_THAT(warningsOf("gpu::Conv<f32>", kResNetLayer, Target::named("t4")), Contains("set-up"));
-  CHECK_THAT(warningsOf("gpu::Attention<bf16>", plus(kLongDecode, {{"window", 4096}}), h100),
-             Contains("window"));
+  CHECK(warningsOf("gpu::Attention<bf16>", plus(kLongDecode, {{"window", 4096}}), h100).empty());
+  CHECK_THAT(warningsOf("gpu::Attention<bf16>", plus(kLongDecode, {{"cacheBits", 4}}), h100),
+             Contains("8 bits"));
 }
 
 TEST_CASE("Bad GPU queries name their cause", "[estimators]") {
@@ -137,7 +144,7 @@ TEST_CASE("GPU kernels count the flops of their work", "[estimators]") {
         2 * 11 * (8 + 2));
 }
 
-TEST_CASE("What no timing covers follows the bytes that it moves", "[estimators]") {
+TEST_CASE("A GPU kernel follows the bytes that it moves", "[estimators]") {
   const auto over = [](std::string_view vertex, const Fields& fields, const Fields& more) {
     return microseconds(vertex, plus(fields, more)) / microseconds(vertex, fields);
   };

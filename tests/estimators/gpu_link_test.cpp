@@ -29,14 +29,62 @@ TEST_CASE("A collective beyond one link waits for the network", "[estimators]") 
   for (const std::string_view vertex : {kAllReduce, std::string_view("roofline::Ring")}) {
     const double rounds = vertex == kAllReduce ? 2 : 1;
     CHECK(exchangeSeconds(vertex, slow, 8) == exchangeSeconds(vertex, h100, 8));
-    // The eight adapters of a host share the ring's traffic.
-    CHECK(exchangeSeconds(vertex, slow, 16) == Approx(1.1 * rounds * 15 / 16 / 40).epsilon(0.1));
+    // The eight adapters of a host share the traffic: a ring's, or half the host's sum each way.
+    const double crossing = vertex == kAllReduce ? 1 : 15.0 / 16;
+    CHECK(exchangeSeconds(vertex, slow, 16) == Approx(1.1 * crossing / 40).epsilon(0.1));
     CHECK(exchangeSeconds(vertex, h100, 4, 1) == Approx(1.1 * rounds * 3 / 4 / 50).epsilon(0.1));
   }
   CHECK(exchangeSeconds("gpu::Collective<all-to-all>", h100, 16) >= 0.5 / 50);
   const Target rack = Target::named("gb200");
   CHECK(exchangeSeconds(kAllReduce, rack, 64) ==
         exchangeSeconds(kAllReduce, rack.with({{"networkBytesPerSecond", 1e6}}), 64));
+}
+
+TEST_CASE("Every collective crosses hosts, no quicker than the network", "[estimators]") {
+  // What one of 32 devices on 4 hosts must send to other hosts, for each byte of the buffer.
+  const auto [op, crossing] = GENERATE(table<std::string, double>({{"all-reduce", 2 * 0.75 / 8},
+                                                                   {"all-gather", 0.75 / 8},
+                                                                   {"reduce-scatter", 0.75 / 8},
+                                                                   {"all-to-all", 0.75},
+                                                                   {"dispatch", 0.75},
+                                                                   {"combine", 0.75},
+                                                                   {"send", 1}}));
+  const std::string vertex = "gpu::Collective<" + op + ">";
+  for (const std::string& name : Target::builtinNames()) {
+    if (const Target card = Target::named(name); card.isGpu()) {
+      CAPTURE(name, op);
+      const Fields fields{{"bytes", kGigabyte}, {"devices", 32}, {"hosts", 4}};
+      const double seconds = builtins().estimate(vertex, fields, card).seconds(card);
+      CHECK(seconds >= 1e9 * crossing / card.number("networkBytesPerSecond").value_or(0));
+      CHECK(seconds == exchangeSeconds(vertex, card, 32, 8));
+    }
+  }
+  const Fields tooMany{{"bytes", 64}, {"devices", 2}, {"hosts", 3}};
+  CHECK(errorOf(vertex, tooMany, Target::named("h100")).field() == "hosts");
+}
+
+TEST_CASE("A send moves its whole buffer over one link", "[estimators]") {
+  const Target h100 = Target::named("h100");
+  const std::string_view send = "gpu::Collective<send>";
+  CHECK(exchangeSeconds(send, h100, 2) == Approx(1.4 / 450).epsilon(0.25));
+  CHECK(exchangeSeconds(send, h100, 2, 1) == Approx(1.4 / 50).epsilon(0.25));
+}
+
+TEST_CASE("A server's own all-reduce gains on small buffers within a host", "[estimators]") {
+  const auto overLibrary = [](std::string_view name, std::uint64_t bytes, std::uint64_t devices) {
+    const Target card = Target::named(name);
+    const auto seconds = [&](bool custom) {
+      const Fields fields{{"bytes", bytes}, {"devices", devices}, {"custom", custom}};
+      return builtins().estimate(kAllReduce, fields, card).seconds(card);
+    };
+    return seconds(true) / seconds(false);
+  };
+  for (const std::string_view name : {"a100", "h100", "b200", "mi300x"}) {
+    CAPTURE(name);
+    CHECK(overLibrary(name, 16384, 8) < 0.5);
+    CHECK(overLibrary(name, kGigabyte, 8) <= 1);
+    CHECK(overLibrary(name, 16384, 16) == 1);
+  }
 }
 
 TEST_CASE("Two cards of a mesh use only their own lanes", "[estimators]") {

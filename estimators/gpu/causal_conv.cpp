@@ -69,8 +69,8 @@ Family causalConvFamily() {
       .fields =
           FieldSpecs{
               field::number("batch", "Sequences").atLeast(1).byDefault(1),
-              field::number("tokens", "Of each sequence").atLeast(1).forExample(512),
-              field::number("channels", "Elements of a token").atLeast(1).forExample(8192),
+              field::number("tokens", "Of each sequence").atLeast(1).forExample(128),
+              field::number("channels", "Elements of a token").atLeast(1).forExample(2048),
               field::number("width", "Tokens that the filter spans").atLeast(1).forExample(4),
               field::boolean("coldState", "Whether the state is never in L2, as in a whole network")
                   .byDefault(false),

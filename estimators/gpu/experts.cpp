@@ -81,14 +81,14 @@ Estimate expertLayer(const Vertex& v, const Target& target, Element type) {
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
-  const double peak = card.unitsFor(type).flopsPerSecond;
+  const auto [peak, areFpus] = card.unitsFor(type);
   const ExpertNumbers& numbers = kernel.use(expertTuning(target, bits, weightBits));
   kernel.doubtIf(bits > 16 || !isFloating(type) || (weightBits != bits && weightBits != 4),
                  "timings cover only experts of 16-, 8- and 4-bit floats, with weights of that "
                  "width or of 4 bits");
   kernel.doubtIf(matrices == 2, "no timings cover experts without a gate");
 
-  const double paddedRows = rows + numbers.paddingRows * active;
+  const double paddedRows = rows + (areFpus ? 0 : numbers.paddingRows * active);
   const double busy = 2 * matrices.real() * paddedRows * hidden *
                       (intermediate + numbers.tileColumns) / (peak * numbers.rate);
   const double latency = (hidden + intermediate) * numbers.stepCycles / card.clockHz;
@@ -121,16 +121,16 @@ Family expertsFamily() {
       .combinations = productTypes,
       .fields =
           FieldSpecs{
-              field::number("tokens", "That enter the layer").atLeast(1).forExample(64),
+              field::number("tokens", "That enter the layer").atLeast(1).forExample(4),
               field::number("rows", "Pairs of a token and one of this device's experts")
                   .atLeast(1)
-                  .forExample(512),
-              field::number("experts", "That this device holds").atLeast(1).forExample(128),
-              field::number("active", "Of those, how many get any row").atLeast(1).forExample(120),
-              field::number("hidden", "Elements of a token").atLeast(1).forExample(4096),
+                  .forExample(8),
+              field::number("experts", "That this device holds").atLeast(1).forExample(8),
+              field::number("active", "Of those, how many get any row").atLeast(1).forExample(5),
+              field::number("hidden", "Elements of a token").atLeast(1).forExample(2048),
               field::number("intermediate", "Width inside an expert, as far as this device has it")
                   .atLeast(1)
-                  .forExample(768),
+                  .forExample(512),
               field::number("weightBits", "Width of the weights as stored; the type's if left out")
                   .between(1, 64)
                   .optional(),

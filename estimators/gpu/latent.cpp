@@ -57,7 +57,7 @@ Estimate attendLatent(const Vertex& v, const Target& target, Element type) {
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
-  const double peak = card.unitsFor(type).flopsPerSecond;
+  const auto [peak, areFpus] = card.unitsFor(type);
   const LatentNumbers& numbers = kernel.use(tuningOf<kLatentDecode>(target));
   const bool timedNarrow = card.capability >= kHopper && !card.isForGraphics();
   kernel.doubtIf(bitsOf(type) != 16 || (cacheBytes != 2 && !(cacheBytes == 1 && timedNarrow)),
@@ -68,8 +68,9 @@ Estimate attendLatent(const Vertex& v, const Target& target, Element type) {
   // Kernels for a narrow cache already multiply in 8 bits where that pays.
   const double rate = peak * std::min(1.0, bytesOf(type) / 2) * numbers.rate *
                       (cacheBytes < 2 ? numbers.narrowGain : 1);
-  const double products =
-      2 * overlapped(rows, numbers.leastHeads, kPaddingSharpness) * meanKeys * width / rate;
+  const double paddedRows =
+      areFpus ? rows : overlapped(rows, numbers.leastHeads, kPaddingSharpness);
+  const double products = 2 * paddedRows * meanKeys * width / rate;
   const double size = width / kTimedLatentWidth;
   const double ends = numbers.streamMicroseconds * kMicrosecond * size * (1 + rows / kHeadsOfTile);
   const double walk = phasedIn(numbers.splitMicroseconds * kMicrosecond,
@@ -106,8 +107,8 @@ Family latentAttentionFamily() {
                   .byDefault(1),
               field::number("keys", "Of each sequence, cached ones included")
                   .atLeast(1)
-                  .forExample(4096),
-              field::number("heads", "Of the queries").atLeast(1).forExample(128),
+                  .forExample(1024),
+              field::number("heads", "Of the queries").atLeast(1).forExample(16),
               field::number("latent", "Cached elements that serve as both key and value")
                   .atLeast(1)
                   .forExample(512),

@@ -150,8 +150,8 @@ Family stateSpaceFamily() {
       .fields =
           FieldSpecs{
               field::number("batch", "Sequences").atLeast(1).byDefault(1),
-              field::number("tokens", "Of each sequence").atLeast(1).forExample(512),
-              field::number("heads", "Of the values, each with a state").atLeast(1).forExample(32),
+              field::number("tokens", "Of each sequence").atLeast(1).forExample(128),
+              field::number("heads", "Of the values, each with a state").atLeast(1).forExample(4),
               field::number("keyHeads", "Of the keys and queries, which are Mamba's groups; "
                                         "`heads` if left out")
                   .atLeast(1)

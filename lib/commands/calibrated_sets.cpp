@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace vcost::commands {
@@ -78,7 +79,7 @@ CalibratedSets calibratedSets(const Registry& registry, const Target& target) {
   return sets;
 }
 
-std::string calibrationSummary(const CalibratedSets& sets) {
+std::string calibrationSummary(const CalibratedSets& sets, const Target& target) {
   std::map<std::string, std::size_t> setsByLender;
   for (const auto& [set, lender] : sets) {
     ++setsByLender[lender];
@@ -89,8 +90,15 @@ std::string calibrationSummary(const CalibratedSets& sets) {
   if (const auto own = setsByLender.find(""); own != setsByLender.end()) {
     return fmt::format("fitted ({} of {} sets)", own->second, sets.size());
   }
-  const auto countOf = [](const auto& lent) { return lent.second; };
-  return fmt::format("rough (from {})", std::ranges::max_element(setsByLender, {}, countOf)->first);
+  // A lender of the same architecture says most about the machine, even if others lend more sets.
+  const auto builtins = Target::builtinNames();
+  const auto weightOf = [&](const auto& lent) {
+    return std::pair(std::ranges::count(builtins, lent.first) != 0 &&
+                         Target::named(lent.first).architecture() == target.architecture(),
+                     lent.second);
+  };
+  return fmt::format("rough (from {})",
+                     std::ranges::max_element(setsByLender, {}, weightOf)->first);
 }
 
 } // namespace vcost::commands

@@ -16,6 +16,6 @@ using CalibratedSets = std::map<std::string, std::string>;
 [[nodiscard]] CalibratedSets calibratedSets(const Registry& registry, const Target& target);
 
 /// "fitted (9 of 16 sets)", "rough (from b200)", or nothing if there are no sets.
-[[nodiscard]] std::string calibrationSummary(const CalibratedSets& sets);
+[[nodiscard]] std::string calibrationSummary(const CalibratedSets& sets, const Target& target);
 
 } // namespace vcost::commands

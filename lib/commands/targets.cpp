@@ -95,7 +95,7 @@ std::string namedTargetsText(const Registry& registry) {
     table.add({target.name(), join(aliases, ", "), target.architecture(),
                render::withPrefix(target.clockHz(), "Hz"),
                std::string(target.text("cores").value_or("")), halfPeakText(target),
-               calibrationSummary(calibratedSets(registry, target))});
+               calibrationSummary(calibratedSets(registry, target), target)});
   }
   return table.text();
 }

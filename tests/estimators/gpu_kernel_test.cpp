@@ -149,7 +149,8 @@ TEST_CASE("A GPU kernel follows the bytes that it moves", "[estimators]") {
     return microseconds(vertex, plus(fields, more)) / microseconds(vertex, fields);
   };
   CHECK(over("gpu::Matmul<f16>", kVector, {{"weightBits", 4}}) == Approx(0.3).margin(0.1));
-  CHECK(over("gpu::Matmul<f16>", kSquare, {{"weightBits", 4}}) == Approx(1.1).margin(0.1));
+  // On Hopper, large products of narrow weights were timed at 750 to 900 TFLOP/s, as wide ones are.
+  CHECK(over("gpu::Matmul<f16>", kSquare, {{"weightBits", 4}}) == Approx(1).margin(0.1));
   CHECK(over("gpu::Matmul<f16>", kVector, {{"extraBytes", 2 * 16384 * 8192}}) ==
         Approx(1.9).margin(0.1));
   CHECK(over("gpu::Matmul<f8>", kSquare, {{"inputBits", 8}}) < 0.9);

@@ -59,8 +59,8 @@ Estimate attendLatent(const Vertex& v, const Target& target, Element type) {
   const Card& card = kernel.card();
   const auto [peak, areFpus] = card.unitsFor(type);
   const LatentNumbers& numbers = kernel.use(tuningOf<kLatentDecode>(target));
-  const bool timedNarrow = card.capability >= kHopper && !card.isForGraphics();
-  kernel.doubtIf(bitsOf(type) != 16 || (cacheBytes != 2 && !(cacheBytes == 1 && timedNarrow)),
+  const bool isTimedNarrow = cacheBytes == 1 && card.capability >= kHopper && !card.isForGraphics();
+  kernel.doubtIf(bitsOf(type) != 16 || (cacheBytes != 2 && !isTimedNarrow),
                  "no timings of this card cover latent attention with such a type or cache");
   kernel.doubtIf(queries > 1, "no timings cover latent attention from several queries");
 

@@ -165,7 +165,8 @@ Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
   output = numberOr(v, "outputBits", std::max(usualBits, 8.0)) / 8;
   isWidened = bits == 16 && weightBits < bits;
   units.flopsPerSecond *= weightBits < bits && !isWidened ? kRateWhileWidening : 1;
-  kernel.doubtIf(weightBits < bits && !(isWidened && (weightBits == 4 || weightBits == 8)),
+  const bool isTimedWidth = isWidened && (weightBits == 4 || weightBits == 8);
+  kernel.doubtIf(weightBits < bits && !isTimedWidth,
                  "timings of narrower weights cover only 4 and 8 bits, under 16-bit activations");
   kernel.doubtIf(type == Element::S4, "no timings cover products of 4-bit integers");
   kernel.doubtIf(weightBits > bits, "no timings cover weights that are wider than the product");

@@ -75,7 +75,11 @@ endforeach()
 
 if(onnx_is_required)
   vcost_library(calibration INTERNAL TREES calibration LINK vcost::fit vcost::tables vcost::work)
-  target_link_libraries(vcost_calibration PRIVATE Eigen3::Eigen)
+  vcost_find_library(z zlib.h)
+  if(NOT TARGET vcost::libz)
+    message(FATAL_ERROR "The command, the Python package and the tests need zlib.")
+  endif()
+  target_link_libraries(vcost_calibration PRIVATE Eigen3::Eigen Boost::headers vcost::libz)
   # A fit spends its time here, and Eigen is dozens of times slower unless it is inlined.
   set_property(SOURCE calibration/fit/least_squares.cpp PROPERTY COMPILE_OPTIONS -O2)
   # Eigen's solver takes four times as long to compile if it is not optimised at all.

@@ -36,6 +36,7 @@ struct Validation {
   std::vector<Failure> failures;
   /// The warnings of the first few estimates that have any, each with its line.
   std::vector<std::string> warnings;
+  std::vector<trace::Summary> traces; ///< Of the files that were profilers' traces.
 
   /// How many estimates are off by more than `tolerance`, a fraction of the measurement.
   [[nodiscard]] std::size_t countBeyond(double tolerance) const;

@@ -1,6 +1,7 @@
 #include "commands/calibrate.hpp"
 
 #include "commands/peak.hpp"
+#include "commands/profiler_report.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
 #include "io/query.hpp"
@@ -124,13 +125,15 @@ calibration::Calibration calibrate(const CalibrateRequest& request, const Regist
         fmt::format("--folds must be from 2 to {}, or 0 for no cross-validation", kMostFolds));
   }
   std::vector<std::string> leftOut;
+  std::vector<calibration::trace::Summary> traces;
   const std::vector<calibration::Measurement> rows =
-      calibration::readMeasurements(request.files, registry, targets, &leftOut);
+      calibration::readCalibrationRows(request.files, registry, targets, leftOut, traces);
   if (request.onLeftOut) {
     std::ranges::for_each(leftOut, request.onLeftOut);
   }
   const Target card = request.isTargetGiven ? targets.fallback() : rows.at(0).target;
   calibration::Calibration result = calibration::calibrate(registry, card, rows, request.options);
+  result.traces = std::move(traces);
   for (const CalibratedSet& set : result.sets) {
     const std::optional<std::string> abovePeak = peakWarningOf(set, rows, registry);
     if (const std::optional<std::string> refusal = refusalOf(set)) {
@@ -163,7 +166,8 @@ std::string calibrationText(const calibration::Calibration& calibration) {
   }
   return fmt::format("{}\nErrors on {} are the median / the 90th percentile.{}\n", table.text(),
                      printable(calibration.target.name()),
-                     isValidated ? " Those after are cross-validated." : "");
+                     isValidated ? " Those after are cross-validated." : "") +
+         profilerText(calibration.traces);
 }
 
 std::string calibrationJson(const calibration::Calibration& calibration) {
@@ -182,7 +186,9 @@ std::string calibrationJson(const calibration::Calibration& calibration) {
       }
       json.endArray().endObject();
     }
-    json.endArray().array("warnings", calibration.warnings).endObject();
+    json.endArray().array("warnings", calibration.warnings);
+    writeProfilerTraces(json, calibration.traces);
+    json.endObject();
   });
 }
 

@@ -1,5 +1,6 @@
 #include "commands/validate.hpp"
 
+#include "commands/profiler_report.hpp"
 #include "commands/spellers.hpp"
 #include "core/text.hpp"
 #include "io/json_writer.hpp"
@@ -125,10 +126,12 @@ double parseTolerance(std::string_view percent) {
 ValidateResult validate(const ValidateRequest& request, const Registry& registry,
                         io::TargetChooser& targets) {
   std::vector<std::string> leftOut;
+  std::vector<calibration::trace::Summary> traces;
   ValidateResult result{calibration::validate(
-      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut),
+      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut, &traces),
       request.strict)};
   calibration::Validation& validation = result.validation;
+  validation.traces = std::move(traces);
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());
   result.errors = failureMessages(validation);
   if (const std::size_t failed = validation.failures.size(); failed != 0) {
@@ -160,7 +163,8 @@ std::string validationText(const calibration::Validation& validation) {
   if (validation.families.size() > 1) {
     summary.add(accuracyRow("all", "", validation.overall));
   }
-  return summary.text() + (validation.overall.worst == 0 ? "" : "\nWorst cases\n" + worst.text());
+  return summary.text() + (validation.overall.worst == 0 ? "" : "\nWorst cases\n" + worst.text()) +
+         profilerText(validation.traces);
 }
 
 std::string validationJson(const calibration::Validation& validation) {
@@ -181,7 +185,9 @@ std::string validationJson(const calibration::Validation& validation) {
       io::writeError(json.beginObject(), error, measured.line, spellAsFlags);
       json.member("file", measured.file).endObject();
     }
-    json.endArray().array("warnings", validation.warnings).endObject();
+    json.endArray().array("warnings", validation.warnings);
+    writeProfilerTraces(json, validation.traces);
+    json.endObject();
   });
 }
 

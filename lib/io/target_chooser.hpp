@@ -27,6 +27,8 @@ public:
   /// Says which vertex the calls that follow are about.
   void turnTo(std::string_view vertex);
 
+  /// False if the fallback is merely the usual target of each vertex.
+  [[nodiscard]] bool isFallbackGiven() const { return registry_ == nullptr; }
   /// Throws BadTarget if the changes do not suit the usual target of the vertex.
   [[nodiscard]] const Target& fallback() const;
   /// The fallback without the changes.

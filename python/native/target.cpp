@@ -1,3 +1,4 @@
+#include "calibration/trace/cards.hpp"
 #include "core/text.hpp"
 #include "io/target_chooser.hpp"
 #include "io/target_file.hpp"
@@ -23,6 +24,9 @@ void addSetting(Settings& settings, const std::string& key, py::handle value) {
 
 void defineTarget(py::module_& module) {
   module.def("usual_target", &io::usualTarget);
+  module.def("builtin_card", [](std::string name, std::uint64_t sms, std::uint64_t memoryBytes) {
+    return calibration::trace::builtinCard({std::move(name), sms, memoryBytes}).value_or("");
+  });
   py::class_<Target>(module, "Target")
       .def(py::init(&xla::loadTargetOrDevice))
       .def_static("described",

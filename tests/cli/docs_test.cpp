@@ -160,7 +160,10 @@ TEST_CASE("The README links to every page", "[docs]") {
 }
 
 TEST_CASE("The flags and scripts that the manual names exist", "[docs]") {
-  const std::string help = helpFrom("vcost");
+  // `python -m vcost.measure` may not be built, so its flags are read from its source.
+  std::string help = io::readText(inProject("python/vcost/measure.py"));
+  std::ranges::replace(help, '"', ' ');
+  help += helpFrom("vcost");
   for (const Page& page : manualPages()) {
     for (const std::string& span : page.codeSpans) {
       const std::vector<std::string_view> words = split(span, ' ');

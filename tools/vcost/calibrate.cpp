@@ -81,7 +81,7 @@ Exit calibrateTarget(const Invocation& invocation) {
 
 Command calibrateCommand() {
   const Options own{
-      {"files", Takes::ManyRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
+      {"files", Takes::ManyRequired, "", "CSV, JSON Lines or a PyTorch trace; - is standard input",
        Role::Input},
       {"-o,--output", Takes::One, "FILE",
        "Write a file for --target or --runtime; - is standard output", Role::Output},

@@ -32,7 +32,7 @@ Exit validate(const Invocation& invocation) {
 
 Command validateCommand() {
   const Options own{
-      {"files", Takes::ManyRequired, "", "Measurements, as CSV or JSON Lines; - is standard input",
+      {"files", Takes::ManyRequired, "", "CSV, JSON Lines or a PyTorch trace; - is standard input",
        Role::Input},
       {"--max-error", Takes::One, "PERCENT", "Fail if any estimate is off by more than this"},
       {"--svg", Takes::One, "FILE", "Plot estimates against measurements; - is standard output",

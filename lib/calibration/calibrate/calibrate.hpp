@@ -58,6 +58,7 @@ struct Calibration {
   Target target; ///< With the fitted numbers, and the Coverage of each set.
   std::vector<CalibratedSet> sets{};
   std::vector<std::string> warnings{};
+  std::vector<trace::Summary> traces{}; ///< Of the files that were profilers' traces.
 };
 
 /// Uses the rows that were measured on `target`. Throws BadInput if there are none, and names the

@@ -3,6 +3,7 @@
 #include "calibration/measurements/measured_time.hpp"
 #include "calibration/measurements/measurement_table.hpp"
 #include "calibration/measurements/vertex_speller.hpp"
+#include "calibration/trace/trace.hpp"
 #include "core/text.hpp"
 #include "io/csv_reader.hpp"
 #include "io/line_reader.hpp"
@@ -95,16 +96,27 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
   return measurements;
 }
 
-std::vector<Measurement> readMeasuredFile(const std::string& path, VertexSpeller& vertices,
-                                          io::TargetChooser& targets,
-                                          std::vector<std::string>* warnings) {
-  const std::string text = io::readText(path);
+std::vector<Measurement> readMeasuredFile(const std::string& path, const Registry& registry,
+                                          VertexSpeller& vertices, io::TargetChooser& targets,
+                                          std::vector<std::string>* warnings,
+                                          std::vector<trace::Summary>* traces) {
+  UnpackedFile file(path, trace::kLookahead);
   const std::string source = path == "-" ? "standard input" : printable(path);
   std::vector<Measurement> measurements;
   std::vector<std::string> leftOut;
   try {
-    measurements = looksLikeJson(text) ? readMeasuredQueries(text, vertices, targets)
-                                       : readMeasurementTable(text, vertices, targets, leftOut);
+    if (trace::looksLikeTrace(file.start())) {
+      trace::Summary summary{.file = source};
+      measurements = trace::readTrace(file, registry, targets, summary, leftOut);
+      if (traces != nullptr) {
+        traces->push_back(std::move(summary));
+      }
+    } else {
+      file.limitTo(io::kLargestTextFile);
+      const std::string text = file.whole();
+      measurements = looksLikeJson(text) ? readMeasuredQueries(text, vertices, targets)
+                                         : readMeasurementTable(text, vertices, targets, leftOut);
+    }
   } catch (const Error& error) {
     throw error.within(source);
   }
@@ -132,17 +144,39 @@ std::string Measurement::place() const {
 
 std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
                                           const Registry& registry, io::TargetChooser& targets,
-                                          std::vector<std::string>* warnings) {
+                                          std::vector<std::string>* warnings,
+                                          std::vector<trace::Summary>* traces) {
   VertexSpeller vertices(registry);
   std::vector<Measurement> all;
   for (const std::string& path : paths) {
-    std::vector<Measurement> more = readMeasuredFile(path, vertices, targets, warnings);
+    std::vector<Measurement> more =
+        readMeasuredFile(path, registry, vertices, targets, warnings, traces);
     std::move(more.begin(), more.end(), std::back_inserter(all));
   }
   if (all.empty()) {
     throw Error(ErrorCode::BadInput, "no file of measurements is given");
   }
   return all;
+}
+
+std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
+                                             const Registry& registry, io::TargetChooser& targets,
+                                             std::vector<std::string>& warnings,
+                                             std::vector<trace::Summary>& traces) {
+  std::vector<Measurement> rows = readMeasurements(paths, registry, targets, &warnings, &traces);
+  const std::size_t slow =
+      std::erase_if(rows, [](const Measurement& row) { return !row.calibrates; });
+  const std::string reason =
+      fmt::format("element-wise kernels that PyTorch does not vectorise say "
+                  "little of the card, so they are left out of the fit: {} of {} rows",
+                  slow, slow + rows.size());
+  if (rows.empty()) {
+    throw Error(ErrorCode::BadInput, reason);
+  }
+  if (slow != 0) {
+    warnings.push_back(reason);
+  }
+  return rows;
 }
 
 } // namespace vcost::calibration

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "calibration/trace/summary.hpp"
 #include "io/target_chooser.hpp"
 #include "vcost/registry.hpp"
 
@@ -20,17 +21,27 @@ struct Measurement {
   std::string file{}; ///< As messages call it.
   /// The time as it was given, if the cycles were worked out from one.
   std::optional<double> seconds{};
+  /// False for a traced kernel that is slow through PyTorch's fault, and not the card's.
+  bool calibrates = true;
 
   /// "runs.csv: line 5".
   [[nodiscard]] std::string place() const;
 };
 
-/// Reads CSV, or JSON Lines queries with "expect" (docs/formats.md). The result is never empty.
-/// Errors name the file and the line. `warnings` gains the reason for each column or row that was
-/// left out, which the user should see.
+/// Reads CSV, JSON Lines queries with "expect", or a profiler's trace (docs/formats.md). The result
+/// is never empty. Errors name the file and the line. `warnings` gains the reason for each column
+/// or row that was left out, which the user should see, and `traces` a summary of each trace.
 [[nodiscard]] std::vector<Measurement>
 readMeasurements(const std::vector<std::string>& paths, const Registry& registry,
-                 io::TargetChooser& targets, std::vector<std::string>* warnings = nullptr);
+                 io::TargetChooser& targets, std::vector<std::string>* warnings = nullptr,
+                 std::vector<trace::Summary>* traces = nullptr);
+
+/// The same, less the rows that do not calibrate a card.
+[[nodiscard]] std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
+                                                           const Registry& registry,
+                                                           io::TargetChooser& targets,
+                                                           std::vector<std::string>& warnings,
+                                                           std::vector<trace::Summary>& traces);
 
 [[nodiscard]] inline std::vector<Measurement>
 readMeasurements(const std::string& path, const Registry& registry, io::TargetChooser& targets,

@@ -12,7 +12,7 @@ std::vector<Fuzzer> allFuzzers() {
   return {calibrationFuzzer(), configFuzzer(),   csvFuzzer(),     estimatorsFuzzer(),
           graphFuzzer(),       hloFuzzer(),      nameFuzzer(),    onnxFuzzer(),
           passesFuzzer(),      profilesFuzzer(), programFuzzer(), queryFuzzer(),
-          runtimeFuzzer(),     targetFuzzer()};
+          runtimeFuzzer(),     targetFuzzer(),   traceFuzzer()};
 }
 
 } // namespace vcost::fuzz

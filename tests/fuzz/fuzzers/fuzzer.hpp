@@ -57,6 +57,7 @@ struct Fuzzer {
 [[nodiscard]] Fuzzer queryFuzzer();
 [[nodiscard]] Fuzzer runtimeFuzzer();
 [[nodiscard]] Fuzzer targetFuzzer();
+[[nodiscard]] Fuzzer traceFuzzer();
 
 [[nodiscard]] std::vector<Fuzzer> allFuzzers();
 

@@ -39,7 +39,9 @@ def rows():
 
 
 def planned(count, seed=0, types=("bf16", "f32", "f8"), suits=lambda kernel: True):
-    return list(itertools.islice(_measure_plan.plan(types, _measure_plan.KINDS, seed, suits), count))
+    return list(
+        itertools.islice(_measure_plan.plan(types, _measure_plan.KINDS, seed, suits), count)
+    )
 
 
 def test_two_commands_give_an_unknown_device_its_own_numbers():
@@ -83,9 +85,7 @@ def test_the_plan_is_seeded_distinct_and_spread():
 
 
 def test_an_unknown_card_takes_what_it_states_and_measures_the_rest():
-    gpu = SimpleNamespace(
-        clock_rate=1_695_000, memory_clock_rate=6_251_000, memory_bus_width=384
-    )
+    gpu = SimpleNamespace(clock_rate=1_695_000, memory_clock_rate=6_251_000, memory_bus_width=384)
     a10 = SimpleNamespace(
         name="NVIDIA A10",
         architecture="sm_86",
@@ -106,7 +106,9 @@ def test_an_unknown_card_takes_what_it_states_and_measures_the_rest():
     target = vcost.Target(starting_target(a10, ["bf16", "tf32", "f8"], timer))
     # The data sheet has 600 GB/s and 31.2 TFLOP/s.
     assert target["memoryBytesPerSecond"] == pytest.approx(600e9, rel=1e-3)
-    assert 2 * target["sms"] * target["fpusPerSm"] * target["clockHz"] == pytest.approx(31.2e12, 2e-3)
+    assert 2 * target["sms"] * target["fpusPerSm"] * target["clockHz"] == pytest.approx(
+        31.2e12, 2e-3
+    )
     assert target["matrixFlopsPerSecond.bf16"] == 120e12
     assert target["matrixFlopsPerSecond.f32"] == 60e12
     assert "matrixFlopsPerSecond.f8" not in target

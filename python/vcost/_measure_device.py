@@ -183,7 +183,9 @@ class Device:
         if kernel.op == "softmax":
             return self._in_turn(kernel, lambda x: torch.softmax(x, -1), x)
         if kernel.op == "rmsnorm":
-            return self._in_turn(kernel, lambda x: functional.rms_norm(x, [columns], weight, 1e-5), x)
+            return self._in_turn(
+                kernel, lambda x: functional.rms_norm(x, [columns], weight, 1e-5), x
+            )
         return self._in_turn(kernel, lambda x: functional.layer_norm(x, [columns], weight, bias), x)
 
 

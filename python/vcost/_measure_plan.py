@@ -134,7 +134,7 @@ def _rows(op: str) -> Callable[[str, Point], Kernel]:
     return draw
 
 
-_DRAWS = {
+_DRAWS: dict[str, Callable[[str, Point], Kernel]] = {
     "matmul": _matmul,
     "prefill": _prefill,
     "decode": _decode,

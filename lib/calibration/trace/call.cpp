@@ -124,9 +124,9 @@ std::vector<std::int64_t> Call::values(std::size_t position) const {
   }
   for (const std::string_view part : split(text, ',')) {
     const std::string_view digits = trimmed(part);
-    const char* const end = digits.data() + digits.size();
-    if (const auto read = std::from_chars(digits.data(), end, numbers.emplace_back());
-        read.ec != std::errc() || read.ptr != end) {
+    if (const auto read =
+            std::from_chars(digits.data(), digits.data() + digits.size(), numbers.emplace_back());
+        read.ec != std::errc() || read.ptr != digits.data() + digits.size()) {
       leaveOut(fmt::format("its argument {} is not a whole number", inQuotes(digits)));
     }
   }

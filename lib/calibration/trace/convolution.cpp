@@ -7,16 +7,14 @@ namespace vcost::calibration::trace {
 namespace {
 
 /// Positions among the arguments of `aten::convolution`.
-enum ConvArgument : std::uint8_t {
-  kInput,
-  kWeight,
-  kStride = 3,
-  kPadding,
-  kDilation,
-  kTransposed,
-  kOutputPadding,
-  kGroups
-};
+constexpr std::size_t kInput = 0;
+constexpr std::size_t kWeight = 1;
+constexpr std::size_t kStride = 3;
+constexpr std::size_t kPadding = 4;
+constexpr std::size_t kDilation = 5;
+constexpr std::size_t kTransposed = 6;
+constexpr std::size_t kOutputPadding = 7;
+constexpr std::size_t kGroups = 8;
 
 struct Geometry {
   Extents stride{};
@@ -31,7 +29,7 @@ struct Geometry {
 Extents spatialPart(const Extents& shape) { return {shape.begin() + 2, shape.end()}; }
 
 /// One entry may stand for all the dimensions.
-Extents perDimension(const Call& call, ConvArgument position, std::size_t dimensions) {
+Extents perDimension(const Call& call, std::size_t position, std::size_t dimensions) {
   const std::vector<std::int64_t> values = call.values(position);
   if ((values.size() != 1 && values.size() != dimensions) || std::ranges::min(values) < 0) {
     leaveOut("its strides, padding or dilations do not suit its shapes");
@@ -43,7 +41,7 @@ Extents perDimension(const Call& call, ConvArgument position, std::size_t dimens
 
 Geometry recordedGeometry(const Call& call, const Extents& weight) {
   const Extents kernel = spatialPart(weight);
-  const auto list = [&](ConvArgument position) {
+  const auto list = [&](std::size_t position) {
     return perDimension(call, position, kernel.size());
   };
   Geometry geometry{.stride = list(kStride),

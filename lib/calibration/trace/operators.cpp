@@ -33,7 +33,9 @@ template <std::size_t Left> Query matmul(const Site& site) {
 
 /// Its input is quantised already, and its result has that type unless another is asked for.
 template <std::size_t OutputType> Query scaledMatmul(const Site& site) {
-  enum : std::uint8_t { kHalf = 5, kFloat = 6, kBfloat16 = 15 }; // Of c10::ScalarType.
+  constexpr std::int64_t kHalf = 5; // As c10::ScalarType numbers them.
+  constexpr std::int64_t kFloat = 6;
+  constexpr std::int64_t kBfloat16 = 15;
   Query query = matmul<0>(site);
   query.fields.emplace_back("inputBits", bitsOf(site.call.type(0)));
   const std::vector<std::int64_t> asked = site.call.values(OutputType);

@@ -50,7 +50,8 @@ Estimate matmul(const Vertex& v, const Array& array, Element type) {
   const Count batch = v.number("b");
   const Product product{v.number("m"), v.number("n"), v.number("k")};
   const auto [m, n, k] = product;
-  const Count bytes = batch * (m * k + k * n + m * n) * (bitsOf(type) / 8);
+  const Count bytes =
+      minusOrZero(batch * (m * k + k * n + m * n) * (bitsOf(type) / 8), v.number("residentBytes"));
 
   const Count launch = v.part("launch", array.launchCycles);
   const Count inArray = v.part("array", batch * arrayCycles(product, array));
@@ -88,7 +89,10 @@ Family matmulFamily() {
               FieldSpecs{field::number("b", "Products, one after another").atLeast(1).byDefault(1),
                          field::number("m", "Rows of the input and of the result").atLeast(1),
                          field::number("n", "Columns of the weights and of the result").atLeast(1),
-                         field::number("k", "Length of each sum").atLeast(1)},
+                         field::number("k", "Length of each sum").atLeast(1),
+                         field::number("residentBytes",
+                                       "Of the matrices' bytes, those that are on the chip")
+                             .byDefault(0)},
           .runsOn = RunsOn::Device,
           .fidelity = Fidelity::Detailed,
           .estimator = Estimator::of<matmul>()};

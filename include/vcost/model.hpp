@@ -134,6 +134,10 @@ struct NetworkCost {
   std::vector<Network> graphs{};
   /// What `hostTransfers` copies, in both directions together.
   std::uint64_t hostBytes = 0;
+  /// What one device's kernels move to and from its memory, and what they find or leave on the
+  /// chip.
+  std::uint64_t trafficBytes = 0;
+  std::uint64_t residentBytes = 0;
 
   [[nodiscard]] planner::Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
@@ -162,8 +166,8 @@ struct CostOptions {
   /// These add to the operators' own lowerings, or replace them. They change how a node is priced,
   /// and not its `macs`, unless a work::Vertex states them.
   Lowerings lowerings{};
-  /// F32, F16 or Bf16 for every floating-point tensor; or F8 or S8 for products, with the rest F16.
-  /// By default, the network's own types.
+  /// F32, F16 or Bf16 for every floating-point tensor; or F8, F4 or S8 for products, with the rest
+  /// F16. By default, the network's own types.
   std::optional<Element> element{};
   /// The software that runs the network. A text is a built-in name or a file (docs/runtimes.md).
   std::variant<std::string, Runtime> runtime{};
@@ -186,11 +190,19 @@ namespace transformer {
 struct Architecture;
 }
 
+/// For a `model_type` that no built-in family has. Give at most one.
+struct FamilyChoice {
+  std::string like{}; ///< A built-in family, which makes the figures rough.
+  std::string file{}; ///< The path of a family file (docs/families.md).
+};
+
 /// A decoder, as the config.json of a Hugging Face model describes it (docs/language-models.md).
 struct LanguageModel {
   /// `path` may be the folder that holds the file. An error names the key.
-  [[nodiscard]] static LanguageModel fromFile(const std::string& path);
-  [[nodiscard]] static LanguageModel fromJson(std::string_view json);
+  [[nodiscard]] static LanguageModel fromFile(const std::string& path,
+                                              const FamilyChoice& family = {});
+  [[nodiscard]] static LanguageModel fromJson(std::string_view json,
+                                              const FamilyChoice& family = {});
 
   std::string name;
   std::shared_ptr<const transformer::Architecture> architecture;

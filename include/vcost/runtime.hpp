@@ -32,6 +32,7 @@ struct Runtime {
     double normalisation = 1; ///< And softmax.
     /// Of a transposed convolution and a filter's gradient, beyond that of their class.
     double convolutionGradient = 1;
+    double experts = 1; ///< A whole layer of them, where one vertex runs that.
   };
 
   /// Microseconds of the host's.
@@ -55,6 +56,8 @@ struct Runtime {
   bool keepsChannelsFirst = false;
   /// The most tokens of prompts that one step of a language model reads; zero for no limit.
   std::uint64_t promptChunk = 0;
+  /// Whether weights come into free on-chip memory while earlier kernels compute.
+  bool overlapsTransfers = true;
 };
 
 /// A built-in runtime, or a file. An error names the file and the key.

@@ -48,6 +48,9 @@ std::vector<TargetKey> commonKeys(std::string_view kind) {
       {TargetKey(Text, "architecture", "The instruction set").byDefault(kind),
        TargetKey(Whole, "memoryBytes", "Device memory; 0 if unknown").between(0, 1e18).byDefault(0),
        TargetKey(Real, "memoryBytesPerSecond", "Its bandwidth").between(1e6, 1e18).optional(),
+       TargetKey(Whole, "onChipBytes", "Memory on the chip that a compiler manages")
+           .between(0, 1e18)
+           .optional(),
        TargetKey(Real, kMatrixRateGroup, "Peak of the matrix units for a type of input")
            .between(1e6, 1e21),
        TargetKey(Real, "launchNanoseconds", "Launching a kernel").between(0, 1e9).byDefault(0)});

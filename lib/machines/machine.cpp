@@ -45,6 +45,8 @@ void Price::add(Price&& other, Count times) {
   if (times == 0) {
     return;
   }
+  trafficBytes += times * other.trafficBytes;
+  residentBytes += times * other.residentBytes;
   for (Launch& launch : other.launches) {
     launch.runs = (times * launch.runs).value();
   }

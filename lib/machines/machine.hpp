@@ -1,7 +1,7 @@
 #pragma once
 
 #include "vcost/model.hpp"
-#include "work/tasks.hpp"
+#include "work/memory.hpp"
 
 #include <memory>
 #include <string>
@@ -26,6 +26,9 @@ struct Price {
   graph::Program program{};
   /// While it is of one kernel: the least that the machine's peaks allow for that.
   Count leastCycles = 0;
+  /// As in a NetworkCost.
+  Count trafficBytes = 0;
+  Count residentBytes = 0;
 
   [[nodiscard]] Count cycles() const;
   /// Adds a part to the plan, unless it is there already.
@@ -76,8 +79,11 @@ public:
   /// Whether a task can read values of this narrow type in place of their dequantised ones.
   [[nodiscard]] virtual bool readsQuantised(Element element) const = 0;
 
+  /// Whether one vertex runs a whole layer of experts.
+  [[nodiscard]] virtual bool fusesExperts() { return false; }
+
   /// Sees all the tasks before any is priced.
-  virtual void prepare(const Tasks& /*tasks*/) {}
+  virtual void prepare(const Tasks& tasks, CacheCopies copies) = 0;
 
   /// These throw if the work cannot run here.
   [[nodiscard]] virtual Price price(const Tasks& tasks, const Task& task) = 0;

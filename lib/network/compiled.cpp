@@ -11,6 +11,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace vcost::model {
 namespace {
 
@@ -59,13 +61,15 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
   }
 }
 
-Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices)
+Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
+                   CacheCopies copies)
     : graph(network, [&setting](std::string_view op) { return setting.rules.find(op); }),
       layers(takeIn(network, setting.rules, graph)), warnings(network.warnings),
-      tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))) {}
+      tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))),
+      sequences(copies) {}
 
 const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun) {
-  const Machine& machine = *setting.machine;
+  Machine& machine = *setting.machine;
   if (setting.precision.tensors) {
     passes::retype(graph, *setting.precision.tensors);
   }
@@ -89,6 +93,9 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
   }
   runAddedPasses(graph, machine.registry());
   shard(devices);
+  if (std::ranges::count(graph.operations(), "combine", &Node::op) != 0 && machine.fusesExperts()) {
+    passes::fuseExperts(graph);
+  }
   if (const Runtime* runtime = machine.runtime()) {
     passes::fuse(graph, runtime->fusions);
   }

@@ -21,14 +21,15 @@ struct Setting {
 /// A valid network, after the passes that suit the machine. It refers to the setting.
 struct Compiled {
   /// `devices` is as in CostOptions.
-  Compiled(const Network& network, const Setting& setting, std::uint64_t devices);
+  Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
+           CacheCopies copies = {});
 
   Rewriter graph;
   std::vector<Layer> layers;
   std::vector<std::string> warnings;
   Tasks tasks;
   /// The sequences of a request over those of this graph, whose states stand for all.
-  CacheCopies sequences{};
+  CacheCopies sequences;
 
 private:
   const Rewriter& runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun);

@@ -3,6 +3,7 @@
 #include "network/generation.hpp"
 
 #include "frontends/transformer/decoder.hpp"
+#include "frontends/transformer/stored_types.hpp"
 #include "network/misfit.hpp"
 #include "network/unroll.hpp"
 #include "network/workload.hpp"
@@ -18,6 +19,8 @@ namespace vcost::model {
 namespace {
 
 using transformer::Architecture;
+
+constexpr Count kMostSharingDevices = 256;
 
 /// Steps differ only in the keys that attention reads, so a few of them stand for all.
 /// They fall into runs of odd lengths, and `visit` gets the middle and the length of each.
@@ -41,9 +44,12 @@ public:
       // Servers run a checkpoint of floats in 16 bits.
       model_.element = asked.value_or(bitsOf(model_.element) > 16 ? Element::F16 : model_.element);
     }
-    if (request.weightType &&
-        (!model_.quantisation || model_.quantisation->weights != *request.weightType)) {
-      model_.quantisation = {.weights = *request.weightType};
+    if (request.weightType) {
+      transformer::storeWeightsAs(model_, *request.weightType);
+    }
+    if (const std::optional<Element> narrow =
+            std::exchange(setting_.precision.products, std::nullopt)) {
+      transformer::multiplyIn(model_, *narrow);
     }
   }
 
@@ -52,8 +58,8 @@ public:
     std::vector<Phase*> inTurn;
     const auto add = [&](Count sequences, Count tokens, Count context, Count times) {
       inTurn.push_back(&phases.emplace_back(pass(sequences, tokens, context, keepsOrder()),
-                                            setting_, times, hostCycles(sequences)));
-      phases.back().compiled.sequences = {request_.batch, sequences};
+                                            setting_, times, hostCycles(sequences),
+                                            CacheCopies{request_.batch, sequences}));
     };
     const Count prompt = request_.prompt;
     const Count steps = request_.generate - 1;
@@ -73,6 +79,10 @@ public:
     });
     NetworkCost cost = costWorkload(inTurn, setting_, model_.element);
 
+    for (Layer& layer : cost.layers) {
+      layer.fidelity =
+          model_.isGuessed ? std::max(layer.fidelity, Fidelity::Rough) : layer.fidelity;
+    }
     const double clockHz = cost.target.clockHz();
     double firstToken = 0;
     for (const Phase* phase : std::span(inTurn).first(ofPrompts)) {
@@ -154,7 +164,8 @@ private:
 
   [[nodiscard]] Network pass(Count batch, Count tokens, Count context, bool inOrder) const {
     return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
-                                 request_.cacheType.value_or(model_.element), inOrder});
+                                 request_.cacheType.value_or(model_.cache.value_or(model_.element)),
+                                 inOrder});
   }
 
   [[nodiscard]] Count hostCycles(Count sequences) const {
@@ -220,10 +231,8 @@ private:
 
   /// The fewest that can share each layer.
   [[nodiscard]] std::optional<Hint> devicesThatFit(Count batch, Count capacity) const {
-    for (Count ways = setting_.options->devices + 1; ways <= min(model_.heads, kMostDevices);
-         ways += 1) {
-      const bool divides =
-          model_.heads % ways == 0 && max(ways, model_.kvHeads) % min(ways, model_.kvHeads) == 0;
+    for (Count ways = setting_.options->devices + 1; ways <= kMostSharingDevices; ways += 1) {
+      const bool divides = transformer::sharesEvenly(model_, ways);
       if (divides && canJoin(ways) && fits(batch, ways, capacity)) {
         return Hint{.option = "devices", .count = ways.value()};
       }

@@ -35,9 +35,9 @@ Precision checkedPrecision(const CostOptions& options) {
   };
   using enum Element;
   const std::optional<Element> element = options.element;
-  const bool isNarrow = element == F8 || element == S8;
+  const bool isNarrow = element == F8 || element == F4 || element == S8;
   require(!element || isNarrow || element == F16 || element == Bf16 || element == F32,
-          "the type must be float, half, bf16, fp8 or int8", "type");
+          "the type must be float, half, bf16, fp8, fp4 or int8", "type");
   require(!options.partialsType || options.partialsType == F16 || options.partialsType == F32,
           "the type of partials must be half or float", "partialsType");
   require(element != F32 || options.partialsType != F16, "the type float needs float partials",

@@ -32,7 +32,7 @@ void addWriters(const Tasks& tasks, std::size_t at, std::span<std::optional<std:
 Priced::Priced(Compiled& compiled, const Setting& setting)
     : compiled_(&compiled), setting_(&setting), launches_(compiled.tasks.all().size()),
       occupancies_(launches_.size()) {
-  setting.machine->prepare(compiled.tasks);
+  setting.machine->prepare(compiled.tasks, compiled.sequences);
   std::vector<Price> bills(compiled.layers.size());
   for (std::size_t at = 0; at != launches_.size(); ++at) {
     price(at, bills);
@@ -102,6 +102,8 @@ void Priced::charge(std::size_t source, Price&& bill) {
     totals_.raised[std::move(warning)].push_back(source);
   }
   totals_.macs += bill.macs;
+  totals_.trafficBytes += bill.trafficBytes;
+  totals_.residentBytes += bill.residentBytes;
   totals_.secondsAtPeak += bill.secondsAtPeak;
   // A user's lowering may do a node's products in other terms, and then all its flops are theirs.
   if (bill.macs != 0 || layer.macs == 0) {

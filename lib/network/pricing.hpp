@@ -35,6 +35,8 @@ public:
     double secondsAtPeak = 0;
     Count elementwiseFlops = 0;
     Count collectiveBytes = 0;
+    Count trafficBytes = 0;
+    Count residentBytes = 0;
     std::string oversizedLayer{};
   };
   [[nodiscard]] const Totals& totals() const { return totals_; }

@@ -185,6 +185,8 @@ private:
       cost_.elementwiseFlops =
           (cost_.elementwiseFlops + phase->times * own.elementwiseFlops).value();
       cost_.collectiveBytes = (cost_.collectiveBytes + phase->times * own.collectiveBytes).value();
+      cost_.trafficBytes = (cost_.trafficBytes + phase->times * own.trafficBytes).value();
+      cost_.residentBytes = (cost_.residentBytes + phase->times * own.residentBytes).value();
       if (setting_->options->keepsGraphs) {
         cost_.graphs.push_back(phase->compiled.graph.network());
       }
@@ -229,9 +231,10 @@ private:
 
 } // namespace
 
-Phase::Phase(const Network& network, const Setting& setting, Count runs, Count host)
+Phase::Phase(const Network& network, const Setting& setting, Count runs, Count host,
+             CacheCopies sequences)
     : compiled(*ReadyForStages(network, setting.options->stages).network, setting,
-               setting.options->devices),
+               setting.options->devices, sequences),
       priced(compiled, setting), times(runs), hostCycles(host) {}
 
 NetworkCost costWorkload(std::span<Phase* const> phases, const Setting& setting,

@@ -10,7 +10,8 @@ namespace vcost::model {
 
 /// A valid network that runs `times` over.
 struct Phase {
-  Phase(const Network& network, const Setting& setting, Count runs = 1, Count host = 0);
+  Phase(const Network& network, const Setting& setting, Count runs = 1, Count host = 0,
+        CacheCopies sequences = {});
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;
   ~Phase() = default;

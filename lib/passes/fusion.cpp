@@ -63,7 +63,7 @@ enum class Shell : std::uint8_t {
 Shell shellOf(const Task& task) {
   using namespace work;
   const Work& steps = task.work;
-  if (task.isKernel() || task.operation->is("wait")) {
+  if (task.isKernel() || task.operation->is("wait") || isRecurrence(*task.operation)) {
     return Shell::Sealed;
   }
   if (isOnly<Map, Cast, Move, Gather, work::Rows, Reduce, Pool>(steps)) {

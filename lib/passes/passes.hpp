@@ -46,6 +46,8 @@ void shard(Rewriter& graph, const std::string& axis);
 /// the devices do not divide the heads.
 void shardTensorParallel(Rewriter& graph, const std::string& axis);
 
+/// Puts each layer of experts, from its routes to the sum of its rows, into one kernel.
+void fuseExperts(Rewriter& graph);
 /// Has matmuls of one matrix with several sets of weights become one with all the weights.
 void mergeSiblings(Rewriter& graph);
 /// Puts the operations that run as one kernel into one, and leaves a graph's own kernels alone.

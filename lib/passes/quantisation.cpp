@@ -83,7 +83,9 @@ bool isReadInPlace(const Rewriter& graph, const Operation& dequantise) {
 void narrowProducts(Rewriter& graph, Element element) {
   for (Operation* operation : graph.operations()) {
     const Work work = productsOf(graph, *operation);
-    if (work.empty() || !isFloating(graph[operation->input()].element)) {
+    if (work.empty() || !isFloating(graph[operation->input()].element) ||
+        isRecurrence(*operation) ||
+        bitsOf(elementIn(*operation, "multiplies", element)) < bitsOf(element)) {
       continue;
     }
     operation->attributes["multiplies"] = attributeOf(element);

@@ -8,19 +8,6 @@
 namespace vcost::model {
 namespace {
 
-/// The places at which a tensor is alive.
-struct Life {
-  std::size_t first = 0;
-  std::size_t end = 0;
-  bool isWritten = false;
-
-  void read(std::size_t place) { end = std::max(end, place + 1); }
-  void write(std::size_t place) {
-    first = isWritten ? std::min(first, place) : place;
-    isWritten = true;
-  }
-};
-
 /// The bytes of the activations that are alive at each place.
 std::vector<Count> liveBytes(const Rewriter& graph, const std::vector<Life>& lives,
                              std::size_t places) {
@@ -111,6 +98,7 @@ MemoryUse::MemoryUse(const Tasks& tasks, Count capacity, CacheCopies copies,
   }
   shareInPlace(tasks, lives);
   live_ = liveBytes(tasks.graph(), lives, all.size());
+  lives_ = std::move(lives);
 }
 
 void MemoryUse::Tally::add(std::size_t task) {

@@ -3,6 +3,7 @@
 #include "vcost/model.hpp"
 #include "work/tasks.hpp"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,19 @@ struct Occupancy {
   Count temporaries = 0;
   std::size_t first = 0;
   std::size_t last = 0;
+};
+
+/// The places at which a tensor is alive.
+struct Life {
+  std::size_t first = 0;
+  std::size_t end = 0;
+  bool isWritten = false;
+
+  void read(std::size_t place) { end = std::max(end, place + 1); }
+  void write(std::size_t place) {
+    first = isWritten ? std::min(first, place) : place;
+    isWritten = true;
+  }
 };
 
 /// How many copies of a graph's states are held, as a fraction.
@@ -36,14 +50,14 @@ public:
           memory_{.capacity = use.capacity_.value()} {}
 
     void add(std::size_t task);
+    /// Adds only a weight or a state.
+    void keep(TensorId tensor);
     /// It leaves `peakLayer` out.
     [[nodiscard]] const Memory& memory() const { return memory_; }
     /// The same, with the name of that layer.
     [[nodiscard]] Memory memory(std::span<const Layer> layers) const;
 
   private:
-    void keep(TensorId tensor);
-
     const MemoryUse* use_;
     std::vector<bool> counted_;
     Memory memory_;
@@ -53,6 +67,7 @@ public:
   [[nodiscard]] const Tasks& tasks() const { return *tasks_; }
   /// The bytes of the activations that are alive during a task.
   [[nodiscard]] Count liveAt(std::size_t task) const { return live_.at(task); }
+  [[nodiscard]] Life lifeOf(TensorId root) const { return lives_.at(root); }
   /// Of all the tasks.
   [[nodiscard]] Tally whole() const;
 
@@ -61,6 +76,7 @@ private:
   Count capacity_;
   CacheCopies copies_;
   std::vector<Occupancy> occupancies_;
+  std::vector<Life> lives_;
   std::vector<Count> live_;
 };
 

@@ -45,6 +45,7 @@ constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
 
 constexpr auto kOverlapKeys = std::to_array<Key<Runtime, bool>>({
     {"collectives", &Runtime::overlapsCollectives},
+    {"transfers", &Runtime::overlapsTransfers},
 });
 
 constexpr auto kTf32Keys = std::to_array<Key<Runtime, bool>>({
@@ -60,6 +61,7 @@ constexpr auto kEfficiencyKeys = std::to_array<Key<Runtime::Efficiency, double>>
     {"convolutionGradient", &Runtime::Efficiency::convolutionGradient},
     {"normalisation", &Runtime::Efficiency::normalisation},
     {"attention", &Runtime::Efficiency::attention},
+    {"experts", &Runtime::Efficiency::experts},
     {"collective", &Runtime::Efficiency::collective},
     {"other", &Runtime::Efficiency::other},
 });

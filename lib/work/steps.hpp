@@ -45,6 +45,11 @@ namespace work {
 /// Whether the node's result is its first input's memory, seen in another way.
 [[nodiscard]] bool isView(const Node& node);
 
+/// Whether it is a state-space layer, or the convolution before one. Nothing is fused with those.
+[[nodiscard]] inline bool isRecurrence(const Node& node) {
+  return node.is("state_space") || node.is("causal_conv");
+}
+
 /// The node's lowering, with what passes have chosen for it: the attributes "view", "multiplies"
 /// (the type of its products) and "weightBits". None if its rules or its shapes are unknown.
 [[nodiscard]] Work workOf(const Site& site, const Operator* rules);

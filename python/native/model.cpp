@@ -3,6 +3,7 @@
 #include "commands/model/run.hpp"
 #include "commands/spellers.hpp"
 #include "draft.hpp"
+#include "frontends/transformer/config.hpp"
 #include "gil.hpp"
 #include "grid.hpp"
 #include "io/file.hpp"
@@ -27,7 +28,7 @@ std::string pathOf(py::handle path) {
 }
 
 /// `given` is a pair from vcost._network._subject. `label` stands for a path that it lacks.
-Subject toSubject(py::handle given, const std::string& label) {
+Subject toSubject(py::handle given, const std::string& label, const model::FamilyChoice& family) {
   const auto [form, contents] = given.cast<std::pair<std::string, py::object>>();
   if (form == "graph") {
     return {label + form, contents.cast<Draft&>().graph().network()};
@@ -39,12 +40,13 @@ Subject toSubject(py::handle given, const std::string& label) {
   Subject subject{label + form};
   withoutGil([&, isPath = form == "path"] {
     io::JsonParser parser;
+    const std::string finite = model::transformer::withFiniteNumbers(text);
     if (isPath) {
-      subject = Subject::at(text);
-    } else if (const io::Json document = parser.parse(text); model::isStoredGraph(document)) {
+      subject = Subject::at(text, family);
+    } else if (const io::Json document = parser.parse(finite); model::isStoredGraph(document)) {
       subject = {label + "graph", model::readGraph(document)};
     } else {
-      subject.contents = model::LanguageModel::fromJson(text);
+      subject.contents = model::LanguageModel::fromJson(text, family);
     }
   });
   return subject;
@@ -104,6 +106,8 @@ void readValues(const ModelKeywords& given, ModelRequest& request) {
   const auto readType = [&](const char* key, std::optional<Element>& type, auto named) {
     given.read(key, [&](io::Json name) { type = named(key, name.string()); });
   };
+  given.read("like", [&](io::Json name) { request.family.like = name.string(); });
+  request.family.file = given.path("family").value_or("");
   readType("type", request.options.element, commands::networkTypeNamed);
   readType("weight_type", request.weightType, commands::storedTypeNamed);
   readType("cache_type", request.cacheType, commands::storedTypeNamed);
@@ -151,7 +155,8 @@ ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given
   readAxes(given, request);
   readValues(given, request);
   for (const py::handle subject : subjects) {
-    request.subjects.push_back(toSubject(subject, request.subjects.empty() ? "" : "changed "));
+    request.subjects.push_back(
+        toSubject(subject, request.subjects.empty() ? "" : "changed ", request.family));
   }
   if (request.targets.empty()) {
     request.targets = {commands::usualTarget(request.subjects)};

@@ -76,6 +76,8 @@ class Networks(RegistryBase):
         generate: Sizes | None = None,
         weight_type: str | None = None,
         cache_type: str | None = None,
+        like: str | None = None,
+        family: Path | None = None,
         devices: Sizes | None = None,
         stages: Sizes | None = None,
         host_transfers: bool = False,
@@ -111,7 +113,7 @@ class Networks(RegistryBase):
         subjects = [subject] if changed is None else [subject, changed]
         self._check_outputs(
             subjects,
-            [*targets, runtime],
+            [*targets, runtime, family],
             html=html,
             csv=csv,
             svg=svg,

@@ -58,8 +58,10 @@ Exit costModel(const Invocation& invocation) {
 
 ModelRequest modelRequest(const Invocation& invocation, const Registry& registry) {
   std::vector<commands::Subject> subjects;
-  std::ranges::transform(invocation.all("file"), std::back_inserter(subjects),
-                         commands::Subject::at);
+  const model::FamilyChoice family{invocation.one("--like"), invocation.one("--family")};
+  for (const std::string& path : invocation.all("file")) {
+    subjects.push_back(commands::Subject::at(path, family));
+  }
   GridReader reader(invocation.has("--target") ? namedTargets(invocation, registry)
                                                : std::vector{commands::usualTarget(subjects)},
                     invocation.all("--set"), ModelRequest::kMostPoints);
@@ -84,6 +86,7 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
                   .keepsGraphs = invocation.has("--dump-graph"),
                   .speller = commands::spellAsFlags,
                   .hostTransfers = invocation.has("--host-transfers")},
+      .family = family,
       .strict = invocation.has("--strict"),
       .writesXlaProfile = invocation.has("--xla-profile"),
       .listsLaunches = invocation.has("--launches"),
@@ -116,9 +119,12 @@ Command modelCommand() {
       {"--weight-type", Takes::One, "TYPE",
        "In which its layers' matrices are stored, such as int4"},
       {"--cache-type", Takes::One, "TYPE", "In which it keeps keys and values, such as fp8"},
+      {"--like", Takes::One, "FAMILY", "Cost an unknown model_type as a known one, such as llama"},
+      {"--family", Takes::One, "FILE", "Families of your own, in which to look up the model_type",
+       Role::Input},
   };
   const Options ofRun{
-      {"--type", Takes::One, "TYPE", "float, half, bf16, fp8 or int8 (default: the file's)"},
+      {"--type", Takes::One, "TYPE", "float, half, bf16, fp8, fp4 or int8 (default: the file's)"},
       {"--runtime", Takes::One, "NAME|FILE", "eager, compiled (default), tensorrt or vllm",
        Role::NameOrInput},
       {"--devices", Takes::One, "N", "Split each layer over N devices"},

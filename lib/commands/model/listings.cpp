@@ -41,6 +41,13 @@ Totals leadingTotals(const NetworkCost& cost) {
           {"memory", memory}};
 }
 
+std::string trafficText(const NetworkCost& cost) {
+  return !cost.target.number("onChipBytes")
+             ? ""
+             : fmt::format("{}; another {} stays on the chip", bytesText(cost.trafficBytes),
+                           bytesText(cost.residentBytes));
+}
+
 Totals totalsOf(const NetworkCost& cost, std::size_t phasesShown) {
   Totals totals = leadingTotals(cost);
   totals.insert(totals.begin(), {"target", cost.target.name()});
@@ -48,6 +55,7 @@ Totals totalsOf(const NetworkCost& cost, std::size_t phasesShown) {
                 {{"runs on", cost.devices == 1 && cost.stages.empty() ? "" : devicesText(cost)},
                  {"runtime", cost.runtime},
                  {"host transfers", cost.hostBytes == 0 ? "" : bytesText(cost.hostBytes)},
+                 {"memory traffic", trafficText(cost)},
                  {"spent on", phasesText(cost.phases(), cost, phasesShown)},
                  {"share of peak", render::percent(cost.shareOfPeak())},
                  {"fidelity", std::string(spelling(cost.fidelity()))},

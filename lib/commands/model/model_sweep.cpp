@@ -23,6 +23,7 @@ std::vector<Figure> sweptFigures(const ModelRequest& request) {
   using Style = Figure::Style;
   const bool generates = request.generates();
   const std::string requests = countNamed(request, "stages") == nullptr ? "" : "requests/s";
+  const bool variesChip = std::ranges::count(request.settings, "onChipBytes", &Axis::name) != 0;
   std::vector<Figure> figures{{"cycles", generates ? "" : "cycles"},
                               {"seconds", generates ? "request" : "time", Style::Seconds},
                               {"runsPerSecond", generates ? requests : "runs/s", Style::Rate},
@@ -32,7 +33,8 @@ std::vector<Figure> sweptFigures(const ModelRequest& request) {
                               {"fits", "fits", Style::Text},
                               {"partial", "", Style::Text},
                               {"fidelity", "", Style::Text},
-                              {"doubt", "fidelity", Style::Text, false}};
+                              {"doubt", "fidelity", Style::Text, false},
+                              {"trafficBytes", variesChip ? "traffic" : "", Style::Bytes}};
   for (auto at = kGenerationFigures.rbegin(); generates && at != kGenerationFigures.rend(); ++at) {
     figures.insert(figures.begin(), {std::string(at->key), std::string(at->heading),
                                      at->isTime ? Style::Seconds : Style::Plain});
@@ -45,7 +47,7 @@ Point sweptPoint(NetworkReport report, bool generates) {
   const std::string fidelity(spelling(cost.fidelity()));
   Point point{{cost.cycles(), cost.seconds(), cost.runsPerSecond(), cost.macs(), cost.shareOfPeak(),
                cost.memory.total(), cost.memory.fits(), cost.isLowerBound(), fidelity,
-               fidelity + (cost.isLowerBound() ? ", partial" : "")},
+               fidelity + (cost.isLowerBound() ? ", partial" : ""), cost.trafficBytes},
               std::move(report.warnings),
               cost.memory.fits()};
   if (const auto& times = cost.generation; generates && times) {

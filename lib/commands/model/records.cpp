@@ -90,6 +90,7 @@ void writeTotals(io::JsonWriter& json, const model::NetworkCost& cost) {
   }
   json.member("devices", cost.devices).member("collectiveBytes", cost.collectiveBytes);
   json.member("hostBytes", cost.hostBytes);
+  json.member("trafficBytes", cost.trafficBytes).member("residentBytes", cost.residentBytes);
 }
 
 void writeCostMembers(io::JsonWriter& json, const model::NetworkCost& cost, bool listsLaunches) {

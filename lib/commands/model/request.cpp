@@ -41,7 +41,9 @@ void checkOptionsApply(const ModelRequest& request) {
                  {"prompt", hasCount("prompt")},
                  {"generate", hasCount("generate")},
                  {"weightType", request.weightType.has_value()},
-                 {"cacheType", request.cacheType.has_value()}},
+                 {"cacheType", request.cacheType.has_value()},
+                 {"like", !request.family.like.empty()},
+                 {"family", !request.family.file.empty()}},
                 "the config.json of a language model");
   }
   if (std::ranges::none_of(request.subjects, &Subject::isOnnx)) {
@@ -113,12 +115,12 @@ void rejectOption(std::string_view option, std::string_view text, std::string_vi
 
 Element networkTypeNamed(std::string_view option, std::string_view name) {
   using enum Element;
-  for (const Element element : {F32, F16, Bf16, F8, S8}) {
+  for (const Element element : {F32, F16, Bf16, F8, F4, S8}) {
     if (elementNamed(name) == element) {
       return element;
     }
   }
-  rejectOption(option, name, "float, half, bf16, fp8 or int8");
+  rejectOption(option, name, "float, half, bf16, fp8, fp4 or int8");
 }
 
 Element storedTypeNamed(std::string_view option, std::string_view name) {

@@ -30,6 +30,8 @@ struct ModelRequest {
   model::CostOptions options{};
   std::optional<Element> weightType{};
   std::optional<Element> cacheType{};
+  /// As the subjects were read.
+  model::FamilyChoice family{};
   bool strict = false;
   /// Whether a report lists the launches, which `options` must then keep.
   bool writesXlaProfile = false;

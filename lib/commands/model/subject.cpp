@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "frontends/hlo/module.hpp"
+#include "frontends/transformer/config.hpp"
 #include "io/file.hpp"
 #include "vcost/hlo.hpp"
 #include "work/graph_file.hpp"
@@ -21,6 +22,15 @@ bool holdsJson(const std::string& path) {
                                                 io::InputFile(path).read(first) == "{");
 }
 
+bool holdsGraph(const std::string& path) {
+  const std::string text = model::transformer::withFiniteNumbers(io::readText(path));
+  try {
+    return model::isStoredGraph(io::JsonParser().parse(text));
+  } catch (const Error& error) {
+    throw error.within(path);
+  }
+}
+
 bool holdsHlo(const std::string& path) {
   constexpr std::size_t kStart = 4096;
   const std::string name = lowercase(path);
@@ -35,19 +45,18 @@ bool holdsHlo(const std::string& path) {
 
 } // namespace
 
-Subject Subject::at(const std::string& path) {
+Subject Subject::at(const std::string& path, const model::FamilyChoice& family) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
-    return {path, model::LanguageModel::fromFile(path)};
+    return {path, model::LanguageModel::fromFile(path, family)};
   }
   if (!holdsJson(path)) {
     return holdsHlo(path) ? Subject{path, model::loadHlo(path)} : Subject{path};
   }
-  if (std::filesystem::is_regular_file(path, ignored) &&
-      io::readJsonFile(path, model::isStoredGraph)) {
+  if (std::filesystem::is_regular_file(path, ignored) && holdsGraph(path)) {
     return {path, model::loadGraph(path)};
   }
-  return {path, model::LanguageModel::fromFile(path)};
+  return {path, model::LanguageModel::fromFile(path, family)};
 }
 
 Target usualTarget(std::span<const Subject> subjects) {

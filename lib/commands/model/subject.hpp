@@ -16,7 +16,7 @@ struct Subject {
   };
 
   /// A folder or a JSON file is read at once, as a stored graph or else as a config.
-  [[nodiscard]] static Subject at(const std::string& path);
+  [[nodiscard]] static Subject at(const std::string& path, const model::FamilyChoice& family = {});
 
   [[nodiscard]] bool isOnnx() const { return std::holds_alternative<Onnx>(contents); }
   [[nodiscard]] bool generates() const {

@@ -1,70 +1,128 @@
 #pragma once
 
-// A decoder-only transformer, as a Hugging Face config.json describes it.
+// A decoder-only language model, as its config and its family describe it (docs/families.md).
 
 #include "vcost/count.hpp"
 #include "vcost/element.hpp"
-#include "vcost/lowering.hpp"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace vcost::model::transformer {
 
-/// What differs between the layers of one model.
+/// How a matrix is stored, if not in the model's own type.
+struct Scheme {
+  Element weights = Element::S4;
+  unsigned packedBits = 0; ///< If they take fewer than their type's.
+  /// Nothing if scales are too few to count.
+  std::optional<Element> scales{};
+  /// The block that shares a scale. Zero stands for all the rows.
+  Count groupRows = 0;
+  Count groupColumns = 1;
+  bool hasZeroPoints = false;
+  /// The type in which the product takes its activations, if they are quantised too.
+  std::optional<Element> activations{};
+
+  friend bool operator==(const Scheme&, const Scheme&) = default;
+};
+
+/// By the role of a matrix, such as "q" or "expertDown".
+using Schemes = std::map<std::string, Scheme, std::less<>>;
+
+enum class Mixer : std::uint8_t { None, Attention, Latent, Delta, Mamba2 };
+enum class Norm : std::uint8_t { Rms, Layer, LayerWithoutShift };
+enum class HeadNorm : std::uint8_t { None, Plain, EachHead, AllHeads };
+
+struct Attention {
+  Count heads = 0;
+  Count kvHeads = 0;
+  Count headSize = 0; ///< In latent attention, without the rotary part.
+  Count valueSize = 0;
+  Count window = 0;       ///< The most keys that a query sees; zero for no limit.
+  bool isChunked = false; ///< Whether windows lie end to end, and do not slide.
+  bool rotates = true;
+  HeadNorm headNorm = HeadNorm::None;
+  bool biasesInputs = false;
+  bool biasesOutput = false;
+  bool gatesOutput = false;
+  bool keysAreValues = false;
+  bool borrowsCache = false; ///< That of an earlier layer.
+  Count queryRank = 0;
+  Count latentRank = 0;
+  Count ropeSize = 0;
+  Count selectedKeys = 0;
+  /// Zero if the layer takes an earlier one's selection.
+  Count indexHeads = 0;
+  Count indexSize = 0;
+
+  friend bool operator==(const Attention&, const Attention&) = default;
+};
+
+struct StateSpace {
+  Count heads = 0;
+  Count keyHeads = 0;
+  Count stateSize = 0;
+  Count headSize = 0;
+  Count convWidth = 0;
+  bool biasesConv = false;
+  bool biased = false;
+  Element state = Element::F32;
+
+  friend bool operator==(const StateSpace&, const StateSpace&) = default;
+};
+
+struct FeedForward {
+  Count size = 0; ///< Of the layer that every token passes, beside any experts; zero for none.
+  bool gated = true;
+  bool biased = false;
+  std::string activation{};
+  Count experts = 0;
+  Count expertsPerToken = 0;
+  Count expertSize = 0;
+  Count expertLatent = 0; ///< To which tokens are narrowed for the experts; zero for not at all.
+  bool biasesExperts = false;
+  bool gatesShared = false;
+
+  friend bool operator==(const FeedForward&, const FeedForward&) = default;
+};
+
 struct Block {
-  Count window = 0; ///< The most keys that a query sees; zero for no limit.
-  bool hasExperts = false;
+  Mixer mixer = Mixer::None;
+  Attention attention{};
+  StateSpace stateSpace{};
+  FeedForward feedForward{};
+  bool normsMixerInput = true;
+  bool normsFeedForwardInput = true;
+  bool normsOutputs = false;
+  /// Parameters that take memory, but no time.
+  Count otherWeights = 0;
+  Schemes schemes{};
 
   friend bool operator==(const Block&, const Block&) = default;
 };
 
-struct Experts {
-  Count count = 0;
-  Count perToken = 0;
-  Count innerSize = 0;
-  /// Of one more, which every token passes; zero if there is none.
-  Count sharedInnerSize = 0;
-};
-
-/// How the matrices of the layers are stored, if not in the model's own type.
-struct Quantisation {
-  Element weights = Element::S4;
-  Count groupSize = 0; ///< Weights that share a scale; zero if scales are too few to count.
-  bool hasZeroPoints = false;
-  /// Whether the products take their activations in that type too.
-  bool quantisesActivations = false;
-};
-
-/// What a family of models has that its config does not say.
-struct Traits {
-  work::Rows::Kind norm = work::Rows::Kind::RmsNorm;
-  bool gatesFeedForward = true;
-  bool normsOutputs = false; ///< Of attention and of the feed-forward layer, besides their inputs.
-  bool normsQueriesAndKeys = false;
-  bool learnsPositions = false; ///< A table of them, in place of rotary embeddings.
-  bool biasesQkv = false;
-  bool biasesOutput = false;
-  bool biasesFeedForward = false;
-  bool tiesEmbeddings = false;
-  bool alternatesWindows = false;
-};
-
 struct Architecture {
   Element element = Element::F32;
+  std::optional<Element> cache{};
   Count vocabulary;
   Count hiddenSize;
-  Count innerSize;
-  Count heads;
-  Count kvHeads;
-  Count headSize;
-  Count positions; ///< Zero if the config states no limit.
-  work::Op activation = work::Op::Swish;
+  Count embeddingSize;
+  Count positions;        ///< Zero if the config states no limit.
+  Count learnedPositions; ///< The rows of their table.
+  /// Of the embedding that each layer has of its own, and the rows of that table.
+  Count layerInputSize;
+  Count layerInputVocabulary;
+  Count otherWeights;
+  Norm norm = Norm::Rms;
+  bool hasFinalNorm = true;
+  bool hasHead = true;
+  bool tiesEmbeddings = false;
+  bool biasesHead = false;
+  Schemes schemes{}; ///< Of the head.
   std::vector<Block> blocks{};
-  Traits traits{};
-  Experts experts{};
-  std::optional<Quantisation> quantisation{};
+  bool isGuessed = false; ///< Whether its family only stands in for the real one.
   std::vector<std::string> warnings{};
 };
 

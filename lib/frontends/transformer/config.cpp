@@ -1,300 +1,194 @@
+// Finds a config's text model, its family and its quantisation.
+
+#include "frontends/transformer/config.hpp"
+
 #include "core/text.hpp"
-#include "frontends/transformer/architecture.hpp"
-#include "io/json.hpp"
+#include "frontends/transformer/properties.hpp"
+#include "frontends/transformer/quantisation.hpp"
 #include "vcost/model.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 
 namespace vcost::model::transformer {
 namespace {
 
-using io::Json;
-using Spellings = std::initializer_list<std::string_view>;
-
-constexpr std::uint64_t kMostLayers = 4096;
-constexpr std::uint64_t kLargestSize = std::uint64_t{1} << 24;
-
-constexpr Traits kGpt2{.norm = work::Rows::Kind::LayerNorm,
-                       .gatesFeedForward = false,
-                       .learnsPositions = true,
-                       .biasesQkv = true,
-                       .biasesOutput = true,
-                       .biasesFeedForward = true,
-                       .tiesEmbeddings = true};
-
-constexpr auto kFamilies = std::to_array<std::pair<std::string_view, Traits>>({
-    {"gemma2", {.normsOutputs = true, .tiesEmbeddings = true, .alternatesWindows = true}},
-    {"gpt2", kGpt2},
-    {"llama", {}},
-    {"mistral", {}},
-    {"mixtral", {}},
-    {"phi3", {}},
-    {"qwen2", {.biasesQkv = true}},
-    {"qwen2_moe", {.biasesQkv = true}},
-    {"qwen3", {.normsQueriesAndKeys = true}},
-    {"qwen3_moe", {.normsQueriesAndKeys = true}},
-});
-
-/// Keys that show a kind of layer for which there is no model here.
-constexpr auto kLacking = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"kv_lora_rank", "latent attention"},
-    {"ssm_cfg", "state-space layers"},
-    {"state_size", "state-space layers"},
-    {"ssm_state_size", "state-space layers"},
-    {"mamba_d_state", "state-space layers"},
-    {"linear_conv_kernel_dim", "linear attention"},
-    {"num_decoder_layers", "an encoder"},
-    {"encoder_layers", "an encoder"},
-});
-
-class ConfigReader {
-public:
-  explicit ConfigReader(Json document)
-      : outer_(document.object()), text_(document.find("text_config").value_or(document).object()) {
-  }
-
-  Architecture read() && {
-    readFamily();
-    model_.hiddenSize = size({"hidden_size", "n_embd", "d_model"});
-    model_.vocabulary = size({"vocab_size"});
-    model_.heads = size({"num_attention_heads", "n_head"});
-    model_.kvHeads = size({"num_key_value_heads", "num_kv_heads"}, model_.heads);
-    requireMultiple("num_attention_heads", model_.heads, "num_key_value_heads", model_.kvHeads);
-    if (!find({"head_dim"})) {
-      requireMultiple("hidden_size", model_.hiddenSize, "num_attention_heads", model_.heads);
-    }
-    model_.headSize = size({"head_dim"}, model_.hiddenSize / model_.heads);
-    // GPT-2's feed-forward layer is four times as wide unless it says otherwise.
-    model_.innerSize =
-        size({"intermediate_size", "n_inner"},
-             model_.traits.gatesFeedForward ? std::nullopt : std::optional(4 * model_.hiddenSize));
-    if (const auto positions = find({"max_position_embeddings", "n_positions"})) {
-      model_.positions = positions->count();
-    }
-    readOptions();
-    readExperts();
-    readBlocks();
-    if (const auto quantisation = find({"quantization_config"})) {
-      model_.quantisation = readQuantisation(quantisation->object());
-    }
-    return std::move(model_);
-  }
-
-private:
-  /// A model with several parts keeps some of its text model's keys at the top.
-  [[nodiscard]] std::optional<Json> find(Spellings spellings) const {
-    for (const Json object : {text_, outer_}) {
-      for (const std::string_view key : spellings) {
-        if (const auto found = object.find(key)) {
-          return found;
-        }
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] Count size(Spellings spellings, std::optional<Count> fallback = {},
-                           std::uint64_t most = kLargestSize) const {
-    const std::optional<Json> given = find(spellings);
-    if (!given && fallback) {
-      return *fallback;
-    }
-    if (!given) {
-      throw Error(ErrorCode::BadInput, fmt::format("the key '{}' is missing", *spellings.begin()),
-                  *spellings.begin());
-    }
-    if (given->count() == 0 || given->count() > most) {
-      given->reject(fmt::format("from 1 to {}", most));
-    }
-    return given->count();
-  }
-
-  [[nodiscard]] bool flag(std::string_view key, bool fallback) const {
-    const std::optional<Json> given = find({key});
-    return given ? given->boolean() : fallback;
-  }
-
-  static void requireMultiple(std::string_view key, Count value, std::string_view of,
-                              Count factor) {
-    if (value % factor != 0) {
-      throw Error(ErrorCode::BadInput,
-                  fmt::format("'{}' is {}, which is not a multiple of '{}' ({})", key,
-                              value.value(), of, factor.value()),
-                  key);
+/// A file's document, which stays valid.
+struct Document {
+  explicit Document(const std::string& path) : text(io::readText(path)) {
+    try {
+      root = parser.parse(text).object();
+    } catch (const Error& error) {
+      throw error.within(path);
     }
   }
 
-  void readFamily() {
-    const std::optional<Json> given = find({"model_type"});
-    if (!given && !find({"hidden_size", "n_embd", "d_model"})) {
-      throw Error(ErrorCode::BadInput,
-                  "this is not the config.json of a language model: it has no 'model_type'",
-                  "model_type");
-    }
-    type_ = given ? given->string() : "";
-    for (const auto& [key, need] : kLacking) {
-      if (text_.find(key)) {
-        refuse(key, need);
-      }
-    }
-    const auto* family =
-        std::ranges::find(kFamilies, type_, [](const auto& row) { return row.first; });
-    if (family != kFamilies.end()) {
-      model_.traits = family->second;
-    } else {
-      model_.traits = find({"n_embd"}) ? kGpt2 : Traits();
-      model_.warnings.push_back(
-          fmt::format("the model_type {} is unknown, so its layers are taken to be like {}'s",
-                      inQuotes(type_), find({"n_embd"}) ? "GPT-2" : "Llama"));
-    }
-    if (outer_.find("text_config")) {
-      model_.warnings.emplace_back("only the text model of 'text_config' is costed");
-    }
-  }
-
-  [[noreturn]] void refuse(std::string_view key, std::string_view need) const {
-    throw Error(
-        ErrorCode::BadInput,
-        fmt::format("the model_type {} has {} ('{}'), which vcost cannot cost from a config",
-                    inQuotes(type_), need, key),
-        key);
-  }
-
-  void readOptions() {
-    Traits& traits = model_.traits;
-    traits.tiesEmbeddings = flag("tie_word_embeddings", traits.tiesEmbeddings);
-    traits.biasesOutput = flag("attention_bias", false) || traits.biasesOutput;
-    traits.biasesQkv = flag("qkv_bias", traits.biasesQkv || traits.biasesOutput);
-    traits.biasesFeedForward = flag("mlp_bias", traits.biasesFeedForward);
-    if (const auto name = find({"hidden_activation", "hidden_act", "activation_function"})) {
-      const std::string_view function = name->string();
-      if (function.starts_with("gelu")) {
-        model_.activation = function == "gelu" ? work::Op::Gelu : work::Op::GeluTanh;
-      } else if (function.starts_with("relu")) {
-        model_.activation = work::Op::Relu;
-      }
-    }
-    if (const auto name = find({"dtype", "torch_dtype"})) {
-      const std::string_view text = name->string();
-      const std::optional<Element> element = parseElement(text.substr(text.rfind('.') + 1));
-      if (!element || !isFloating(*element) || bitsOf(*element) < 16) {
-        name->reject("float32, float16 or bfloat16");
-      }
-      model_.element = *element;
-    }
-  }
-
-  void readExperts() {
-    const Spellings count{"num_local_experts", "num_experts", "n_routed_experts"};
-    if (const auto given = find(count); !given || given->count() == 0) {
-      return;
-    }
-    Experts& experts = model_.experts;
-    experts.count = size(count);
-    experts.perToken = size({"num_experts_per_tok"}, {}, experts.count.value());
-    experts.innerSize = size({"moe_intermediate_size"}, model_.innerSize);
-    if (const auto shared = find({"shared_expert_intermediate_size"})) {
-      experts.sharedInnerSize = shared->count();
-    }
-  }
-
-  void readBlocks() {
-    const Count layers = size({"num_hidden_layers", "n_layer", "num_layers"}, {}, kMostLayers);
-    const Count sparseEvery = size({"decoder_sparse_step"}, 1);
-    const bool slides = flag("use_sliding_window", !type_.starts_with("qwen"));
-    const Count window = slides ? size({"sliding_window"}, 0, ~std::uint64_t{0}) : 0;
-    const Count fullEvery =
-        size({"sliding_window_pattern"}, model_.traits.alternatesWindows ? 2 : 0);
-    const std::optional<Json> firstSliding = find({"max_window_layers"});
-    for (Count index = 0; index != layers; index += 1) {
-      const bool isFull = (fullEvery != 0 && (index + 1) % fullEvery == 0) ||
-                          (firstSliding && index < firstSliding->count());
-      model_.blocks.push_back(
-          {isFull ? 0 : window, model_.experts.count != 0 && (index + 1) % sparseEvery == 0});
-    }
-    if (const auto dense = find({"mlp_only_layers"})) {
-      for (const Json index : dense->array()) {
-        if (index.count() < layers) {
-          model_.blocks[index.count()].hasExperts = false;
-        }
-      }
-    }
-    if (const auto types = find({"layer_types"})) {
-      readLayerTypes(types->array(), window);
-    }
-  }
-
-  void readLayerTypes(Json types, Count window) {
-    auto block = model_.blocks.begin();
-    for (const Json type : types) {
-      const std::string_view name = type.string();
-      if (name != "full_attention" && name != "sliding_attention" && name != "attention") {
-        refuse("layer_types", fmt::format("layers of the type {}", inQuotes(name)));
-      }
-      if (block != model_.blocks.end()) {
-        (block++)->window = name == "sliding_attention" ? window : 0;
-      }
-    }
-  }
-
-  /// The methods differ in where they say the same few things.
-  [[nodiscard]] static Quantisation readQuantisation(Json config) {
-    const std::string method =
-        lowercase(config.find("quant_method") ? config.at("quant_method").string() : "");
-    const auto isSet = [&](std::string_view key) {
-      return config.find(key) && config.at(key).boolean();
-    };
-    if (method.ends_with("fp8")) {
-      return {.weights = Element::F8, .quantisesActivations = true};
-    }
-    if (isSet("load_in_8bit")) {
-      return {.weights = Element::S8};
-    }
-    if (isSet("load_in_4bit") || method == "mxfp4") {
-      // A float for 64 weights, or a byte for 32.
-      return {.weights = Element::F4, .groupSize = method == "mxfp4" ? 64U : 32U};
-    }
-    Quantisation found{.hasZeroPoints = method == "gptq" || method == "awq"};
-    if (const auto groups = config.find("config_groups"); groups && groups->object().size() != 0) {
-      const Json group = *groups->begin();
-      found.quantisesActivations = group.find("input_activations").has_value();
-      config = group.at("weights");
-    }
-    const Json bits = config.find("num_bits").value_or(config.find("w_bit").value_or(config));
-    const Json width = bits.is(io::JsonKind::Object) ? config.at("bits") : bits;
-    const bool isReal = config.find("type") && config.at("type").string() == "float";
-    const auto element = parseElement(fmt::format("{}{}", isReal ? 'f' : 's', width.count()));
-    if (!element || width.count() > 8) {
-      width.reject("2, 4 or 8");
-    }
-    found.weights = *element;
-    // A size of -1 stands for a whole column.
-    if (const auto group = config.find("group_size"); group && group->real() > 0) {
-      found.groupSize = group->count();
-    }
-    return found;
-  }
-
-  Json outer_;
-  Json text_;
-  std::string_view type_;
-  Architecture model_;
+  std::string text;
+  io::JsonParser parser;
+  std::optional<io::Json> root;
 };
 
-std::shared_ptr<const Architecture> readConfig(Json document) {
-  return std::make_shared<const Architecture>(ConfigReader(document).read());
+std::string_view typeIn(io::Json config) {
+  return config.find("model_type") ? config.at("model_type").string() : "";
 }
 
+io::Json textModelIn(io::Json config) {
+  for (const char* key : {"text_config", "llm_config", "language_config"}) {
+    if (const std::optional<io::Json> inner = config.find(key)) {
+      return inner->object();
+    }
+  }
+  return config;
+}
+
+Family familyOf(std::string_view type, const FamilyChoice& choice, std::optional<io::Json> own) {
+  if (!choice.like.empty()) {
+    std::optional<Family> like = Family::named(choice.like, own);
+    if (!like) {
+      throw Error(ErrorCode::BadInput,
+                  Message{Hint{"like"},
+                          fmt::format(" is {}, which is no family; {}", inQuotes(choice.like),
+                                      suggest(choice.like, "families", Family::builtinNames()))},
+                  "like");
+    }
+    return std::move(*like);
+  }
+  if (type.empty()) {
+    throw Error(ErrorCode::BadInput,
+                "this is not the config.json of a language model: it has no 'model_type'",
+                "model_type");
+  }
+  std::optional<Family> family = Family::named(type, own);
+  if (!family) {
+    throw Error(
+        ErrorCode::BadInput,
+        Message{fmt::format("the model_type {} is unknown. Name a family whose layers it has with ",
+                            inQuotes(type)),
+                Hint{"like"}, ", describe it in a family file for ", Hint{"family"},
+                ", or capture its module with vcost.torch"},
+        "model_type");
+  }
+  return std::move(*family);
+}
+
+/// A class such as MistralModel or LlamaForSequenceClassification has none.
+bool hasLanguageHead(io::Json config) {
+  const std::optional<io::Json> classes = config.find("architectures");
+  if (!classes || classes->array().size() == 0) {
+    return true;
+  }
+  const std::string_view name = (*classes->begin()).string();
+  const bool isBare =
+      name.ends_with("Model") && !name.ends_with("LMHeadModel") && !name.ends_with("ChatModel");
+  return !isBare && !name.ends_with("Classification") && !name.ends_with("QuestionAnswering");
+}
+
+void quantise(Architecture& model, const Family& family, io::Json config) {
+  const Quantisation quantisation(config);
+  model.cache = quantisation.cache();
+  model.schemes = quantisation.schemesOf(family, std::nullopt);
+  for (std::size_t layer = 0; layer != model.blocks.size(); ++layer) {
+    model.blocks[layer].schemes = quantisation.schemesOf(family, layer);
+  }
+}
+
+/// Some tools describe their quantisation only in a file beside the config.
+void quantiseAsBeside(Architecture& model, const Family& family,
+                      const std::filesystem::path& folder) {
+  for (const char* name : {"hf_quant_config.json", "quantize_config.json", "quant_config.json"}) {
+    if (std::error_code ignored; std::filesystem::exists(folder / name, ignored)) {
+      io::readJsonFile((folder / name).string(), [&](io::Json document) {
+        quantise(model, family, document.object().find("quantization").value_or(document));
+      });
+      return;
+    }
+  }
+}
+
+std::shared_ptr<const Architecture> readConfig(std::string_view json, const FamilyChoice& choice,
+                                               std::optional<io::Json> own,
+                                               const std::optional<std::filesystem::path>& folder) {
+  const std::string finite = withFiniteNumbers(std::string(json));
+  io::JsonParser parser;
+  const io::Json outer = parser.parse(finite).object();
+  const io::Json text = textModelIn(outer);
+  const std::string_view type = typeIn(text).empty() ? typeIn(outer) : typeIn(text);
+  const Family family = familyOf(type, choice, own);
+  Properties properties(family, outer, text);
+  if (const Datum refusal = properties["refusal"]; refusal.isTrue()) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("the model_type {} {}; vcost.torch can capture its module",
+                            inQuotes(type), printable(refusal.text)),
+                "model_type");
+  }
+  Architecture model = architectureOf(family, properties);
+  model.isGuessed = !choice.like.empty() && choice.like != type;
+  if (model.isGuessed) {
+    model.warnings.push_back(
+        fmt::format("the model_type {} is costed like {}, so the figures are rough", inQuotes(type),
+                    inQuotes(choice.like)));
+  }
+  if (outer.find("vision_config") || outer.find("audio_config") || text.begin() != outer.begin()) {
+    model.warnings.emplace_back(
+        "only the text model is costed; any vision tower or audio encoder is left out");
+  }
+  model.hasHead = hasLanguageHead(outer);
+  if (!model.hasHead) {
+    model.warnings.push_back(fmt::format("{} has no language head, so it is costed without one; "
+                                         "only its first token's time has a meaning",
+                                         inQuotes((*outer.at("architectures").begin()).string())));
+  }
+  const std::optional<io::Json> ofText = quantisationIn(text);
+  if (const std::optional<io::Json> stated =
+          quantisationIn(outer) ? quantisationIn(outer) : ofText) {
+    quantise(model, family, *stated);
+  } else if (folder) {
+    quantiseAsBeside(model, family, *folder);
+  }
+  return std::make_shared<const Architecture>(std::move(model));
+}
+
+/// The user's families, if there is a file of them.
+struct OwnFamilies {
+  explicit OwnFamilies(const std::string& path) {
+    if (!path.empty()) {
+      root = document.emplace(path).root;
+      try {
+        Family::check(root.value());
+      } catch (const Error& error) {
+        throw error.within(path);
+      }
+    }
+  }
+
+  std::optional<Document> document;
+  std::optional<io::Json> root;
+};
+
 } // namespace
+
+std::string withFiniteNumbers(std::string json) {
+  bool isInText = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const std::string_view rest = std::string_view(json).substr(at);
+    isInText = isInText != rest.starts_with('"');
+    if (isInText) {
+      at += rest.starts_with('\\') ? 1 : 0;
+    } else if (rest.starts_with("Infinity")) {
+      json.replace(at, 8, "0       ");
+    } else if (rest.starts_with("NaN")) {
+      json.replace(at, 3, "0  ");
+    }
+  }
+  return json;
+}
+
 } // namespace vcost::model::transformer
 
 namespace vcost::model {
 
-LanguageModel LanguageModel::fromFile(const std::string& path) {
+LanguageModel LanguageModel::fromFile(const std::string& path, const FamilyChoice& family) {
   std::error_code ignored;
   std::filesystem::path file = path;
   if (std::filesystem::is_directory(file, ignored)) {
@@ -303,13 +197,21 @@ LanguageModel LanguageModel::fromFile(const std::string& path) {
   // Every model's config has the same name, and its folder has the model's.
   const std::filesystem::path folder =
       std::filesystem::absolute(file, ignored).lexically_normal().parent_path();
-  return {
-      (file.stem() == "config" && folder.has_filename() ? folder.filename() : file.stem()).string(),
-      io::readJsonFile(file.string(), transformer::readConfig)};
+  const bool isInOwnFolder = file.stem() == "config";
+  const transformer::OwnFamilies own(family.file);
+  const std::string json = io::readText(file.string());
+  try {
+    return {(isInOwnFolder && folder.has_filename() ? folder.filename() : file.stem()).string(),
+            transformer::readConfig(json, family, own.root,
+                                    isInOwnFolder ? std::optional(folder) : std::nullopt)};
+  } catch (const Error& error) {
+    throw error.within(file.string());
+  }
 }
 
-LanguageModel LanguageModel::fromJson(std::string_view json) {
-  return {"config", transformer::readConfig(io::JsonParser().parse(json))};
+LanguageModel LanguageModel::fromJson(std::string_view json, const FamilyChoice& family) {
+  const transformer::OwnFamilies own(family.file);
+  return {"config", transformer::readConfig(json, family, own.root, std::nullopt)};
 }
 
 } // namespace vcost::model

@@ -23,6 +23,19 @@ bool isTaken(const VertexType& vertex, std::string_view field) {
                              [&](const FieldSpec& spec) { return spec.name == field; });
 }
 
+/// A vertex that has no field for them, but one for all its bytes, is told of only the others.
+bool tellOfChip(const VertexType& vertex, Fields& fields, Count resident) {
+  const auto bytes = std::ranges::find(fields, "bytes", &Field::name);
+  const bool asks =
+      isTaken(vertex, "residentBytes") && (vertex.fields() != nullptr || bytes == fields.end());
+  if (asks) {
+    fields.emplace_back("residentBytes", resident);
+  } else if (bytes != fields.end()) {
+    *bytes = Field("bytes", max(1, minusOrZero(bytes->view().size(), resident)));
+  }
+  return asks || bytes != fields.end();
+}
+
 /// The vertex, with the fields that give its size.
 std::string planOf(const std::string& vertex, const Fields& fields) {
   fmt::memory_buffer plan;
@@ -95,7 +108,8 @@ KernelPricer::Rates::Rates(const Target& target)
     : bytesPerSecond(target.number("memoryBytesPerSecond").value_or(0)),
       launchSeconds(1e-9 * target.number("launchNanoseconds").value_or(0)),
       linkBytesPerSecond(target.number("linkBytesPerSecond").value_or(0)),
-      memoryBytes(Count::floor(target.number("memoryBytes").value_or(0))) {}
+      memoryBytes(Count::floor(target.number("memoryBytes").value_or(0))),
+      onChipBytes(Count::floor(target.number("onChipBytes").value_or(0))) {}
 
 KernelPricer::KernelPricer(const Registry& registry, const Target& target)
     : registry_(&registry), target_(&target), rates_(&target.view<Rates>()) {}
@@ -152,7 +166,7 @@ Count KernelPricer::cyclesOf(double seconds) const {
 
 Count KernelPricer::memoryCycles(Count bytes) const {
   const double rate = rates_->bytesPerSecond;
-  return rate == 0 ? 0 : Count::floor(std::ceil(bytes.real() / rate * target_->clockHz()));
+  return rate == 0 ? 0 : Count::floor(std::ceil(offChip(bytes).real() / rate * target_->clockHz()));
 }
 
 Count KernelPricer::computeCycles(Count flops, Element element) const {
@@ -205,6 +219,8 @@ void KernelPricer::addUntold(Launch& launch, const Extra& extra) const {
 }
 
 Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const {
+  const bool isTold =
+      readyShare_ == 0 || tellOfChip(vertex, fields, kernel.bytes - offChip(kernel.bytes));
   Parts parts;
   const Result result = vertex.estimate(fields, *target_, parts);
   const Count launch = min(result.cycles, parts.launch.value_or(cyclesOf(rates_->launchSeconds)));
@@ -225,6 +241,16 @@ Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& k
                  .compute = (result.cycles - launch - waiting).value(),
                  .sync = launch.value()};
   made.fidelity = result.fidelity;
+  if (!isTold && parts.memory) {
+    planner::Phases phases = made.phases;
+    phases.exchange = offChip(phases.exchange).value();
+    retime(made, phases);
+  } else if (!isTold) {
+    price.warnings.push_back(fmt::format("the estimator of {} takes no 'residentBytes' and states "
+                                         "no parts, so on-chip memory cannot shorten its own time",
+                                         vertex.name().substr(0, vertex.name().find('<'))));
+  }
+  price.trafficBytes = kernel.bytes;
   Extra untold = kernel.extra;
   for (const auto& [name, amount] : kExtraFields) {
     if (untold.*amount != 0 && std::ranges::count(made.fields, name, &Field::name) != 0) {

@@ -52,6 +52,7 @@ public:
     double launchSeconds;
     double linkBytesPerSecond;
     Count memoryBytes;
+    Count onChipBytes;
   };
 
   KernelPricer(const Registry& registry, const Target& target);
@@ -65,6 +66,9 @@ public:
   /// The type in which the machine multiplies `wanted`: that one if it can, else the nearest.
   [[nodiscard]] ProductType productType(Element wanted);
 
+  /// Of the bytes of the kernels that are priced from now on, so much is on the chip as they start.
+  void setReadyShare(double share) { readyShare_ = share; }
+
   /// Each of these gives one launch.
   [[nodiscard]] Price price(Kernel kernel);
   [[nodiscard]] Price price(const work::Collective& collective);
@@ -76,6 +80,11 @@ public:
 
   /// Adds the time of work of which a launch's vertex has not been told.
   void addUntold(Launch& launch, const Extra& extra) const;
+
+  /// Of these bytes, those that are not on the chip.
+  [[nodiscard]] Count offChip(Count bytes) const {
+    return readyShare_ == 0 ? bytes : minusOrZero(bytes, Count::round(bytes.real() * readyShare_));
+  }
 
   /// What the peaks allow.
   [[nodiscard]] Count leastCycles(const Kernel& kernel) const;
@@ -93,6 +102,7 @@ private:
   const Registry* registry_;
   const Target* target_;
   const Rates* rates_;
+  double readyShare_ = 0;
   /// A network asks for few.
   std::list<std::pair<std::string, std::optional<VertexType>>> vertices_;
 };

@@ -1,6 +1,8 @@
 #include "machines/kernels/kernel_machine.hpp"
 
+#include "machines/kernels/composites.hpp"
 #include "machines/kernels/describe.hpp"
+#include "machines/kernels/on_chip.hpp"
 #include "machines/kernels/traffic.hpp"
 #include "work/runtime_file.hpp"
 #include "work/steps.hpp"
@@ -70,8 +72,34 @@ public:
 
   [[nodiscard]] bool readsQuantised(Element /*element*/) const override { return true; }
 
+  [[nodiscard]] bool fusesExperts() override {
+    return pricer_.has(vertexName("Experts", Element::Bf16)) ||
+           pricer_.has(vertexName("Experts", Element::F16));
+  }
+
+  void prepare(const Tasks& tasks, CacheCopies copies) override {
+    onChip_.reset();
+    if (const Count capacity = pricer_.rates().onChipBytes; capacity != 0) {
+      onChip_.emplace(tasks, capacity, copies, runtime_->overlapsTransfers);
+    }
+  }
+
   Price price(const Tasks& tasks, const Task& task) override {
-    return priceOf({&tasks, &task}, task.work);
+    if (!onChip_ || firstOf<work::Collective>(task.work) != nullptr) {
+      pricer_.setReadyShare(0);
+      return priceTask(tasks, task);
+    }
+    const OnChipMemory::Shares shares = onChip_->begin(task);
+    pricer_.setReadyShare(shares.ready);
+    Price price = priceTask(tasks, task);
+    const double couldMove =
+        price.cycles().real() / target().clockHz() * pricer_.rates().bytesPerSecond;
+    onChip_->end(task, minusOrZero(Count::floor(couldMove), pricer_.offChip(price.trafficBytes)));
+    pricer_.setReadyShare(0);
+    price.residentBytes =
+        min(price.trafficBytes, Count::round(price.trafficBytes.real() * shares.resident));
+    price.trafficBytes -= price.residentBytes;
+    return price;
   }
 
   Price price(const work::Collective& collective) override {
@@ -85,6 +113,21 @@ public:
   }
 
 private:
+  Price priceTask(const Tasks& tasks, const Task& task) {
+    if (const std::optional<Element> wanted = compositeType(task)) {
+      const ProductType type = pricer_.productType(*wanted);
+      std::optional<Kernel> kernel = compositeKernel(tasks, task, type.element);
+      if (kernel && pricer_.has(kernel->vertex)) {
+        const Count macs = kernel->flops / 2;
+        const Runtime::Efficiency& efficiency = runtime_->efficiency;
+        return multiplying(pricer_.price(std::move(*kernel)), macs, type,
+                           task.main->is("expert_matmul") ? efficiency.experts
+                                                          : efficiency.attention);
+      }
+    }
+    return priceOf({&tasks, &task}, task.work);
+  }
+
   /// A launch for each product, attention, collective and named vertex, and one for all the rest,
   /// unless the task is one kernel.
   Price priceOf(TaskTensors tensors, const Work& steps) {
@@ -177,7 +220,8 @@ private:
     const Kernel kernel{.vertex = {}, .extra = tensors.fused};
     Price price = pricer_.ask(registry().resolve(vertex.name), vertex.fields, kernel);
     if (tensors.isWhole) {
-      price.leastCycles = pricer_.memoryCycles(tensors.leastTraffic(vertex.macs != 0));
+      price.trafficBytes = tensors.leastTraffic(vertex.macs != 0);
+      price.leastCycles = pricer_.memoryCycles(price.trafficBytes);
     }
     return launched(std::move(price), 1);
   }
@@ -240,6 +284,7 @@ private:
     // The estimator knows no batches. SMs share one as they share rows; elsewhere the products run
     // in turn, after one launch.
     const Count least = pricer_.leastCycles(kernel);
+    const Count bytes = kernel.bytes;
     Count times = std::exchange(matmul.groups, 1);
     if (target().number("sms")) {
       matmul.m = (matmul.m * std::exchange(times, 1)).value();
@@ -252,6 +297,7 @@ private:
     pricer_.addUntold(launch, extra);
     price.plan = times == 1 ? price.plan : fmt::format("{} times ({})", times.value(), price.plan);
     price.leastCycles = least;
+    price.trafficBytes = bytes;
     return price;
   }
 
@@ -405,6 +451,7 @@ private:
   std::optional<Runtime> chosen_;
   const Runtime* runtime_ = nullptr;
   KernelPricer pricer_;
+  std::optional<OnChipMemory> onChip_;
 };
 
 } // namespace

@@ -102,6 +102,33 @@ Indices attentionGradientIndices(const Site& site) {
   return without(std::move(indices), 2);
 }
 
+/// All heads share each key, and its first "latent" elements are its value too.
+Typed inferLatentAttention(const Site& site) {
+  Shape shape = headsAt(site, 0);
+  const Shape& cache = headsAt(site, 1);
+  requireShapes(cache[0] == shape[0] && cache[1] == 1 && cache[2] != 0 && cache[3] == shape[3],
+                "the queries and the cache", shape, cache);
+  const std::int64_t latent = site.node->integer("latent", 0);
+  requireOfNode(latent > 0 && Count(latent) <= shape[3],
+                "'latent' must be from 1 to the size of a key");
+  requireOfNode(site.node->integer("selected", 0) >= 0, "'selected' must not be negative");
+  shape[3] = static_cast<std::uint64_t>(latent);
+  return {site.input().element, std::move(shape)};
+}
+
+Work lowerLatentAttention(const Site& site) {
+  const Shape& queries = site.input(0).extents();
+  return {work::Attention{.type = site.input().element,
+                          .batch = queries[0],
+                          .queries = queries[2],
+                          .keys = site.input(1).extents()[2],
+                          .heads = queries[1],
+                          .headSize = queries[3],
+                          .valueSize = site.node->integer("latent", 0),
+                          .causal = true,
+                          .window = site.node->integer("selected", 0)}};
+}
+
 /// Any further operands are tables of angles, and positions in them.
 Typed inferRotary(const Site& site) { return {site.input().element, headsAt(site, 0)}; }
 
@@ -155,10 +182,14 @@ void addAttention(Table& table) {
                    .shapes = inferAttentionGradient,
                    .lowering = lowerAttentionGradient,
                    .shard = attentionGradientIndices});
+  table.push_back({.name = "latent_attention",
+                   .shapes = inferring({2, 2, "latent selected multiplies"}, inferLatentAttention),
+                   .lowering = lowerLatentAttention,
+                   .shard = always({{"bhq.", "b..."}, {"bhq."}})});
   table.push_back({.name = "rotary",
                    .shapes = inferring({1, 4}, inferRotary),
                    .lowering = lowerRotary,
-                   .shard = [](const Site&) { return Indices{{"bh.."}, {"bh.."}}; }});
+                   .shard = always({{"bh.."}, {"bh.."}})});
   table.push_back({.name = "append",
                    .shapes = inferring({2, 2, "axis length"}, inferAppend),
                    .lowering = lowerAppend,

@@ -154,10 +154,6 @@ TensorIds decomposeExperts(const Site& site, Builder& b) {
                     site.input(Tokens).extents())};
 }
 
-ShardRule always(const Indices& indices) {
-  return [indices](const Site& /*site*/) { return indices; };
-}
-
 } // namespace
 
 void addExperts(Table& table) {
@@ -172,10 +168,13 @@ void addExperts(Table& table) {
                    .shapes = inferring({2, 2}, inferDispatch),
                    .lowering = lowerDispatch,
                    .shard = always({{"th", "t."}, {"th"}})});
-  table.push_back({.name = "expert_matmul",
-                   .shapes = inferring({3, 4, "experts multiplies weightBits"}, inferExpertMatmul),
-                   .lowering = lowerExpertMatmul,
-                   .shard = always({{"tk", "ekn", "t.", "en"}, {"tn"}, 'n'})});
+  table.push_back(
+      {.name = "expert_matmul",
+       .shapes = inferring({3, 4, "experts multiplies weightBits whole"}, inferExpertMatmul),
+       .lowering = lowerExpertMatmul,
+       .shard = [](const Site& site) {
+         return Indices{{"tk", "ekn", "t.", "en"}, {"tn"}, site.node->has("whole") ? 'e' : 'n'};
+       }});
   table.push_back({.name = "combine",
                    .shapes = inferring({2, 2}, inferCombine),
                    .lowering = lowerCombine,

@@ -14,7 +14,7 @@ const Table& allKinds() {
   static const Table kKinds = [] {
     Table table;
     for (const auto add : {addAttention, addCollectives, addElementwise, addExperts, addMovements,
-                           addProducts, addReductions}) {
+                           addProducts, addRecurrences, addReductions}) {
       add(table);
     }
     return table;
@@ -149,6 +149,10 @@ Indices alignedIndices(const Site& site) {
     indices.inputs.push_back(rank > all ? "" : lettersOf(rank, all));
   }
   return indices;
+}
+
+ShardRule always(const Indices& indices) {
+  return [indices](const Site& /*site*/) { return indices; };
 }
 
 Indices without(Indices indices, std::size_t dimension) {

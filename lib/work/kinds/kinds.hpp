@@ -28,6 +28,7 @@ void addElementwise(Table& table);
 void addExperts(Table& table);
 void addMovements(Table& table);
 void addProducts(Table& table);
+void addRecurrences(Table& table);
 void addReductions(Table& table);
 
 /// What a node of a kind may have.
@@ -58,6 +59,7 @@ struct Typed {
 [[nodiscard]] std::string lettersOf(std::size_t rank, std::size_t allRank);
 /// For inputs that are broadcast to the result.
 [[nodiscard]] Indices alignedIndices(const Site& site);
+[[nodiscard]] ShardRule always(const Indices& indices);
 /// The same, but for a dimension of the result that cannot be split.
 [[nodiscard]] Indices without(Indices indices, std::size_t dimension);
 

@@ -85,7 +85,9 @@ Indices matmulIndices(const Site& site) {
   return {{lettersOf(batchRankOf(a.extents()), batch) + rows + 'k',
            lettersOf(batchRankOf(b.extents()), batch) + 'k' + columns},
           {lettersOf(batch, batch) + rows + columns},
-          a.constant == b.constant || ofWeights.empty() ? '\0' : ofWeights.front()};
+          a.constant == b.constant || ofWeights.empty() || site.node->has("whole")
+              ? '\0'
+              : ofWeights.front()};
 }
 
 Shape kernelOf(const Site& site) {
@@ -219,7 +221,7 @@ Indices batchIndices(const Site& site) {
 
 void addProducts(Table& table) {
   table.push_back({.name = "matmul",
-                   .shapes = inferring({2, 2, "to multiplies weightBits"}, inferMatmul),
+                   .shapes = inferring({2, 2, "to multiplies weightBits whole"}, inferMatmul),
                    .lowering = lowerMatmul,
                    .shard = matmulIndices});
   table.push_back(

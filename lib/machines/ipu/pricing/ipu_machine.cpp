@@ -99,7 +99,7 @@ public:
     return element == Element::F8 && hasQuarters(target().ipu());
   }
 
-  void prepare(const Tasks& tasks) override {
+  void prepare(const Tasks& tasks, CacheCopies /*copies*/) override {
     lowered_.clear();
     std::vector<planner::Problem> problems;
     for (const Task& task : tasks.all()) {

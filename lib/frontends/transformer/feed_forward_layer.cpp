@@ -1,0 +1,84 @@
+// A feed-forward layer, or a mixture of them.
+
+#include "frontends/transformer/writer.hpp"
+#include "work/attributes.hpp"
+
+namespace vcost::model::transformer {
+namespace {
+
+struct Roles {
+  std::string_view gate;
+  std::string_view up;
+  std::string_view down;
+};
+
+TensorId dense(Writer& w, TensorId x, const FeedForward& f, const Roles& roles) {
+  const TensorId first = w.linear(f.gated ? "gate_proj" : "up_proj", x,
+                                  {f.gated ? roles.gate : roles.up, f.size, f.biased});
+  TensorId active = w.layer("act", "Activation", [&] { return w.g.map(f.activation, {first}); });
+  if (f.gated) {
+    const TensorId up = w.linear("up_proj", x, {roles.up, f.size, f.biased});
+    active = w.layer("gating", "Mul", [&] { return w.g.map("multiply", {active, up}); });
+  }
+  return w.linear("down_proj", active, {roles.down, w.model->hiddenSize, f.biased});
+}
+
+/// If devices keep whole experts and also split each, the slices count as experts of their own.
+TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
+  const Count slices = w.pass.slicesOfExpert;
+  const Count experts = f.experts * max(slices, 1);
+  const Count inner = ceilDiv(f.expertSize, max(slices, 1));
+  if (slices > 1) {
+    scores =
+        w.g.apply("bitcast", {scores}, {{"shape", listOf(Writer::shapeOf({w.tokens, experts}))}});
+  }
+  const TensorId routes = w.g.apply(
+      "route", {scores}, {{"k", integerOf((f.expertsPerToken * max(slices, 1)).value())}});
+  const auto product = [&](TensorId rows, std::string_view role, Count columns) {
+    auto [weights, attributes] =
+        w.matrices(role, Writer::shapeOf({experts, w.g.shapeOf(rows).back(), columns}));
+    if (slices != 0) {
+      attributes.emplace("whole", 1);
+    }
+    return w.g.apply("expert_matmul",
+                     {rows, weights, routes,
+                      f.biasesExperts ? std::optional(w.weight({experts, columns})) : std::nullopt},
+                     std::move(attributes));
+  };
+  const TensorId rows = w.g.apply("dispatch", {x, routes});
+  TensorId active =
+      w.g.map(f.activation, {product(rows, f.gated ? "expertGate" : "expertUp", inner)});
+  if (f.gated) {
+    active = w.g.map("multiply", {active, product(rows, "expertUp", inner)});
+  }
+  return w.g.apply("combine", {product(active, "expertDown", w.g.shapeOf(x).back()), routes});
+}
+
+} // namespace
+
+TensorId writeFeedForward(Writer& w, TensorId x, const FeedForward& f) {
+  if (f.experts == 0) {
+    return dense(w, x, f, {"gate", "up", "down"});
+  }
+  const TensorId scores = w.linear("router", x, {"", f.experts, false, true});
+  const bool narrows = f.expertLatent != 0;
+  const TensorId rows =
+      narrows ? w.linear("latent_in", x, {"latentIn", f.expertLatent, f.biased, true}) : x;
+  TensorId mixed = w.layer("experts", "Experts", [&] { return routed(w, rows, scores, f); });
+  if (narrows) {
+    mixed = w.linear("latent_out", mixed, {"latentOut", w.model->hiddenSize, f.biased, true});
+  }
+  if (f.size == 0) {
+    return mixed;
+  }
+  TensorId shared = w.module(
+      "shared_expert", [&] { return dense(w, x, f, {"sharedGate", "sharedUp", "sharedDown"}); });
+  if (f.gatesShared) {
+    const TensorId gate = w.linear("shared_expert_gate", x, {"", 1, false, true});
+    shared = w.layer("shared_gating", "Mul",
+                     [&] { return w.g.map("multiply", {shared, w.g.map("sigmoid", {gate})}); });
+  }
+  return w.sum("add_shared", mixed, shared);
+}
+
+} // namespace vcost::model::transformer

@@ -1,0 +1,98 @@
+#include "frontends/transformer/module_patterns.hpp"
+
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+#include <regex>
+
+namespace vcost::model::transformer {
+namespace {
+
+std::optional<std::uint64_t> layerNamedIn(std::string_view pattern) {
+  constexpr std::string_view kBefore = "layers.";
+  const std::size_t at = pattern.find(kBefore);
+  if (at == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const std::string_view rest = pattern.substr(at + kBefore.size());
+  std::uint64_t layer = 0;
+  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), layer);
+  const bool isWhole = error == std::errc() && (end == rest.data() + rest.size() || *end == '.');
+  return isWhole ? std::optional(layer) : std::nullopt;
+}
+
+bool hasRun(std::string_view path, std::string_view run) {
+  for (std::size_t at = path.find(run); at != std::string_view::npos; at = path.find(run, at + 1)) {
+    const std::size_t end = at + run.size();
+    if ((at == 0 || path[at - 1] == '.') && (end == path.size() || path[end] == '.')) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::regex compiled(std::string_view pattern, std::string_view list) {
+  constexpr std::size_t kLongest = 2000;
+  std::regex::flag_type flags = std::regex::ECMAScript | std::regex::nosubs;
+#ifdef __GLIBCXX__
+  flags |= std::regex_constants::__polynomial; // No pattern can then take exponential time.
+#endif
+  try {
+    if (pattern.size() > kLongest) {
+      throw std::regex_error(std::regex_constants::error_space);
+    }
+    return {pattern.begin(), pattern.end(), flags};
+  } catch (const std::regex_error&) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("'{}' has the regular expression {}, which vcost cannot read", list,
+                            inQuotes(pattern)),
+                list);
+  }
+}
+
+} // namespace
+
+void ModulePatterns::add(std::string_view pattern, std::string_view list, std::size_t value) {
+  if (pattern.starts_with("re:")) {
+    const auto matches = [expression = compiled(pattern.substr(3), list)](const std::string& path) {
+      return std::regex_search(path, expression, std::regex_constants::match_continuous);
+    };
+    byLayer_.emplace(std::nullopt, Entry{matches, value});
+  } else if (pattern.find('*') == std::string_view::npos) {
+    const auto matches = [pattern](const std::string& path) { return hasRun(path, pattern); };
+    byLayer_.emplace(layerNamedIn(pattern), Entry{matches, value});
+  } else {
+    const auto matches = [own = std::string(pattern),
+                          inner = std::string(pattern) + ".*"](const std::string& path) {
+      return fnmatch(own.c_str(), path.c_str(), 0) == 0 ||
+             fnmatch(inner.c_str(), path.c_str(), 0) == 0;
+    };
+    byLayer_.emplace(layerNamedIn(pattern), Entry{matches, value});
+  }
+}
+
+void ModulePatterns::addAll(std::optional<io::Json> list, std::size_t value) {
+  if (list) {
+    for (const io::Json pattern : list->array()) {
+      add(pattern.string(), list->key(), value);
+    }
+  }
+}
+
+std::optional<std::size_t> ModulePatterns::find(std::span<const std::string> paths,
+                                                std::optional<std::uint64_t> layer) const {
+  for (const std::optional<std::uint64_t> named : {layer, std::optional<std::uint64_t>()}) {
+    for (auto [at, end] = byLayer_.equal_range(named); at != end; ++at) {
+      if (std::ranges::any_of(paths, std::cref(at->second.matches))) {
+        return at->second.value;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace vcost::model::transformer

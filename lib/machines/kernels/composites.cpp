@@ -1,0 +1,137 @@
+#include "machines/kernels/composites.hpp"
+
+#include "work/steps.hpp"
+
+#include <algorithm>
+
+namespace vcost::model {
+namespace {
+
+Count allBytesOf(const Tasks& tasks, const Task& task) {
+  Count bytes;
+  for (const auto* ids : {&task.reads, &task.writes}) {
+    for (const TensorId id : *ids) {
+      bytes += tasks.bytesRead(id);
+    }
+  }
+  return bytes;
+}
+
+/// A kernel from the dispatch of the tokens to the sum of their results.
+std::optional<Kernel> expertsKernel(const Tasks& tasks, const Task& task, Element element) {
+  const Rewriter& graph = tasks.graph();
+  std::vector<const Operation*> products;
+  bool combines = false;
+  for (const Operation* member : graph.operations().subspan(task.operation->position + 1)) {
+    if (member->parent != task.operation) {
+      break;
+    }
+    combines = combines || member->is("combine");
+    products.insert(products.end(), member->is("expert_matmul") ? 1 : 0, member);
+  }
+  if (!combines || products.size() < 2) {
+    return std::nullopt;
+  }
+  const Operation& down = *products.back();
+  const Shape& weights = graph.shapeOf(down.input(1));
+  const work::Product last = std::get<work::Product>(workOf(graph.site(down), down.rules).front());
+  const Count each = Count(weights[1]) * weights[2];
+  const Count rows = max(1, last.macs / max(each, 1));
+  const Count active = min(rows, equivalentMatmul(last).groups);
+  const Count matrices = max(2, min(3, macsOf(task.work) / max(last.macs, 1)));
+  const Count tokens = graph.shapeOf(down.input(2))[0];
+  const unsigned bits =
+      last.weightBits == 0 ? bitsOf(graph[down.input(1)].element) : last.weightBits;
+  return Kernel{vertexName("Experts", element),
+                {{"tokens", tokens},
+                 {"rows", rows},
+                 {"experts", weights[0]},
+                 {"active", active},
+                 {"hidden", weights[2]},
+                 {"intermediate", weights[1]},
+                 {"weightBits", bits},
+                 {"gated", matrices == 3},
+                 {"coldWeights", true}},
+                element,
+                2 * matrices * last.macs,
+                ceilDiv(matrices * active * each, 8) * bits + 4 * tokens * weights[2]};
+}
+
+/// Where each query selects its own keys, it is like a sequence of its own.
+Kernel latentKernel(const Tasks& tasks, const Task& task, Element element) {
+  const work::Attention a = *firstOf<work::Attention>(task.work);
+  const bool selects = a.window != 0 && a.window < a.keys;
+  const Count keys = selects ? a.window : a.keys;
+  const Count queries = selects ? 1 : min(a.queries, keys);
+  const Count batch = a.batch * a.queries / queries;
+  const Element cache = tasks.storedType(task.main->input(1));
+  const Count pairs = batch * (queries * keys - queries * (queries - 1) / 2);
+  return {vertexName("LatentAttention", element),
+          {{"batch", batch},
+           {"queries", queries},
+           {"keys", keys},
+           {"heads", a.heads},
+           {"latent", a.valueSize},
+           {"rope", a.headSize - a.valueSize},
+           {"cacheBits", bitsOf(cache)}},
+          element,
+          2 * pairs * a.heads * (a.headSize + a.valueSize),
+          bytesOf(a.batch * keys * a.headSize, cache)};
+}
+
+Kernel stateSpaceKernel(const Tasks& tasks, const Task& task, Element element) {
+  const Site site = tasks.graph().site(*task.main);
+  const Shape& keys = site.input(1).extents();
+  const Shape& values = site.input(2).extents();
+  return {vertexName("StateSpace", task.main->text("rule", "delta"), element),
+          {{"batch", values[0]},
+           {"tokens", values[1]},
+           {"heads", values[2]},
+           {"keyHeads", keys[2]},
+           {"stateSize", keys[3]},
+           {"headSize", values[3]},
+           {"stateBits", site.hasInput(3) ? bitsOf(site.input(3).element) : 32},
+           {"coldState", true}},
+          element,
+          2 * macsOf(task.work),
+          allBytesOf(tasks, task)};
+}
+
+Kernel causalConvKernel(const Tasks& tasks, const Task& task, Element element) {
+  const Site site = tasks.graph().site(*task.main);
+  const Shape& x = site.input().extents();
+  return {vertexName("CausalConv", element),
+          {{"batch", x[0]},
+           {"tokens", x[1]},
+           {"channels", x[2]},
+           {"width", site.input(1).extents()[1]},
+           {"coldState", true}},
+          element,
+          2 * macsOf(task.work),
+          allBytesOf(tasks, task)};
+}
+
+} // namespace
+
+std::optional<Element> compositeType(const Task& task) {
+  const Operation& main = *task.main;
+  if (main.is("latent_attention")) {
+    const auto* attention = firstOf<work::Attention>(task.work);
+    return attention == nullptr ? std::nullopt : std::optional(attention->type);
+  }
+  const bool isComposite = task.isKernel() ? main.is("expert_matmul") : isRecurrence(main);
+  const auto* product = isComposite ? firstOf<work::Product>(task.work) : nullptr;
+  return product == nullptr ? std::nullopt : std::optional(product->type);
+}
+
+std::optional<Kernel> compositeKernel(const Tasks& tasks, const Task& task, Element element) {
+  if (task.main->is("expert_matmul")) {
+    return expertsKernel(tasks, task, element);
+  }
+  if (task.main->is("latent_attention")) {
+    return latentKernel(tasks, task, element);
+  }
+  return (task.main->is("state_space") ? stateSpaceKernel : causalConvKernel)(tasks, task, element);
+}
+
+} // namespace vcost::model

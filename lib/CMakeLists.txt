@@ -18,6 +18,8 @@ endif()
 target_link_libraries(vcost_core PRIVATE ${json} Threads::Threads)
 file(GLOB builtin_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json)
 vcost_embed(vcost_core builtin_targets.inc ${builtin_targets})
+# So that a change to a target does not compile the whole core again.
+set_property(SOURCE io/target_file.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The reader of tables stands apart, so that no plug-in or client of the core needs libcsv.
 if(VCOST_WITH_XLA)

@@ -1,5 +1,6 @@
 #include "vcost/builtin.hpp"
 
+#include "vcost/fit.hpp"
 #include "vcost/modules/gpu.hpp"
 #include "vcost/modules/popfloat.hpp"
 #include "vcost/modules/poplin.hpp"
@@ -10,7 +11,19 @@
 #include "vcost/modules/systolic.hpp"
 #include "vcost/roofline.hpp"
 
+#include <array>
+#include <string_view>
+#include <utility>
+
 namespace vcost {
+namespace {
+
+/// The modules that are only data, by name.
+constexpr auto kEstimatorFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "estimator_files.inc"
+});
+
+} // namespace
 
 Registry builtinRegistry(const xla::Profiles& profiles) {
   Registry registry;
@@ -24,6 +37,10 @@ Registry builtinRegistry(const xla::Profiles& profiles) {
   gpu::addEstimators(registry);
   xla::addEstimators(registry, profiles);
   addRoofline(registry);
+  for (const auto& file : kEstimatorFiles) {
+    registry.addModule(file.first, Generation{4},
+                       [&](Registry& module) { fit::addEmbeddedEstimators(module, file.second); });
+  }
   return registry;
 }
 

@@ -9,22 +9,11 @@ namespace vcost::gpu {
 
 bool Kernel::covers(const Coverage& timed, const Time& time, const Roofline& roofline,
                     Count flops) const {
-  const double seconds = time.total();
-  const bool isOfArithmetic = roofline.computeSeconds > roofline.bytes / card_->bytesPerSecond;
-  // Once rows are long enough to stream, more bytes only take more time, so they reach further.
-  constexpr double kLaunchesToStream = 10;
-  const bool streams = !isOfArithmetic && timed.seconds.most > kLaunchesToStream * time.launch;
-  if (timed.seconds.isWellBelow(streams ? seconds / Coverage::Range::kReach : seconds) ||
-      timed.seconds.isWellAbove(seconds)) {
-    return false;
-  }
-  if (flops == 0 || seconds < 2 * time.launch) {
-    return true;
-  }
-  // Rows that waited for memory say nothing of arithmetic, and the other way round.
-  const double rate = flops.real() / seconds;
-  return isOfArithmetic ? !timed.flopsPerSecond.isWellBelow(rate)
-                        : !timed.flopsPerSecond.isWellAbove(rate);
+  return timed.covers(
+      {.seconds = time.total(),
+       .launchSeconds = time.launch,
+       .flops = flops.real(),
+       .isOfArithmetic = roofline.computeSeconds > roofline.bytes / card_->bytesPerSecond});
 }
 
 void Kernel::explainGap(const Coverage& timed) const {

@@ -36,6 +36,14 @@ struct Coverage {
     double linkBytesPerSecond = 0;
   };
 
+  /// What an estimator makes of a query.
+  struct Kernel {
+    double seconds = 0;
+    double launchSeconds = 0;
+    double flops = 0;
+    bool isOfArithmetic = false; ///< Whether that limits it, and not memory.
+  };
+
   /// The last words of the keys that hold a record.
   static constexpr std::array<std::string_view, 3> kKeys{"timedSeconds", "timedFlopsPerSecond",
                                                          "timedOn"};
@@ -45,6 +53,9 @@ struct Coverage {
   [[nodiscard]] static std::optional<Coverage> read(const Target& target, std::string_view set);
   /// The keys from which `read` gives this record.
   [[nodiscard]] Settings settings(std::string_view set) const;
+
+  /// Whether the timings are near enough to it in their length and their rate.
+  [[nodiscard]] bool covers(const Kernel& kernel) const;
 
   Range seconds{};
   Range flopsPerSecond{};

@@ -49,12 +49,12 @@ std::optional<std::string> refusalOf(const CalibratedSet& set) {
   const bool isSlower = set.slowdown > 1;
   const std::optional<std::string_view> unit = likelyUnit(set.slowdown);
   return fmt::format(
-      "no numbers bring {} near its rows, whose median is {:.4g} times {} than this card's "
+      "no numbers bring {} near its rows, whose median is {:.4g} times {} than this machine's "
       "estimate; {}",
       lastWordOf(set.key), isSlower ? set.slowdown : 1 / set.slowdown,
       isSlower ? "slower" : "quicker",
       unit ? fmt::format("they look like {}, but the unit must be seconds", *unit)
-           : "check their unit, their sizes and the card");
+           : "check their unit, their sizes and the machine");
 }
 
 /// The row's flops a second over the peak; 0 if that is unknown, or the method may pass it.
@@ -85,8 +85,8 @@ std::optional<std::string> peakWarningOf(const CalibratedSet& set,
   for (const auto& [share, row] : std::span(above).first(std::min(above.size(), kMostRowsNamed))) {
     named.push_back(fmt::format("{} ({:.0f}%)", rows[row].place(), 100 * share));
   }
-  return fmt::format("{} of the {} rows of {} beat the card's peak rate, so check their sizes, "
-                     "their type and the card: {}{}",
+  return fmt::format("{} of the {} rows of {} beat the machine's peak rate, so check their sizes, "
+                     "their type and the machine: {}{}",
                      above.size(), set.rows.size(), lastWordOf(set.key), join(named, ", "),
                      above.size() > named.size() ? ", and others" : "");
 }
@@ -127,7 +127,7 @@ calibration::Calibration calibrate(const CalibrateRequest& request, const Regist
   std::vector<std::string> leftOut;
   std::vector<calibration::trace::Summary> traces;
   const std::vector<calibration::Measurement> rows =
-      calibration::readCalibrationRows(request.files, registry, targets, leftOut, traces);
+      calibration::readCalibrationRows(request.files, registry, targets, leftOut, traces, request.text);
   if (request.onLeftOut) {
     std::ranges::for_each(leftOut, request.onLeftOut);
   }

@@ -17,6 +17,8 @@ struct CalibrateRequest {
   calibration::CalibrateOptions options{};
   /// Hears why a column or row is not read, at once, since that may be why the fit then fails.
   std::function<void(const std::string&)> onLeftOut{};
+  /// More measurements, as a file would hold them.
+  std::string text{};
 };
 
 /// Its warnings also say which sets were not fitted or not improved, and which rows beat the peak.

@@ -58,15 +58,7 @@ std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
     }
   }
   auto [request, registry] = read(words);
-  if (const auto& own = std::get<std::string>(request.options.runtime);
-      !own.empty() && model::loadRuntime(own).name != runtime.name) {
-    return std::nullopt;
-  }
-  const auto rerun = std::make_shared<Rerun>(std::move(request), registry);
-  static_cast<void>(rerun->secondsUnder(runtime)); // So that an error names its line.
-  return TimedRun{words.front(), {}, seconds.real(), [rerun](const model::Runtime& tried) {
-                    return rerun->secondsUnder(tried);
-                  }};
+  return timedRun(words.front(), std::move(request), registry, seconds.real(), runtime);
 }
 
 std::vector<std::pair<const char*, ErrorStatistics>> errorsOf(const calibration::RuntimeFit& fit) {
@@ -84,6 +76,33 @@ std::vector<model::RuntimeNumber> fittedNumbers(calibration::RuntimeFit& fit) {
 }
 
 } // namespace
+
+std::optional<TimedRun> timedRun(std::string network, ModelRequest request,
+                                 const Registry& registry, double seconds,
+                                 const model::Runtime& runtime) {
+  if (const auto* own = std::get_if<std::string>(&request.options.runtime);
+      own == nullptr || (!own->empty() && model::loadRuntime(*own).name != runtime.name)) {
+    return std::nullopt;
+  }
+  const auto rerun = std::make_shared<Rerun>(std::move(request), registry);
+  static_cast<void>(rerun->secondsUnder(runtime)); // So that an error names its line.
+  return TimedRun{std::move(network), {}, seconds, [rerun](const model::Runtime& tried) {
+                    return rerun->secondsUnder(tried);
+                  }};
+}
+
+calibration::RuntimeFit calibrateRuntime(const model::Runtime& start,
+                                         std::span<const TimedRun> runs,
+                                         std::span<const std::string> keys) {
+  constexpr double kMostPlausibleError = 0.5;
+  calibration::RuntimeFit fit = calibration::fitRuntime(start, runs, keys);
+  if (fit.fitted.median > kMostPlausibleError) {
+    throw Error(
+        ErrorCode::BadInput,
+        "no runtime explains these times; check that they are in seconds, and their targets");
+  }
+  return fit;
+}
 
 calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
                                          std::span<const std::string> files,
@@ -111,14 +130,7 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
       }
     }
   }
-  constexpr double kMostPlausibleError = 0.5;
-  calibration::RuntimeFit fit = calibration::fitRuntime(start, runs, keys);
-  if (fit.fitted.median > kMostPlausibleError) {
-    throw Error(
-        ErrorCode::BadInput,
-        "no runtime explains these times; check that they are in seconds, and their targets");
-  }
-  return fit;
+  return calibrateRuntime(start, runs, keys);
 }
 
 std::string runtimeFitText(calibration::RuntimeFit fit) {

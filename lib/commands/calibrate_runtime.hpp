@@ -9,6 +9,16 @@ namespace vcost::commands {
 using ModelReader =
     std::function<std::pair<ModelRequest, Registry>(const std::vector<std::string>& words)>;
 
+/// A command that took `seconds`; nothing if it names another runtime than `runtime`. Runs of one
+/// `network` are left out of a fit together.
+[[nodiscard]] std::optional<calibration::TimedRun>
+timedRun(std::string network, ModelRequest request, const Registry& registry, double seconds,
+         const model::Runtime& runtime);
+/// Throws BadInput if no numbers explain the runs.
+[[nodiscard]] calibration::RuntimeFit calibrateRuntime(const model::Runtime& start,
+                                                       std::span<const calibration::TimedRun> runs,
+                                                       std::span<const std::string> keys);
+
 /// Each line of the files has the "file" and the "args" of `vcost model`, and the "seconds" that it
 /// took. Runs that name another runtime are passed over. Throws BadInput if no numbers explain
 /// them.

@@ -15,6 +15,8 @@ struct FitRequest {
   /// Hears why a column or row is not used, at once, since that may be why the fit then fails.
   std::function<void(const std::string&)> onLeftOut{};
   calibration::Progress onProgress{};
+  /// More measurements, as a file would hold them.
+  std::string text{};
 };
 
 [[nodiscard]] calibration::Fits fit(const FitRequest& request, const Registry& registry,

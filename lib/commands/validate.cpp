@@ -128,7 +128,7 @@ ValidateResult validate(const ValidateRequest& request, const Registry& registry
   std::vector<std::string> leftOut;
   std::vector<calibration::trace::Summary> traces;
   ValidateResult result{calibration::validate(
-      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut, &traces),
+      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut, &traces, request.text),
       request.strict)};
   calibration::Validation& validation = result.validation;
   validation.traces = std::move(traces);

@@ -17,6 +17,8 @@ struct ValidateRequest {
   double tolerance = std::numeric_limits<double>::infinity();
   /// Whether a placeholder counts as no estimate.
   bool strict = false;
+  /// More measurements, as a file would hold them.
+  std::string text{};
 };
 
 struct ValidateResult {

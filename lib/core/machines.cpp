@@ -2,16 +2,17 @@
 
 #include "core/builtin_kinds.hpp"
 #include "core/following_rates.hpp"
+#include "core/identifier.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "core/tuned_sets.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <utility>
 
 namespace vcost {
@@ -25,14 +26,6 @@ constexpr Category<Target> kTargets{"target"};
 
 /// What a target file holds besides the keys of its machine.
 constexpr std::array<std::string_view, 3> kFileKeys{"version", "base", "note"};
-
-bool isIdentifier(std::string_view text) {
-  const auto isLetter = [](unsigned char letter) {
-    return letter < 0x80 && (std::isalnum(letter) != 0 || letter == '_');
-  };
-  return !text.empty() && (text.front() < '0' || text.front() > '9') &&
-         std::ranges::all_of(text, isLetter);
-}
 
 /// The keys of every machine.
 std::vector<TargetKey> identityKeys() {
@@ -68,14 +61,20 @@ std::vector<TargetKey> merged(std::vector<TargetKey> keys, const std::vector<Tar
   return keys;
 }
 
+/// They come last, as there are many.
+std::vector<TargetKey> withTunedKeys(std::vector<TargetKey> keys) {
+  keys.emplace_back(Any, detail::kTunedGroup, "A figure that was fitted to this machine's kernels");
+  return keys;
+}
+
 KnownKind withCommonKeys(MachineKind kind, std::string module) {
-  kind.keys = merged(merged(identityKeys(), commonKeys(kind.name)), kind.keys);
+  kind.keys = withTunedKeys(merged(merged(identityKeys(), commonKeys(kind.name)), kind.keys));
   return {std::move(kind), std::move(module)};
 }
 
 const std::array<SharedKind, 2>& coreKinds() {
   const auto known = [](MachineKind kind) {
-    kind.keys = merged(identityKeys(), kind.keys);
+    kind.keys = withTunedKeys(merged(identityKeys(), kind.keys));
     return std::make_shared<const KnownKind>(KnownKind{std::move(kind), "core"});
   };
   static const std::array<SharedKind, 2> kCore{known(ipuKind()), known(gpuKind())};

@@ -1,5 +1,6 @@
 #include "formula/entry_estimator.hpp"
 
+#include "core/stated_parts.hpp"
 #include "core/text.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +14,7 @@ namespace {
 /// `formula` must have an input that `vertex` lacks.
 const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex) {
   return *std::find_if(formula.inputs().begin(), formula.inputs().end(), [&](const auto& input) {
-    return !read(vertex.value(input.field), input.reading);
+    return !input.hasDefault && !read(vertex.value(input.field), input.reading);
   });
 }
 
@@ -54,17 +55,50 @@ const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex)
   }
 }
 
+/// The formulas of an entry, for one query.
+struct Evaluation {
+  [[nodiscard]] std::optional<double> operator()(const Formula& formula) const {
+    return formula.evaluate(*vertex, *target, builtin, tuned);
+  }
+
+  void check(const std::vector<Requirement>& requirements) const {
+    for (const auto& [field, formula, problem] : requirements) {
+      vertex->require((*this)(formula).value_or(1) > 0, field, problem);
+    }
+  }
+
+  /// A part that lacks a field is left unstated.
+  [[nodiscard]] Parts partsOf(const Entry& entry, Count cycles) const {
+    const auto part = [&](const std::optional<Formula>& formula) -> std::optional<Count> {
+      const std::optional<double> value = formula ? (*this)(*formula) : std::nullopt;
+      return value ? std::optional(Count::round(std::clamp(*value, 0.0, cycles.real())))
+                   : std::nullopt;
+    };
+    return divideAmong({part(entry.launch), part(entry.compute), part(entry.memory)}, cycles,
+                       *vertex, *target);
+  }
+
+  const Vertex* vertex;
+  const Target* target;
+  double builtin;
+  TunedNumbers* tuned;
+};
+
 } // namespace
 
 std::vector<const Formula*> formulasOf(const Entry& entry) {
   std::vector<const Formula*> formulas{&entry.cycles};
-  for (const std::optional<Formula>* formula : {&entry.fallback, &entry.flops}) {
+  for (const std::optional<Formula>* formula :
+       {&entry.fallback, &entry.flops, &entry.launch, &entry.compute, &entry.memory}) {
     if (*formula) {
       formulas.push_back(&**formula);
     }
   }
   for (const Range& range : entry.ranges) {
     formulas.push_back(&range.quantity);
+  }
+  for (const Requirement& requirement : entry.requirements) {
+    formulas.push_back(&requirement.formula);
   }
   return formulas;
 }
@@ -89,8 +123,22 @@ Result EntryEstimator::askReplaced(const Vertex& vertex, const Target& target) c
 }
 
 Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) const {
+  if (!entry_.kind.empty()) {
+    target.requireKind(entry_.kind);
+  }
+  if (!entry_.sets) {
+    return answer(vertex, target, nullptr);
+  }
+  TunedNumbers tuned(*entry_.sets, target);
+  return answer(vertex, target, &tuned);
+}
+
+Estimate EntryEstimator::answer(const Vertex& vertex, const Target& target,
+                                TunedNumbers* tuned) const {
   const Result replaced = asksReplaced_ ? askReplaced(vertex, target) : Result();
   const auto builtin = static_cast<double>(replaced.cycles);
+  const Evaluation evaluate{&vertex, &target, builtin, tuned};
+  evaluate.check(entry_.requirements);
   Explanation* explanation = vertex.explanation();
   Fidelity fidelity = entry_.fidelity.value_or(Fidelity::Rough);
   bool doubtful = false;
@@ -112,18 +160,17 @@ Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) 
   };
 
   const Formula* used = &entry_.cycles;
-  std::optional<double> value = used->evaluate(vertex, target, builtin);
+  std::optional<double> value = evaluate(*used);
   if (!value && entry_.fallback) {
     doubt(Fidelity::Rough, [&] { return fallbackWarning(entry_, vertex); });
     used = &*entry_.fallback;
-    value = used->evaluate(vertex, target, builtin);
+    value = evaluate(*used);
   }
   const Count cycles = countOf(*used, value);
-  const Count flops = entry_.flops
-                          ? countOf(*entry_.flops, entry_.flops->evaluate(vertex, target, builtin))
-                          : replaced.flops;
+  const Count flops =
+      entry_.flops ? countOf(*entry_.flops, evaluate(*entry_.flops)) : replaced.flops;
   for (const Range& range : entry_.ranges) {
-    const std::optional<double> quantity = range.quantity.evaluate(vertex, target, builtin);
+    const std::optional<double> quantity = evaluate(range.quantity);
     if (quantity && (*quantity < range.least || *quantity > range.most)) {
       doubt(Fidelity::Rough, [&] { return outsideWarning(range); });
     }
@@ -135,8 +182,10 @@ Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) 
     explain(entry_, *used, cycles.real() - builtin, *explanation);
   }
   const bool keepsUnit = asksReplaced_ && !entry_.runsOn;
-  return {cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : std::nullopt, fidelity,
-          doubtful};
+  const Estimate estimate{cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : entry_.runsOn,
+                          fidelity, doubtful};
+  const Parts parts = evaluate.partsOf(entry_, cycles);
+  return tuned == nullptr ? estimate : tuned->judged(vertex, estimate, parts);
 }
 
 } // namespace vcost::formula

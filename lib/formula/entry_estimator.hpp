@@ -13,13 +13,16 @@ public:
   Estimate operator()(const Vertex& vertex, const Target& target) const;
 
 private:
+  /// `tuned` is null if the file has no tunables.
+  [[nodiscard]] Estimate answer(const Vertex& vertex, const Target& target,
+                                TunedNumbers* tuned) const;
   [[nodiscard]] Result askReplaced(const Vertex& vertex, const Target& target) const;
 
   Entry entry_;
   bool asksReplaced_;
 };
 
-/// Every formula of `entry`, those of its ranges too.
+/// Every formula of `entry`, those of its parts, ranges and requirements too.
 [[nodiscard]] std::vector<const Formula*> formulasOf(const Entry& entry);
 
 } // namespace vcost::formula

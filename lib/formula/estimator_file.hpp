@@ -29,6 +29,13 @@ struct Accuracy {
   [[nodiscard]] std::string text() const;
 };
 
+/// What a query must meet.
+struct Requirement {
+  std::string field;
+  Formula formula; ///< It must be above zero.
+  std::string problem;
+};
+
 /// The estimator of one vertex.
 struct Entry {
   std::string vertex;
@@ -46,6 +53,15 @@ struct Entry {
   std::optional<Accuracy> error{};
   /// On each row, of a formula that was found without that row.
   std::optional<Accuracy> heldOutError{};
+
+  // Only people write these, so they are not saved.
+  std::optional<Formula> launch{};
+  std::optional<Formula> compute{};
+  std::optional<Formula> memory{};
+  std::vector<Requirement> requirements{};
+  std::vector<std::string> parameters{};
+  std::shared_ptr<const TunableSets> sets{};
+  std::string kind{}; ///< Of the machines that it is for; empty for any.
 };
 
 /// Errors name the vertex, but not the file.

@@ -88,7 +88,7 @@ std::optional<double> read(const ValueView& value, Reading reading) {
 std::vector<std::string> Formula::targetKeys() const {
   std::vector<std::string> keys;
   for (const Step& step : steps_) {
-    if (step.operation == Operation::TargetKey) {
+    if (step.operation == Operation::TargetKey || step.operation == Operation::TargetKeyIfGiven) {
       keys.push_back(*step.name);
     }
   }
@@ -109,6 +109,35 @@ double Formula::readTarget(const Step& step, const Target& target) {
   return setting->number;
 }
 
+std::optional<double> Formula::readIfGiven(const Step& step, const Vertex& vertex,
+                                           const Target& target) {
+  if (step.operation == Operation::TargetKeyIfGiven) {
+    const bool isSet = detail::TargetData::of(target).find(step.key) != nullptr;
+    return isSet ? std::optional(readTarget(step, target)) : std::nullopt;
+  }
+  const ValueView& value = vertex.value(step.key);
+  if (step.operation == Operation::FieldIfGiven) {
+    return read(value, Reading::Itself);
+  }
+  const List list = value.list();
+  return step.position < list.size() ? std::optional(list[step.position].real()) : std::nullopt;
+}
+
+double Formula::transform(Operation operation, double operand) {
+  switch (operation) {
+  case Operation::Ceil:
+    return std::ceil(operand);
+  case Operation::Floor:
+    return std::floor(operand);
+  case Operation::Sqrt:
+    return std::sqrt(operand);
+  case Operation::Log2:
+    return std::log2(operand);
+  default:
+    return -operand;
+  }
+}
+
 double Formula::combine(Operation operation, double left, double right) const {
   switch (operation) {
   case Operation::Add:
@@ -121,6 +150,14 @@ double Formula::combine(Operation operation, double left, double right) const {
     return std::min(left, right);
   case Operation::Max:
     return std::max(left, right);
+  case Operation::Pow:
+    return std::pow(left, right);
+  case Operation::Less:
+    return left < right ? 1 : 0;
+  case Operation::Greater:
+    return left > right ? 1 : 0;
+  case Operation::Equal:
+    return left == right ? 1 : 0;
   default:
     break;
   }
@@ -131,11 +168,12 @@ double Formula::combine(Operation operation, double left, double right) const {
   return left / right;
 }
 
-std::optional<double> Formula::evaluate(const Vertex& vertex, const Target& target,
-                                        double builtin) const {
+std::optional<double> Formula::evaluate(const Vertex& vertex, const Target& target, double builtin,
+                                        TunedNumbers* tuned) const {
   std::array<double, kStackSize> stack;
   std::size_t size = 0;
-  for (const Step& step : steps_) {
+  for (auto next = steps_.begin(); next != steps_.end();) {
+    const Step& step = *next++;
     switch (step.operation) {
     case Operation::Number:
       stack[size++] = step.number;
@@ -152,14 +190,29 @@ std::optional<double> Formula::evaluate(const Vertex& vertex, const Target& targ
     case Operation::TargetKey:
       stack[size++] = readTarget(step, target);
       break;
+    case Operation::Tunable:
+      stack[size++] = tuned->read(step.set, step.position);
+      break;
+    case Operation::FieldIfGiven:
+    case Operation::ItemIfGiven:
+    case Operation::TargetKeyIfGiven:
+      if (const std::optional<double> value = readIfGiven(step, vertex, target)) {
+        stack[size++] = *value;
+        next += step.skipped;
+      }
+      break;
+    case Operation::Skip:
+      next += step.skipped;
+      break;
+    case Operation::SkipIfZero:
+      next += stack[--size] == 0 ? step.skipped : 0;
+      break;
     case Operation::Negate:
-      stack[size - 1] = -stack[size - 1];
-      break;
     case Operation::Ceil:
-      stack[size - 1] = std::ceil(stack[size - 1]);
-      break;
     case Operation::Floor:
-      stack[size - 1] = std::floor(stack[size - 1]);
+    case Operation::Sqrt:
+    case Operation::Log2:
+      stack[size - 1] = transform(step.operation, stack[size - 1]);
       break;
     default:
       --size;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formula/scope.hpp"
 #include "vcost/target.hpp"
 #include "vcost/vertex.hpp"
 
@@ -33,10 +34,11 @@ public:
   struct Input {
     std::string field;
     Reading reading;
+    bool hasDefault = false; ///< The formula says what to use without it.
   };
 
   /// Throws BadInput, with the column.
-  explicit Formula(std::string_view text);
+  explicit Formula(std::string_view text, const Scope& scope = {});
 
   // A program builds a formula from these parts instead. Its text follows, and parses to the same.
   [[nodiscard]] static Formula number(double value);
@@ -57,10 +59,12 @@ public:
   /// The keys of the target that it reads. Only a registry knows whether a kind has them.
   [[nodiscard]] std::vector<std::string> targetKeys() const;
   [[nodiscard]] bool usesBuiltin() const { return usesBuiltin_; }
+  [[nodiscard]] bool usesTunables() const { return usesTunables_; }
 
-  /// Nothing if one of its inputs cannot be read. It allocates only to throw.
+  /// Nothing if one of its inputs cannot be read. It allocates only to throw. A formula that uses
+  /// tunables needs `tuned`.
   [[nodiscard]] std::optional<double> evaluate(const Vertex& vertex, const Target& target,
-                                               double builtin) const;
+                                               double builtin, TunedNumbers* tuned = nullptr) const;
 
 private:
   class Parser;
@@ -74,9 +78,22 @@ private:
     Field,
     Builtin,
     TargetKey,
+    Tunable,
+    /// These give a value and skip its default, if there is such a value.
+    FieldIfGiven,
+    ItemIfGiven,
+    TargetKeyIfGiven,
+    Skip,
+    SkipIfZero,
     Negate,
     Ceil,
     Floor,
+    Sqrt,
+    Log2,
+    Pow,
+    Less,
+    Greater,
+    Equal,
     Add,
     Subtract,
     Multiply,
@@ -96,6 +113,10 @@ private:
     /// Shared, so that `key` stays valid in a copy.
     std::shared_ptr<const std::string> name{};
     FieldKey key = "";
+    /// Of an item in its list, or of a tunable in its set.
+    std::uint32_t position = 0;
+    std::uint32_t set = 0;
+    std::uint32_t skipped = 0;
   };
 
   Formula(std::string text, Binding binding) : text_(std::move(text)), binding_(binding) {}
@@ -109,12 +130,16 @@ private:
   [[nodiscard]] std::string textBoundAs(Binding least) const;
 
   [[nodiscard]] static double readTarget(const Step& step, const Target& target);
+  [[nodiscard]] static std::optional<double> readIfGiven(const Step& step, const Vertex& vertex,
+                                                         const Target& target);
+  [[nodiscard]] static double transform(Operation operation, double operand);
   [[nodiscard]] double combine(Operation operation, double left, double right) const;
 
   std::string text_;
   std::vector<Step> steps_;
   std::vector<Input> inputs_;
   bool usesBuiltin_ = false;
+  bool usesTunables_ = false;
   Binding binding_ = Binding::Sum;
   /// No more values than this wait on the stack at once.
   std::size_t stackSize_ = 1;

@@ -1,7 +1,9 @@
 // The parser is our own because its grammar is: quoted field names, readings such as sum(rows), and
 // target keys, each checked with a column and a suggestion. That is most of what is here.
 
+#include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "core/tuned_sets.hpp"
 #include "formula/formula.hpp"
 #include "vcost/error.hpp"
 
@@ -49,12 +51,23 @@ std::string spell(std::string_view field, Reading reading) {
 /// are lists, may be absent or have any name, or promise to evaluate without allocating.
 class Formula::Parser {
 public:
-  explicit Parser(Formula& formula) : formula_(&formula), text_(formula.text_) {}
+  Parser(Formula& formula, std::string_view text, const Scope& scope, std::size_t termDepth)
+      : formula_(&formula), scope_(&scope), text_(text), termDepth_(termDepth) {}
 
   void parseAll() {
+    if (scope_->allowance != nullptr) {
+      if (*scope_->allowance < text_.size()) {
+        throw Error(ErrorCode::Limit, "with their terms written out for each vertex, the file's "
+                                      "formulas may have at most 2^22 characters");
+      }
+      *scope_->allowance -= text_.size();
+    }
     parseSum();
     if (peek(); at_ != text_.size()) {
       fail("expected + - * / or the end");
+    }
+    if (termDepth_ == 0 && !scope_->terms.empty()) {
+      checkStack();
     }
   }
 
@@ -180,9 +193,161 @@ private:
     } else if (name == kBuiltin) {
       emit(Operation::Builtin);
       formula_->usesBuiltin_ = true;
+    } else if (const auto term = scope_->terms.find(name); term != scope_->terms.end()) {
+      parseTerm(term->second);
+    } else if (scope_->sets && name.starts_with(detail::kTunedGroup)) {
+      at_ = start;
+      emitTunable(name);
+      at_ += name.size();
     } else {
       emitInput(name, Reading::Itself, start);
     }
+  }
+
+  void parseTerm(std::string_view text) {
+    if (termDepth_ + 1 == kDeepestNesting) {
+      fail(fmt::format("terms may nest {} deep, and none may use itself", kDeepestNesting - 1));
+    }
+    Parser(*formula_, text, *scope_, termDepth_ + 1).parseAll();
+  }
+
+  /// The limit on brackets does not bound the stack, since each term may have as many.
+  void checkStack() const {
+    std::size_t size = 0;
+    for (const Step& step : formula_->steps_) {
+      const Operation operation = step.operation;
+      size += operation <= Operation::Tunable ? 1 : 0;
+      size -= operation >= Operation::Pow || operation == Operation::Skip ||
+                      operation == Operation::SkipIfZero
+                  ? 1
+                  : 0;
+      if (size >= kStackSize) {
+        fail("with its terms written out, it is nested too deeply");
+      }
+    }
+  }
+
+  void emitTunable(const std::string& name) {
+    std::vector<std::string> known;
+    for (std::uint32_t set = 0; const TunableSet& each : *scope_->sets) {
+      for (std::uint32_t position = 0; const TunableSet::Number& number : each.numbers()) {
+        known.push_back(fmt::format("{}{}.{}", detail::kTunedGroup, each.name(), number.name));
+        if (known.back() == name) {
+          formula_->steps_.push_back(
+              {.operation = Operation::Tunable, .position = position, .set = set});
+          formula_->usesTunables_ = true;
+          return;
+        }
+        ++position;
+      }
+      ++set;
+    }
+    fail(fmt::format("{} is unknown; {}", inQuotes(name), suggest(name, "tunables", known)));
+  }
+
+  /// Has the step at `index` skip all that have followed it.
+  void land(std::size_t index) {
+    formula_->steps_[index].skipped =
+        static_cast<std::uint32_t>(formula_->steps_.size() - index - 1);
+  }
+
+  /// Only the branch that is taken is evaluated.
+  void parseIf() {
+    parseSum();
+    constexpr std::array kComparisons{std::pair('<', Operation::Less),
+                                      std::pair('>', Operation::Greater),
+                                      std::pair('=', Operation::Equal)};
+    for (const auto& [sign, comparison] : kComparisons) {
+      if (take(sign)) {
+        parseSum();
+        emit(comparison);
+        break;
+      }
+    }
+    expect(',');
+    const std::size_t test = formula_->steps_.size();
+    emit(Operation::SkipIfZero);
+    parseSum();
+    expect(',');
+    const std::size_t leave = formula_->steps_.size();
+    emit(Operation::Skip);
+    land(test);
+    parseSum();
+    land(leave);
+  }
+
+  /// default(name, otherwise) or item(list, position, otherwise).
+  void parseDefault(bool isItem) {
+    peek();
+    const std::size_t start = at_;
+    std::string name = takeName();
+    if (name.empty() || scope_->terms.contains(name)) {
+      at_ = start;
+      fail("expected the name of a field");
+    }
+    const std::size_t index = formula_->steps_.size();
+    emitInput(std::move(name), isItem ? Reading::Length : Reading::Itself, start);
+    Step& step = formula_->steps_[index];
+    if (step.operation == Operation::Field) {
+      step.operation = isItem ? Operation::ItemIfGiven : Operation::FieldIfGiven;
+      formula_->inputs_.back().hasDefault = true;
+    } else if (isItem) {
+      fail("item takes a list of the query, and not one of the target");
+    } else {
+      step.operation = Operation::TargetKeyIfGiven;
+    }
+    expect(',');
+    if (isItem) {
+      peek();
+      const auto [end, error] =
+          std::from_chars(text_.data() + at_, text_.data() + text_.size(), step.position);
+      if (error != std::errc()) {
+        fail("expected a position, from 0");
+      }
+      at_ = static_cast<std::size_t>(end - text_.data());
+      expect(',');
+    }
+    parseSum();
+    land(index);
+  }
+
+  /// The template argument that the next name stands for.
+  const std::string& takeArgument() {
+    peek();
+    const std::size_t start = at_;
+    const auto found = scope_->arguments.find(takeName());
+    if (found == scope_->arguments.end()) {
+      at_ = start;
+      fail("expected the name of a parameter that \"for\" lists");
+    }
+    return found->second;
+  }
+
+  void parseOfType(bool isPeak) {
+    const std::string& argument = takeArgument();
+    const std::optional<Element> type = parseElement(argument);
+    if (!type) {
+      fail(fmt::format("{} is no type", inQuotes(argument)));
+    }
+    if (isPeak) {
+      formula_->addTargetKey(keyFor(kMatrixRateGroup, *type), Reading::Itself);
+    } else {
+      emit(Operation::Number).number = bitsOf(*type);
+    }
+  }
+
+  void parseIs() {
+    const Argument argument(takeArgument());
+    bool isAmong = false;
+    expect(',');
+    do {
+      const std::string name = takeName();
+      if (name.empty()) {
+        fail("expected a template argument");
+      }
+      isAmong = isAmong || argument.isNamedBy(Argument(name));
+    } while (take(','));
+    emit(Operation::Number).number = isAmong ? 1 : 0;
   }
 
   /// Reads the argument of a function of a list, if a lone name is all there is.
@@ -199,18 +364,47 @@ private:
   }
 
   void parseCall(const std::string& function, std::size_t start) {
-    if (function == "ceil" || function == "floor") {
+    constexpr auto kOfOneNumber =
+        std::to_array<std::pair<std::string_view, Operation>>({{"ceil", Operation::Ceil},
+                                                               {"floor", Operation::Floor},
+                                                               {"sqrt", Operation::Sqrt},
+                                                               {"log2", Operation::Log2}});
+    for (const auto& [name, operation] : kOfOneNumber) {
+      if (function == name) {
+        parseSum();
+        emit(operation);
+        return;
+      }
+    }
+    if (function == "pow") {
       parseSum();
-      emit(function == "ceil" ? Operation::Ceil : Operation::Floor);
-    } else if (function == "length" || function == "sum") {
+      expect(',');
+      parseSum();
+      emit(Operation::Pow);
+    } else if (function == "if") {
+      parseIf();
+    } else if (function == "default" || function == "item") {
+      parseDefault(function == "item");
+    } else if (function == "bits" || function == "peak") {
+      parseOfType(function == "peak");
+    } else if (function == "is") {
+      parseIs();
+    } else {
+      parseFold(function, start);
+    }
+  }
+
+  void parseFold(const std::string& function, std::size_t start) {
+    if (function == "length" || function == "sum") {
       if (!parseList(function == "sum" ? Reading::Sum : Reading::Length)) {
         fail(fmt::format("{} takes the name of a list field, and nothing else", function));
       }
     } else if (function != "min" && function != "max") {
       at_ = start;
-      fail(fmt::format(
-          "the function {} is unknown; {}", inQuotes(function),
-          suggest(function, "functions", {"ceil", "floor", "min", "max", "length", "sum"})));
+      fail(fmt::format("the function {} is unknown; {}", inQuotes(function),
+                       suggest(function, "functions",
+                               {"ceil", "floor", "min", "max", "length", "sum", "sqrt", "log2",
+                                "pow", "if", "default", "item", "bits", "peak", "is"})));
     } else if (function == "min" || !parseList(Reading::Max)) {
       parseSum();
       expect(',');
@@ -222,12 +416,16 @@ private:
   }
 
   Formula* formula_;
+  const Scope* scope_;
   std::string_view text_;
   std::size_t at_ = 0;
   std::size_t depth_ = 0;
+  std::size_t termDepth_;
 };
 
-Formula::Formula(std::string_view text) : text_(text) { Parser(*this).parseAll(); }
+Formula::Formula(std::string_view text, const Scope& scope) : text_(text) {
+  Parser(*this, text_, scope, 0).parseAll();
+}
 
 Formula Formula::targetNumber(std::string_view key) {
   Formula formula(fmt::format("{}{}", kTargetPrefix, key), Binding::Operand);

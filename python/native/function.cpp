@@ -1,9 +1,11 @@
 // A Python function as an estimator.
 
+#include "core/stated_parts.hpp"
 #include "core/text.hpp"
 #include "gil.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
+#include "vcost/tunables.hpp"
 
 #include <fmt/core.h>
 
@@ -42,7 +44,8 @@ ErrorCode toErrorCode(py::handle text) {
 /// A vertex on loan to a Python function, which could keep it or hand it to another thread.
 class LentVertex {
 public:
-  explicit LentVertex(const Vertex& vertex) : vertex_(&vertex) {}
+  LentVertex(const Vertex& vertex, const std::optional<Tuned>& tuned)
+      : vertex_(&vertex), tuned_(tuned) {}
 
   void takeBack() { vertex_ = nullptr; }
 
@@ -54,8 +57,17 @@ public:
     return vertex_;
   }
 
+  [[nodiscard]] double tuned(std::string_view name) const {
+    static_cast<void>(operator->());
+    if (!tuned_) {
+      throw Error(ErrorCode::BadDeclaration, "its estimator reads a tunable, but declares none");
+    }
+    return (*tuned_)[name];
+  }
+
 private:
   const Vertex* vertex_;
+  std::optional<Tuned> tuned_;
   std::thread::id borrower_ = std::this_thread::get_id();
 };
 
@@ -88,24 +100,44 @@ void defineVertex(py::module_& module) {
            })
       .def("layout", [](const LentVertex& v, Name field,
                         std::size_t level) { return spelling(v->layout(field, level)); })
+      .def("tuned", &LentVertex::tuned)
       .def("reject", [](const LentVertex& v, Name field, Name why) { v->reject(field, why); })
       .def("replaced", [](const LentVertex& v, const Target& target) {
         return figures(v->replaced(target), target);
       });
 }
 
+/// An estimator's tunables, and what its declaration says of each estimate.
+struct Tuning {
+  std::optional<TunableSet> set;
+  std::optional<RunsOn> runsOn;
+  Fidelity fidelity;
+};
+
 /// `callback` returns the members of an Estimate as a tuple, or else a vcost.Error.
 /// Not inlined: an estimator's call is flattened, and flattening pybind11 takes minutes.
 [[gnu::noinline]] Estimate askPython(const py::object& callback, const Vertex& vertex,
-                                     const Target& target) {
+                                     const Target& target, const Tuning& tuning) {
+  const std::optional<Tuned> tuned =
+      tuning.set ? std::optional(tuning.set->on(target)) : std::nullopt;
   const HeldGil gil;
-  const py::object lent = py::cast(LentVertex(vertex));
+  const py::object lent = py::cast(LentVertex(vertex, tuned));
   const py::object answer = callPython(callback, py::make_tuple(lent, Target(target)));
   lent.cast<LentVertex&>().takeBack();
   throwIfFailure(answer);
   const auto members = answer.cast<py::tuple>();
-  return {members[0].cast<std::uint64_t>(), members[1].cast<std::uint64_t>(), toRunsOn(members[2]),
-          toFidelity(members[3])};
+  Estimate estimate{members[0].cast<std::uint64_t>(), members[1].cast<std::uint64_t>(),
+                    toRunsOn(members[2]), toFidelity(members[3])};
+  const auto part = [&](std::size_t index) -> std::optional<Count> {
+    return members[index].cast<std::optional<std::uint64_t>>();
+  };
+  const Parts parts = divideAmong({part(4), part(5), part(6)}, estimate.cycles, vertex, target);
+  if (!tuned) {
+    return estimate;
+  }
+  estimate.runsOn = estimate.runsOn ? estimate.runsOn : tuning.runsOn;
+  estimate.fidelity = estimate.fidelity.value_or(tuning.fidelity);
+  return tuned->judged(vertex, estimate, parts);
 }
 
 /// A name without arguments stands for the family with any.
@@ -123,15 +155,18 @@ Family familyNamed(const std::string& vertex, bool overrides) {
 
 Registry withFunction(Registry registry, const py::object& declaration) {
   const bool overrides = declaration.attr("override").cast<bool>();
-  const Estimator estimator = [callback = py::object(declaration.attr("callback"))](
+  const Tuning tuning{declaration.attr("tunables").cast<std::optional<TunableSet>>(),
+                      toRunsOn(declaration.attr("runs_on")),
+                      toFidelity(declaration.attr("fidelity")).value_or(Fidelity::Rough)};
+  const Estimator estimator = [tuning, callback = py::object(declaration.attr("callback"))](
                                   const Vertex& vertex, const Target& target) {
-    return askPython(callback, vertex, target);
+    return askPython(callback, vertex, target, tuning);
   };
   registry.addModule(declaration.attr("module").cast<std::string>(), [&](Registry& into) {
     for (const py::handle vertex : declaration.attr("vertices")) {
       Family family = familyNamed(vertex.cast<std::string>(), overrides);
-      family.runsOn = toRunsOn(declaration.attr("runs_on"));
-      family.fidelity = toFidelity(declaration.attr("fidelity")).value_or(family.fidelity);
+      family.runsOn = tuning.runsOn;
+      family.fidelity = tuning.fidelity;
       family.estimator = estimator;
       overrides ? into.addOverride(std::move(family)) : into.add(std::move(family));
     }
@@ -153,6 +188,16 @@ void throwIfFailure(const py::object& answer) {
 
 void defineFunctions(py::class_<Registry>& registry, py::module_& module) {
   defineVertex(module);
+  using Numbers = std::vector<std::tuple<std::string, double, double, double, double>>;
+  py::class_<TunableSet>(module, "TunableSet")
+      .def(py::init([](std::string name, const Numbers& given) {
+        std::vector<TunableSet::Number> numbers;
+        numbers.reserve(given.size());
+        for (const auto& [number, prior, least, most, spread] : given) {
+          numbers.push_back({number, prior, least, most, spread});
+        }
+        return TunableSet(std::move(name), std::move(numbers));
+      }));
   registry.def("with_function", withFunction);
 }
 

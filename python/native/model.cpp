@@ -1,5 +1,7 @@
 // `model`: Python's keywords as a request.
 
+#include "model.hpp"
+
 #include "commands/model/run.hpp"
 #include "commands/spellers.hpp"
 #include "draft.hpp"
@@ -221,6 +223,10 @@ double productSeconds(const model::Coster& coster, const std::string& type,
 }
 
 } // namespace
+
+ModelRequest modelRequest(const py::list& subjects, const py::dict& keywords) {
+  return toModelRequest(subjects, {keywords});
+}
 
 void defineModel(py::module_& module) {
   py::class_<model::Coster>(module, "Coster")

@@ -40,6 +40,8 @@ PYBIND11_MODULE(_native, module) {
   defineDrafts(module);
   defineModel(module);
   defineBound(registry, module);
+  defineMeasuring(registry);
+  module.attr("version") = VCOST_VERSION;
 }
 
 } // namespace vcost::python

@@ -45,6 +45,7 @@ void defineFunctions(py::class_<Registry>& registry, py::module_& module);
 void defineOperators(py::class_<Registry>& registry);
 void defineDrafts(py::module_& module);
 void defineModel(py::module_& module);
+void defineMeasuring(py::class_<Registry>& registry);
 void defineBound(py::class_<Registry>& registry, py::module_& module);
 
 } // namespace vcost::python

@@ -1,4 +1,5 @@
 #include "commands/outputs.hpp"
+#include "io/file.hpp"
 #include "native.hpp"
 #include "vcost/builtin.hpp"
 #include "vcost/fit.hpp"
@@ -41,6 +42,7 @@ void defineRegistry(py::class_<Registry>& registry, py::module_& module) {
       .def("with_estimators", withFile<fit::loadEstimators>)
       .def("families", &Registry::families)
       .def("vertices", &Registry::vertices);
+  module.def("read_text", [](const std::string& path) { return io::readText(path); });
   module.def("check_outputs", checkOutputPaths);
   module.def("builtin_registry", [](const std::vector<std::string>& paths) {
     xla::Profiles profiles;

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from . import jax, work
+from . import _native, jax, work
 from ._bound import BoundEstimator
 from ._builder import Builder
 from ._error import Error, EstimateWarning
@@ -14,7 +14,10 @@ from ._operator import Indices, Node, Tensor
 from ._registry import Registry, default_registry
 from ._result import ArrayResult, Estimate, Fidelity, Result, RunsOn
 from ._target import Target
+from ._tunables import Tunable, TunableSet
 from ._vertex import Vertex
+
+__version__: str = _native.version
 
 estimate = default_registry.estimate
 explain = default_registry.explain
@@ -29,6 +32,10 @@ cost_plan = default_registry.cost_plan
 lower_plan = default_registry.lower_plan
 graph = default_registry.graph
 model = default_registry.model
+fit = default_registry.fit
+validate = default_registry.validate
+calibrate = default_registry.calibrate
+calibrate_runtime = default_registry.calibrate_runtime
 
 
 def __getattr__(name: str) -> Any:
@@ -55,16 +62,22 @@ __all__ = [
     "RunsOn",
     "Target",
     "Tensor",
+    "Tunable",
+    "TunableSet",
     "Value",
     "Vertex",
+    "__version__",
     "add_operator",
     "bind",
+    "calibrate",
+    "calibrate_runtime",
     "cost_plan",
     "default_registry",
     "describe",
     "estimate",
     "estimator",
     "explain",
+    "fit",
     "graph",
     "jax",
     "lower_plan",
@@ -72,5 +85,6 @@ __all__ = [
     "plan",
     "sweep",
     "sweep_plans",
+    "validate",
     "work",
 ]

@@ -38,7 +38,9 @@ class Callback:
             if not isinstance(given, Estimate):
                 given = Estimate(given)
             cycles, flops = _count("cycles", given.cycles), _count("flops", given.flops)
-            return cycles, flops, given.runs_on, given.fidelity
+            stated = {"launch": given.launch, "compute": given.compute, "memory": given.memory}
+            parts = [None if n is None else _count(part, n) for part, n in stated.items()]
+            return cycles, flops, given.runs_on, given.fidelity, *parts
         except BaseException as raised:
             return to_native(raised, f"the estimator of module '{self.module}'")
 
@@ -52,4 +54,5 @@ class Declaration:
     override: bool
     runs_on: RunsOn | None
     fidelity: Fidelity
+    tunables: _native.TunableSet | None
     callback: object  # A weak proxy of a Callback.

@@ -17,7 +17,7 @@ Sizes = int | Sequence[int]
 Subject = Path | Builder | bytes | Mapping[str, Any]
 
 
-def _plain(value: Any) -> object:
+def plain(value: Any) -> object:
     """What JSON has in place of a mapping, a NumPy number or an object such as a dtype."""
     if isinstance(value, Mapping):
         return dict(value)
@@ -31,7 +31,7 @@ def _subject(given: Subject) -> tuple[str, object]:
     if isinstance(given, bytes | bytearray | memoryview):
         return "network", bytes(given)
     if isinstance(given, Mapping):
-        return "config", json.dumps(given, default=_plain)
+        return "config", json.dumps(given, default=plain)
     return "path", os.fsencode(given)
 
 
@@ -57,6 +57,23 @@ class Networks(RegistryBase):
 
     # What earlier calls with a Graph have left. A call takes one out, so none waits for another.
     _idle_plans: list[Plans]
+
+    def _model_arguments(
+        self, keywords: dict[str, Any]
+    ) -> tuple[list[tuple[str, object]], dict[str, Any]]:
+        """The subjects and keywords that the library reads, from all the arguments of `model`."""
+        targets = [] if keywords["target"] is None else listed(keywords["target"])
+        if keywords["target"] is not None and not targets:
+            raise Error("bad-input", "'target' has no values", "target")
+        subjects = [keywords["subject"]]
+        if keywords["changed"] is not None:
+            subjects.append(keywords["changed"])
+        outputs = {key: keywords[key] for key in ("html", "csv", "svg", "trace", "xla_profile")}
+        self._check_outputs(subjects, [*targets, keywords["runtime"], keywords["family"]], **outputs)
+        keywords["target"] = [native_target(each, self._native) for each in targets]
+        keywords["settings"] = list(flatten(keywords["settings"] or {}))
+        keywords["dims"] = [(str(name), sizes) for name, sizes in (keywords["dims"] or {}).items()]
+        return [_subject(each) for each in subjects], keywords
 
     def model(
         self,
@@ -106,23 +123,8 @@ class Networks(RegistryBase):
         sweep's plot and the launches. With `strict`, an unmodelled node or a placeholder is an
         Error.
         """
-        keywords = dict(locals())  # The library reads them by their names.
-        registry, targets = self._native, [] if target is None else listed(target)
-        if target is not None and not targets:
-            raise Error("bad-input", "'target' has no values", "target")
-        subjects = [subject] if changed is None else [subject, changed]
-        self._check_outputs(
-            subjects,
-            [*targets, runtime, family],
-            html=html,
-            csv=csv,
-            svg=svg,
-            trace=trace,
-            xla_profile=xla_profile,
-        )
-        keywords["target"] = [native_target(each, registry) for each in targets]
-        keywords["settings"] = list(flatten(settings or {}))
-        keywords["dims"] = [(str(name), sizes) for name, sizes in (dims or {}).items()]
+        subjects, keywords = self._model_arguments(dict(locals()))
+        registry = self._native
         # Copying the registry for new plans takes as long as costing a small graph.
         idle = self._idle_plans if plans is None and isinstance(subject, Builder) else []
         try:
@@ -130,7 +132,7 @@ class Networks(RegistryBase):
         except IndexError:
             plans = plans or Plans()
         coster = plans._for(registry)
-        text, graphs = coster.model([_subject(each) for each in subjects], keywords)
+        text, graphs = coster.model(subjects, keywords)
         idle.append(plans)
         result = reported(text)
         if dump_graph:

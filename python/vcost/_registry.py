@@ -14,16 +14,17 @@ from ._bound import BoundEstimator
 from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
-from ._network import Networks
+from ._measuring import Measuring
 from ._operator import Decomposition, Lowering, NodeCallback, ShapeRule, ShardRule
 from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, TargetLike, Targets, native_target, wrap_target
+from ._tunables import TunableSet
 
 _F = TypeVar("_F", bound=Function)
 
 
-class Registry(Planning, Networks):
+class Registry(Planning, Measuring):
     """The built-in estimators, and those added to this registry alone.
 
     `profiles` are files of measured GPU costs. Threads may query a registry while others add to it.
@@ -157,14 +158,17 @@ class Registry(Planning, Networks):
         override: bool = False,
         module: str | None = None,
         runs_on: RunsOn | None = None,
-        fidelity: Fidelity = "rough",
+        fidelity: Fidelity | None = None,
+        tunables: TunableSet | None = None,
     ) -> Callable[[_F], _F]:
         """A decorator that registers `function(vertex, target)` for the vertices named.
 
         A name without template arguments takes any. With `override`, the function replaces their
         estimators, and can call them through `Vertex.replaced`. Results are credited to `module`,
         by default the function's own. `runs_on` defaults to that of the replaced, or else "tile"
-        on an IPU and "device" on any other machine.
+        on an IPU and "device" on any other machine. The function reads `tunables` with
+        `Vertex.tuned`. `fidelity` is by default "rough", or with `tunables` "fitted" wherever a
+        calibration covers the query.
         """
         vertices = (vertex, *others)
         if not all(isinstance(name, str) for name in vertices):
@@ -174,7 +178,7 @@ class Registry(Planning, Networks):
             credited = module or getattr(function, "__module__", None) or "python"
             callback = Callback(function, credited)
             declaration = Declaration(
-                vertices, credited, override, runs_on, fidelity, weakref.proxy(callback)
+                vertices, credited, override, runs_on, fidelity or ("fitted" if tunables else "rough"), tunables._native if tunables else None, weakref.proxy(callback)
             )
             with self._adding:
                 self._native = self._native.with_function(declaration)

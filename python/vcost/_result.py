@@ -15,12 +15,18 @@ Fidelity = Literal["measured", "detailed", "fitted", "rough", "placeholder"]
 
 @dataclass(frozen=True)
 class Estimate:
-    """What an estimator returns. `runs_on` and `fidelity` default to those it was declared with."""
+    """What an estimator returns. `runs_on` and `fidelity` default to those it was declared with.
+
+    `launch`, `compute` and `memory` are cycles, by which a report divides the time.
+    """
 
     cycles: int
     flops: int = 0
     runs_on: RunsOn | None = None
     fidelity: Fidelity | None = None
+    launch: int | None = None
+    compute: int | None = None
+    memory: int | None = None
 
 
 @dataclass(frozen=True)

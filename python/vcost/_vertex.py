@@ -60,6 +60,10 @@ class Vertex:
         """The pointer layout at a level of nesting; "OnePtr" by default."""
         return self._native.layout(field, level)
 
+    def tuned(self, number: str) -> float:
+        """One of the estimator's tunables: its value on the target, or else its prior."""
+        return self._native.tuned(number)
+
     def reject(self, field: str, problem: str) -> NoReturn:
         """Raises a "bad-field" Error, which reads "field 'name' " followed by `problem`."""
         self._native.reject(field, problem)

@@ -48,6 +48,7 @@ GOALS = [
     Goal("llm/times.jsonl", 8, 20, "one device"),
     Goal("llm/times.jsonl", 8, 20, "several devices"),
     Goal("llm/times.jsonl", 15, 35, "experts"),
+    Goal("tpu/kernels.jsonl", 20, 50),
 ]
 # The gpu module's own tests share these.
 KERNEL_GOALS = json.loads((Path(__file__).parents[1] / "data" / "gpu" / "goals.json").read_text())

@@ -197,6 +197,9 @@ TEST_CASE("Any fields on any target give an estimate or an error that names the 
         .target("systolic")
         .with({{"rows", 1 + generator.below(65536)}, {"columns", 1 + generator.below(300)}});
   });
+  generate("tpu_v4", 4, [&] {
+    return Target::named(std::array{"tpu_v4", "tpu_v5e", "tpu_v7"}[generator.below(3)]);
+  });
   for (const std::string& family : builtins().families()) {
     const std::vector<std::string> names = builtins().vertices(family);
     std::string fault;

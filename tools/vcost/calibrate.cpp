@@ -11,7 +11,8 @@ namespace {
 Exit calibrateRuntime(const Invocation& invocation) {
   for (const char* flag : {"--folds", "--fresh", "--target", "--set"}) {
     if (invocation.has(flag)) {
-      printMessage("usage", std::string(flag) + " is for a card's timings, and not for --runtime");
+      printMessage("usage",
+                   std::string(flag) + " is for a machine's timings, and not for --runtime");
       return Exit::BadUsage;
     }
   }
@@ -87,7 +88,7 @@ Command calibrateCommand() {
        "Write a file for --target or --runtime; - is standard output", Role::Output},
       {"--folds", Takes::One, "N", "Cross-validate in N parts; 5 by default, and 0 skips it"},
       {"--fresh", Takes::Nothing, "",
-       "Start from typical values, not from those that the card has"},
+       "Start from typical values, not from those that the machine has"},
       {"--runtime", Takes::One, "NAME|FILE",
        "Fit this runtime instead, to files that list the times of whole networks",
        Role::NameOrInput},
@@ -97,7 +98,7 @@ Command calibrateCommand() {
       {"--source", Takes::One, "TEXT",
        "What the file says of the timings; by default, their paths"},
   };
-  return {"calibrate", "Fit a GPU's or a runtime's numbers to measured times",
+  return {"calibrate", "Fit a machine's or a runtime's numbers to measured times",
           own + sharedOptions(), calibrateTarget};
 }
 

@@ -4,6 +4,7 @@
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "core/tuned_sets.hpp"
 #include "io/json.hpp"
 #include "vcost/coverage.hpp"
 
@@ -14,6 +15,7 @@
 #include <iterator>
 #include <map>
 #include <random>
+#include <set>
 #include <utility>
 
 namespace vcost::calibration {
@@ -149,16 +151,22 @@ double rounded(double value, const Tunable& number) {
 Target withCoverage(const Target& fitted, const SetRows& set) {
   constexpr double kWildFactor = 2;
   Coverage coverage{.machine = Coverage::Machine::of(fitted)};
+  std::set<std::string> vertices;
   for (const auto& [vertex, measured] : set.timings) {
     const Result result = vertex.estimate(measured->fields, fitted);
     const double ratio = static_cast<double>(result.cycles) / measured->cycles;
     if (ratio > 1 / kWildFactor && ratio < kWildFactor) {
       const double seconds = result.seconds(fitted);
+      vertices.insert(vertex.name());
       coverage.seconds.include(toFourDigits(seconds));
       coverage.flopsPerSecond.include(toFourDigits(static_cast<double>(result.flops) / seconds));
     }
   }
-  const Settings record = coverage.settings(set.key);
+  Settings record = coverage.settings(set.key);
+  if (set.key.starts_with(detail::kTunedGroup)) {
+    std::ranges::move(detail::recordOfTuned(fitted, set.key, {vertices.begin(), vertices.end()}),
+                      std::back_inserter(record));
+  }
   // A kind that declares its numbers one by one has no place for the record.
   const TargetKey* group = findKey(detail::TargetData::of(fitted).kind->keys, record.front().key);
   const bool hasPlace = group != nullptr && group->domain == TargetKey::Domain::Any;

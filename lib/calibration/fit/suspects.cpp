@@ -168,7 +168,7 @@ std::vector<Suspect> suspectsIn(const Sample& sample, const Dataset& data) {
     if (quantity.source != Quantity::Source::Field || !quantity.varies) {
       continue;
     }
-    const auto& [field, reading] = quantity.formula.inputs().front();
+    const auto& [field, reading, hasDefault] = quantity.formula.inputs().front();
     const std::optional<Suspect> suspect =
         reading == formula::Reading::Itself ? suspectIn(sample, field) : std::nullopt;
     if (suspect) {

@@ -96,27 +96,13 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
   return measurements;
 }
 
-std::vector<Measurement> readMeasuredFile(const std::string& path, const Registry& registry,
-                                          VertexSpeller& vertices, io::TargetChooser& targets,
-                                          std::vector<std::string>* warnings,
-                                          std::vector<trace::Summary>* traces) {
-  UnpackedFile file(path, trace::kLookahead);
-  const std::string source = path == "-" ? "standard input" : printable(path);
+/// `read` takes a list for the reasons why it leaves rows out.
+template <typename Read>
+std::vector<Measurement> readSource(const std::string& source, std::vector<std::string>* warnings, const Read& read) {
   std::vector<Measurement> measurements;
   std::vector<std::string> leftOut;
   try {
-    if (trace::looksLikeTrace(file.start())) {
-      trace::Summary summary{.file = source};
-      measurements = trace::readTrace(file, registry, targets, summary, leftOut);
-      if (traces != nullptr) {
-        traces->push_back(std::move(summary));
-      }
-    } else {
-      file.limitTo(io::kLargestTextFile);
-      const std::string text = file.whole();
-      measurements = looksLikeJson(text) ? readMeasuredQueries(text, vertices, targets)
-                                         : readMeasurementTable(text, vertices, targets, leftOut);
-    }
+    measurements = read(leftOut);
   } catch (const Error& error) {
     throw error.within(source);
   }
@@ -145,12 +131,31 @@ std::string Measurement::place() const {
 std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
                                           const Registry& registry, io::TargetChooser& targets,
                                           std::vector<std::string>* warnings,
-                                          std::vector<trace::Summary>* traces) {
+                                          std::vector<trace::Summary>* traces, std::string_view text) {
   VertexSpeller vertices(registry);
   std::vector<Measurement> all;
+  const auto readText = [&](std::string_view rows, std::vector<std::string>& leftOut) {
+    return looksLikeJson(rows) ? readMeasuredQueries(rows, vertices, targets)
+                               : readMeasurementTable(rows, vertices, targets, leftOut);
+  };
+  if (!text.empty()) {
+    all = readSource("the rows", warnings, [&](auto& leftOut) { return readText(text, leftOut); });
+  }
   for (const std::string& path : paths) {
-    std::vector<Measurement> more =
-        readMeasuredFile(path, registry, vertices, targets, warnings, traces);
+    UnpackedFile file(path, trace::kLookahead);
+    const std::string source = path == "-" ? "standard input" : printable(path);
+    std::vector<Measurement> more = readSource(source, warnings, [&](auto& leftOut) {
+      if (!trace::looksLikeTrace(file.start())) {
+        file.limitTo(io::kLargestTextFile);
+        return readText(file.whole(), leftOut);
+      }
+      trace::Summary summary{.file = source};
+      std::vector<Measurement> rows = trace::readTrace(file, registry, targets, summary, leftOut);
+      if (traces != nullptr) {
+        traces->push_back(std::move(summary));
+      }
+      return rows;
+    });
     std::move(more.begin(), more.end(), std::back_inserter(all));
   }
   if (all.empty()) {
@@ -162,8 +167,8 @@ std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
 std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
                                              const Registry& registry, io::TargetChooser& targets,
                                              std::vector<std::string>& warnings,
-                                             std::vector<trace::Summary>& traces) {
-  std::vector<Measurement> rows = readMeasurements(paths, registry, targets, &warnings, &traces);
+                                             std::vector<trace::Summary>& traces, std::string_view text) {
+  std::vector<Measurement> rows = readMeasurements(paths, registry, targets, &warnings, &traces, text);
   const std::size_t slow =
       std::erase_if(rows, [](const Measurement& row) { return !row.calibrates; });
   const std::string reason =

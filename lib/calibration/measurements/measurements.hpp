@@ -31,17 +31,18 @@ struct Measurement {
 /// Reads CSV, JSON Lines queries with "expect", or a profiler's trace (docs/formats.md). The result
 /// is never empty. Errors name the file and the line. `warnings` gains the reason for each column
 /// or row that was left out, which the user should see, and `traces` a summary of each trace.
+/// `text` is read as one more file, called "the rows".
 [[nodiscard]] std::vector<Measurement>
 readMeasurements(const std::vector<std::string>& paths, const Registry& registry,
                  io::TargetChooser& targets, std::vector<std::string>* warnings = nullptr,
-                 std::vector<trace::Summary>* traces = nullptr);
+                 std::vector<trace::Summary>* traces = nullptr, std::string_view text = {});
 
 /// The same, less the rows that do not calibrate a card.
 [[nodiscard]] std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
                                                            const Registry& registry,
                                                            io::TargetChooser& targets,
                                                            std::vector<std::string>& warnings,
-                                                           std::vector<trace::Summary>& traces);
+                                                           std::vector<trace::Summary>& traces, std::string_view text);
 
 [[nodiscard]] inline std::vector<Measurement>
 readMeasurements(const std::string& path, const Registry& registry, io::TargetChooser& targets,

@@ -94,16 +94,18 @@ bool refusesTarget(const VertexType& vertex, const Target& target) {
     }
     return false;
   } catch (const Error& error) {
-    return error.code() == ErrorCode::BadTarget;
+    return error.code() == ErrorCode::BadTarget || error.code() == ErrorCode::WrongTarget;
   }
 }
 
-/// The usual one, unless that lacks what the vertex needs, such as units for its type.
-std::string exampleGpu(const VertexType& vertex) {
+/// The usual one, unless that lacks what the vertex needs, such as units for its type, or the
+/// vertex is of another kind.
+std::string exampleDevice(const VertexType& vertex) {
   if (const Target usual = Target::named(kExampleGpu); refusesTarget(vertex, usual)) {
     for (const std::string& name : Target::builtinNames()) {
       if (const Target card = Target::named(name);
-          card.kind() == usual.kind() && !refusesTarget(vertex, card)) {
+          (card.kind() == usual.kind() || vertex.name().starts_with(card.kind() + "::")) &&
+          !refusesTarget(vertex, card)) {
         return name;
       }
     }
@@ -144,7 +146,7 @@ std::string exampleTarget(const Registry& registry, const VertexType& vertex) {
       return added.value->name();
     }
   }
-  return vertex.runsOn() == RunsOn::Device ? exampleGpu(vertex) : "";
+  return vertex.runsOn() == RunsOn::Device ? exampleDevice(vertex) : "";
 }
 
 std::string exampleCommand(const VertexType& vertex, const Fields& fields,

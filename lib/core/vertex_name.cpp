@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace vcost {
 namespace {
 
@@ -20,8 +22,16 @@ bool isWordLetter(char letter) {
          (letter >= '0' && letter <= '9') || letter == '_' || letter == '-' || letter == '.';
 }
 
+bool isNameLetter(char letter) {
+  return isWordLetter(letter) || letter == ':' || letter == '<' || letter == '>' || letter == ',';
+}
+
 /// Drops white space, except for one blank between two words ("unsigned int").
 std::string withoutSpace(std::string_view text) {
+  // Every start of a program registers hundreds of names that have none.
+  if (std::ranges::all_of(text, [](char letter) { return isNameLetter(letter); })) {
+    return std::string(text);
+  }
   std::string compact;
   bool afterSpace = false;
   for (const char letter : text) {
@@ -29,7 +39,7 @@ std::string withoutSpace(std::string_view text) {
       afterSpace = true;
       continue;
     }
-    if (!isWordLetter(letter) && std::string_view(":<>,").find(letter) == std::string_view::npos) {
+    if (!isNameLetter(letter)) {
       rejectName(text, "it may hold only letters, digits and _ - . : < > ,");
     }
     if (afterSpace && isWordLetter(letter) && !compact.empty() && isWordLetter(compact.back())) {

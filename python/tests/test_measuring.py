@@ -72,7 +72,7 @@ def test_mistakes_are_named(scan):
         vcost.TunableSet("s", rate=vcost.Tunable(5, 1, 2))
     with pytest.raises(vcost.Error, match="paths"):
         scan.calibrate([])
-    with pytest.raises(vcost.Error, match="run 1.*bacth"):
+    with pytest.raises(vcost.Error, match=r"run 1.*bacth"):
         scan.calibrate_runtime([{"file": "x.json", "seconds": 1, "bacth": 2}], "vllm")
 
 

@@ -27,3 +27,10 @@ def named_layouts(layouts: Layouts | None) -> list[tuple[str, object]]:
     if not isinstance(layouts, Mapping | None):
         raise TypeError(f"give layouts by field, as {{'data': 'Span'}}, not {layouts!r}")
     return [*(layouts or {}).items()]
+
+
+def plain(value: Any) -> object:
+    """What JSON has in place of a mapping, a NumPy number or an object such as a dtype."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)

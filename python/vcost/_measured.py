@@ -11,7 +11,7 @@ from typing import Any
 
 from . import _native
 from ._error import Error
-from ._network import plain
+from ._fields import plain
 from ._target import Path
 
 Row = Mapping[str, Any]

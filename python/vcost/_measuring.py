@@ -43,7 +43,7 @@ class Measuring(Networks):
         target: TargetLike | None = None,
         output: Path | None = None,
     ) -> dict[str, Any]:
-        """Finds a formula for each vertex. It gives an estimator file, and writes it to `output`."""
+        """Gives an estimator file with a formula for each vertex, and writes it to `output`."""
         return reported(*self._native.fit(self._measured(measurements, target, "output", output)))
 
     def validate(
@@ -103,8 +103,8 @@ class Measuring(Networks):
         """Fits the numbers `fit` of a runtime to the times of whole networks.
 
         A run has a "file", which may be anything that `model` takes, its "seconds", and either
-        "args" or keywords of `model`. The result has the keys of `vcost calibrate --runtime --json`,
-        and as "calibrated" a dict for the `runtime` of `model`.
+        "args" or keywords of `model`. The result has the keys of the command's JSON, and as
+        "calibrated" a dict for the `runtime` of `model`.
         """
         files, rows = files_and_rows(runs)
         placed = [run for path in files for run in runs_in(path)]

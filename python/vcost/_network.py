@@ -9,19 +9,12 @@ from . import _native
 from ._base import RegistryBase, reported
 from ._builder import Builder
 from ._error import Error
-from ._fields import Value
+from ._fields import Value, plain
 from ._target import Path, Targets, flatten, listed, native_target
 
 Sizes = int | Sequence[int]
 # A file or a folder, a graph, the contents of an ONNX file, or those of a JSON file.
 Subject = Path | Builder | bytes | Mapping[str, Any]
-
-
-def plain(value: Any) -> object:
-    """What JSON has in place of a mapping, a NumPy number or an object such as a dtype."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _subject(given: Subject) -> tuple[str, object]:

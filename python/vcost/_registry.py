@@ -178,7 +178,13 @@ class Registry(Planning, Measuring):
             credited = module or getattr(function, "__module__", None) or "python"
             callback = Callback(function, credited)
             declaration = Declaration(
-                vertices, credited, override, runs_on, fidelity or ("fitted" if tunables else "rough"), tunables._native if tunables else None, weakref.proxy(callback)
+                vertices,
+                credited,
+                override,
+                runs_on,
+                fidelity or ("fitted" if tunables else "rough"),
+                tunables._native if tunables else None,
+                weakref.proxy(callback),
             )
             with self._adding:
                 self._native = self._native.with_function(declaration)

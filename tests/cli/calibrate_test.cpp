@@ -160,7 +160,8 @@ TEST_CASE("Calibration says what it cannot use", "[cli]") {
   CHECK(contains(run(slowCopies(3) + "\"gpu::Map<copy,f32>\",5,0\n", "--target a40", 1), "line 5"));
   CHECK(contains(run(slowCopies(9), "--target a40 --folds 1", 1), "--folds"));
   CHECK(contains(run(slowCopies(9), "--target a40 -o runs.csv", 1), "overwrite"));
-  CHECK(contains(run(slowCopies(9, 1e-3), "--target a40 --folds 0", 1), "quicker than this card"));
+  CHECK(
+      contains(run(slowCopies(9, 1e-3), "--target a40 --folds 0", 1), "quicker than this machine"));
   CHECK(contains(run(slowCopies(9, 1e3), "--target a40 -o no.json", 1), "milliseconds"));
   CHECK(contains(run(slowCopies(9, 1e6), "--target a40 --folds 0", 1), "microseconds"));
   CHECK(shell(folder, "test -e no.json").status == 1);

@@ -40,18 +40,19 @@ void readEstimators(std::string_view input) {
 }
 
 Texts estimatorSeeds() {
-  return {projectFile("examples/fit/by_hand.json"),
-          R"-({"estimators":[{"vertex":"acme::A<half,4>","summary":"A kernel","flops":"2*n",)-"
-          R"-("cycles":"min(n,3)*max(rows)/floor(target.extra.rate)-(-'a ''b')","fallback":"n+1",)-"
-          R"-("ranges":{"n":[1,64],"sum(rows)/n":[0,9]},)-"
-          R"-("error":{"rows":9,"median":0.1,"worst":0.2}}]})-",
-          R"-({"estimators":[{"vertex":"acme::B","runsOn":"device","fidelity":"measured",)-"
-          R"-("cycles":"max(s,r,b)*target.sms+sum(w)/target.clockHz+length(e)","fields":)-"
-          R"-({"s":"signed number","r":"real","b":"boolean","w":"list of lists",)-"
-          R"-("e":"list or number"}}]})-",
-          R"-({"estimators":[{"vertex":"NonLinearity2D<half,SWISH>","fields":{"more":"number"},)-"
-          R"-("cycles":"builtin*1.5+more*target.tiles","fallback":"builtin"},)-"
-          R"-({"vertex":"popnn::NonLinearity1D<int,SWISH>","cycles":1e3,"fields":{}}]})-"};
+  Texts seeds{
+      projectFile("examples/fit/by_hand.json"),
+      R"-({"estimators":[{"vertex":"acme::A<half,4>","summary":"A kernel","flops":"2*n",)-"
+      R"-("cycles":"min(n,3)*max(rows)/floor(target.extra.rate)-(-'a ''b')","fallback":"n+1",)-"
+      R"-("ranges":{"n":[1,64],"sum(rows)/n":[0,9]},)-"
+      R"-("error":{"rows":9,"median":0.1,"worst":0.2}}]})-",
+      R"-({"estimators":[{"vertex":"acme::B","runsOn":"device","fidelity":"measured",)-"
+      R"-("cycles":"max(s,r,b)*target.sms+sum(w)/target.clockHz+length(e)","fields":)-"
+      R"-({"s":"signed number","r":"real","b":"boolean","w":"list of lists",)-"
+      R"-("e":"list or number"}}]})-",
+      R"-({"estimators":[{"vertex":"NonLinearity2D<half,SWISH>","fields":{"more":"number"},)-"
+      R"-("cycles":"builtin*1.5+more*target.tiles","fallback":"builtin"},)-"
+      R"-({"vertex":"popnn::NonLinearity1D<int,SWISH>","cycles":1e3,"fields":{}}]})-"};
   seeds.emplace_back(
       R"-({"tunables":{"s":{"a":{"prior":2,"range":[1,9]}}},"terms":{"t":"tuned.s.a*n"},)-"
       R"-("estimators":[{"vertex":"acme::C<e>","for":{"e":["f16","s8"]},"parts":{"compute":"t"},)-"

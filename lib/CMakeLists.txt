@@ -51,6 +51,8 @@ target_include_directories(vcost_poplar_compat PRIVATE ${PROJECT_SOURCE_DIR}/est
 target_include_directories(
   vcost_poplar_compat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/poplar_compat/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat>)
+# As -isystem they would come after all of a client's own folders, and so after PopLibs' headers.
+set_target_properties(vcost_poplar_compat PROPERTIES EXPORT_NO_SYSTEM ON)
 
 vcost_library(fit TREES formula LINK vcost::core)
 vcost_library(graph TREES machines/ipu/program LINK vcost::core)

@@ -142,5 +142,40 @@ TEST_CASE("A method that fails in the search is named with its module", "[machin
   CHECK(mentions(error, words));
 }
 
+TEST_CASE("A method for another kind of machine leaves an IPU's plans as they are", "[machines]") {
+  const Estimator forAny = [](const Vertex&, const Target&) { return 1; };
+  const Estimator forGpu = [](const Vertex&, const GpuTarget& gpu) { return gpu.sms; };
+  const Family family =
+      GENERATE_COPY(Family{.name = "own::Wide", .estimator = forGpu},
+                    Family{.name = "own::Wide", .runsOn = RunsOn::Device, .estimator = forAny},
+                    Family{.name = "vpu::Wide", .estimator = forAny});
+  Method method = wideMethod();
+  method.family = family.name;
+  if (GENERATE(false, true)) {
+    method.variants = [](const Target&, Type, Type) -> std::vector<Method::Variant> {
+      throw std::runtime_error("the target has no lanes");
+    };
+  }
+  Registry registry = builtins();
+  registry.addModule("own", [&](Registry& module) {
+    module.addKind({.name = "vpu"});
+    module.add(family);
+    module.addMethod(method);
+  });
+  const Target tile = ipu2().with({{"tiles", 1}});
+  CHECK(planner::Planner(registry, tile).plan(oddMatmul()).cycles() ==
+        planner::Planner(builtins(), tile).plan(oddMatmul()).cycles());
+}
+
+TEST_CASE("A method that requires another kind of target is passed over", "[machines]") {
+  Method method = wideMethod();
+  method.variants = [](const Target& target, Type, Type) {
+    target.requireKind("vpu");
+    return std::vector<Method::Variant>();
+  };
+  CHECK(contains(oneTilePlannerWith(method).plan(oddMatmul()).passes[0].partition.vertex,
+                 "poplin::"));
+}
+
 } // namespace
 } // namespace vcost::testing

@@ -1,5 +1,8 @@
 #include "machines/ipu/planner/toolkit.hpp"
 
+#include "core/builtin_kinds.hpp"
+#include "core/instance.hpp"
+#include "core/machines.hpp"
 #include "core/text.hpp"
 
 #include <boost/container/static_vector.hpp>
@@ -37,10 +40,23 @@ void checkVariant(const Method::Variant& variant, const VertexType& vertex) {
         fmt::format("the grains of {} must be from 1 to {}, and its macsPerCycle at least 1",
                     vertex.name(), kLargestGrain.value()));
   }
-  if (vertex.runsOn() == RunsOn::Device) {
-    throw Error(ErrorCode::BadDeclaration,
-                fmt::format("{} runs on a whole device, not on a tile", vertex.name()));
+}
+
+/// Whether it runs on a whole device, or leaves that open in the namespace of a kind of machine.
+bool isForAnotherKind(const Registry& registry, const VertexType& vertex) {
+  if (!detail::Instance::of(vertex).frame.takesAnyUnit) {
+    return vertex.runsOn() == RunsOn::Device;
   }
+  const std::string space = vertex.name().substr(0, vertex.name().find("::"));
+  return space == kGpuKind ||
+         (space != kIpuKind && !Machines(registry).kind(space)->module.empty());
+}
+
+/// Whether a method failed only because it was asked about an IPU.
+bool isForAnotherKind(const Registry& registry, const Method& method, const Error& failure) {
+  const std::vector<std::string> names = registry.vertices(method.family);
+  return failure.code() == ErrorCode::WrongTarget ||
+         (!names.empty() && isForAnotherKind(registry, registry.resolve(names.front())));
 }
 
 void checkDistinct(const std::vector<Convolver>& all) {
@@ -55,20 +71,32 @@ void checkDistinct(const std::vector<Convolver>& all) {
   }
 }
 
-std::vector<Convolver> convolversFor(const Registry& registry, const Target& target, Types types) {
+void addConvolvers(std::vector<Convolver>& all, const Registry& registry, const Target& target,
+                   Types types, const Declared<Method>& method) {
   const Count units = target.ipu().convUnits(types.input, types.partials);
+  for (Method::Variant& variant : method.value->variants(target, types.input, types.partials)) {
+    const std::string name = VertexName{method.value->family, variant.arguments}.text();
+    if (variant.convUnits > units || (variant.optional && !registry.contains(name))) {
+      continue;
+    }
+    if (const VertexType vertex = registry.resolve(name); !isForAnotherKind(registry, vertex)) {
+      checkVariant(variant, vertex);
+      all.emplace_back(registry, target, name, method, std::move(variant));
+      checkDistinct(all);
+    }
+  }
+}
+
+std::vector<Convolver> convolversFor(const Registry& registry, const Target& target, Types types) {
   std::vector<Convolver> all;
   for (const Declared<Method>& method : declaredIn(registry, kPlannerMethods)) {
-    blaming(method, [&] {
-      for (Method::Variant& variant : method.value->variants(target, types.input, types.partials)) {
-        const std::string name = VertexName{method.value->family, variant.arguments}.text();
-        if (variant.convUnits <= units && (!variant.optional || registry.contains(name))) {
-          checkVariant(variant, registry.resolve(name));
-          all.emplace_back(registry, target, name, method, std::move(variant));
-          checkDistinct(all);
-        }
+    try {
+      blaming(method, [&] { addConvolvers(all, registry, target, types, method); });
+    } catch (const Error& error) {
+      if (!isForAnotherKind(registry, *method.value, error)) {
+        throw;
       }
-    });
+    }
   }
   std::stable_sort(all.begin(), all.end(), [](const Convolver& a, const Convolver& b) {
     return a.variant.macsPerCycle > b.variant.macsPerCycle;

@@ -38,9 +38,12 @@ if(VCOST_BUILD_TESTS)
   set_tests_properties(
     example.python.operator PROPERTIES FIXTURES_REQUIRED gated PASS_REGULAR_EXPRESSION
                                        "201326592 MACs, 0 unmodelled")
+  add_test(NAME example.python.triton COMMAND Python::Interpreter
+                                              ${PROJECT_SOURCE_DIR}/examples/python/triton_pruning.py)
   add_test(NAME example.python.calibrate COMMAND Python::Interpreter
                                                  ${PROJECT_SOURCE_DIR}/examples/python/calibrate.py)
   set_tests_properties(python example.python example.python.operator example.python.calibrate
+                       example.python.triton
                        PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
   set_property(TEST python APPEND PROPERTY ENVIRONMENT ACME_PLUGIN=$<TARGET_FILE:acme>)
   set_tests_properties(

@@ -1,8 +1,10 @@
 #include "gpu/families.hpp"
 #include "gpu/product.hpp"
+#include "gpu/tile.hpp"
 
 #include <cstdint>
 #include <numeric>
+#include <optional>
 
 namespace vcost::gpu {
 namespace {
@@ -19,16 +21,14 @@ double loadsFor(Count extent, Element type) {
 }
 
 /// An SM issues loads no faster for their being narrow. Stores lose less, since L2 merges them.
-Tiling unalignedTiling(const Card& card, ProductNumbers numbers, const Operands& operands,
-                       const Product& product, double loads, double stores) {
-  if (card.capability.value_or(kAmpere) < kAmpere) {
-    Tiling tiling = bestTiling(card, numbers, operands, product);
-    tiling.seconds *= kOldUnalignedSlowdown;
-    return tiling;
+double unalignedSeconds(const Card& card, ProductNumbers numbers, double loads, double stores,
+                        const auto& secondsWith) {
+  const bool isOld = card.capability.value_or(kAmpere) < kAmpere;
+  if (!isOld) {
+    numbers.feedBytesPerCycle /= loads;
+    numbers.storeBytesPerCycle /= std::sqrt(stores);
   }
-  numbers.feedBytesPerCycle /= loads;
-  numbers.storeBytesPerCycle /= std::sqrt(stores);
-  return bestTiling(card, numbers, operands, product);
+  return secondsWith(numbers) * (isOld ? kOldUnalignedSlowdown : 1);
 }
 
 /// For a few rows, narrow weights have a kernel on the FPUs, which needs no tiles.
@@ -49,20 +49,35 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const Operands operands(v, type, kernel);
+  const Product product{b.real(), m.real(), n.real(), k.real()};
+  std::optional<TiledProduct> tiled;
+  if (const std::optional<Tile> fixed = Tile::of(v)) {
+    tiled.emplace(TiledProduct{target, type, operands, product, *fixed});
+    if (const std::optional<Estimate> misfit = tiled->misfit(v)) {
+      return *misfit;
+    }
+    static_cast<void>(kernel.use(tileTuning(target)));
+  }
   const ProductNumbers& numbers = kernel.use(productTuning(target, type, operands));
   // Kernels on the FPUs, which those for a vector are too, load one element at a time anyway.
   const bool needsAlignment = !operands.units.areFpus && m != 1 && n != 1;
   const double stores = needsAlignment ? loadsFor(n, type) : 1;
   const double loads = needsAlignment ? std::max(stores, loadsFor(k, type)) : 1;
-  const Product product{b.real(), m.real(), n.real(), k.real()};
-  const Tiling tiling = loads == 1
-                            ? bestTiling(card, numbers, operands, product)
-                            : unalignedTiling(card, numbers, operands, product, loads, stores);
-  if (v.explanation() != nullptr) {
-    tiling.explain(*v.explanation());
-    if (loads != 1) {
-      v.explanation()->notes.emplace_back("n or k is no multiple of 16 bytes, so loads are narrow");
+  const auto secondsWith = [&](const ProductNumbers& fed) {
+    if (tiled) {
+      return tiled->seconds(fed, v.explanation());
     }
+    const Tiling tiling = bestTiling(card, fed, operands, product);
+    if (v.explanation() != nullptr) {
+      tiling.explain(*v.explanation());
+    }
+    return operands.isWidened ? std::min(tiling.seconds, widenedVectorSeconds(card, fed, product))
+                              : tiling.seconds;
+  };
+  const double busy = loads == 1 ? secondsWith(numbers)
+                                 : unalignedSeconds(card, numbers, loads, stores, secondsWith);
+  if (loads != 1 && v.explanation() != nullptr) {
+    v.explanation()->notes.emplace_back("n or k is no multiple of 16 bytes, so loads are narrow");
   }
   const bool isTraced =
       bitsOf(type) >= 16 && (card.capability == kAmpere || card.capability == kHopper);
@@ -72,9 +87,6 @@ Estimate matmul(const Vertex& v, const Target& target, Element type) {
 
   const double inputs = (b * m * k).real();
   const double weights = (b * k * n).real();
-  const double busy = operands.isWidened
-                          ? std::min(tiling.seconds, widenedVectorSeconds(card, numbers, product))
-                          : tiling.seconds;
   const double bytes = operands.bytes(inputs, weights, (b * m * n).real());
   const Time time =
       Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
@@ -93,12 +105,12 @@ Family matmulFamily() {
                  "tf32 the matrix units'",
       .parameters = {"type"},
       .combinations = productTypes,
-      .fields = withOperandFields({
+      .fields = withTileFields(withOperandFields({
           field::number("b", "Products in the batch").atLeast(1).byDefault(1),
           field::number("m", "Rows of the input").atLeast(1).forExample(1024),
           field::number("n", "Columns of the weights").atLeast(1).forExample(4096),
           field::number("k", "The extent that is summed over").atLeast(1).forExample(512),
-      }),
+      })),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
       .estimator = Estimator::of<matmul>(),

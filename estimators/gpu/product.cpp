@@ -75,8 +75,6 @@ constexpr ProductSet kMatmulWidened{
 constexpr double kRateWhileWidening = 0.8;
 /// A block of 16 four-bit floats shares a scale of one byte.
 constexpr double kF4ScaleBytes = 1.0 / 16;
-/// The least k that is worth an SM of its own.
-constexpr double kLeastSplit = 128;
 /// A partial result is an f32, written and read again.
 constexpr double kPartialBytes = 8;
 /// A kernel of this length has lost half of what `throttling` takes in the end.
@@ -183,18 +181,28 @@ Time Operands::quantising(const Card& card, const ProductNumbers& numbers, doubl
               elements * (unquantised + input) / (numbers.quantiseBandwidth * card.bytesPerSecond)};
 }
 
+double ProductNumbers::cyclesPerMac(const Card& card, const Units& units) const {
+  return 2 * card.sms * card.clockHz / (units.flopsPerSecond * rate);
+}
+
+double ProductNumbers::cyclesPerSplit(const Card& card, const Product& product) const {
+  return product.batch * product.m * product.n * kPartialBytes / (card.sms * storeBytesPerCycle);
+}
+
+double ProductNumbers::throttled(double seconds) const {
+  return seconds * (1 + throttling * seconds / (seconds + kThrottlingSeconds));
+}
+
 Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operands& operands,
                   const Product& product, std::span<const TileShape> shapes) {
   // Within this function, times are in cycles of one SM.
-  const double perMac =
-      2 * card.sms * card.clockHz / (operands.units.flopsPerSecond * numbers.rate);
+  const double perMac = numbers.cyclesPerMac(card, operands.units);
   const double perInput = operands.input / numbers.feedBytesPerCycle;
   const double perWeight = operands.weight / numbers.feedBytesPerCycle +
                            (operands.isWidened ? numbers.wideningCycles : 0);
   const double perOutput = operands.output / numbers.storeBytesPerCycle;
   const double join = numbers.joinMicroseconds * kMicrosecond * card.clockHz;
-  const double perSplit = product.batch * product.m * product.n * kPartialBytes /
-                          (card.sms * numbers.storeBytesPerCycle);
+  const double perSplit = numbers.cyclesPerSplit(card, product);
   const double mostSplits = std::min(numbers.splits, product.k / kLeastSplit);
 
   Tiling best;
@@ -230,12 +238,13 @@ Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operand
       consider(splits, join + splits * perSplit);
     }
   }
-  const double seconds = least / card.clockHz;
-  best.seconds = seconds * (1 + numbers.throttling * seconds / (seconds + kThrottlingSeconds));
+  best.seconds = numbers.throttled(least / card.clockHz);
   return best;
 }
 
 void Tiling::explain(Explanation& explanation) const {
+  explanation.choices = {
+      {"tileM", rows}, {"tileN", columns}, {"splitK", std::round(splits)}, {"waves", waves}};
   explanation.notes.push_back(
       fmt::format("tiles of {} x {}{}, in {:.2f} waves", rows, columns,
                   splits > 1 ? fmt::format(" with k split {:.1f} ways", splits) : "", waves));

@@ -12,8 +12,18 @@ namespace vcost::gpu {
 
 /// The capability of the first cards that copy operands straight into an SM's shared memory.
 inline constexpr int kAmpere = 80;
+/// The least k that is worth an SM of its own.
+inline constexpr double kLeastSplit = 128;
 /// Matrix units are fed in pieces of this size, which must be aligned.
 inline constexpr unsigned kLoadBytes = 16;
+
+/// `batch` times [m,k] x [k,n].
+struct Product {
+  double batch;
+  double m;
+  double n;
+  double k;
+};
 
 struct ProductNumbers {
   double launchMicroseconds = 2.2;
@@ -35,6 +45,12 @@ struct ProductNumbers {
   double vectorCycles = 0.04;   ///< and in a kernel for a few rows.
 
   [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
+  /// In cycles of one SM.
+  [[nodiscard]] double cyclesPerMac(const Card& card, const Units& units) const;
+  /// What each further share of k adds to joining the partial results.
+  [[nodiscard]] double cyclesPerSplit(const Card& card, const Product& product) const;
+  /// The SMs' busy time, with what the power limit takes.
+  [[nodiscard]] double throttled(double seconds) const;
 };
 
 /// The Likeness of f32 work: FPUs take so much power that a small card says little of a large one.
@@ -79,14 +95,6 @@ struct Operands {
                                                           const Operands& operands);
 
 [[nodiscard]] FieldSpecs withOperandFields(FieldSpecs fields);
-
-/// `batch` times [m,k] x [k,n].
-struct Product {
-  double batch;
-  double m;
-  double n;
-  double k;
-};
 
 /// The wide side of a tile lies along the longer side of the result.
 struct TileShape {

@@ -42,7 +42,8 @@ constexpr auto kSetNames = std::to_array<std::string_view>({"cacheDecode",
                                                             "rmsnorm",
                                                             "routing",
                                                             "softmax",
-                                                            "stateStep"});
+                                                            "stateStep",
+                                                            "tile"});
 
 std::optional<Target> nearestWith(const Target& target, std::string_view set, Likeness isAlike) {
   std::vector<Target> lenders = nearestCalibrations(target);
@@ -167,6 +168,12 @@ void Origin::explain(Explanation& explanation) const {
                                       set, lentSet));
     return;
   case Kind::OtherCard:
+    if (!lender) {
+      warnOnce(explanation, fmt::format("no timings were fitted for the {} numbers, so typical "
+                                        "values stand in; `vcost calibrate` fits them",
+                                        set));
+      return;
+    }
     warnOnce(explanation, "this card has no calibration for such kernels, so it borrows that of a "
                           "similar card; `vcost calibrate` makes one");
     break;

@@ -15,6 +15,9 @@ using vcost::Type;
 vcost::Estimate rmsNorm(const vcost::Vertex& v, const vcost::IpuTarget& ipu, Type type,
                         bool inPlace) {
   const Count elements = v.number("data");
+  if (elements > 65536) {
+    return v.infeasible("data", "a tile has room for 65,536 elements");
+  }
   const Count vectors = ceilDiv(elements, ipu.vectorWidth(type) * ipu.workerContexts);
   const Count worker = (inPlace ? 9 : 11) + 3 * vectors;
   return {.cycles = 20 + ipu.workerContexts * worker, .flops = 3 * elements};

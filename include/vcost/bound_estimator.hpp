@@ -41,12 +41,13 @@ struct Binding {
 
 } // namespace detail
 
-/// What holds for the cycles that a column call fills in.
+/// What holds for the feasible candidates of a column call.
 struct ColumnResult {
   RunsOn runsOn = RunsOn::Tile;        ///< The unit of them all.
   Fidelity fidelity = Fidelity::Rough; ///< The worst.
   /// The position of the first of the most doubtful candidates, if any is doubtful.
   std::optional<std::size_t> doubtful{};
+  std::size_t infeasible = 0; ///< How many others there are. Their cycles are `kInfeasible`.
 
   friend bool operator==(const ColumnResult&, const ColumnResult&) = default;
 };
@@ -81,8 +82,8 @@ public:
 
   // NOLINTBEGIN(modernize-use-nodiscard): a caller may want only the cycles
   /// Estimates many candidates, for little more than the time of the formula. It takes a column for
-  /// each field named in `bind`, as long as `cycles`, and fills `cycles`. An error names the first
-  /// candidate at fault.
+  /// each field named in `bind`, as long as `cycles`, and fills `cycles`. A candidate that does not
+  /// fit gets `kInfeasible`. Any other error ends the call, and names the candidate at fault.
   ColumnResult column(std::span<const Column> values, std::span<std::uint64_t> cycles) const;
   ColumnResult column(std::initializer_list<Column> values, std::span<std::uint64_t> cycles) const {
     return column(std::span(values), cycles);
@@ -105,6 +106,7 @@ private:
     return parameter.check.passes(value);
   }
 
+  [[nodiscard]] Result applyIn(const detail::Frame& frame, std::span<const ValueView> values) const;
   void checkInFull(const detail::Query& query, std::size_t values) const;
 
   std::shared_ptr<const detail::Binding> binding_;

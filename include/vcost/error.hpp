@@ -26,7 +26,7 @@ enum class ErrorCode : std::uint8_t {
   EstimatorFailed, ///< An estimator threw something other than an Error.
   Placeholder,     ///< A placeholder was refused.
   Limit,           ///< The input exceeds a documented limit.
-  DoesNotFit,      ///< No plan fits the memory of a tile.
+  DoesNotFit,      ///< The query is well formed, but this machine cannot run it.
 };
 
 /// The code as JSON spells it, such as "bad-field".

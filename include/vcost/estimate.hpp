@@ -49,6 +49,10 @@ struct Estimate {
   std::optional<bool> doubtful = std::nullopt;
 };
 
+/// The cycles with which a column call marks a candidate that the machine cannot run: 2^62 - 1.
+/// Unlike the largest number, it stays huge if an overhead is added, even in signed arithmetic.
+inline constexpr std::uint64_t kInfeasible = ~std::uint64_t{0} >> 2;
+
 /// What a query returns.
 struct Result {
   std::uint64_t cycles = 0; ///< In the unit that `runsOn` names.
@@ -98,6 +102,13 @@ struct Explanation {
     double amount = 0;
     std::string unit;
   };
+  struct Choice {
+    std::string name;
+    double value = 0;
+  };
+
+  /// The value of one of `choices`, if it is there.
+  [[nodiscard]] std::optional<double> choice(std::string_view name) const;
 
   std::vector<Part> breakdown;
   std::vector<std::string> notes;
@@ -109,6 +120,8 @@ struct Explanation {
   std::vector<Tunable> tunables{};
   /// Set by whoever asks, if an estimator may spare itself all but the warnings.
   bool onlyWarns = false;
+  /// How the kernel is taken to run, such as its "tileM" and its "waves".
+  std::vector<Choice> choices{};
 };
 
 } // namespace vcost

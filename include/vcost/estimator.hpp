@@ -121,6 +121,9 @@ private:
 
   static Result complete(const Estimate& estimate, const Vertex& vertex,
                          const detail::Frame& frame) {
+    if (vertex.isInfeasible_) {
+      return frame.infeasible();
+    }
     const Fidelity fidelity = estimate.fidelity.value_or(frame.fidelity);
     const bool lowered = estimate.fidelity
                              ? fidelity > frame.fidelity || fidelity == Fidelity::Placeholder
@@ -135,9 +138,8 @@ private:
   static Result complete(Count cycles, const Vertex& vertex, const detail::Frame& frame) {
     return complete(Estimate{.cycles = cycles}, vertex, frame);
   }
-  static Result complete(const Result& result, const Vertex& /*vertex*/,
-                         const detail::Frame& /*frame*/) {
-    return result;
+  static Result complete(const Result& result, const Vertex& vertex, const detail::Frame& frame) {
+    return vertex.isInfeasible_ ? frame.infeasible() : result;
   }
 
   template <typename Machine>

@@ -192,15 +192,21 @@ VCOST_CALL VcostError* vcostBoundCall(const VcostBound* bound, const uint64_t* n
 VCOST_CALL VcostError* vcostBoundApply(const VcostBound* bound, const VcostValue* values,
                                        size_t count, VcostResult* result);
 
+/* The cycles of a candidate that the machine cannot run: 2^62 - 1. */
+#define VCOST_INFEASIBLE (UINT64_MAX / 4)
+
+/* What holds for the feasible candidates. */
 typedef struct VcostColumnResult {
   uint8_t runsOn;
   uint8_t fidelity; /* The worst. */
   bool doubtful;
   size_t mostDoubtful; /* The position of that candidate, if any is doubtful. */
+  size_t infeasible;   /* How many others there are. */
 } VcostColumnResult;
 
 /* Estimates many candidates. There is a column for each varying field, and each is as long as
- * `cycles`. An error names the first candidate at fault. `result` may be null. */
+ * `cycles`. One that does not fit gets VCOST_INFEASIBLE. Any other error ends the call, and names
+ * the candidate at fault. `result` may be null. */
 VcostError* vcostBoundColumn(const VcostBound* bound, const uint64_t* const* columns,
                              size_t columnCount, uint64_t* cycles, size_t candidates,
                              VcostColumnResult* result);
@@ -255,6 +261,10 @@ VcostError* vcostVertexField(VcostVertex* vertex, const char* field, int kind, V
 /* In an override: what the estimator that it replaces gives. */
 VcostError* vcostVertexReplaced(VcostVertex* vertex, const VcostTarget* target,
                                 VcostResult* result);
+/* Says that the query is well formed, but that this machine cannot run it. Return what this gives:
+ * null in a column call, which marks the candidate, and else VCOST_DOES_NOT_FIT. `field` may be
+ * null. */
+VcostError* vcostVertexInfeasible(VcostVertex* vertex, const char* field, const char* problem);
 /* Makes the result doubtful, and says why. */
 VcostError* vcostVertexWarn(VcostVertex* vertex, const char* warning);
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace vcost {
 
@@ -95,6 +96,23 @@ public:
     }
   }
 
+  /// Says that the query is well formed, but that this machine cannot run it. Return the result.
+  /// A column call marks the candidate and goes on. Any other call throws DoesNotFit, with
+  /// `problem` as its message: a text, or a function that makes one and is called only then.
+  template <typename Problem>
+  [[nodiscard]] Estimate infeasible(std::string_view field, const Problem& problem) const {
+    if (query_->frame->metInfeasible == nullptr) {
+      if constexpr (std::is_invocable_v<const Problem&>) {
+        throwInfeasible(field, textOf(problem));
+      } else {
+        throwInfeasible(field, problem);
+      }
+    }
+    *query_->frame->metInfeasible = true;
+    isInfeasible_ = true;
+    return {};
+  }
+
   /// Where to put reasons; null unless the query asked for them.
   [[nodiscard]] Explanation* explanation() const noexcept { return query_->explanation; }
   /// Where to say how the cycles divide; null unless a network asks.
@@ -118,12 +136,20 @@ private:
 
   void checkAs(std::string_view field, FieldKind kind) const;
   [[noreturn, gnu::cold]] void throwMisread(std::string_view field, FieldKind kind) const;
+  [[noreturn, gnu::cold]] static void throwInfeasible(std::string_view field,
+                                                      std::string_view problem);
+  /// Keeps the formatting out of an estimator's flattened call.
+  template <typename Make>
+  [[gnu::cold, gnu::noinline]] static std::string textOf(const Make& make) {
+    return std::string(make());
+  }
   [[gnu::cold]] void recordPart(std::string_view label, Count cycles) const;
   /// Rethrows the current exception as an Error that names this vertex.
   [[noreturn, gnu::cold]] void rethrow() const;
 
   const detail::Query* query_;
   mutable bool replacedDoubts_ = false;
+  mutable bool isInfeasible_ = false;
 };
 
 } // namespace vcost

@@ -159,6 +159,14 @@ VcostError* vcostVertexReplaced(VcostVertex* vertex, const VcostTarget* target,
   });
 }
 
+VcostError* vcostVertexInfeasible(VcostVertex* vertex, const char* field, const char* problem) {
+  return guarded([&] {
+    static_cast<void>(
+        need(vertex, "vertex")
+            .query.infeasible(field != nullptr ? field : "", &need(problem, "problem")));
+  });
+}
+
 VcostError* vcostVertexWarn(VcostVertex* vertex, const char* warning) {
   return guarded([&] {
     const std::string_view text = &need(warning, "warning");

@@ -9,6 +9,8 @@ struct VcostBound : vcost::BoundEstimator {};
 namespace vcost::c {
 namespace {
 
+static_assert(VCOST_INFEASIBLE == kInfeasible);
+
 char* newLines(const std::vector<std::string>& lines) {
   std::string all;
   for (const std::string& line : lines) {
@@ -162,7 +164,8 @@ VcostError* vcostBoundColumn(const VcostBound* bound, const uint64_t* const* col
       *result = {.runsOn = static_cast<uint8_t>(all.runsOn),
                  .fidelity = static_cast<uint8_t>(all.fidelity),
                  .doubtful = all.doubtful.has_value(),
-                 .mostDoubtful = all.doubtful.value_or(0)};
+                 .mostDoubtful = all.doubtful.value_or(0),
+                 .infeasible = all.infeasible};
     }
   });
 }

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -93,6 +95,9 @@ std::string estimateText(const io::Answer& answer, const io::Query& query, bool 
     table.add({part.name, part.unit == "s" ? render::withPrefix(part.amount, part.unit)
                                            : fmt::format("{:.12g} {}", part.amount, part.unit)});
   }
+  for (const Explanation::Choice& choice : detail.explanation.choices) {
+    table.add({choice.name, fmt::format("{:.12g}", std::round(choice.value * 100) / 100)});
+  }
   for (const std::string& note : detail.explanation.notes) {
     table.add({"note", note});
   }
@@ -119,7 +124,13 @@ std::string estimateJson(const io::Answer& answer, const io::Query& query, bool 
         json.beginObject().member("name", part.name).member("amount", part.amount);
         json.member("unit", part.unit).endObject();
       }
-      json.endArray()
+      json.endArray().key("choices").beginObject();
+      for (const auto& [name, value] : detail.explanation.choices) {
+        // A whole number stays one, so that it can be given back as a field.
+        const bool isWhole = value >= 0 && value < 0x1p53 && value == std::floor(value);
+        isWhole ? json.member(name, static_cast<std::uint64_t>(value)) : json.member(name, value);
+      }
+      json.endObject()
           .array("notes", detail.explanation.notes)
           .array("defaults", detail.explanation.defaults)
           .array("slips", answer.vertex.family().slips);

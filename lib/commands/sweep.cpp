@@ -76,6 +76,24 @@ void plotPlaceholdersIfAlone(Sweep& sweep) {
   }
 }
 
+/// The points that the machine cannot run. They are answers, so even all of them fail no sweep.
+struct Misfits {
+  std::optional<Answer> unlessMisfit(const auto& ask) {
+    try {
+      return ask();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::DoesNotFit) {
+        throw;
+      }
+      firstReason = count == 0 ? error.what() : firstReason;
+      return std::nullopt;
+    }
+  }
+
+  std::size_t count = 0;
+  std::string firstReason;
+};
+
 } // namespace
 
 std::optional<FieldKind> declaredKind(const VertexType& vertex, std::string_view field) {
@@ -112,19 +130,32 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
   Fidelity worst = Fidelity::Measured;
   bool isFirst = true;
   SweepColumns columns(vertex, request.grid);
-  const auto answerAt = [&](const Target& target, std::span<const io::Json> values) {
+  Misfits misfits;
+  const auto answerAt = [&](const Target& target,
+                            std::span<const io::Json> values) -> std::optional<Answer> {
     if (columns.areUsable() && sweep.points.size() % columns.size() == 0) {
       columns.start(target, fieldsAt(vertex, request, values));
     }
-    // A doubtful point is asked again by name, for its warnings.
-    if (const std::optional<Result> result = columns.next(); result && !result->doubtful) {
+    // A doubtful point is asked again by name for its warnings, and the first misfit for its
+    // reason.
+    const std::optional<Result> result = columns.next();
+    const bool isMarked = result && result->cycles == kInfeasible;
+    if (isMarked && misfits.count != 0) {
+      return std::nullopt;
+    }
+    if (result && !isMarked && !result->doubtful) {
       return Answer{vertex, *result, {}};
     }
-    return answer(vertex, fieldsAt(vertex, request, values), target, request.strict);
+    return misfits.unlessMisfit(
+        [&] { return answer(vertex, fieldsAt(vertex, request, values), target, request.strict); });
   };
   const auto estimate = [&](const Target& target, std::span<const io::Json> values) {
-    const Answer found = answerAt(target, values);
-    const Result& result = found.result;
+    std::optional<Answer> found = answerAt(target, values);
+    if (!found) {
+      ++misfits.count;
+      return Point{.cells = {}, .refusal = std::string(spelling(ErrorCode::DoesNotFit))};
+    }
+    const Result& result = found->result;
     worst = std::max(worst, result.fidelity);
     if (std::exchange(isFirst, false) && result.runsOn == RunsOn::Worker) {
       sweep.figures.front().heading = "worker cycles";
@@ -132,10 +163,14 @@ Sweep runSweep(const Registry& registry, const SweepRequest& request) {
     return Point{{result.cycles, result.flops, result.seconds(target),
                   io::flopsPerCycle(result, target), std::string(spelling(result.runsOn)),
                   std::string(spelling(result.fidelity))},
-                 found.warnings,
+                 std::move(found->warnings),
                  result.fidelity != Fidelity::Placeholder};
   };
   request.grid.walk(estimate, sweep);
+  if (misfits.count != 0) {
+    sweep.warnings.push_back(fmt::format("{} of {} points do not fit and have no figures; {}",
+                                         misfits.count, sweep.points.size(), misfits.firstReason));
+  }
   plotPlaceholdersIfAlone(sweep);
   warnOfIdleAxes(sweep, request.grid);
   sweep.remark = fmt::format("fidelity {}", spelling(worst));

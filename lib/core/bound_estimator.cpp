@@ -18,8 +18,13 @@ BoundEstimator VertexType::bind(const Target& target, const std::vector<std::str
 }
 
 Result BoundEstimator::apply(std::span<const ValueView> values) const {
+  return applyIn(binding_->frame, values);
+}
+
+Result BoundEstimator::applyIn(const detail::Frame& frame,
+                               std::span<const ValueView> values) const {
   const detail::Binding& binding = *binding_;
-  detail::Query query(binding.frame, binding.table, nullptr, binding.varying);
+  detail::Query query(frame, binding.table, nullptr, binding.varying);
   bool plainlyValid = values.size() == binding.quickArity;
   for (std::size_t i = 0; i != std::min(values.size(), binding.arity); ++i) {
     plainlyValid &= give(binding.parameters[i], values[i], query);

@@ -6,15 +6,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace vcost {
 namespace detail {
+namespace {
+
+Frame markingFrame(Frame frame, bool& metInfeasible) {
+  frame.metInfeasible = &metInfeasible;
+  return frame;
+}
+
+/// Only for a handler. An estimator may also throw DoesNotFit, as one that it replaces does.
+Result markOrRethrow(const Error& error, const Frame& frame) {
+  if (error.code() != ErrorCode::DoesNotFit) {
+    throw;
+  }
+  *frame.metInfeasible = true;
+  return frame.infeasible();
+}
+
+} // namespace
 
 ColumnCall::ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimator::Column> columns,
                        std::size_t candidates)
     : binding_(static_cast<const FullBinding*>(bound.binding_.get())), columns_(columns),
-      candidates_(candidates),
-      query_(binding_->frame, binding_->table, nullptr, binding_->varying) {
+      candidates_(candidates), frame_(markingFrame(binding_->frame, metInfeasible_)),
+      query_(frame_, binding_->table, nullptr, binding_->varying) {
   binding_->checkArity(columns.size());
   for (std::size_t i = 0; i != columns.size(); ++i) {
     if (columns[i].size() != candidates) {
@@ -34,12 +52,28 @@ ColumnCall::ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimat
   }
 }
 
+Result ColumnCall::one(const BoundEstimator& bound, std::span<const ValueView> values) {
+  bool metInfeasible = false;
+  const Frame frame = markingFrame(bound.binding_->frame, metInfeasible);
+  try {
+    return bound.applyIn(frame, values);
+  } catch (const Error& error) {
+    return markOrRethrow(error, frame);
+  }
+}
+
 Result ColumnCall::next() {
   checkAhead();
   if (!columns_.empty()) {
     batch_.moveTo(batch_.next);
   }
-  const Result result = binding_->estimator.run(query_, binding_->target);
+  const Result result = [&] {
+    try {
+      return binding_->estimator.run(query_, binding_->target);
+    } catch (const Error& error) {
+      return markOrRethrow(error, frame_);
+    }
+  }();
   ++batch_.next;
   return result;
 }
@@ -48,7 +82,14 @@ Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
   const Estimator& estimator = binding_->estimator;
   if (estimator.loop_ != nullptr && !columns_.empty()) {
     checkAhead();
-    return estimator.loop_(estimator.state_.get(), query_, binding_->target, batch_, cycles.data());
+    try {
+      return estimator.loop_(estimator.state_.get(), query_, binding_->target, batch_,
+                             cycles.data());
+    } catch (const Error& error) {
+      const Result mark = markOrRethrow(error, frame_);
+      cycles[batch_.next++] = mark.cycles;
+      return mark;
+    }
   }
   for (;;) {
     const Result result = next();
@@ -86,9 +127,9 @@ Error atCandidate(const Error& error, std::size_t candidate) {
   return error.within(fmt::format("element {}", candidate));
 }
 
-/// Takes in a candidate, or the first of several like it.
-void includeIn(ColumnResult& all, std::size_t candidate, const Result& result) {
-  if (candidate != 0 && result.runsOn != all.runsOn) {
+/// Takes in a feasible candidate, or the first of several like it.
+void includeIn(ColumnResult& all, bool isFirst, std::size_t candidate, const Result& result) {
+  if (!isFirst && result.runsOn != all.runsOn) {
     throw atCandidate({ErrorCode::BadInput, "its cycles are in another unit than those before it; "
                                             "estimate it in another call"},
                       candidate);
@@ -97,7 +138,7 @@ void includeIn(ColumnResult& all, std::size_t candidate, const Result& result) {
     all.doubtful = candidate;
   }
   all.runsOn = result.runsOn;
-  all.fidelity = candidate == 0 ? result.fidelity : std::max(all.fidelity, result.fidelity);
+  all.fidelity = isFirst ? result.fidelity : std::max(all.fidelity, result.fidelity);
 }
 
 } // namespace
@@ -107,6 +148,15 @@ ColumnResult BoundEstimator::column(std::span<const Column> values,
   const detail::Frame& frame = binding_->frame;
   const Result usual{0, 0, frame.runsOn, frame.fidelity, frame.doubtful};
   ColumnResult all{.runsOn = usual.runsOn, .fidelity = usual.fidelity};
+  bool isFirst = true;
+  const auto includeAlike = [&](std::size_t begin, std::size_t end, const Result& result) {
+    while (begin != end && cycles[begin] == kInfeasible) {
+      ++begin;
+    }
+    if (begin != end) {
+      includeIn(all, std::exchange(isFirst, false), begin, result);
+    }
+  };
   detail::ColumnCall call(*this, values, cycles.size());
   while (call.position() != cycles.size()) {
     const std::size_t first = call.position();
@@ -116,10 +166,11 @@ ColumnResult BoundEstimator::column(std::span<const Column> values,
     } catch (const Error& error) {
       throw atCandidate(error, call.position());
     }
-    if (call.position() - first > 1) {
-      includeIn(all, first, usual);
-    }
-    includeIn(all, call.position() - 1, last);
+    includeAlike(first, call.position() - 1, usual);
+    includeAlike(call.position() - 1, call.position(), last);
+  }
+  if (call.metInfeasible()) {
+    all.infeasible = static_cast<std::size_t>(std::ranges::count(cycles, kInfeasible));
   }
   return all;
 }

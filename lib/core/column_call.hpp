@@ -12,13 +12,21 @@ class FullBinding;
 namespace vcost::detail {
 
 /// A bound estimator on its way through columns of values, which it checks a batch at a time.
+/// A candidate that does not fit has the cycles `kInfeasible`, and its other figures mean nothing.
 /// When it throws, `position` is the candidate at fault, and no earlier one is.
 class ColumnCall {
 public:
   /// It refers to all its arguments. Throws unless each varying field has `candidates` values.
   ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimator::Column> columns,
              std::size_t candidates);
+  ColumnCall(const ColumnCall&) = delete;
+  ColumnCall& operator=(const ColumnCall&) = delete;
+  ~ColumnCall() = default;
 
+  /// One candidate whose values are not all whole numbers, marked in the same way.
+  [[nodiscard]] static Result one(const BoundEstimator& bound, std::span<const ValueView> values);
+
+  [[nodiscard]] bool metInfeasible() const { return metInfeasible_; }
   [[nodiscard]] std::size_t position() const { return batch_.next; }
 
   /// The result of the next candidate.
@@ -35,6 +43,8 @@ private:
   std::span<const BoundEstimator::Column> columns_;
   std::size_t candidates_;
   std::size_t doubtedUntil_ = 0; ///< The end of the last batch that failed the quick check.
+  bool metInfeasible_ = false;
+  Frame frame_;
   Query query_;
   std::array<Candidates::Varying, kMaxFields> varying_{};
   Candidates batch_{};

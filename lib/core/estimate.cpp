@@ -2,6 +2,7 @@
 
 #include "vcost/target.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace vcost {
@@ -24,6 +25,11 @@ double Result::clockCycles(const Target& target) const {
 
 double Result::seconds(const Target& target) const {
   return clockCycles(target) / target.clockHz();
+}
+
+std::optional<double> Explanation::choice(std::string_view name) const {
+  const auto found = std::ranges::find(choices, name, &Choice::name);
+  return found != choices.end() ? std::optional(found->value) : std::nullopt;
 }
 
 } // namespace vcost

@@ -89,6 +89,15 @@ MachineKind gpuKind() {
           "Of its matrix kernels' speed, what it keeps through a whole network; 1 if left out")
           .between(0.05, 1)
           .optional());
+  keys.push_back(
+      TargetKey(Whole, "sharedBytesPerSm",
+                "Shared memory for the tiles on each; by default, that of the architecture")
+          .between(1024, 1e9)
+          .optional());
+  keys.push_back(TargetKey(Whole, "registerBytesPerSm",
+                           "Registers of each; by default, those of the architecture")
+                     .between(65536, 1e9)
+                     .optional());
   keys = withLinkKeys(std::move(keys));
   keys.push_back(TargetKey(Text, "linkTopology",
                            "A switch, the default, or a mesh with its own lanes for each pair")

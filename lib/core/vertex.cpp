@@ -114,6 +114,10 @@ void Vertex::throwMisread(std::string_view field, FieldKind kind) const {
   rejectKind(field, value(field), kind);
 }
 
+void Vertex::throwInfeasible(std::string_view field, std::string_view problem) {
+  throw Error(ErrorCode::DoesNotFit, std::string(problem), field);
+}
+
 void Vertex::recordPart(std::string_view label, Count cycles) const {
   explanation()->breakdown.push_back({std::string(label), cycles.real(), "cycles"});
 }

@@ -84,6 +84,21 @@ struct Evaluation {
   TunedNumbers* tuned;
 };
 
+/// The vertex's answer, if it is past a limit.
+std::optional<Estimate> misfitOf(const Entry& entry, const Evaluation& evaluate) {
+  for (const Limit& limit : entry.limits) {
+    const std::optional<double> quantity = evaluate(limit.quantity);
+    const std::optional<double> most = evaluate(limit.most);
+    if (quantity && most && *quantity > *most) {
+      return evaluate.vertex->infeasible({}, [&, is = *quantity, allowed = *most] {
+        return fmt::format("{} is {}, and may be at most {}", printable(limit.quantity.text()), is,
+                           allowed);
+      });
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 std::vector<const Formula*> formulasOf(const Entry& entry) {
@@ -99,6 +114,9 @@ std::vector<const Formula*> formulasOf(const Entry& entry) {
   }
   for (const Requirement& requirement : entry.requirements) {
     formulas.push_back(&requirement.formula);
+  }
+  for (const Limit& limit : entry.limits) {
+    formulas.insert(formulas.end(), {&limit.quantity, &limit.most});
   }
   return formulas;
 }
@@ -139,6 +157,9 @@ Estimate EntryEstimator::answer(const Vertex& vertex, const Target& target,
   const auto builtin = static_cast<double>(replaced.cycles);
   const Evaluation evaluate{&vertex, &target, builtin, tuned};
   evaluate.check(entry_.requirements);
+  if (const std::optional<Estimate> misfit = misfitOf(entry_, evaluate)) {
+    return *misfit;
+  }
   Explanation* explanation = vertex.explanation();
   Fidelity fidelity = entry_.fidelity.value_or(Fidelity::Rough);
   bool doubtful = false;

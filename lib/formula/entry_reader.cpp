@@ -116,6 +116,11 @@ void readFormulas(Json json, const Scope& scope, Entry& entry) {
       entry.requirements.push_back(readRequirement(requirement, scope));
     }
   }
+  if (const auto limits = json.find("limits")) {
+    for (const Json limit : limits->object()) {
+      entry.limits.push_back({Formula(limit.key(), scope), Formula(formulaText(limit), scope)});
+    }
+  }
   if (const auto ranges = json.find("ranges")) {
     for (const Json range : ranges->object()) {
       const auto [least, most] = readEnds(range);
@@ -167,8 +172,8 @@ std::vector<std::string> parametersOf(Json estimator) {
 
 std::vector<VertexName> verticesOf(Json estimator) {
   estimator.allowOnly({"vertex", "for", "terms", "cycles", "fallback", "flops", "parts", "requires",
-                       "summary", "runsOn", "fidelity", "fields", "ranges", "error", "heldOutError",
-                       "note"});
+                       "summary", "runsOn", "fidelity", "fields", "ranges", "limits", "error",
+                       "heldOutError", "note"});
   std::vector vertices{VertexName::parse(estimator.at("vertex").string())};
   const std::optional<Json> parameters = estimator.find("for");
   if (!parameters) {

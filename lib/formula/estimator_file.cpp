@@ -60,6 +60,13 @@ void writeEntry(io::JsonWriter& json, const Entry& entry) {
     json.key(range.quantity.text()).beginArray().value(range.least).value(range.most).endArray();
   }
   json.endObject();
+  if (!entry.limits.empty()) {
+    json.key("limits").beginObject();
+    for (const Limit& limit : entry.limits) {
+      json.member(limit.quantity.text(), limit.most.text());
+    }
+    json.endObject();
+  }
   writeAccuracy(json, "error", entry.error);
   writeAccuracy(json, "heldOutError", entry.heldOutError);
   json.endObject();

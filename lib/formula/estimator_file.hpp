@@ -19,6 +19,12 @@ struct Range {
   double most = 0;
 };
 
+/// What the machine cannot run more of.
+struct Limit {
+  Formula quantity;
+  Formula most;
+};
+
 /// Relative errors on some measurements.
 struct Accuracy {
   std::uint64_t rows = 0;
@@ -53,6 +59,7 @@ struct Entry {
   std::optional<Accuracy> error{};
   /// On each row, of a formula that was found without that row.
   std::optional<Accuracy> heldOutError{};
+  std::vector<Limit> limits{};
 
   // Only people write these, so they are not saved.
   std::optional<Formula> launch{};

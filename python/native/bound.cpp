@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 #include <span>
 
@@ -96,7 +97,7 @@ public:
     std::ranges::transform(columns_, views_.begin(),
                            [&](const Column& column) { return column[row_]; });
     ++row_;
-    return estimator_->apply(views_);
+    return detail::ColumnCall::one(*estimator_, views_);
   }
 
 private:
@@ -126,7 +127,7 @@ struct Bound {
   }
 
   /// Fills `cycles`, `flops` and `seconds`; returns the unit of the cycles, the worst fidelity, and
-  /// the first of the most doubtful rows, if any is.
+  /// the first of the most doubtful rows, if any is. Rows that do not fit count for none of these.
   [[nodiscard]] py::tuple many(const py::list& sources, const py::buffer& cycles,
                                const py::buffer& flops, const py::buffer& seconds) const {
     std::vector<Column> columns;
@@ -137,6 +138,19 @@ struct Bound {
     RunsOn runsOn = vertex.runsOn();
     Fidelity worst = vertex.family().fidelity;
     std::optional<std::size_t> doubtful;
+    bool isFirst = true;
+    const auto include = [&](std::size_t row, const Result& result) {
+      if (!isFirst && result.runsOn != runsOn) {
+        throw Error(ErrorCode::BadInput, "its cycles are in another unit than those before it; "
+                                         "estimate it in another call");
+      }
+      if ((!doubtful || result.fidelity > worst) && result.doubtful) {
+        doubtful = row;
+      }
+      runsOn = result.runsOn;
+      worst = isFirst ? result.fidelity : std::max(worst, result.fidelity);
+      isFirst = false;
+    };
     interruptibly([&](const Poll& poll) {
       RowResults results(estimator, columns, static_cast<std::size_t>(out[0].size));
       for (std::size_t row = 0; std::cmp_less(row, out[0].size); ++row) {
@@ -145,18 +159,14 @@ struct Bound {
         }
         try {
           const Result result = results.next();
-          if (row != 0 && result.runsOn != runsOn) {
-            throw Error(ErrorCode::BadInput, "its cycles are in another unit than those before it; "
-                                             "estimate it in another call");
+          double time = std::numeric_limits<double>::infinity();
+          if (result.cycles != kInfeasible) {
+            include(row, result);
+            time = result.seconds(estimator.target());
           }
-          if ((!doubtful || result.fidelity > worst) && result.doubtful) {
-            doubtful = row;
-          }
-          runsOn = result.runsOn;
-          worst = row == 0 ? result.fidelity : std::max(worst, result.fidelity);
           static_cast<std::uint64_t*>(out[0].ptr)[row] = result.cycles;
           static_cast<std::uint64_t*>(out[1].ptr)[row] = result.flops;
-          static_cast<double*>(out[2].ptr)[row] = result.seconds(estimator.target());
+          static_cast<double*>(out[2].ptr)[row] = time;
         } catch (const Error& error) {
           throw error.within(fmt::format("element {}", row));
         }

@@ -102,6 +102,8 @@ void defineVertex(py::module_& module) {
                         std::size_t level) { return spelling(v->layout(field, level)); })
       .def("tuned", &LentVertex::tuned)
       .def("reject", [](const LentVertex& v, Name field, Name why) { v->reject(field, why); })
+      .def("infeasible", [](const LentVertex& v, Name field,
+                            Name why) { static_cast<void>(v->infeasible(field, why)); })
       .def("replaced", [](const LentVertex& v, const Target& target) {
         return figures(v->replaced(target), target);
       });

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -44,7 +45,10 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class ArrayResult:
-    """The answers to an array of queries. `fidelity` is the worst among them."""
+    """The answers to an array of queries. `fidelity` is the worst among the feasible ones.
+
+    A query that the machine cannot run has 2^62 - 1 `cycles`, no `flops` and infinite `seconds`.
+    """
 
     vertex: str
     module: str
@@ -53,3 +57,8 @@ class ArrayResult:
     seconds: NDArray[np.float64]
     runs_on: RunsOn
     fidelity: Fidelity
+
+    @property
+    def feasible(self) -> NDArray[np.bool_]:
+        """Whether the machine can run each query."""
+        return self.seconds < math.inf

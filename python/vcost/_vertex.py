@@ -68,6 +68,15 @@ class Vertex:
         """Raises a "bad-field" Error, which reads "field 'name' " followed by `problem`."""
         self._native.reject(field, problem)
 
+    def infeasible(self, field: str, problem: str) -> Estimate:
+        """Says that the query is well formed, but that this machine cannot run it.
+
+        Return the result. A call on arrays, or a sweep, marks the candidate and goes on; any other
+        raises a "does-not-fit" Error with `problem` as its message.
+        """
+        self._native.infeasible(field, problem)
+        return Estimate(0)
+
     def replaced(self, target: Target) -> Estimate:
         """In an override: what the estimator it replaces gives for this vertex."""
         cycles, flops, _, runs_on, fidelity = self._native.replaced(native_target(target))

@@ -12,6 +12,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import tiles
+
 
 class Goal(NamedTuple):
     """The most that the median error and its 90th percentile may be, in percent."""
@@ -56,6 +58,8 @@ GOALS += [
     Goal(f"serving/kernels/{name}.csv", most["medianPercent"], most["p90Percent"])
     for name, most in KERNEL_GOALS["serving"].items()
 ]
+# For how many shapes, in percent, a tuner's tile must be among our first 1 and our first 5.
+TILE_GOALS = {1: 45, 5: 88}
 
 
 def is_missed(goal: Goal, median: float, percentile90: float) -> bool:
@@ -102,9 +106,26 @@ def kernels_miss(vcost: str, folder: Path) -> list[bool]:
     ]
 
 
+def tiles_miss(vcost: str, file: Path) -> list[bool]:
+    if not file.is_file():
+        print(f"NOT CHECKED  tuners' tiles: there is no file {file}")
+        return []
+    halves = tiles.places(vcost, file)
+    missed = []
+    for first, goal in TILE_GOALS.items():
+        fitted, held_out = (100 * sum(p <= first for p in half) / len(half) for half in halves)
+        missed.append(held_out < goal)
+        print(
+            f"{'MISSED' if missed[-1] else 'met':12} a tuner's tile among our first {first}: "
+            f"{held_out:.1f}% of held-out shapes (goal {goal}%), {fitted:.1f}% of the others"
+        )
+    return missed
+
+
 def main() -> int:
     vcost, folder = sys.argv[1], Path(sys.argv[2])
     missed = [cases_miss(goal, vcost, folder) for goal in GOALS]
+    missed += tiles_miss(vcost, folder / "gpu" / "best-tiles.csv")
     return 1 if any(missed + kernels_miss(vcost, folder / "gpu" / "kernels")) else 0
 
 

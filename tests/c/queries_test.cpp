@@ -244,5 +244,25 @@ TEST_CASE_METHOD(Client, "An override calls the estimator that it replaces") {
   CHECK(cycles(kSwish, {{"data", vcostNumber(1024)}}) == 2 * 1467);
 }
 
+TEST_CASE_METHOD(Client, "A callback says that a candidate is infeasible, and a column goes on") {
+  VcostEstimator estimator{};
+  estimator.vertex = "acme::Bounded";
+  estimator.callback = [](void*, VcostVertex* vertex, const VcostTarget*, VcostEstimate* estimate) {
+    VcostError* error = vcostVertexNumber(vertex, "n", &estimate->cycles);
+    return error == nullptr && estimate->cycles > 100
+               ? vcostVertexInfeasible(vertex, "n", "it holds 100")
+               : error;
+  };
+  ok(vcostRegistryAdd(registry.get(), &estimator));
+  const Numbers n{101, 100};
+  const uint64_t* column = n.data();
+  Numbers found(n.size());
+  VcostColumnResult all{};
+  ok(vcostBoundColumn(bind("Bounded", {"n"}).get(), &column, 1, found.data(), n.size(), &all));
+  CHECK(found == Numbers{VCOST_INFEASIBLE, 100});
+  CHECK(all.infeasible == 1);
+  fails(estimate("Bounded", {{"n", vcostNumber(101)}}), VCOST_DOES_NOT_FIT, "it holds 100");
+}
+
 } // namespace
 } // namespace vcost::testing

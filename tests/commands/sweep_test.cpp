@@ -197,5 +197,22 @@ TEST_CASE("A key changes the targets that have it", "[commands]") {
   }
 }
 
+TEST_CASE("A sweep marks the points that do not fit, and gives the first reason", "[commands]") {
+  const auto tilesOf = [](const std::string& stages) {
+    cli::GridReader reader({Target::named("h100")}, {}, commands::Grid().mostPoints);
+    cli::addFields(reader, builtins().resolve("gpu::Matmul<bf16>"),
+                   {"m=512", "n=512", "k=512", "tileM=128", "tileN=256", "tileK=64", stages});
+    return commands::runSweep(builtins(), {"gpu::Matmul<bf16>", reader.grid()});
+  };
+  const commands::Sweep sweep = tilesOf("stages=5,4,6");
+  CHECK(sweep.points.at(0).cells.empty());
+  CHECK(sweep.points.at(1).refusal.empty());
+  CHECK(sweep.points.at(2).refusal == "does-not-fit");
+  CHECK(contains(commands::sweepText(sweep), "does not fit\n"));
+  CHECK(contains(sweep.warnings.back(), "2 of 3 points do not fit"));
+  CHECK(contains(sweep.warnings.back(), "stages=5 needs"));
+  CHECK(tilesOf("stages=5").points.at(0).refusal == "does-not-fit");
+}
+
 } // namespace
 } // namespace vcost::testing

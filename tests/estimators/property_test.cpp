@@ -175,8 +175,9 @@ std::string faultOf(const VertexType& vertex, const Fields& fields, const Target
     return sane ? "" : "an absurd figure";
   } catch (const Error& error) {
     const bool tooLarge = scale == Scale::Extreme && mentions(error, "does not fit in 64 bits");
-    const bool blamesInput =
-        error.code() == ErrorCode::BadField || error.code() == ErrorCode::BadTarget;
+    const bool blamesInput = error.code() == ErrorCode::BadField ||
+                             error.code() == ErrorCode::BadTarget ||
+                             error.code() == ErrorCode::DoesNotFit;
     const bool namesField = (blamesInput || tooLarge) && !error.field().empty();
     return namesField || asksForProfiles(error) ? "" : error.what();
   }

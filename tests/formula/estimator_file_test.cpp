@@ -131,4 +131,17 @@ TEST_CASE("a faulty estimator file names the fault and adds nothing", "[formula]
   CHECK(mentions(errorOf([&] { fit::loadEstimators(registry, later); }), "newer vcost"));
 }
 
+TEST_CASE("a query past an entry's limit does not fit", "[formula]") {
+  const Registry registry = withEntries(
+      R"({"vertex":"acme::K","cycles":"n","limits":{"2*n":"target.extra.bytes","n":900}})");
+  const BoundEstimator bound = registry.bind("K", ipu2().with({{"extra.bytes", 64}}), {"n"});
+  const std::vector<std::uint64_t> n{33, 32};
+  std::vector<std::uint64_t> cycles(n.size());
+  bound.column({n}, cycles);
+  CHECK(cycles == std::vector<std::uint64_t>{kInfeasible, 32});
+  const Error error = errorOf([&] { bound(33); });
+  CHECK(error.code() == ErrorCode::DoesNotFit);
+  CHECK(mentions(error, "2*n is 66, and may be at most 64"));
+}
+
 } // namespace vcost::testing

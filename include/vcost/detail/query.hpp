@@ -78,6 +78,13 @@ struct Frame {
   std::array<std::int64_t, kNumberedArguments> numbers{};
   const Argument* arguments = nullptr;
   const Instance* instance = nullptr;
+  /// Where a column call learns of an infeasible candidate. In any other call, that is an error.
+  bool* metInfeasible = nullptr;
+
+  /// The mark of an infeasible candidate. This frame describes it, so a column's loop goes on.
+  [[nodiscard]] Result infeasible() const {
+    return {kInfeasible, 0, runsOn, fidelity, doubtful, occupies};
+  }
 
   /// Whether the estimator left the unit, the fidelity and the doubt as they are here.
   [[nodiscard]] bool describes(const Result& result) const {

@@ -129,8 +129,8 @@ std::vector<Texts> sweepRows(const Sweep& sweep) {
         row.push_back(shownText(cellOf(sweep.points[point], i), sweep.figures[i].style));
       }
     }
-    if (!sweep.points[point].refusal.empty()) {
-      row.back() = "refused";
+    if (const std::string& refusal = sweep.points[point].refusal; !refusal.empty()) {
+      row.back() = refusal == spelling(ErrorCode::DoesNotFit) ? "does not fit" : "refused";
     }
     rows.push_back(row);
   }

@@ -67,6 +67,7 @@ vcost_library(
   EXCEPT ${onnx_reader}
   LINK vcost::work vcost::planner)
 target_link_libraries(vcost_network PRIVATE Boost::headers)
+vcost_embed(vcost_network builtin_families.inc ${PROJECT_SOURCE_DIR}/targets/families/families.json)
 if(VCOST_WITH_XLA AND VCOST_ONNX_SCHEMA)
   include(${PROJECT_SOURCE_DIR}/cmake/Onnx.cmake)
   vcost_library(model NEEDS_PROTOBUF FILES ${onnx_reader} LINK vcost::network)

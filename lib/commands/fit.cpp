@@ -12,8 +12,8 @@ namespace vcost::commands {
 calibration::Fits fit(const FitRequest& request, const Registry& registry,
                       io::TargetChooser& targets) {
   std::vector<std::string> leftOut;
-  const std::vector<calibration::Measurement> measurements =
-      calibration::readMeasurements(request.files, registry, targets, &leftOut, request.text);
+  const std::vector<calibration::Measurement> measurements = calibration::readMeasurements(
+      request.files, registry, targets, &leftOut, nullptr, request.text);
   if (request.onLeftOut) {
     std::for_each(leftOut.begin(), leftOut.end(), request.onLeftOut);
   }

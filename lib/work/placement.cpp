@@ -28,14 +28,15 @@ OnChipPlacement::OnChipPlacement(const Tasks& tasks, Count capacity, CacheCopies
   }
   const MemoryUse use(tasks, 0, copies);
   MemoryUse::Tally stored(use);
+  const auto storedBytes = [&] { return Count(stored.memory().weights) + stored.memory().cache; };
   std::vector<Candidate> weights;
   std::vector<Candidate> activations;
   for (TensorId id = 0; id != moved.size(); ++id) {
     const Tensor& tensor = tasks.tensor(id);
     if (moved[id] != 0 && (tensor.constant || tensor.state)) {
-      const Count before = stored.memory().total();
+      const Count before = storedBytes();
       stored.keep(id);
-      weights.push_back({id, stored.memory().total() - before, {0, all.size()}, moved[id]});
+      weights.push_back({id, storedBytes() - before, {0, all.size()}, moved[id]});
     } else if (const Life life = use.lifeOf(id);
                life.isWritten && life.first < life.end && !tasks.isKept(id)) {
       // The graph's inputs and outputs lie in the device's memory.
@@ -53,11 +54,13 @@ OnChipPlacement::OnChipPlacement(const Tasks& tasks, Count capacity, CacheCopies
   chosen_.keep(activations);
   // Weights that barely fit may crowd out activations that are worth more. Then a larger memory
   // would be slower, so the better of the two choices stands.
-  if (stored.memory().total() <= capacity) {
+  if (storedBytes() <= capacity) {
     chosen_.keep(weights);
     weightsFirst.keep(weights);
     weightsFirst.keep(activations);
-    chosen_ = weightsFirst.saved >= chosen_.saved ? std::move(weightsFirst) : std::move(chosen_);
+    if (weightsFirst.saved >= chosen_.saved) {
+      chosen_ = std::move(weightsFirst);
+    }
   }
 }
 

@@ -44,7 +44,7 @@ GOALS = [
     Goal("traces/kernels.jsonl", 15, 40, "products"),
     Goal("traces/kernels.jsonl", 15, 40, "tf32 and f32 on a100"),
     Goal("gpu/networks/cases.jsonl", 9, 22, "eager"),
-    Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceiling=31),
+    Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceiling=30),
     Goal("gpu/networks/cases.jsonl", 8, 18, "tensorrt-half"),
     Goal("gpu/networks/cases.jsonl", 10, 32, "tensorrt-int8"),
     Goal("llm/times.jsonl", 8, 20, "one device"),

@@ -25,6 +25,8 @@ TEST_CASE("Every option of model changes the result of some input, or is refused
                                                   {"--generate", "5"},
                                                   {"--weight-type", "int4"},
                                                   {"--cache-type", "float"},
+                                                  {"--like", "gpt2"},
+                                                  {"--family", "none.json"},
                                                   {"--type", "float"},
                                                   {"--runtime", "eager"},
                                                   {"--devices", "2"},

@@ -1,4 +1,3 @@
-#include "frontends/transformer/architecture.hpp"
 #include "support/costing.hpp"
 #include "support/shell.hpp"
 
@@ -145,18 +144,15 @@ TEST_CASE("A bad config or request names its key", "[network]") {
   CHECK(fieldOf([] { static_cast<void>(generate(tinyLlama(), {}, {.devices = 3})); }) == "devices");
   CHECK(fieldOf([] { static_cast<void>(tinyLlama(R"("num_key_value_heads": 3,)")); }) ==
         "num_attention_heads");
-  CHECK(mentions(errorOf([] { static_cast<void>(tinyLlama(R"("kv_lora_rank": 512,)")); }),
-                 "latent attention"));
 
   const TemporaryFolder folder;
   const auto read = [&](std::string_view text) {
     return LanguageModel::fromFile(folder.file("a.json", text));
   };
-  CHECK(fieldOf([&] { static_cast<void>(read(R"({"model_type": "llama"})")); }) == "hidden_size");
+  CHECK(fieldOf([&] {
+          static_cast<void>(read(R"({"model_type": "llama", "hidden_size": null})"));
+        }) == "hidden_size");
   CHECK(fieldOf([&] { static_cast<void>(read(R"({"kind": "ipu"})")); }) == "model_type");
-  const LanguageModel nested = read(R"({"text_config": {"model_type": "novel", "hidden_size": 64,
-      "intermediate_size": 64, "num_attention_heads": 1, "num_hidden_layers": 1, "vocab_size": 9}})");
-  CHECK(warningsWith(generate(nested, {}), "'novel' is unknown") == 1);
 }
 
 TEST_CASE("A server reads prompts in chunks, which changes neither MACs nor cache", "[network]") {

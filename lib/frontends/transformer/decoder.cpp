@@ -30,9 +30,13 @@ TensorId layerInputs(Writer& w, TensorId hidden) {
   const Count layers = w.model->blocks.size();
   const TensorId own =
       embed(w, "embed_tokens_per_layer", w.weight({w.model->layerInputVocabulary, layers * size}));
-  const TensorId projected =
-      w.linear("per_layer_model_projection", hidden, {"", layers * size, false, true});
-  return w.sum("add_per_layer", own, w.norm("per_layer_projection_norm", projected, {1}));
+  const TensorId projected = w.layer("per_layer_model_projection", "MatMul", [&] {
+    return w.reshape(w.project(hidden, {"", layers * size, false, true}), {w.tokens, layers, size});
+  });
+  const TensorId normed = w.norm("per_layer_projection_norm", projected);
+  return w.layer("add_per_layer", "Add", [&] {
+    return w.g.map("add", {own, w.reshape(normed, {w.tokens, layers * size})});
+  });
 }
 
 TensorId writeBlock(Writer& w, TensorId hidden, const Block& block,

@@ -28,7 +28,7 @@ bool areEqual(const Datum& a, const Datum& b) {
   return a.kind == b.kind && a.kind != Sort::Container && a.number == b.number && a.text == b.text;
 }
 
-io::Json listOf(const Datum& datum) {
+io::Json containerOf(const Datum& datum) {
   if (!datum.json || datum.kind != Sort::Container) {
     datum.reject("a list");
   }
@@ -37,7 +37,7 @@ io::Json listOf(const Datum& datum) {
 
 bool holds(const Datum& list, const Datum& wanted) {
   if (list.kind != Sort::None) {
-    for (const io::Json each : listOf(list).array()) {
+    for (const io::Json each : containerOf(list).array()) {
       if (areEqual(Datum::of(each), wanted)) {
         return true;
       }
@@ -47,7 +47,7 @@ bool holds(const Datum& list, const Datum& wanted) {
 }
 
 std::size_t lengthOf(const Datum& datum) {
-  return datum.kind == Sort::Text ? datum.text.size() : listOf(datum).size();
+  return datum.kind == Sort::Text ? datum.text.size() : containerOf(datum).size();
 }
 
 /// An object's key may be a number. One that it lacks gives None, and so does any of None.
@@ -64,7 +64,7 @@ Datum entryOf(const Datum& all, const Datum& index) {
             .text = all.text.substr(static_cast<std::size_t>(index.number), 1),
             .key = all.key};
   }
-  for (double place = 0; const io::Json each : listOf(all)) {
+  for (double place = 0; const io::Json each : containerOf(all)) {
     const std::string_view key = each.key();
     const std::string_view digits =
         key.substr(std::min(key.find_first_not_of('0'), key.size() - 1));

@@ -40,15 +40,16 @@ bool followsDeltaRule(const Node& node) {
 /// Queries, keys and values, and perhaps the state and gates of [batch, tokens, heads].
 Typed inferStateSpace(const Site& site) {
   const Shape& keys = site.input(1).extents();
-  const Shape& values = site.input(2).extents();
-  requireShapes(site.input(0).shape == keys, "the queries and the keys", site.input(0).extents(),
-                keys);
+  Shape values = site.input(2).extents();
   requireShapes(keys.size() == 4 && values.size() == 4 && keys[0] == values[0] &&
-                    keys[1] == values[1] && keys[2] != 0 && keys[3] != 0 &&
+                    keys[1] == values[1] && keys[2] != 0 && keys[3] != 0 && values[2] != 0 &&
                     values[2] % keys[2] == 0,
                 "the keys and the values, of [batch, tokens, heads, size],", keys, values);
   static_cast<void>(followsDeltaRule(*site.node));
-  return {site.input(2).element, values};
+  Shape queries = site.input(0).extents(4);
+  values[2] = std::max(values[2], std::exchange(queries[2], keys[2]));
+  requireShapes(queries == keys, "the queries and the keys", site.input(0).extents(), keys);
+  return {site.input(2).element, std::move(values)};
 }
 
 /// A chunk of tokens at a time adds to the state, and reads it with the queries. The delta rule
@@ -63,8 +64,10 @@ Work lowerStateSpace(const Site& site) {
   work::Product reading = matmulProduct(values.element, chunks, rows, size, shape[3]);
   work::Product adding = matmulProduct(values.element, chunks, size, rows, shape[3]);
   reading.macs = adding.macs = values.elements() * size;
+  work::Product asking = reading;
+  asking.macs = site.output().elements() * size;
   const Work steps{adding, work::Map{work::Op::Multiply, Element::F32, chunks * size * shape[3]},
-                   reading};
+                   asking};
   return followsDeltaRule(*site.node) ? Work{reading} + steps : steps;
 }
 

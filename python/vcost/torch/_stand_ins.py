@@ -20,7 +20,15 @@ from ._recorder import Recorder
 from ._tensors import META, Tensor, concrete, place_of, storage_of
 
 _STAY = {torch.Tensor.cuda, torch.Tensor.cpu, torch.Tensor.pin_memory}
+# With this, transformers reads the tokens only to warn.
+_PADDING_WARNING = "warn_if_padding_and_no_attention_mask"
 _READ = {torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__}
+_INDEX = {torch.Tensor.__getitem__, torch.Tensor.__setitem__}
+
+
+def _lists_numbers(index: object) -> bool:
+    """PyTorch would make its tensor on the meta device, where the numbers are lost."""
+    return isinstance(index, list) and bool(index) and all(isinstance(each, int) for each in index)
 
 
 class StandIns(TorchFunctionMode):  # type: ignore[misc]
@@ -112,6 +120,10 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
             with _disable_current_modes():
                 elements = _known.on_host(self._storages.find(args[0]), args[0]).clone()
                 return function(elements, *args[1:], **kwargs)
+        if function in _INDEX:
+            parts = args[1] if isinstance(args[1], tuple) else (args[1],)
+            if any(map(_lists_numbers, parts)):
+                args[1] = tuple(torch.tensor(p) if _lists_numbers(p) else p for p in parts)
         if function is torch.Tensor.to and args[1:] and isinstance(args[1], str | int):
             args[1] = META
         if kwargs.get("device") is not None:
@@ -125,6 +137,8 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
         kept = dict(members)
         self._undo.callback(members.update, kept)
         self._undo.callback(members.clear)
+        if hasattr(module, _PADDING_WARNING):
+            members[_PADDING_WARNING] = lambda *_, **__: None
         for key in ("_parameters", "_buffers"):
             if isinstance(members.get(key), dict):  # TorchScript's are not.
                 own = members[key].items()

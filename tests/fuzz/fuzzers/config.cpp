@@ -22,10 +22,15 @@ void readLanguageModel(std::string_view input) {
 Texts configSeeds() {
   Texts seeds{
       R"({"model_type":"llava","dtype":"bfloat16","text_config":{"model_type":"qwen2_moe","hidden_size":64,
-      "intermediate_size":96,"num_attention_heads":4,"num_hidden_layers":3,"vocab_size":9,"num_experts":4,
+      "intermediate_size":96,"num_attention_heads":4,"num_key_value_heads":2,"num_hidden_layers":3,"vocab_size":9,"num_experts":4,
       "num_experts_per_tok":2,"shared_expert_intermediate_size":32,"mlp_only_layers":[1]},
       "quantization_config":{"quant_method":"compressed-tensors","config_groups":{"g":{"weights":
-      {"num_bits":4,"type":"int","group_size":32},"input_activations":{}}}}})"};
+      {"num_bits":4,"type":"int","group_size":32},"input_activations":{}}},"ignore":["re:.*gate","lm_*"]}})",
+      R"({"model_type":"glm_moe_dsa","num_hidden_layers":5,"index_topk_pattern":"FSSFS","quantization_config":
+      {"quant_algo":"MIXED_PRECISION","quantized_layers":{"model.layers.4.mlp":{"quant_algo":"NVFP4"}}}})",
+      R"({"model_type":"nemotron_h","hybrid_override_pattern":"M*E-","moe_latent_size":64,"time_step_limit":[0,Infinity]})",
+      R"({"model_type":"qwen3_next","num_hidden_layers":4,"quantization_config":{"quant_method":"gptq","bits":3}})",
+      R"({"model_type":"gemma4_text","num_hidden_layers":7,"num_kv_shared_layers":1})"};
   for (const std::string name : {"gemma2-2b", "gpt2", "mistral-7b", "qwen3-30b-a3b"}) {
     seeds.push_back(projectFile("tests/data/configs/" + name + ".json"));
   }

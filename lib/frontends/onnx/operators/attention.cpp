@@ -210,27 +210,17 @@ TensorIds projectedAttention(const Expansion& e) {
   return attending.results();
 }
 
-/// For each token, the state may decay and be asked what it holds for the key; then it takes in
-/// the key times the value, and the queries read it.
-Work lowerLinearAttention(const Site& site) {
-  const shapes::AttentionSizes a = shapes::attentionSizesOf(inputsAt(site));
-  const Element type = site.output().element;
-  const std::string rule = site.node->text("update_rule", "gated_delta");
-  const Count groups = Count(a.batch) * a.kvHeads;
-  const Count state = groups * a.headSize * a.valueSize;
-  Work token;
-  if (rule.starts_with("gated")) {
-    token.emplace_back(work::Map{Op::Multiply, type, state, groups * a.headSize});
-  }
-  if (rule.ends_with("delta")) {
-    token.emplace_back(matmulProduct(type, groups, 1, a.headSize, a.valueSize));
-    token.emplace_back(work::Map{Op::Subtract, type, groups * a.valueSize, groups * a.valueSize});
-  }
-  token.emplace_back(matmulProduct(type, groups, a.headSize, 1, a.valueSize));
-  token.emplace_back(work::Map{Op::Add, type, state, state});
-  token.emplace_back(
-      matmulProduct(type, groups, ceilDiv(Count(a.heads), a.kvHeads), a.headSize, a.valueSize));
-  return {work::Repeat{a.queries, token}};
+/// Its rules without the delta are Mamba 2's, with or without the decay.
+TensorIds linearAttention(const Expansion& e) {
+  const shapes::AttentionSizes a = shapes::attentionSizesOf(e);
+  const auto byHead = [&](std::size_t input, std::int64_t heads, std::int64_t size) {
+    return e.b.apply("bitcast", {e.id(input)}, {{"shape", Axes{a.batch, a.queries, heads, size}}});
+  };
+  const bool isDelta = e.node().text("update_rule", "gated_delta").ends_with("delta");
+  return {e.b.apply("state_space",
+                    {byHead(0, std::max(a.heads, a.kvHeads), a.headSize),
+                     byHead(1, a.kvHeads, a.headSize), byHead(2, a.kvHeads, a.valueSize)},
+                    {{"rule", isDelta ? "delta" : "mamba2"}})};
 }
 
 TensorIds rotary(const Expansion& e) {
@@ -256,7 +246,7 @@ void addAttention(Table& table) {
   table.add("com.microsoft.Attention", 2, shapes::projectAndAttend, projectedAttention);
   table.add("com.microsoft.QAttention", 5, shapes::projectQuantisedAndAttend, projectedAttention);
   table.add("LinearAttention com.microsoft.LinearAttention", 3, shapes::attendLinearly,
-            lowerLinearAttention);
+            linearAttention);
   table.add("RotaryEmbedding com.microsoft.RotaryEmbedding", 3, shapes::keepShape, rotary);
 }
 

@@ -36,6 +36,12 @@ Work lowerDeformConv(const Site& site) {
 /// A depthwise convolution, whose padding is the state.
 TensorIds causalConv(const Expansion& e) {
   const Shape& weights = e.input(1).extents(3);
+  if (weights.size() == 3 && weights[1] == 1) {
+    const TensorId filtered = e.b.apply(
+        "causal_conv", {e.viewedIn(e.id(), {0, 2, 1}),
+                        e.reshaped(e.id(1), {weights[0], weights[2]}), std::nullopt, e.idIfAny(2)});
+    return {e.viewedIn(filtered, {0, 2, 1})};
+  }
   Window window;
   std::transform(weights.begin() + 2, weights.end(), std::back_inserter(window.paddingLower),
                  [](std::uint64_t taps) { return minusOrZero(taps, 1).value(); });

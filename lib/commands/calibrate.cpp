@@ -126,8 +126,8 @@ calibration::Calibration calibrate(const CalibrateRequest& request, const Regist
   }
   std::vector<std::string> leftOut;
   std::vector<calibration::trace::Summary> traces;
-  const std::vector<calibration::Measurement> rows =
-      calibration::readCalibrationRows(request.files, registry, targets, leftOut, traces, request.text);
+  const std::vector<calibration::Measurement> rows = calibration::readCalibrationRows(
+      request.files, registry, targets, leftOut, traces, request.text);
   if (request.onLeftOut) {
     std::ranges::for_each(leftOut, request.onLeftOut);
   }

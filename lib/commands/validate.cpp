@@ -127,9 +127,11 @@ ValidateResult validate(const ValidateRequest& request, const Registry& registry
                         io::TargetChooser& targets) {
   std::vector<std::string> leftOut;
   std::vector<calibration::trace::Summary> traces;
-  ValidateResult result{calibration::validate(
-      registry, calibration::readMeasurements(request.files, registry, targets, &leftOut, &traces, request.text),
-      request.strict)};
+  ValidateResult result{
+      calibration::validate(registry,
+                            calibration::readMeasurements(request.files, registry, targets,
+                                                          &leftOut, &traces, request.text),
+                            request.strict)};
   calibration::Validation& validation = result.validation;
   validation.traces = std::move(traces);
   validation.warnings.insert(validation.warnings.begin(), leftOut.begin(), leftOut.end());

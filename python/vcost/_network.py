@@ -62,7 +62,9 @@ class Networks(RegistryBase):
         if keywords["changed"] is not None:
             subjects.append(keywords["changed"])
         outputs = {key: keywords[key] for key in ("html", "csv", "svg", "trace", "xla_profile")}
-        self._check_outputs(subjects, [*targets, keywords["runtime"], keywords["family"]], **outputs)
+        self._check_outputs(
+            subjects, [*targets, keywords["runtime"], keywords["family"]], **outputs
+        )
         keywords["target"] = [native_target(each, self._native) for each in targets]
         keywords["settings"] = list(flatten(keywords["settings"] or {}))
         keywords["dims"] = [(str(name), sizes) for name, sizes in (keywords["dims"] or {}).items()]

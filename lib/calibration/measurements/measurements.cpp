@@ -98,7 +98,8 @@ std::vector<Measurement> readMeasuredQueries(std::string_view text, VertexSpelle
 
 /// `read` takes a list for the reasons why it leaves rows out.
 template <typename Read>
-std::vector<Measurement> readSource(const std::string& source, std::vector<std::string>* warnings, const Read& read) {
+std::vector<Measurement> readSource(const std::string& source, std::vector<std::string>* warnings,
+                                    const Read& read) {
   std::vector<Measurement> measurements;
   std::vector<std::string> leftOut;
   try {
@@ -131,7 +132,8 @@ std::string Measurement::place() const {
 std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
                                           const Registry& registry, io::TargetChooser& targets,
                                           std::vector<std::string>* warnings,
-                                          std::vector<trace::Summary>* traces, std::string_view text) {
+                                          std::vector<trace::Summary>* traces,
+                                          std::string_view text) {
   VertexSpeller vertices(registry);
   std::vector<Measurement> all;
   const auto readText = [&](std::string_view rows, std::vector<std::string>& leftOut) {
@@ -167,8 +169,10 @@ std::vector<Measurement> readMeasurements(const std::vector<std::string>& paths,
 std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
                                              const Registry& registry, io::TargetChooser& targets,
                                              std::vector<std::string>& warnings,
-                                             std::vector<trace::Summary>& traces, std::string_view text) {
-  std::vector<Measurement> rows = readMeasurements(paths, registry, targets, &warnings, &traces, text);
+                                             std::vector<trace::Summary>& traces,
+                                             std::string_view text) {
+  std::vector<Measurement> rows =
+      readMeasurements(paths, registry, targets, &warnings, &traces, text);
   const std::size_t slow =
       std::erase_if(rows, [](const Measurement& row) { return !row.calibrates; });
   const std::string reason =

@@ -38,11 +38,10 @@ readMeasurements(const std::vector<std::string>& paths, const Registry& registry
                  std::vector<trace::Summary>* traces = nullptr, std::string_view text = {});
 
 /// The same, less the rows that do not calibrate a card.
-[[nodiscard]] std::vector<Measurement> readCalibrationRows(const std::vector<std::string>& paths,
-                                                           const Registry& registry,
-                                                           io::TargetChooser& targets,
-                                                           std::vector<std::string>& warnings,
-                                                           std::vector<trace::Summary>& traces, std::string_view text);
+[[nodiscard]] std::vector<Measurement>
+readCalibrationRows(const std::vector<std::string>& paths, const Registry& registry,
+                    io::TargetChooser& targets, std::vector<std::string>& warnings,
+                    std::vector<trace::Summary>& traces, std::string_view text);
 
 [[nodiscard]] inline std::vector<Measurement>
 readMeasurements(const std::string& path, const Registry& registry, io::TargetChooser& targets,

@@ -91,6 +91,17 @@ TEST_CASE("Generated tables hold the figures of a user's own estimators", "[cli]
   CHECK(outcome.out == "1234\n512000000\n"); // 512 bytes in a microsecond.
 }
 
+TEST_CASE("A table takes the form that --to names, and --json lists the files", "[cli]") {
+  const Outcome outcome = shell(R"sh(
+    vcost profiles generate --collectives c.json --to csv --json
+    vcost profiles convert c.json c.csv --json
+    vcost profiles generate --collectives - --to csv --json | cmp - c.json && cmp c.json c.csv && echo same)sh");
+  CHECK(outcome.out == R"({"files":["c.json"]}
+{"files":["c.csv"]}
+same
+)");
+}
+
 TEST_CASE("Tables that cannot be made leave no file", "[cli]") {
   const auto [arguments, message] = GENERATE(table<std::string, std::string>(
       {{"", "--matmuls FILE"},

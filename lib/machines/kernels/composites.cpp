@@ -54,7 +54,10 @@ std::optional<Kernel> expertsKernel(const Tasks& tasks, const Task& task, Elemen
                  {"coldWeights", true}},
                 element,
                 2 * matrices * last.macs,
-                ceilDiv(matrices * active * each, 8) * bits + 4 * tokens * weights[2]};
+                ceilDiv(matrices * active * each, 8) * bits + 4 * tokens * weights[2],
+                {},
+                1,
+                {{"weightBits", matrices * active * each, bits, bitsOf(element)}}};
 }
 
 /// Where each query selects its own keys, it is like a sequence of its own.
@@ -76,13 +79,18 @@ Kernel latentKernel(const Tasks& tasks, const Task& task, Element element) {
            {"cacheBits", bitsOf(cache)}},
           element,
           2 * pairs * a.heads * (a.headSize + a.valueSize),
-          bytesOf(a.batch * keys * a.headSize, cache)};
+          bytesOf(a.batch * keys * a.headSize, cache),
+          {},
+          1,
+          {{"cacheBits", a.batch * keys * a.headSize, bitsOf(cache), bitsOf(element)}}};
 }
 
 Kernel stateSpaceKernel(const Tasks& tasks, const Task& task, Element element) {
   const Site site = tasks.graph().site(*task.main);
   const Shape& keys = site.input(1).extents();
   const Shape& values = site.input(2).extents();
+  const unsigned bits = site.hasInput(3) ? bitsOf(site.input(3).element) : 32;
+  const Count readAndWritten = 2 * Count(values[0]) * values[2] * keys[3] * values[3];
   return {vertexName("StateSpace", task.main->text("rule", "delta"), element),
           {{"batch", values[0]},
            {"tokens", values[1]},
@@ -90,11 +98,14 @@ Kernel stateSpaceKernel(const Tasks& tasks, const Task& task, Element element) {
            {"keyHeads", keys[2]},
            {"stateSize", keys[3]},
            {"headSize", values[3]},
-           {"stateBits", site.hasInput(3) ? bitsOf(site.input(3).element) : 32},
+           {"stateBits", bits},
            {"coldState", true}},
           element,
           2 * macsOf(task.work),
-          allBytesOf(tasks, task)};
+          allBytesOf(tasks, task),
+          {},
+          1,
+          {{"stateBits", readAndWritten, bits, 32}}};
 }
 
 Kernel causalConvKernel(const Tasks& tasks, const Task& task, Element element) {

@@ -32,6 +32,9 @@ void addTraffic(Kernel& kernel, const ProductTraffic& traffic, Count inputs, Cou
   if (bits < 16 || traffic.outputBits != bits) {
     kernel.fields.emplace_back("outputBits", traffic.outputBits);
   }
+  kernel.widths = {{"weightBits", weights, traffic.weightBits, bits},
+                   {"inputBits", inputs, traffic.inputBits, bits},
+                   {"outputBits", outputs, traffic.outputBits, bits}};
   kernel.extra = traffic.extra;
   kernel.fields.emplace_back("coldWeights", traffic.hasStoredWeights);
   kernel.bytes = packed(inputs, traffic.inputBits) + packed(weights, traffic.weightBits) +
@@ -197,6 +200,7 @@ Kernel attentionKernel(const work::Attention& attention, Element element, unsign
   }
   const Count eachHead = a.batch * (a.headSize + valueSize);
   const Count keysRead = a.window == 0 ? a.keys : min(a.keys, a.window + a.queries - 1);
+  kernel.widths = {{"cacheBits", eachHead * a.kvHeads * keysRead, cacheBits, bitsOf(element)}};
   kernel.extra = extra;
   kernel.bytes = packed(eachHead * a.heads * a.queries, bitsOf(element)) +
                  packed(eachHead * a.kvHeads * keysRead, cacheBits) + extra.bytes;

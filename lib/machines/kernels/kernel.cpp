@@ -17,24 +17,78 @@ constexpr std::array kExtraFields{std::pair(std::string_view("extraBytes"), &Ext
                                   std::pair(std::string_view("extraFlops"), &Extra::flops),
                                   std::pair(std::string_view("extraFunctions"), &Extra::functions)};
 
-bool isTaken(const VertexType& vertex, std::string_view field) {
-  return vertex.fields() == nullptr ||
-         std::ranges::any_of(*vertex.fields(),
-                             [&](const FieldSpec& spec) { return spec.name == field; });
+/// An estimator that declares no fields may ignore any. Only one that reads this number will refuse
+/// a boolean in its place.
+bool isTaken(const VertexType& vertex, const Fields& fields, std::string_view name,
+             const Target& target) {
+  if (vertex.fields() != nullptr) {
+    return std::ranges::count(*vertex.fields(), name, &FieldSpec::name) != 0;
+  }
+  Fields probe = fields;
+  std::erase_if(probe, [&](const Field& field) { return field.name() == name; });
+  probe.emplace_back(name, true);
+  try {
+    static_cast<void>(vertex.estimate(probe, target));
+    return false;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::BadField) {
+      throw;
+    }
+    return true;
+  }
+}
+
+/// Leaves the fields that a vertex takes. Of one that declares none, only those are in question
+/// whose effect can be added afterwards.
+void keepTaken(const VertexType& vertex, Fields& fields, const Target& target) {
+  for (auto field = fields.begin(); field != fields.end();) {
+    const std::string_view name = field->name();
+    const bool isInQuestion =
+        vertex.fields() != nullptr || name.ends_with("Bits") || name.starts_with("extra");
+    field =
+        isInQuestion && !isTaken(vertex, fields, name, target) ? fields.erase(field) : field + 1;
+  }
 }
 
 /// A vertex that has no field for them, but one for all its bytes, is told of only the others.
-bool tellOfChip(const VertexType& vertex, Fields& fields, Count resident) {
-  const auto bytes = std::ranges::find(fields, "bytes", &Field::name);
-  const bool asks =
-      isTaken(vertex, "residentBytes") && (vertex.fields() != nullptr || bytes == fields.end());
-  if (asks) {
+bool tellOfChip(const VertexType& vertex, Fields& fields, Count resident, const Target& target) {
+  if (isTaken(vertex, fields, "residentBytes", target)) {
     fields.emplace_back("residentBytes", resident);
-  } else if (bytes != fields.end()) {
-    *bytes = Field("bytes", max(1, minusOrZero(bytes->view().size(), resident)));
+    return true;
   }
-  return asks || bytes != fields.end();
+  const auto bytes = std::ranges::find(fields, "bytes", &Field::name);
+  if (bytes == fields.end() || !isTaken(vertex, fields, "bytes", target)) {
+    return false;
+  }
+  *bytes = Field("bytes", max(1, minusOrZero(bytes->view().size(), resident)));
+  return true;
 }
+
+/// What an estimator that is given only these fields does not know of a kernel.
+struct Untold {
+  Untold(const Kernel& kernel, const Fields& fields) : extra(kernel.extra) {
+    const auto isGiven = [&](std::string_view name) {
+      return std::ranges::count(fields, name, &Field::name) != 0;
+    };
+    for (const auto& [name, amount] : kExtraFields) {
+      extra.*amount = extra.*amount == 0 || isGiven(name) ? 0 : extra.*amount;
+    }
+    assumedBytes = bytes = minusOrZero(kernel.bytes, extra.bytes);
+    for (const auto& [name, elements, bits, usual] : kernel.widths) {
+      if (bits != usual && !isGiven(name)) {
+        const Count eights = ceilDiv(elements, 8);
+        assumedBytes = minusOrZero(assumedBytes + eights * usual, eights * bits);
+        missing.push_back(name);
+      }
+    }
+  }
+
+  Extra extra;
+  /// Without the extra ones: what the kernel moves, and what the estimator takes it to move.
+  Count bytes;
+  Count assumedBytes;
+  std::vector<std::string_view> missing;
+};
 
 /// The vertex, with the fields that give its size.
 std::string planOf(const std::string& vertex, const Fields& fields) {
@@ -132,9 +186,43 @@ std::string KernelPricer::lack(std::string_view family, std::string_view model) 
                      model);
 }
 
-bool KernelPricer::takes(const std::string& vertex, std::string_view field) {
-  const VertexType* found = find(vertex);
-  return found == nullptr || isTaken(*found, field);
+bool KernelPricer::takes(const Kernel& kernel, std::string_view field) {
+  const VertexType* found = find(kernel.vertex);
+  return found == nullptr || isTaken(*found, kernel.fields, field, *target_);
+}
+
+/// That of a large matrix by one row, or else the peak.
+double KernelPricer::reachedRate() const {
+  using enum Element;
+  constexpr std::uint64_t kSide = 8192;
+  constexpr std::array kTypes{F16, Bf16, F8, S8, F32};
+  if (reachedRate_) {
+    return *reachedRate_;
+  }
+  double& rate = reachedRate_.emplace(rates_->bytesPerSecond / target_->clockHz());
+  const auto nameOf = [&](Element type) {
+    return fmt::format("{}::{}", target_->kind(), vertexName("Matmul", type));
+  };
+  const auto* type =
+      std::ranges::find_if(kTypes, [&](Element each) { return registry_->contains(nameOf(each)); });
+  if (type == kTypes.end()) {
+    return rate;
+  }
+  try {
+    const VertexType vertex = registry_->resolve(nameOf(*type));
+    Fields fields{{"b", 1}, {"m", 1}, {"n", kSide}, {"k", kSide}, {"coldWeights", true}};
+    keepTaken(vertex, fields, *target_);
+    Parts parts;
+    const Count cycles = vertex.estimate(fields, *target_, parts).cycles;
+    const Count busy = minusOrZero(cycles, parts.launch.value_or(cyclesOf(rates_->launchSeconds)));
+    if (parts.memory.value_or(1) != 0) {
+      const double reached = bytesOf(kSide * (kSide + 2), *type).real() / max(busy, 1).real();
+      rate = rate == 0 ? reached : std::min(rate, reached);
+    }
+  } catch (const Error&) {
+    return rate; // A machine need not be able to run so large a product.
+  }
+  return rate;
 }
 
 ProductType KernelPricer::productType(Element wanted) {
@@ -218,9 +306,27 @@ void KernelPricer::addUntold(Launch& launch, const Extra& extra) const {
   }
 }
 
+Count KernelPricer::waitingFor(const planner::Phases& phases, Count bytes, double factor) const {
+  const double waiting = Count(phases.exchange).real();
+  const double compute = Count(phases.compute).real();
+  // The traffic takes the time of waiting, and may also hide behind the arithmetic.
+  const double rate = reachedRate();
+  const double traffic =
+      std::clamp(rate == 0 ? 0 : bytes.real() / rate, waiting, waiting + compute);
+  const double hidden = waiting == 0 ? compute : traffic - waiting;
+  return Count::round(std::max(0.0, (factor * traffic) - hidden));
+}
+
 Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& kernel) const {
-  const bool isTold =
-      readyShare_ == 0 || tellOfChip(vertex, fields, kernel.bytes - offChip(kernel.bytes));
+  Untold untold(kernel, fields);
+  Count assumed = untold.assumedBytes;
+  double factor = assumed == 0 ? 1 : untold.bytes.real() / assumed.real();
+  if (readyShare_ != 0 && tellOfChip(vertex, fields, assumed - offChip(assumed), *target_)) {
+    assumed = offChip(assumed);
+  } else if (readyShare_ != 0) {
+    factor *= 1 - readyShare_;
+    untold.missing.emplace_back("residentBytes");
+  }
   Parts parts;
   const Result result = vertex.estimate(fields, *target_, parts);
   const Count launch = min(result.cycles, parts.launch.value_or(cyclesOf(rates_->launchSeconds)));
@@ -241,24 +347,26 @@ Price KernelPricer::ask(const VertexType& vertex, Fields fields, const Kernel& k
                  .compute = (result.cycles - launch - waiting).value(),
                  .sync = launch.value()};
   made.fidelity = result.fidelity;
-  if (!isTold && parts.memory) {
+  if (!untold.missing.empty()) {
+    constexpr double kNoticeable = 0.02;
     planner::Phases phases = made.phases;
-    phases.exchange = offChip(phases.exchange).value();
-    retime(made, phases);
-  } else if (!isTold) {
-    price.warnings.push_back(fmt::format("the estimator of {} takes no 'residentBytes' and states "
-                                         "no parts, so on-chip memory cannot shorten its own time",
-                                         vertex.name().substr(0, vertex.name().find('<'))));
-  }
-  price.trafficBytes = kernel.bytes;
-  Extra untold = kernel.extra;
-  for (const auto& [name, amount] : kExtraFields) {
-    if (untold.*amount != 0 && std::ranges::count(made.fields, name, &Field::name) != 0) {
-      untold.*amount = 0;
+    phases.exchange = waitingFor(phases, assumed, factor).value();
+    if (parts.memory) {
+      retime(made, phases);
+    } else if (std::abs(Count(phases.exchange).real() - waiting.real()) >
+               kNoticeable * Count(result.cycles).real()) {
+      price.doubt(fmt::format("the estimator of {} takes no '{}' and states no parts, so its time "
+                              "does not follow the bytes that it really moves",
+                              vertex.name().substr(0, vertex.name().find('<')),
+                              fmt::join(untold.missing, "' or '")));
     }
   }
-  addUntold(made, untold);
+  price.trafficBytes = kernel.bytes;
+  addUntold(made, untold.extra);
   price.leastCycles = result.fidelity == Fidelity::Measured ? 0 : leastCycles(kernel);
+  if (untold.bytes > untold.assumedBytes && price.leastCycles != 0) {
+    lengthen(made, {.exchange = minusOrZero(memoryCycles(kernel.bytes), made.cycles()).value()});
+  }
   return price;
 }
 
@@ -280,6 +388,7 @@ Price KernelPricer::price(Kernel kernel) {
   const VertexType* vertex = find(kernel.vertex);
   if (vertex == nullptr) {
     kernel.extra.bytes = 0;
+    kernel.widths.clear();
     return standIn(vertexName("roofline::Kernel", kernel.element),
                    {{"flops", kernel.flops}, {"bytes", kernel.bytes}}, kernel, "the roofline");
   }
@@ -289,18 +398,8 @@ Price KernelPricer::price(Kernel kernel) {
       taken.emplace_back(name, kernel.extra.*amount);
     }
   }
-  bool lacksWidths = false;
-  std::erase_if(taken, [&](const Field& field) {
-    const bool isLeftOut = !isTaken(*vertex, field.name());
-    lacksWidths = lacksWidths || (isLeftOut && field.name().ends_with("Bits"));
-    return isLeftOut;
-  });
-  Price price = ask(*vertex, std::move(taken), kernel);
-  if (Launch& launch = price.launches.front(); lacksWidths && price.leastCycles != 0) {
-    lengthen(launch,
-             {.exchange = minusOrZero(memoryCycles(kernel.bytes), launch.cycles()).value()});
-  }
-  return price;
+  keepTaken(*vertex, taken, *target_);
+  return ask(*vertex, std::move(taken), kernel);
 }
 
 Price KernelPricer::price(const work::Collective& collective) {

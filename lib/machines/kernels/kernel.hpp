@@ -3,6 +3,8 @@
 #include "machines/machine.hpp"
 #include "work/site/declared.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 #include <list>
 #include <optional>
 #include <string>
@@ -14,6 +16,14 @@ struct Extra {
   Count bytes = 0;
   Count flops = 0;     ///< Plain element-wise operations.
   Count functions = 0; ///< Transcendental ones.
+};
+
+/// Elements whose width a field states. An estimator that lacks it takes the `usual` one.
+struct Width {
+  std::string_view field;
+  Count elements;
+  unsigned bits;
+  unsigned usual;
 };
 
 /// One kernel, as a query of one of the vertices that a kind of machine may have.
@@ -29,6 +39,7 @@ struct Kernel {
   Extra extra{};
   /// How many of its flops one multiplication can stand for, as in Winograd's method.
   Count shortcut = 1;
+  boost::container::static_vector<Width, 3> widths{};
 };
 
 /// These change the time of a launch, and keep its factor true.
@@ -60,7 +71,9 @@ public:
   [[nodiscard]] const Rates& rates() const { return *rates_; }
   /// Whether the kind has this vertex.
   [[nodiscard]] bool has(const std::string& vertex) { return find(vertex) != nullptr; }
-  [[nodiscard]] bool takes(const std::string& vertex, std::string_view field);
+  [[nodiscard]] bool takes(const Kernel& kernel, std::string_view field);
+  /// The bytes a cycle at which its estimators read weights; zero if nothing says.
+  [[nodiscard]] double reachedRate() const;
   /// The warning that the kind has no vertex of this family, and that `model` stands in.
   [[nodiscard]] std::string lack(std::string_view family, std::string_view model) const;
   /// The type in which the machine multiplies `wanted`: that one if it can, else the nearest.
@@ -95,6 +108,8 @@ public:
 private:
   [[nodiscard]] Count leastCycles(const work::Collective& collective) const;
   [[nodiscard]] Count vectorCycles(const Extra& extra) const;
+  /// The time that a launch would wait if it moved `factor` times the `bytes` that it assumes.
+  [[nodiscard]] Count waitingFor(const planner::Phases& phases, Count bytes, double factor) const;
   [[nodiscard]] const VertexType* find(const std::string& vertex);
   [[nodiscard]] Price standIn(const std::string& vertex, Fields fields, const Kernel& kernel,
                               std::string_view model) const;
@@ -103,6 +118,7 @@ private:
   const Target* target_;
   const Rates* rates_;
   double readyShare_ = 0;
+  mutable std::optional<double> reachedRate_;
   /// A network asks for few.
   std::list<std::pair<std::string, std::optional<VertexType>>> vertices_;
 };

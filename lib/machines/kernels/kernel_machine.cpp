@@ -92,9 +92,7 @@ public:
     const OnChipMemory::Shares shares = onChip_->begin(task);
     pricer_.setReadyShare(shares.ready);
     Price price = priceTask(tasks, task);
-    const double couldMove =
-        price.cycles().real() / target().clockHz() * pricer_.rates().bytesPerSecond;
-    onChip_->end(task, minusOrZero(Count::floor(couldMove), pricer_.offChip(price.trafficBytes)));
+    onChip_->end(task, idleBytes(price));
     pricer_.setReadyShare(0);
     price.residentBytes =
         min(price.trafficBytes, Count::round(price.trafficBytes.real() * shares.resident));
@@ -113,6 +111,21 @@ public:
   }
 
 private:
+  /// What the memory could move besides: while kernels start, and while they only compute.
+  Count idleBytes(const Price& price) {
+    const double rate = pricer_.reachedRate() * std::min(1.0, runtime_->efficiency.matmul);
+    Count starting;
+    Count computing;
+    for (const Launch& launch : price.launches) {
+      starting += Count(launch.runs) * launch.phases.sync;
+      computing += Count(launch.runs) * launch.phases.compute;
+    }
+    const auto moved = [&](Count cycles) { return Count::floor(cycles.real() * rate); };
+    const Count spare =
+        minusOrZero(moved(price.cycles() - starting), pricer_.offChip(price.trafficBytes));
+    return moved(starting) + min(moved(computing), spare);
+  }
+
   Price priceTask(const Tasks& tasks, const Task& task) {
     if (const std::optional<Element> wanted = compositeType(task)) {
       const ProductType type = pricer_.productType(*wanted);
@@ -278,7 +291,7 @@ private:
     if (std::optional<Price> price = pricer_.priceBySubstitute(kernel)) {
       return std::move(*price);
     }
-    if (matmul.groups == 1 || pricer_.takes(kernel.vertex, "b")) {
+    if (matmul.groups == 1 || pricer_.takes(kernel, "b")) {
       return pricer_.price(std::move(kernel));
     }
     // The estimator knows no batches. SMs share one as they share rows; elsewhere the products run

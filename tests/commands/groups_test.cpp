@@ -54,6 +54,17 @@ TEST_CASE("Modules form a tree in which numbered copies are one", "[commands]") 
         GroupLines{"0 encoder/layer.* 9 180", "1 encoder/layer.*/mlp 6 150"});
 }
 
+TEST_CASE("A module has the MACs of a product that was merged into another", "[commands]") {
+  model::NetworkCost cost{
+      .target = ipu2(),
+      .layers = {timedLayer("mlp.gate", "MatMul", 4), timedLayer("mlp.up", "MatMul", 0)}};
+  cost.layers[0].macs = 100;
+  cost.layers[1].macs = 20;
+  const commands::Group whole = commands::byModule(cost, 10).at(0);
+  CHECK(whole.name == "mlp");
+  CHECK(whole.costIn(cost).macs == 120);
+}
+
 TEST_CASE("Modules come from dotted names too, and never from flat ones", "[commands]") {
   const model::NetworkCost dotted{.target = ipu2(),
                                   .layers = {timedLayer("blocks.0.conv1", "Conv", 4),

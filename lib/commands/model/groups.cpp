@@ -88,7 +88,8 @@ class ModuleTree {
 public:
   explicit ModuleTree(const NetworkCost& cost) {
     for (std::size_t index = 0; index != cost.layers.size(); ++index) {
-      if (const Layer& layer = cost.layers[index]; layer.cycles() != 0) {
+      // A product that was merged into another layer takes no time, but keeps its MACs.
+      if (const Layer& layer = cost.layers[index]; layer.cycles() != 0 || layer.macs != 0) {
         add(modulesOf(layer), index, layer.cycles());
       }
     }
@@ -132,7 +133,7 @@ private:
     for (const auto& [name, first] : modules_[outer].parts) {
       std::size_t at = first;
       while (modules_[at].parts.size() == 1 &&
-             modules_[modules_[at].parts.begin()->second].cycles == modules_[at].cycles) {
+             modules_[modules_[at].parts.begin()->second].layers == modules_[at].layers) {
         at = modules_[at].parts.begin()->second;
       }
       parts.push_back(at);

@@ -95,6 +95,7 @@ TEST_CASE("What is not understood is refused by its key", "[frontends]") {
       {R"("quantization_config": {"quant_method": "fp8", "ignore": ["re:("]},)", "ignore"},
       {R"("layer_types": ["full_attention"],)", "layer_types"},
       {R"("layer_types": ["full_attention", "novel"],)", "layer_types"},
+      {R"("limit": -Infinity, "max_position_embeddings": NaN,)", "max_position_embeddings"},
       {R"("head_dim": 1.5,)", "head_dim"},
       {R"("num_key_value_heads": "two",)", "num_key_value_heads"},
       {R"("tie_word_embeddings": "yes",)", "tie_word_embeddings"},
@@ -125,6 +126,84 @@ TEST_CASE("An unknown family is refused, or is like another, or is in a file", "
   CHECK(mentions(errorIn(tiny("novel"), family(R"("heads": "1 +")")), "unexpected"));
   CHECK(mentions(errorIn(tiny("novel"), family(R"("heads": "kvHeads")")), "itself"));
   CHECK(mentions(errorIn(tiny("novel"), family(R"("heads": "n_heads")")), "defaults"));
+}
+
+FamilyChoice familyWith(const TemporaryFolder& folder, std::string_view property,
+                        std::string_view expression) {
+  return {.file = folder.file("own.json", fmt::format(R"({{"families": {{"novel": {{"base": "llama",
+              "defaults": {{"sizes": [3, 5, 7]}}, "model": {{"{}": "{}"}}}}}}}})",
+                                                      property, expression))};
+}
+
+TEST_CASE("A family's expressions have the values that Python gives them", "[frontends]") {
+  const auto [expression, value] = GENERATE(table<std::string, std::uint64_t>({
+      {"1 + (0 < 5 < 2)", 1},
+      {"1 + (3 > 2 > 1 == 1)", 2},
+      {"1 + (2 < 1 < 1 // 0)", 1},
+      {"1 + ((0 < 5) < 2)", 2},
+      {"1 + (2 in [1, 2]) + 2 * (2 in (1, 3)) + 4 * (2 not in (1,))", 6},
+      {"1 + (not 5 in sizes) + 2 * (4 not in sizes)", 3},
+      {"1 + (sizes == [3, 5, 7]) + 2 * ('id' in 'sliding')", 4},
+      {"sizes[-1] + [1, 2, 4][-3] + len([]) + len((8, 9))", 10},
+      {"-7 // 2 * -1 + -7 % 3", 6},
+      {"[] or 3", 3},
+  }));
+  INFO(expression);
+  const TemporaryFolder folder;
+  CHECK(costOfConfig(tiny("novel"), {},
+                     familyWith(folder, "intermediate", "1024 * (" + expression + ")"))
+            .memory.weights == (2 * (kOfAttention + (value * kOfFeedForward))) + kRestBytes);
+}
+
+TEST_CASE("A fault in an expression names its property, or else the key", "[frontends]") {
+  const auto [property, expression, field] = GENERATE(table<std::string, std::string, std::string>({
+      {"intermediate", "hidden // i", "intermediate"},
+      {"intermediate", "None + 1", "intermediate"},
+      {"intermediate", "[1][i]", "intermediate"},
+      {"intermediate", "sizes[-4]", "sizes"},
+      {"hidden", "128 * (i + 1)", "hidden"},
+  }));
+  const TemporaryFolder folder;
+  CHECK(errorIn(tiny("novel"), familyWith(folder, property, expression)).field() == field);
+}
+
+TEST_CASE("A layer's experts are all quantised alike, or it is refused", "[frontends]") {
+  const auto without = [](std::string_view modules) {
+    return tiny("mixtral", fmt::format(R"("quantization_config": {{"quant_method": "fp8",
+                                           "modules_to_not_convert": [{}]}},)",
+                                       modules));
+  };
+  for (const char* some : {R"("model.layers.1.block_sparse_moe.experts.0.w2")", R"("experts.7.w2")",
+                           R"("*.experts.3.*")", R"-("re:.*experts\\.[4-6]\\.w1")-"}) {
+    CHECK(mentions(errorIn(without(some)), "are quantised differently"));
+  }
+  CHECK(costOfConfig(without(R"-("re:.*layers\\.1\\..*experts\\.\\d\\.w2")-")).memory.weights ==
+        costOfConfig(without("")).memory.weights + (8ULL * 512 * 1024));
+}
+
+TEST_CASE("The number of experts is read under transformers' other name for it", "[frontends]") {
+  const auto [type, usual, other] = GENERATE(table<std::string, std::string, std::string>({
+      {"deepseek_v3", "n_routed_experts", "num_local_experts"},
+      {"deepseek_v2", "n_routed_experts", "num_experts"},
+      {"glm4_moe", "n_routed_experts", "num_local_experts"},
+      {"ernie4_5_moe", "moe_num_experts", "num_experts"},
+      {"olmoe", "num_experts", "num_local_experts"},
+  }));
+  const auto weights = [family = type](const std::string& key) {
+    const std::string keys = R"(": 6, "num_experts_per_tok": 2, "first_k_dense_replace": 0,)";
+    return costOfConfig(tiny(family, '"' + key + keys)).memory.weights;
+  };
+  CHECK(weights(other) == weights(usual));
+}
+
+TEST_CASE("An unknown model around a known text model is named in a warning", "[frontends]") {
+  const auto warnings = [](std::string_view outer) {
+    return warningsWith(costOfConfig(fmt::format(R"({{"model_type": "{}", "text_config": {}}})",
+                                                 outer, tiny("llama"))),
+                        "is unknown");
+  };
+  CHECK(warnings("novel_vl") == 1);
+  CHECK(warnings("llava") == 0);
 }
 
 TEST_CASE("A model with no language head has no weights for one", "[frontends]") {

@@ -9,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
 namespace vcost::model::transformer {
@@ -89,7 +91,8 @@ void quantise(Architecture& model, const Family& family, io::Json config) {
   model.cache = quantisation.cache();
   model.schemes = quantisation.schemesOf(family, std::nullopt);
   for (std::size_t layer = 0; layer != model.blocks.size(); ++layer) {
-    model.blocks[layer].schemes = quantisation.schemesOf(family, layer);
+    model.blocks[layer].schemes =
+        quantisation.schemesOf(family, layer, model.blocks[layer].feedForward.experts);
   }
 }
 
@@ -129,6 +132,12 @@ std::shared_ptr<const Architecture> readConfig(std::string_view json, const Fami
         fmt::format("the model_type {} is costed like {}, so the figures are rough", inQuotes(type),
                     inQuotes(choice.like)));
   }
+  if (const std::string_view whole = typeIn(outer);
+      !whole.empty() && whole != type && !Family::named(whole, own)) {
+    model.warnings.push_back(fmt::format("the model_type {} is unknown, so its text model is taken "
+                                         "to be a plain {}",
+                                         inQuotes(whole), inQuotes(type)));
+  }
   if (outer.find("vision_config") || outer.find("audio_config") || text.begin() != outer.begin()) {
     model.warnings.emplace_back(
         "only the text model is costed; any vision tower or audio encoder is left out");
@@ -155,7 +164,9 @@ struct OwnFamilies {
     if (!path.empty()) {
       root = document.emplace(path).root;
       try {
-        Family::check(root.value());
+        if (root) {
+          Family::check(*root);
+        }
       } catch (const Error& error) {
         throw error.within(path);
       }
@@ -169,19 +180,24 @@ struct OwnFamilies {
 } // namespace
 
 std::string withFiniteNumbers(std::string json) {
+  constexpr std::array<std::string_view, 3> kWords{"Infinity", "-Infinity", "NaN"};
+  std::string quoted;
+  std::size_t copied = 0;
   bool isInText = false;
   for (std::size_t at = 0; at < json.size(); ++at) {
     const std::string_view rest = std::string_view(json).substr(at);
+    const auto* word =
+        std::ranges::find_if(kWords, [&](std::string_view each) { return rest.starts_with(each); });
     isInText = isInText != rest.starts_with('"');
     if (isInText) {
       at += rest.starts_with('\\') ? 1 : 0;
-    } else if (rest.starts_with("Infinity")) {
-      json.replace(at, 8, "0       ");
-    } else if (rest.starts_with("NaN")) {
-      json.replace(at, 3, "0  ");
+    } else if (word != kWords.end()) {
+      quoted.append(json, copied, at - copied).append(1, '"').append(*word).append(1, '"');
+      copied = at + word->size();
+      at = copied - 1;
     }
   }
-  return json;
+  return json.replace(0, copied, quoted);
 }
 
 } // namespace vcost::model::transformer

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -24,58 +25,83 @@ double numberOf(const Datum& datum) {
   return datum.number;
 }
 
-bool areEqual(const Datum& a, const Datum& b) {
-  return a.kind == b.kind && a.kind != Sort::Container && a.number == b.number && a.text == b.text;
-}
+bool isObject(const Datum& datum) { return datum.json && datum.json->is(io::JsonKind::Object); }
 
-io::Json containerOf(const Datum& datum) {
-  if (!datum.json || datum.kind != Sort::Container) {
-    datum.reject("a list");
+std::vector<Datum> itemsOf(const Datum& list) {
+  if (list.kind != Sort::Container) {
+    list.reject("a list");
   }
-  return *datum.json;
-}
-
-bool holds(const Datum& list, const Datum& wanted) {
-  if (list.kind != Sort::None) {
-    for (const io::Json each : containerOf(list).array()) {
-      if (areEqual(Datum::of(each), wanted)) {
-        return true;
-      }
+  std::vector<Datum> items = list.items;
+  if (list.json) {
+    for (const io::Json each : list.json->array()) {
+      items.push_back(Datum::of(each));
     }
   }
-  return false;
+  return items;
+}
+
+bool areEqual(const Datum& a, const Datum& b) {
+  return a.kind == b.kind && a.number == b.number && a.text == b.text &&
+         (a.kind != Sort::Container || std::ranges::equal(itemsOf(a), itemsOf(b), areEqual));
+}
+
+bool holds(const Datum& all, const Datum& wanted) {
+  if (all.kind == Sort::Text && wanted.kind == Sort::Text) {
+    return all.text.find(wanted.text) != std::string_view::npos;
+  }
+  return all.kind != Sort::None && std::ranges::any_of(itemsOf(all), [&](const Datum& each) {
+           return areEqual(each, wanted);
+         });
 }
 
 std::size_t lengthOf(const Datum& datum) {
-  return datum.kind == Sort::Text ? datum.text.size() : containerOf(datum).size();
+  if (datum.json && datum.kind == Sort::Container) {
+    return datum.json->size();
+  }
+  return datum.kind == Sort::Text ? datum.text.size() : itemsOf(datum).size();
 }
 
-/// An object's key may be a number. One that it lacks gives None, and so does any of None.
+/// Its key may be a number. One that it lacks gives None.
+Datum memberOf(io::Json object, const Datum& index) {
+  for (const io::Json each : object) {
+    const std::string_view key = each.key();
+    const std::string_view digits =
+        key.substr(std::min(key.find_first_not_of('0'), key.size() - 1));
+    if (index.kind == Sort::Text ? key == index.text : digits == fmt::format("{}", index.number)) {
+      return Datum::of(each);
+    }
+  }
+  return {.key = object.key()};
+}
+
+/// Any entry of None is None.
 Datum entryOf(const Datum& all, const Datum& index) {
   if (all.kind == Sort::None) {
     return all;
   }
-  const bool isObject = all.json && all.json->is(io::JsonKind::Object);
-  if (!isObject && (numberOf(index) < 0 || index.number >= static_cast<double>(lengthOf(all)))) {
-    all.reject("long enough to have an entry for each layer");
+  if (all.json && isObject(all)) {
+    return memberOf(*all.json, index);
   }
+  const auto length = static_cast<double>(lengthOf(all));
+  const double place = numberOf(index) < 0 ? length + index.number : index.number;
+  if (place != std::floor(place)) {
+    index.reject("a whole number");
+  }
+  if (place < 0 || place >= length) {
+    all.reject(fmt::format("long enough to have an entry {}", index.number));
+  }
+  const auto at = static_cast<std::size_t>(place);
   if (all.kind == Sort::Text) {
-    return {.kind = Sort::Text,
-            .text = all.text.substr(static_cast<std::size_t>(index.number), 1),
-            .key = all.key};
+    return {.kind = Sort::Text, .text = all.text.substr(at, 1), .key = all.key};
   }
-  for (double place = 0; const io::Json each : containerOf(all)) {
-    const std::string_view key = each.key();
-    const std::string_view digits =
-        key.substr(std::min(key.find_first_not_of('0'), key.size() - 1));
-    const bool isNamed =
-        index.kind == Sort::Text ? key == index.text : digits == fmt::format("{}", index.number);
-    if (isObject ? isNamed : place == index.number) {
-      return Datum::of(each);
-    }
-    place += 1;
+  if (!all.json) {
+    return all.items[at];
   }
-  return {.key = all.key};
+  auto entry = all.json->begin();
+  for (std::size_t passed = 0; passed != at; ++passed) {
+    ++entry;
+  }
+  return Datum::of(*entry);
 }
 
 double arithmetic(std::string_view op, const Datum& left, const Datum& right) {
@@ -100,6 +126,13 @@ double arithmetic(std::string_view op, const Datum& left, const Datum& right) {
   return std::ranges::find_if(results, [&](const auto& each) { return each.first == op; })->second;
 }
 
+bool compares(std::string_view op, const Datum& a, const Datum& b) {
+  if (op == "in" || op == "not in") {
+    return holds(b, a) == (op == "in");
+  }
+  return op == "==" || op == "!=" ? areEqual(a, b) == (op == "==") : arithmetic(op, a, b) != 0;
+}
+
 bool isWordy(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
@@ -120,17 +153,24 @@ Datum Datum::of(io::Json json) {
   return datum;
 }
 
-bool Datum::isTrue() const { return number != 0 || !text.empty() || (json && json->size() != 0); }
+bool Datum::isTrue() const {
+  return number != 0 || !text.empty() || !items.empty() || (json && json->size() != 0);
+}
 
 void Datum::reject(std::string_view expected) const {
   if (json && kind != Kind::None) {
     json->reject(expected);
   }
-  const std::string value = kind == Kind::Text ? inQuotes(text) : fmt::format("{}", number);
+  if (kind == Kind::None && !key.empty()) {
+    throw Error(ErrorCode::BadInput,
+                fmt::format("the key {} is missing; it must be {}", inQuotes(key), expected), key);
+  }
+  const std::array<std::string, 4> values{"None", fmt::format("{}", number), inQuotes(text),
+                                          fmt::format("a list of {}", items.size())};
   throw Error(ErrorCode::BadInput,
-              kind == Kind::None
-                  ? fmt::format("the key {} is missing; it must be {}", inQuotes(key), expected)
-                  : fmt::format("{} gives {}, but that must be {}", inQuotes(key), value, expected),
+              fmt::format("{} gives {}, but that must be {}",
+                          key.empty() ? "an operand" : inQuotes(key),
+                          values.at(static_cast<std::size_t>(kind)), expected),
               key);
 }
 
@@ -199,13 +239,13 @@ private:
 
   /// From the operators that bind least.
   std::size_t operation(std::size_t level) {
-    constexpr std::array<std::string_view, 5> kLevels{"or", "and", "== != < <= > >= in", "+ -",
-                                                      "* // %"};
+    constexpr std::array<std::string_view, 5> kLevels{"or", "and", "", "+ -", "* // %"};
     if (level == kLevels.size()) {
-      return indexed();
+      return take("-") ? add({"-", {add({"literal", {}, numberFrom(0, {})}), operation(level)}})
+                       : indexed();
     }
-    if (level == 2 && take("not")) {
-      return add({"not", {operation(level)}});
+    if (kLevels.at(level).empty()) {
+      return take("not") ? add({"not", {operation(level)}}) : comparisons(level + 1);
     }
     std::size_t left = operation(level + 1);
     const std::vector<std::string_view> operators = split(kLevels.at(level), ' ');
@@ -215,6 +255,32 @@ private:
       left = add({op, {left, operation(level + 1)}});
     }
     return left;
+  }
+
+  std::size_t comparisons(std::size_t operandLevel) {
+    const std::vector<std::string_view> operators = split("== != < <= > >= in not", ' ');
+    Term chain{"chain", {operation(operandLevel)}};
+    while (std::ranges::count(operators, token_) != 0) {
+      const std::string_view op = token_ == "not" ? "not in" : token_;
+      advance();
+      if (op == "not in") {
+        expect("in");
+      }
+      chain.operands.push_back(add({op, {operation(operandLevel)}}));
+    }
+    return chain.operands.size() == 1 ? chain.operands.front() : add(chain);
+  }
+
+  /// After its opening bracket. One item in parentheses is a list only if a comma follows it.
+  std::size_t listUpTo(std::string_view end) {
+    Term list{"list"};
+    bool hasComma = true;
+    while (hasComma && token_ != end) {
+      list.operands.push_back(choice());
+      hasComma = take(",");
+    }
+    expect(end);
+    return end == ")" && !hasComma && list.operands.size() == 1 ? list.operands.front() : add(list);
   }
 
   std::size_t indexed() {
@@ -228,10 +294,8 @@ private:
 
   std::size_t atom() {
     const std::string_view word = token_;
-    if (take("(")) {
-      const std::size_t inner = choice();
-      expect(")");
-      return inner;
+    if (take("(") || take("[")) {
+      return listUpTo(word == "(" ? ")" : "]");
     }
     const bool isText = word.size() > 1 && word.starts_with('\'') && word.ends_with('\'');
     if (!isText && (word.empty() || !isWordy(word.front()))) {
@@ -246,7 +310,7 @@ private:
       Term call{word, {choice()}};
       if (word != "len") {
         expect(",");
-        call.operands[1] = choice();
+        call.operands.push_back(choice());
       }
       expect(")");
       return add(call);
@@ -268,10 +332,34 @@ private:
 
 Expression::Expression(std::string_view text) { const Parser parser(text, terms_); }
 
+Datum Expression::chain(const Term& term, const Lookup& lookup) const {
+  Datum left = at(term.operands.front(), lookup);
+  Datum result = numberFrom(1, left);
+  for (std::size_t link = 1; link != term.operands.size() && result.isTrue(); ++link) {
+    const Term& comparison = terms_[term.operands[link]];
+    Datum right = at(comparison.operands.front(), lookup);
+    result = numberFrom(compares(comparison.op, left, right) ? 1 : 0, result, right);
+    left = std::move(right);
+  }
+  return result;
+}
+
 Datum Expression::at(std::size_t term, const Lookup& lookup) const {
   const auto& [op, operands, value] = terms_[term];
   if (op == "name" || op == "literal") {
     return op == "name" ? lookup(value.text) : value;
+  }
+  if (op == "chain") {
+    return chain(terms_[term], lookup);
+  }
+  if (op == "list") {
+    Datum list{.kind = Sort::Container};
+    for (const std::size_t operand : operands) {
+      if (list.items.emplace_back(at(operand, lookup)).kind == Sort::Container) {
+        list.items.back().reject("a number or a text");
+      }
+    }
+    return list;
   }
   const Datum a = at(operands[0], lookup);
   if (op == "if") {
@@ -285,14 +373,7 @@ Datum Expression::at(std::size_t term, const Lookup& lookup) const {
         op == "len" ? static_cast<double>(lengthOf(a)) : static_cast<double>(!a.isTrue()), a);
   }
   const Datum b = at(operands[1], lookup);
-  if (op == "[") {
-    return entryOf(a, b);
-  }
-  if (op == "in" || op == "==" || op == "!=") {
-    return numberFrom(
-        static_cast<double>(op == "in" ? holds(b, a) : areEqual(a, b) == (op == "==")), a, b);
-  }
-  return numberFrom(arithmetic(op, a, b), a, b);
+  return op == "[" ? entryOf(a, b) : numberFrom(arithmetic(op, a, b), a, b);
 }
 
 } // namespace vcost::model::transformer

@@ -4,13 +4,12 @@
 
 #include "io/json.hpp"
 
-#include <array>
 #include <functional>
 #include <vector>
 
 namespace vcost::model::transformer {
 
-/// None, a number, a text, or a list or an object of a config. True is 1.
+/// None, a number, a text, a list, or an object of a config. True is 1.
 struct Datum {
   enum class Kind : std::uint8_t { None, Number, Text, Container };
 
@@ -25,6 +24,7 @@ struct Datum {
   std::string_view text{};
   std::optional<io::Json> json{}; ///< If it is a value of a document, unchanged.
   std::string_view key{};
+  std::vector<Datum> items{}; ///< Of a list that an expression writes out.
 };
 
 class Expression {
@@ -39,12 +39,14 @@ public:
 private:
   class Parser;
   struct Term {
-    std::string_view op; ///< Or else "name" or "literal".
-    std::array<std::size_t, 3> operands{};
+    std::string_view op; ///< Or else "name", "literal", "list" or "chain".
+    std::vector<std::size_t> operands{};
     Datum value{};
   };
 
   [[nodiscard]] Datum at(std::size_t term, const Lookup& lookup) const;
+  /// A first operand, and then for each comparison a term that holds its right one.
+  [[nodiscard]] Datum chain(const Term& term, const Lookup& lookup) const;
 
   std::vector<Term> terms_;
 };

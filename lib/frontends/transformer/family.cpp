@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace vcost::model::transformer {
 namespace {
@@ -56,6 +57,20 @@ void checkMembers(io::Json family, std::string_view group) {
   }
 }
 
+/// Adds what the family does not say itself.
+void inherit(Family& family, io::Json entry) {
+  for (const auto& [group, members] : {std::pair("defaults", &family.defaults),
+                                       {"model", &family.model},
+                                       {"names", &family.names}}) {
+    if (const std::optional<io::Json> object = entry.find(group)) {
+      for (const io::Json member : object->object()) {
+        members->emplace(member.key(), member);
+      }
+    }
+  }
+  family.layerTypes = family.layerTypes ? family.layerTypes : entry.find("layerTypes");
+}
+
 } // namespace
 
 std::optional<Family> Family::named(std::string_view name, std::optional<io::Json> own) {
@@ -73,16 +88,7 @@ std::optional<Family> Family::named(std::string_view name, std::optional<io::Jso
                                     : "no family; " + suggest(name, "families", builtinNames())),
                   "base");
     }
-    for (const auto& [group, members] : {std::pair("defaults", &family.defaults),
-                                         {"model", &family.model},
-                                         {"names", &family.names}}) {
-      if (const std::optional<io::Json> object = entry->find(group)) {
-        for (const io::Json member : object->object()) {
-          members->emplace(member.key(), member);
-        }
-      }
-    }
-    family.layerTypes = family.layerTypes ? family.layerTypes : entry->find("layerTypes");
+    inherit(family, *entry);
     if (name == kRootFamily && !given) {
       return family;
     }
@@ -143,10 +149,27 @@ Datum Properties::key(std::string_view name) const {
   return Datum::of((isShared ? outer_.find(name) : std::nullopt).value_or(usual->second));
 }
 
+Datum Properties::evaluate(std::string_view name, const Expression& expression) {
+  try {
+    return expression.evaluate([this](std::string_view each) { return (*this)[each]; });
+  } catch (const Error& error) {
+    if (!error.field().empty()) {
+      throw;
+    }
+    throw Error(ErrorCode::BadInput,
+                fmt::format("the property {}{}: {}", inQuotes(name),
+                            layer_ ? fmt::format(", where i is {}", *layer_) : "", error.what()),
+                name);
+  }
+}
+
 Datum Properties::operator[](std::string_view name) {
   if (name == "i") {
+    if (!layer_) {
+      throw Error(ErrorCode::BadInput, "it serves the whole model, so it cannot read 'i'");
+    }
     readsLayer_ = true;
-    return {.kind = Datum::Kind::Number, .number = layer_};
+    return {.kind = Datum::Kind::Number, .number = *layer_};
   }
   Known& known = known_[name];
   if (known.value) {
@@ -170,7 +193,7 @@ Datum Properties::operator[](std::string_view name) {
       known.expression ? *known.expression : known.expression.emplace(property->second.string());
   const bool outerReadsLayer = std::exchange(readsLayer_, false);
   ++depth_;
-  Datum value = expression.evaluate([this](std::string_view each) { return (*this)[each]; });
+  Datum value = evaluate(name, expression);
   --depth_;
   value.key = value.key.empty() ? property->first : value.key;
   known.value = value;

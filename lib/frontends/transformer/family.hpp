@@ -54,13 +54,15 @@ private:
     bool isOpen = false;
   };
 
+  /// An error that names no key of the config names the property.
+  [[nodiscard]] Datum evaluate(std::string_view name, const Expression& expression);
   [[nodiscard]] Datum key(std::string_view name) const;
 
   const Family* family_;
   io::Json outer_;
   io::Json text_;
   std::map<std::string_view, Known> known_;
-  double layer_ = 0;
+  std::optional<double> layer_;
   bool readsLayer_ = false;
   std::size_t depth_ = 0;
 };

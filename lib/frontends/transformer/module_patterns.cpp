@@ -8,21 +8,32 @@
 #include <algorithm>
 #include <charconv>
 #include <regex>
+#include <set>
 
 namespace vcost::model::transformer {
 namespace {
 
-std::optional<std::uint64_t> layerNamedIn(std::string_view pattern) {
-  constexpr std::string_view kBefore = "layers.";
-  const std::size_t at = pattern.find(kBefore);
+std::optional<std::uint64_t> indexAfter(std::string_view before, std::string_view pattern) {
+  const std::size_t at = pattern.find(before);
   if (at == std::string_view::npos) {
     return std::nullopt;
   }
-  const std::string_view rest = pattern.substr(at + kBefore.size());
-  std::uint64_t layer = 0;
-  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), layer);
+  const std::string_view rest = pattern.substr(at + before.size());
+  std::uint64_t index = 0;
+  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), index);
   const bool isWhole = error == std::errc() && (end == rest.data() + rest.size() || *end == '.');
-  return isWhole ? std::optional(layer) : std::nullopt;
+  return isWhole ? std::optional(index) : std::nullopt;
+}
+
+/// Whether it has a number, or what stands for one, beyond that of a layer.
+bool mayNameExpert(std::string_view pattern) {
+  const std::size_t experts = pattern.find("experts");
+  if (experts == std::string_view::npos && pattern.find("layers") != std::string_view::npos) {
+    return false;
+  }
+  const std::string_view rest = pattern.substr(experts == std::string_view::npos ? 0 : experts);
+  return rest.find_first_of("0123456789[?{") != std::string_view::npos ||
+         rest.find("\\d") != std::string_view::npos;
 }
 
 bool hasRun(std::string_view path, std::string_view run) {
@@ -57,21 +68,23 @@ std::regex compiled(std::string_view pattern, std::string_view list) {
 } // namespace
 
 void ModulePatterns::add(std::string_view pattern, std::string_view list, std::size_t value) {
+  namesExperts_ = namesExperts_ || mayNameExpert(pattern);
+  const Place place(indexAfter("layers.", pattern), indexAfter("experts.", pattern));
   if (pattern.starts_with("re:")) {
     const auto matches = [expression = compiled(pattern.substr(3), list)](const std::string& path) {
       return std::regex_search(path, expression, std::regex_constants::match_continuous);
     };
-    byLayer_.emplace(std::nullopt, Entry{matches, value});
+    byPlace_.emplace(Place(), Entry{matches, value});
   } else if (pattern.find('*') == std::string_view::npos) {
     const auto matches = [pattern](const std::string& path) { return hasRun(path, pattern); };
-    byLayer_.emplace(layerNamedIn(pattern), Entry{matches, value});
+    byPlace_.emplace(place, Entry{matches, value});
   } else {
     const auto matches = [own = std::string(pattern),
                           inner = std::string(pattern) + ".*"](const std::string& path) {
       return fnmatch(own.c_str(), path.c_str(), 0) == 0 ||
              fnmatch(inner.c_str(), path.c_str(), 0) == 0;
     };
-    byLayer_.emplace(layerNamedIn(pattern), Entry{matches, value});
+    byPlace_.emplace(place, Entry{matches, value});
   }
 }
 
@@ -85,8 +98,13 @@ void ModulePatterns::addAll(std::optional<io::Json> list, std::size_t value) {
 
 std::optional<std::size_t> ModulePatterns::find(std::span<const std::string> paths,
                                                 std::optional<std::uint64_t> layer) const {
-  for (const std::optional<std::uint64_t> named : {layer, std::optional<std::uint64_t>()}) {
-    for (auto [at, end] = byLayer_.equal_range(named); at != end; ++at) {
+  std::optional<std::uint64_t> expert;
+  for (const std::string& path : paths) {
+    expert = expert ? expert : indexAfter("experts.", path);
+  }
+  for (const Place& place : std::set<Place, std::greater<>>{
+           {layer, expert}, {layer, std::nullopt}, {std::nullopt, expert}, {}}) {
+    for (auto [at, end] = byPlace_.equal_range(place); at != end; ++at) {
       if (std::ranges::any_of(paths, std::cref(at->second.matches))) {
         return at->second.value;
       }

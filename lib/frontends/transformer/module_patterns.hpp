@@ -19,6 +19,8 @@ public:
   /// The value of the first entry that names one of the paths, which are of this layer.
   [[nodiscard]] std::optional<std::size_t> find(std::span<const std::string> paths,
                                                 std::optional<std::uint64_t> layer) const;
+  /// Whether some entry may tell one expert from another.
+  [[nodiscard]] bool namesExperts() const { return namesExperts_; }
 
 private:
   struct Entry {
@@ -26,8 +28,10 @@ private:
     std::size_t value;
   };
 
-  /// A list may have thousands of entries, most of which name one layer.
-  std::multimap<std::optional<std::uint64_t>, Entry> byLayer_;
+  /// A list may have thousands of entries, most of which name one layer, and perhaps one expert.
+  using Place = std::pair<std::optional<std::uint64_t>, std::optional<std::uint64_t>>;
+  std::multimap<Place, Entry> byPlace_;
+  bool namesExperts_ = false;
 };
 
 } // namespace vcost::model::transformer

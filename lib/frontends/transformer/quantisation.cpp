@@ -288,7 +288,45 @@ void Quantisation::readCache(Json config) {
   }
 }
 
-Schemes Quantisation::schemesOf(const Family& family, std::optional<std::uint64_t> layer) const {
+std::optional<Scheme> Quantisation::schemeAt(std::span<const std::string> paths,
+                                             std::optional<std::uint64_t> layer) const {
+  if (leftOut_.find(paths, layer)) {
+    return std::nullopt;
+  }
+  const std::optional<Scheme> usual = layer || coversHead_ ? usual_ : std::nullopt;
+  const std::optional<std::size_t> chosen = chosen_.find(paths, layer);
+  return chosen ? schemes_[*chosen] : usual;
+}
+
+void Quantisation::requireAlike(const std::vector<std::string>& paths, std::uint64_t layer,
+                                Count experts) const {
+  constexpr std::uint64_t kMostExperts = 1U << 17U;
+  constexpr std::string_view kFirst = "experts.0.";
+  if ((layer + 1) * experts > kMostExperts) {
+    throw Error(ErrorCode::Limit, fmt::format("a quantisation that names single experts may have "
+                                              "{} of them in all",
+                                              kMostExperts));
+  }
+  const std::optional<Scheme> first = schemeAt(paths, layer);
+  for (std::uint64_t expert = 1; expert < experts; ++expert) {
+    std::vector<std::string> own = paths;
+    for (std::string& path : own) {
+      if (const std::size_t at = path.find(kFirst); at != std::string::npos) {
+        path.replace(at, kFirst.size(), fmt::format("experts.{}.", expert));
+      }
+    }
+    if (schemeAt(own, layer) != first) {
+      throw Error(ErrorCode::BadInput,
+                  fmt::format("{} and {} are quantised differently, but the experts of a layer "
+                              "must all be stored alike; list all of them or none",
+                              inQuotes(paths.front()), inQuotes(own.front())),
+                  "quantization_config");
+    }
+  }
+}
+
+Schemes Quantisation::schemesOf(const Family& family, std::optional<std::uint64_t> layer,
+                                Count experts) const {
   Schemes schemes;
   std::vector<std::string> paths;
   for (const auto& [role, names] : family.names) {
@@ -305,10 +343,11 @@ Schemes Quantisation::schemesOf(const Family& family, std::optional<std::uint64_
         paths.push_back(fmt::format("{}.{}.{}", prefix.string(), *layer, name.string()));
       }
     }
-    const std::optional<std::size_t> chosen = chosen_.find(paths, layer);
-    const std::optional<Scheme> usual = layer || coversHead_ ? usual_ : std::nullopt;
-    const std::optional<Scheme> scheme = chosen ? schemes_[*chosen] : usual;
-    if (scheme && !leftOut_.find(paths, layer)) {
+    if (layer && role.starts_with("expert") &&
+        (chosen_.namesExperts() || leftOut_.namesExperts())) {
+      requireAlike(paths, *layer, experts);
+    }
+    if (const std::optional<Scheme> scheme = schemeAt(paths, layer)) {
       schemes.emplace(role, *scheme);
     }
   }

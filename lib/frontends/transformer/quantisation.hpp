@@ -16,8 +16,9 @@ class Quantisation {
 public:
   explicit Quantisation(io::Json config);
 
-  /// Of a layer's matrices, or with no layer, of the head.
-  [[nodiscard]] Schemes schemesOf(const Family& family, std::optional<std::uint64_t> layer) const;
+  /// Of a layer's matrices, or with no layer, of the head. Throws BadInput if its `experts` differ.
+  [[nodiscard]] Schemes schemesOf(const Family& family, std::optional<std::uint64_t> layer,
+                                  Count experts = 0) const;
   [[nodiscard]] std::optional<Element> cache() const { return cache_; }
 
 private:
@@ -27,6 +28,11 @@ private:
   void readGroups(io::Json config);
   void readModelOpt(io::Json config);
   void readCache(io::Json config);
+  [[nodiscard]] std::optional<Scheme> schemeAt(std::span<const std::string> paths,
+                                               std::optional<std::uint64_t> layer) const;
+  /// `paths` are those of one matrix of the first expert.
+  void requireAlike(const std::vector<std::string>& paths, std::uint64_t layer,
+                    Count experts) const;
 
   /// Of the matrices that no entry of `chosen_` or `leftOut_` names.
   std::optional<Scheme> usual_;

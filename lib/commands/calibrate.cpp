@@ -41,6 +41,17 @@ std::optional<std::string_view> likelyUnit(double slowdown) {
   return std::nullopt;
 }
 
+/// Those that a limit of their range has stopped, with their values.
+std::string stoppedNumbersOf(const CalibratedSet& set) {
+  std::vector<std::string> stopped;
+  for (const CalibratedSet::Number& number : set.numbers) {
+    if (number.isAtLimit) {
+      stopped.push_back(fmt::format("{} ({})", number.key, number.value));
+    }
+  }
+  return join(stopped, " and ");
+}
+
 /// Why the rows of a set cannot be timings of this card.
 std::optional<std::string> refusalOf(const CalibratedSet& set) {
   if (set.numbers.empty() || set.fitted.median <= kMostPlausibleError) {
@@ -48,13 +59,15 @@ std::optional<std::string> refusalOf(const CalibratedSet& set) {
   }
   const bool isSlower = set.slowdown > 1;
   const std::optional<std::string_view> unit = likelyUnit(set.slowdown);
+  const std::string stopped = stoppedNumbersOf(set);
   return fmt::format(
       "no numbers bring {} near its rows, whose median is {:.4g} times {} than this machine's "
       "estimate; {}",
       lastWordOf(set.key), isSlower ? set.slowdown : 1 / set.slowdown,
       isSlower ? "slower" : "quicker",
       unit ? fmt::format("they look like {}, but the unit must be seconds", *unit)
-           : "check their unit, their sizes and the machine");
+           : "check their unit, their sizes and the machine" +
+                 (stopped.empty() ? "" : ", and the range of " + stopped));
 }
 
 /// The row's flops a second over the peak; 0 if that is unknown, or the method may pass it.
@@ -95,6 +108,12 @@ std::optional<std::string> warningOf(const CalibratedSet& set) {
   if (set.numbers.empty()) {
     return fmt::format("{} has too few rows ({}; a fit needs {}), so it keeps its prior",
                        lastWordOf(set.key), set.before.count, calibration::kFewestRowsOfSet);
+  }
+  if (const std::string stopped = stoppedNumbersOf(set); !stopped.empty()) {
+    return fmt::format(
+        "the rows need a value beyond the range of {}, so the other numbers of {} "
+        "may be off{}; check the timings and the target, or widen a range of your own",
+        stopped, lastWordOf(set.key), set.isStopped ? ", and its results are rough" : "");
   }
   if (set.after && set.after->median > set.before.median &&
       set.after->percentile90 > set.before.percentile90) {

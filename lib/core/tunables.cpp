@@ -112,7 +112,8 @@ Tuned TunableSet::on(const Target& target) const {
 }
 
 bool Tuned::isFitted() const {
-  return held_ != nullptr && held_->coverage && !held_->isOfOtherMachine;
+  return held_ != nullptr && held_->coverage && held_->coverage->seconds.most != 0 &&
+         !held_->isOfOtherMachine;
 }
 
 bool Tuned::covers(const Estimate& estimate, const Parts& parts) const {
@@ -158,6 +159,8 @@ Estimate Tuned::supporting(const Vertex& vertex, Estimate estimate) const {
   if (held_ == nullptr) {
     warnOf(vertex, "this machine has no calibration for such kernels, so priors stand in; "
                    "`vcost calibrate` makes one");
+  } else if (held_->coverage && held_->coverage->seconds.most == 0) {
+    warnOf(vertex, "this machine's calibration ended at the limit of a number's range");
   } else {
     warnOf(vertex, held_->coverage
                        ? "this machine has been changed since the timings of its calibration"

@@ -127,6 +127,42 @@ TEST_CASE("calibrate recovers a file's tunables on any kind of machine", "[formu
   }
 }
 
+TEST_CASE("a calibration that a range stops says so, and is not fitted", "[formula]") {
+  const int each = GENERATE(50, 65); // The range ends at 50.
+  const TemporaryFolder folder;
+  std::string rows = "vertex,n,cycles\n";
+  for (int n = 2; n <= 32768; n *= 2) {
+    rows += fmt::format("acme::K<half>,{},{}\n", n, 700 + (each * n));
+  }
+  const Outcome outcome = shell(fmt::format(
+      "vcost calibrate {} --estimators {} --target {} -o {}", folder.file("rows.csv", rows),
+      folder.file("k.json", kTunedKernel),
+      folder.file("npu.json", R"({"kind": "npu", "clockHz": 1e9})"), folder.path("out.json")));
+  CHECK(contains(outcome.err, "beyond the range of tuned.k.each") == (each > 50));
+  const Registry registry = withEstimatorFile(kTunedKernel);
+  CHECK(registry.estimate("acme::K<half>", {{"n", 1000}}, registry.target(folder.path("out.json")))
+            .fidelity == (each > 50 ? Fidelity::Rough : Fidelity::Fitted));
+}
+
+TEST_CASE("a calibration finds a number that its prior hides under a max", "[formula]") {
+  const TemporaryFolder folder;
+  const std::string file = folder.file("k.json", R"-({"version": 1,
+      "tunables": {"k": {"a": {"prior": 10, "range": [1, 100]}, "b": {"prior": 1, "range": [0.5, 100]}}},
+      "estimators": [{"vertex": "acme::K", "cycles": "max(tuned.k.a*m, tuned.k.b*n)"}]})-");
+  std::string rows = "vertex,m,n,cycles\n";
+  for (int m = 1000; m != 21'000; m += 1000) {
+    const int n = m % 4000 == 0 ? 2 * m : 1;
+    rows += fmt::format("acme::K,{},{},{}\n", m, n, std::max(10 * m, 20 * n));
+  }
+  REQUIRE(shell(fmt::format("vcost calibrate {} --estimators {} --target {} -o {}",
+                            folder.file("rows.csv", rows), file,
+                            folder.file("npu.json", R"({"kind": "npu", "clockHz": 1e9})"),
+                            folder.path("out.json")))
+              .status == 0);
+  CHECK(Target::fromFile(folder.path("out.json")).number("tuned.k.b").value_or(0) ==
+        Approx(20).epsilon(0.02));
+}
+
 TEST_CASE("a C++ estimator's tunables are its priors until a target sets them", "[formula]") {
   const TunableSet set("k", {{.name = "each", .prior = 2, .least = 1, .most = 9}});
   Registry registry;

@@ -147,8 +147,9 @@ double rounded(double value, const Tunable& number) {
   return std::clamp(toFourDigits(value), number.least, number.most);
 }
 
-/// `fitted`, with a record of the rows that its numbers explain. A wild row covers nothing.
-Target withCoverage(const Target& fitted, const SetRows& set) {
+/// `fitted`, with a record of the rows that its numbers explain. A wild row covers nothing, and
+/// neither does a fit that a range has stopped, since its other numbers make up for that one.
+Target withCoverage(const Target& fitted, const SetRows& set, bool isStopped) {
   constexpr double kWildFactor = 2;
   Coverage coverage{.machine = Coverage::Machine::of(fitted)};
   std::set<std::string> vertices;
@@ -162,6 +163,10 @@ Target withCoverage(const Target& fitted, const SetRows& set) {
       coverage.flopsPerSecond.include(toFourDigits(static_cast<double>(result.flops) / seconds));
     }
   }
+  const bool explainsAny = coverage.seconds.most != 0;
+  if (isStopped) {
+    coverage.seconds = coverage.flopsPerSecond = {0, 0};
+  }
   Settings record = coverage.settings(set.key);
   if (set.key.starts_with(detail::kTunedGroup)) {
     std::ranges::move(detail::recordOfTuned(fitted, set.key, {vertices.begin(), vertices.end()}),
@@ -170,7 +175,7 @@ Target withCoverage(const Target& fitted, const SetRows& set) {
   // A kind that declares its numbers one by one has no place for the record.
   const TargetKey* group = findKey(detail::TargetData::of(fitted).kind->keys, record.front().key);
   const bool hasPlace = group != nullptr && group->domain == TargetKey::Domain::Any;
-  return hasPlace && coverage.seconds.most != 0 ? fitted.with(record) : fitted;
+  return hasPlace && (explainsAny || isStopped) ? fitted.with(record) : fitted;
 }
 
 /// The median of the measured times over the estimated ones.
@@ -191,10 +196,17 @@ std::vector<CalibratedSet::Number> fitNumbers(const SetFitter& fitter, const Set
     const Tunable& prior = priors[i];
     const bool isKept =
         !determined[i] && std::abs(std::log(values[i] / prior.value)) < prior.spread / 2;
-    numbers.push_back(
-        {prior.key, prior.value, isKept ? prior.value : rounded(values[i], prior), isKept});
+    numbers.push_back({prior.key, prior.value, isKept ? prior.value : rounded(values[i], prior),
+                       isKept, fitter.isAtLimit(set.timings, values, i)});
   }
   return numbers;
+}
+
+/// A GPU's ranges are not the user's to widen, and most of its many numbers bear on few rows.
+bool isStopped(const CalibratedSet& set) {
+  constexpr double kPoorFit = 0.25;
+  return std::ranges::any_of(set.numbers, &CalibratedSet::Number::isAtLimit) &&
+         (set.key.starts_with(detail::kTunedGroup) || set.fitted.median > kPoorFit);
 }
 
 } // namespace
@@ -246,7 +258,8 @@ Calibration calibrate(const Registry& registry, const Target& target,
       std::vector<double> values(priors.size());
       std::ranges::transform(result.numbers, values.begin(), &CalibratedSet::Number::value);
       result.fitted = summarise(fitter.errors(set.timings, values));
-      calibration.target = withCoverage(fitter.targetWith(values), set);
+      result.isStopped = isStopped(result);
+      calibration.target = withCoverage(fitter.targetWith(values), set, result.isStopped);
     }
     calibration.sets.push_back(std::move(result));
   }

@@ -41,7 +41,8 @@ struct CalibratedSet {
     std::string key;
     double prior = 0;
     double value = 0;
-    bool isKept = false; ///< The rows say too little of it, so it has its prior.
+    bool isKept = false;    ///< The rows say too little of it, so it has its prior.
+    bool isAtLimit = false; ///< The rows ask for a value beyond its range.
   };
 
   std::string key;                 ///< As `setOf` gives it.
@@ -52,6 +53,7 @@ struct CalibratedSet {
   /// On rows that were left out of the fit; nothing if there was no fit or no cross-validation.
   std::optional<ErrorStatistics> after{};
   std::vector<Number> numbers{}; ///< Empty if there were too few rows.
+  bool isStopped = false; ///< Whether a number at its limit keeps the fit from covering any query.
 };
 
 struct Calibration {

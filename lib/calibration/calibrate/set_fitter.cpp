@@ -2,10 +2,13 @@
 
 #include "calibration/calibrate/levenberg_marquardt.hpp"
 #include "calibration/error_statistics.hpp"
+#include "core/tuned_sets.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 namespace vcost::calibration {
@@ -36,6 +39,41 @@ double valueAt(const Tunable& number, double coordinate) {
       std::clamp(std::log(number.value / number.least) / range, kMargin, 1 - kMargin);
   const double share = 1 / (1 + (1 / start - 1) * std::exp(-coordinate));
   return std::clamp(number.least * std::exp(range * share), number.least, number.most);
+}
+
+/// A number under a `max` has no slope until it is near enough, so a search can leave it far off
+/// and take its rows for wild. This is a much better point that differs in one coordinate, if any
+/// is.
+std::optional<std::vector<double>> leapFrom(const std::vector<double>& point,
+                                            const Residuals& residualsAt) {
+  constexpr double kMuchBetter = 0.7;
+  constexpr int kHalfSteps = 16;
+  const auto lossAt = [&](const std::vector<double>& each) {
+    const std::vector<double> residuals = residualsAt(each);
+    return std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+  };
+  std::optional<std::vector<double>> best;
+  double least = kMuchBetter * lossAt(point);
+  for (std::size_t i = 0; i != point.size(); ++i) {
+    std::vector<double> moved = point;
+    for (int step = -kHalfSteps; step <= kHalfSteps; ++step) {
+      moved[i] = step / 2.0;
+      if (const double loss = lossAt(moved); loss < least) {
+        least = loss;
+        best = moved;
+      }
+    }
+  }
+  return best;
+}
+
+std::vector<double> searchFrom(const std::vector<double>& start, const Residuals& residualsAt) {
+  const auto shifted = [&](std::vector<double> step) {
+    std::ranges::transform(step, start, step.begin(), std::plus());
+    return step;
+  };
+  return shifted(leastSquaresPoint(
+      [&](const std::vector<double>& step) { return residualsAt(shifted(step)); }, start.size()));
 }
 
 } // namespace
@@ -108,7 +146,14 @@ std::vector<double> SetFitter::fitWith(std::span<const Timing> timings, double p
     }
     return residuals;
   };
-  return valuesAt(leastSquaresPoint(residualsAt, numbers_.size()));
+  const std::vector<double> point = leastSquaresPoint(residualsAt, numbers_.size());
+  const std::vector<double> left = errors(timings, valuesAt(point));
+  const bool hasWildRows =
+      std::ranges::count_if(left, [](double error) { return std::abs(error) > kWildError; }) > 1;
+  // A GPU's priors are near already, and its many numbers would triple the time of a fit.
+  const bool isGuessed = numbers_.front().key.starts_with(detail::kTunedGroup);
+  const auto leap = hasWildRows && isGuessed ? leapFrom(point, residualsAt) : std::nullopt;
+  return valuesAt(leap ? searchFrom(*leap, residualsAt) : point);
 }
 
 std::vector<bool> SetFitter::areDetermined(std::span<const Timing> timings,
@@ -131,6 +176,33 @@ std::vector<bool> SetFitter::areDetermined(std::span<const Timing> timings,
     determined.push_back(change >= 1);
   }
   return determined;
+}
+
+bool SetFitter::isAtLimit(std::span<const Timing> timings, const std::vector<double>& values,
+                          std::size_t index) const {
+  constexpr double kStep = 1.1;
+  const Tunable& number = numbers_[index];
+  const double value = values[index];
+  const bool isLow = value / number.least < number.most / value;
+  if ((isLow ? value / number.least : number.most / value) > kStep) {
+    return false;
+  }
+  // No estimate can be had beyond the range, so a step inwards gives each row's slope.
+  std::vector<double> inside = values;
+  inside[index] = std::clamp(isLow ? value * kStep : value / kStep, number.least, number.most);
+  const std::vector<double> here = errors(timings, values);
+  const std::vector<double> there = errors(timings, inside);
+  std::size_t dependent = 0;
+  std::size_t pressing = 0;
+  for (std::size_t row = 0; row != here.size(); ++row) {
+    const double error = logRatio(here[row]);
+    const double slope = (logRatio(there[row]) - error) / std::log(kStep);
+    if (std::abs(slope) > 0.5) {
+      ++dependent;
+      pressing += error * slope > 0 && std::abs(error) > kUsualError ? 1 : 0;
+    }
+  }
+  return 2 * pressing > dependent;
 }
 
 } // namespace vcost::calibration

@@ -30,6 +30,9 @@ public:
   [[nodiscard]] std::vector<double> errors(std::span<const Timing> timings,
                                            const std::vector<double>& values) const;
   [[nodiscard]] Target targetWith(const std::vector<double>& values) const;
+  /// Whether a number is at an end of its range, and most rows that depend on it want it beyond.
+  [[nodiscard]] bool isAtLimit(std::span<const Timing> timings, const std::vector<double>& values,
+                               std::size_t index) const;
 
 private:
   [[nodiscard]] std::vector<double> fitWith(std::span<const Timing> timings,

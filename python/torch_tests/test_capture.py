@@ -108,6 +108,35 @@ def test_a_training_step_changes_nothing(make, copies):
     assert [name[:4] for name in gradients] == ["0.2.", "0.2.", "0.0."]
 
 
+@pytest.mark.parametrize(
+    ("name", "floats"),
+    [
+        *((name, 2 * 64 * 32) for name in ("NAdam", "RAdam", "Adamax", "Adadelta", "Rprop")),
+        ("Adagrad", 64 * 32),
+        ("ASGD", 64 * 32),
+        ("Adafactor", 64 + 32),
+    ],
+)
+def test_optimisers_when_meta_is_the_default_device(name, floats):
+    with torch.device("meta"):
+        model = nn.Linear(64, 32, bias=False)
+        optimizer = getattr(torch.optim, name)(model.parameters())
+        result = cost(lambda: (model(torch.ones(8, 64)).sum().backward(), optimizer.step()))
+    assert result["unmodelled"] == []
+    assert result["memory"]["cache"] == pytest.approx(4 * floats, abs=16)
+
+
+def test_a_step_with_a_closure_is_the_same_step():
+    model = mlp()
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def closure():
+        model(torch.zeros(16, 64)).sum().backward()
+
+    plain, closed = cost(lambda: (closure(), optimizer.step())), cost(optimizer.step, closure)
+    assert (vertices(closed), closed["memory"]) == (vertices(plain), plain["memory"])
+
+
 def test_an_optimiser_updates_in_place():
     weight = nn.Parameter(meta(4096, 4096, dtype=torch.float32))
     optimizer = torch.optim.SGD([weight], lr=0.1, momentum=0.9)
@@ -179,6 +208,66 @@ def test_autocast_around_a_capture():
     assert "Matmul<f32>" in vertices(cost(mlp(), torch.zeros(16, 64)))
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="PyTorch keeps autocast on")
+def test_autocast_that_pytorch_switched_off_is_refused():
+    model, x = mlp(), torch.zeros(16, 64)
+    for autocast in (torch.autocast("cuda", BF16), torch.autocast("cuda")):
+        with pytest.raises(vcost.Error, match="switches autocast"):
+            capture(autocast(model), x)
+
+    @torch.cuda.amp.autocast(enabled=False)
+    @torch.autocast("cuda", enabled=False)
+    def exact(x):
+        return model(x)
+
+    assert "Matmul<f32>" in vertices(cost(torch.autocast("cpu")(exact), x))
+
+
+def test_autocast_that_was_created_on_a_gpu():
+    autocast = torch.autocast("cuda", BF16)
+    autocast._enabled = True
+    assert "Matmul<bf16>" in vertices(cost(autocast(mlp()), torch.zeros(16, 64)))
+    assert autocast.device == "cuda"
+    assert not torch.is_autocast_enabled("cpu")
+
+
+@pytest.mark.parametrize(("dtype", "type"), [(torch.float32, "f32"), (torch.float16, "f16")])
+def test_grouped_products_take_any_type(dtype, type):
+    x, w = meta(256, 64, dtype=dtype, grad=True), meta(4, 64, 32, dtype=dtype, grad=True)
+    ends = meta(4, dtype=torch.int32)
+    result = cost(lambda: F.grouped_mm(x, w, offs=ends).square().sum().backward())
+    assert result["macs"] == 3 * 256 * 64 * 32
+    assert all(f"{type}>" in name for name in vertices(result))
+
+
+@pytest.mark.parametrize(
+    ("program", "shapes", "macs"),
+    [
+        (torch.mm, [(16, 32), (32, 8)], 16 * 32 * 8),
+        (torch.bmm, [(3, 8, 32), (3, 32, 16)], 3 * 8 * 32 * 16),
+        (torch.mv, [(16, 32), (32,)], 16 * 32),
+        (torch.vdot, [(32,), (32,)], 32),
+        (F.linear, [(16, 32), (8, 32), (8,)], 16 * 32 * 8),
+        (torch.addbmm, [(8, 16), (3, 8, 32), (3, 32, 16)], 3 * 8 * 32 * 16),
+    ],
+)
+def test_a_complex_product_is_four_real_ones(program, shapes, macs):
+    result = cost(program, *(meta(*shape, dtype=torch.complex64) for shape in shapes))
+    assert result["macs"] == 4 * macs
+    assert "Matmul<f32>" in vertices(result)
+
+
+def test_complex_products_keep_to_the_data_sheet():
+    x = meta(4096, 4096, dtype=torch.complex64)
+    assert 1 < cost(torch.mm, x, x)["seconds"] / (8 * 4096**3 / 67e12) < 1.5
+    assert 1 < cost(torch.mv, x, x[0])["seconds"] / (x.nbytes / 3.35e12) < 1.7
+    image, weights = (meta(2, 4, n, n, dtype=torch.complex64) for n in (10, 3))
+    # PyTorch itself runs three real convolutions, by Gauss's trick.
+    assert cost(F.conv2d, image, weights)["macs"] == 3 * 2 * 2 * 8 * 8 * 4 * 9
+    solved = cost(lambda: torch.linalg.solve_triangular(x, x, upper=True))
+    assert "solve_triangular" in str(solved["unmodelled"])
+
+
 def test_tf32_follows_pytorchs_setting():
     x = meta(64, 64, dtype=torch.float32)
     torch.set_float32_matmul_precision("high")
@@ -194,6 +283,23 @@ def test_views_are_free_and_only_their_part_is_read():
 
     (launch,) = cost(run, meta(1024, 1024))["launches"]
     assert launch["fields"]["bytes"] == 2 * 2 * 4 * 64 * 256
+
+
+@pytest.mark.parametrize("runtime", ["eager", "compiled"])
+@pytest.mark.parametrize(
+    ("program", "rows"),
+    [
+        (lambda x: x + 1, 1024),
+        (torch.Tensor.contiguous, 1024),
+        (lambda x: torch.cat([x, x]), 2048),
+        (lambda x: x.softmax(1), 1024),
+        (lambda x: x.sum(0), 1),
+    ],
+)
+def test_a_repeated_part_is_read_once(program, rows, runtime):
+    result = cost(lambda x: program(x[:1].expand(1024, -1)), meta(1024, 1024), runtime=runtime)
+    (launch,) = result["launches"]
+    assert launch["fields"]["bytes"] == pytest.approx(2 * 1024 * (1 + rows), rel=0.01)
 
 
 def test_writes_in_place_take_no_memory():
@@ -269,6 +375,67 @@ def test_lengths_and_masks_are_known():
 
     graph = capture(run, meta(64, 64), torch.tensor([3, 9]), attention_mask=meta(2, 9, dtype=int))
     assert vcost.model(graph)["macs"] == 9 * 64 * 64
+
+
+@pytest.mark.parametrize(
+    ("select", "elements"),
+    [
+        (lambda x, mask: x[mask], 5 * 64),
+        (lambda x, mask: x[:8, ~mask], 8 * 59),
+        (lambda x, mask: x[mask[:, None] & mask], 25),
+        (lambda x, mask: x[mask, [1, 2, 3, 4, 5]], 5),
+        (lambda x, mask: x.masked_select(mask[:, None]), 5 * 64),
+    ],
+)
+def test_a_real_mask_gives_a_size(select, elements):
+    def run(x, mask):
+        chosen = select(x, mask).flatten()
+        (chosen @ chosen.detach()).backward()
+
+    x = meta(64, 64, grad=True)
+    assert cost(run, x, torch.arange(64) < 5)["macs"] == elements
+    with pytest.raises(vcost.Error, match="depends on a tensor's data"):
+        capture(run, x, meta(64, dtype=torch.bool))
+
+
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_function_transforms(device):
+    w, x = torch.ones(64, 32, device=device), torch.ones(16, 64, device=device)
+    assert cost(torch.vmap(lambda row: row @ w), x)["macs"] == 16 * 64 * 32
+    assert cost(lambda: torch.vmap(lambda row: row @ w)(x))["macs"] == 16 * 64 * 32
+    assert cost(torch.func.grad(lambda x: (x @ w).sum()), x)["macs"] == 2 * 16 * 64 * 32
+
+
+def test_cond_takes_the_branch_that_is_known():
+    def run(flag, x):
+        return torch.cond(flag, lambda x: x @ x, lambda x: x + 1, (x,))
+
+    assert cost(run, torch.tensor(True), meta(64, 64))["macs"] == 64**3
+    assert cost(run, torch.tensor(False), meta(64, 64))["macs"] == 0
+    with pytest.raises(vcost.Error, match=r"torch\.cond.*depends on"):
+        capture(run, meta(dtype=torch.bool), meta(64, 64))
+
+
+def test_what_cannot_be_captured_is_named():
+    with pytest.raises(vcost.Error, match="while_loop"):
+        capture(torch.while_loop, lambda i: i < 3, lambda i: (i + 1,), (torch.tensor(0),))
+    x = torch.eye(8)
+    for sparse in (x.to_sparse(), x.to_sparse_csr()):
+        with pytest.raises(vcost.Error, match=str(sparse.layout)):
+            capture(torch.sparse.mm, sparse, x)
+    with pytest.raises(vcost.Error, match="nested"):
+        capture(torch.relu, torch.nested.nested_tensor([x, x[:3]], layout=torch.jagged))
+    with pytest.raises(vcost.Error, match="sparse"):
+        capture(lambda x: x.to_sparse() @ x, x)
+    with pytest.raises(vcost.Error, match="sparse"):
+        capture(lambda m: m(torch.arange(4)).sum().backward(), nn.Embedding(8, 8, sparse=True))
+
+
+def test_listed_numbers_are_known():
+    def run(x):
+        return x[: int(x.new_tensor([2.0, 3.0]).sum())] @ x
+
+    assert cost(run, meta(64, 64))["macs"] == 5 * 64 * 64
 
 
 def test_collectives(eight_devices):

@@ -95,3 +95,17 @@ def test_a_family_has_the_weights_and_products_of_its_module(family, options):
 def test_every_family_with_layers_of_its_own_is_compared():
     own = {name for name, family in FAMILIES["families"].items() if "model" in family}
     assert own - {family for family, _ in CASES} == {"decoder", "bert", "minimax_m3_vl"}
+
+
+@pytest.mark.parametrize("family", ["bert", "deberta", "deberta-v2", "roformer", "mixtral"])
+def test_a_real_f32_module_takes_tokens_on_the_meta_device(family):
+    config = transformers.AutoConfig.for_model(family, **SIZES | {"num_hidden_layers": 1})
+    module = transformers.AutoModel.from_config(config).eval()
+    result = vcost.model(capture(module, torch.empty(1, TOKENS, dtype=int, device="meta")))
+    attention = 4 * 128 * 128 + 2 * TOKENS * 128
+    # Mixtral routes among eight experts, and takes two with three matrices each.
+    rest = 8 * 128 + 2 * 3 * 128 * 160 if family == "mixtral" else 2 * 128 * 160
+    pooler = 128 * 128 if family == "bert" else 0
+    layers = [layer for layer in result["layers"] if "rotary" not in layer["name"]]
+    assert sum(layer["macs"] for layer in layers) == TOKENS * (attention + rest) + pooler
+    assert result["unmodelled"] == []

@@ -11,6 +11,7 @@ from . import _collectives, _movements, _pointwise, _products, _reductions  # no
 from ._call import RULES, Rule
 
 _OF_COLLECTIVES = ("c10d", "_c10d_functional", "_c10d_functional_autograd", "_dtensor")
+_FUSING = (_pointwise.__name__, _reductions.__name__)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Traits:
     is_view: bool
     is_collective: bool
     is_random: bool
+    fuses: bool  # Whether its passes over its operands are one kernel.
     # The position and the name of each argument that it writes.
     writes: tuple[tuple[int, str], ...]
 
@@ -57,6 +59,7 @@ def traits_of(op: Any) -> Traits:
         is_view=is_view and not is_composite and name != "lift_fresh",
         is_collective=is_collective,
         is_random=torch.Tag.nondeterministic_seeded in op.tags,
+        fuses=getattr(rule, "__module__", "") in _FUSING or name in ("cat", "stack", "gather"),
         writes=tuple(
             (at, argument.name)
             for at, argument in enumerate(op._schema.arguments)

@@ -32,7 +32,7 @@ def rule(names: str) -> Callable[[_Rule], _Rule]:
 class Call:
     """`out` has the results, with None for one that is not asked for."""
 
-    __slots__ = ("g", "name", "next_kernel", "op", "out", "storages")
+    __slots__ = ("fuses", "g", "name", "next_kernel", "op", "out", "storages")
 
     def __init__(self, graph: Graph, storages: Storages, next_kernel: Callable[[], None]) -> None:
         self.g = graph
@@ -41,11 +41,23 @@ class Call:
         self.op: Any = None
         self.name = ""  # As in the table.
         self.out: Sequence[Tensor] = ()
+        self.fuses = False  # Whether a copy of an operand joins the operator's kernel.
 
     def __call__(self, tensor: Tensor, *shape: int) -> Value:
         """Its value, perhaps in another shape. A weight stays known beforehand."""
-        value = self.storages.read(tensor)
+        value = self._repeated(tensor) if self.fuses and 0 in tensor.stride() else None
+        value = self.storages.read(tensor) if value is None else value
         return reshaped(self.g, value, shape) if shape else value
+
+    def _repeated(self, tensor: Tensor) -> Value | None:
+        """A broadcast reads up to all of a storage, so a repeated part is copied out first."""
+        pairs = zip(tensor.shape, tensor.stride(), strict=True)
+        sizes = [size if stride else 1 for size, stride in pairs]
+        part = tensor.as_strided(sizes, tensor.stride())
+        if part.numel() == tensor.numel() or part.nbytes == part.untyped_storage().nbytes():
+            return None
+        copy = self.g.apply("copy", self.storages.read(part))
+        return self.g.apply("broadcast", copy, shape=list(tensor.shape), view=1)
 
     def optional(self, tensor: Tensor | None, *shape: int) -> Value | None:
         return None if tensor is None else self(tensor, *shape)

@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch._subclasses.fake_tensor import unset_fake_temporarily
-from torch.utils._pytree import tree_leaves
 
 from .._graph import Graph
 from .._registry import Registry, default_registry
@@ -17,8 +16,8 @@ from ._cuda import as_on_gpu
 from ._modules import Modules
 from ._recorder import Recorder
 from ._replicas import summing_gradients
+from ._snapshot import tensors_held
 from ._stand_ins import StandIns
-from ._tensors import Tensor
 
 
 class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
@@ -35,27 +34,14 @@ class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
             return super().run_node(node)
 
 
-def _tensors_of(result: object) -> list[Tensor]:
-    """Also those in an object that holds others, such as a KV cache."""
-    found, seen, pending = [], set(), [result]
-    while pending:
-        for leaf in tree_leaves(pending.pop()):
-            if isinstance(leaf, torch.Tensor):
-                found.append(getattr(leaf, "_local_tensor", leaf))
-            elif id(leaf) not in seen and not callable(leaf) and "Cache" in f"{type(leaf).__mro__}":
-                seen.add(id(leaf))
-                pending.append(vars(leaf))
-    return found
-
-
 def capture(
     program: Any, /, *args: Any, registry: Registry = default_registry, **kwargs: Any
 ) -> Graph:
     """The graph of a module, a function, an exported program or an FX graph at these arguments.
 
     It has all that the call does, a backward pass and an optimiser's step included. Tensors may
-    be on any device. None is changed or copied, and no GPU is needed. An exported program with no
-    arguments takes its examples.
+    be on any device. None is changed or copied, nor is an object that holds one, and no GPU is
+    needed. An exported program with no arguments takes its examples.
     """
     if isinstance(program, torch.export.ExportedProgram):
         if not args and not kwargs and program.example_inputs:
@@ -70,7 +56,7 @@ def capture(
     recorder.module = modules.current
     for name, value in kwargs.items():
         if isinstance(value, torch.Tensor) and name.endswith("mask"):
-            stand_ins.twin(value, is_mask=True)
+            stand_ins.twin(value, is_ones=True)
 
     def swapped(value: Any) -> Any:
         return stand_ins.twin(value) if isinstance(value, torch.Tensor) else value
@@ -83,7 +69,7 @@ def capture(
             as_on_gpu(recorder),
             summing_gradients(),
             modules.following(),
-            stand_ins.standing_in(),
+            stand_ins.standing_in(program, args, kwargs),
             recorder,
         ):
             stack.enter_context(context)
@@ -95,9 +81,10 @@ def capture(
             result = _Interpreter(program, modules).run(*args)
         else:
             result = program(*args, **kwargs)
+        results = list(tensors_held([result, stand_ins.gradients()]))  # Before caches are put back.
     storages = recorder.storages
-    for tensor in _tensors_of([result, stand_ins.gradients()]):
-        storage = storages.find(tensor)
+    for tensor in results:
+        storage = storages.find(getattr(tensor, "_local_tensor", tensor))
         if storage is not None and storage.whole is not None:
             graph.output(storage.whole)
     graph.output(*storages.changed())

@@ -6,10 +6,12 @@ thread of a capture has that key switched on.
 
 from __future__ import annotations
 
+import inspect
 import math
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 from unittest import mock
@@ -25,6 +27,10 @@ aten = torch.ops.aten
 _KEY = "AutocastIPU"
 _KEYS = torch._C.DispatchKeySet(torch._C._parse_dispatch_key(_KEY))
 _capture = threading.local()
+_SWITCHED_OFF = (
+    "PyTorch switches autocast for CUDA off on a machine without it; create autocast inside the "
+    'function that is captured, or use torch.autocast("cpu")'
+)
 
 # The operators of CUDA's autocast, as PyTorch's manual lists them.
 _NARROW = """_convolution conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d
@@ -119,6 +125,13 @@ def _kernel(op: Any, body: Callable[..., Any], *args: Any, **kwargs: Any) -> Any
         return body(*args, **kwargs)
 
 
+def _higher_order(op: Any, *args: Any, **_: Any) -> Any:
+    if op.name() != "cond":
+        raise Error("bad-input", f"PyTorch's higher-order operator {op.name()} cannot be captured")
+    condition, if_true, if_false, operands = args
+    return (if_true if condition else if_false)(*operands)
+
+
 @cache
 def _library() -> Any:
     bodies: dict[str, Callable[..., Any]] = {
@@ -134,14 +147,29 @@ def _library() -> Any:
             if torch._C._dispatch_has_kernel(op.name()) and not op._schema.is_mutable:
                 body = partial(_recurrence, op) if name in ("lstm", "gru") else bodies.get(name, op)
                 library.impl(op, partial(_kernel, op, body), _KEY)
+    for op in torch._ops._higher_order_ops.values():
+        op.py_impl(torch._C._parse_dispatch_key(_KEY))(partial(_higher_order, op))
     return fallback, library
+
+
+def _may_be_lost(autocast: Any, caller: Any) -> bool:
+    """Without CUDA, PyTorch forgets whether it was to be on. Only a decorator's text can tell."""
+    if autocast.device != "cuda" or autocast._enabled or torch.cuda.is_available():
+        return False
+    while caller.f_code.co_name == "__enter__":  # A subclass's.
+        caller = caller.f_back
+    with suppress(KeyError, OSError, TypeError):
+        decorators = inspect.getsource(caller.f_locals["func"]).partition("def ")[0]
+        return "enabled=False" not in decorators
+    return True
 
 
 @contextmanager
 def as_on_gpu(recorder: Recorder) -> Iterator[None]:
     """Autocast for any device is kept as the CPU's, which needs no hardware."""
     _library()
-    create, thread = torch.autocast.__init__, threading.get_ident()
+    create, enter = torch.autocast.__init__, torch.autocast.__enter__
+    thread = threading.get_ident()
 
     def create_for_cpu(
         self: Any, device_type: str, dtype: Any = None, *more: Any, **options: Any
@@ -149,6 +177,14 @@ def as_on_gpu(recorder: Recorder) -> Iterator[None]:
         if threading.get_ident() == thread and device_type != "cpu":
             device_type, dtype = "cpu", dtype or torch.get_autocast_dtype("cuda")
         create(self, device_type, dtype, *more, **options)
+
+    def enter_for_cpu(self: Any) -> Any:
+        """For one that was created before the capture, as a decorator is."""
+        if threading.get_ident() == thread and self.device != "cpu":
+            if _may_be_lost(self, sys._getframe(1)):
+                raise Error("bad-input", _SWITCHED_OFF)
+            stack.enter_context(mock.patch.object(self, "device", "cpu"))
+        return enter(self)
 
     with ExitStack() as stack:
         is_in_autocast = torch.autocast_increment_nesting() > 1
@@ -160,12 +196,9 @@ def as_on_gpu(recorder: Recorder) -> Iterator[None]:
             and not torch.is_autocast_enabled("cpu")
             and not torch.cuda.is_available()
         ):
-            raise Error(
-                "bad-input",
-                "PyTorch switches autocast for CUDA off on a machine without it; enter autocast "
-                'inside the function that is captured, or use torch.autocast("cpu")',
-            )
+            raise Error("bad-input", _SWITCHED_OFF)
         stack.enter_context(mock.patch.object(torch.autocast, "__init__", create_for_cpu))
+        stack.enter_context(mock.patch.object(torch.autocast, "__enter__", enter_for_cpu))
         included = torch._C._dispatch_tls_local_include_set() | _KEYS
         excluded = torch._C._dispatch_tls_local_exclude_set() - _KEYS
         stack.enter_context(torch._C._ForceDispatchKeyGuard(included, excluded))

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._meta_registrations import _create_grouped_mm_output_tensor
 from torch.utils._pytree import tree_map_only
 
 from .._error import Error
 from ._storages import Storage, Storages
-from ._tensors import Tensor
+from ._tensors import META, Tensor
 
+aten = torch.ops.aten
+_NEEDS_DATA = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 _LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
 
 
@@ -40,6 +43,49 @@ def run_on_host(storages: Storages, op: Any, args: Sequence[Any], kwargs: dict[s
     )
     args, kwargs = tree_map_only(torch.device, lambda _: torch.device("cpu"), (args, kwargs))
     return op(*args, **kwargs)
+
+
+def run_without_data(
+    storages: Storages, op: Any, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    """Gives the results on the meta device, also where PyTorch has no way to."""
+    if op is aten._grouped_mm.default and args[0].dtype == args[1].dtype != torch.bfloat16:
+        offsets = args[2] if args[2:] else None  # CUDA takes any type, and the meta device one.
+        return _create_grouped_mm_output_tensor(args[0], args[1], offsets, None)
+    if op is aten._amp_update_scale_.default:
+        return args[0]
+    if op is aten.masked_select.default:
+        x, mask = args
+        repeats = torch.broadcast_shapes(x.shape, mask.shape).numel() // max(1, mask.numel())
+        return x.new_empty(int(on_host(storages.find(mask), mask).sum()) * repeats)
+    try:
+        return op(*args, **kwargs)
+    except RuntimeError as error:
+        if _NEEDS_DATA.isdisjoint(op.tags) and op is not aten._local_scalar_dense.default:
+            if isinstance(error, NotImplementedError):
+                raise Error(
+                    "bad-input", f"{op} cannot run without data, so cannot be captured"
+                ) from error
+            raise
+    found = run_on_host(storages, op, args, kwargs)
+    return tree_map_only(torch.Tensor, lambda t: torch.empty_like(t, device=META), found)
+
+
+def is_mask(index: Tensor | None) -> bool:
+    return index is not None and index.dtype in (torch.bool, torch.uint8)
+
+
+def index_by_masks(x: Tensor, indices: Sequence[Tensor | None]) -> Tensor:
+    """As PyTorch does it. Only the masks' data decides the size."""
+    places: list[Tensor | None] = []
+    for index in indices:
+        if index is None or not is_mask(index):
+            places.append(index)
+            continue
+        if index.shape != x.shape[len(places) : len(places) + index.dim()]:
+            raise IndexError(f"a mask of {list(index.shape)} does not fit {list(x.shape)}")
+        places += index.nonzero().unbind(1)
+    return aten.index(x, places)
 
 
 def data_dependence() -> Error:

@@ -145,6 +145,7 @@ def _fill(c: Call, *_: Any, **__: Any) -> Value:
 
 
 @rule("empty empty_like empty_strided empty_permuted new_empty new_empty_strided")
+@rule("_efficientzerotensor")
 def _empty(*_: Any, **__: Any) -> None:
     return None
 

@@ -11,10 +11,27 @@ from ._call import Call, rule
 from ._tensors import Tensor, type_of
 
 
-def _matmul(c: Call, a: Value, b: Value) -> Value:
+def _multiplies(a: Value) -> str | None:
     uses_tf32 = a.type == "f32" and torch.backends.cuda.matmul.fp32_precision == "tf32"
-    multiplies = "tf32" if uses_tf32 else None
-    return c.g.apply("matmul", a, b, to=type_of(c.out[0]), multiplies=multiplies)
+    return "tf32" if uses_tf32 else None
+
+
+def _matmul(c: Call, a: Value, b: Value) -> Value:
+    if c.out[0].is_complex():
+        return _complex_matmul(c, a, b)
+    return c.g.apply("matmul", a, b, to=type_of(c.out[0]), multiplies=_multiplies(a))
+
+
+def _complex_matmul(c: Call, a: Value, b: Value) -> Value:
+    """Four real products in one, where each number of the smaller operand is a block of 2 by 2."""
+    type = "f32" if c.out[0].dtype == torch.complex64 else "f16"
+    *batch, m, k = a.shape if a.shape[1:] else (1, *a.shape)
+    n = b.shape[-1] if b.shape[1:] else 1
+    if m > n:
+        a, b, m, n = b, a, n, m
+    a, b = _unpacked(c, a, type, *batch, 2 * m, 2 * k), _unpacked(c, b, type, *batch, 2 * k, n)
+    value = c.g.apply("matmul", a, b, multiplies=_multiplies(a))
+    return _unpacked(c, value, type_of(c.out[0]), *c.out[0].shape)
 
 
 @rule("mm bmm mv dot vdot _int_mm _scaled_mm _scaled_mm_v2")
@@ -57,7 +74,8 @@ def _grouped(c: Call, a: Tensor, b: Tensor, *_: Any, **__: Any) -> Value:
     """Only running would tell the groups' sizes, so rows are taken to choose at random."""
     if a.dim() == 2 and b.dim() == 3:
         routes = c.g.apply("empty", shape=[a.shape[0], 1], to="s8")
-        return c.g.apply("expert_matmul", c.first(a), c(b), routes)
+        rows = c.first(a)
+        return c.g.apply("expert_matmul", rows, c(b), routes, multiplies=_multiplies(rows))
     # The groups share out what is summed, as for the weights' gradient, or else the columns.
     if a.dim() == 2:
         (m, k), n = a.shape, b.shape[1]

@@ -19,8 +19,9 @@ from ._call import Call, Rule
 from ._storages import Storages
 from ._tensors import META, Tensor, fills_storage, tensors_in, type_of
 
+# Their rules would count too few products for complex numbers.
+_REAL_ONLY = ("convolution", "_convolution", "convolution_backward", "linalg_solve_triangular")
 _FAKE = torch._C._TorchDispatchModeKey.FAKE
-_NEEDS_DATA = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
 
 class Recorder(TorchDispatchMode):  # type: ignore[misc]
@@ -55,6 +56,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         tensors = tensors_in([*args, *kwargs.values()])
         if types and any(map(is_traceable_wrapper_subclass, tensors)):
             return NotImplemented  # Such as a DTensor, which says what one device runs.
+        if traits.name == "lift_fresh":
+            return self._literal(args[0])
         if any(self.storages.find(tensor) is None for tensor in tensors):
             args, kwargs = tree_map_only(torch.Tensor, self._ours, (args, kwargs))
             tensors = tensors_in([*args, *kwargs.values()])
@@ -63,11 +66,12 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             if traits.name == "resize":
                 self.storages.add(result)
             return result
-        if traits.name == "lift_fresh":
-            return args[0]
         if traits.is_composite:
             with self:
                 return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+        if op is torch.ops.aten.index.Tensor and any(map(_known.is_mask, args[1])):
+            with self:
+                return _known.index_by_masks(*args)
         if "device" in kwargs or (not tensors and _takes_device(op)):
             kwargs = {**kwargs, "device": META}
         if kwargs.get("pin_memory"):
@@ -78,6 +82,14 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
 
     def _ours(self, tensor: Tensor) -> Tensor:
         return tensor if self.storages.find(tensor) else self.adopt(tensor)
+
+    def _literal(self, tensor: Tensor) -> Tensor:
+        """The numbers that a program itself lists are known, real ones too."""
+        ours = self._ours(tensor)
+        storage = self.storages.find(ours)
+        if storage is not None and not tensor.is_meta and _known.may_be_known(tensor):
+            _known.remember(storage, ours, tensor)
+        return ours
 
     def _run(
         self,
@@ -92,13 +104,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             (storage := storages.find(tensor)) is not None and storage.known is not None
             for tensor in tensors
         )
-        try:
-            result = op(*args, **kwargs)
-        except (RuntimeError, NotImplementedError):
-            if _NEEDS_DATA.isdisjoint(op.tags) and traits.name != "_local_scalar_dense":
-                raise
-            found = _known.run_on_host(storages, op, args, kwargs)
-            result = tree_map_only(torch.Tensor, lambda t: torch.empty_like(t, device=META), found)
+        result = _known.run_without_data(storages, op, args, kwargs)
         results = results_of(traits, args, kwargs, result)
         made = [tensor for tensor in results if tensor is not None]
         is_known = is_known and all(map(_known.may_be_known, made))
@@ -142,6 +148,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         """Adds a call whose results exist already."""
         traits = traits_of(op)
         rule = None if self.graph._native.knows(traits.title) else traits.rule
+        if traits.name in _REAL_ONLY and args[0].is_complex():
+            rule = None
         is_decomposed = traits.rule is None and traits.decomposition is not None
         is_decomposed = is_decomposed and not self.graph._native.knows(traits.title)
         is_decomposed = is_decomposed and str(op) not in self._open
@@ -150,6 +158,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
                 self._apply(op, traits, rule, args, kwargs, results)
             elif not (is_decomposed and self._decompose(traits, args, kwargs, results)):
                 self._write(results, self._unknown(op, traits, args, kwargs, results))
+        self.call.fuses = False
         self.call.out = ()  # Autograd copies a gradient to which anything else refers.
 
     @contextmanager
@@ -192,7 +201,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         results: Sequence[Tensor],
     ) -> None:
         call = self.call
-        call.op, call.name, call.out = op, traits.name, results
+        call.op, call.name, call.out, call.fuses = op, traits.name, results, traits.fuses
         kwargs = {k: v for k, v in kwargs.items() if all(k != name for _, name in traits.writes)}
         if traits.is_collective or not traits.writes or all(map(fills_storage, results)):
             self._write(results, rule(call, *args, **kwargs))

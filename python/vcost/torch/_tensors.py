@@ -55,7 +55,12 @@ def tensors_in(values: Iterable[object]) -> list[Tensor]:
 
 def storage_of(tensor: Tensor) -> int:
     """It tells storages apart for as long as they live, and also on the meta device."""
-    return int(tensor.untyped_storage()._cdata)
+    try:
+        return int(tensor.untyped_storage()._cdata)
+    except NotImplementedError:
+        raise Error(
+            "bad-input", f"a tensor of the layout {tensor.layout} cannot be captured; make it dense"
+        ) from None
 
 
 def place_of(tensor: Tensor) -> tuple[object, ...]:

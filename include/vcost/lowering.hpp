@@ -88,6 +88,8 @@ struct Product {
   Count macs = 0;              ///< Its multiply-accumulates.
   /// The width in which the second operand is stored; zero if that is the type's.
   unsigned weightBits = 0;
+  /// Whether it is the gradient of another product's input, or of its weights.
+  planner::Pass pass = planner::Pass::Forward;
 };
 
 /// For each head, the softmax of queries times keys, times the values.
@@ -183,13 +185,23 @@ struct Move {
 
 /// An exchange between devices that each run the same steps.
 struct Collective {
-  enum class Kind : std::uint8_t { AllReduce, AllGather, ReduceScatter, AllToAll, Send };
+  /// `Dispatch` and `Combine` take tokens to their experts, and the results back.
+  enum class Kind : std::uint8_t {
+    AllReduce,
+    AllGather,
+    ReduceScatter,
+    AllToAll,
+    Send,
+    Dispatch,
+    Combine
+  };
 
   Kind kind = Kind::AllReduce;
   Count bytes = 0; ///< Of the whole buffer.
   Count devices = 2;
   std::string axis = "tensor"; ///< Of the mesh. Each has a link of its own.
-  bool leavesHost = false;     ///< Whether no two of its devices share a link.
+  /// How many of its devices share each fast link; zero for as many as that joins.
+  Count localDevices = 0;
 };
 
 /// A registered vertex on each of `tiles` tiles of an IPU, or one kernel on any other machine.

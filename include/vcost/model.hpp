@@ -52,6 +52,17 @@ struct Layer {
   /// If it stands for the iterations of a named loop, its name with "*" for their numbers.
   std::string pattern{};
 
+  struct Share {
+    std::uint64_t cycles = 0;
+    std::uint64_t flops = 0;
+    std::uint64_t bytes = 0;
+  };
+  /// In a language model, what reading the prompts takes. The rest is decoding.
+  Share prefill{};
+
+  [[nodiscard]] Share decoding() const {
+    return {cycles() - prefill.cycles, flops - prefill.flops, bytes - prefill.bytes};
+  }
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
 };
 
@@ -68,6 +79,13 @@ struct Memory {
   std::string oversizedLayer{};
   /// The keys and values that attention keeps from one run to the next.
   std::uint64_t cache = 0;
+  /// The rest is for training. The optimiser's state includes any master weights.
+  std::uint64_t gradients = 0;
+  std::uint64_t optimizer = 0;
+  /// What the backward pass needs, of all the micro-batches in flight.
+  std::uint64_t savedActivations = 0;
+  /// With what the loss makes of them.
+  std::uint64_t logits = 0;
 
   [[nodiscard]] std::uint64_t total() const;
   [[nodiscard]] bool fits() const {
@@ -98,8 +116,31 @@ struct GenerationTimes {
   double firstTokenSeconds = 0;
   /// The mean of the steps after the first token.
   double secondsPerToken = 0;
-  /// All that the batch generates, over the time of the whole request.
+  /// All that the batch or the clients are given, over the time of the whole request.
   double tokensPerSecond = 0;
+  /// With every stage kept busy.
+  double tokensPerSecondPerDevice = 0;
+  /// Once the first token is there.
+  double tokensPerSecondPerUser = 0;
+  /// Of a server: its clients, and how many of their requests run at once. The others queue.
+  std::uint64_t concurrency = 0;
+  std::uint64_t running = 0;
+};
+
+/// Of one step. The times are those of the average device.
+struct TrainingTimes {
+  std::uint64_t microBatches = 1; ///< Of each replica.
+  double samplesPerSecond = 0;
+  /// These two are zero but for a language model.
+  double tokensPerSecond = 0;
+  double tokensPerSecondPerDevice = 0;
+  /// The share of the peak that goes to products, without those that are recomputed (MFU).
+  double modelShareOfPeak = 0;
+  double bubbleSeconds = 0;
+  /// The collectives and sends that no kernel hides.
+  double communicationSeconds = 0;
+  double recomputationSeconds = 0;
+  double optimizerSeconds = 0;
 };
 
 /// Its time is the latency through all stages, and its memory that of the fullest device.
@@ -138,11 +179,21 @@ struct NetworkCost {
   /// chip.
   std::uint64_t trafficBytes = 0;
   std::uint64_t residentBytes = 0;
+  std::uint64_t replicas = 1;
+  std::optional<TrainingTimes> training{};
+  /// What no layer takes: a request's waiting in a server, or the bubble of a step of training.
+  std::uint64_t waitCycles = 0;
+  /// How often the whole does its layers' MACs: once for each replica and each micro-batch.
+  std::uint64_t copies = 1;
 
   [[nodiscard]] planner::Phases phases() const;
-  [[nodiscard]] std::uint64_t cycles() const { return phases().total(); }
+  [[nodiscard]] std::uint64_t cycles() const { return phases().total() + waitCycles; }
   [[nodiscard]] double seconds() const;
+  /// A large step of training has more than 2^64. Then the first throws Overflow.
   [[nodiscard]] std::uint64_t macs() const;
+  [[nodiscard]] double realMacs() const;
+  /// Of all stages and replicas.
+  [[nodiscard]] std::uint64_t allDevices() const;
   /// Runs of the whole network, or requests, with every stage kept busy.
   [[nodiscard]] double runsPerSecond() const;
   /// Twice the multiply-accumulates that are done, over what the peak would do in the time.
@@ -153,6 +204,27 @@ struct NetworkCost {
   [[nodiscard]] bool isLowerBound() const;
   /// Throws BadInput unless these are one layer or more of the network.
   [[nodiscard]] RangeCost range(std::size_t first, std::size_t count) const;
+};
+
+/// A step of training (docs/training.md).
+struct Training {
+  /// What the replicas share out. Each includes those before it.
+  enum class Shard : std::uint8_t { None, Optimizer, Gradients, Weights };
+  enum class Recompute : std::uint8_t { None, Attention, All };
+  enum class Optimizer : std::uint8_t { Adam, Sgd, None };
+
+  /// The samples of a step, over all replicas. By default, a language model has its Request's, and
+  /// a graph runs once on each replica.
+  std::optional<std::uint64_t> batch{};
+  /// Of a language model. A graph is one micro-batch, whose samples are its first dimension.
+  std::uint64_t microBatch = 1;
+  /// How many separate runs of layers each stage has.
+  std::uint64_t interleave = 1;
+  /// Whether tensor parallelism also splits the tokens, between its products.
+  bool sequenceParallel = false;
+  Shard shard = Shard::None;
+  Recompute recompute = Recompute::None;
+  Optimizer optimizer = Optimizer::Adam;
 };
 
 struct CostOptions {
@@ -184,6 +256,10 @@ struct CostOptions {
   /// Whether the inputs first come from the host, and the outputs then go back to it. The target
   /// needs the key `hostBytesPerSecond`.
   bool hostTransfers = false;
+  /// Data parallelism: so many copies of all the stages.
+  std::uint64_t replicas = 1;
+  /// If it is set, a step of training is costed, and not a forward pass.
+  std::optional<Training> training{};
 };
 
 namespace transformer {
@@ -210,12 +286,21 @@ struct LanguageModel {
 
 /// What a language model is asked to do.
 struct Request {
+  /// For `concurrency`: as many clients as the server has room for.
+  static constexpr std::uint64_t kMostThatFit = ~std::uint64_t{0};
+
+  /// Over all replicas.
   std::uint64_t batch = 1;
   std::uint64_t prompt = 1024;
   std::uint64_t generate = 128;
   /// In which its layers' matrices are stored, and its cache. By default, as the config says.
   std::optional<Element> weightType{};
   std::optional<Element> cacheType{};
+  /// In place of a batch, a server with so many clients (docs/serving.md).
+  std::optional<std::uint64_t> concurrency{};
+  /// Over so many of the devices, experts are dealt out whole. With one, each device has a part of
+  /// every expert.
+  std::uint64_t expertDevices = 1;
 };
 
 /// A node that cannot run on the target is unmodelled, not an error.

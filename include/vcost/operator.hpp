@@ -19,6 +19,11 @@ using ShapeRule = std::function<std::vector<Tensor>(const Site&)>;
 /// Builds other operations that compute the node's outputs from its inputs, and gives those.
 using Decomposition = std::function<TensorIds(const Site&, Builder&)>;
 
+/// Builds the gradient of each input from that of the first output, and gives those; nothing for an
+/// input that has none. The tensors that it reads are saved for it. What no weight needs is
+/// dropped.
+using Gradient = std::function<TensorIds(const Site&, Builder&, TensorId ofOutput)>;
+
 /// A letter for each dimension of each tensor, as in an einsum: {{"mk", "kn"}, {"mn"}}. Dimensions
 /// with one letter are split over devices together, and one with a dot is never split. Splitting a
 /// letter that the results lack leaves partial sums. A tensor that is left out stays whole.
@@ -58,6 +63,8 @@ struct Operator {
   Trait trait = Trait::None;
   /// What a report calls several nodes that together spell this operator out.
   std::string title{};
+  /// For training. One that is replaced by its decomposition needs none.
+  Gradient gradient{};
 };
 
 } // namespace vcost::model

@@ -17,6 +17,7 @@ struct Fusions {
   bool quantisation =
       false;             ///< A kernel writes its result narrow for the narrow products after it.
   bool attention = true; ///< Attention that is spelled out is one kernel.
+  bool accumulation = false; ///< A product adds a weight's gradient to those of earlier samples.
 };
 
 struct Runtime {
@@ -33,14 +34,29 @@ struct Runtime {
     /// Of a transposed convolution and a filter's gradient, beyond that of their class.
     double convolutionGradient = 1;
     double experts = 1; ///< A whole layer of them, where one vertex runs that.
+    double network = 1; ///< Of a collective that leaves the fast link, beyond that of all.
   };
 
   /// Microseconds of the host's.
   struct HostTime {
-    double kernel = 0;   ///< To launch one. The device waits only if it is quicker.
-    double step = 0;     ///< For each step of a language model,
-    double sequence = 0; ///< for each sequence in that step,
-    double devices = 0;  ///< and if it runs on several devices.
+    double kernel = 0;      ///< To launch one. The device waits only if it is quicker.
+    double step = 0;        ///< For each step of a language model,
+    double sequence = 0;    ///< for each sequence in that step,
+    double devices = 0;     ///< and if it runs on several devices.
+    double promptLayer = 0; ///< The least for a layer in a step that reads prompts.
+    double request = 0;     ///< For a server to take a request in, and answer it.
+    /// To queue a kernel and a collective in training. The host runs ahead of the device, so these
+    /// show only in a layer whose kernels together are quicker.
+    double queuedKernel = 0;
+    double queuedCollective = 0;
+  };
+
+  /// How a server schedules its requests.
+  struct Serving {
+    double memoryShare = 0.9; ///< What it takes of a device's memory.
+    /// A new request waits for so many steps, and for this share of the other clients' prompts.
+    double waitedSteps = 0;
+    double waitedPrompts = 0;
   };
 
   std::string name;
@@ -58,6 +74,28 @@ struct Runtime {
   std::uint64_t promptChunk = 0;
   /// Whether weights come into free on-chip memory while earlier kernels compute.
   bool overlapsTransfers = true;
+  /// Whether a small all-reduce takes the server's own kernel, and not the library's.
+  bool hasOwnAllReduce = false;
+  Serving serving{};
+  /// The flops of an SM in a cycle for which its attention was written. It gains nothing from
+  /// faster matrix units. Zero if it does.
+  std::uint64_t attentionRate = 0;
+
+  // The rest is for training.
+
+  /// Whether the replicas' collectives, and a pipeline's sends, run beside kernels.
+  bool overlapsReplicas = true;
+  bool overlapsSends = false;
+  /// The share of a tensor-parallel collective that runs beside the very kernels that need it.
+  double pipelinedShare = 0;
+  /// The share of the replicas' collectives by which the kernels beside them are slowed.
+  double contention = 0;
+  /// Whether a split sequence is gathered again for the backward pass, and not saved whole.
+  bool regathers = true;
+  /// Whether gradients are summed and exchanged in f32, and not in the weights' type.
+  bool hasFloatGradients = false;
+  /// Whether stages get equal times, and not equal numbers of layers.
+  bool balancesStages = false;
 };
 
 /// A built-in runtime, or a file. An error names the file and the key.

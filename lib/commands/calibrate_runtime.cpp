@@ -30,26 +30,51 @@ public:
     request_.strict = true; // No number may make up for a node that is left out.
   }
 
-  double secondsUnder(const model::Runtime& runtime) {
-    request_.options.runtime = runtime;
-    const Grid grid = request_.grid();
-    std::vector<std::string> warnings;
-    return reporter_.report(grid.firstTargets(warnings), grid.firstValues())
-        .costs.front()
-        .seconds();
+  /// A rate counts as the time of one token.
+  double secondsUnder(const model::Runtime& runtime, std::string_view figure) {
+    if (std::string file = runtimeFile(runtime, {}); std::exchange(latest_, file) != file) {
+      request_.options.runtime = runtime;
+      const Grid grid = request_.grid();
+      std::vector<std::string> warnings;
+      const NetworkReport report =
+          reporter_.report(grid.firstTargets(warnings), grid.firstValues());
+      const model::NetworkCost& cost = report.costs.front();
+      const model::GenerationTimes times = cost.generation.value_or(model::GenerationTimes());
+      const double rate = cost.training ? cost.training->tokensPerSecond : times.tokensPerSecond;
+      seconds_ = {cost.seconds(), times.firstTokenSeconds, times.secondsPerToken,
+                  rate == 0 ? 0 : 1 / rate};
+    }
+    const double seconds = seconds_.at(
+        static_cast<std::size_t>(std::ranges::find(kTimedFigures, figure) - kTimedFigures.begin()));
+    if (seconds == 0 && figure != "seconds") {
+      throw Error(ErrorCode::BadInput, "its result has no " + inQuotes(figure));
+    }
+    return seconds;
   }
 
 private:
   ModelRequest request_;
   model::Coster coster_;
   Reporter reporter_;
+  /// The runtime that was last tried, and its figures.
+  std::string latest_;
+  std::array<double, kTimedFigures.size()> seconds_{};
 };
 
-std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
-                              const model::Runtime& runtime, const ModelReader& read) {
-  const io::Json seconds = row.object().find("expect").value_or(row).object().at("seconds");
-  if (seconds.real() <= 0) {
-    seconds.reject("above zero");
+std::vector<TimedRun> runsOf(io::Json row, const std::filesystem::path& folder,
+                             const model::Runtime& runtime, const ModelReader& read) {
+  const io::Json measured = row.object().find("expect").value_or(row).object();
+  Figures figures;
+  for (const std::string_view key : kTimedFigures) {
+    if (const std::optional<io::Json> figure = measured.find(key)) {
+      if (figure->real() <= 0) {
+        figure->reject("above zero");
+      }
+      figures.emplace_back(key, figure->real());
+    }
+  }
+  if (figures.empty()) {
+    static_cast<void>(measured.at("seconds")); // It says that this is missing.
   }
   std::vector<std::string> words{(folder / row.at("file").string()).string()};
   if (const std::optional<io::Json> args = row.find("args")) {
@@ -58,7 +83,7 @@ std::optional<TimedRun> runOf(io::Json row, const std::filesystem::path& folder,
     }
   }
   auto [request, registry] = read(words);
-  return timedRun(words.front(), std::move(request), registry, seconds.real(), runtime);
+  return timedRuns(words.front(), std::move(request), registry, figures, runtime);
 }
 
 std::vector<std::pair<const char*, ErrorStatistics>> errorsOf(const calibration::RuntimeFit& fit) {
@@ -77,18 +102,25 @@ std::vector<model::RuntimeNumber> fittedNumbers(calibration::RuntimeFit& fit) {
 
 } // namespace
 
-std::optional<TimedRun> timedRun(std::string network, ModelRequest request,
-                                 const Registry& registry, double seconds,
-                                 const model::Runtime& runtime) {
+std::vector<TimedRun> timedRuns(const std::string& network, ModelRequest request,
+                                const Registry& registry, const Figures& figures,
+                                const model::Runtime& runtime) {
   if (const auto* own = std::get_if<std::string>(&request.options.runtime);
       own == nullptr || (!own->empty() && model::loadRuntime(*own).name != runtime.name)) {
-    return std::nullopt;
+    return {};
   }
   const auto rerun = std::make_shared<Rerun>(std::move(request), registry);
-  static_cast<void>(rerun->secondsUnder(runtime)); // So that an error names its line.
-  return TimedRun{std::move(network), {}, seconds, [rerun](const model::Runtime& tried) {
-                    return rerun->secondsUnder(tried);
-                  }};
+  std::vector<TimedRun> runs;
+  for (const auto& [key, value] : figures) {
+    static_cast<void>(rerun->secondsUnder(runtime, key)); // So that an error names its line.
+    runs.push_back({network,
+                    {},
+                    key == "tokensPerSecond" ? 1 / value : value,
+                    [rerun, figure = key](const model::Runtime& tried) {
+                      return rerun->secondsUnder(tried, figure);
+                    }});
+  }
+  return runs;
 }
 
 calibration::RuntimeFit calibrateRuntime(const model::Runtime& start,
@@ -118,12 +150,12 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
     for (std::size_t number = 0; const std::string_view line : split(text, '\n')) {
       ++number;
       try {
-        if (auto run = trimmed(line).empty()
-                           ? std::nullopt
-                           : runOf(io::JsonParser().parse(line),
-                                   std::filesystem::path(path).parent_path(), start, read)) {
-          run->place = fmt::format("{}:{}", path, number);
-          runs.push_back(std::move(*run));
+        for (TimedRun& run : trimmed(line).empty()
+                                 ? std::vector<TimedRun>()
+                                 : runsOf(io::JsonParser().parse(line),
+                                          std::filesystem::path(path).parent_path(), start, read)) {
+          run.place = fmt::format("{}:{}", path, number);
+          runs.push_back(std::move(run));
         }
       } catch (const Error& error) {
         throw error.within(fmt::format("{}:{}", path, number));

@@ -9,11 +9,17 @@ namespace vcost::commands {
 using ModelReader =
     std::function<std::pair<ModelRequest, Registry>(const std::vector<std::string>& words)>;
 
-/// A command that took `seconds`; nothing if it names another runtime than `runtime`. Runs of one
+/// The keys of `vcost model`'s result to which a runtime can be fitted.
+inline constexpr std::array<std::string_view, 4> kTimedFigures{
+    "seconds", "firstTokenSeconds", "secondsPerToken", "tokensPerSecond"};
+/// Some of those, as they were measured.
+using Figures = std::vector<std::pair<std::string, double>>;
+
+/// One for each figure of a command; none if it names another runtime than `runtime`. Runs of one
 /// `network` are left out of a fit together.
-[[nodiscard]] std::optional<calibration::TimedRun>
-timedRun(std::string network, ModelRequest request, const Registry& registry, double seconds,
-         const model::Runtime& runtime);
+[[nodiscard]] std::vector<calibration::TimedRun>
+timedRuns(const std::string& network, ModelRequest request, const Registry& registry,
+          const Figures& figures, const model::Runtime& runtime);
 /// Throws BadInput if no numbers explain the runs.
 [[nodiscard]] calibration::RuntimeFit calibrateRuntime(const model::Runtime& start,
                                                        std::span<const calibration::TimedRun> runs,

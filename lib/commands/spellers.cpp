@@ -33,6 +33,8 @@ std::string flagOfOption(std::string_view option) {
 
 } // namespace
 
+std::string keywordOf(std::string_view option) { return wordsOfOption(option, '_'); }
+
 std::string spellAsFlags(std::span<const Hint> hints) {
   std::vector<std::string> words;
   for (const Hint& hint : hints) {
@@ -54,7 +56,7 @@ std::string spellAsFlags(std::span<const Hint> hints) {
 std::string spellAsPython(std::span<const Hint> hints) {
   std::vector<std::string> parts;
   for (const Hint& hint : hints) {
-    const std::string keyword = wordsOfOption(hint.option, '_');
+    const std::string keyword = keywordOf(hint.option);
     const std::string entries = entriesOf(hint, {.entry = "{:?}: {}", .list = "[{}]"});
     if (hint.count) {
       parts.push_back(fmt::format("{}={}", keyword, *hint.count));

@@ -11,4 +11,7 @@ namespace vcost::commands {
 /// `the keyword weight_type`, or `dims={"N": 1, "M": 1}`.
 [[nodiscard]] std::string spellAsPython(std::span<const Hint> hints);
 
+/// "weightType" as "weight_type".
+[[nodiscard]] std::string keywordOf(std::string_view option);
+
 } // namespace vcost::commands

@@ -82,6 +82,28 @@ void ProductType::chargeTo(Price& price, Count macs, double peak) const {
   }
 }
 
+const Runtime& Machine::habits() const {
+  static const Runtime kPlain{.name = {}, .fusions = {.attention = false}, .balancesStages = true};
+  return runtime() == nullptr ? kPlain : *runtime();
+}
+
+work::Collective placed(work::Collective collective, const Mesh& mesh, const Target& target) {
+  if (collective.axis != "data" && collective.axis != "pipeline") {
+    return collective;
+  }
+  const auto along = [&](std::string_view axis) -> Count {
+    const auto found = mesh.find(axis);
+    return found == mesh.end() || axis == collective.axis ? 1 : found->second;
+  };
+  const Count stride = along("tensor") * along("data");
+  const Count domain = Count::floor(target.number("linkDevices").value_or(0));
+  if (collective.localDevices == 0 && domain != 0 && stride != 1 &&
+      stride * collective.devices > domain) {
+    collective.localDevices = max(1, domain / stride);
+  }
+  return collective;
+}
+
 std::optional<Runtime> chosenRuntime(const CostOptions& options) {
   if (const auto* given = std::get_if<Runtime>(&options.runtime)) {
     return *given;

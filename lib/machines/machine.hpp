@@ -76,6 +76,8 @@ public:
 
   /// Null on a machine that runs no kernels.
   [[nodiscard]] virtual const Runtime* runtime() const = 0;
+  /// That, or else one with every default.
+  [[nodiscard]] const Runtime& habits() const;
   /// Whether a task can read values of this narrow type in place of their dequantised ones.
   [[nodiscard]] virtual bool readsQuantised(Element element) const = 0;
 
@@ -96,6 +98,11 @@ private:
   const Registry* registry_;
   Target target_;
 };
+
+/// With how many of its devices share a link. The axes "tensor", "data" and "pipeline" fill a
+/// link's domain in that order.
+[[nodiscard]] work::Collective placed(work::Collective collective, const Mesh& mesh,
+                                      const Target& target);
 
 /// Nothing if the options leave it to the machine.
 [[nodiscard]] std::optional<Runtime> chosenRuntime(const CostOptions& options);

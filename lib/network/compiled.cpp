@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace vcost::model {
 namespace {
@@ -38,15 +39,37 @@ bool runsAsWritten(const Network& network, const Machine& machine) {
          !machine.runtime()->fusions.chains;
 }
 
-double macsIn(const Rewriter& graph) {
-  double macs = 0;
+/// Those of one device, for each layer.
+std::vector<double> macsByLayer(const Rewriter& graph, std::size_t layers) {
+  std::vector<double> macs(layers);
   for (const Operation* operation : graph.operations()) {
-    if (!isConstant(graph, *operation)) {
-      macs += runsOf(*operation).real() *
-              macsOf(workOf(graph.site(*operation), operation->rules)).real();
+    if (!operation->sources.empty() && !isConstant(graph, *operation) &&
+        !operation->is(Trait::Elementwise) && !operation->is(Trait::Movement)) {
+      macs[operation->sources.front()] +=
+          runsOf(*operation).real() *
+          macsOf(workOf(graph.site(*operation), operation->rules)).real();
     }
   }
   return macs;
+}
+
+double macsIn(const Rewriter& graph, std::size_t layers) {
+  const std::vector<double> macs = macsByLayer(graph, layers);
+  return std::accumulate(macs.begin(), macs.end(), 0.0);
+}
+
+std::optional<passes::TrainingStep> stepOf(const Setting& setting, TrainedAs trained,
+                                           std::vector<Layer>& layers) {
+  const std::optional<Training>& training = setting.options->training;
+  if (!training) {
+    return std::nullopt;
+  }
+  layers.push_back(
+      {"loss", trained.endsInLogits ? "CrossEntropy" : "Loss", Layer::Status::Free, Shape()});
+  // An IPU's planner adds a gradient into the weights as it makes it.
+  return passes::TrainingStep{*training, &setting.machine->habits(),
+                              trained.microBatches != 1 && setting.machine->runtime() != nullptr,
+                              layers.size() - 1, trained.endsInLogits};
 }
 
 } // namespace
@@ -62,9 +85,10 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
 }
 
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
-                   CacheCopies copies)
+                   CacheCopies copies, TrainedAs trained)
     : graph(network, [&setting](std::string_view op) { return setting.rules.find(op); }),
       layers(takeIn(network, setting.rules, graph)), warnings(network.warnings),
+      step(stepOf(setting, trained, layers)),
       tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))),
       sequences(copies) {}
 
@@ -76,11 +100,11 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
   passes::simplify(graph);
   passes::keepCachesInPlace(graph);
   measureCuts(graph, layers);
-  if (!isAsRun) {
+  if (!isAsRun && !step) {
     passes::foldBatchNorms(graph);
   }
   if (setting.precision.products) {
-    passes::narrowProducts(graph, *setting.precision.products);
+    (step ? passes::multiplyNarrow : passes::narrowProducts)(graph, *setting.precision.products);
   }
   if (!isAsRun) {
     passes::quantiseProducts(graph,
@@ -88,18 +112,58 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
     passes::recogniseNormalisations(graph);
     passes::recogniseActivations(graph);
   }
-  if (!isAsRun && (machine.runtime() == nullptr || machine.runtime()->fusions.attention)) {
+  if (!isAsRun && (step || machine.runtime() == nullptr || machine.runtime()->fusions.attention)) {
     passes::recogniseAttention(graph);
   }
   runAddedPasses(graph, machine.registry());
   shard(devices);
-  if (std::ranges::count(graph.operations(), "combine", &Node::op) != 0 && machine.fusesExperts()) {
+  Fusions fusions = machine.habits().fusions;
+  if (step) {
+    if (std::exchange(fusions.siblings, false)) { // Then their gradients are one too.
+      passes::mergeSiblings(graph);
+    }
+    train(setting, *step);
+  } else if (std::ranges::count(graph.operations(), "combine", &Node::op) != 0 &&
+             machine.fusesExperts()) {
     passes::fuseExperts(graph);
   }
-  if (const Runtime* runtime = machine.runtime()) {
-    passes::fuse(graph, runtime->fusions);
+  if (machine.runtime() != nullptr) {
+    passes::fuse(graph, fusions);
   }
   return graph;
+}
+
+void Compiled::train(const Setting& setting, passes::TrainingStep& made) {
+  passes::prepareForward(graph, made);
+  // A layer's MACs are those of all devices, and grow as one device's do. Layers that have been
+  // merged grow together.
+  const std::vector<double> forward = macsByLayer(graph, layers.size());
+  std::vector<std::size_t> payers(layers.size());
+  std::iota(payers.begin(), payers.end(), 0);
+  for (const Operation* operation : graph.operations()) {
+    for (const std::size_t source : operation->sources) {
+      payers[source] = forward[payers[source]] == 0 ? operation->sources.front() : payers[source];
+    }
+  }
+  passes::addBackward(graph, made, layers);
+  if (made.parameters.empty()) {
+    throw Error(ErrorCode::BadInput,
+                Message{Hint{"train"},
+                        " needs floating-point weights from which an output follows, "
+                        "but the graph has none"},
+                "train");
+  }
+  const std::vector<double> all = macsByLayer(graph, layers.size());
+  for (std::size_t index = 0; index != layers.size(); ++index) {
+    if (const double once = forward[payers[index]]; once != 0) {
+      layers[index].macs =
+          Count::round(Count(layers[index].macs).real() * (all[payers[index]] / once)).value();
+    }
+  }
+  passes::remakeCheapValues(graph, made);
+  if (const std::uint64_t replicas = setting.options->replicas; replicas != 1) {
+    passes::exchangeAmongReplicas(graph, made, replicas);
+  }
 }
 
 void Compiled::shard(std::uint64_t devices) {
@@ -116,10 +180,15 @@ void Compiled::shard(std::uint64_t devices) {
                             kTensorAxis, own->second),
                 "devices");
   }
-  const double whole = macsIn(graph);
+  const double whole = macsIn(graph, layers.size());
   graph.addAxis(std::string(kTensorAxis), devices);
-  passes::shardTensorParallel(graph, std::string(kTensorAxis));
-  if (2 * macsIn(graph) > whole + (whole / static_cast<double>(devices))) {
+  passes::shardTensorParallel(graph, std::string(kTensorAxis),
+                              {.gathersOutputs = !(step && step->hasCrossEntropy),
+                               .splitsSequence = step && step->options.sequenceParallel});
+  passes::mergeAllReduces(graph);
+  // Experts that are dealt out over an axis of their own are one device's already.
+  if (!graph.mesh().contains("expert") &&
+      2 * macsIn(graph, layers.size()) > whole + (whole / static_cast<double>(devices))) {
     warnings.push_back(fmt::format(
         "most of its products cannot be split over {} devices, so each does them whole", devices));
   }

@@ -3,6 +3,7 @@
 #include "machines/machine.hpp"
 #include "network/options.hpp"
 #include "network/rule_book.hpp"
+#include "passes/training/training.hpp"
 #include "work/memory.hpp"
 
 namespace vcost::model {
@@ -18,15 +19,23 @@ struct Setting {
   RuleBook rules;
 };
 
+/// What a step of training asks of a graph, beyond the options.
+struct TrainedAs {
+  Count microBatches = 1;
+  bool endsInLogits = false;
+};
+
 /// A valid network, after the passes that suit the machine. It refers to the setting.
 struct Compiled {
   /// `devices` is as in CostOptions.
   Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
-           CacheCopies copies = {});
+           CacheCopies copies = {}, TrainedAs trained = {});
 
   Rewriter graph;
   std::vector<Layer> layers;
   std::vector<std::string> warnings;
+  /// If the options ask for training.
+  std::optional<passes::TrainingStep> step;
   Tasks tasks;
   /// The sequences of a request over those of this graph, whose states stand for all.
   CacheCopies sequences;
@@ -34,6 +43,7 @@ struct Compiled {
 private:
   const Rewriter& runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun);
   void shard(std::uint64_t devices);
+  void train(const Setting& setting, passes::TrainingStep& made);
 };
 
 } // namespace vcost::model

@@ -2,7 +2,12 @@
 #include "io/target_file.hpp"
 #include "network/generation.hpp"
 #include "network/misfit.hpp"
+#include "network/server.hpp"
+#include "network/training.hpp"
 #include "network/workload.hpp"
+#include "vcost/error.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 #include <deque>
@@ -11,7 +16,20 @@
 namespace vcost::model {
 namespace {
 
+NetworkCost advised(const CostOptions& options,
+                    const std::function<NetworkCost(const CostOptions&)>& train) {
+  NetworkCost cost = train(options);
+  if (!cost.memory.fits()) {
+    adviseOnTraining(cost, options, train);
+  }
+  return cost;
+}
+
 NetworkCost costValid(const Network& network, Machine& machine, const CostOptions& options) {
+  if (options.training) {
+    return advised(options,
+                   [&](const CostOptions& tried) { return costTraining(network, machine, tried); });
+  }
   const Setting setting(machine, options, network.runtime);
   Phase phase(network, setting);
   NetworkCost cost =
@@ -23,6 +41,49 @@ NetworkCost costValid(const Network& network, Machine& machine, const CostOption
     warnOfMisfit(cost, stages ? spell({*stages, " would fit"}, options.speller) : "");
   }
   return cost;
+}
+
+NetworkCost costRequest(const LanguageModel& model, const Request& request, Machine& machine,
+                        const CostOptions& options) {
+  if (options.training) {
+    return advised(options, [&](const CostOptions& tried) {
+      return costTraining(model, request, machine, tried);
+    });
+  }
+  const Generator generator(model, request, machine, options);
+  if (const std::optional<std::uint64_t> clients = request.concurrency) {
+    if (request.batch != 1) {
+      refuseOption("batch", "is a fixed batch, so it cannot be given with a concurrency");
+    }
+    checkCount("concurrency", clients == Request::kMostThatFit ? 1 : *clients);
+    Server server(generator);
+    const Count all = clients == Request::kMostThatFit ? server.mostClients() : *clients;
+    return std::move(server).cost(all);
+  }
+  if (request.batch % options.replicas != 0) {
+    refuseOption("replicas", fmt::format("is {}, which does not divide the batch of {}",
+                                         options.replicas, request.batch));
+  }
+  NetworkCost cost = generator.cost(request.batch / options.replicas);
+  if (!cost.memory.fits()) {
+    generator.advise(cost, request.batch / options.replicas);
+  }
+  return cost;
+}
+
+NetworkCost costGeneration(const LanguageModel& model, const Request& request, Machine& machine,
+                           const CostOptions& options) {
+  try {
+    NetworkCost cost = costRequest(model, request, machine, options);
+    static_cast<void>(cost.shareOfPeak()); // It adds up the largest counts.
+    return cost;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Overflow) {
+      throw;
+    }
+    throw Error(error.code(), "the request takes more than 2^64 flops, which is too many to count; "
+                              "give a smaller batch, prompt or generate");
+  }
 }
 
 } // namespace

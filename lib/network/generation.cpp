@@ -1,14 +1,8 @@
-// A request to a language model: the prompt, which yields the first token, then a step a token.
-
 #include "network/generation.hpp"
 
-#include "frontends/transformer/decoder.hpp"
 #include "frontends/transformer/stored_types.hpp"
 #include "network/misfit.hpp"
-#include "network/unroll.hpp"
-#include "network/workload.hpp"
 #include "vcost/error.hpp"
-#include "work/verifier.hpp"
 
 #include <fmt/core.h>
 
@@ -33,239 +27,252 @@ template <typename Visit> void forSampledRuns(Count steps, const Visit& visit) {
   }
 }
 
-class Generator {
-public:
-  Generator(Architecture model, const Request& request, Machine& machine,
-            const CostOptions& options)
-      : model_(std::move(model)), request_(request), setting_(machine, options, "vllm") {
-    // Beside narrow products, a 16-bit model keeps its own type.
-    const std::optional<Element> asked = std::exchange(setting_.precision.tensors, std::nullopt);
-    if (!setting_.precision.products || bitsOf(model_.element) > 16) {
-      // Servers run a checkpoint of floats in 16 bits.
-      model_.element = asked.value_or(bitsOf(model_.element) > 16 ? Element::F16 : model_.element);
-    }
-    if (request.weightType) {
-      transformer::storeWeightsAs(model_, *request.weightType);
-    }
-    if (const std::optional<Element> narrow =
-            std::exchange(setting_.precision.products, std::nullopt)) {
-      transformer::multiplyIn(model_, *narrow);
-    }
-  }
-
-  [[nodiscard]] NetworkCost cost() const {
-    std::deque<Phase> phases;
-    std::vector<Phase*> inTurn;
-    const auto add = [&](Count sequences, Count tokens, Count context, Count times) {
-      inTurn.push_back(&phases.emplace_back(pass(sequences, tokens, context, keepsOrder()),
-                                            setting_, times, hostCycles(sequences),
-                                            CacheCopies{request_.batch, sequences}));
-    };
-    const Count prompt = request_.prompt;
-    const Count steps = request_.generate - 1;
-    const std::vector<Chunk> chunks = chunksOf(request_.batch);
-    for (const Chunk& chunk : chunks) {
-      add(chunk.sequences, chunk.tokens, chunk.context, chunk.times);
-    }
-    const std::size_t ofPrompts = phases.size();
-    if (std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks)) {
-      countMacsOfWholePrompts(inTurn);
-    }
-    if (steps == 0) { // The time of a next token is still worth knowing.
-      add(request_.batch, 1, prompt + 1, 0);
-    }
-    forSampledRuns(steps, [&](Count middle, Count length) {
-      add(request_.batch, 1, prompt + middle + 1, length);
-    });
-    NetworkCost cost = costWorkload(inTurn, setting_, model_.element);
-
-    for (Layer& layer : cost.layers) {
-      layer.fidelity =
-          model_.isGuessed ? std::max(layer.fidelity, Fidelity::Rough) : layer.fidelity;
-    }
-    const double clockHz = cost.target.clockHz();
-    double firstToken = 0;
-    for (const Phase* phase : std::span(inTurn).first(ofPrompts)) {
-      firstToken += (phase->times * phase->cycles).real() / clockHz;
-    }
-    const double tokens = (Count(request_.batch) * request_.generate).real();
-    cost.generation = {.firstTokenSeconds = firstToken,
-                       .secondsPerToken = steps == 0 ? phases.back().cycles.real() / clockHz
-                                                     : (cost.seconds() - firstToken) / steps.real(),
-                       .tokensPerSecond = cost.cycles() == 0 ? 0 : tokens / cost.seconds()};
-    if (model_.positions != 0 && prompt + steps > model_.positions) {
-      cost.warnings.push_back(
-          fmt::format("the request has {} tokens, but the model's config allows {} positions",
-                      request_.prompt + request_.generate, model_.positions.value()));
-    }
-    if (!cost.memory.fits()) {
-      const Message advice =
-          cost.memory.oversizedLayer.empty() ? remedy(cost.memory.capacity) : Message();
-      warnOfMisfit(cost, spell(advice, setting_.options->speller));
-    }
-    return cost;
-  }
-
-private:
-  /// Like steps that read prompts.
-  struct Chunk {
-    Count sequences;
-    Count tokens;
-    Count context;
-    Count times;
+void checkExpertDevices(const Architecture& model, Count wanted, const CostOptions& options) {
+  const auto refuse = [&](const std::string& why) {
+    refuseOption("expertDevices", fmt::format("is {}, but {}", wanted.value(), why));
   };
-
-  /// A step reads as many tokens as the runtime allows, of several prompts or of one. The first
-  /// step is the largest, and stands alone.
-  [[nodiscard]] std::vector<Chunk> chunksOf(Count batch) const {
-    const Runtime* runtime = setting_.machine->runtime();
-    const Count prompt = request_.prompt;
-    const Count most =
-        runtime == nullptr || runtime->promptChunk == 0 ? batch * prompt : runtime->promptChunk;
-    std::vector<Chunk> chunks;
-    if (prompt <= most) {
-      // A step may end inside a prompt. Its queries then see as many keys as the average one does.
-      const auto packed = [&](Count tokens, Count times) {
-        const Count sequences = max(1, ceilDiv(tokens, prompt));
-        const Count each = tokens / sequences;
-        return Chunk{sequences, each, 10 * each < 9 * prompt ? (prompt + each) / 2 : each, times};
-      };
-      const Count all = batch * prompt;
-      const Chunk first = packed(min(all, most), 1);
-      const Count size = first.sequences * first.tokens;
-      chunks = {first,
-                {first.sequences, first.tokens, first.context, all / size - 1},
-                packed(all % size, 1)};
-    } else {
-      chunks = {{1, most, most, 1}, {1, most, most, batch - 1}};
-      forSampledRuns(prompt / most - 1, [&](Count middle, Count length) {
-        chunks.push_back({1, most, (middle + 2) * most, batch * length});
-      });
-      chunks.push_back({1, prompt % most, prompt, batch});
-    }
-    std::erase_if(chunks, [](const Chunk& c) { return c.sequences * c.tokens * c.times == 0; });
-    return chunks;
+  const Count experts = transformer::expertsOf(model);
+  if (wanted != 1 && experts == 0) {
+    refuse("the model has no experts");
   }
+  if (experts % wanted != 0) {
+    refuse(fmt::format("must divide the model's {} experts", experts.value()));
+  }
+  if (options.devices % wanted != 0 &&
+      (wanted % options.devices != 0 || Count(options.devices) * options.replicas % wanted != 0)) {
+    refuse(
+        fmt::format("must divide the {} devices of a layer, or be those of some of the {} replicas",
+                    options.devices, options.replicas));
+  }
+}
 
-  /// The MACs of a request do not depend on the runtime, but masked scores count among them.
-  void countMacsOfWholePrompts(std::span<Phase* const> phases) const {
-    const Network whole = pass(request_.batch, request_.prompt, request_.prompt, keepsOrder());
-    const std::optional<Network> flat = keepsOrder() ? unrolled(whole) : std::nullopt;
-    const Compiled counted(flat ? *flat : whole, setting_, 1);
-    for (Phase* phase : phases) {
+bool canJoin(Machine& machine, Count devices) {
+  try {
+    static_cast<void>(machine.price({.bytes = 1, .devices = devices}));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+} // namespace
+
+Architecture architectureOf(const LanguageModel& model, Setting& setting) {
+  if (!model.architecture) {
+    throw Error(ErrorCode::BadInput, "the language model has not been read from a config");
+  }
+  Architecture copy = *model.architecture;
+  // Beside narrow products, a 16-bit model keeps its own type.
+  const std::optional<Element> asked = std::exchange(setting.precision.tensors, std::nullopt);
+  if (!setting.precision.products || bitsOf(copy.element) > 16) {
+    // A checkpoint of floats is run in 16 bits.
+    copy.element = asked.value_or(bitsOf(copy.element) > 16 ? Element::F16 : copy.element);
+  }
+  return copy;
+}
+
+void addDoubtsOfModel(NetworkCost& cost, const Architecture& model, Count tokens) {
+  for (Layer& layer : cost.layers) {
+    layer.fidelity = model.isGuessed ? std::max(layer.fidelity, Fidelity::Rough) : layer.fidelity;
+  }
+  // The last token is never read.
+  if (model.positions != 0 && tokens - 1 > model.positions) {
+    cost.warnings.push_back(
+        fmt::format("the request has {} tokens, but the model's config allows {} positions",
+                    tokens.value(), model.positions.value()));
+  }
+}
+
+Generator::Generator(const LanguageModel& model, const Request& request, Machine& machine,
+                     const CostOptions& options)
+    : request_(request), setting_(machine, options, "vllm") {
+  checkCount("batch", request.batch);
+  checkCount("prompt", request.prompt);
+  checkCount("generate", request.generate);
+  checkCount("expertDevices", request.expertDevices);
+  model_ = architectureOf(model, setting_);
+  checkExpertDevices(model_, request.expertDevices, options);
+  if (request.weightType) {
+    transformer::storeWeightsAs(model_, *request.weightType);
+  }
+  if (const std::optional<Element> narrow =
+          std::exchange(setting_.precision.products, std::nullopt)) {
+    transformer::multiplyIn(model_, *narrow);
+  }
+}
+
+NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) const {
+  std::deque<Phase> phases;
+  std::vector<Phase*> inTurn;
+  const auto add = [&](Count sequences, Count tokens, Count context, Count times, bool isPrefill) {
+    Phase& phase = phases.emplace_back(pass(sequences, tokens, context, keepsOrder()), setting_,
+                                       times, 0, CacheCopies{batch, sequences});
+    phase.isPrefill = isPrefill;
+    addHostTime(phase, sequences);
+    inTurn.push_back(&phase);
+  };
+  const Count prompt = request_.prompt;
+  const Count steps = request_.generate - 1;
+  const std::vector<Chunk> chunks = chunksOf(batch, promptsInStep);
+  for (const Chunk& chunk : chunks) {
+    add(chunk.sequences, chunk.tokens, chunk.context, chunk.times, true);
+  }
+  // Without later tokens, the time of a next one is still worth knowing.
+  if (steps == 0 || promptsInStep) {
+    add(batch, 1, prompt + steps / 2 + 1, steps, false);
+  } else {
+    forSampledRuns(steps, [&](Count middle, Count length) {
+      add(batch, 1, prompt + middle + 1, length, false);
+    });
+  }
+  countMacs(inTurn, chunks.size(), batch,
+            std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
+  NetworkCost cost = costWorkload(inTurn, setting_, model_.element);
+  cost.devices = setting_.options->devices;
+  addDoubtsOfModel(cost, model_, prompt + request_.generate);
+
+  const double clockHz = cost.target.clockHz();
+  double firstToken = 0;
+  for (const Phase* phase : std::span(inTurn).first(chunks.size())) {
+    firstToken += (phase->times * phase->cycles).real() / clockHz;
+  }
+  const double later = steps == 0 ? phases.back().cycles.real() / clockHz
+                                  : (cost.seconds() - firstToken) / steps.real();
+  const double tokens = (batch * cost.replicas * request_.generate).real();
+  cost.generation = GenerationTimes();
+  cost.generation = {firstToken, later, cost.cycles() == 0 ? 0 : tokens / cost.seconds(),
+                     tokens * cost.runsPerSecond() / Count(cost.allDevices()).real(),
+                     later == 0 ? 0 : 1 / later};
+  return cost;
+}
+
+/// A step reads as many tokens as the runtime allows, of several prompts or of one. The first step
+/// is the largest, and stands alone.
+std::vector<Generator::Chunk> Generator::chunksOf(Count batch,
+                                                  std::optional<Count> promptsInStep) const {
+  const Count prompt = request_.prompt;
+  const Count allowed = setting_.machine->habits().promptChunk;
+  const Count arrived = promptsInStep.value_or(batch) * prompt;
+  const Count most = allowed == 0 ? arrived : min(allowed, arrived);
+  std::vector<Chunk> chunks;
+  if (prompt <= most) {
+    // A step may end inside a prompt. Its queries then see as many keys as the average one does.
+    const auto packed = [&](Count tokens, Count times) {
+      const Count sequences = max(1, ceilDiv(tokens, prompt));
+      const Count each = tokens / sequences;
+      return Chunk{sequences, each, 10 * each < 9 * prompt ? (prompt + each) / 2 : each, times};
+    };
+    const Count all = batch * prompt;
+    const Chunk first = packed(min(all, most), 1);
+    const Count size = first.sequences * first.tokens;
+    chunks = {first,
+              {first.sequences, first.tokens, first.context, all / size - 1},
+              packed(all % size, 1)};
+  } else {
+    chunks = {{1, most, most, 1}, {1, most, most, batch - 1}};
+    forSampledRuns(prompt / most - 1, [&](Count middle, Count length) {
+      chunks.push_back({1, most, (middle + 2) * most, batch * length});
+    });
+    chunks.push_back({1, prompt % most, prompt, batch});
+  }
+  std::erase_if(chunks, [](const Chunk& c) { return c.sequences * c.tokens * c.times == 0; });
+  return chunks;
+}
+
+/// The MACs of a request do not depend on the runtime, but masked scores count among them. Nor do
+/// they depend on how experts are dealt out.
+void Generator::countMacs(std::span<Phase* const> phases, std::size_t ofPrompts, Count batch,
+                          bool isChunked) const {
+  if (isChunked) {
+    const Compiled counted(pass(batch, request_.prompt, request_.prompt, keepsOrder()), setting_,
+                           1);
+    for (Phase* phase : phases.first(ofPrompts)) {
       for (std::size_t index = 0; index != counted.layers.size(); ++index) {
         phase->compiled.layers[index].macs =
             phase == phases.front() ? counted.layers[index].macs : 0;
       }
     }
   }
-
-  [[nodiscard]] bool keepsOrder() const { return setting_.options->stages != 1; }
-
-  [[nodiscard]] Network pass(Count batch, Count tokens, Count context, bool inOrder) const {
-    return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
-                                 request_.cacheType.value_or(model_.cache.value_or(model_.element)),
-                                 inOrder});
+  const std::uint64_t devices = setting_.options->devices;
+  for (Phase* phase : phases.first(request_.expertDevices > devices ? phases.size() : 0)) {
+    for (Layer& layer : phase->compiled.layers) {
+      layer.macs = (Count(layer.macs) * (layer.op == "Experts" ? devices : 1)).value();
+    }
   }
+}
 
-  [[nodiscard]] Count hostCycles(Count sequences) const {
-    const Runtime* runtime = setting_.machine->runtime();
-    if (runtime == nullptr) {
-      return 0;
-    }
-    const bool isAlone = setting_.options->devices * setting_.options->stages == 1;
-    const double microseconds = runtime->host.step + (runtime->host.sequence * sequences.real()) +
-                                (isAlone ? 0 : runtime->host.devices);
-    return Count::round(1e-6 * microseconds * setting_.machine->target().clockHz());
-  }
+Network Generator::pass(Count batch, Count tokens, Count context, bool inOrder) const {
+  return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
+                               request_.cacheType.value_or(model_.cache.value_or(model_.element)),
+                               inOrder, setting_.options->devices, request_.expertDevices});
+}
 
-  /// What would make it fit: a smaller batch, more devices, or both.
-  [[nodiscard]] Message remedy(Count capacity) const {
-    const Count largest = keepsOrder() ? 0 : largestBatch(setting_.options->devices, capacity);
-    std::optional<Hint> more =
-        keepsOrder() ? std::nullopt : devicesThatFit(request_.batch, capacity);
-    if (!more) {
-      const Chunk first = chunksOf(request_.batch).front();
-      more = stagesThatFit(pass(first.sequences, first.tokens, first.context, true), setting_,
-                           capacity, {request_.batch, first.sequences});
-    }
-    if (largest != 0) {
-      const std::string smaller = fmt::format("a batch of {} would fit", largest.value());
-      return more ? Message{smaller + ", and so would ", *more} : Message{smaller};
-    }
-    if (more) {
-      return {*more, " would fit"};
-    }
-    if (const auto devices = keepsOrder() ? std::nullopt : devicesThatFit(1, capacity)) {
-      const Count batch = largestBatch(devices->count.value_or(1), capacity);
-      return {Hint{.option = "batch", .count = batch.value()}, *devices, " would fit"};
-    }
-    return {};
-  }
+void Generator::addHostTime(Phase& phase, Count sequences) const {
+  const Runtime::HostTime& host = setting_.machine->habits().host;
+  const bool isAlone = setting_.options->devices * setting_.options->stages == 1;
+  const double microseconds =
+      host.step + (host.sequence * sequences.real()) + (isAlone ? 0 : host.devices);
+  phase.hostCycles = Count::round(1e-6 * microseconds * setting_.machine->target().clockHz());
+  phase.hostInLoops = {phase.isPrefill ? host.promptLayer : 0};
+}
 
-  /// Of those up to the one that is asked for; zero if none fits.
-  [[nodiscard]] Count largestBatch(Count devices, Count capacity) const {
-    Count largest = 0;
-    for (Count tooLarge = request_.batch; largest + 1 != tooLarge;) {
-      const Count middle = (largest + tooLarge) / 2;
-      (fits(middle, devices, capacity) ? largest : tooLarge) = middle;
-    }
-    return largest;
-  }
+void Generator::advise(NetworkCost& cost, Count batch) const {
+  const Message advice =
+      cost.memory.oversizedLayer.empty() ? remedy(batch, cost.memory.capacity) : Message();
+  warnOfMisfit(cost, spell(advice, setting_.options->speller));
+}
 
-  [[nodiscard]] bool fits(Count batch, Count devices, Count capacity) const {
+Message Generator::remedy(Count batch, Count capacity) const {
+  const Count replicas = setting_.options->replicas;
+  const Count largest = keepsOrder() ? 0 : largestBatch(batch, setting_.options->devices, capacity);
+  const bool mayWiden = !keepsOrder() && request_.expertDevices == 1;
+  std::optional<Hint> more = mayWiden ? devicesThatFit(batch, capacity) : std::nullopt;
+  if (!more) {
     const Chunk first = chunksOf(batch).front();
-    const Compiled compiled(pass(first.sequences, first.tokens, first.context, false), setting_,
-                            devices.value());
-    return MemoryUse(compiled.tasks, capacity, {batch, first.sequences}).whole().memory().fits();
+    more = stagesThatFit(pass(first.sequences, first.tokens, first.context, true), setting_,
+                         capacity, {batch, first.sequences});
   }
+  if (largest != 0) {
+    const std::string smaller =
+        fmt::format("a batch of {} would fit", (largest * replicas).value());
+    return more ? Message{smaller + ", and so would ", *more} : Message{smaller};
+  }
+  if (more) {
+    return {*more, " would fit"};
+  }
+  if (const auto devices = mayWiden ? devicesThatFit(1, capacity) : std::nullopt) {
+    const Count smaller = largestBatch(batch, devices->count.value_or(1), capacity) * replicas;
+    return {Hint{.option = "batch", .count = smaller.value()}, *devices, " would fit"};
+  }
+  return {};
+}
 
-  [[nodiscard]] bool canJoin(Count devices) const {
-    try {
-      static_cast<void>(setting_.machine->price({.bytes = 1, .devices = devices}));
-      return true;
-    } catch (const Error&) {
-      return false;
+/// Of those below `batch`; zero if none fits.
+Count Generator::largestBatch(Count batch, Count devices, Count capacity) const {
+  Count largest = 0;
+  for (Count tooLarge = batch; largest + 1 != tooLarge;) {
+    const Count middle = (largest + tooLarge) / 2;
+    (fits(middle, devices, capacity) ? largest : tooLarge) = middle;
+  }
+  return largest;
+}
+
+bool Generator::fits(Count batch, Count devices, Count capacity) const {
+  const Chunk first = chunksOf(batch).front();
+  const Compiled compiled(pass(first.sequences, first.tokens, first.context, false), setting_,
+                          devices.value());
+  return MemoryUse(compiled.tasks, capacity, {batch, first.sequences}).whole().memory().fits();
+}
+
+/// The fewest that can share each layer.
+std::optional<Hint> Generator::devicesThatFit(Count batch, Count capacity) const {
+  for (Count ways = setting_.options->devices + 1; ways <= kMostSharingDevices; ways += 1) {
+    if (transformer::sharesEvenly(model_, ways) && canJoin(*setting_.machine, ways) &&
+        fits(batch, ways, capacity)) {
+      return Hint{.option = "devices", .count = ways.value()};
     }
   }
-
-  /// The fewest that can share each layer.
-  [[nodiscard]] std::optional<Hint> devicesThatFit(Count batch, Count capacity) const {
-    for (Count ways = setting_.options->devices + 1; ways <= kMostSharingDevices; ways += 1) {
-      const bool divides = transformer::sharesEvenly(model_, ways);
-      if (divides && canJoin(ways) && fits(batch, ways, capacity)) {
-        return Hint{.option = "devices", .count = ways.value()};
-      }
-    }
-    return std::nullopt;
-  }
-
-  Architecture model_;
-  Request request_;
-  Setting setting_;
-};
-
-} // namespace
-
-NetworkCost costGeneration(const LanguageModel& model, const Request& request, Machine& machine,
-                           const CostOptions& options) {
-  checkCount("batch", request.batch);
-  checkCount("prompt", request.prompt);
-  checkCount("generate", request.generate);
-  if (!model.architecture) {
-    throw Error(ErrorCode::BadInput, "the language model has not been read from a config");
-  }
-  try {
-    NetworkCost cost = Generator(*model.architecture, request, machine, options).cost();
-    static_cast<void>(cost.shareOfPeak()); // It adds up the largest counts.
-    return cost;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::Overflow) {
-      throw;
-    }
-    throw Error(error.code(), "the request takes more than 2^64 flops, which is too many to count; "
-                              "give a smaller batch, prompt or generate");
-  }
+  return std::nullopt;
 }
 
 } // namespace vcost::model

@@ -1,11 +1,10 @@
 #include "network/intake.hpp"
 
 #include "core/text.hpp"
+#include "network/layers.hpp"
 #include "vcost/error.hpp"
 #include "work/decompose.hpp"
 #include "work/tasks.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -24,10 +23,8 @@ struct Nesting {
 
 Nesting inLoop(Nesting nesting, const Node& loop) {
   if (!loop.name.empty()) {
-    const std::int64_t more = loop.integer("count", 1) - 1;
     nesting.pattern += loop.name + ".*/";
-    nesting.prefix += fmt::format("{}.{}{}/", loop.name, loop.integer("first", 0),
-                                  more > 0 ? fmt::format("+{}", more) : "");
+    nesting.prefix += iterationsName(loop, loop.integer("first", 0), loop.integer("count", 1));
   }
   return nesting;
 }

@@ -4,12 +4,17 @@
 #include "schedule/schedule.hpp"
 #include "work/steps.hpp"
 
+#include <fmt/core.h>
+
 #include <ranges>
 
 namespace vcost::model {
 namespace {
 
 std::string whyNoWork(const Rewriter& graph, const Operation& operation) {
+  if (operation.is(kNoGradient)) {
+    return "its operator has no rule for a gradient";
+  }
   if (operation.rules == nullptr || !(operation.rules->lowering || operation.rules->decompose)) {
     return "no lowering for this operator";
   }
@@ -129,6 +134,19 @@ void chargeLaunches(const Timeline& timeline, std::span<Layer> layers) {
     payer.phases += exposedPhases(launch);
     payer.fidelity = std::max(payer.fidelity, launch.fidelity);
   }
+}
+
+std::string iterationsName(const Node& loop, Count first, Count iterations) {
+  return fmt::format("{}.{}{}/", loop.name, first.value(),
+                     iterations > 1 ? fmt::format("+{}", iterations.value() - 1) : "");
+}
+
+std::size_t payerBefore(std::span<const Layer> layers, std::size_t end) {
+  std::size_t payer = end - 1;
+  while (payer != 0 && layers[payer].status != Layer::Status::Costed) {
+    --payer;
+  }
+  return payer;
 }
 
 void addLayer(Layer& total, const Layer& part, Count times) {

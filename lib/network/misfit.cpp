@@ -3,8 +3,6 @@
 #include "core/text.hpp"
 #include "network/pricing.hpp"
 #include "network/stages.hpp"
-#include "network/unroll.hpp"
-#include "vcost/error.hpp"
 #include "work/verifier.hpp"
 
 #include <fmt/core.h>
@@ -13,25 +11,17 @@ namespace vcost::model {
 
 std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting, Count capacity,
                                   CacheCopies sequences) {
-  try {
-    const std::optional<Network> flat = unrolled(network);
-    Compiled compiled(flat ? *flat : network, setting, setting.options->devices);
-    compiled.sequences = sequences;
-    Priced priced(compiled, setting);
-    static_cast<void>(priced.schedule({}, true));
-    // More stages have more requests in flight, which may take yet more stages.
-    for (std::uint64_t stages = 2; stages <= kMostDevices;) {
-      const std::uint64_t needed =
-          fewestStages(priced.memoryUse(capacity, stages), compiled.layers);
-      if (needed <= stages) {
-        return needed < 2 ? std::nullopt : std::optional(Hint{.option = "stages", .count = stages});
-      }
-      stages = needed;
+  Compiled compiled(network, setting, setting.options->devices);
+  compiled.sequences = sequences;
+  Priced priced(compiled, setting);
+  static_cast<void>(priced.schedule(priced.whole(), true));
+  // More stages have more requests in flight, which may take yet more stages.
+  for (std::uint64_t stages = 2; stages <= kMostDevices;) {
+    const std::uint64_t needed = fewestStages(priced.memoryUse(capacity, stages), compiled.layers);
+    if (needed <= stages) {
+      return needed < 2 ? std::nullopt : std::optional(Hint{.option = "stages", .count = stages});
     }
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::Limit) {
-      throw;
-    }
+    stages = needed;
   }
   return std::nullopt;
 }

@@ -10,7 +10,9 @@
 namespace vcost::model {
 
 std::uint64_t Memory::total() const {
-  return (Count(weights) + activations + temporaries + cache).value();
+  return (Count(weights) + activations + temporaries + cache + gradients + optimizer +
+          savedActivations + logits)
+      .value();
 }
 
 planner::Phases NetworkCost::phases() const {
@@ -28,17 +30,38 @@ std::uint64_t NetworkCost::macs() const {
   for (const Layer& layer : layers) {
     all += layer.macs;
   }
-  return all.value();
+  return (all * copies).value();
+}
+
+double NetworkCost::realMacs() const {
+  double all = 0;
+  for (const Layer& layer : layers) {
+    all += static_cast<double>(layer.macs);
+  }
+  return all * static_cast<double>(copies);
+}
+
+std::uint64_t NetworkCost::allDevices() const {
+  return (Count(devices) * std::max<std::size_t>(stages.size(), 1) * replicas).value();
 }
 
 double NetworkCost::runsPerSecond() const {
-  const std::uint64_t slowest =
-      stages.empty() ? cycles() : std::ranges::max(stages, {}, &Stage::cycles).cycles;
-  return slowest == 0 ? 0 : target.clockHz() / static_cast<double>(slowest);
+  const std::uint64_t clients = generation ? generation->concurrency : 0;
+  const std::uint64_t slowest = stages.empty() || training || clients != 0
+                                    ? cycles()
+                                    : std::ranges::max(stages, {}, &Stage::cycles).cycles;
+  // A batch of requests, and a step of training, take all the replicas.
+  const Count atOnce = generation || training ? max(clients, 1) : replicas;
+  return slowest == 0 ? 0 : atOnce.real() * target.clockHz() / static_cast<double>(slowest);
 }
 
 double NetworkCost::shareOfPeak() const {
-  const double possible = peakFlopsPerSecond * seconds();
+  if (training) {
+    return training->modelShareOfPeak;
+  }
+  // While a request waits, the server works on others.
+  const double possible =
+      peakFlopsPerSecond * (static_cast<double>(phases().total()) / target.clockHz());
   Count macs;
   Count flops;
   for (const Layer& layer : layers) {

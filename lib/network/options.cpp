@@ -12,8 +12,11 @@ constexpr std::uint64_t kMostSequences = std::uint64_t{1} << 16;
 constexpr std::uint64_t kMostTokens = std::uint64_t{1} << 24;
 
 std::uint64_t largestCount(std::string_view name) {
-  if (name == "batch") {
-    return kMostSequences;
+  if (name == "batch" || name == "microBatch" || name == "concurrency") {
+    return name == "concurrency" ? kMostTokens : kMostSequences;
+  }
+  if (name == "replicas" || name == "totalDevices") {
+    return kMostDevices * kMostDevices;
   }
   return name == "prompt" || name == "generate" ? kMostTokens : kMostDevices;
 }
@@ -25,6 +28,10 @@ void checkCount(std::string_view name, std::uint64_t count) {
     throw Error(count == 0 ? ErrorCode::BadInput : ErrorCode::Limit,
                 fmt::format("'{}' is {}, but it must be from 1 to {}", name, count, most), name);
   }
+}
+
+void refuseOption(const std::string& option, const std::string& problem) {
+  throw Error(ErrorCode::BadInput, Message{Hint{option}, ' ' + problem}, option);
 }
 
 Precision checkedPrecision(const CostOptions& options) {
@@ -46,6 +53,7 @@ Precision checkedPrecision(const CostOptions& options) {
           "the memory proportion must be above 0 and at most 1", "memoryProportion");
   checkCount("devices", options.devices);
   checkCount("stages", options.stages);
+  checkCount("replicas", options.replicas);
   return isNarrow ? Precision{F16, element} : Precision{element, std::nullopt};
 }
 

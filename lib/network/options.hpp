@@ -21,4 +21,7 @@ struct Precision {
 /// "generate", "devices" or "stages".
 void checkCount(std::string_view name, std::uint64_t count);
 
+/// Throws BadInput: the option, as its user spells it, and then the `problem`.
+[[noreturn]] void refuseOption(const std::string& option, const std::string& problem);
+
 } // namespace vcost::model

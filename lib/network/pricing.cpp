@@ -6,13 +6,14 @@
 #include "vcost/error.hpp"
 #include "work/steps.hpp"
 
+#include <cmath>
+
 namespace vcost::model {
 namespace {
 
-/// Adds the tasks that one must wait for, and notes it as the last writer of its results.
-void addWriters(const Tasks& tasks, std::size_t at, std::span<std::optional<std::size_t>> writers,
-                std::vector<std::size_t>& after) {
-  const Task& task = tasks.all()[at];
+/// Adds the jobs that the job `at` must wait for, and notes it as the last writer of its results.
+void addWriters(const Tasks& tasks, const Task& task, std::size_t at,
+                std::span<std::optional<std::size_t>> writers, std::vector<std::size_t>& after) {
   for (const TensorId id : task.reads) {
     if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
       after.push_back(*writer);
@@ -27,11 +28,33 @@ void addWriters(const Tasks& tasks, std::size_t at, std::span<std::optional<std:
   }
 }
 
+/// Kernels differ in length, so the queue sometimes runs dry before the host is the slower of the
+/// two.
+Count waitFor(const HostPace& host, const Schedule::Iteration& device, const Target& target) {
+  constexpr double kSharpness = 4;
+  const double cycles = 1e-6 * target.clockHz();
+  const double own = cycles * (host.least + (host.eachKernel * device.kernels.real()) +
+                               (host.eachCollective * device.collectives.real()));
+  const double both = std::pow(
+      std::pow(own, kSharpness) + std::pow(device.cycles.real(), kSharpness), 1 / kSharpness);
+  return own == 0 ? 0 : minusOrZero(Count::round(both), device.cycles);
+}
+
 } // namespace
+
+std::vector<Launch> hostLaunches(const char* activity, Count cycles, std::size_t payer) {
+  if (cycles == 0) {
+    return {};
+  }
+  return {{.activity = activity,
+           .stream = "host",
+           .phases = {.sync = cycles.value()},
+           .sources = {payer}}};
+}
 
 Priced::Priced(Compiled& compiled, const Setting& setting)
     : compiled_(&compiled), setting_(&setting), launches_(compiled.tasks.all().size()),
-      occupancies_(launches_.size()) {
+      occupancies_(launches_.size()), secondsAtPeak_(launches_.size()) {
   setting.machine->prepare(compiled.tasks, compiled.sequences);
   std::vector<Price> bills(compiled.layers.size());
   for (std::size_t at = 0; at != launches_.size(); ++at) {
@@ -65,6 +88,7 @@ void Priced::price(std::size_t at, std::vector<Price>& bills) {
     Price once = setting_->machine->price(tasks, task);
     launches_[at] = std::exchange(once.launches, {});
     occupancies_[at].temporaries = once.tempBytes;
+    secondsAtPeak_[at] = task.runs.real() * once.secondsAtPeak;
     bills[payer].add(std::move(once), task.runs);
     layer.status = layer.status == Layer::Status::Free ? Layer::Status::Costed : layer.status;
     forEachStep(task.work, [&](const work::Step& step, Count times) {
@@ -111,45 +135,84 @@ void Priced::charge(std::size_t source, Price&& bill) {
   }
 }
 
-Timeline Priced::schedule(std::vector<Barrier> barriers, bool isLast) {
+Count Priced::cyclesOf(std::size_t task) const {
+  Count cycles;
+  for (const Launch& launch : launches_[task]) {
+    cycles += Count(launch.runs) * launch.cycles();
+  }
+  return cycles * compiled_->tasks.all()[task].runs;
+}
+
+std::vector<Launch> Priced::launchesOf(std::size_t at, const Itinerary& itinerary, const Span& span,
+                                       bool isLast) {
+  const Task& task = compiled_->tasks.all()[at];
+  const std::optional<passes::TrainingStep>& step = compiled_->step;
+  if (launches_[at].empty() ||
+      compiled_->layers[task.sources.front()].status == Layer::Status::Unmodelled ||
+      (itinerary.isPlainMicroBatch && step &&
+       step->roleOf(*task.main) == passes::Role::OnceAStep)) {
+    return {};
+  }
+  std::vector<Launch> launches =
+      isLast && !span.iterations ? std::move(launches_[at]) : launches_[at];
+  for (Launch& launch : launches) {
+    launch.sources.assign(task.sources.begin(), task.sources.end());
+    std::ranges::for_each(launch.sources, [&](std::size_t& source) { source += span.shift; });
+  }
+  return launches;
+}
+
+Timeline Priced::schedule(Itinerary itinerary, bool isLast) {
   const Tasks& tasks = compiled_->tasks;
-  const Runtime* runtime = setting_->machine->runtime();
-  Schedule schedule(runtime != nullptr && runtime->overlapsCollectives, launches_.size());
-  auto barrier = barriers.begin();
-  const auto addBarriersAt = [&](std::size_t at) {
-    for (; barrier != barriers.end() && barrier->task == at; ++barrier) {
-      schedule.addBarrier(barrier->launches);
-    }
-  };
+  const Runtime& runtime = setting_->machine->habits();
+  Schedule schedule(runtime.overlapsCollectives, launches_.size());
   std::vector<std::size_t> after;
   std::optional<std::size_t> lastComputed;
   std::vector<std::optional<std::size_t>> writers(tasks.graph().tensorCount());
-  for (std::size_t at = 0; at != launches_.size(); ++at) {
-    addBarriersAt(at);
-    const Task& task = tasks.all()[at];
-    std::vector<Launch> launches = isLast ? std::move(launches_[at]) : launches_[at];
-    if (!launches.empty() &&
-        compiled_->layers[task.sources.front()].status == Layer::Status::Unmodelled) {
-      launches.clear();
-    }
-    std::ranges::for_each(launches, [&](Launch& launch) {
-      launch.sources.assign(task.sources.begin(), task.sources.end());
-    });
+  std::size_t jobs = 0;
+  std::size_t payer = 0;
+  const auto add = [&](const Task& task, std::vector<Launch> launches) {
+    const auto isOn = [&](std::string_view stream) {
+      return !launches.empty() && launches.back().stream == stream;
+    };
     after.clear();
-    addWriters(tasks, at, writers, after);
+    addWriters(tasks, task, jobs, writers, after);
     if (lastComputed && task.operation->has("inOrder")) {
       after.push_back(*lastComputed);
     }
-    lastComputed = !launches.empty() && launches.back().stream == "compute" ? at : lastComputed;
-    schedule.add(launches, after);
-    if (task.beginsLoop()) {
-      schedule.beginLoop(task.operation->integer("count", 1));
-    } else if (task.endsLoop()) {
-      schedule.endLoop();
+    lastComputed = isOn("compute") ? jobs : lastComputed;
+    payer = launches.empty() ? payer : launches.back().sources.front();
+    if (!runtime.overlapsReplicas && isOn("link:data")) {
+      schedule.addBarrier(std::span(launches));
+      launches.clear();
+    } else if (runtime.contention != 0 && isOn("link:data")) {
+      const Count taken = Count::round(runtime.contention * Count(launches.back().cycles()).real());
+      launches.insert(
+          launches.begin(),
+          {.activity = "contention", .phases = {.reduction = taken.value()}, .sources = {payer}});
+    }
+    jobs = 1 + schedule.add(launches, after, isOn("link:tensor") ? runtime.pipelinedShare : 0);
+  };
+  for (Span& span : itinerary.spans) {
+    for (std::size_t at = span.first; at != span.end; ++at) {
+      const Task& task = tasks.all()[at];
+      add(task, launchesOf(at, itinerary, span, isLast));
+      if (task.beginsLoop()) {
+        const Count count = task.operation->integer("count", 1);
+        schedule.beginLoop(at == span.first ? span.iterations.value_or(count) : count);
+      } else if (task.endsLoop()) {
+        std::vector<Launch> ofHost = hostLaunches(
+            "layer", waitFor(itinerary.host, schedule.iteration(), setting_->machine->target()),
+            payer);
+        schedule.addBarrier(ofHost);
+        schedule.endLoop();
+      }
+    }
+    if (!span.barrier.empty()) {
+      schedule.addBarrier(span.barrier);
     }
   }
-  addBarriersAt(launches_.size());
-  for (std::size_t at = 0; at != launches_.size(); ++at) {
+  for (std::size_t at = 0; jobs == launches_.size() && at != jobs; ++at) {
     std::tie(occupancies_[at].first, occupancies_[at].last) = schedule.runningWith(at);
   }
   return std::move(schedule).finish();

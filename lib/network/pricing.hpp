@@ -7,11 +7,36 @@
 
 namespace vcost::model {
 
-/// Launches that wait for all tasks before `task`, and for which all others wait.
-struct Barrier {
-  std::size_t task;
-  std::vector<Launch> launches;
+/// Consecutive tasks, as a device runs them.
+struct Span {
+  std::size_t first = 0;
+  std::size_t end = 0;
+  /// If the tasks are a loop of which only so many iterations are meant.
+  std::optional<Count> iterations{};
+  /// From their layers to those of the report.
+  std::size_t shift = 0;
+  /// These wait for all earlier launches, and all later ones wait for them.
+  std::vector<Launch> barrier{};
 };
+
+/// The host's microseconds for each iteration of a loop. The device works meanwhile, so only the
+/// longer of the two shows.
+struct HostPace {
+  double least = 0;
+  double eachKernel = 0;
+  double eachCollective = 0;
+};
+
+struct Itinerary {
+  std::vector<Span> spans;
+  HostPace host{};
+  /// Whether it leaves out the exchanges that a step of training has once.
+  bool isPlainMicroBatch = false;
+};
+
+/// One, unless it would take no time.
+[[nodiscard]] std::vector<Launch> hostLaunches(const char* activity, Count cycles,
+                                               std::size_t payer);
 
 /// A compiled network with the price of each task. A task that cannot run leaves its layers
 /// unmodelled.
@@ -22,9 +47,13 @@ public:
 
   [[nodiscard]] Compiled& compiled() const { return *compiled_; }
 
-  /// `barriers` are in order. Unless it `isLast`, it can be asked again.
-  [[nodiscard]] Timeline schedule(std::vector<Barrier> barriers, bool isLast);
-  /// As last scheduled.
+  [[nodiscard]] Itinerary whole() const { return {{{0, launches_.size()}}}; }
+  /// Unless it `isLast`, it can be asked again.
+  [[nodiscard]] Timeline schedule(Itinerary itinerary, bool isLast);
+  /// Of all the runs of a task, until the last schedule.
+  [[nodiscard]] Count cyclesOf(std::size_t task) const;
+  [[nodiscard]] double secondsAtPeakOf(std::size_t task) const { return secondsAtPeak_[task]; }
+  /// As last scheduled whole.
   [[nodiscard]] MemoryUse memoryUse(Count capacity, Count inFlight) const;
 
   struct Totals {
@@ -42,6 +71,8 @@ public:
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
 private:
+  [[nodiscard]] std::vector<Launch> launchesOf(std::size_t at, const Itinerary& itinerary,
+                                               const Span& span, bool isLast);
   void price(std::size_t at, std::vector<Price>& bills);
   void giveUp(const Task& task, const std::string& why);
   void charge(std::size_t source, Price&& bill);
@@ -51,6 +82,7 @@ private:
   /// For each task.
   std::vector<std::vector<Launch>> launches_;
   std::vector<Occupancy> occupancies_;
+  std::vector<double> secondsAtPeak_;
   Totals totals_;
 };
 

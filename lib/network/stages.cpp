@@ -1,149 +1,134 @@
 #include "network/stages.hpp"
 
 #include "vcost/error.hpp"
-#include "work/verifier.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <span>
 
 namespace vcost::model {
 namespace {
 
-/// The search takes the square of their number, for each stage.
-constexpr std::size_t kMostPieces = kMostDevices;
-
-/// The starts of pieces that stay whole, and then the end of the last. In a long network, only the
-/// cuts that carry least of those near them stay.
-std::vector<Cut> piecesOf(const Tasks& tasks, std::span<const Layer> layers) {
-  const std::vector<Cut> cuts = cutsIn(tasks);
-  std::vector<Cut> pieces(1);
-  const std::size_t kept = std::min(cuts.size(), kMostPieces - 1);
-  for (std::size_t i = 0; i != kept; ++i) {
-    const std::span near(cuts.data() + i * cuts.size() / kept,
-                         cuts.data() + (i + 1) * cuts.size() / kept);
-    pieces.push_back(
-        std::ranges::min(near, {}, [&](const Cut& cut) { return layers[cut.layer].bytesBefore; }));
-  }
-  pieces.push_back({layers.size(), tasks.all().size()});
-  return pieces;
-}
-
-void addTasks(MemoryUse::Tally& tally, const Cut& from, const Cut& to) {
-  for (std::size_t task = from.task; task != to.task; ++task) {
-    tally.add(task);
-  }
-}
-
 /// The bytes by which a stage overflows, and then its cycles: less is better.
 using Burden = std::pair<Count, Count>;
 
-} // namespace
+/// The worst burden of some stages, and the piece at which the last starts.
+using Choice = std::pair<Burden, std::size_t>;
 
-std::vector<Cut> cutsIn(const Tasks& tasks) {
-  const std::vector<Task>& all = tasks.all();
-  constexpr std::size_t kNone = std::numeric_limits<std::size_t>::max();
-  std::vector<std::size_t> earliestFrom(all.size() + 1, kNone);
-  for (std::size_t at = all.size(); at-- != 0;) {
-    earliestFrom[at] = earliestFrom[at + 1];
-    for (const std::size_t source : all[at].sources) {
-      earliestFrom[at] = std::min(earliestFrom[at], source);
+/// The best way to have one stage more, from each way with one fewer.
+void extend(std::span<const std::optional<Choice>> before, const Choice& last,
+            std::span<std::optional<Choice>> after) {
+  for (std::size_t index = 0; index != before.size(); ++index) {
+    if (const std::optional<Choice>& earlier = before[index]) {
+      const Choice choice{{max(last.first.first, earlier->first.first),
+                           max(last.first.second, earlier->first.second)},
+                          last.second};
+      after[index] = std::min(choice, after[index].value_or(choice));
     }
   }
-  std::vector<Cut> cuts;
-  std::size_t reached = 0;
-  for (std::size_t at = 0; at != all.size() && earliestFrom[at] != kNone; ++at) {
-    const bool isNew = cuts.empty() || cuts.back().layer != earliestFrom[at];
-    if (reached != 0 && reached <= earliestFrom[at] && all[at].operation->parent == nullptr &&
-        isNew) {
-      cuts.push_back({earliestFrom[at], at});
-    }
-    for (const std::size_t source : all[at].sources) {
-      reached = std::max(reached, source + 1);
-    }
-  }
-  return cuts;
 }
 
-std::vector<Stage> bestStages(const MemoryUse& use, std::span<const Layer> layers,
-                              std::size_t count,
-                              const std::function<Count(std::size_t)>& transferCycles) {
-  const std::vector<Cut> pieces = piecesOf(use.tasks(), layers);
-  const std::size_t all = pieces.size() - 1;
+} // namespace
+
+StagePieces bestStages(std::span<const Piece> pieces, std::span<const Layer> layers,
+                       std::size_t count, const MemoryUse* use,
+                       const std::function<Count(std::size_t)>& transferCycles) {
+  const std::size_t all = pieces.size();
   if (all < count) {
     throw Error(
         ErrorCode::BadInput,
         fmt::format("'stages' is {}, but the network can be cut into at most {}", count, all),
         "stages");
   }
-  const auto layerAt = [&](std::size_t piece) { return pieces[piece].layer; };
   std::vector<Count> elapsed(all + 1);
   std::vector<Count> sending(all + 1);
   for (std::size_t end = 1; end <= all; ++end) {
-    elapsed[end] = elapsed[end - 1];
-    for (std::size_t layer = layerAt(end - 1); layer != layerAt(end); ++layer) {
-      elapsed[end] += layers[layer].cycles();
+    elapsed[end] = elapsed[end - 1] + pieces[end - 1].cyclesIn(layers);
+    if (end != all) {
+      const bool isAsBefore = end != 1 && pieces[end].firstLayer == pieces[end - 1].firstLayer;
+      sending[end] = isAsBefore ? sending[end - 1] : transferCycles(pieces[end].firstLayer);
     }
-    sending[end] = end == all ? 0 : transferCycles(layerAt(end));
   }
-  const auto cyclesOf = [&](std::size_t first, std::size_t end) {
-    return elapsed[end] - elapsed[first] + sending[end];
-  };
 
-  // best[end][n] is for the pieces before `end` in n stages: the worst burden, and where the last
-  // starts.
-  using Choice = std::pair<Burden, std::size_t>;
+  // best[end][n] is for the pieces before `end` in n stages.
   std::vector best(all + 1, std::vector<std::optional<Choice>>(count + 1));
   best[0][0] = Choice();
   for (std::size_t first = 0; first != all; ++first) {
-    MemoryUse::Tally tally(use);
+    std::optional<PieceTally> tally =
+        use == nullptr ? std::nullopt : std::optional(PieceTally(*use));
     for (std::size_t end = first + 1; end <= all; ++end) {
-      addTasks(tally, pieces[end - 1], pieces[end]);
-      const Memory& memory = tally.memory();
-      const Burden own{memory.fits() ? 0 : memory.total() - memory.capacity, cyclesOf(first, end)};
-      // Each later stage needs a piece of its own.
-      const std::size_t fewest = count - 1 - std::min(count - 1, all - end);
-      for (std::size_t stages = fewest; stages < std::min(count, first + 1); ++stages) {
-        if (const std::optional<Choice>& before = best[first][stages]) {
-          const Choice choice{
-              {max(own.first, before->first.first), max(own.second, before->first.second)}, first};
-          best[end][stages + 1] = std::min(choice, best[end][stages + 1].value_or(choice));
-        }
+      Burden own{0, elapsed[end] - elapsed[first] + sending[end]};
+      if (tally) {
+        tally->add(pieces[end - 1]);
+        const Memory memory = tally->memory();
+        own.first = memory.fits() ? 0 : memory.total() - memory.capacity;
       }
+      // Each later stage needs a piece of its own.
+      const std::size_t most = std::min(count, first + 1);
+      const std::size_t fewest = std::min(most, count - 1 - std::min(count - 1, all - end));
+      extend(std::span(best[first]).subspan(fewest, most - fewest), {own, first},
+             std::span(best[end]).subspan(fewest + 1));
     }
   }
 
-  std::vector<Stage> stages(count);
+  StagePieces stages(count);
   for (std::size_t end = all; count != 0; --count) {
     const std::size_t first = best[end][count].value_or(Choice()).second;
-    MemoryUse::Tally tally(use);
-    addTasks(tally, pieces[first], pieces[end]);
-    stages[count - 1] = {.firstLayer = layerAt(first),
-                         .layers = layerAt(end) - layerAt(first),
-                         .memory = tally.memory(layers)};
+    stages[count - 1] = joined(pieces.subspan(first, end - first));
     end = first;
+  }
+  return stages;
+}
+
+StagePieces evenStages(std::span<const Piece> pieces, std::size_t count) {
+  const auto isIteration = [](const Piece& piece) { return piece.loop != nullptr; };
+  const auto iterations = static_cast<std::size_t>(std::ranges::count_if(pieces, isIteration));
+  const std::size_t firstLarger = (count - (iterations % count)) / 2;
+  StagePieces stages;
+  auto first = pieces.begin();
+  for (std::size_t stage = 0; stage != count; ++stage) {
+    const bool isLarger = stage >= firstLarger && stage < firstLarger + (iterations % count);
+    auto end = first;
+    for (std::size_t left = (iterations / count) + (isLarger ? 1 : 0); left != 0; --left) {
+      end = std::find_if(end, pieces.end(), isIteration) + 1;
+    }
+    end = stage + 1 == count ? pieces.end() : end;
+    stages.push_back(joined({std::exchange(first, end), end}));
   }
   return stages;
 }
 
 std::uint64_t fewestStages(const MemoryUse& use, std::span<const Layer> layers) {
   std::uint64_t stages = 1;
-  MemoryUse::Tally tally(use);
-  const std::vector<Cut> pieces = piecesOf(use.tasks(), layers);
-  for (auto piece = pieces.begin(); piece + 1 != pieces.end(); ++piece) {
-    addTasks(tally, piece[0], piece[1]);
+  PieceTally tally(use);
+  for (const Piece& piece : piecesOf(use.tasks().all(), layers)) {
+    tally.add(piece);
     if (!tally.memory().fits()) {
       ++stages;
-      tally = MemoryUse::Tally(use);
-      addTasks(tally, piece[0], piece[1]);
+      tally = PieceTally(use);
+      tally.add(piece);
     }
     if (!tally.memory().fits()) {
       return 0;
     }
   }
   return stages;
+}
+
+Price sendToStage(Machine& machine, const CostOptions& options, Count bytes, std::size_t next) {
+  const Count domain = Count::floor(machine.target().number("linkDevices").value_or(0));
+  const Count stride = Count(options.devices) * options.replicas;
+  const bool leavesDomain = domain != 0 && next * stride % domain < stride;
+  try {
+    return bytes == 0 ? Price()
+                      : machine.price({work::Collective::Kind::Send, bytes, 2, "pipeline",
+                                       leavesDomain ? 1 : 0});
+  } catch (const Error& error) {
+    return {
+        .launches = {{.activity = "send", .stream = "link:pipeline", .fidelity = Fidelity::Rough}},
+        .warnings = {"not costed: " + error.text(options.speller)}};
+  }
 }
 
 } // namespace vcost::model

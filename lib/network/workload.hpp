@@ -21,9 +21,15 @@ struct Phase {
   Count times;
   /// What the host takes each time, once the last result is there.
   Count hostCycles;
+  HostPace hostInLoops{};
+  bool isPrefill = false;
   /// Of one time, with the host's and the transfers between stages. `costWorkload` sets it.
   Count cycles = 0;
 };
+
+/// Adds what a priced network does `times` over to the totals, and sets the peaks.
+void addTotals(NetworkCost& cost, std::span<const std::pair<const Priced*, Count>> runs,
+               const Setting& setting, const Machine::Limits& limits);
 
 /// All phases have the same layers, which it takes. The first one's memory stands for all.
 /// `usualType` gives the peak if there are no products.

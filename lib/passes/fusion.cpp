@@ -40,7 +40,7 @@ void readThroughStrides(const Rewriter& graph) {
     const auto takesStrides = [&](const Operation& reader) {
       const Axes order = operation->integers("order");
       return !transposes || reader.is("matmul") ||
-             (reader.is("attention") && order.back() + 1 == std::ssize(order));
+             (reader.op.starts_with("attention") && order.back() + 1 == std::ssize(order));
     };
     if (allReaders(graph, operation->output(), takesStrides)) {
       operation->attributes["view"] = 1;

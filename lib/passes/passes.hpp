@@ -42,9 +42,17 @@ void recogniseAttention(Rewriter& graph);
 /// Leaves the work of one device along an axis of the mesh, with the collectives that this takes.
 /// It follows the graph's "shard" operations for that axis.
 void shard(Rewriter& graph, const std::string& axis);
-/// The same, but it chooses to split heads and weights, and gathers the outputs. Throws BadInput if
-/// the devices do not divide the heads.
-void shardTensorParallel(Rewriter& graph, const std::string& axis);
+
+struct TensorParallelism {
+  bool gathersOutputs = true;
+  /// Whether the tokens are split too, wherever nothing else is.
+  bool splitsSequence = false;
+};
+/// The same, but it chooses to split heads and weights. Throws BadInput if the devices do not
+/// divide the heads.
+void shardTensorParallel(Rewriter& graph, const std::string& axis, TensorParallelism how = {});
+/// Adds partial sums to each other before the devices add them up, so that one all-reduce does.
+void mergeAllReduces(Rewriter& graph);
 
 /// Puts each layer of experts, from its routes to the sum of its rows, into one kernel.
 void fuseExperts(Rewriter& graph);

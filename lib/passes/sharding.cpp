@@ -249,7 +249,7 @@ private:
 /// Shrinks the tensors to one device's share, and mends where a producer and a consumer differ.
 class Partitioner {
 public:
-  Partitioner(Rewriter& graph, const std::string& axis, bool choosesItself)
+  Partitioner(Rewriter& graph, const std::string& axis, bool choosesItself, bool gathersOutputs)
       : graph_(&graph), axis_(axis), chosen_(graph, axis, choosesItself) {
     const std::size_t tensors = graph.tensorCount();
     for (TensorId id = 0; id != tensors; ++id) {
@@ -257,7 +257,7 @@ public:
     }
     std::ranges::for_each(graph.operations(), [&](Operation* each) { sumPartials(*each); });
     std::ranges::for_each(graph.operations(), [&](Operation* each) { fit(*each); });
-    for (TensorId id = 0; choosesItself && id != tensors; ++id) {
+    for (TensorId id = 0; gathersOutputs && id != tensors; ++id) {
       const Operation* producer = graph.producer(behindViews(graph, id));
       if (graph.isOutput(id) && splitOf(id) && producer != nullptr && !producer->is("append")) {
         graph.replaceOutput(id, gathered(id, nullptr));
@@ -467,18 +467,54 @@ private:
   std::map<TensorId, TensorId> gathered_;
 };
 
+/// Each sum of partials is scattered by its rows, which are gathered again for the next product.
+void askForSplitSequence(Rewriter& graph, const std::string& axis) {
+  const SplitChooser plain(graph, axis, true);
+  const auto ask = [&](Operation& summed) {
+    const Shape& shape = graph.shapeOf(summed.output());
+    const bool isInKernel = summed.parent != nullptr && summed.parent->is("kernel");
+    if (!isInKernel && shape.size() > 1 && shape[shape.size() - 2] % graph.mesh().at(axis) == 0) {
+      graph.replaceUses(summed.output(), graph.after(summed).shard(summed.output(), -2, axis));
+    }
+  };
+  std::map<std::pair<TensorId, const Operation*>, TensorId> wholes;
+  for (Operation* operation : graph.operations()) {
+    const std::optional<Placement>& placement = plain.placements[operation->position];
+    if (placement && placement->partials != 1) {
+      Operation* next = graph.soleConsumer(operation->output());
+      ask(next != nullptr && next->is("combine") ? *next : *operation);
+    }
+    const bool takesRows = operation->is(Trait::Elementwise) || operation->op.ends_with("_norm") ||
+                           operation->is("loop") || operation->is("yield");
+    for (std::size_t index = 0; placement && !takesRows && index != operation->inputs.size();
+         ++index) {
+      if (const std::optional<TensorId> id = operation->inputs[index];
+          id && !graph[*id].constant && !graph[*id].state && graph[*id].shape &&
+          !placement->inputs[index]) {
+        const auto [whole, isNew] = wholes.try_emplace({*id, operation->parent});
+        whole->second = isNew ? graph.before(*operation).unshard(*id, axis) : whole->second;
+        graph.setInput(*operation, index, whole->second);
+      }
+    }
+  }
+  graph.commit();
+}
+
 } // namespace
 
 void shard(Rewriter& graph, const std::string& axis) {
   if (graph.mesh().at(axis) != 1 &&
       std::ranges::any_of(graph.operations(),
                           [&](const Operation* o) { return asksForSplit(*o, axis); })) {
-    const Partitioner partitioner(graph, axis, false);
+    const Partitioner partitioner(graph, axis, false, false);
   }
 }
 
-void shardTensorParallel(Rewriter& graph, const std::string& axis) {
-  const Partitioner partitioner(graph, axis, true);
+void shardTensorParallel(Rewriter& graph, const std::string& axis, TensorParallelism how) {
+  if (how.splitsSequence) {
+    askForSplitSequence(graph, axis);
+  }
+  const Partitioner partitioner(graph, axis, true, how.gathersOutputs);
 }
 
 } // namespace vcost::model::passes

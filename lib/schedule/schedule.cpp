@@ -54,7 +54,8 @@ Schedule::Schedule(bool overlaps, std::size_t expectedJobs) : overlaps_(overlaps
   timeline_.launches.reserve(expectedJobs);
 }
 
-void Schedule::add(std::span<Launch> launches, std::span<const std::size_t> after) {
+std::size_t Schedule::add(std::span<Launch> launches, std::span<const std::size_t> after,
+                          double pipelined) {
   Job ready{.start = 0, .end = 0};
   std::vector<std::size_t> waitsFor;
   for (const std::size_t earlier : after) {
@@ -65,7 +66,9 @@ void Schedule::add(std::span<Launch> launches, std::span<const std::size_t> afte
     }
   }
   ready.end = max(ready.end, overlaps_ ? earliest_ : latest_);
-  jobs_.push_back(run(launches, ready, std::move(waitsFor)));
+  Job& job = jobs_.emplace_back(run(launches, ready, std::move(waitsFor)));
+  job.end -= Count::floor(pipelined * (job.end - job.start).real());
+  return jobs_.size() - 1;
 }
 
 void Schedule::addBarrier(std::span<Launch> launches) {
@@ -105,6 +108,15 @@ void Schedule::beginLoop(Count iterations) {
   open_.push_back({timeline_.loops.size(), latest_, iterations_});
   timeline_.loops.push_back({.first = timeline_.launches.size(), .count = iterations.value()});
   iterations_ *= iterations;
+}
+
+Schedule::Iteration Schedule::iteration() const {
+  Iteration sums{latest_ - open_.back().start, 0, 0};
+  for (const Launch& launch :
+       std::span(timeline_.launches).subspan(timeline_.loops[open_.back().index].first)) {
+    (computes(launch) ? sums.kernels : sums.collectives) += launch.runs / max(iterations_, 1);
+  }
+  return sums;
 }
 
 void Schedule::endLoop() {

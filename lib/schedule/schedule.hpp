@@ -24,14 +24,23 @@ public:
   /// Unless it `overlaps`, a job waits for all earlier ones.
   Schedule(bool overlaps, std::size_t expectedJobs);
 
-  /// It takes the launches, which need the results of the jobs `after`.
-  void add(std::span<Launch> launches, std::span<const std::size_t> after);
+  /// It takes the launches, which need the results of the jobs `after`, and gives the job's number.
+  /// Its own results can be used while the `pipelined` share of its time is still to come.
+  std::size_t add(std::span<Launch> launches, std::span<const std::size_t> after,
+                  double pipelined = 0);
   /// It waits for all that is before it, and all that follows waits for it. It is no job.
   void addBarrier(std::span<Launch> launches);
 
   /// Nothing overlaps the ends of an iteration.
   void beginLoop(Count iterations);
   void endLoop();
+  /// Of the innermost loop's iteration so far.
+  struct Iteration {
+    Count cycles;
+    Count kernels;
+    Count collectives;
+  };
+  [[nodiscard]] Iteration iteration() const;
 
   /// The first and the last of the job and those that compute while it runs.
   [[nodiscard]] std::pair<std::size_t, std::size_t> runningWith(std::size_t job) const;

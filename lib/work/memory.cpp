@@ -142,7 +142,9 @@ void MemoryUse::Tally::keep(TensorId tensor) {
           producer == nullptr ? 1 : runsOf(*producer) * producer->integer("count", 1);
       std::uint64_t& total = kept.state ? memory_.cache : memory_.weights;
       const auto [held, inGraph] = kept.state ? use_->copies_ : CacheCopies();
-      total = (total + ceilDiv(kept.bytes(), inGraph) * held * copies).value();
+      const Count bytes = ceilDiv(kept.bytes(), inGraph) * held * copies;
+      total = (total + bytes).value();
+      (kept.state ? ofIterations_.second : ofIterations_.first) += producer == nullptr ? 0 : bytes;
     }
   }
 }

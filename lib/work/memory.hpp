@@ -54,19 +54,25 @@ public:
     void keep(TensorId tensor);
     /// It leaves `peakLayer` out.
     [[nodiscard]] const Memory& memory() const { return memory_; }
-    /// The same, with the name of that layer.
+    /// The weights and the cache among that which the iterations of loops have for themselves.
+    [[nodiscard]] std::pair<Count, Count> ofIterations() const { return ofIterations_; }
+    /// The first, with the name of that layer.
     [[nodiscard]] Memory memory(std::span<const Layer> layers) const;
 
   private:
     const MemoryUse* use_;
     std::vector<bool> counted_;
     Memory memory_;
+    std::pair<Count, Count> ofIterations_;
     std::optional<std::size_t> peakSource_;
   };
 
   [[nodiscard]] const Tasks& tasks() const { return *tasks_; }
   /// The bytes of the activations that are alive during a task.
   [[nodiscard]] Count liveAt(std::size_t task) const { return live_.at(task); }
+  [[nodiscard]] Count temporariesAt(std::size_t task) const {
+    return occupancies_.at(task).temporaries;
+  }
   [[nodiscard]] Life lifeOf(TensorId root) const { return lives_.at(root); }
   /// Of all the tasks.
   [[nodiscard]] Tally whole() const;

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <functional>
 #include <ranges>
 
 namespace vcost::model {
@@ -31,6 +30,9 @@ constexpr auto kBuiltinRuntimes = std::to_array<EmbeddedRuntime>({
 template <typename Owner, typename Kind> struct Key {
   std::string_view name;
   Kind Owner::* member;
+  /// Of a number, as in a RuntimeNumber.
+  double unit = 0;
+  double most = 1e6;
 };
 
 constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
@@ -41,11 +43,27 @@ constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
     {"concatenations", &Fusions::concatenations},
     {"quantisation", &Fusions::quantisation},
     {"attention", &Fusions::attention},
+    {"accumulation", &Fusions::accumulation},
 });
 
 constexpr auto kOverlapKeys = std::to_array<Key<Runtime, bool>>({
     {"collectives", &Runtime::overlapsCollectives},
     {"transfers", &Runtime::overlapsTransfers},
+    {"replicas", &Runtime::overlapsReplicas},
+    {"sends", &Runtime::overlapsSends},
+});
+
+/// Those that stand in no group.
+constexpr auto kFlagKeys = std::to_array<Key<Runtime, bool>>({
+    {"channelsFirst", &Runtime::keepsChannelsFirst},
+    {"ownAllReduce", &Runtime::hasOwnAllReduce},
+    {"floatGradients", &Runtime::hasFloatGradients},
+    {"balancesStages", &Runtime::balancesStages},
+    {"regathers", &Runtime::regathers},
+});
+constexpr auto kShareKeys = std::to_array<Key<Runtime, double>>({
+    {"pipelinedShare", &Runtime::pipelinedShare, 0.3, 1},
+    {"contention", &Runtime::contention, 0.3, 1},
 });
 
 constexpr auto kTf32Keys = std::to_array<Key<Runtime, bool>>({
@@ -63,14 +81,25 @@ constexpr auto kEfficiencyKeys = std::to_array<Key<Runtime::Efficiency, double>>
     {"attention", &Runtime::Efficiency::attention},
     {"experts", &Runtime::Efficiency::experts},
     {"collective", &Runtime::Efficiency::collective},
+    {"network", &Runtime::Efficiency::network},
     {"other", &Runtime::Efficiency::other},
 });
 
 constexpr auto kHostKeys = std::to_array<Key<Runtime::HostTime, double>>({
-    {"kernel", &Runtime::HostTime::kernel},
-    {"step", &Runtime::HostTime::step},
-    {"sequence", &Runtime::HostTime::sequence},
-    {"devices", &Runtime::HostTime::devices},
+    {"kernel", &Runtime::HostTime::kernel, 20},
+    {"step", &Runtime::HostTime::step, 1000},
+    {"sequence", &Runtime::HostTime::sequence, 1000},
+    {"devices", &Runtime::HostTime::devices, 1000},
+    {"promptLayer", &Runtime::HostTime::promptLayer, 1000},
+    {"request", &Runtime::HostTime::request, 20'000},
+    {"queuedKernel", &Runtime::HostTime::queuedKernel, 50},
+    {"queuedCollective", &Runtime::HostTime::queuedCollective, 200},
+});
+
+constexpr auto kServingKeys = std::to_array<Key<Runtime::Serving, double>>({
+    {"memoryShare", &Runtime::Serving::memoryShare, 0.1, 1},
+    {"waitedSteps", &Runtime::Serving::waitedSteps, 5, 1000},
+    {"waitedPrompts", &Runtime::Serving::waitedPrompts, 0.1, 1},
 });
 
 /// Reads the members of the object `group`, each with `read`.
@@ -85,7 +114,7 @@ void readGroup(Json document, std::string_view group, const Keys& keys, Owner& i
   for (const auto& key : keys) {
     names.emplace_back(key.name);
     if (const std::optional<Json> given = object->object().find(key.name)) {
-      into.*key.member = read(*given);
+      into.*key.member = read(*given, key);
     }
   }
   for (const Json member : *object) {
@@ -98,36 +127,50 @@ void readGroup(Json document, std::string_view group, const Keys& keys, Owner& i
   }
 }
 
-auto between(double least, double most) {
-  return [=](Json number) {
-    if (number.real() < least || number.real() > most) {
-      number.reject(fmt::format("from {} to {}", least, most));
-    }
-    return number.real();
-  };
+double between(Json number, double least, double most) {
+  if (number.real() < least || number.real() > most) {
+    number.reject(fmt::format("from {} to {}", least, most));
+  }
+  return number.real();
 }
 
 Runtime parseRuntime(Json document, std::string name, Runtime runtime) {
   io::checkVersion(document, kRuntimeFormatVersion);
   document.allowOnly({"version", "base", "note", "fuses", "overlaps", "tf32", "channelsFirst",
-                      "promptChunk", "efficiency", "hostMicroseconds"});
+                      "ownAllReduce", "floatGradients", "balancesStages", "promptChunk",
+                      "attentionRate", "regathers", "pipelinedShare", "contention", "efficiency",
+                      "hostMicroseconds", "serving"});
+  const auto flag = [](Json given, const auto& /*key*/) { return given.boolean(); };
+  const auto amount = [](Json given, const auto& key) { return between(given, 0, key.most); };
   runtime.name = std::move(name);
-  readGroup(document, "fuses", kFusionKeys, runtime.fusions, std::mem_fn(&Json::boolean));
-  readGroup(document, "overlaps", kOverlapKeys, runtime, std::mem_fn(&Json::boolean));
-  readGroup(document, "tf32", kTf32Keys, runtime, std::mem_fn(&Json::boolean));
-  if (const std::optional<Json> given = document.find("channelsFirst")) {
-    runtime.keepsChannelsFirst = given->boolean();
+  readGroup(document, "fuses", kFusionKeys, runtime.fusions, flag);
+  readGroup(document, "overlaps", kOverlapKeys, runtime, flag);
+  readGroup(document, "tf32", kTf32Keys, runtime, flag);
+  for (const auto& key : kFlagKeys) {
+    if (const std::optional<Json> given = document.find(key.name)) {
+      runtime.*key.member = given->boolean();
+    }
+  }
+  for (const auto& key : kShareKeys) {
+    if (const std::optional<Json> given = document.find(key.name)) {
+      runtime.*key.member = amount(*given, key);
+    }
   }
   if (const std::optional<Json> given = document.find("promptChunk")) {
     runtime.promptChunk = given->count();
+  }
+  if (const std::optional<Json> given = document.find("attentionRate")) {
+    runtime.attentionRate = given->count();
   }
   // `other` speaks for these two unless they are given as well.
   const std::optional<Json> efficiency = document.find("efficiency");
   if (const auto other = efficiency ? efficiency->object().find("other") : std::nullopt) {
     runtime.efficiency.depthwiseConvolution = runtime.efficiency.normalisation = other->real();
   }
-  readGroup(document, "efficiency", kEfficiencyKeys, runtime.efficiency, between(0.01, 10));
-  readGroup(document, "hostMicroseconds", kHostKeys, runtime.host, between(0, 1e6));
+  readGroup(document, "efficiency", kEfficiencyKeys, runtime.efficiency,
+            [](Json given, const auto& /*key*/) { return between(given, 0.01, 10); });
+  readGroup(document, "hostMicroseconds", kHostKeys, runtime.host, amount);
+  readGroup(document, "serving", kServingKeys, runtime.serving, amount);
   return runtime;
 }
 
@@ -162,13 +205,16 @@ Runtime readRuntime(Json document, std::string name) {
 
 std::vector<RuntimeNumber> numbersOf(Runtime& runtime) {
   std::vector<RuntimeNumber> numbers;
-  numbers.reserve(kEfficiencyKeys.size() + kHostKeys.size());
-  for (const auto& [name, member] : kEfficiencyKeys) {
-    numbers.push_back({fmt::format("efficiency.{}", name), &(runtime.efficiency.*member), true});
-  }
-  for (const auto& [name, member] : kHostKeys) {
-    numbers.push_back({fmt::format("hostMicroseconds.{}", name), &(runtime.host.*member), false});
-  }
+  const auto add = [&](std::string_view group, const auto& keys, auto& owner) {
+    for (const auto& key : keys) {
+      numbers.push_back(
+          {fmt::format("{}{}", group, key.name), &(owner.*key.member), key.unit, key.most});
+    }
+  };
+  add("efficiency.", kEfficiencyKeys, runtime.efficiency);
+  add("hostMicroseconds.", kHostKeys, runtime.host);
+  add("serving.", kServingKeys | std::views::drop(1), runtime.serving);
+  add("", kShareKeys, runtime);
   return numbers;
 }
 
@@ -190,14 +236,24 @@ void writeRuntime(io::JsonWriter& json, const Runtime& runtime, std::string_view
   writeGroup("fuses", kFusionKeys, runtime.fusions);
   writeGroup("overlaps", kOverlapKeys, runtime);
   writeGroup("tf32", kTf32Keys, runtime);
-  if (runtime.keepsChannelsFirst) {
-    json.member("channelsFirst", true);
-  }
+  const auto writeLoose = [&](const auto& keys) {
+    for (const auto& key : keys) {
+      if (runtime.*key.member != Runtime{}.*key.member) {
+        json.member(key.name, runtime.*key.member);
+      }
+    }
+  };
+  writeLoose(kFlagKeys);
+  writeLoose(kShareKeys);
   if (runtime.promptChunk != 0) {
     json.member("promptChunk", runtime.promptChunk);
   }
+  if (runtime.attentionRate != 0) {
+    json.member("attentionRate", runtime.attentionRate);
+  }
   writeGroup("efficiency", kEfficiencyKeys, runtime.efficiency, runtime.efficiency.other != 1);
   writeGroup("hostMicroseconds", kHostKeys, runtime.host);
+  writeGroup("serving", kServingKeys, runtime.serving);
   json.endObject();
 }
 

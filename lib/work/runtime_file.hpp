@@ -14,11 +14,15 @@ namespace vcost::model {
 /// As a file that needs no base.
 void writeRuntime(io::JsonWriter& json, const Runtime& runtime, std::string_view note);
 
-/// An efficiency, or else a time of the host's.
+/// One that can be fitted to times.
 struct RuntimeNumber {
   std::string key; ///< As "efficiency.matmul".
   double* value;
-  bool isEfficiency;
+  /// A value that has a marked effect. Zero for an efficiency.
+  double unit;
+  double most;
+
+  [[nodiscard]] bool isEfficiency() const { return unit == 0; }
 };
 
 [[nodiscard]] std::vector<RuntimeNumber> numbersOf(Runtime& runtime);

@@ -8,6 +8,9 @@
 
 namespace vcost::model {
 
+/// It stands for the gradient of an operator that has no rule for one.
+inline constexpr std::string_view kNoGradient = "no gradient";
+
 /// The first step of this kind, or null.
 template <typename Kind, typename Steps> [[nodiscard]] auto* firstOf(Steps& steps) {
   decltype(std::get_if<Kind>(steps.data())) found = nullptr;

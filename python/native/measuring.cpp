@@ -83,8 +83,8 @@ py::tuple calibrateMachine(const Registry& registry, const py::object& given, st
   return py::make_tuple(commands::calibrationJson(result), warnings, result.target);
 }
 
-/// Its place, its network, its seconds, and the subjects and keywords of `model`.
-using GivenRun = std::tuple<std::string, std::string, double, py::list, py::dict>;
+/// Its place, its network, its measured figures, and the subjects and keywords of `model`.
+using GivenRun = std::tuple<std::string, std::string, commands::Figures, py::list, py::dict>;
 
 /// The JSON and the runtime's file.
 py::tuple calibrateSoftware(const Registry& registry, const std::string& runtime,
@@ -93,12 +93,12 @@ py::tuple calibrateSoftware(const Registry& registry, const std::string& runtime
   const model::Runtime start = model::loadRuntime(runtime);
   const Poll* polling = nullptr;
   std::vector<calibration::TimedRun> runs;
-  for (const auto& [place, network, seconds, subjects, keywords] : given) {
+  for (const auto& [place, network, figures, subjects, keywords] : given) {
     try {
-      if (const auto run = commands::timedRun(network, modelRequest(subjects, keywords), registry,
-                                              seconds, start)) {
-        runs.push_back({network, place, seconds,
-                        [&polling, estimate = run->estimate](const model::Runtime& tried) {
+      for (const calibration::TimedRun& run : commands::timedRuns(
+               network, modelRequest(subjects, keywords), registry, figures, start)) {
+        runs.push_back({network, place, run.seconds,
+                        [&polling, estimate = run.estimate](const model::Runtime& tried) {
                           (*polling)();
                           return estimate(tried);
                         }});

@@ -2,7 +2,8 @@
 
 #include "model.hpp"
 
-#include "commands/model/run.hpp"
+#include "commands/calibrate_runtime.hpp"
+#include "commands/model/search.hpp"
 #include "commands/spellers.hpp"
 #include "draft.hpp"
 #include "frontends/transformer/config.hpp"
@@ -98,8 +99,8 @@ void readAxes(const ModelKeywords& given, ModelRequest& request) {
     }
   }
   for (const std::string_view count : ModelRequest::kCounts) {
-    if (const std::string name(count); given.has(name.c_str())) {
-      add(request.counts, name, given.all[name.c_str()]);
+    if (const std::string keyword = commands::keywordOf(count); given.has(keyword.c_str())) {
+      add(request.counts, std::string(count), given.all[keyword.c_str()]);
     }
   }
 }
@@ -114,6 +115,11 @@ void readValues(const ModelKeywords& given, ModelRequest& request) {
   readType("weight_type", request.weightType, commands::storedTypeNamed);
   readType("cache_type", request.cacheType, commands::storedTypeNamed);
   readType("partials_type", request.options.partialsType, commands::floatingTypeNamed);
+  commands::readTrainingChoices(request, [&](const char* key) {
+    std::optional<std::string> text;
+    given.read(key, [&](io::Json name) { text = name.string(); });
+    return text;
+  });
   given.read("plot", [&](io::Json metric) { request.metric = metric.string(); });
   given.read("memory_proportion", [&](io::Json proportion) {
     if (!commands::isProportion(proportion.real())) {
@@ -150,6 +156,8 @@ ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given
                                    .keepsGraphs = given.flag("dump_graph"),
                                    .speller = commands::spellAsPython,
                                    .hostTransfers = given.flag("host_transfers")},
+                       .trains = given.flag("train"),
+                       .sequenceParallel = given.flag("sequence_parallel"),
                        .strict = given.flag("strict"),
                        .writesXlaProfile = given.has("xla_profile"),
                        .listsLaunches = given.flag("launches"),
@@ -193,6 +201,30 @@ py::tuple runWith(const model::Coster& coster, const py::list& subjects, const p
   return py::make_tuple(json, py::bytes(graphs));
 }
 
+/// Gives the JSON of `vcost search`. `keywords` has those of `model` too.
+std::string searchWith(const Registry& registry, const py::list& subjects,
+                       const py::dict& keywords) {
+  const ModelKeywords given{keywords};
+  commands::SearchRequest request{.model = toModelRequest(subjects, given),
+                                  .targetWords =
+                                      keywords["target_words"].cast<std::vector<std::string>>()};
+  given.read("total_devices", [&](io::Json count) { request.totalDevices = count.count(); });
+  given.read("first_token_seconds",
+             [&](io::Json limit) { request.firstTokenSeconds = limit.real(); });
+  given.read("token_seconds", [&](io::Json limit) { request.tokenSeconds = limit.real(); });
+  const std::optional<std::string> page = given.path("html");
+  std::string json;
+  interruptibly([&](const Poll& poll) {
+    request.model.options.progress = asProgress(poll);
+    const ModelResult result = commands::runSearch(registry, request);
+    if (page) {
+      io::writeFile(*page, result.html());
+    }
+    json = result.json();
+  });
+  return json;
+}
+
 /// The time alone, and the operators that it leaves out.
 py::tuple secondsOf(const model::Coster& coster, Draft& draft) {
   std::optional<model::NetworkCost> cost;
@@ -229,6 +261,9 @@ ModelRequest modelRequest(const py::list& subjects, const py::dict& keywords) {
 }
 
 void defineModel(py::module_& module) {
+  module.attr("TIMED_FIGURES") =
+      std::vector<std::string>(commands::kTimedFigures.begin(), commands::kTimedFigures.end());
+  module.def("search", searchWith);
   py::class_<model::Coster>(module, "Coster")
       .def(py::init<const Registry&, const Target&>())
       .def("product_seconds", productSeconds)

@@ -85,19 +85,24 @@ model::Indices askIndices(const py::object& callback, const model::Site& site) {
   return indices;
 }
 
-model::TensorIds askDecomposition(const py::object& callback, const model::Site& site,
-                                  model::Builder& builder) {
+/// A decomposition, or with the gradient of the result, the gradients of the inputs.
+model::TensorIds askToBuild(const py::object& callback, const model::Site& site,
+                            model::Builder& builder, std::optional<model::TensorId> gradient) {
   const HeldGil gil;
   const auto draft = std::make_shared<Draft>(builder);
   const auto endLoan = [](Draft* lent) { lent->endLoan(); };
   const std::unique_ptr<Draft, decltype(endLoan)> loan(draft.get());
   py::list operands;
+  if (gradient) {
+    operands.append(draft->valueOf(*gradient));
+  }
   for (const std::optional<model::TensorId> id : site.node->inputs) {
     operands.append(id ? draft->valueOf(*id) : py::none());
   }
   model::TensorIds results;
   for (const py::handle result : callWithNode(callback, site, draft, operands)) {
-    results.emplace_back(draft->idOf(result));
+    results.push_back(gradient && result.is_none() ? std::nullopt
+                                                   : std::optional(draft->idOf(result)));
   }
   return results;
 }
@@ -106,7 +111,7 @@ model::TensorIds askDecomposition(const py::object& callback, const model::Site&
 template <typename Rule>
 void setRule(Rule& rule, const py::dict& callbacks, const char* name, auto ask) {
   if (callbacks.contains(name)) {
-    rule = [ask, shared = std::make_shared<py::object>(callbacks[name])](auto&... arguments) {
+    rule = [ask, shared = std::make_shared<py::object>(callbacks[name])](auto&&... arguments) {
       return ask(*shared, arguments...);
     };
   }
@@ -117,7 +122,11 @@ Registry withOperator(Registry registry, const std::string& name, const std::str
   model::Operator rules{.name = name};
   setRule(rules.shapes, callbacks, "shapes", askShapes);
   setRule(rules.lowering, callbacks, "lowering", askWork);
-  setRule(rules.decompose, callbacks, "decompose", askDecomposition);
+  setRule(rules.decompose, callbacks, "decompose",
+          [](const py::object& callback, const model::Site& site, model::Builder& builder) {
+            return askToBuild(callback, site, builder, std::nullopt);
+          });
+  setRule(rules.gradient, callbacks, "gradient", askToBuild);
   setRule(rules.shard, callbacks, "shard", askIndices);
   registry.addModule(module, [&](Registry& into) { into.addOperator(rules); });
   return registry;

@@ -27,12 +27,21 @@ GROUPED = {"num_key_value_heads": 2}
 LATENT = {"num_key_value_heads": 8, "n_routed_experts": 16, "n_group": 1, "topk_group": 1}
 # What each class needs beside the sizes, and the options that change its layers.
 CASES = [
-    *((name, GROUPED) for name in "mistral ministral3 mixtral minimax_m2 phi3".split()),
-    *((name, GROUPED) for name in "qwen2 qwen2_moe qwen3 qwen3_moe gemma gemma2 granite".split()),
-    *((name, GROUPED) for name in "gemma3_text gpt_oss starcoder2 cohere2 ernie4_5 glm4".split()),
-    *((name, GROUPED) for name in "mimo_v2_flash olmo2 olmo3 olmoe seed_oss qwen3_next".split()),
-    *((name, GROUPED) for name in "qwen3_5_text qwen3_5_moe_text stablelm".split()),
-    *((name, {}) for name in "llama gpt2 gpt_bigcode gpt_neox opt falcon phi".split()),
+    *((name, GROUPED) for name in ["mistral", "ministral3", "mixtral", "minimax_m2", "phi3"]),
+    *(
+        (name, GROUPED)
+        for name in ["qwen2", "qwen2_moe", "qwen3", "qwen3_moe", "gemma", "gemma2", "granite"]
+    ),
+    *(
+        (name, GROUPED)
+        for name in ["gemma3_text", "gpt_oss", "starcoder2", "cohere2", "ernie4_5", "glm4"]
+    ),
+    *(
+        (name, GROUPED)
+        for name in ["mimo_v2_flash", "olmo2", "olmo3", "olmoe", "seed_oss", "qwen3_next"]
+    ),
+    *((name, GROUPED) for name in ["qwen3_5_text", "qwen3_5_moe_text", "stablelm"]),
+    *((name, {}) for name in ["llama", "gpt2", "gpt_bigcode", "gpt_neox", "opt", "falcon", "phi"]),
     ("llama", {"attention_bias": True, "mlp_bias": True, "head_dim": 32}),
     ("phi", {"qk_layernorm": True}),
     ("phimoe", {**GROUPED, "attention_bias": True, "lm_head_bias": True}),
@@ -61,7 +70,14 @@ CASES = [
 ]
 # transformers multiplies whole chunks of tokens by each other, where the graph counts the
 # recurrence itself. Its Llama 4 gives every token to every expert.
-COUNTED_OTHERWISE = "qwen3_next qwen3_5_text qwen3_5_moe_text mamba2 nemotron_h llama4_text".split()
+COUNTED_OTHERWISE = [
+    "qwen3_next",
+    "qwen3_5_text",
+    "qwen3_5_moe_text",
+    "mamba2",
+    "nemotron_h",
+    "llama4_text",
+]
 
 
 def module_of(config):

@@ -32,6 +32,7 @@ cost_plan = default_registry.cost_plan
 lower_plan = default_registry.lower_plan
 graph = default_registry.graph
 model = default_registry.model
+search = default_registry.search
 fit = default_registry.fit
 validate = default_registry.validate
 calibrate = default_registry.calibrate
@@ -83,6 +84,7 @@ __all__ = [
     "lower_plan",
     "model",
     "plan",
+    "search",
     "sweep",
     "sweep_plans",
     "validate",

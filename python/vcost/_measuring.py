@@ -1,12 +1,12 @@
 """Fitting to measurements, and comparing with them."""
 
-import inspect
 import json
 import os
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+from . import _native
 from ._base import encoded, reported
 from ._error import Error
 from ._measured import Measured, Measurements, Row, as_file, files_and_rows
@@ -122,17 +122,24 @@ class Measuring(Networks):
 
     def _timed_run(self, place: str, run: Row) -> tuple[object, ...]:
         given = dict(run)
-        subject, seconds = given.pop("file", None), given.pop("seconds", None)
-        seconds = given.pop("expect", {}).get("seconds", seconds)
+        subject = given.pop("file", None)
+        stated = {key: given.pop(key) for key in _native.TIMED_FIGURES if key in given}
+        stated.update(given.pop("expect", {}))
+        figures = {key: stated[key] for key in _native.TIMED_FIGURES if key in stated}
         try:
-            if subject is None or not isinstance(seconds, Real) or not 0 < float(seconds) < 1e12:
+            valid = [isinstance(each, Real) and 0 < float(each) < 1e12 for each in figures.values()]
+            if subject is None or not valid or not all(valid):
                 raise Error("bad-input", "a run needs a 'file', and 'seconds' above zero")
             given.update(keywords_of(given.pop("args", ())))
-            call = inspect.signature(self.model).bind(subject, **given)
-            call.apply_defaults()
-            subjects, keywords = self._model_arguments(dict(call.arguments))
+            subjects, keywords = self._model_arguments(self._bound(subject, given))
         except TypeError as error:
             raise Error("bad-input", f"{place}: {error}") from None
         except Error as error:
             raise Error(error.code, f"{place}: {error}", error.field) from None
-        return place, str(hash(subjects[0])), float(seconds), subjects, keywords
+        return (
+            place,
+            str(hash(subjects[0])),
+            [(k, float(v)) for k, v in figures.items()],
+            subjects,
+            keywords,
+        )

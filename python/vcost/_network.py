@@ -1,5 +1,6 @@
 """Whole networks."""
 
+import inspect
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -10,11 +11,18 @@ from ._base import RegistryBase, reported
 from ._builder import Builder
 from ._error import Error
 from ._fields import Value, plain
+from ._runs import keywords_of
 from ._target import Path, Targets, flatten, listed, native_target
 
 Sizes = int | Sequence[int]
 # A file or a folder, a graph, the contents of an ONNX file, or those of a JSON file.
 Subject = Path | Builder | bytes | Mapping[str, Any]
+_OF_SEARCH = {
+    *("target", "settings", "runtime", "type", "weight_type", "cache_type", "like", "family"),
+    *("batch", "concurrency", "prompt", "generate", "devices", "stages", "replicas", "html"),
+    *("expert_devices", "train", "micro_batch", "interleave", "sequence_parallel", "shard"),
+    *("recompute", "optimizer"),
+}
 
 
 def _subject(given: Subject) -> tuple[str, object]:
@@ -46,7 +54,7 @@ class Plans:
 
 
 class Networks(RegistryBase):
-    """The method of a Registry that stands for `vcost model`."""
+    """The methods of a Registry that stand for `vcost model` and `vcost search`."""
 
     # What earlier calls with a Graph have left. A call takes one out, so none waits for another.
     _idle_plans: list[Plans]
@@ -70,6 +78,49 @@ class Networks(RegistryBase):
         keywords["dims"] = [(str(name), sizes) for name, sizes in (keywords["dims"] or {}).items()]
         return [_subject(each) for each in subjects], keywords
 
+    def _bound(self, subject: Subject, given: Mapping[str, Any]) -> dict[str, Any]:
+        """All the arguments of `model`, from those that are given."""
+        call = inspect.signature(self.model).bind(subject, **given)
+        call.apply_defaults()
+        return dict(call.arguments)
+
+    def search(
+        self,
+        config: Subject,
+        /,
+        *,
+        total_devices: int,
+        first_token_seconds: float | None = None,
+        token_seconds: float | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Finds the best way to serve or to train a language model on so many devices.
+
+        `options` are keywords of `model`, and the search chooses those that are left out. The keys
+        of the result are those of the JSON of `vcost search`. Each of its "layouts" also has the
+        "keywords" with which `model` gives its figures.
+        """
+        if unfit := options.keys() - _OF_SEARCH:
+            raise TypeError(f"search() got an unexpected keyword argument {min(unfit)!r}")
+        targets = listed("h100" if options.get("target") is None else options["target"])
+        subjects, keywords = self._model_arguments(
+            self._bound(config, {**options, "target": targets})
+        )
+        words = [
+            os.fspath(given) if isinstance(given, str | os.PathLike) else each.name
+            for given, each in zip(targets, keywords["target"], strict=True)
+        ]
+        limits = {"first_token_seconds": first_token_seconds, "token_seconds": token_seconds}
+        keywords.update(limits, total_devices=total_devices, target_words=words)
+        result = reported(_native.search(self._native, subjects, keywords))
+        fixed = {key: value for key, value in options.items() if key != "html"}
+        for layout in result["layouts"] or [result["nearest"]]:
+            chosen = keywords_of(layout["args"])
+            target = targets[layout["targetIndex"]]
+            concurrency = {"concurrency": layout["concurrency"]} if "concurrency" in layout else {}
+            layout["keywords"] = {**chosen, **fixed, **concurrency, "target": target}
+        return result
+
     def model(
         self,
         subject: Subject,
@@ -84,6 +135,7 @@ class Networks(RegistryBase):
         inputs: Mapping[str, Sequence[int]] | None = None,
         values: Mapping[str, Value] | None = None,
         batch: Sizes | None = None,
+        concurrency: Sizes | str | None = None,
         prompt: Sizes | None = None,
         generate: Sizes | None = None,
         weight_type: str | None = None,
@@ -92,6 +144,15 @@ class Networks(RegistryBase):
         family: Path | None = None,
         devices: Sizes | None = None,
         stages: Sizes | None = None,
+        replicas: Sizes | None = None,
+        expert_devices: Sizes | None = None,
+        train: bool = False,
+        micro_batch: Sizes | None = None,
+        interleave: Sizes | None = None,
+        sequence_parallel: bool = False,
+        shard: str | None = None,
+        recompute: str | None = None,
+        optimizer: str | None = None,
         host_transfers: bool = False,
         partials_type: str | None = None,
         memory_proportion: float = 0.6,

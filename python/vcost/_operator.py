@@ -62,6 +62,8 @@ ShapeRule = Callable[[Node], Sequence[Tensor]]
 Lowering = Callable[[Node], Sequence[work.Step]]
 # It takes the node, a Builder, and then a Value or None for each input.
 Decomposition = Callable[..., Value | Sequence[Value]]
+# The same, with the gradient of the result before the inputs. It gives a Value or None for each.
+Gradient = Callable[..., Value | Sequence[Value | None]]
 ShardRule = Callable[[Node], Indices]
 
 
@@ -104,6 +106,7 @@ _ASKERS: dict[str, Callable[..., object]] = {
     "shapes": lambda rule, node: _described(rule(node), Tensor),
     "lowering": lambda rule, node: _described(rule(node), work.Step),
     "decompose": _decomposed,
+    "gradient": _decomposed,
     "shard": lambda rule, node: _indices(rule(node)),
 }
 

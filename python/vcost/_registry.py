@@ -15,7 +15,7 @@ from ._error import EstimateWarning
 from ._fields import Layouts, Value, named_fields, named_layouts
 from ._function import Callback, Declaration, Function
 from ._measuring import Measuring
-from ._operator import Decomposition, Lowering, NodeCallback, ShapeRule, ShardRule
+from ._operator import Decomposition, Gradient, Lowering, NodeCallback, ShapeRule, ShardRule
 from ._planning import Planning
 from ._result import Fidelity, Result, RunsOn
 from ._target import Path, Target, TargetLike, Targets, native_target, wrap_target
@@ -202,6 +202,7 @@ class Registry(Planning, Measuring):
         lowering: Lowering | None = None,
         decompose: Decomposition | None = None,
         shard: ShardRule | None = None,
+        gradient: Gradient | None = None,
         module: str | None = None,
     ) -> None:
         """Teaches `model` and Graph an operator, named with its domain: "com.acme.Gate".
@@ -209,12 +210,14 @@ class Registry(Planning, Measuring):
         `shapes(node)` gives a Tensor for each output, and `lowering(node)` the steps of
         `vcost.work`. In place of a lowering, `decompose(node, builder, *inputs)` builds the outputs
         from other operations. `shard(node)` gives the Indices by which devices can share it.
+        `gradient(node, builder, of_output, *inputs)` builds that of each input, for training.
         Where one is left out, that of the built-in operator of this name applies. Errors name
         `module`, by default the functions' own.
         """
-        rules = {"shapes": shapes, "lowering": lowering, "decompose": decompose, "shard": shard}
+        rules: dict[str, object] = {"shapes": shapes, "lowering": lowering, "decompose": decompose}
+        rules.update(shard=shard, gradient=gradient)
         callbacks = [NodeCallback(*each) for each in rules.items() if each[1] is not None]
-        first = shapes or lowering or decompose or shard
+        first = shapes or lowering or decompose or shard or gradient
         credited = module or getattr(first, "__module__", None) or "python"
         proxies = {each.keyword: weakref.proxy(each) for each in callbacks}
         with self._adding:

@@ -52,5 +52,9 @@ def runs_in(path: Path) -> Iterator[tuple[str, Row]]:
             place, run = f"{os.fspath(path)}:{number}", _value(line)
             if not isinstance(run, dict) or not isinstance(run.get("file"), str):
                 raise Error("bad-input", f"{place}: it must be a JSON object with a 'file'")
-            run = {key: run[key] for key in ("file", "args", "seconds", "expect") if key in run}
+            run = {
+                key: run[key]
+                for key in ("file", "args", "expect", *_native.TIMED_FIGURES)
+                if key in run
+            }
             yield place, {**run, "file": os.path.join(os.path.dirname(path), run["file"])}

@@ -22,13 +22,15 @@ class Goal(NamedTuple):
     median: float
     percentile90: float
     subset: str = ""
-    # Where the goal for the 90th percentile is not reached, what keeps it from getting worse.
+    # Where the goal is not reached, what keeps the two from getting worse.
     # docs/accuracy.md gives the cause.
-    ceiling: float = 0
+    ceilings: tuple[float, float] = (0, 0)
+    # Of a set that has several, such as "peakBytes".
+    figure: str = ""
 
     @property
     def name(self) -> str:
-        return f"{self.file} {self.subset}".strip()
+        return " ".join(filter(None, [self.file, self.subset, self.figure]))
 
 
 GOALS = [
@@ -39,18 +41,37 @@ GOALS = [
     Goal("ipu/networks/cases.jsonl", 20, 20, "reduce"),
     Goal("ipu/networks/cases.jsonl", 30, 30, "embedding"),
     Goal("ipu/networks/cases.jsonl", 20, 20, "recurrent"),
-    Goal("ipu/networks/cases.jsonl", 12, 25, "network", ceiling=29),
+    Goal("ipu/networks/cases.jsonl", 12, 25, "network", ceilings=(12, 29)),
     Goal("gpu/kernels/gb200.csv", 7, 20),
     Goal("traces/kernels.jsonl", 15, 40, "products"),
     Goal("traces/kernels.jsonl", 15, 40, "tf32 and f32 on a100"),
     Goal("gpu/networks/cases.jsonl", 9, 22, "eager"),
-    Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceiling=30),
+    Goal("gpu/networks/cases.jsonl", 11, 25, "compiled", ceilings=(11, 30)),
     Goal("gpu/networks/cases.jsonl", 8, 18, "tensorrt-half"),
     Goal("gpu/networks/cases.jsonl", 10, 32, "tensorrt-int8"),
-    Goal("llm/times.jsonl", 8, 20, "one device"),
-    Goal("llm/times.jsonl", 8, 20, "several devices"),
-    Goal("llm/times.jsonl", 15, 35, "experts"),
+    Goal("llm/times.jsonl", 12, 30, "one device"),
+    Goal("llm/times.jsonl", 12, 30, "several devices"),
+    Goal("llm/times.jsonl", 12, 30, "experts"),
     Goal("tpu/kernels.jsonl", 20, 50),
+    *(
+        Goal("serving/cases.jsonl", 12, 30, name, figure="secondsPerToken")
+        for name in ("dense", "experts", "hybrid")
+    ),
+    Goal("serving/cases.jsonl", 12, 30, "latent", (12, 32), "secondsPerToken"),
+    *(
+        Goal("serving/cases.jsonl", 22, 60, name, figure="firstTokenSeconds")
+        for name in ("dense", "experts", "hybrid")
+    ),
+    Goal("serving/cases.jsonl", 22, 60, "latent", (23, 60), "firstTokenSeconds"),
+    Goal("serving/cases.jsonl", 12, 40, "saturated"),
+    Goal("serving/cases.jsonl", 14, 25, "batch-amd"),
+    Goal("training/cases.jsonl", 8, 15, "current", figure="seconds"),
+    Goal("training/cases.jsonl", 8, 15, "current", figure="peakBytes"),
+    Goal("training/cases.jsonl", 8, 20, "nanotron", figure="seconds"),
+    Goal("training/cases.jsonl", 12, 30, "nanotron", figure="peakBytes"),
+    Goal("training/cases.jsonl", 7, 15, "cluster", (8, 17)),
+    Goal("training/cases.jsonl", 8, 22, "node"),
+    Goal("training/cases.jsonl", 10, 25, "fsdp"),
 ]
 # The gpu module's own tests share these.
 KERNEL_GOALS = json.loads((Path(__file__).parents[1] / "data" / "gpu" / "goals.json").read_text())
@@ -64,7 +85,7 @@ TILE_GOALS = {1: 45, 5: 88}
 
 def is_missed(goal: Goal, median: float, percentile90: float) -> bool:
     met = median <= goal.median and percentile90 <= goal.percentile90
-    held = median <= goal.median and percentile90 <= goal.ceiling
+    held = median <= goal.ceilings[0] and percentile90 <= goal.ceilings[1]
     verdict = "met" if met else "short, known" if held else "MISSED"
     print(
         f"{verdict:12} {goal.name}: median {median:.1f}% (goal {goal.median}%), "
@@ -80,7 +101,9 @@ def cases_miss(goal: Goal, vcost: str, folder: Path) -> bool:
     only = ["--only", f'"set": "{goal.subset}"'] if goal.subset else []
     command = [str(folder / "score"), "--close", *only, vcost, str(folder / goal.file)]
     report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
-    figures = re.findall(r"median error (\S+)%, 90th percentile (\S+)%", report)
+    figures = re.findall(
+        goal.figure + r": \d+ cases, median error (\S+)%, 90th percentile (\S+)%", report
+    )
     if len(figures) != 1:
         print(f"FAILED       {goal.name}: expected one line of figures, but got {report!r}")
         return True

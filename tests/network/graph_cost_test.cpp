@@ -51,8 +51,8 @@ TEST_CASE("A loop costs what its iterations do, and each has the weights made in
       costOf(stack, builtins(), Target::named("h100").with({{"memoryBytes", 5e6}}),
              {.stages = 3, .keepsLaunches = true});
   CHECK(staged.memory.weights == 2 * 1024 * 1024 * 2);
-  CHECK(staged.layers.back().name == "layers.5/matmul_0");
-  CHECK(staged.timeline.launches[2].stream == "link:pipeline");
+  CHECK(staged.layers.back().name == "layers.4+1/matmul_0");
+  CHECK(staged.timeline.launches[1].stream == "link:pipeline");
   CHECK(staged.timeline.cycles == staged.cycles());
 }
 

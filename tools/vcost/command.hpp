@@ -93,5 +93,6 @@ struct Command {
 [[nodiscard]] Command graphCommand();
 [[nodiscard]] Command planCommand();
 [[nodiscard]] Command modelCommand();
+[[nodiscard]] Command searchCommand();
 
 } // namespace vcost::cli

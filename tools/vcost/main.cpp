@@ -132,9 +132,9 @@ std::string adviseOnUsage(const CLI::App& app, const std::string& path,
 
 Exit parseAndRun(int argc, char** argv) {
   const std::vector<Command> commands{
-      estimateCommand(), batchCommand(),    listCommand(), describeCommand(),  targetsCommand(),
-      sweepCommand(),    profilesCommand(), fitCommand(),  calibrateCommand(), validateCommand(),
-      graphCommand(),    planCommand(),     modelCommand()};
+      estimateCommand(), batchCommand(),    listCommand(),  describeCommand(),  targetsCommand(),
+      sweepCommand(),    profilesCommand(), fitCommand(),   calibrateCommand(), validateCommand(),
+      graphCommand(),    planCommand(),     modelCommand(), searchCommand()};
   CLI::App app("Estimates the cycles of accelerator kernels, with no vendor SDK and no hardware.",
                "vcost");
   app.set_version_flag("--version", "vcost " VCOST_VERSION)->description("Print the version");

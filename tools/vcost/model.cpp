@@ -8,6 +8,7 @@
 #include "words/network.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace vcost::cli {
@@ -26,6 +27,10 @@ void readNamedValues(const Invocation& invocation, ModelRequest& request) {
   read("--cache-type", request.cacheType, commands::storedTypeNamed);
   read("--partials-type", request.options.partialsType, commands::floatingTypeNamed);
   read("--memory-proportion", request.options.memoryProportion, parseProportion);
+  commands::readTrainingChoices(request, [&](const char* option) {
+    const std::string flag = std::string("--") + option;
+    return invocation.has(flag) ? std::optional(invocation.one(flag)) : std::nullopt;
+  });
 }
 
 Exit costModel(const Invocation& invocation) {
@@ -66,7 +71,8 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
                                                : std::vector{commands::usualTarget(subjects)},
                     invocation.all("--set"), ModelRequest::kMostPoints);
   for (const std::string_view name : ModelRequest::kCounts) {
-    if (const std::string flag = "--" + std::string(name); invocation.has(flag)) {
+    if (const std::string flag = commands::spellAsFlags(std::array{Hint{std::string(name)}});
+        invocation.has(flag)) {
       reader.add(name, invocation.one(flag));
     }
   }
@@ -86,6 +92,8 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
                   .keepsGraphs = invocation.has("--dump-graph"),
                   .speller = commands::spellAsFlags,
                   .hostTransfers = invocation.has("--host-transfers")},
+      .trains = invocation.has("--train"),
+      .sequenceParallel = invocation.has("--sequence-parallel"),
       .family = family,
       .strict = invocation.has("--strict"),
       .writesXlaProfile = invocation.has("--xla-profile"),
@@ -101,6 +109,38 @@ ModelRequest modelRequest(const Invocation& invocation, const Registry& registry
   return request;
 }
 
+Options deploymentOptions() {
+  return {
+      {"--batch", Takes::One, "N",
+       "Of a language model: sequences at once (default 1). With --train, the samples of a step"},
+      {"--concurrency", Takes::One, "N|max", "In its place, the clients of a server"},
+      {"--prompt", Takes::One, "N", "Tokens that each is given (default 1024)"},
+      {"--generate", Takes::One, "N", "Tokens that each gains (default 128)"},
+      {"--weight-type", Takes::One, "TYPE",
+       "In which its layers' matrices are stored, such as int4"},
+      {"--cache-type", Takes::One, "TYPE", "In which it keeps keys and values, such as fp8"},
+      {"--like", Takes::One, "FAMILY", "Cost an unknown model_type as a known one, such as llama"},
+      {"--family", Takes::One, "FILE", "Families of your own, in which to look up the model_type",
+       Role::Input},
+      {"--type", Takes::One, "TYPE", "float, half, bf16, fp8, fp4 or int8 (default: the file's)"},
+      {"--runtime", Takes::One, "NAME|FILE",
+       "The software, such as compiled, vllm or megatron, each of which is a default",
+       Role::NameOrInput},
+      {"--devices", Takes::One, "N", "Split each layer over N devices"},
+      {"--stages", Takes::One, "N", "Split the layers into a pipeline of N stages"},
+      {"--replicas", Takes::One, "N", "Run N copies of all the stages"},
+      {"--expert-devices", Takes::One, "N", "Deal whole experts out over N of the devices"},
+      {"--train", Takes::Nothing, "", "Cost a step of training"},
+      {"--micro-batch", Takes::One, "N", "Its sequences in one pass (default 1)"},
+      {"--interleave", Takes::One, "N", "The separate runs of layers in each of its stages"},
+      {"--sequence-parallel", Takes::Nothing, "", "Split its tokens too over a layer's devices"},
+      {"--shard", Takes::One, "WHAT",
+       "What replicas share out: none (default), optimizer, gradients or weights"},
+      {"--recompute", Takes::One, "WHAT", "none (default), attention or all"},
+      {"--optimizer", Takes::One, "NAME", "adam (default), sgd or none"},
+  };
+}
+
 Command modelCommand() {
   const Options ofFile{
       {"file", Takes::ManyRequired, "",
@@ -113,22 +153,8 @@ Command modelCommand() {
        "sweep, here, for each N below and for --set"},
       {"--input", Takes::Many, "NAME=1x3x224x224", "Give an input's shape; may be repeated"},
       {"--value", Takes::Many, "NAME=V", "Give a small input's elements; may be repeated"},
-      {"--batch", Takes::One, "N", "Of a language model: sequences at once (default 1)"},
-      {"--prompt", Takes::One, "N", "Tokens that each is given (default 1024)"},
-      {"--generate", Takes::One, "N", "Tokens that each gains (default 128)"},
-      {"--weight-type", Takes::One, "TYPE",
-       "In which its layers' matrices are stored, such as int4"},
-      {"--cache-type", Takes::One, "TYPE", "In which it keeps keys and values, such as fp8"},
-      {"--like", Takes::One, "FAMILY", "Cost an unknown model_type as a known one, such as llama"},
-      {"--family", Takes::One, "FILE", "Families of your own, in which to look up the model_type",
-       Role::Input},
   };
   const Options ofRun{
-      {"--type", Takes::One, "TYPE", "float, half, bf16, fp8, fp4 or int8 (default: the file's)"},
-      {"--runtime", Takes::One, "NAME|FILE", "eager, compiled (default), tensorrt or vllm",
-       Role::NameOrInput},
-      {"--devices", Takes::One, "N", "Split each layer over N devices"},
-      {"--stages", Takes::One, "N", "Split the layers into a pipeline of N stages"},
       {"--host-transfers", Takes::Nothing, "",
        "Add copying the inputs from the host, and the outputs back"},
       {"--partials-type", Takes::One, "TYPE", "In which convolutions and matmuls accumulate"},
@@ -152,7 +178,8 @@ Command modelCommand() {
       {"--plot", Takes::One, "METRIC", "What to plot along the first range, such as memory"},
   };
   return {"model", "Cost a whole network or language model, layer by layer",
-          ofFile + ofRun + ofOutput + sharedOptions(TargetCount::Several), costModel};
+          ofFile + deploymentOptions() + ofRun + ofOutput + sharedOptions(TargetCount::Several),
+          costModel};
 }
 
 } // namespace vcost::cli

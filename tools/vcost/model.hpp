@@ -9,4 +9,7 @@ namespace vcost::cli {
 [[nodiscard]] commands::ModelRequest modelRequest(const Invocation& invocation,
                                                   const Registry& registry);
 
+/// Those that `model` shares with `search`.
+[[nodiscard]] Options deploymentOptions();
+
 } // namespace vcost::cli

@@ -1,5 +1,5 @@
-// A run's time is nearly linear in each host time, and in the inverse of each efficiency. So each
-// number is probed once, and the fits need no further estimates.
+// A run's time is nearly linear in most host times, and in the inverse of each efficiency. So each
+// number is probed, the fit is made on those slopes, and that is repeated only until they hold.
 
 #include "calibration/calibrate/runtime_fitter.hpp"
 
@@ -26,11 +26,15 @@ constexpr std::size_t kFewestRuns = 4;
 /// What a probe must add to a run, for the number to bear on it.
 constexpr double kLeastEffect = 0.01;
 
-/// An `amount` of 0 has no effect. One of 1 doubles the kernels' time, or adds a millisecond.
+/// An amount of 0 has no effect. One of 1 doubles the kernels' time, or adds the number's unit.
+double amountOf(const model::RuntimeNumber& number) {
+  return number.isEfficiency() ? (1 / *number.value) - 1 : *number.value / number.unit;
+}
+
 void put(const model::RuntimeNumber& number, double amount) {
-  const double value = number.isEfficiency ? std::clamp(1 / std::max(0.1, 1 + amount), 0.01, 10.0)
-                                           : std::clamp(1000 * amount, 0.0, 1e6);
-  *number.value = std::stod(fmt::format("{:.3g}", value));
+  const double value = number.isEfficiency() ? std::clamp(1 / std::max(0.1, 1 + amount), 0.01, 10.0)
+                                             : std::clamp(number.unit * amount, 0.0, number.most);
+  *number.value = value < 1e-6 * number.unit ? 0 : std::stod(fmt::format("{:.3g}", value));
 }
 
 std::vector<double> errorsUnder(const model::Runtime& runtime, std::span<const TimedRun> runs) {
@@ -47,17 +51,32 @@ struct LinearErrors {
   [[nodiscard]] double at(std::size_t run, const std::vector<double>& amounts) const {
     double error = plain[run];
     for (std::size_t index = 0; index != amounts.size(); ++index) {
-      error += slopes[index][run] * std::max(amounts[index], least[index]);
+      error += slopes[index][run] * amounts[index];
     }
     return error;
   }
 
-  /// Least squares with Cauchy's loss.
+  /// An amount that would fall below its least stays there, and the others are fitted again.
   [[nodiscard]] std::vector<double> best(const std::function<bool(std::size_t)>& counts) const {
+    for (std::vector<bool> isHeld(slopes.size());;) {
+      std::vector<double> amounts = bestWith(counts, isHeld);
+      const auto [amount, bound] = std::ranges::mismatch(amounts, least, std::greater_equal());
+      if (amount == amounts.end() || std::isnan(*amount)) {
+        return amounts;
+      }
+      isHeld[static_cast<std::size_t>(amount - amounts.begin())] = true;
+    }
+  }
+
+  /// Least squares with Cauchy's loss.
+  [[nodiscard]] std::vector<double> bestWith(const std::function<bool(std::size_t)>& counts,
+                                             const std::vector<bool>& isHeld) const {
     // A step of 1 changes no run by more than its whole time.
     const auto amountsAt = [&](std::vector<double> point) {
       for (std::size_t index = 0; index != point.size(); ++index) {
-        point[index] /= std::max(1.0, std::ranges::max(slopes[index]));
+        point[index] = isHeld[index]
+                           ? least[index]
+                           : point[index] / std::max(1.0, std::ranges::max(slopes[index]));
       }
       return point;
     };
@@ -84,8 +103,6 @@ std::vector<model::RuntimeNumber> numbersNamed(model::Runtime& runtime,
   std::vector<model::RuntimeNumber> numbers = numbersOf(runtime);
   std::vector<std::string> known;
   std::ranges::transform(numbers, std::back_inserter(known), &model::RuntimeNumber::key);
-  // It shows only in kernels that are shorter, so no time is linear in it.
-  std::erase(known, "hostMicroseconds.kernel");
   for (const std::string& key : keys) {
     if (std::ranges::count(known, key) == 0) {
       throw Error(ErrorCode::BadInput, fmt::format("{} cannot be fitted; {}", inQuotes(key),
@@ -93,8 +110,11 @@ std::vector<model::RuntimeNumber> numbersNamed(model::Runtime& runtime,
     }
   }
   std::erase_if(numbers, [&](const model::RuntimeNumber& number) {
-    return std::ranges::count(keys.empty() ? std::span<const std::string>(known) : keys,
-                              number.key) == 0;
+    // The others would each stand in for one of these, unless the runs are many and varied.
+    const bool isUsual = (number.isEfficiency() && !number.key.ends_with(".network")) ||
+                         number.key.ends_with(".step") || number.key.ends_with(".sequence") ||
+                         number.key.ends_with(".devices");
+    return keys.empty() ? !isUsual : std::ranges::count(keys, number.key) == 0;
   });
   return numbers;
 }
@@ -114,6 +134,61 @@ ErrorStatistics errorsLeftOut(const LinearErrors& errors, std::span<const TimedR
   return summarise(std::move(unseen));
 }
 
+/// Around the runtime as it is, whose errors are `given`. `numbers` belong to it.
+LinearErrors probed(const model::Runtime& runtime, std::span<const model::RuntimeNumber> numbers,
+                    std::span<const TimedRun> runs, const std::vector<double>& given, double step) {
+  LinearErrors errors{given};
+  for (const model::RuntimeNumber& number : numbers) {
+    const double value = *number.value;
+    const double amount = amountOf(number);
+    put(number, value == number.most ? amount - step : amount + step);
+    const double taken = amountOf(number) - amount;
+    std::vector<double>& slope = errors.slopes.emplace_back(errorsUnder(runtime, runs));
+    *number.value = value;
+    for (std::size_t run = 0; run != runs.size(); ++run) {
+      slope[run] = taken == 0 ? 0 : (slope[run] - given[run]) / taken;
+      errors.plain[run] -= amount * slope[run];
+    }
+    errors.least.push_back(number.isEfficiency() ? -0.9 : 0);
+  }
+  return errors;
+}
+
+/// A step of training may take a thousand times as long as one of a server.
+void suitUnit(model::RuntimeNumber& number, std::span<const TimedRun> runs) {
+  if (number.key == "hostMicroseconds.step") {
+    const double shortest = std::ranges::min(runs, {}, &TimedRun::seconds).seconds;
+    number.unit = std::clamp(0.1 * 1e6 * shortest, number.unit, 0.1 * number.most);
+  }
+}
+
+double lossOf(std::span<const double> errors) {
+  double loss = 0;
+  for (const double error : errors) {
+    loss += std::log1p(error * error / (kOutlier * kOutlier));
+  }
+  return loss;
+}
+
+/// Moves the numbers towards the best by these slopes, as far as that helps. It gives the errors.
+std::vector<double> improved(const model::Runtime& runtime,
+                             std::span<const model::RuntimeNumber> numbers,
+                             std::span<const TimedRun> runs, const LinearErrors& errors,
+                             std::vector<double> given) {
+  const std::vector<double> best = errors.best([](std::size_t /*run*/) { return true; });
+  std::vector<double> start;
+  std::ranges::transform(numbers, std::back_inserter(start), amountOf);
+  for (const double share : {1.0, 0.5, 0.2, 0.0}) {
+    for (std::size_t index = 0; index != numbers.size(); ++index) {
+      put(numbers[index], std::lerp(start[index], best[index], share));
+    }
+    if (std::vector<double> now = errorsUnder(runtime, runs); lossOf(now) < lossOf(given)) {
+      return now;
+    }
+  }
+  return given;
+}
+
 } // namespace
 
 RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> runs,
@@ -123,50 +198,46 @@ RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> run
                 fmt::format("there are {} runs under the runtime {}, but a fit needs {}",
                             runs.size(), inQuotes(start.name), kFewestRuns));
   }
-  const std::vector<double> given = errorsUnder(start, runs);
+  std::vector<double> given = errorsUnder(start, runs);
   RuntimeFit fit{.runtime = start, .before = summarise(given)};
   for (std::size_t run = 0; run != runs.size(); ++run) {
-    constexpr double kMostRatio = 20;
+    constexpr double kMostRatio = 100; // A queue can make a first token miss by nearly as much.
     if (const double ratio = 1 + given[run]; ratio > kMostRatio || ratio * kMostRatio < 1) {
       throw Error(ErrorCode::BadInput, fmt::format("{}: it took {:.3g} times its estimate; check "
                                                    "that its time is in seconds, and its target",
                                                    runs[run].place, 1 / ratio));
     }
   }
-  std::vector<model::RuntimeNumber> fitted;
-  LinearErrors errors{given};
-  for (const model::RuntimeNumber& number : numbersNamed(fit.runtime, keys)) {
-    const double value = *number.value;
-    const double amount = number.isEfficiency ? (1 / value) - 1 : value / 1000;
-    put(number, amount + 1);
-    std::vector<double> slope = errorsUnder(fit.runtime, runs);
-    *number.value = value;
-    std::ranges::transform(slope, given, slope.begin(), std::minus());
-    const auto moved = std::ranges::count_if(slope, [](double s) { return s > kLeastEffect; });
-    if (std::cmp_less(moved, kFewestRuns)) {
-      if (!keys.empty()) {
-        throw Error(ErrorCode::BadInput,
-                    fmt::format("{} bears on {} of the runs, but a fit needs {}",
-                                inQuotes(number.key), moved, kFewestRuns));
-      }
-      continue;
-    }
-    for (std::size_t run = 0; run != runs.size(); ++run) {
-      errors.plain[run] -= amount * slope[run];
-    }
-    errors.slopes.push_back(std::move(slope));
-    errors.least.push_back(number.isEfficiency ? -0.9 : 0);
-    fitted.push_back(number);
-    fit.keys.push_back(number.key);
+  std::vector<model::RuntimeNumber> fitted = numbersNamed(fit.runtime, keys);
+  if (!keys.empty()) {
+    std::ranges::for_each(fitted, [&](model::RuntimeNumber& number) { suitUnit(number, runs); });
   }
+  std::erase_if(fitted, [&](const model::RuntimeNumber& number) {
+    const std::vector<double> slope =
+        probed(fit.runtime, {&number, 1}, runs, given, 1).slopes.front();
+    const auto moved =
+        std::ranges::count_if(slope, [](double s) { return std::abs(s) > kLeastEffect; });
+    if (std::cmp_less(moved, kFewestRuns) && !keys.empty()) {
+      throw Error(ErrorCode::BadInput, fmt::format("{} bears on {} of the runs, but a fit needs {}",
+                                                   inQuotes(number.key), moved, kFewestRuns));
+    }
+    return std::cmp_less(moved, kFewestRuns);
+  });
   if (fitted.empty()) {
     throw Error(ErrorCode::BadInput, "no number of a runtime bears on these runs");
   }
-  const std::vector<double> amounts = errors.best([](std::size_t /*run*/) { return true; });
-  for (std::size_t index = 0; index != fitted.size(); ++index) {
-    put(fitted[index], amounts[index]);
+  std::ranges::transform(fitted, std::back_inserter(fit.keys), &model::RuntimeNumber::key);
+  LinearErrors errors;
+  for (const double step : {0.5, 0.25, 0.2, 0.1, 0.1, 0.1}) {
+    constexpr double kLeastGain = 0.99;
+    const double before = lossOf(given);
+    errors = probed(fit.runtime, fitted, runs, given, step);
+    given = improved(fit.runtime, fitted, runs, errors, std::move(given));
+    if (lossOf(given) >= kLeastGain * before) {
+      break;
+    }
   }
-  fit.fitted = summarise(errorsUnder(fit.runtime, runs));
+  fit.fitted = summarise(given);
   std::set<std::string_view> networks;
   std::ranges::for_each(runs, [&](const TimedRun& run) { networks.insert(run.network); });
   if (networks.size() > 1) {

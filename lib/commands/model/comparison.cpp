@@ -121,12 +121,15 @@ Listing changedTotals(const Comparison& comparison, std::size_t target) {
   }
   add("memory", "B", [](Side side) { return side.memory.total(); }, unmarked);
   for (const MemoryPart& part : kMemoryParts) {
+    if (part.isOfTraining && !comparison.before.report.costs.front().training) {
+      continue;
+    }
     add(
         fmt::format("  {}", part.key), "B", [&](Side side) { return side.memory.*part.bytes; },
         unmarked);
   }
   add(
-      "work", "MAC", [](Side side) { return side.macs(); },
+      "work", "MAC", [](Side side) { return side.realMacs(); },
       [](const model::NetworkCost& cost) { return mayLackMacs(cost) ? " (partial)" : ""; });
   return listing;
 }
@@ -174,8 +177,10 @@ std::string comparisonJson(const Comparison& comparison) {
       const Target& target = targetAt(comparison, index);
       for (const auto& [op, before, after] : operatorChanges(comparison, index)) {
         json.beginObject().member("target", target.name()).member("op", op);
-        before.writeMembers(json.key("before").beginObject(), target);
-        after.writeMembers(json.endObject().key("after").beginObject(), target);
+        before.writeMembers(json.key("before").beginObject(),
+                            comparison.before.report.costs.at(index));
+        after.writeMembers(json.endObject().key("after").beginObject(),
+                           comparison.after.report.costs.at(index));
         json.endObject().endObject();
       }
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <queue>
 #include <set>
 #include <tuple>
@@ -182,23 +183,39 @@ GroupCost& GroupCost::operator+=(const GroupCost& other) {
   macs += other.macs;
   flops += other.flops;
   bytes += other.bytes;
+  prefill = {prefill.cycles + other.prefill.cycles, prefill.flops + other.prefill.flops,
+             prefill.bytes + other.prefill.bytes};
   return *this;
 }
 
-void GroupCost::writeMembers(io::JsonWriter& json, const Target& target) const {
+void GroupCost::writeMembers(io::JsonWriter& json, const NetworkCost& cost) const {
   json.member("nodes", nodes).member("cycles", cycles());
-  json.member("seconds", secondsOf(cycles(), target));
-  json.member("macs", macs).member("flops", flops).member("bytes", bytes);
+  json.member("seconds", secondsOf(cycles(), cost.target));
+  if (cost.generation) {
+    json.member("prefillSeconds", secondsOf(prefill.cycles, cost.target));
+    json.member("decodingSeconds", secondsOf(decoding().cycles, cost.target));
+  }
+  json.member("macs", macsOf(macs, cost)).member("flops", flops).member("bytes", bytes);
 }
 
 GroupCost Group::costIn(const NetworkCost& cost) const {
   GroupCost total;
   for (const std::size_t index : layers) {
     const Layer& layer = cost.layers.at(index);
-    total += {1, layer.phases, layer.macs, layer.flops,
-              layer.status == Layer::Status::Free ? 0 : layer.bytes};
+    total += {1,
+              layer.phases,
+              layer.macs,
+              layer.flops,
+              layer.status == Layer::Status::Free ? 0 : layer.bytes,
+              layer.prefill};
   }
   return total;
+}
+
+Group wholeOf(const NetworkCost& cost) {
+  Group all{{}, std::vector<std::size_t>(cost.layers.size())};
+  std::iota(all.layers.begin(), all.layers.end(), 0);
+  return all;
 }
 
 Groups byOperator(const NetworkCost& cost) { return gatherLayers(cost, operatorOf, operatorOf); }

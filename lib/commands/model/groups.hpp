@@ -18,10 +18,15 @@ struct GroupCost {
   Count flops = 0;
   /// The inputs, weights and outputs of those that are not free.
   Count bytes = 0;
+  model::Layer::Share prefill{};
 
+  [[nodiscard]] model::Layer::Share decoding() const {
+    return {cycles() - prefill.cycles, flops.value() - prefill.flops,
+            minusOrZero(bytes, prefill.bytes).value()};
+  }
   [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
   GroupCost& operator+=(const GroupCost& other);
-  void writeMembers(io::JsonWriter& json, const Target& target) const;
+  void writeMembers(io::JsonWriter& json, const model::NetworkCost& cost) const;
 };
 
 struct Group {
@@ -41,6 +46,8 @@ using Groups = std::vector<Group>;
 [[nodiscard]] inline std::string operatorOf(const model::Layer& layer) {
   return layer.partOf.empty() ? layer.op : layer.partOf;
 }
+
+[[nodiscard]] Group wholeOf(const model::NetworkCost& cost);
 
 /// Every operator, the costliest first.
 [[nodiscard]] Groups byOperator(const model::NetworkCost& cost);

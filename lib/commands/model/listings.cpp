@@ -21,19 +21,66 @@ using Row = Listing::Row;
 /// A label and its figure, which is empty if it does not apply to this target.
 using Totals = std::vector<std::pair<std::string, std::string>>;
 
+/// Nothing for no time.
+std::string shareText(double seconds, const NetworkCost& cost) {
+  return seconds == 0
+             ? ""
+             : fmt::format("{} ({})", timeText(seconds), render::percent(seconds / cost.seconds()));
+}
+
+std::string shareText(std::uint64_t cycles, const NetworkCost& cost) {
+  return shareText(secondsOf(cycles, cost.target), cost);
+}
+
+Totals totalsOfTraining(const NetworkCost& cost, const model::TrainingTimes& times,
+                        const std::string& time, const std::string& memory) {
+  const bool hasTokens = times.tokensPerSecond != 0;
+  return {{"step", time},
+          {"  bubble", shareText(cost.stages.empty() ? 0 : times.bubbleSeconds, cost)},
+          {"  communication", shareText(times.communicationSeconds, cost)},
+          {"  recomputation", shareText(times.recomputationSeconds, cost)},
+          {"  optimiser", shareText(times.optimizerSeconds, cost)},
+          {hasTokens ? "tokens a second" : "samples a second",
+           rateText(hasTokens ? times.tokensPerSecond : times.samplesPerSecond)},
+          {"  for each device", hasTokens ? rateText(times.tokensPerSecondPerDevice) : ""},
+          {"memory", memory},
+          {"micro-batches", std::to_string(times.microBatches)}};
+}
+
 Totals leadingTotals(const NetworkCost& cost) {
   const std::string caveat = caveatText(cost);
   const std::string time = timeText(cost.seconds()) + caveat;
   const std::string memory = bytesText(cost.memory.total()) + ", " + fitText(cost.memory);
   const std::string rate = rateText(cost.runsPerSecond());
   const bool isStaged = !cost.stages.empty();
+  if (cost.training) {
+    return totalsOfTraining(cost, *cost.training, time, memory);
+  }
   if (cost.generation) {
+    const model::GenerationTimes& times = *cost.generation;
+    const GroupCost all = wholeOf(cost).costIn(cost);
+    const std::uint64_t queued = times.concurrency - times.running;
+    const bool serves = times.concurrency != 0;
     const auto row = [&](const GenerationFigure& figure) {
       return Totals::value_type(figure.label, figureText(figure, cost) + caveat);
     };
-    return {row(kFirstToken),        row(kTokenRate),
-            {"memory", memory},      row(kLaterToken),
-            {"whole request", time}, {"throughput", isStaged ? rate + " requests a second" : ""}};
+    const std::string queue = queued == 0 ? "" : fmt::format(", of which {} queue", queued);
+    const auto ofServer = [&](const GenerationFigure& figure) {
+      return Totals::value_type(fmt::format("  {}", figure.label),
+                                serves ? figureText(figure, cost) : "");
+    };
+    return {{"clients", serves ? std::to_string(times.concurrency) + queue : ""},
+            row(kFirstToken),
+            row(kTokenRate),
+            ofServer(kDeviceRate),
+            ofServer(kUserRate),
+            {"memory", memory},
+            row(kLaterToken),
+            {"whole request", time},
+            {"  prefill", shareText(all.prefill.cycles, cost)},
+            {"  decoding", shareText(all.decoding().cycles, cost)},
+            {"  waiting", shareText(cost.waitCycles, cost)},
+            {"throughput", isStaged || serves ? rate + " requests a second" : ""}};
   }
   return {{"cycles", std::to_string(cost.cycles()) + caveat},
           {isStaged ? "latency" : "time", time},
@@ -52,12 +99,13 @@ Totals totalsOf(const NetworkCost& cost, std::size_t phasesShown) {
   Totals totals = leadingTotals(cost);
   totals.insert(totals.begin(), {"target", cost.target.name()});
   totals.insert(totals.end(),
-                {{"runs on", cost.devices == 1 && cost.stages.empty() ? "" : devicesText(cost)},
+                {{"runs on", cost.allDevices() == 1 ? "" : devicesText(cost)},
                  {"runtime", cost.runtime},
                  {"host transfers", cost.hostBytes == 0 ? "" : bytesText(cost.hostBytes)},
                  {"memory traffic", trafficText(cost)},
                  {"spent on", phasesText(cost.phases(), cost, phasesShown)},
-                 {"share of peak", render::percent(cost.shareOfPeak())},
+                 {cost.training ? "share of peak (MFU)" : "share of peak",
+                  render::percent(cost.shareOfPeak())},
                  {"fidelity", std::string(spelling(cost.fidelity()))},
                  {"unmodelled nodes", std::to_string(unmodelledLayers(cost).size())}});
   return totals;
@@ -80,10 +128,12 @@ std::string groupTimeText(const Group& group, const NetworkCost& cost) {
 class GroupTable {
 public:
   GroupTable(Costs costs, std::string alignment, Row headings)
-      : costs_(costs), cycles_(costs.front().cycles()), listing_{std::move(alignment)} {
+      : costs_(costs), cycles_(costs.front().phases().total()), listing_{std::move(alignment)} {
     headings.emplace_back("share");
     if (costs_.size() == 1) {
-      headings.insert(headings.end(), {"time", "throughput", "mostly"});
+      const bool generates = costs.front().generation.has_value();
+      headings.insert(headings.end(), {generates ? "prefill" : "time",
+                                       generates ? "decoding" : "throughput", "mostly"});
       listing_.alignment += "rrrl";
     } else {
       for (const NetworkCost& cost : costs_) {
@@ -97,10 +147,15 @@ public:
     const NetworkCost& first = costs_.front();
     const GroupCost total = group.costIn(first);
     row.push_back(render::percent(render::shareOf(total.cycles(), cycles_)));
-    for (const NetworkCost& cost : costs_) {
+    const bool isApart = costs_.size() == 1 && first.generation && total.cycles() != 0;
+    for (const NetworkCost& cost : costs_.first(isApart ? 0 : costs_.size())) {
       row.push_back(groupTimeText(group, cost));
     }
-    if (costs_.size() == 1) {
+    if (isApart) {
+      row.insert(row.end(), {timeText(secondsOf(total.prefill.cycles, first.target)),
+                             timeText(secondsOf(total.decoding().cycles, first.target)),
+                             phasesText(total.phases, first, 1)});
+    } else if (costs_.size() == 1) {
       const double seconds = secondsOf(total.cycles(), first.target);
       row.push_back(total.flops == 0 ? ""
                                      : render::withPrefix(total.flops.real() / seconds, "FLOP/s"));
@@ -149,7 +204,7 @@ Listing stagesListing(const NetworkCost& cost) {
   Listing listing{
       "llrrrrr",
       {{"stages on " + cost.target.name(), "from", "nodes", "share", "time", "sends", "memory"}}};
-  const std::uint64_t cycles = cost.cycles();
+  const std::uint64_t cycles = cost.training ? cost.cycles() : cost.phases().total();
   for (const model::Stage& stage : cost.stages) {
     listing.rows.push_back(
         {std::to_string(listing.rows.size()), cost.layers.at(stage.firstLayer).name,
@@ -163,9 +218,9 @@ Listing stagesListing(const NetworkCost& cost) {
 
 Listing memoryListing(const model::Memory& memory) {
   Listing listing{"l", {{"holds", "share", "bytes"}}};
-  for (const auto& [part, bytes] : kMemoryParts) {
+  for (const auto& [part, bytes, isOfTraining] : kMemoryParts) {
     if (memory.*bytes != 0) {
-      listing.rows.push_back({std::string(part),
+      listing.rows.push_back({part == "savedActivations" ? "saved activations" : std::string(part),
                               render::percent(render::shareOf(memory.*bytes, memory.total())),
                               bytesText(memory.*bytes)});
     }

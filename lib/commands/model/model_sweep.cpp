@@ -14,15 +14,10 @@
 namespace vcost::commands {
 namespace {
 
-const Axis* countNamed(const ModelRequest& request, std::string_view name) {
-  const auto found = std::ranges::find(request.counts, name, &Axis::name);
-  return found == request.counts.end() ? nullptr : &*found;
-}
-
 std::vector<Figure> sweptFigures(const ModelRequest& request) {
   using Style = Figure::Style;
-  const bool generates = request.generates();
-  const std::string requests = countNamed(request, "stages") == nullptr ? "" : "requests/s";
+  const bool generates = request.generates() && !request.trains;
+  const std::string requests = request.count("stages") == nullptr ? "" : "requests/s";
   const bool variesChip = std::ranges::count(request.settings, "onChipBytes", &Axis::name) != 0;
   std::vector<Figure> figures{{"cycles", generates ? "" : "cycles"},
                               {"seconds", generates ? "request" : "time", Style::Seconds},
@@ -35,6 +30,11 @@ std::vector<Figure> sweptFigures(const ModelRequest& request) {
                               {"fidelity", "", Style::Text},
                               {"doubt", "fidelity", Style::Text, false},
                               {"trafficBytes", variesChip ? "traffic" : "", Style::Bytes}};
+  if (request.generates()) {
+    const bool isShown = request.trains || request.count("concurrency") != nullptr;
+    figures.push_back(
+        {std::string(kDeviceRate.key), isShown ? "tokens/s/device" : "", Style::Plain});
+  }
   for (auto at = kGenerationFigures.rbegin(); generates && at != kGenerationFigures.rend(); ++at) {
     figures.insert(figures.begin(), {std::string(at->key), std::string(at->heading),
                                      at->isTime ? Style::Seconds : Style::Plain});
@@ -42,15 +42,23 @@ std::vector<Figure> sweptFigures(const ModelRequest& request) {
   return figures;
 }
 
-Point sweptPoint(NetworkReport report, bool generates) {
+Point sweptPoint(NetworkReport report, bool isOfLanguage) {
   const model::NetworkCost& cost = report.costs.front();
   const std::string fidelity(spelling(cost.fidelity()));
-  Point point{{cost.cycles(), cost.seconds(), cost.runsPerSecond(), cost.macs(), cost.shareOfPeak(),
-               cost.memory.total(), cost.memory.fits(), cost.isLowerBound(), fidelity,
-               fidelity + (cost.isLowerBound() ? ", partial" : ""), cost.trafficBytes},
+  const ValueView macs = macsOf(cost);
+  Point point{{cost.cycles(), cost.seconds(), cost.runsPerSecond(),
+               macs.kind() == ValueView::Kind::Real ? Cell(macs.real()) : Cell(macs.size()),
+               cost.shareOfPeak(), cost.memory.total(), cost.memory.fits(), cost.isLowerBound(),
+               fidelity, fidelity + (cost.isLowerBound() ? ", partial" : ""), cost.trafficBytes},
               std::move(report.warnings),
               cost.memory.fits()};
-  if (const auto& times = cost.generation; generates && times) {
+  if (isOfLanguage) {
+    point.cells.emplace_back(
+        cost.training
+            ? cost.training->tokensPerSecondPerDevice
+            : cost.generation.value_or(model::GenerationTimes()).tokensPerSecondPerDevice);
+  }
+  if (const auto& times = cost.generation; isOfLanguage && times) {
     for (const GenerationFigure& figure : std::views::reverse(kGenerationFigures)) {
       point.cells.insert(point.cells.begin(), *times.*figure.value);
     }
@@ -118,10 +126,14 @@ Grid gridWithFiles(const ModelRequest& request) {
 /// The sizes of a language model's request that were left to their defaults.
 void addDefaultSizes(const ModelRequest& request, Sweep& sweep) {
   const model::Request usual;
-  for (const auto& [name, size] :
-       {std::pair("batch", usual.batch), std::pair("prompt", usual.prompt),
-        std::pair("generate", usual.generate)}) {
-    if (request.generates() && countNamed(request, name) == nullptr) {
+  for (const auto& [name, size] : {std::pair<std::string_view, std::uint64_t>("batch", usual.batch),
+                                   {"prompt", usual.prompt},
+                                   {"generate", usual.generate}}) {
+    if (request.generates() && request.count(name) == nullptr &&
+        name != (request.trains ? "generate" : "") &&
+        (name != "batch" ||
+         (request.count("concurrency") == nullptr && request.count("replicas") == nullptr &&
+          request.count("microBatch") == nullptr))) {
       sweep.constants.emplace_back(name, std::to_string(size));
     }
   }
@@ -133,8 +145,9 @@ Plot plotFor(const ModelRequest& request) {
   if (!request.metric.empty()) {
     return {request.metric};
   }
-  return request.generates() ? Plot{std::string(kTokenRate.key), std::string(kLaterToken.key)}
-                             : Plot{"seconds"};
+  return request.generates() && !request.trains
+             ? Plot{std::string(kTokenRate.key), std::string(kLaterToken.key)}
+             : Plot{"seconds"};
 }
 
 Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
@@ -146,7 +159,6 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
   }
   Reporter first(request, request.subjects.front(), coster);
   Reporter last(request, request.subjects.back(), coster);
-  const bool generates = request.generates();
   std::vector<std::string> names;
   std::string firstBadSplit;
   std::vector<Gap> gaps;
@@ -164,11 +176,11 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
           cost.memory.oversizedLayer.empty()) {
         gaps.push_back(gapIn(cost, sweep.points.size(), isFirst));
       }
-      return sweptPoint(std::move(report), generates);
+      return sweptPoint(std::move(report), request.generates());
     } catch (const Error& error) {
       // A range of devices or stages may hold some into which the network cannot be split.
-      const bool isOfSplit = error.field() == "devices" || error.field() == "stages";
-      const Axis* split = isOfSplit ? countNamed(request, error.field()) : nullptr;
+      const Axis* split =
+          error.code() == ErrorCode::BadInput ? request.count(error.field()) : nullptr;
       if (split == nullptr || split->size() == 1) {
         throw;
       }

@@ -78,11 +78,17 @@ NetworkReport reportOn(const model::Network& network) {
   return report;
 }
 
-NetworkReport reportOn(const model::LanguageModel& language, const model::Request& request) {
+NetworkReport reportOn(const model::LanguageModel& language, const model::Request& request,
+                       bool trains) {
+  const std::uint64_t clients = request.concurrency.value_or(0);
+  std::string load = fmt::format("batch {}", request.batch);
+  if (clients != 0) {
+    load = "concurrency " +
+           (clients == model::Request::kMostThatFit ? "max" : std::to_string(clients));
+  }
   return {.name = language.name,
-          .inputs = {fmt::format("batch {}", request.batch),
-                     fmt::format("prompt {}", request.prompt),
-                     fmt::format("generate {}", request.generate)},
+          .inputs = {load, fmt::format("prompt {}", request.prompt),
+                     trains ? "training" : fmt::format("generate {}", request.generate)},
           .request = request};
 }
 

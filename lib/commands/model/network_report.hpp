@@ -32,7 +32,7 @@ struct NetworkReport {
 /// A report with no costs yet.
 [[nodiscard]] NetworkReport reportOn(const model::Network& network);
 [[nodiscard]] NetworkReport reportOn(const model::LanguageModel& language,
-                                     const model::Request& request);
+                                     const model::Request& request, bool trains);
 
 /// Throws Placeholder, naming a node, if any is unmodelled or rests on a placeholder.
 void requireEveryNodeModelled(const NetworkReport& report);

@@ -9,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace vcost::commands {
 namespace {
 
@@ -39,6 +41,14 @@ std::string timeCards(const model::NetworkCost& cost) {
   const bool doubtful = !caveat.empty();
   const std::string rate = rateText(cost.runsPerSecond());
   const std::string busy = cost.stages.empty() ? "" : ", with every stage busy";
+  if (const auto& times = cost.training) {
+    const bool hasTokens = times->tokensPerSecond != 0;
+    return card("Step on " + cost.target.name(), timeText(cost.seconds()),
+                fmt::format("{} micro-batches{}", times->microBatches, caveat), doubtful) +
+           card(hasTokens ? "Tokens a second" : "Samples a second",
+                rateText(hasTokens ? times->tokensPerSecondPerDevice : times->samplesPerSecond),
+                hasTokens ? "for each device" : "", doubtful);
+  }
   if (cost.generation) {
     return card("First token on " + cost.target.name(), figureText(kFirstToken, cost),
                 fmt::format("then {} for each{}", figureText(kLaterToken, cost), caveat),
@@ -68,23 +78,33 @@ std::string layersHtml(const model::NetworkCost& cost) {
   std::string markup =
       R"(<input type="search" placeholder="Filter" aria-label="Filter the layers">)"
       R"(<div class="scroll"><table class="layers"><thead><tr>)";
-  for (const std::string_view heading :
-       {"#", "layer", "op", "output", "MACs", "time", "share", "fidelity", "plan"}) {
+  std::vector<std::string_view> headings{"#",    "layer", "op",       "output", "MACs",
+                                         "time", "share", "fidelity", "plan"};
+  if (cost.generation) {
+    headings.insert(headings.erase(std::ranges::find(headings, "time")), {"prefill", "decoding"});
+  }
+  for (const std::string_view heading : headings) {
     markup += fmt::format("<th>{}</th>", element("button", heading));
   }
   markup += "</tr></thead><tbody>\n";
-  const std::uint64_t total = cost.cycles();
+  const std::uint64_t total = cost.phases().total();
   std::size_t position = 0;
   for (const model::Layer& layer : cost.layers) {
     ++position;
     const bool costed = layer.status == model::Layer::Status::Costed;
+    const auto timeCell = [&](std::uint64_t cycles) {
+      return numberCell(cycles, costed ? timeText(secondsOf(cycles, cost.target)) : "");
+    };
     markup += fmt::format(
         "<tr class=\"{}\">{}{}{}{}{}{}{}{}{}</tr>\n", statusText(layer),
         numberCell(position, std::to_string(position)), element("td", layer.name),
         element("td", layer.op), element("td", shapeText(layer.outputShape)),
-        numberCell(layer.macs,
-                   layer.macs == 0 ? "" : render::withPrefix(static_cast<double>(layer.macs), "")),
-        numberCell(layer.cycles(), costed ? timeText(secondsOf(layer.cycles(), cost.target)) : ""),
+        numberCell(layer.macs, layer.macs == 0
+                                   ? ""
+                                   : render::withPrefix(
+                                         Count(layer.macs).real() * Count(cost.copies).real(), "")),
+        cost.generation ? timeCell(layer.prefill.cycles) + timeCell(layer.decoding().cycles)
+                        : timeCell(layer.cycles()),
         shareCell(layer.cycles(), total),
         element("td", costed ? fidelityText(layer) : statusText(layer)), element("td", layer.plan));
   }
@@ -100,6 +120,9 @@ std::string sectionHtml(const model::NetworkCost& cost) {
   const Costs alone(&cost, 1);
   std::string markup = "<section>" + cardsHtml(cost);
   markup += panel("Unmodelled nodes", html::table(unmodelledListing(cost, kMostPageRows)));
+  if (cost.training || cost.generation) {
+    markup += panel("Totals", html::table(totalsListing(alone)));
+  }
   markup += panel("Where the time goes", phaseShares(cost));
   markup += panel("Stages", html::table(stagesListing(cost)));
   markup +=
@@ -122,7 +145,7 @@ std::string sectionHtml(const model::NetworkCost& cost) {
 std::string networkHtml(const NetworkReport& report) {
   const model::NetworkCost& first = report.costs.front();
   html::Heading heading{report.name, report.inputs, report.warnings};
-  heading.facts.push_back(render::withPrefix(static_cast<double>(first.macs()), "MAC") +
+  heading.facts.push_back(render::withPrefix(first.realMacs(), "MAC") +
                           (mayLackMacs(first) ? " (partial)" : ""));
   std::vector<std::string> labels;
   std::string body;

@@ -117,24 +117,29 @@ std::string phaseBars(const model::NetworkCost& cost) {
 std::string roofline(const model::NetworkCost& cost) {
   Groups groups = byRepeats(cost);
   groups.resize(std::min(groups.size(), kMostRooflinePoints));
-  render::Chart::Series products{.name = "conv, matmul", .joined = false};
-  render::Chart::Series others{.name = "other layers", .joined = false};
+  render::Chart::Series products{.name = cost.generation ? "prefill" : "conv, matmul",
+                                 .joined = false};
+  render::Chart::Series others{.name = cost.generation ? "decoding" : "other layers",
+                               .joined = false};
   const bool hasRoof = cost.peakFlopsPerSecond > 0 && cost.peakBytesPerSecond > 0;
   const double ridge = hasRoof ? cost.peakFlopsPerSecond / cost.peakBytesPerSecond : 1;
   double least = ridge / 2;
   double most = ridge * 2;
-  for (const Group& group : groups) {
-    const model::Layer* layer = &cost.layers[group.layers.front()];
-    if (const double intensity = render::shareOf(layer->flops, layer->bytes); intensity > 0) {
-      const double rate =
-          static_cast<double>(layer->flops) / secondsOf(layer->cycles(), cost.target);
-      (layer->macs == 0 ? others : products)
-          .points.push_back(
-              {intensity, rate,
-               fmt::format("{}: {}", layer->name, render::withPrefix(rate, "FLOP/s"))});
+  const auto add = [&](render::Chart::Series& series, const model::Layer& layer,
+                       const model::Layer::Share& share) {
+    if (const double intensity = render::shareOf(share.flops, share.bytes);
+        intensity > 0 && share.cycles != 0) {
+      const double rate = static_cast<double>(share.flops) / secondsOf(share.cycles, cost.target);
+      series.points.push_back(
+          {intensity, rate, fmt::format("{}: {}", layer.name, render::withPrefix(rate, "FLOP/s"))});
       least = std::min(least, intensity);
       most = std::max(most, intensity);
     }
+  };
+  for (const Group& group : groups) {
+    const model::Layer& layer = cost.layers[group.layers.front()];
+    add(products, layer, layer.prefill);
+    add(layer.macs == 0 || cost.generation ? others : products, layer, layer.decoding());
   }
   render::Chart::Series roof{.name = "peak"};
   for (const double intensity : {std::pow(10, std::floor(std::log10(least))), ridge,

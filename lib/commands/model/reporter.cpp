@@ -6,20 +6,6 @@
 #include <utility>
 
 namespace vcost::commands {
-namespace {
-
-/// Sets the member that the key of `value` names, which is one of ModelRequest::kCounts.
-void setCount(io::Json value, model::Request& generation, model::CostOptions& options) {
-  const std::array members{&generation.batch, &generation.prompt, &generation.generate,
-                           &options.devices, &options.stages};
-  for (std::size_t i = 0; i != members.size(); ++i) {
-    if (ModelRequest::kCounts.at(i) == value.key()) {
-      *members.at(i) = value.count();
-    }
-  }
-}
-
-} // namespace
 
 const model::Network& Reporter::networkWith(const model::Bindings& bindings) {
   if (const auto* given = std::get_if<model::Network>(&subject_->contents)) {
@@ -35,20 +21,16 @@ const model::Network& Reporter::networkWith(const model::Bindings& bindings) {
 }
 
 NetworkReport Reporter::report(std::span<const Target> targets, std::span<const io::Json> values) {
-  model::CostOptions options = request_->options;
+  const auto [generation, options] = request_->at(values.subspan(request_->dims.size()));
   model::Bindings bindings = request_->bindings;
   bindings.speller = options.speller;
   for (const io::Json extent : values.first(request_->dims.size())) {
     bindings.dims[std::string(extent.key())] = extent.count();
   }
-  model::Request generation{.weightType = request_->weightType, .cacheType = request_->cacheType};
-  for (const io::Json count : values.subspan(request_->dims.size())) {
-    setCount(count, generation, options);
-  }
 
   const auto* language = std::get_if<model::LanguageModel>(&subject_->contents);
-  NetworkReport report =
-      language != nullptr ? reportOn(*language, generation) : reportOn(networkWith(bindings));
+  NetworkReport report = language != nullptr ? reportOn(*language, generation, request_->trains)
+                                             : reportOn(networkWith(bindings));
   report.listsLaunches = request_->listsLaunches;
   const auto* runtime = std::get_if<std::string>(&options.runtime);
   std::vector<model::NetworkCost> costs;

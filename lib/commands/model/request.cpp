@@ -5,7 +5,7 @@
 #include "vcost/error.hpp"
 #include "vcost/hlo.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -31,13 +31,50 @@ void refuseGiven(const ModelRequest& request,
   }
 }
 
+void checkTrainingOptions(const ModelRequest& request) {
+  for (const auto& [option, isGiven] :
+       {std::pair("microBatch", request.count("microBatch") != nullptr),
+        {"interleave", request.count("interleave") != nullptr},
+        {"sequenceParallel", request.sequenceParallel},
+        {"shard", request.shard.has_value()},
+        {"recompute", request.recompute.has_value()},
+        {"optimizer", request.optimizer.has_value()}}) {
+    if (isGiven && !request.trains) {
+      throw Error(ErrorCode::BadInput,
+                  Message{Hint{option}, " is for training, so it needs ", Hint{"train"}}, option);
+    }
+  }
+  if (request.trains && request.count("generate") != nullptr) {
+    model::refuseOption("generate", "is for serving, and not for training");
+  }
+}
+
+std::uint64_t countIn(io::Json value) {
+  if (value.key() != "concurrency" || !value.is(io::JsonKind::String)) {
+    model::checkCount(value.key(), value.count());
+    return value.count();
+  }
+  if (!equalsIgnoringCase(value.string(), "max")) {
+    value.reject("a whole number, or max");
+  }
+  return model::Request::kMostThatFit;
+}
+
 void checkOptionsApply(const ModelRequest& request) {
-  const auto hasCount = [&](std::string_view name) {
-    return std::ranges::count(request.counts, name, &Axis::name) != 0;
-  };
+  const auto hasCount = [&](std::string_view name) { return request.count(name) != nullptr; };
+  checkTrainingOptions(request);
+  if (hasCount("batch") && hasCount("concurrency")) {
+    throw Error(ErrorCode::BadInput,
+                Message{Hint{"batch"}, " is a fixed batch, and ", Hint{"concurrency"},
+                        " the clients of a server; give only one"},
+                "batch");
+  }
   if (std::ranges::none_of(request.subjects, &Subject::generates)) {
     refuseGiven(request,
-                {{"batch", hasCount("batch")},
+                {{"batch", hasCount("batch") && !request.trains},
+                 {"concurrency", hasCount("concurrency")},
+                 {"expertDevices", hasCount("expertDevices")},
+                 {"microBatch", hasCount("microBatch")},
                  {"prompt", hasCount("prompt")},
                  {"generate", hasCount("generate")},
                  {"weightType", request.weightType.has_value()},
@@ -89,6 +126,61 @@ bool ModelRequest::isSweep() const {
 
 bool ModelRequest::generates() const { return std::ranges::all_of(subjects, &Subject::generates); }
 
+const Axis* ModelRequest::count(std::string_view name) const {
+  const auto found = std::ranges::find(counts, name, &Axis::name);
+  return found == counts.end() ? nullptr : &*found;
+}
+
+std::pair<model::Request, model::CostOptions>
+ModelRequest::at(std::span<const io::Json> values) const {
+  const auto given = [&](std::string_view name) {
+    const auto found = std::ranges::find(values, name, &io::Json::key);
+    return found == values.end() ? std::nullopt : std::optional(countIn(*found));
+  };
+  model::CostOptions chosen = options;
+  chosen.devices = given("devices").value_or(chosen.devices);
+  chosen.stages = given("stages").value_or(chosen.stages);
+  chosen.replicas = given("replicas").value_or(chosen.replicas);
+  model::Request request{
+      .weightType = weightType, .cacheType = cacheType, .concurrency = given("concurrency")};
+  request.prompt = given("prompt").value_or(request.prompt);
+  request.generate = given("generate").value_or(request.generate);
+  request.expertDevices = given("expertDevices").value_or(1);
+  // By default each replica runs once.
+  const std::uint64_t microBatch = given("microBatch").value_or(1);
+  request.batch = given("batch").value_or(request.concurrency ? 1 : microBatch * chosen.replicas);
+  if (trains) {
+    const model::Training usual;
+    chosen.training = {given("batch"),
+                       microBatch,
+                       given("interleave").value_or(1),
+                       sequenceParallel,
+                       shard.value_or(usual.shard),
+                       recompute.value_or(usual.recompute),
+                       optimizer.value_or(usual.optimizer)};
+  }
+  return {request, chosen};
+}
+
+void readTrainingChoices(ModelRequest& request,
+                         const std::function<std::optional<std::string>(const char*)>& given) {
+  const auto read = [&]<typename Choice>(const char* option,
+                                         std::span<const std::string_view> names,
+                                         std::optional<Choice>& choice) {
+    if (const std::optional<std::string> text = given(option)) {
+      const auto found = std::ranges::find(names, lowercase(*text));
+      if (found == names.end()) {
+        model::refuseOption(option, fmt::format("is {}, but it must be one of {}", inQuotes(*text),
+                                                fmt::join(names, ", ")));
+      }
+      choice = static_cast<Choice>(found - names.begin());
+    }
+  };
+  read("shard", kShards, request.shard);
+  read("recompute", kRecomputes, request.recompute);
+  read("optimizer", kOptimizers, request.optimizer);
+}
+
 void checkRequest(const ModelRequest& request) {
   if (request.subjects.empty() || request.subjects.size() > 2) {
     throw Error(ErrorCode::BadInput, fmt::format("{} files are given; give one, or two to compare",
@@ -103,7 +195,7 @@ void checkRequest(const ModelRequest& request) {
   }
   for (const Axis& axis : request.counts) {
     for (std::size_t i = 0; i != axis.size(); ++i) {
-      model::checkCount(axis.name(), axis.value(i).count());
+      static_cast<void>(countIn(axis.value(i)));
     }
   }
 }

@@ -4,7 +4,9 @@
 #include "commands/model/subject.hpp"
 
 #include <array>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +17,9 @@ namespace vcost::commands {
 struct ModelRequest {
   static constexpr std::size_t kMostPoints = 10'000;
   /// The names of `counts`, in the order in which a plot prefers to run along them.
-  static constexpr std::array<std::string_view, 5> kCounts{"batch", "prompt", "generate", "devices",
-                                                           "stages"};
+  static constexpr std::array<std::string_view, 10> kCounts{
+      "batch",   "concurrency", "prompt",   "generate",      "microBatch",
+      "devices", "stages",      "replicas", "expertDevices", "interleave"};
 
   /// One, or two to compare.
   std::vector<Subject> subjects;
@@ -30,6 +33,11 @@ struct ModelRequest {
   model::CostOptions options{};
   std::optional<Element> weightType{};
   std::optional<Element> cacheType{};
+  bool trains = false;
+  bool sequenceParallel = false;
+  std::optional<model::Training::Shard> shard{};
+  std::optional<model::Training::Recompute> recompute{};
+  std::optional<model::Training::Optimizer> optimizer{};
   /// As the subjects were read.
   model::FamilyChoice family{};
   bool strict = false;
@@ -49,7 +57,22 @@ struct ModelRequest {
   [[nodiscard]] bool isSweep() const;
   /// Whether all its subjects are language models.
   [[nodiscard]] bool generates() const;
+  /// Null unless it is given.
+  [[nodiscard]] const Axis* count(std::string_view name) const;
+  /// What the library is asked, with one value for each of `counts`.
+  [[nodiscard]] std::pair<model::Request, model::CostOptions>
+  at(std::span<const io::Json> values) const;
 };
+
+/// In the order of their enumerations.
+inline constexpr std::array<std::string_view, 4> kShards{"none", "optimizer", "gradients",
+                                                         "weights"};
+inline constexpr std::array<std::string_view, 3> kRecomputes{"none", "attention", "all"};
+inline constexpr std::array<std::string_view, 3> kOptimizers{"adam", "sgd", "none"};
+
+/// Reads "shard", "recompute" and "optimizer". `given` has the text of one, if there is any.
+void readTrainingChoices(ModelRequest& request,
+                         const std::function<std::optional<std::string>(const char*)>& given);
 
 /// Refuses, before any work, an option that suits none of the files, a count out of range and too
 /// many points.

@@ -117,11 +117,19 @@ std::string andMore(const std::string& first, std::size_t all) {
 }
 
 std::string devicesText(const NetworkCost& cost) {
-  const std::uint64_t devices = cost.devices;
-  const std::uint64_t stages = std::max<std::size_t>(cost.stages.size(), 1);
-  const std::uint64_t all = devices * stages;
+  const std::uint64_t all = cost.allDevices();
+  const std::string replicas =
+      cost.replicas == 1 ? "" : fmt::format("{} replicas of ", cost.replicas);
+  const std::string stages =
+      cost.stages.empty() ? "" : fmt::format("{} stages of ", cost.stages.size());
   return fmt::format("{} device{}{}", all, all == 1 ? "" : "s",
-                     stages == 1 ? "" : fmt::format(": {} stages of {}", stages, devices));
+                     all == cost.devices ? ""
+                                         : fmt::format(": {}{}{}", replicas, stages, cost.devices));
+}
+
+ValueView largeCount(double roughly, const std::function<Count()>& exactly) {
+  constexpr double kSurelyWhole = 1.8e19;
+  return roughly < kSurelyWhole ? ValueView(exactly().value()) : ValueView::ofReal(roughly);
 }
 
 } // namespace vcost::commands

@@ -5,6 +5,7 @@
 #include "commands/model/network_report.hpp"
 
 #include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,11 +39,16 @@ inline constexpr std::array<NamedPhase, 5> kNamedPhases{{
 struct MemoryPart {
   std::string_view key;
   std::uint64_t model::Memory::* bytes;
+  bool isOfTraining = false;
 };
 
-inline constexpr std::array<MemoryPart, 4> kMemoryParts{{
+inline constexpr std::array<MemoryPart, 8> kMemoryParts{{
     {"weights", &model::Memory::weights},
     {"cache", &model::Memory::cache},
+    {"gradients", &model::Memory::gradients, true},
+    {"optimizer", &model::Memory::optimizer, true},
+    {"savedActivations", &model::Memory::savedActivations, true},
+    {"logits", &model::Memory::logits, true},
     {"activations", &model::Memory::activations},
     {"temporaries", &model::Memory::temporaries},
 }};
@@ -64,6 +70,25 @@ inline constexpr GenerationFigure kLaterToken{"secondsPerToken", "each later tok
 inline constexpr GenerationFigure kTokenRate{"tokensPerSecond", "tokens a second", "tokens/s",
                                              &model::GenerationTimes::tokensPerSecond, false};
 inline constexpr std::array kGenerationFigures{kFirstToken, kLaterToken, kTokenRate};
+inline constexpr GenerationFigure kDeviceRate{
+    "tokensPerSecondPerDevice", "for each device", "per device",
+    &model::GenerationTimes::tokensPerSecondPerDevice, false};
+inline constexpr GenerationFigure kUserRate{"tokensPerSecondPerUser", "for each user", "per user",
+                                            &model::GenerationTimes::tokensPerSecondPerUser, false};
+
+/// The members that only a language model's result has, or only a step of training's.
+void writeTimes(io::JsonWriter& json, const std::optional<model::GenerationTimes>& generation,
+                const std::optional<model::TrainingTimes>& training);
+void writeMemory(io::JsonWriter& json, const model::Memory& memory);
+/// As a real number, if it is too large for a whole one.
+[[nodiscard]] ValueView largeCount(double roughly, const std::function<Count()>& exactly);
+[[nodiscard]] inline ValueView macsOf(const model::NetworkCost& cost) {
+  return largeCount(cost.realMacs(), [&] { return Count(cost.macs()); });
+}
+[[nodiscard]] inline ValueView macsOf(Count ofLayers, const model::NetworkCost& cost) {
+  return largeCount(ofLayers.real() * Count(cost.copies).real(),
+                    [&] { return ofLayers * cost.copies; });
+}
 
 /// With its unit, for a cost that has such figures.
 [[nodiscard]] std::string figureText(const GenerationFigure& figure,

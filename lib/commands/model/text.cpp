@@ -12,14 +12,15 @@ std::string networkText(const NetworkReport& report) {
   constexpr std::size_t kMostModules = 12;
   const Costs costs = report.costs;
   const model::NetworkCost& first = costs.front();
-  const std::string size = report.request
-                               ? join(report.inputs, ", ")
-                               : fmt::format("{} node{}, {} MACs{}", first.layers.size(),
-                                             first.layers.size() == 1 ? "" : "s", first.macs(),
-                                             mayLackMacs(first) ? " (partial)" : "");
+  const std::string size =
+      report.request ? join(report.inputs, ", ")
+                     : fmt::format("{} node{}, {} MACs{}", first.layers.size(),
+                                   first.layers.size() == 1 ? "" : "s", macsOf(first).text(),
+                                   mayLackMacs(first) ? " (partial)" : "");
   std::string text = fmt::format("{}: {}\n", printable(report.name), size);
   text += totalsListing(costs).text();
   for (const model::NetworkCost& cost : costs) {
+    text += cost.training ? memoryListing(cost.memory).text() : "";
     text += stagesListing(cost).text();
   }
   text += operatorsListing(costs, kMostRows).text();

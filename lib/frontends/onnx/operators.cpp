@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "frontends/onnx/operators/table.hpp"
+#include "work/attributes.hpp"
 #include "work/decompose.hpp"
 
 namespace vcost::model {
@@ -14,6 +15,8 @@ const Table::Records& records() {
                            addQuantised, addRecurrent, addReductions, addSampling}) {
       add(table);
     }
+    table.differentiateInOnePass("CumSum DepthToSpace GatherElements GatherND LRN LogSoftmax "
+                                 "MaxUnpool Resize SpaceToDepth TopK Upsample");
     return table;
   }();
   return kTable.records();
@@ -25,6 +28,15 @@ void Table::add(std::string_view names, std::size_t inputs, shapes::Rule* infer,
   for (const std::string_view name : split(names, ' ')) {
     rules.name = name;
     records_.emplace(name, Record{inputs, infer, rules});
+  }
+}
+
+void Table::differentiateInOnePass(std::string_view names) {
+  for (const std::string_view name : split(names, ' ')) {
+    records_.find(name)->second.rules.gradient = [](const Site& site, Builder& builder,
+                                                    TensorId dy) {
+      return TensorIds{builder.apply("derived", {dy}, {{"shape", listOf(site.input().extents())}})};
+    };
   }
 }
 

@@ -32,7 +32,7 @@ struct Scheme {
 using Schemes = std::map<std::string, Scheme, std::less<>>;
 
 enum class Mixer : std::uint8_t { None, Attention, Latent, Delta, Mamba2 };
-enum class Norm : std::uint8_t { Rms, Layer, LayerWithoutShift };
+enum class Norm : std::uint8_t { Rms, Layer, LayerWithoutShift, PlainLayer };
 enum class HeadNorm : std::uint8_t { None, Plain, EachHead, AllHeads };
 
 struct Attention {

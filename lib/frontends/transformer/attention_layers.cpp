@@ -26,6 +26,9 @@ std::pair<Shape, Shape> cacheShapes(const Writer& w, Count heads, Count size, Co
 }
 
 TensorId cached(Writer& w, TensorId fresh, Count window = 0) {
+  if (w.pass.trains) {
+    return fresh;
+  }
   const auto [whole, read] = cacheShapes(w, w.g.shapeOf(fresh)[1], w.g.shapeOf(fresh)[3], window);
   return w.g.append(w.g.state(whole, w.pass.cache), fresh, 2, read[2]);
 }

@@ -6,6 +6,7 @@
 #include "work/attributes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace vcost::model::transformer {
 namespace {
@@ -102,9 +103,12 @@ TensorId writeHead(Writer& w, TensorId hidden, TensorId table) {
     const Count size = model.embeddingSize;
     const Attributes ofLast{{"shape", listOf(Writer::shapeOf({w.pass.batch, 1, size}))},
                             {"view", 1}};
-    const TensorId last = w.reshape(
-        w.g.apply("slice", {w.reshape(hidden, {w.pass.batch, w.pass.tokens, size})}, ofLast),
-        {w.pass.batch, size});
+    const TensorId last =
+        w.pass.trains
+            ? hidden
+            : w.reshape(w.g.apply("slice", {w.reshape(hidden, {w.pass.batch, w.pass.tokens, size})},
+                                  ofLast),
+                        {w.pass.batch, size});
     const TensorId logits = model.tiesEmbeddings ? w.g.matmul(last, w.g.transpose(table, {1, 0}))
                                                  : w.project(last, {"head", model.vocabulary});
     return model.biasesHead ? w.g.map("add", {logits, w.weight({model.vocabulary})}) : logits;
@@ -119,6 +123,14 @@ bool sharesEvenly(const Architecture& model, Count devices) {
     const Count kvHeads = max(1, block.attention.kvHeads);
     return heads % devices == 0 && max(devices, kvHeads) % min(devices, kvHeads) == 0;
   });
+}
+
+Count expertsOf(const Architecture& model) {
+  std::uint64_t common = 0;
+  for (const Block& block : model.blocks) {
+    common = std::gcd(common, block.feedForward.experts.value());
+  }
+  return common;
 }
 
 Network decoderGraph(const Architecture& model, const DecoderPass& pass) {

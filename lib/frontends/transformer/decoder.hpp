@@ -14,13 +14,19 @@ struct DecoderPass {
   Element cache;
   /// Like layers are one loop. If this is set, only those that follow one another are.
   bool keepsOrder = false;
-  /// Zero if devices split every expert. Otherwise each keeps whole experts, or one of so many
-  /// slices.
-  Count slicesOfExpert = 0;
+  /// Those that share each layer, and those over which experts are dealt out. The second may span
+  /// several replicas.
+  Count devices = 1;
+  Count expertDevices = 1;
+  /// Whether it keeps no cache, and gives the logits of every token.
+  bool trains = false;
 };
 
 /// Whether tensor parallelism over so many devices gives each the same heads.
 [[nodiscard]] bool sharesEvenly(const Architecture& model, Count devices);
+
+/// The greatest number that divides each layer's count of experts; zero if there are none.
+[[nodiscard]] Count expertsOf(const Architecture& model);
 
 /// The passes of one model differ only in their shapes.
 [[nodiscard]] Network decoderGraph(const Architecture& model, const DecoderPass& pass);

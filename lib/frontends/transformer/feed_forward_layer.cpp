@@ -25,7 +25,8 @@ TensorId dense(Writer& w, TensorId x, const FeedForward& f, const Roles& roles) 
 
 /// If devices keep whole experts and also split each, the slices count as experts of their own.
 TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
-  const Count slices = w.pass.slicesOfExpert;
+  const bool isDealt = w.pass.expertDevices > w.pass.devices;
+  const Count slices = w.pass.expertDevices == 1 ? 0 : w.pass.devices / w.pass.expertDevices;
   const Count experts = f.experts * max(slices, 1);
   const Count inner = ceilDiv(f.expertSize, max(slices, 1));
   if (slices > 1) {
@@ -34,15 +35,18 @@ TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
   }
   const TensorId routes = w.g.apply(
       "route", {scores}, {{"k", integerOf((f.expertsPerToken * max(slices, 1)).value())}});
+  const Count own = isDealt ? experts / w.pass.expertDevices : experts;
   const auto product = [&](TensorId rows, std::string_view role, Count columns) {
     auto [weights, attributes] =
-        w.matrices(role, Writer::shapeOf({experts, w.g.shapeOf(rows).back(), columns}));
+        w.matrices(role, Writer::shapeOf({own, w.g.shapeOf(rows).back(), columns}));
     if (slices != 0) {
       attributes.emplace("whole", 1);
+    } else if (isDealt) {
+      attributes.emplace("experts", integerOf(experts.value()));
     }
     return w.g.apply("expert_matmul",
                      {rows, weights, routes,
-                      f.biasesExperts ? std::optional(w.weight({experts, columns})) : std::nullopt},
+                      f.biasesExperts ? std::optional(w.weight({own, columns})) : std::nullopt},
                      std::move(attributes));
   };
   const TensorId rows = w.g.apply("dispatch", {x, routes});
@@ -52,6 +56,32 @@ TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
     active = w.g.map("multiply", {active, product(rows, "expertUp", inner)});
   }
   return w.g.apply("combine", {product(active, "expertDown", w.g.shapeOf(x).back()), routes});
+}
+
+/// Experts that are dealt out over several replicas get the tokens of all. Each device dispatches
+/// its share of its replica's tokens, and the replica then gathers their results.
+TensorId routedAcrossReplicas(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
+  const Count size = w.g.shapeOf(x).back();
+  const Count share = ceilDiv(w.tokens, w.pass.devices);
+  const Count all = w.tokens * (w.pass.expertDevices / w.pass.devices);
+  const auto as = [&](TensorId id, Count rows, Count columns, Element element) {
+    return w.g.apply(
+        "bitcast", {id},
+        {{"shape", listOf(Writer::shapeOf({rows, columns}))}, {"to", attributeOf(element)}});
+  };
+  const auto exchanged = [&](TensorId id, const char* routing, Element element, Count rows) {
+    const TensorId sent = as(id, share * f.expertsPerToken, size, element);
+    return as(w.g.apply("all-to-all", {sent}, {{"axis", "expert"}, {"routing", routing}}), rows,
+              size, w.model->element);
+  };
+  const auto scheme = w.schemes->find("expertUp");
+  const bool isNarrow = scheme != w.schemes->end() && scheme->second.activations;
+  const TensorId arrived = exchanged(x, "dispatch", isNarrow ? Element::F8 : w.model->element, all);
+  const TensorId results = routed(w, arrived, as(scores, all, f.experts, w.model->element), f);
+  const TensorId returned = exchanged(results, "combine", w.model->element, share);
+  return as(w.g.apply("all-gather", {returned},
+                      {{"axis", "expert"}, {"devices", integerOf(w.pass.devices.value())}}),
+            w.tokens, size, w.model->element);
 }
 
 } // namespace
@@ -64,7 +94,10 @@ TensorId writeFeedForward(Writer& w, TensorId x, const FeedForward& f) {
   const bool narrows = f.expertLatent != 0;
   const TensorId rows =
       narrows ? w.linear("latent_in", x, {"latentIn", f.expertLatent, f.biased, true}) : x;
-  TensorId mixed = w.layer("experts", "Experts", [&] { return routed(w, rows, scores, f); });
+  TensorId mixed = w.layer("experts", "Experts", [&] {
+    return (w.pass.expertDevices > w.pass.devices ? routedAcrossReplicas : routed)(w, rows, scores,
+                                                                                   f);
+  });
   if (narrows) {
     mixed = w.linear("latent_out", mixed, {"latentOut", w.model->hiddenSize, f.biased, true});
   }

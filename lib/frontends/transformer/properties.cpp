@@ -128,21 +128,21 @@ Block blockIn(Properties& p) {
 } // namespace
 
 Architecture architectureOf(const Family& family, Properties& p) {
-  Architecture model{
-      .element = floatingType(p, "type"),
-      .vocabulary = p.size("vocabulary"),
-      .hiddenSize = p.size("hidden"),
-      .embeddingSize = p.size("embeddingSize"),
-      .positions = p.sizeOrZero("positions", kLargestCount),
-      .learnedPositions = p.sizeOrZero("learnedPositions"),
-      .layerInputSize = p.sizeOrZero("layerInputSize"),
-      .layerInputVocabulary =
-          p.sizeOrZero("layerInputSize") == 0 ? 0 : p.size("layerInputVocabulary"),
-      .otherWeights = p.sizeOrZero("otherWeights", kLargestCount),
-      .norm = static_cast<Norm>(p.choice("norm", {"rms", "layer", "layer_without_shift"})),
-      .hasFinalNorm = p.flag("finalNorm"),
-      .tiesEmbeddings = p.flag("tied"),
-      .biasesHead = p.flag("headBias")};
+  Architecture model{.element = floatingType(p, "type"),
+                     .vocabulary = p.size("vocabulary"),
+                     .hiddenSize = p.size("hidden"),
+                     .embeddingSize = p.size("embeddingSize"),
+                     .positions = p.sizeOrZero("positions", kLargestCount),
+                     .learnedPositions = p.sizeOrZero("learnedPositions"),
+                     .layerInputSize = p.sizeOrZero("layerInputSize"),
+                     .layerInputVocabulary =
+                         p.sizeOrZero("layerInputSize") == 0 ? 0 : p.size("layerInputVocabulary"),
+                     .otherWeights = p.sizeOrZero("otherWeights", kLargestCount),
+                     .norm = static_cast<Norm>(
+                         p.choice("norm", {"rms", "layer", "layer_without_shift", "plain_layer"})),
+                     .hasFinalNorm = p.flag("finalNorm"),
+                     .tiesEmbeddings = p.flag("tied"),
+                     .biasesHead = p.flag("headBias")};
   const Count layers = p.size("layers", kMostLayers);
   for (std::uint64_t index = 0; index != layers; ++index) {
     p.setLayer(index);

@@ -82,6 +82,9 @@ TensorId Writer::sum(std::string_view name, TensorId a, TensorId b) {
 TensorId Writer::norm(std::string_view name, TensorId x, Extents scale) {
   const bool isRms = model->norm == Norm::Rms;
   return layer(name, isRms ? "RMSNormalization" : "LayerNormalization", [&] {
+    if (model->norm == Norm::PlainLayer && scale.size() == 0 && otherWeights == 0) {
+      return g.layerNorm(x, std::nullopt, std::nullopt);
+    }
     const Shape shape = scale.size() == 0 ? Shape{g.shapeOf(x).back()} : shapeOf(scale);
     TensorId factors = g.weight(shape, model->element);
     if (otherWeights != 0) {

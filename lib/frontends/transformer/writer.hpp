@@ -13,7 +13,9 @@ struct Writer {
 
   Writer(const Architecture& written, const DecoderPass& chosen)
       : model(&written), pass(chosen), tokens(chosen.batch * chosen.tokens),
-        schemes(&written.schemes) {}
+        schemes(&written.schemes),
+        g(chosen.expertDevices > chosen.devices ? Mesh{{"expert", chosen.expertDevices.value()}}
+                                                : Mesh()) {}
 
   [[nodiscard]] static Shape shapeOf(Extents extents);
   TensorId weight(Extents extents) { return g.weight(shapeOf(extents), model->element); }

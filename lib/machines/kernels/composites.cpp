@@ -3,6 +3,7 @@
 #include "work/steps.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace vcost::model {
 namespace {
@@ -15,6 +16,18 @@ Count allBytesOf(const Tasks& tasks, const Task& task) {
     }
   }
   return bytes;
+}
+
+/// Where `devices` each keep whole experts, all wait for the one that chance gives the most. The
+/// count has this mean, and `dispersion` times that as its variance.
+Count ofBusiest(Count mean, double dispersion, double devices) {
+  if (devices <= 1) {
+    return mean;
+  }
+  // The expected greatest of normal variables, by Blom's position and Tukey's quantiles.
+  const double position = (devices - 0.375) / (devices + 0.25);
+  const double deviations = 4.91 * (std::pow(position, 0.14) - std::pow(1 - position, 0.14));
+  return mean + Count::round(deviations * std::sqrt(mean.real() * std::max(dispersion, 0.0)));
 }
 
 /// A kernel from the dispatch of the tokens to the sum of their results.
@@ -36,8 +49,13 @@ std::optional<Kernel> expertsKernel(const Tasks& tasks, const Task& task, Elemen
   const Shape& weights = graph.shapeOf(down.input(1));
   const work::Product last = std::get<work::Product>(workOf(graph.site(down), down.rules).front());
   const Count each = Count(weights[1]) * weights[2];
-  const Count rows = max(1, last.macs / max(each, 1));
-  const Count active = min(rows, equivalentMatmul(last).groups);
+  const double shares = Count(down.integer("experts", 0)).real() / max(1, weights[0]).real();
+  const Count usualRows = max(1, last.macs / max(each, 1));
+  const Count usualActive = min(usualRows, equivalentMatmul(last).groups);
+  const Count rows = ofBusiest(usualRows, 1, shares);
+  const Count active =
+      min(min(rows, weights[0]),
+          ofBusiest(usualActive, 1 - (usualActive.real() / max(1, weights[0]).real()), shares));
   const Count matrices = max(2, min(3, macsOf(task.work) / max(last.macs, 1)));
   const Count tokens = graph.shapeOf(down.input(2))[0];
   const unsigned bits =

@@ -273,8 +273,8 @@ Count KernelPricer::leastCycles(const work::Collective& collective) const {
   using Kind = work::Collective::Kind;
   const double bytes = collective.bytes.real();
   const double devices = collective.devices.real();
-  const double local = collective.leavesHost
-                           ? 1
+  const double local = collective.localDevices != 0
+                           ? collective.localDevices.real()
                            : std::min(devices, target_->number("linkDevices").value_or(devices));
   const auto cyclesAt = [&](double moved, double rate) {
     return rate == 0 ? 0 : cyclesOf(moved / rate);
@@ -282,7 +282,7 @@ Count KernelPricer::leastCycles(const work::Collective& collective) const {
   const double onLink = bytes * (collective.kind == Kind::AllReduce ? 1 : 1 - (1 / devices));
   // The devices of a host share what it must receive, unless each needs something else.
   const double onNetwork =
-      bytes * (1 - (local / devices)) / (collective.kind == Kind::AllToAll ? 1 : local);
+      bytes * (1 - (local / devices)) / (collective.kind >= Kind::AllToAll ? 1 : local);
   return max(cyclesAt(local == devices ? onLink : 0, rates_->linkBytesPerSecond),
              cyclesAt(onNetwork, target_->number("networkBytesPerSecond").value_or(0)));
 }
@@ -402,21 +402,30 @@ Price KernelPricer::price(Kernel kernel) {
   return ask(*vertex, std::move(taken), kernel);
 }
 
-Price KernelPricer::price(const work::Collective& collective) {
-  if (collective.kind == work::Collective::Kind::Send) {
-    // For two devices, gathering twice the bytes is each one receiving them once.
-    return price(work::Collective{work::Collective::Kind::AllGather, 2 * collective.bytes, 2,
-                                  collective.axis, collective.leavesHost});
-  }
-  constexpr std::array<std::string_view, 4> kNames{"all-reduce", "all-gather", "reduce-scatter",
-                                                   "all-to-all"};
+Price KernelPricer::price(const work::Collective& collective, bool mayUseOwnKernel) {
+  using Kind = work::Collective::Kind;
+  constexpr std::array<std::string_view, 7> kNames{
+      "all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send", "dispatch", "combine"};
   Kernel kernel{fmt::format("Collective<{}>", kNames.at(static_cast<std::size_t>(collective.kind))),
                 {{"bytes", collective.bytes}, {"devices", collective.devices}}};
-  if (collective.leavesHost) {
-    kernel.fields.emplace_back("localDevices", 1);
+  const bool sends = collective.kind == Kind::Send;
+  if (collective.kind > Kind::AllToAll && !has(kernel.vertex)) {
+    // For two devices, gathering twice the bytes is each one receiving them once.
+    return price(work::Collective{
+        sends ? Kind::AllGather : Kind::AllToAll, (sends ? 2 : 1) * collective.bytes,
+        sends ? 2 : collective.devices, collective.axis, collective.localDevices});
+  }
+  if (sends) {
+    kernel.fields.back() = {"devices", 2};
+  }
+  if (collective.localDevices != 0) {
+    kernel.fields.emplace_back("localDevices", collective.localDevices);
   }
   Fields ofRing = kernel.fields;
   ofRing.emplace_back("rounds", collective.kind == work::Collective::Kind::AllReduce ? 2 : 1);
+  if (mayUseOwnKernel && collective.kind == Kind::AllReduce) {
+    kernel.fields.emplace_back("custom", true);
+  }
   Price priced = has(kernel.vertex)
                      ? price(kernel)
                      : standIn("roofline::Ring", ofRing, kernel, "a ring over the link");

@@ -84,7 +84,7 @@ public:
 
   /// Each of these gives one launch.
   [[nodiscard]] Price price(Kernel kernel);
-  [[nodiscard]] Price price(const work::Collective& collective);
+  [[nodiscard]] Price price(const work::Collective& collective, bool mayUseOwnKernel = false);
   /// Nothing unless a module's Substitute is to price this matmul.
   [[nodiscard]] std::optional<Price> priceBySubstitute(const Kernel& matmul);
   /// Of any vertex. `kernel` tells how much of its time waits for memory, unless the vertex does.

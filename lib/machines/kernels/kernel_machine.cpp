@@ -27,10 +27,11 @@ Runtime usualRuntime(const Target& target, std::string_view wanted) {
   Runtime runtime =
       loadRuntime(std::string(named == "compiled" && !wanted.empty() ? wanted : named));
   if (!target.text("runtime")) {
-    runtime = {.name = runtime.name,
-               .fusions = runtime.fusions,
-               .overlapsCollectives = true,
-               .promptChunk = runtime.promptChunk};
+    runtime.efficiency = {};
+    runtime.host = {};
+    runtime.attentionRate = 0;
+    runtime.tf32Matmuls = runtime.tf32Convolutions = runtime.keepsChannelsFirst = false;
+    runtime.overlapsCollectives = true;
     runtime.fusions.epilogues = true;
   }
   return runtime;
@@ -101,7 +102,13 @@ public:
   }
 
   Price price(const work::Collective& collective) override {
-    return launched(pricer_.price(collective), runtime_->efficiency.collective);
+    const double devices = collective.devices.real();
+    const double local = collective.localDevices != 0
+                             ? collective.localDevices.real()
+                             : target().number("linkDevices").value_or(devices);
+    const Runtime::Efficiency& efficiency = runtime_->efficiency;
+    return launched(pricer_.price(collective, runtime_->hasOwnAllReduce),
+                    efficiency.collective * (local < devices ? efficiency.network : 1));
   }
 
   [[nodiscard]] Limits limits(Element element) override {
@@ -132,13 +139,22 @@ private:
       std::optional<Kernel> kernel = compositeKernel(tasks, task, type.element);
       if (kernel && pricer_.has(kernel->vertex)) {
         const Count macs = kernel->flops / 2;
-        const Runtime::Efficiency& efficiency = runtime_->efficiency;
-        return multiplying(pricer_.price(std::move(*kernel)), macs, type,
-                           task.main->is("expert_matmul") ? efficiency.experts
-                                                          : efficiency.attention);
+        Price price = pricer_.price(std::move(*kernel));
+        const double efficiency = task.main->is("expert_matmul")
+                                      ? efficiencyOfExperts(price, macs, type.element)
+                                      : runtime_->efficiency.attention;
+        return multiplying(std::move(price), macs, type, efficiency);
       }
     }
     return priceOf({&tasks, &task}, task.work);
+  }
+
+  /// What a server gains on small layers, it does not on those that keep the matrix units busy.
+  [[nodiscard]] double efficiencyOfExperts(const Price& kernel, Count macs, Element element) const {
+    constexpr double kBestShareOfPeak = 0.6;
+    const double share =
+        pricer_.computeCycles(2 * macs, element).real() / max(1, kernel.cycles()).real();
+    return std::min(runtime_->efficiency.experts, std::max(1.0, kBestShareOfPeak / share));
   }
 
   /// A launch for each product, attention, collective and named vertex, and one for all the rest,
@@ -217,7 +233,7 @@ private:
       return priceAttention(tensors, *attention);
     }
     if (const auto* collective = std::get_if<work::Collective>(&step)) {
-      return price(*collective);
+      return price(placed(*collective, tensors.tasks->graph().mesh(), target()));
     }
     if (const auto* vertex = std::get_if<work::Vertex>(&step)) {
       return priceVertex(tensors, *vertex);
@@ -366,7 +382,15 @@ private:
     // A gradient's kernel computes the scores again: five products, of which the MACs count four.
     const double useful = task.main->is("attention_gradient") ? 4.0 / 5 : 1;
     return multiplying(pricer_.price(std::move(kernel)), macs, type,
-                       useful * runtime_->efficiency.attention);
+                       useful * runtime_->efficiency.attention * usedShareOfUnits(type.element));
+  }
+
+  [[nodiscard]] double usedShareOfUnits(Element element) const {
+    const std::optional<double> sms =
+        runtime_->attentionRate == 0 ? std::nullopt : target().number("sms");
+    return sms ? std::min(1.0, Count(runtime_->attentionRate).real() * *sms * target().clockHz() /
+                                   target().peakRate(element))
+               : 1;
   }
 
   Price priceStreaming(Streaming streaming, Count bytes) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <limits>
 
 namespace vcost::model::kinds {
@@ -60,13 +61,17 @@ Operator exchanging(const char* name, Exchange kind) {
     if (devicesOf(site) == 1) {
       return {work::View{}};
     }
-    return {work::Collective{kind, max(site.input().bytes(), site.output().bytes()),
-                             devicesOf(site), site.node->text("axis", "")}};
+    constexpr std::array kRoutings{Exchange::Dispatch, Exchange::Combine};
+    const bool routes = kind == Exchange::AllToAll && site.node->has("routing");
+    return {work::Collective{
+        routes ? kRoutings.at(choiceIn(*site.node, "routing", {"dispatch", "combine"})) : kind,
+        max(site.input().bytes(), site.output().bytes()), devicesOf(site),
+        site.node->text("axis", "")}};
   };
   return {.name = name,
-          .shapes = inferring(
-              {1, std::numeric_limits<std::size_t>::max(), "axis dimension devices inOrder"},
-              [kind](const Site& site) { return inferCollective(site, kind); }),
+          .shapes = inferring({1, std::numeric_limits<std::size_t>::max(),
+                               "axis dimension devices inOrder routing"},
+                              [kind](const Site& site) { return inferCollective(site, kind); }),
           .lowering = lower,
           .shard = alignedIndices};
 }

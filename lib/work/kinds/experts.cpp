@@ -173,7 +173,10 @@ void addExperts(Table& table) {
        .shapes = inferring({3, 4, "experts multiplies weightBits whole"}, inferExpertMatmul),
        .lowering = lowerExpertMatmul,
        .shard = [](const Site& site) {
-         return Indices{{"tk", "ekn", "t.", "en"}, {"tn"}, site.node->has("whole") ? 'e' : 'n'};
+         // One that names all the experts has been dealt its own already.
+         const char preferred = site.node->has("whole") ? 'e' : 'n';
+         return Indices{
+             {"tk", "ekn", "t.", "en"}, {"tn"}, site.node->has("experts") ? '\0' : preferred};
        }});
   table.push_back({.name = "combine",
                    .shapes = inferring({2, 2}, inferCombine),

@@ -17,6 +17,7 @@ const Table& allKinds() {
                            addProducts, addRecurrences, addReductions}) {
       add(table);
     }
+    addGradients(table);
     return table;
   }();
   return kKinds;
@@ -76,6 +77,7 @@ Operator completed(Operator own, const Operator* base) {
   inherit(&Operator::shapes);
   inherit(&Operator::shard);
   inherit(&Operator::evaluate);
+  inherit(&Operator::gradient);
   own.trait = own.trait == Trait::None ? base->trait : own.trait;
   own.title = own.title.empty() ? base->title : own.title;
   return own;

@@ -30,6 +30,8 @@ void addMovements(Table& table);
 void addProducts(Table& table);
 void addRecurrences(Table& table);
 void addReductions(Table& table);
+/// To the kinds that are there.
+void addGradients(Table& table);
 
 /// What a node of a kind may have.
 struct Signature {

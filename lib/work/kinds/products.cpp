@@ -25,6 +25,11 @@ Work productWork(const Site& site, work::Product product) {
     return {work::Move{site.output().bytes()}};
   }
   product.type = widerOperandType(site);
+  if (site.node->has("gradientOf")) {
+    product.pass = choiceIn(*site.node, "gradientOf", {"input", "weights"}) == 0
+                       ? planner::Pass::Backward
+                       : planner::Pass::Update;
+  }
   if (const unsigned bits = bitsOf(site.input(1).element); bits < bitsOf(product.type)) {
     product.weightBits = bits;
   }
@@ -220,10 +225,11 @@ Indices batchIndices(const Site& site) {
 } // namespace
 
 void addProducts(Table& table) {
-  table.push_back({.name = "matmul",
-                   .shapes = inferring({2, 2, "to multiplies weightBits whole"}, inferMatmul),
-                   .lowering = lowerMatmul,
-                   .shard = matmulIndices});
+  table.push_back(
+      {.name = "matmul",
+       .shapes = inferring({2, 2, "to multiplies weightBits whole gradientOf"}, inferMatmul),
+       .lowering = lowerMatmul,
+       .shard = matmulIndices});
   table.push_back(
       {.name = "conv",
        .shapes = inferring(
@@ -235,13 +241,15 @@ void addProducts(Table& table) {
        .trait = Trait::Convolution});
   table.push_back(
       {.name = "conv_filter_gradient",
-       .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits channelsLast"},
-                           inferFilterGradient),
+       .shapes = inferring(
+           {2, 2, "shape stride dilation to multiplies weightBits channelsLast gradientOf"},
+           inferFilterGradient),
        .lowering = lowerFilterGradient});
   table.push_back(
       {.name = "conv_transpose",
-       .shapes = inferring({2, 2, "shape stride dilation to multiplies weightBits channelsLast"},
-                           inferConvTranspose),
+       .shapes = inferring(
+           {2, 2, "shape stride dilation to multiplies weightBits channelsLast gradientOf"},
+           inferConvTranspose),
        .lowering = lowerConvTranspose,
        .shard = batchIndices,
        .trait = Trait::Convolution});

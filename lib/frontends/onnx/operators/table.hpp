@@ -23,6 +23,9 @@ public:
   void add(std::string_view names, std::size_t inputs, shapes::Rule* infer, Lowering lower,
            Operator others = {});
 
+  /// For those with no product, whose first input's gradient is one pass over the result's.
+  void differentiateInOnePass(std::string_view names);
+
   [[nodiscard]] const Records& records() const { return records_; }
 
 private:

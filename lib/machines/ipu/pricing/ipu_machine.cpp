@@ -70,6 +70,33 @@ Count scoreBytesOf(const Work& steps) {
                             sizeOf(poplarType(a->type));
 }
 
+/// The planner is told of a gradient by the product that it belongs to.
+planner::Operation forwardOf(const work::Product& product) {
+  using planner::Pass;
+  if (const auto* matmul = std::get_if<planner::Matmul>(&product.operation)) {
+    planner::Matmul forward = *matmul;
+    if (product.pass != Pass::Forward) {
+      std::swap(forward.k, product.pass == Pass::Backward ? forward.n : forward.m);
+    }
+    return forward;
+  }
+  auto conv = std::get<planner::Convolution>(product.operation);
+  if (product.pass != Pass::Backward) {
+    return conv;
+  }
+  std::swap(conv.inChannels, conv.outChannels);
+  conv.stride = std::exchange(conv.inputDilation, {});
+  for (std::size_t dim = 0; dim != conv.field.size(); ++dim) {
+    const Count reach = minusOrZero(conv.kernel[dim], 1) * conv.dilation[dim];
+    const Count padding = Count(conv.paddingLower[dim]) + conv.paddingUpper[dim];
+    const Count spread = minusOrZero(conv.field[dim], 1) * conv.stride[dim] + 1;
+    conv.field[dim] = (spread + padding - reach).value();
+    conv.paddingLower[dim] = ceilDiv(minusOrZero(2 * reach, padding), 2).value();
+    conv.paddingUpper[dim] = (minusOrZero(2 * reach, padding) / 2).value();
+  }
+  return conv;
+}
+
 /// Where a step stands.
 struct Place {
   const Task* task;
@@ -201,11 +228,12 @@ private:
   [[nodiscard]] planner::Problem problemOf(const Place& place, const work::Product& product) const {
     const Type type = plannedType(product.type);
     const auto lowered = lowered_.find(place.task);
-    return {.operation = product.operation,
+    return {.operation = forwardOf(product),
             .type = type,
             .partialsType = partialsFor(type),
             .memoryProportion =
-                lowered == lowered_.end() ? options_->memoryProportion : lowered->second};
+                lowered == lowered_.end() ? options_->memoryProportion : lowered->second,
+            .passes = {product.pass}};
   }
 
   void findProblems(const Place& place, const Work& steps,

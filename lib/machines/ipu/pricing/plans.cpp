@@ -14,8 +14,10 @@ namespace {
 Shape planKey(const planner::Problem& problem, const CostOptions& options) {
   Shape key{static_cast<std::uint64_t>(problem.type),
             problem.partialsType ? 1 + static_cast<std::uint64_t>(*problem.partialsType) : 0,
-            std::bit_cast<std::uint64_t>(problem.memoryProportion), options.useBounds ? 1U : 0U,
-            problem.operation.index()};
+            std::bit_cast<std::uint64_t>(problem.memoryProportion),
+            options.useBounds ? 1U : 0U,
+            problem.operation.index(),
+            static_cast<std::uint64_t>(problem.passes.front())};
   if (const auto* matmul = std::get_if<planner::Matmul>(&problem.operation)) {
     key.insert(key.end(), {matmul->m, matmul->k, matmul->n, matmul->groups});
     return key;

@@ -1,0 +1,48 @@
+#pragma once
+
+// Continuous batching in steady state (docs/serving.md).
+
+#include "network/generation.hpp"
+
+#include <map>
+
+namespace vcost::model {
+
+class Server {
+public:
+  /// It refers to the generator.
+  explicit Server(const Generator& generator);
+
+  /// The most requests that a replica runs at once. It is one even if that does not fit.
+  [[nodiscard]] Count room() const { return room_; }
+  /// As many clients as keep all replicas full, within what servers allow.
+  [[nodiscard]] Count mostClients() const;
+
+  /// The round of a replica in which each running request is served once. It is kept.
+  [[nodiscard]] const NetworkCost& roundFor(Count clients);
+  [[nodiscard]] GenerationTimes timesFor(Count clients);
+  /// That round, with those times.
+  [[nodiscard]] NetworkCost cost(Count clients) &&;
+
+private:
+  /// How the running requests of a replica are grouped.
+  struct Load {
+    Count running;
+    /// One for each stage that is kept busy.
+    Count groups;
+    Count batch;
+    Count promptsInStep;
+  };
+
+  [[nodiscard]] Load loadOf(Count clients) const;
+  [[nodiscard]] Count roomInMemory() const;
+
+  const Generator* generator_;
+  const Runtime* runtime_;
+  const CostOptions* options_;
+  Count room_;
+  /// By the batch, and the prompts of a step.
+  std::map<std::pair<Count, Count>, NetworkCost> rounds_;
+};
+
+} // namespace vcost::model

@@ -1,0 +1,38 @@
+#include "passes/passes.hpp"
+
+namespace vcost::model::passes {
+namespace {
+
+/// The all-reduce that only `reader` needs, perhaps through a product with something else.
+Operation* allReduceBehind(const Rewriter& graph, TensorId id, const Operation& reader) {
+  Operation* maker = graph.producer(id);
+  if (maker == nullptr || graph.soleConsumer(id) != &reader || maker->parent != reader.parent ||
+      graph[id].shape != graph[reader.output()].shape) {
+    return nullptr;
+  }
+  if (maker->is("multiply") && reader.is("add")) {
+    return allReduceBehind(graph, maker->input(), *maker);
+  }
+  return maker->is("all-reduce") && maker->inputs.size() == 1 ? maker : nullptr;
+}
+
+} // namespace
+
+void mergeAllReduces(Rewriter& graph) {
+  for (Operation* sum : graph.operations()) {
+    Operation* first = sum->is("add") ? allReduceBehind(graph, sum->input(0), *sum) : nullptr;
+    Operation* second = first == nullptr ? nullptr : allReduceBehind(graph, sum->input(1), *sum);
+    if (second == nullptr || first == second || first->attributes != second->attributes) {
+      continue;
+    }
+    graph.replaceUses(sum->output(),
+                      graph.after(*sum).apply("all-reduce", {sum->output()}, first->attributes));
+    for (Operation* apart : {first, second}) {
+      graph.replaceUses(apart->output(), apart->input());
+      graph.erase(*apart);
+    }
+  }
+  graph.commit();
+}
+
+} // namespace vcost::model::passes

@@ -1,0 +1,400 @@
+// Reverse differentiation: each operation's rule in turn, from the last. A loop gets a second one,
+// whose body reads what the first has saved.
+
+#include "core/text.hpp"
+#include "passes/matching.hpp"
+#include "passes/training/training.hpp"
+#include "vcost/error.hpp"
+#include "work/attributes.hpp"
+#include "work/site/declared.hpp"
+#include "work/steps.hpp"
+#include "work/tasks.hpp"
+#include "work/verifier.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+#include <set>
+
+namespace vcost::model::passes {
+namespace {
+
+/// The weights that a constant is made of. There are none if it is a scalar, or a table that is
+/// larger than what it is computed from.
+std::vector<TensorId> weightsIn(const Rewriter& graph, TensorId constant) {
+  std::vector<TensorId> weights;
+  Count elements;
+  std::set<TensorId> seen;
+  for (TensorIds pending{constant}; !pending.empty();) {
+    const std::optional<TensorId> id = pending.back();
+    pending.pop_back();
+    if (!id || !graph[*id].shape || !seen.insert(*id).second) {
+      continue;
+    }
+    const Operation* maker = graph.producer(*id);
+    if (maker != nullptr && !maker->is("loop")) {
+      pending.insert(pending.end(), maker->inputs.begin(), maker->inputs.end());
+    } else if (isFloating(graph[*id].element) && !isScalar(graph[*id])) {
+      weights.push_back(*id);
+      elements += graph[*id].elements();
+    }
+  }
+  const bool isTable = weights.empty() || elements < graph[constant].elements();
+  return isTable || !isFloating(graph[constant].element) ? std::vector<TensorId>() : weights;
+}
+
+bool isSplitBy(const Tensor& tensor, std::string_view axis) {
+  return std::ranges::any_of(tensor.splitBy, [&](const auto& entry) {
+    return std::ranges::count(split(entry.second, '/'), axis) != 0;
+  });
+}
+
+class Differentiator {
+public:
+  Differentiator(Rewriter& graph, TrainingStep& step) : graph_(&graph), step_(&step) {
+    std::ranges::for_each(graph.operations(), [&](const Operation* each) { markActive(*each); });
+  }
+
+  void run(std::span<const std::optional<std::size_t>> recomputed) {
+    const std::span<Operation* const> all = graph_->operations();
+    for (TensorId id = 0, end = graph_->tensorCount(); id != end; ++id) {
+      if (graph_->isOutput(id) && active_.contains(id)) {
+        addLoss(id);
+      }
+    }
+    for (std::size_t end = all.size(); end != 0;) {
+      const std::size_t first = recomputed[end - 1].value_or(end - 1);
+      if (recomputed[end - 1]) {
+        recompute(all.subspan(first, end - first));
+      } else {
+        differentiate(*all[first], *all[first]);
+      }
+      end = first;
+    }
+    graph_->commit();
+    for (const auto& kernel : accumulating_) {
+      graph_->fuse(kernel);
+    }
+    graph_->commit();
+  }
+
+private:
+  /// A part of a gradient. Along `partialOver`, if that is not empty, the devices have yet to add
+  /// theirs up.
+  struct Term {
+    TensorId id;
+    std::string partialOver{};
+  };
+
+  [[nodiscard]] bool needsGradient(std::optional<TensorId> id) const {
+    return id &&
+           ((*graph_)[*id].constant ? !weightsIn(*graph_, *id).empty() : active_.contains(*id));
+  }
+
+  void markActive(const Operation& operation) {
+    const auto needs = [&](std::optional<TensorId> id) { return needsGradient(id); };
+    if (operation.is("loop") ||
+        (!isConstant(*graph_, operation) && std::ranges::any_of(operation.inputs, needs))) {
+      for (const std::optional<TensorId> id : operation.outputs) {
+        if (id && (*graph_)[*id].shape && isFloating((*graph_)[*id].element) &&
+            !(*graph_)[*id].constant && !(*graph_)[*id].state) {
+          active_.insert(*id);
+        }
+      }
+    }
+  }
+
+  /// What has been built since the last call goes into the open loop, and is charged to `source_`.
+  void settle(Role role) {
+    for (TensorId id = step_->roles.size(); id != graph_->tensorCount(); ++id) {
+      if (Operation* maker = graph_->producer(id)) {
+        maker->parent = loops_.empty() ? nullptr : loops_.back();
+        maker->sources.assign(maker->is("loop") ? 0 : 1, source_);
+        latest_ = maker;
+      }
+    }
+    step_->assign(*graph_, role);
+  }
+
+  /// Without a cross-entropy, the gradient follows from the output in one pass.
+  void addLoss(TensorId output) {
+    Rewriter& g = *graph_;
+    source_ = step_->loss;
+    step_->roles[behindViews(g, output)] = Role::Logits;
+    TensorId from = output;
+    if (step_->hasCrossEntropy) {
+      // Without a compiler, each pass over the logits stores them anew.
+      const auto stored = [&](TensorId id) {
+        return step_->runtime->fusions.chains ? id : g.barrier(id);
+      };
+      const TensorId shares = g.softmax(stored(g.cast(output, Element::F32)));
+      g.replaceOutput(output, g.apply("derived", {shares}, {{"shape", Axes()}}));
+      const TensorId saved = g.barrier(shares);
+      from = stored(g.map("multiply", {stored(g.map("negate", {saved})), saved}));
+    }
+    const TensorId gradient =
+        g.apply("derived", {from},
+                {{"shape", listOf(g.shapeOf(output))}, {"to", attributeOf(g[output].element)}});
+    terms_[output].push_back({g.barrier(gradient)});
+    settle(Role::Logits);
+  }
+
+  TensorId sumOf(std::vector<TensorId> parts) {
+    const auto padded = [&](TensorId id) {
+      const Operation* maker = graph_->producer(id);
+      return maker != nullptr && maker->is("pad") && graph_->consumers(id).empty();
+    };
+    // The gradients of a tensor's slices are written side by side.
+    if (parts.size() > 1 && std::ranges::all_of(parts, padded)) {
+      const Attributes shape = graph_->producer(parts.front())->attributes;
+      TensorIds slices;
+      for (const TensorId id : parts) {
+        slices.emplace_back(graph_->producer(id)->input());
+        graph_->erase(*graph_->producer(id));
+      }
+      return graph_->apply("derived", std::move(slices), shape);
+    }
+    TensorId sum = parts.front();
+    for (const TensorId id : parts | std::views::drop(1)) {
+      sum = graph_->map("add", {sum, id});
+    }
+    return sum;
+  }
+
+  /// All that has come for a tensor. It is partial only if it `mayBePartial`, and all of it is.
+  std::optional<Term> takeGradient(TensorId id, bool mayBePartial = false) {
+    std::map<std::string, std::vector<TensorId>> byAxis;
+    for (const Term& term : std::exchange(terms_[id], {})) {
+      byAxis[term.partialOver].push_back(term.id);
+    }
+    std::vector<TensorId> sums;
+    for (auto& [axis, parts] : byAxis) {
+      const TensorId sum = sumOf(std::move(parts));
+      if (mayBePartial && byAxis.size() == 1) {
+        return Term{sum, axis};
+      }
+      sums.push_back(axis.empty() ? sum : graph_->collective("all-reduce", sum, axis));
+    }
+    return sums.empty() ? std::nullopt : std::optional(Term{sumOf(std::move(sums))});
+  }
+
+  /// Of what a loop carries, which must have one.
+  TensorIds carriedGradients(const Operation& loop, const TensorIds& ids) {
+    TensorIds gradients;
+    for (std::size_t index = 0; index != loop.inputs.size(); ++index) {
+      if (active_.contains(loop.output(index))) {
+        const TensorId id = ids[index].value_or(0);
+        const std::optional<Term> given = takeGradient(id);
+        gradients.emplace_back(given ? given->id
+                                     : graph_->apply("empty", {},
+                                                     {{"shape", listOf(graph_->shapeOf(id))},
+                                                      {"to", attributeOf((*graph_)[id].element)}}));
+      }
+    }
+    settle(Role::Backward);
+    return gradients;
+  }
+
+  void passOn(const Operation& loop, const TensorIds& to, const TensorIds& gradients) {
+    for (std::size_t index = 0, next = 0; index != loop.inputs.size(); ++index) {
+      if (active_.contains(loop.output(index))) {
+        terms_[to[index].value_or(0)].push_back({gradients[next++].value_or(0)});
+      }
+    }
+  }
+
+  void beginLoop(const Operation& yield) {
+    const TensorIds last = carriedGradients(*yield.parent, yield.inputs);
+    Operation& loop = graph_->insert(
+        twinOf(*graph_, {yield.parent->name, "loop", 0, last, last, yield.parent->attributes}),
+        nullptr);
+    loop.parent = loops_.empty() ? nullptr : loops_.back();
+    settle(Role::Backward);
+    loops_.push_back(&loop);
+    passOn(*yield.parent, yield.inputs, loop.outputs);
+  }
+
+  void endLoop(const Operation& loop) {
+    const TensorIds first = carriedGradients(loop, loop.outputs);
+    graph_->insert({.name = {}, .op = "yield", .inputs = first}, nullptr).parent = loops_.back();
+    loops_.pop_back();
+    passOn(loop, loop.inputs, first);
+  }
+
+  void recompute(std::span<Operation* const> run) {
+    std::map<TensorId, TensorId> again;
+    std::vector<std::pair<Operation*, Operation*>> twins;
+    for (Operation* operation : run) {
+      if (operation->is("kernel") || isConstant(*graph_, *operation)) {
+        continue;
+      }
+      Node twin = twinOf(*graph_, *operation);
+      for (std::optional<TensorId>& id : twin.inputs) {
+        id = id && again.contains(*id) ? again.at(*id) : id;
+      }
+      for (std::size_t index = 0; index != twin.outputs.size(); ++index) {
+        if (twin.outputs[index]) {
+          again[operation->output(index)] = twin.output(index);
+          terms_[twin.output(index)] = std::exchange(terms_[operation->output(index)], {});
+        }
+      }
+      twins.emplace_back(&graph_->insert(std::move(twin), operation->rules), operation);
+      markActive(*twins.back().first);
+      source_ = operation->sources.front();
+      settle(Role::Recomputed);
+    }
+    for (const auto& [twin, original] : twins | std::views::reverse) {
+      differentiate(*twin, *original);
+    }
+  }
+
+  TensorIds byRule(const Operation& operation, TensorId dy) {
+    const Site site = graph_->site(operation);
+    if (operation.rules != nullptr && operation.rules->gradient && hasShapes(site)) {
+      try {
+        return operation.rules->gradient(site, *graph_, dy);
+      } catch (...) {
+        rethrowBlaming("the gradient of " + inQuotes(operation.name));
+      }
+    }
+    Node unknown{operation.name, std::string(kNoGradient), 0, {dy}};
+    for (const std::optional<TensorId> id : operation.inputs) {
+      unknown.outputs.push_back(
+          needsGradient(id)
+              ? std::optional(graph_->add({.name = {},
+                                           .element = (*graph_)[id.value_or(0)].element,
+                                           .shape = (*graph_)[id.value_or(0)].shape}))
+              : std::nullopt);
+    }
+    return graph_->insert(std::move(unknown), nullptr).outputs;
+  }
+
+  /// Where the devices along an axis each use a whole tensor for their own share of the work.
+  [[nodiscard]] std::string partialAxis(const Operation& operation, TensorId input) const {
+    for (const auto& [axis, devices] : graph_->mesh()) {
+      const auto isShare = [&, &name = axis](std::optional<TensorId> id) {
+        return id && isSplitBy((*graph_)[*id], name);
+      };
+      if (!isCollective(operation) && !isShare(input) &&
+          (isShare(operation.outputs.front()) || std::ranges::any_of(operation.inputs, isShare))) {
+        return axis;
+      }
+    }
+    return {};
+  }
+
+  /// `original` is where it stands in the forward pass.
+  void differentiate(const Operation& operation, Operation& original) {
+    if (operation.is("yield") || operation.is("loop")) {
+      operation.is("loop") ? endLoop(operation) : beginLoop(operation);
+      return;
+    }
+    const auto given = std::ranges::find_if(operation.outputs, [&](std::optional<TensorId> id) {
+      return id && active_.contains(*id) && !terms_[*id].empty();
+    });
+    if (given == operation.outputs.end()) {
+      return;
+    }
+    source_ = operation.sources.front();
+    // Partial sums may wait for as long as what is done to them is the same on every device.
+    const bool gathers = operation.is("all-gather");
+    const bool defers =
+        gathers || isView(operation) || operation.is("dispatch") || operation.is("cast");
+    Term dy = takeGradient(given->value_or(0), defers).value_or(Term{0});
+    settle(Role::Backward);
+    const bool scatters = gathers && dy.partialOver == operation.text("axis", "");
+    TensorIds gradients =
+        scatters ? TensorIds{graph_->apply("reduce-scatter", {dy.id}, operation.attributes)}
+                 : byRule(operation, dy.id);
+    dy.partialOver = scatters ? "" : dy.partialOver;
+    gradients.resize(operation.inputs.size());
+    dropUnneeded(operation, gradients);
+    for (std::size_t index = 0; index != gradients.size(); ++index) {
+      if (gradients[index]) {
+        const TensorId input = operation.input(index);
+        const Term term{shapedLike(input, gradients[index].value_or(0), operation),
+                        dy.partialOver.empty() ? partialAxis(operation, input) : dy.partialOver};
+        settle(Role::Backward);
+        (*graph_)[input].constant ? store(input, term, original) : terms_[input].push_back(term);
+      }
+    }
+    settle(Role::Backward);
+  }
+
+  void dropUnneeded(const Operation& operation, TensorIds& gradients) {
+    for (std::size_t index = 0; index != gradients.size(); ++index) {
+      gradients[index] = needsGradient(operation.inputs[index]) ? gradients[index] : std::nullopt;
+    }
+    const auto isIdle = [&](std::optional<TensorId> id) {
+      return !id || (graph_->consumers(*id).empty() && std::ranges::count(gradients, id) == 0);
+    };
+    for (TensorId id = graph_->tensorCount(); id-- != step_->roles.size();) {
+      Operation* maker = graph_->producer(id);
+      if (maker != nullptr && std::ranges::all_of(maker->outputs, isIdle)) {
+        graph_->erase(*maker);
+      }
+    }
+  }
+
+  TensorId shapedLike(TensorId input, TensorId gradient, const Operation& operation) {
+    const Shape shape = graph_->shapeOf(input);
+    if ((*graph_)[gradient].elements() != volumeOf(shape)) {
+      throw Error(ErrorCode::BadInput, "the gradient of " + inQuotes(operation.name) + " is " +
+                                           listText(graph_->shapeOf(gradient)) +
+                                           " for an input of " + listText(shape));
+    }
+    return graph_->shapeOf(gradient) == shape ? gradient : graph_->reshape(gradient, shape);
+  }
+
+  /// The gradient of weights goes into their buffer.
+  void store(TensorId constant, const Term& term, Operation& use) {
+    TensorId gradient = term.id;
+    step_->roles[behindViews(*graph_, gradient)] = Role::Buffer;
+    // Under tensor parallelism only the few weights of norms are whole, and they can wait.
+    if (!term.partialOver.empty() && term.partialOver != "tensor") {
+      gradient = graph_->collective("all-reduce", gradient, term.partialOver);
+    }
+    const Element element = step_->gradientType((*graph_)[constant].element);
+    if (step_->accumulates || element != (*graph_)[constant].element) {
+      const TensorId buffer = graph_->add(
+          {.name = {}, .element = element, .shape = graph_->shapeOf(constant), .state = true});
+      Operation* product = graph_->producer(gradient);
+      Operation* sum = graph_->producer(graph_->map("add", {buffer, gradient}));
+      if (step_->runtime->fusions.accumulation && product->is("matmul")) {
+        accumulating_.push_back({product, sum});
+      }
+    }
+    settle(Role::Buffer);
+    Operation* holder = &use;
+    while (holder->parent != nullptr) {
+      holder = holder->parent;
+    }
+    for (const TensorId weights : weightsIn(*graph_, constant)) {
+      const Operation* loop = graph_->producer(weights);
+      const bool isOfIteration = loop != nullptr && loop->is("loop");
+      const Count copies = isOfIteration ? runsOf(*loop) * loop->integer("count", 1) : 1;
+      step_->parameters.push_back({weights, copies * (*graph_)[weights].elements(), source_, holder,
+                                   loops_.empty() ? latest_ : loops_.front(), isOfIteration});
+    }
+  }
+
+  Rewriter* graph_;
+  TrainingStep* step_;
+  /// The tensors that follow from weights.
+  std::set<TensorId> active_;
+  std::map<TensorId, std::vector<Term>> terms_;
+  /// The open ones of the backward pass.
+  std::vector<Operation*> loops_;
+  std::size_t source_ = 0;
+  Operation* latest_ = nullptr;
+  std::vector<std::array<Operation*, 2>> accumulating_;
+};
+
+} // namespace
+
+void addBackward(Rewriter& graph, TrainingStep& step, std::span<const Layer> layers) {
+  Differentiator(graph, step).run(recomputedRuns(graph, step, layers));
+}
+
+} // namespace vcost::model::passes

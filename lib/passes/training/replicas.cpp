@@ -1,0 +1,85 @@
+// Replicas exchange a bucket of weights or of gradients at a time. No kernel waits for one: weights
+// are fetched a bucket ahead, and gradients are sent while the next are made. But an iteration of a
+// loop ends only when its exchanges have.
+
+#include "passes/training/training.hpp"
+#include "work/attributes.hpp"
+
+#include <ranges>
+#include <set>
+
+namespace vcost::model::passes {
+namespace {
+
+/// As PyTorch's data parallelism has it, in f32.
+constexpr Count kElementsOfBucket = 25U << 18U;
+
+struct Bucket {
+  /// The one whose gradient is made first, and that whose is made last.
+  const Parameter* first;
+  const Parameter* last;
+  Count elements = 0;
+};
+
+/// Weights with several uses are exchanged when the last of their gradients is there.
+std::vector<Bucket> bucketsOf(std::span<const Parameter> parameters) {
+  std::set<TensorId> seen;
+  std::vector<Bucket> buckets;
+  for (const Parameter& each : parameters | std::views::reverse) {
+    if (!seen.insert(each.weights).second) {
+      continue;
+    }
+    const Bucket* open = buckets.empty() ? nullptr : &buckets.back();
+    const bool joins = open != nullptr && open->last->isOfIteration == each.isOfIteration &&
+                       (open->first->forward == each.forward ||
+                        (!each.isOfIteration && open->elements < kElementsOfBucket));
+    if (!joins) {
+      buckets.push_back({&each, &each});
+    }
+    buckets.back().first = &each;
+    buckets.back().elements += each.elements;
+  }
+  return buckets;
+}
+
+} // namespace
+
+void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t replicas) {
+  using Shard = Training::Shard;
+  const Shard shard = step.options.shard;
+  graph.addAxis("data", replicas);
+  for (const Bucket& bucket : bucketsOf(step.parameters)) {
+    const Parameter& last = *bucket.last;
+    const Count iterations = last.isOfIteration ? last.forward->integer("count", 1) : 1;
+    const Count share = ceilDiv(bucket.elements, max(1, iterations) * replicas);
+    const Element weights = graph[last.weights].element;
+    const auto add = [&](const char* kind, Count elements, Element element, bool isEach,
+                         Attributes attributes = {}) {
+      const TensorId buffer = graph.apply(
+          "empty", {}, {{"shape", listOf({elements.value()})}, {"to", attributeOf(element)}});
+      attributes.emplace("axis", "data");
+      const TensorId result = graph.apply(kind, {buffer}, std::move(attributes));
+      graph.producer(result)->sources = graph.producer(buffer)->sources = {last.source};
+      step.assign(graph, isEach ? Role::Buffer : Role::OnceAStep);
+    };
+    const auto startOf = [&](Operation* holder) {
+      return last.isOfIteration ? graph.operations()[holder->position + 1] : holder;
+    };
+    if (shard != Shard::None) {
+      graph.before(*startOf(last.forward));
+      add("all-gather", share, weights, shard == Shard::Weights);
+    }
+    graph.before(*startOf(bucket.first->backward));
+    if (shard == Shard::Weights) {
+      add("all-gather", share, weights, true);
+    }
+    if (!last.isOfIteration) {
+      graph.after(*last.backward);
+    }
+    add(shard == Shard::None ? "all-reduce" : "reduce-scatter", share * replicas,
+        step.gradientType(weights), shard >= Shard::Gradients, {{"inOrder", 1}});
+  }
+  graph.commit();
+}
+
+} // namespace vcost::model::passes

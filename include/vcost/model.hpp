@@ -125,6 +125,7 @@ struct GenerationTimes {
   /// Of a server: its clients, and how many of their requests run at once. The others queue.
   std::uint64_t concurrency = 0;
   std::uint64_t running = 0;
+  double requestSeconds = 0; ///< The first token and all the later ones.
 };
 
 /// Of one step. The times are those of the average device.

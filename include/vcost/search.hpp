@@ -50,6 +50,8 @@ struct SearchResult {
   /// If there are none: which limit fails, and what misses it least.
   std::string failure{};
   std::optional<Deployment> nearest{};
+  /// For each of several targets that has no layout.
+  std::vector<std::string> warnings{};
 
   /// A load that was tried on a server that fits.
   struct Point {

@@ -153,8 +153,15 @@ void Compiled::train(const Setting& setting, passes::TrainingStep& made) {
                         "but the graph has none"},
                 "train");
   }
+  // A gradient that is missing is a layer of its own, so that the forward pass keeps its time.
+  for (Operation* operation : graph.operations()) {
+    if (operation->is(kNoGradient)) {
+      const Layer& own = layers[std::exchange(operation->sources, {layers.size()}).front()];
+      layers.push_back({"gradient of " + own.name, own.op, Layer::Status::Free});
+    }
+  }
   const std::vector<double> all = macsByLayer(graph, layers.size());
-  for (std::size_t index = 0; index != layers.size(); ++index) {
+  for (std::size_t index = 0; index != payers.size(); ++index) {
     if (const double once = forward[payers[index]]; once != 0) {
       layers[index].macs =
           Count::round(Count(layers[index].macs).real() * (all[payers[index]] / once)).value();

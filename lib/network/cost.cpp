@@ -81,8 +81,7 @@ NetworkCost costGeneration(const LanguageModel& model, const Request& request, M
     if (error.code() != ErrorCode::Overflow) {
       throw;
     }
-    throw Error(error.code(), "the request takes more than 2^64 flops, which is too many to count; "
-                              "give a smaller batch, prompt or generate");
+    throw tooManyFlops();
   }
 }
 

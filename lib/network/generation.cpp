@@ -86,7 +86,7 @@ void addDoubtsOfModel(NetworkCost& cost, const Architecture& model, Count tokens
 Generator::Generator(const LanguageModel& model, const Request& request, Machine& machine,
                      const CostOptions& options)
     : request_(request), setting_(machine, options, "vllm") {
-  checkCount("batch", request.batch);
+  checkCount("batch", ceilDiv(request.batch, options.replicas).value());
   checkCount("prompt", request.prompt);
   checkCount("generate", request.generate);
   checkCount("expertDevices", request.expertDevices);

@@ -23,7 +23,13 @@ planner::Phases NetworkCost::phases() const {
   return all;
 }
 
-double NetworkCost::seconds() const { return static_cast<double>(cycles()) / target.clockHz(); }
+double NetworkCost::seconds() const {
+  if (generation &&
+      generation->concurrency != 0) { // The mean over replicas, whose loads may differ.
+    return generation->requestSeconds;
+  }
+  return static_cast<double>(cycles()) / target.clockHz();
+}
 
 std::uint64_t NetworkCost::macs() const {
   Count all;
@@ -46,12 +52,13 @@ std::uint64_t NetworkCost::allDevices() const {
 }
 
 double NetworkCost::runsPerSecond() const {
-  const std::uint64_t clients = generation ? generation->concurrency : 0;
-  const std::uint64_t slowest = stages.empty() || training || clients != 0
-                                    ? cycles()
-                                    : std::ranges::max(stages, {}, &Stage::cycles).cycles;
+  if (generation && generation->concurrency != 0) {
+    return seconds() == 0 ? 0 : static_cast<double>(generation->concurrency) / seconds();
+  }
+  const std::uint64_t slowest =
+      stages.empty() || training ? cycles() : std::ranges::max(stages, {}, &Stage::cycles).cycles;
   // A batch of requests, and a step of training, take all the replicas.
-  const Count atOnce = generation || training ? max(clients, 1) : replicas;
+  const Count atOnce = generation || training ? 1 : replicas;
   return slowest == 0 ? 0 : atOnce.real() * target.clockHz() / static_cast<double>(slowest);
 }
 

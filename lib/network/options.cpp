@@ -13,7 +13,7 @@ constexpr std::uint64_t kMostTokens = std::uint64_t{1} << 24;
 
 std::uint64_t largestCount(std::string_view name) {
   if (name == "batch" || name == "microBatch" || name == "concurrency") {
-    return name == "concurrency" ? kMostTokens : kMostSequences;
+    return name == "concurrency" ? kMostClients.value() : kMostSequences;
   }
   if (name == "replicas" || name == "totalDevices") {
     return kMostDevices * kMostDevices;
@@ -26,8 +26,16 @@ std::uint64_t largestCount(std::string_view name) {
 void checkCount(std::string_view name, std::uint64_t count) {
   if (const std::uint64_t most = largestCount(name); count == 0 || count > most) {
     throw Error(count == 0 ? ErrorCode::BadInput : ErrorCode::Limit,
-                fmt::format("'{}' is {}, but it must be from 1 to {}", name, count, most), name);
+                Message{Hint{std::string(name)},
+                        fmt::format(" is {}, but it must be from 1 to {}", count, most)},
+                name);
   }
+}
+
+Error tooManyFlops() {
+  return {ErrorCode::Overflow,
+          "the request takes more than 2^64 flops, which is too many to count; "
+          "give a smaller batch, prompt or generate"};
 }
 
 void refuseOption(const std::string& option, const std::string& problem) {

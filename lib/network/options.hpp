@@ -1,5 +1,6 @@
 #pragma once
 
+#include "vcost/error.hpp"
 #include "vcost/model.hpp"
 
 #include <string_view>
@@ -20,6 +21,11 @@ struct Precision {
 /// Throws BadInput if a count is zero, and Limit if it is too large. `name` is "batch", "prompt",
 /// "generate", "devices" or "stages".
 void checkCount(std::string_view name, std::uint64_t count);
+
+inline constexpr Count kMostClients = 1U << 24U;
+
+/// What a language model's request says of an Overflow.
+[[nodiscard]] Error tooManyFlops();
 
 /// Throws BadInput: the option, as its user spells it, and then the `problem`.
 [[noreturn]] void refuseOption(const std::string& option, const std::string& problem);

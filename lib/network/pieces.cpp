@@ -16,8 +16,11 @@ constexpr std::size_t kMostPieces = kMostDevices;
 
 /// Adds the piece, or its iterations if it is a loop and nothing else.
 void addPieces(std::vector<Piece>& pieces, Piece piece, std::span<const Task> tasks, Count most) {
+  const auto hasOwn = [](const Task& task) {
+    return task.beginsLoop() && task.operation->outputs.size() != task.operation->inputs.size();
+  };
   const Operation* loop = tasks.empty() ? nullptr : tasks.front().operation;
-  if (loop == nullptr || !loop->is("loop") || loop->outputs.size() == loop->inputs.size() ||
+  if (loop == nullptr || !loop->is("loop") || std::ranges::none_of(tasks, hasOwn) ||
       tasks.back().operation->parent != loop || loop->integer("count", 1) == 0) {
     pieces.push_back(piece);
     return;

@@ -2,55 +2,12 @@
 
 #include "core/text.hpp"
 #include "network/layers.hpp"
-#include "schedule/schedule.hpp"
 #include "vcost/error.hpp"
 #include "work/steps.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 namespace vcost::model {
-namespace {
-
-/// Adds the jobs that the job `at` must wait for, and notes it as the last writer of its results.
-void addWriters(const Tasks& tasks, const Task& task, std::size_t at,
-                std::span<std::optional<std::size_t>> writers, std::vector<std::size_t>& after) {
-  for (const TensorId id : task.reads) {
-    if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
-      after.push_back(*writer);
-    }
-  }
-  // The parts of one tensor are written in turn.
-  for (const TensorId id : task.writes) {
-    if (const std::optional<std::size_t> writer = std::exchange(writers[tasks.rootOf(id)], at);
-        writer && writer != at) {
-      after.push_back(*writer);
-    }
-  }
-}
-
-/// Kernels differ in length, so the queue sometimes runs dry before the host is the slower of the
-/// two.
-Count waitFor(const HostPace& host, const Schedule::Iteration& device, const Target& target) {
-  constexpr double kSharpness = 4;
-  const double cycles = 1e-6 * target.clockHz();
-  const double own = cycles * (host.least + (host.eachKernel * device.kernels.real()) +
-                               (host.eachCollective * device.collectives.real()));
-  const double both = std::pow(
-      std::pow(own, kSharpness) + std::pow(device.cycles.real(), kSharpness), 1 / kSharpness);
-  return own == 0 ? 0 : minusOrZero(Count::round(both), device.cycles);
-}
-
-} // namespace
-
-std::vector<Launch> hostLaunches(const char* activity, Count cycles, std::size_t payer) {
-  if (cycles == 0) {
-    return {};
-  }
-  return {{.activity = activity,
-           .stream = "host",
-           .phases = {.sync = cycles.value()},
-           .sources = {payer}}};
-}
 
 Priced::Priced(Compiled& compiled, const Setting& setting)
     : compiled_(&compiled), setting_(&setting), launches_(compiled.tasks.all().size()),
@@ -164,58 +121,16 @@ std::vector<Launch> Priced::launchesOf(std::size_t at, const Itinerary& itinerar
 
 Timeline Priced::schedule(Itinerary itinerary, bool isLast) {
   const Tasks& tasks = compiled_->tasks;
-  const Runtime& runtime = setting_->machine->habits();
-  Schedule schedule(runtime.overlapsCollectives, launches_.size());
-  std::vector<std::size_t> after;
-  std::optional<std::size_t> lastComputed;
-  std::vector<std::optional<std::size_t>> writers(tasks.graph().tensorCount());
-  std::size_t jobs = 0;
-  std::size_t payer = 0;
-  const auto add = [&](const Task& task, std::vector<Launch> launches) {
-    const auto isOn = [&](std::string_view stream) {
-      return !launches.empty() && launches.back().stream == stream;
-    };
-    after.clear();
-    addWriters(tasks, task, jobs, writers, after);
-    if (lastComputed && task.operation->has("inOrder")) {
-      after.push_back(*lastComputed);
-    }
-    lastComputed = isOn("compute") ? jobs : lastComputed;
-    payer = launches.empty() ? payer : launches.back().sources.front();
-    if (!runtime.overlapsReplicas && isOn("link:data")) {
-      schedule.addBarrier(std::span(launches));
-      launches.clear();
-    } else if (runtime.contention != 0 && isOn("link:data")) {
-      const Count taken = Count::round(runtime.contention * Count(launches.back().cycles()).real());
-      launches.insert(
-          launches.begin(),
-          {.activity = "contention", .phases = {.reduction = taken.value()}, .sources = {payer}});
-    }
-    jobs = 1 + schedule.add(launches, after, isOn("link:tensor") ? runtime.pipelinedShare : 0);
-  };
+  Runner runner(tasks, *setting_->machine, itinerary.host, compiled_->step.has_value());
   for (Span& span : itinerary.spans) {
     for (std::size_t at = span.first; at != span.end; ++at) {
-      const Task& task = tasks.all()[at];
-      add(task, launchesOf(at, itinerary, span, isLast));
-      if (task.beginsLoop()) {
-        const Count count = task.operation->integer("count", 1);
-        schedule.beginLoop(at == span.first ? span.iterations.value_or(count) : count);
-      } else if (task.endsLoop()) {
-        std::vector<Launch> ofHost = hostLaunches(
-            "layer", waitFor(itinerary.host, schedule.iteration(), setting_->machine->target()),
-            payer);
-        schedule.addBarrier(ofHost);
-        schedule.endLoop();
-      }
+      runner.add(tasks.all()[at], launchesOf(at, itinerary, span, isLast),
+                 at == span.first ? span.iterations : std::nullopt);
     }
-    if (!span.barrier.empty()) {
-      schedule.addBarrier(span.barrier);
-    }
+    runner.addBarrier(span.barrier);
   }
-  for (std::size_t at = 0; jobs == launches_.size() && at != jobs; ++at) {
-    std::tie(occupancies_[at].first, occupancies_[at].last) = schedule.runningWith(at);
-  }
-  return std::move(schedule).finish();
+  runner.noteOverlaps(occupancies_);
+  return std::move(runner).finish();
 }
 
 MemoryUse Priced::memoryUse(Count capacity, Count inFlight) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "network/compiled.hpp"
+#include "network/runner.hpp"
 #include "work/memory.hpp"
 
 #include <map>
@@ -19,24 +20,12 @@ struct Span {
   std::vector<Launch> barrier{};
 };
 
-/// The host's microseconds for each iteration of a loop. The device works meanwhile, so only the
-/// longer of the two shows.
-struct HostPace {
-  double least = 0;
-  double eachKernel = 0;
-  double eachCollective = 0;
-};
-
 struct Itinerary {
   std::vector<Span> spans;
   HostPace host{};
   /// Whether it leaves out the exchanges that a step of training has once.
   bool isPlainMicroBatch = false;
 };
-
-/// One, unless it would take no time.
-[[nodiscard]] std::vector<Launch> hostLaunches(const char* activity, Count cycles,
-                                               std::size_t payer);
 
 /// A compiled network with the price of each task. A task that cannot run leaves its layers
 /// unmodelled.

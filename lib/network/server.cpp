@@ -10,12 +10,19 @@ namespace {
 constexpr Count kUsualLargestBatch = 2048;
 constexpr Count kLargestBatch = 1U << 16U;
 
-/// A step that reads a prompt holds up all the `groups` that move with it, but their prompts may
-/// share one. Of `steps`, this gives how many one group's worth of prompts seem to fill.
-double stallsAmong(double groups, double own, double steps) {
-  const double all = groups * own;
-  const double hit = -steps * std::expm1(-all / steps);
-  return std::max(own, hit + ((all - hit) / groups));
+/// A step that reads a prompt holds up all that move with it, but the prompts of different groups
+/// may share one. This gives how many of `steps` have any of `prompts`, which come at random.
+double stepsHit(double prompts, double steps) { return -steps * std::expm1(-prompts / steps); }
+
+GenerationTimes withRates(double first, double later, double tokens, Count clients, Count running) {
+  const double latency = first + ((tokens - 1) * later);
+  return {.firstTokenSeconds = first,
+          .secondsPerToken = later,
+          .tokensPerSecond = latency == 0 ? 0 : clients.real() * tokens / latency,
+          .tokensPerSecondPerUser = later == 0 ? 0 : 1 / later,
+          .concurrency = clients.value(),
+          .running = running.value(),
+          .requestSeconds = latency};
 }
 
 } // namespace
@@ -35,11 +42,13 @@ Count Server::roomInMemory() const {
   const Count probed = max(1, Count(runtime_->promptChunk) / generator_->request().prompt);
   const NetworkCost cost = generator_->cost(probed, probed);
   const auto roomIn = [&](const Memory& memory) {
-    const Count usable =
-        Count::floor(Count(memory.capacity).real() * runtime_->serving.memoryShare);
+    // Where the weights leave little, a server is set to keep less for itself.
+    const Count left = minusOrZero(memory.capacity, memory.total() - memory.cache);
+    const Count kept =
+        Count::round(Count(memory.capacity).real() * (1 - runtime_->serving.memoryShare));
     return memory.capacity == 0 || memory.cache == 0
                ? kLargestBatch
-               : minusOrZero(usable, memory.total() - memory.cache) / ceilDiv(memory.cache, probed);
+               : (left - min(kept, left / 2)) / ceilDiv(memory.cache, probed);
   };
   Count batch = min(kLargestBatch, roomIn(cost.memory));
   for (const Stage& stage : cost.stages) {
@@ -69,51 +78,70 @@ const NetworkCost& Server::roundFor(Count clients) {
              : rounds_.emplace(key, generator_->cost(load.batch, load.promptsInStep)).first->second;
 }
 
-GenerationTimes Server::timesFor(Count clients) {
-  const Load load = loadOf(clients);
-  const NetworkCost& round = roundFor(clients);
-  const Request& request = generator_->request();
+GenerationTimes Server::timesOfReplica(Count own, Count clients) {
+  // Replicas that share their experts take their steps together, at the pace of the fullest.
+  const Count together = ceilDiv(generator_->request().expertDevices, options_->devices);
+  const Count paced = together == 1 ? own * options_->replicas : clients;
+  const Load load = loadOf(paced);
+  const NetworkCost& round = roundFor(paced);
   const GenerationTimes alone = round.generation.value_or(GenerationTimes());
-  const double tokens = Count(request.generate).real();
+  const double tokens = Count(generator_->request().generate).real();
   // The groups of a pipeline go at the pace of its slowest stage.
   double stretch = 1;
   for (const Stage& stage : round.stages) {
     stretch =
         std::max(stretch, (load.groups * stage.cycles).real() / max(1, round.cycles()).real());
   }
-  // Replicas that share their experts take their steps together.
-  const Count together = load.groups * ceilDiv(request.expertDevices, options_->devices);
-  const double promptSteps = load.batch.real() / load.promptsInStep.real();
-  const double prompt = stretch * alone.firstTokenSeconds / promptSteps;
+  const double eachStep = load.promptsInStep.real();
+  const double prompt = stretch * alone.firstTokenSeconds * eachStep / load.batch.real();
   const double step = stretch * alone.secondsPerToken;
-  const double stalls = stallsAmong(together.real(), promptSteps, tokens);
+  const Count running = min(own, room_);
+  const Count beside = together == 1
+                           ? running
+                           : min(together * room_, ceilDiv(clients * together, options_->replicas));
+  const double stalls = std::max({1.0, ceilDiv(running, load.groups).real() / eachStep,
+                                  stepsHit(beside.real() / eachStep, tokens)});
 
   // A request lives through its own prompt, one of every other's, and its steps.
   const double busy = (stalls * prompt) + ((tokens - 1) * step);
   const double interruptions = (1 - runtime_->serving.waitedPrompts) * (stalls - 1) * prompt;
   const double later = step + (tokens == 1 ? 0 : interruptions / (tokens - 1));
-  const double waiting = (1e-6 * runtime_->host.request) +
-                         (load.running == 1 ? 0 : runtime_->serving.waitedSteps * step);
-  const double queued = ceilDiv(clients, options_->replicas).real() / load.running.real() * busy;
-  const double latency = std::max(busy + waiting, queued);
-  const double rate = latency == 0 ? 0 : clients.real() * tokens / latency;
-  return {latency - ((tokens - 1) * later),
-          later,
-          rate,
-          rate / Count(round.allDevices()).real(),
-          later == 0 ? 0 : 1 / later,
-          clients.value(),
-          min(clients, load.running * options_->replicas).value()};
+  const double waiting =
+      (1e-6 * runtime_->host.request) + (beside == 1 ? 0 : runtime_->serving.waitedSteps * step);
+  const double latency = std::max(busy + waiting, own.real() / running.real() * busy);
+  return withRates(latency - ((tokens - 1) * later), later, tokens, own, running);
+}
+
+/// Some replicas may have one client more than the others. The means are over requests.
+GenerationTimes Server::timesFor(Count clients) {
+  const Count replicas = options_->replicas;
+  double rate = 0;
+  double first = 0;
+  double later = 0;
+  Count running;
+  for (const auto& [own, count] : {std::pair(clients / replicas, replicas - clients % replicas),
+                                   std::pair(clients / replicas + 1, clients % replicas)}) {
+    if (own != 0 && count != 0) {
+      const GenerationTimes each = timesOfReplica(own, clients);
+      const double weight = count.real() * std::max(each.tokensPerSecond, 1e-300);
+      rate += weight;
+      first += weight * each.firstTokenSeconds;
+      later += weight * each.secondsPerToken;
+      running += count * each.running;
+    }
+  }
+  GenerationTimes all = withRates(first / rate, later / rate,
+                                  Count(generator_->request().generate).real(), clients, running);
+  all.tokensPerSecondPerDevice = all.tokensPerSecond / Count(roundFor(clients).allDevices()).real();
+  return all;
 }
 
 NetworkCost Server::cost(Count clients) && {
   const GenerationTimes times = timesFor(clients);
   const Load load = loadOf(clients);
   NetworkCost cost = std::move(rounds_.at({load.batch, load.promptsInStep}));
-  const double later = Count(generator_->request().generate - 1).real() * times.secondsPerToken;
   cost.waitCycles =
-      minusOrZero(Count::round((times.firstTokenSeconds + later) * cost.target.clockHz()),
-                  cost.cycles())
+      minusOrZero(Count::round(times.requestSeconds * cost.target.clockHz()), cost.cycles())
           .value();
   cost.generation = times;
   if (!cost.memory.fits()) {

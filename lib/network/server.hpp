@@ -36,6 +36,8 @@ private:
 
   [[nodiscard]] Load loadOf(Count clients) const;
   [[nodiscard]] Count roomInMemory() const;
+  /// Of one with `own` of all the `clients`.
+  [[nodiscard]] GenerationTimes timesOfReplica(Count own, Count clients);
 
   const Generator* generator_;
   const Runtime* runtime_;

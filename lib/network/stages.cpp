@@ -119,7 +119,8 @@ std::uint64_t fewestStages(const MemoryUse& use, std::span<const Layer> layers) 
 Price sendToStage(Machine& machine, const CostOptions& options, Count bytes, std::size_t next) {
   const Count domain = Count::floor(machine.target().number("linkDevices").value_or(0));
   const Count stride = Count(options.devices) * options.replicas;
-  const bool leavesDomain = domain != 0 && next * stride % domain < stride;
+  const bool leavesDomain = domain != 0 && (next == 0 ? stride * options.stages > domain
+                                                      : next * stride % domain < stride);
   try {
     return bytes == 0 ? Price()
                       : machine.price({work::Collective::Kind::Send, bytes, 2, "pipeline",

@@ -24,8 +24,8 @@ using StagePieces = std::vector<std::vector<Piece>>;
 /// With which each stage fits; zero if some part fits no device.
 [[nodiscard]] std::uint64_t fewestStages(const MemoryUse& use, std::span<const Layer> layers);
 
-/// Of `bytes` to the stage `next`, from the one before it. If the machine cannot, it takes no time
-/// and warns.
+/// Of `bytes` to the stage `next`, from the one before it, which for the first is the last. If the
+/// machine cannot, it takes no time and warns.
 [[nodiscard]] Price sendToStage(Machine& machine, const CostOptions& options, Count bytes,
                                 std::size_t next);
 

@@ -15,7 +15,7 @@ namespace {
 /// Of each replica.
 Count microBatchesOf(Count batch, Count microBatch, const CostOptions& options) {
   const Training training = options.training.value_or(Training());
-  checkCount("batch", batch.value());
+  checkCount("batch", ceilDiv(batch, options.replicas).value());
   checkCount("microBatch", training.microBatch);
   checkCount("interleave", training.interleave);
   if (options.hostTransfers) {
@@ -32,8 +32,14 @@ Count microBatchesOf(Count batch, Count microBatch, const CostOptions& options) 
   return ceilDiv(batch / options.replicas, microBatch);
 }
 
-void addRates(NetworkCost& cost, Count samples, Count tokensOfSample) {
+void addRates(NetworkCost& cost, Count samples, Count microBatch, Count tokensOfSample) {
   if (cost.training) {
+    // A last micro-batch that is short takes the time of a whole one, but does only its own work.
+    if (const Count timed = microBatch * cost.copies; timed != samples) {
+      cost.training->modelShareOfPeak *= samples.real() / timed.real();
+      cost.copies = samples.value();
+      std::ranges::for_each(cost.layers, [&](Layer& layer) { layer.macs /= microBatch.value(); });
+    }
     cost.training->samplesPerSecond = samples.real() / cost.seconds();
     cost.training->tokensPerSecond = (samples * tokensOfSample).real() / cost.seconds();
     cost.training->tokensPerSecondPerDevice =
@@ -76,7 +82,7 @@ std::vector<Saving> savings() {
 using FitTest = std::function<std::optional<bool>(const CostOptions&)>;
 
 /// The fewest of the savings that fit, and if all do not, with more devices or stages.
-Message remedyFor(const CostOptions& given, const FitTest& fits) {
+Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
   const std::vector<Saving> all = savings();
   const auto applying = [&](CostOptions options, const std::vector<bool>& chosen, Message& said) {
     Training training = options.training.value_or(Training());
@@ -97,7 +103,12 @@ Message remedyFor(const CostOptions& given, const FitTest& fits) {
   constexpr std::uint64_t kUsualDomain = 8;
   std::vector<bool> chosen(all.size(), true);
   CostOptions options = given;
-  for (bool widens = true; attempt(options, chosen) != true;) {
+  while (attempt(options, chosen) != true) {
+    // Recomputation can take more memory than it spares, where one run of it is most of a stage.
+    if (const std::vector<bool> none(all.size()); attempt(options, none) == true) {
+      chosen = none;
+      break;
+    }
     CostOptions larger = options;
     widens = widens && options.devices < kUsualDomain;
     (widens ? larger.devices : larger.stages) *= 2;
@@ -146,13 +157,13 @@ NetworkCost costTraining(const Network& network, Machine& machine, const CostOpt
   NetworkCost cost = costStep(network, setting,
                               {microBatchesOf(training.batch ? batch : Count(options.replicas),
                                               training.batch ? microBatch : 1, options)});
-  addRates(cost, batch, 0);
+  addRates(cost, batch, microBatch, 0);
   return cost;
 }
 
 NetworkCost costTraining(const LanguageModel& model, const Request& request, Machine& machine,
                          const CostOptions& options) {
-  Setting setting(machine, options, "megatron");
+  Setting setting(machine, options, kUsualTrainer);
   checkCount("prompt", request.prompt);
   for (const auto& [option, isGiven] : {std::pair("concurrency", request.concurrency.has_value()),
                                         {"weightType", request.weightType.has_value()},
@@ -185,10 +196,11 @@ NetworkCost costTraining(const LanguageModel& model, const Request& request, Mac
                                                  .capacity = request.prompt,
                                                  .cache = trained.element,
                                                  .keepsOrder = options.stages != 1,
+                                                 .devices = options.devices,
                                                  .trains = true});
   NetworkCost cost = costStep(network, setting, {microBatches, trained.hasHead});
   addDoubtsOfModel(cost, trained, request.prompt);
-  addRates(cost, batch, request.prompt);
+  addRates(cost, batch, training.microBatch, request.prompt);
   return cost;
 }
 
@@ -206,8 +218,10 @@ void adviseOnTraining(NetworkCost& cost, const CostOptions& options,
       return std::nullopt;
     }
   };
+  // Tensor parallelism spares little but in a transformer.
+  const bool isOfLanguage = cost.training && cost.training->tokensPerSecond != 0;
   warnOfMisfit(cost, cost.memory.oversizedLayer.empty()
-                         ? spell(remedyFor(quiet, fits), options.speller)
+                         ? spell(remedyFor(quiet, fits, isOfLanguage), options.speller)
                          : "");
 }
 

@@ -6,6 +6,9 @@
 
 namespace vcost::model {
 
+/// The runtime of a language model, unless another is asked for.
+inline constexpr std::string_view kUsualTrainer = "megatron";
+
 /// `options.training` must be set. These say nothing of a step that does not fit.
 [[nodiscard]] NetworkCost costTraining(const Network& network, Machine& machine,
                                        const CostOptions& options);

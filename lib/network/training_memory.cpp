@@ -1,5 +1,7 @@
 #include "network/training_memory.hpp"
 
+#include "work/verifier.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -67,7 +69,9 @@ void TrainingMemory::findPeaks(const std::vector<bool>& isSaved) {
   for (std::size_t at = 0; at != tasks.all().size(); ++at) {
     activations[at + 1] += activations[at];
     logits[at + 1] += logits[at];
-    if (const Few& sources = tasks.all()[at].sources; !sources.empty()) {
+    // An exchange of weights stands far from the layer that pays for it.
+    if (const Few& sources = tasks.all()[at].sources;
+        !sources.empty() && !isCollective(*tasks.all()[at].main)) {
       Needs& peak = needs_[sources.front()];
       const Needs now{peak.saved, activations[at], use_.temporariesAt(at), logits[at]};
       peak = now.working() > peak.working() ? now : peak;

@@ -57,11 +57,19 @@ public:
     }
     cost_.memory =
         std::ranges::max(cost_.stages, {}, [](const Stage& s) { return s.memory.total(); }).memory;
+    if (2 * bytesOf(memory.parametersOf(pieces_.front()), memory.weightType()) <
+        cost_.stages.front().memory.weights) {
+      doubts_.insert("most of the weights are not trained: they are quantised, or no output "
+                     "follows from them");
+    }
     cost_.memory.oversizedLayer = priced_.totals().oversizedLayer;
-    Timeline ending = addOptimizer(updated, memory.weightType());
+    Timeline ending = sumOfTied(memory);
+    Timeline update = addOptimizer(updated, memory.weightType());
+    const Count updating = update.cycles;
+    append(ending, std::move(update), 1);
     const Count whole = pipelineCycles() + ending.cycles;
     cost_.waitCycles = minusOrZero(whole, cost_.cycles()).value();
-    addFigures(ending.cycles);
+    addFigures(updating);
     if (options_->keepsLaunches) {
       addTimeline(std::move(ending), whole);
     }
@@ -134,7 +142,7 @@ private:
       const Count bytes =
           ceilDiv(compiled_.layers[pieces_[wraps ? 1 : next].front().firstLayer].bytesBefore,
                   options_->devices);
-      Price price = sendToStage(*setting_->machine, *options_, bytes, wraps ? 1 : next);
+      Price price = sendToStage(*setting_->machine, *options_, bytes, wraps ? 0 : next);
       for (Launch& launch : price.launches) {
         launch.runs = wraps ? each - 1 : each;
         launch.sources = {payer};
@@ -195,6 +203,26 @@ private:
     return max(microBatches_ * slowest + (trip - slowest) / each,
                trip + (microBatches_ - 1) * slowest / each) +
            std::ranges::max(times_, {}, &StageTimes::once).once;
+  }
+
+  /// Stages that hold the same weights, as tied embeddings are, add up their gradients.
+  Timeline sumOfTied(const TrainingMemory& memory) {
+    std::vector<Piece> all;
+    Count held;
+    for (const std::vector<Piece>& pieces : pieces_) {
+      held += memory.parametersOf(pieces);
+      all.insert(all.end(), pieces.begin(), pieces.end());
+    }
+    const Count bytes = bytesOf(minusOrZero(held, memory.parametersOf(joined(all))),
+                                step_.gradientType(memory.weightType()));
+    Timeline timeline{sendToStage(*setting_->machine, *options_, bytes, 0).launches};
+    for (Launch& launch : timeline.launches) { // Each sends the other its own, both at once.
+      launch.sources = {payerBefore(cost_.layers, cost_.layers.size())};
+      launch.start = std::exchange(timeline.cycles, timeline.cycles + launch.cycles());
+    }
+    cost_.collectiveBytes = (cost_.collectiveBytes + bytes).value();
+    chargeLaunches(timeline, cost_.layers);
+    return timeline;
   }
 
   /// Every stage waits for the one with the most weights, and then for the host.

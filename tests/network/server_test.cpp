@@ -65,6 +65,26 @@ TEST_CASE("Replicas share the clients, or the batch", "[network]") {
   CHECK(errorOf([] { costOn({.batch = 6}, {.replicas = 4}); }).field() == "replicas");
 }
 
+TEST_CASE("Replicas with one client more than the others are slower", "[network]") {
+  const auto rateOf = [](std::uint64_t clients, std::uint64_t replicas) {
+    return timesOf(costOn({.concurrency = clients}, ideal({.replicas = replicas}))).tokensPerSecond;
+  };
+  CHECK(rateOf(5, 4) == Approx((3 * rateOf(1, 1)) + rateOf(2, 1)));
+  CHECK(rateOf(2, 4) == Approx(2 * rateOf(1, 1)));
+  const NetworkCost alone =
+      costOn({.concurrency = 1, .expertDevices = 8}, ideal({.replicas = 8}), "mixtral-8x7b");
+  CHECK(alone.seconds() ==
+        Approx(costOn({.batch = 8, .expertDevices = 8}, ideal({.replicas = 8}), "mixtral-8x7b")
+                   .seconds())
+            .epsilon(0.01));
+}
+
+TEST_CASE("A full pipeline reads prompts at the pace of its slowest stage", "[network]") {
+  const NetworkCost batch = costOn({.prompt = 8192, .generate = 1}, ideal({.stages = 4}));
+  CHECK(costOn({.prompt = 8192, .generate = 1, .concurrency = 100}, ideal({.stages = 4}))
+            .runsPerSecond() == Approx(batch.runsPerSecond()).epsilon(0.01));
+}
+
 TEST_CASE("A pipeline sends over the network only between hosts", "[network]") {
   const auto sendOf = [](std::uint64_t devices) {
     const NetworkCost cost =

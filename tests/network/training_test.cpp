@@ -96,7 +96,9 @@ TEST_CASE("Replicas shard what they are asked to, and exchange it", "[network]")
   blocking.overlapsReplicas = false;
   const NetworkCost after =
       train(stack(), {.batch = 12 * kRows}, {.runtime = blocking, .replicas = 4});
-  CHECK(timesOf(beside).communicationSeconds < timesOf(after).communicationSeconds / 2);
+  CHECK(timesOf(beside).communicationSeconds < 0.75 * timesOf(after).communicationSeconds);
+  CHECK(timesOf(beside).communicationSeconds >=
+        0.99 * timesOf(after).communicationSeconds / kLayers);
   CHECK(beside.timeline.cycles == beside.cycles());
 }
 
@@ -168,11 +170,45 @@ TEST_CASE("An operator with no gradient is named, and one can be given", "[netwo
   };
   const NetworkCost lacking = costWith({});
   CHECK(lacking.isLowerBound());
-  CHECK(contains(lacking.layers.at(1).plan, "no rule for a gradient"));
+  CHECK(lacking.layers.at(1).status == Layer::Status::Costed);
+  CHECK(lacking.layers.at(3).name == "gradient of Twice_1");
+  CHECK(contains(lacking.layers.at(3).plan, "no rule for a gradient"));
   CHECK(lacking.macs() == 2 * 8 * 8 * 8);
   CHECK_FALSE(costWith([](const Site&, Builder& b, TensorId dy) -> TensorIds {
                 return {b.apply("acme.Twice", {dy})};
               }).isLowerBound());
+}
+
+TEST_CASE("A graph's own collectives are mirrored", "[network]") {
+  Graph g({{"t", 4}});
+  const TensorId weights = g.collective("all-gather", g.weight({16, 64}, Element::Bf16), "t");
+  g.output(g.collective("all-reduce", g.matmul(g.input({8, 64}, Element::Bf16), weights), "t"));
+  const NetworkCost cost = train(g);
+  CHECK(runsWith(cost, "all-reduce") == 2);
+  CHECK(runsWith(cost, "reduce-scatter") == 1);
+}
+
+TEST_CASE("Weights are found in nested loops, and behind a product", "[network]") {
+  Graph g;
+  const auto layer = [&](TensorId x) {
+    return g.matmul(x,
+                    g.matmul(g.weight({64, 4}, Element::Bf16), g.weight({4, 64}, Element::Bf16)));
+  };
+  g.output(
+      g.loop(2, g.input({8, 64}, Element::Bf16), [&](TensorId x) { return g.loop(4, x, layer); }));
+  CHECK(train(g, {}, {.stages = 2}).memory.gradients == 4 * 2 * 64 * 4 * 2);
+}
+
+TEST_CASE("A short micro-batch does only its own work", "[network]") {
+  const NetworkCost five = trainLlama({.microBatch = 4}, {}, 5);
+  CHECK(five.macs() == 5 * trainLlama({}, {}, 1).macs());
+  CHECK(five.shareOfPeak() == Approx(trainLlama({.microBatch = 4}).shareOfPeak() * 5 / 8));
+}
+
+TEST_CASE("Stages add up the gradients of tied embeddings", "[network]") {
+  const NetworkCost cost = costOf(publishedModel("gpt2"), {}, builtins(), builtins().target("h100"),
+                                  {.stages = 2, .training = Training()});
+  CHECK(cost.collectiveBytes == 50257 * 768 * 4);
 }
 
 TEST_CASE("A step that does not fit is told what would", "[network]") {

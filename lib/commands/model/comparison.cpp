@@ -119,11 +119,16 @@ Listing changedTotals(const Comparison& comparison, std::size_t target) {
           unmarked);
     }
   }
+  const auto served = [](Side side) { return side.generation.value_or(model::GenerationTimes()); };
+  add("clients", "", [&](Side side) { return served(side).concurrency; }, unmarked);
+  add(
+      "tokens a second", "",
+      [&](Side side) {
+        return side.training ? side.training->tokensPerSecond : served(side).tokensPerSecond;
+      },
+      unmarked);
   add("memory", "B", [](Side side) { return side.memory.total(); }, unmarked);
   for (const MemoryPart& part : kMemoryParts) {
-    if (part.isOfTraining && !comparison.before.report.costs.front().training) {
-      continue;
-    }
     add(
         fmt::format("  {}", part.key), "B", [&](Side side) { return side.memory.*part.bytes; },
         unmarked);

@@ -218,7 +218,7 @@ Listing stagesListing(const NetworkCost& cost) {
 
 Listing memoryListing(const model::Memory& memory) {
   Listing listing{"l", {{"holds", "share", "bytes"}}};
-  for (const auto& [part, bytes, isOfTraining] : kMemoryParts) {
+  for (const auto& [part, bytes] : kMemoryParts) {
     if (memory.*bytes != 0) {
       listing.rows.push_back({part == "savedActivations" ? "saved activations" : std::string(part),
                               render::percent(render::shareOf(memory.*bytes, memory.total())),

@@ -13,6 +13,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <iterator>
 #include <memory>
 
 namespace vcost::commands {
@@ -61,6 +63,12 @@ public:
     return result_.nearest ? &*result_.nearest : result_.layouts.data();
   }
 
+  [[nodiscard]] Words warnings() const {
+    Words all = result_.warnings;
+    std::ranges::copy(first()->warnings, std::back_inserter(all));
+    return all;
+  }
+
   [[nodiscard]] std::string text() const {
     constexpr std::size_t kMostRows = 10;
     return fmt::format("{}: {}\n{}{}\n{}\n", printable(name()), join(facts(), ", "),
@@ -70,7 +78,7 @@ public:
 
   [[nodiscard]] std::string json() const {
     return io::jsonLine([&](io::JsonWriter& json) {
-      json.beginObject().member("network", name()).array("warnings", first()->warnings);
+      json.beginObject().member("network", name()).array("warnings", warnings());
       json.member("totalDevices", request_.totalDevices).key("layouts").beginArray();
       std::ranges::for_each(result_.layouts, [&](const Deployment& each) { write(json, each); });
       json.endArray();
@@ -87,7 +95,7 @@ public:
       commands.rows.push_back({std::to_string(commands.rows.size()), commandOf(layout)});
     }
     return html::page(
-        {name(), facts(), first()->warnings},
+        {name(), facts(), warnings()},
         html::panel("No layout will do",
                     result_.failure.empty() ? "" : html::note(result_.failure)) +
             html::panel("Throughput against speed",
@@ -292,7 +300,7 @@ ModelResult runSearch(const Registry& registry, const SearchRequest& request) {
   model::SearchResult result = model::search(std::get<model::LanguageModel>(subject.contents),
                                              asked, search, registry, targets, options);
   const auto found = std::make_shared<const Found>(request, std::move(targets), std::move(result));
-  warnings.insert(warnings.end(), found->first()->warnings.begin(), found->first()->warnings.end());
+  std::ranges::copy(found->warnings(), std::back_inserter(warnings));
   return {warnings, [=] { return found->text(); }, [=] { return found->json(); }, nullptr,
           [=] { return found->page(); }};
 }

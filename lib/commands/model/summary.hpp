@@ -39,16 +39,15 @@ inline constexpr std::array<NamedPhase, 5> kNamedPhases{{
 struct MemoryPart {
   std::string_view key;
   std::uint64_t model::Memory::* bytes;
-  bool isOfTraining = false;
 };
 
 inline constexpr std::array<MemoryPart, 8> kMemoryParts{{
     {"weights", &model::Memory::weights},
     {"cache", &model::Memory::cache},
-    {"gradients", &model::Memory::gradients, true},
-    {"optimizer", &model::Memory::optimizer, true},
-    {"savedActivations", &model::Memory::savedActivations, true},
-    {"logits", &model::Memory::logits, true},
+    {"gradients", &model::Memory::gradients},
+    {"optimizer", &model::Memory::optimizer},
+    {"savedActivations", &model::Memory::savedActivations},
+    {"logits", &model::Memory::logits},
     {"activations", &model::Memory::activations},
     {"temporaries", &model::Memory::temporaries},
 }};

@@ -88,7 +88,8 @@ TensorId Writer::norm(std::string_view name, TensorId x, Extents scale) {
     const Shape shape = scale.size() == 0 ? Shape{g.shapeOf(x).back()} : shapeOf(scale);
     TensorId factors = g.weight(shape, model->element);
     if (otherWeights != 0) {
-      factors = g.apply("derived", {factors, weight({std::exchange(otherWeights, 0)})},
+      factors = g.apply("derived",
+                        {factors, weight({ceilDiv(std::exchange(otherWeights, 0), pass.devices)})},
                         {{"shape", listOf(shape)}});
     }
     const bool shifts = model->norm == Norm::Layer && scale.size() == 0;

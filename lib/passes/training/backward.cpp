@@ -20,30 +20,6 @@
 namespace vcost::model::passes {
 namespace {
 
-/// The weights that a constant is made of. There are none if it is a scalar, or a table that is
-/// larger than what it is computed from.
-std::vector<TensorId> weightsIn(const Rewriter& graph, TensorId constant) {
-  std::vector<TensorId> weights;
-  Count elements;
-  std::set<TensorId> seen;
-  for (TensorIds pending{constant}; !pending.empty();) {
-    const std::optional<TensorId> id = pending.back();
-    pending.pop_back();
-    if (!id || !graph[*id].shape || !seen.insert(*id).second) {
-      continue;
-    }
-    const Operation* maker = graph.producer(*id);
-    if (maker != nullptr && !maker->is("loop")) {
-      pending.insert(pending.end(), maker->inputs.begin(), maker->inputs.end());
-    } else if (isFloating(graph[*id].element) && !isScalar(graph[*id])) {
-      weights.push_back(*id);
-      elements += graph[*id].elements();
-    }
-  }
-  const bool isTable = weights.empty() || elements < graph[constant].elements();
-  return isTable || !isFloating(graph[constant].element) ? std::vector<TensorId>() : weights;
-}
-
 bool isSplitBy(const Tensor& tensor, std::string_view axis) {
   return std::ranges::any_of(tensor.splitBy, [&](const auto& entry) {
     return std::ranges::count(split(entry.second, '/'), axis) != 0;
@@ -54,6 +30,12 @@ class Differentiator {
 public:
   Differentiator(Rewriter& graph, TrainingStep& step) : graph_(&graph), step_(&step) {
     std::ranges::for_each(graph.operations(), [&](const Operation* each) { markActive(*each); });
+    for (TensorId id = 0; id != graph.tensorCount(); ++id) {
+      for (const auto& [dimension, axes] : graph[id].splitBy) {
+        std::ranges::for_each(split(axes, '/'),
+                              [&](std::string_view axis) { splitAxes_.emplace(axis); });
+      }
+    }
   }
 
   void run(std::span<const std::optional<std::size_t>> recomputed) {
@@ -303,11 +285,13 @@ private:
         gathers || isView(operation) || operation.is("dispatch") || operation.is("cast");
     Term dy = takeGradient(given->value_or(0), defers).value_or(Term{0});
     settle(Role::Backward);
-    const bool scatters = gathers && dy.partialOver == operation.text("axis", "");
-    TensorIds gradients =
-        scatters ? TensorIds{graph_->apply("reduce-scatter", {dy.id}, operation.attributes)}
-                 : byRule(operation, dy.id);
-    dy.partialOver = scatters ? "" : dy.partialOver;
+    const std::string axis =
+        gathers || operation.is("all-reduce") ? operation.text("axis", "") : "";
+    const bool sums = !axis.empty() && (dy.partialOver == axis || !splitAxes_.contains(axis));
+    TensorIds gradients = sums ? TensorIds{graph_->apply(gathers ? "reduce-scatter" : "all-reduce",
+                                                         {dy.id}, operation.attributes)}
+                               : byRule(operation, dy.id);
+    dy.partialOver = sums ? "" : dy.partialOver;
     gradients.resize(operation.inputs.size());
     dropUnneeded(operation, gradients);
     for (std::size_t index = 0; index != gradients.size(); ++index) {
@@ -384,6 +368,9 @@ private:
   /// The tensors that follow from weights.
   std::set<TensorId> active_;
   std::map<TensorId, std::vector<Term>> terms_;
+  /// Those that sharding has followed. Along any other, nothing says which tensors are whole, so
+  /// the gradient of each collective that the graph has is summed where it stands.
+  std::set<std::string> splitAxes_;
   /// The open ones of the backward pass.
   std::vector<Operation*> loops_;
   std::size_t source_ = 0;

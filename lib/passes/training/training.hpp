@@ -84,6 +84,10 @@ void remakeCheapValues(Rewriter& graph, TrainingStep& step);
 /// Adds the exchanges of gradients and weights along the axis "data".
 void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t replicas);
 
+/// The weights that a constant is made of. There are none in a scalar, in quantised weights, or in
+/// a table of angles or a mask that is larger than what it is computed from.
+[[nodiscard]] std::vector<TensorId> weightsIn(const Rewriter& graph, TensorId constant);
+
 /// A node that does the same to the same inputs, with results of its own.
 [[nodiscard]] Node twinOf(Rewriter& graph, const Node& node);
 

@@ -1,4 +1,4 @@
-// A language model's config.json, costed on one device and on several.
+// A language model's config.json, costed as a batch, a server or a step of training.
 
 #include "frontends/transformer/architecture.hpp"
 #include "fuzz/fuzzers/harness.hpp"
@@ -9,13 +9,18 @@ namespace {
 void readLanguageModel(std::string_view input) {
   const auto language = model::LanguageModel::fromFile(MemoryFile(input).path());
   Dice dice(static_cast<unsigned>(input.size()));
-  const model::Request request{
+  model::Request request{
       .batch = 1 + dice.below(300), .prompt = 1 + dice.below(9000), .generate = 1 + dice.below(3)};
+  const std::size_t use = dice.below(3);
+  if (use == 1) {
+    request.concurrency = std::exchange(request.batch, 1);
+  }
   const model::NetworkCost cost =
       model::costOf(language, request, builtins(), h100(),
                     {.runtime = dice.pick(std::array{"eager", "vllm"}),
                      .devices = 1 + dice.below(2),
-                     .stages = language.architecture->blocks.size() < 4 ? 2U : 1U});
+                     .stages = language.architecture->blocks.size() < 4 ? 2U : 1U,
+                     .training = use == 2 ? std::optional(model::Training()) : std::nullopt});
   claim("it is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
 }
 

@@ -141,6 +141,26 @@ private:
   std::string y_;
 };
 
+void train(const model::Network& network, const Target& target, model::CostOptions options,
+           std::size_t variant) {
+  using model::Training;
+  options.replicas = 1 + (variant % 2);
+  options.keepsLaunches = true;
+  options.training = {.sequenceParallel = variant % 3 != 0,
+                      .shard = static_cast<Training::Shard>(variant % 4),
+                      .recompute = static_cast<Training::Recompute>(variant % 3)};
+  std::optional<model::NetworkCost> cost;
+  claim("it can be trained, if it has weights and enough layers", [&] {
+    try {
+      cost = model::costOf(network, builtins(), target, options);
+    } catch (const Error& error) {
+      return error.field() == "train" || error.field() == "stages";
+    }
+    model::verify(cost->graphs.front());
+    return !cost->isLowerBound() && cost->shareOfPeak() <= 1;
+  });
+}
+
 void rewriteNetwork(std::string_view input) {
   constexpr std::size_t kOptions = 4;
   constexpr std::size_t kLongestInput = kOptions + (3 * std::size_t{12});
@@ -183,11 +203,12 @@ void rewriteNetwork(std::string_view input) {
   claim("each node is a layer", [&] { return cost.layers.size() == network.nodes.size(); });
   claim("every node is costed", [&] { return !cost.isLowerBound(); });
   claim("it is no faster than the peak", [&] { return cost.shareOfPeak() <= 1; });
+  train(network, target, options, letter(3) / 4);
 }
 
 Texts passesSeeds() {
-  return {"aaaacaaaaaiaaaaanaj", "adcdbaaeaaaaanaf", "babbdaahaaaaafaa", "eaaajaagaakab",
-          "abbalaamaaobaaab"};
+  return {"aaaacaaaaaiaaaaanaj", "adcdbaaeaaaaanaf",       "babbdaahaaaaafaa", "eaaajaagaakab",
+          "abbalaamaaobaaab",    "abafcaaaaahaaeaaaaanaj", "aabwaaadaaiaajaa"};
 }
 
 /// Changes a letter, or adds one.

@@ -1,0 +1,121 @@
+#include "network/runner.hpp"
+
+#include <cmath>
+
+namespace vcost::model {
+namespace {
+
+/// Adds the jobs that the job `at` must wait for, and notes it as the last writer of its results.
+void addWriters(const Tasks& tasks, const Task& task, std::size_t at,
+                std::span<std::optional<std::size_t>> writers, std::vector<std::size_t>& after) {
+  for (const TensorId id : task.reads) {
+    if (const std::optional<std::size_t> writer = writers[tasks.rootOf(id)]) {
+      after.push_back(*writer);
+    }
+  }
+  // The parts of one tensor are written in turn.
+  for (const TensorId id : task.writes) {
+    if (const std::optional<std::size_t> writer = std::exchange(writers[tasks.rootOf(id)], at);
+        writer && writer != at) {
+      after.push_back(*writer);
+    }
+  }
+}
+
+/// Kernels differ in length, so the queue sometimes runs dry before the host is the slower of the
+/// two.
+Count waitFor(const HostPace& host, const Schedule::Iteration& device, const Target& target) {
+  constexpr double kSharpness = 4;
+  const double cycles = 1e-6 * target.clockHz();
+  const double own = cycles * (host.least + (host.eachKernel * device.kernels.real()) +
+                               (host.eachCollective * device.collectives.real()));
+  const double both = std::pow(
+      std::pow(own, kSharpness) + std::pow(device.cycles.real(), kSharpness), 1 / kSharpness);
+  return own == 0 ? 0 : minusOrZero(Count::round(both), device.cycles);
+}
+
+} // namespace
+
+std::vector<Launch> hostLaunches(const char* activity, Count cycles, std::size_t payer) {
+  if (cycles == 0) {
+    return {};
+  }
+  return {{.activity = activity,
+           .stream = "host",
+           .phases = {.sync = cycles.value()},
+           .sources = {payer}}};
+}
+
+Runner::Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool trains)
+    : tasks_(&tasks), machine_(&machine), runtime_(&machine.habits()), host_(host), trains_(trains),
+      schedule_(runtime_->overlapsCollectives, tasks.all().size()),
+      writers_(tasks.graph().tensorCount()) {}
+
+void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<Count> iterations) {
+  const auto isOn = [&](std::string_view stream) {
+    return !launches.empty() && launches.back().stream == stream;
+  };
+  after_.clear();
+  addWriters(*tasks_, task, jobs_, writers_, after_);
+  if (lastComputed_ && task.operation->has("inOrder")) {
+    after_.push_back(*lastComputed_);
+  }
+  lastComputed_ = isOn("compute") ? jobs_ : lastComputed_;
+  payer_ = launches.empty() ? payer_ : launches.back().sources.front();
+  if (trains_ && isOn("link:data")) {
+    exchangeAmongReplicas(launches);
+  }
+  jobs_ = 1 + schedule_.add(launches, after_, isOn("link:tensor") ? runtime_->pipelinedShare : 0);
+  if (task.beginsLoop()) {
+    ++depth_;
+    schedule_.beginLoop(iterations.value_or(task.operation->integer("count", 1)));
+  } else if (task.endsLoop()) {
+    endLoop();
+  }
+}
+
+void Runner::exchangeAmongReplicas(std::vector<Launch>& launches) {
+  if (!runtime_->overlapsReplicas || !runtime_->overlapsCollectives) {
+    addBarrier(launches);
+    launches.clear();
+    return;
+  }
+  const Count all = launches.back().cycles();
+  const Count taken = Count::round(runtime_->contention * all.real());
+  exchanged_ += depth_ == 0 ? 0 : all - taken;
+  if (taken != 0) {
+    launches.insert(
+        launches.begin(),
+        {.activity = "contention", .phases = {.reduction = taken.value()}, .sources = {payer_}});
+  }
+}
+
+/// An iteration exchanges the gradients of the one before, and the weights of the next, so one such
+/// exchange has no iteration to run beside.
+void Runner::endLoop() {
+  const Count cycles = waitFor(host_, schedule_.iteration(), machine_->target());
+  std::vector<Launch> launches = hostLaunches("layer", cycles, payer_);
+  schedule_.addBarrier(launches);
+  schedule_.endLoop();
+  if (--depth_ == 0 && exchanged_ != 0) {
+    launches = {{.activity = "first or last bucket",
+                 .stream = "link:data",
+                 .phases = {.reduction = std::exchange(exchanged_, 0).value()},
+                 .sources = {payer_}}};
+    addBarrier(launches);
+  }
+}
+
+void Runner::addBarrier(std::span<Launch> launches) {
+  if (!launches.empty()) {
+    schedule_.addBarrier(launches);
+  }
+}
+
+void Runner::noteOverlaps(std::span<Occupancy> occupancies) const {
+  for (std::size_t at = 0; jobs_ == occupancies.size() && at != jobs_; ++at) {
+    std::tie(occupancies[at].first, occupancies[at].last) = schedule_.runningWith(at);
+  }
+}
+
+} // namespace vcost::model

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "machines/machine.hpp"
+#include "schedule/schedule.hpp"
+
+namespace vcost::model {
+
+/// The host's microseconds for each iteration of a loop. The device works meanwhile, so only the
+/// longer of the two shows.
+struct HostPace {
+  double least = 0;
+  double eachKernel = 0;
+  double eachCollective = 0;
+};
+
+/// One, unless it would take no time.
+[[nodiscard]] std::vector<Launch> hostLaunches(const char* activity, Count cycles,
+                                               std::size_t payer);
+
+/// Hands tasks to a schedule, with what each waits for, as the machine's runtime would run them.
+class Runner {
+public:
+  Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool trains);
+
+  /// A loop runs `iterations` times, if that is given.
+  void add(const Task& task, std::vector<Launch> launches, std::optional<Count> iterations);
+  void addBarrier(std::span<Launch> launches);
+  /// If each task has been added once, this tells each which others run while it does.
+  void noteOverlaps(std::span<Occupancy> occupancies) const;
+  [[nodiscard]] Timeline finish() && { return std::move(schedule_).finish(); }
+
+private:
+  void exchangeAmongReplicas(std::vector<Launch>& launches);
+  void endLoop();
+
+  const Tasks* tasks_;
+  const Machine* machine_;
+  const Runtime* runtime_;
+  HostPace host_;
+  bool trains_;
+  Schedule schedule_;
+  /// By tensor, the job that last wrote it.
+  std::vector<std::optional<std::size_t>> writers_;
+  std::vector<std::size_t> after_;
+  std::optional<std::size_t> lastComputed_;
+  std::size_t jobs_ = 0;
+  std::size_t payer_ = 0;
+  std::size_t depth_ = 0;
+  /// What the replicas exchange in an iteration of the outermost loop.
+  Count exchanged_;
+};
+
+} // namespace vcost::model

@@ -55,21 +55,19 @@ GOALS = [
     Goal("tpu/kernels.jsonl", 20, 50),
     *(
         Goal("serving/cases.jsonl", 12, 30, name, figure="secondsPerToken")
-        for name in ("dense", "experts", "hybrid")
+        for name in ("dense", "experts", "latent", "hybrid")
     ),
-    Goal("serving/cases.jsonl", 12, 30, "latent", (12, 32), "secondsPerToken"),
     *(
         Goal("serving/cases.jsonl", 22, 60, name, figure="firstTokenSeconds")
-        for name in ("dense", "experts", "hybrid")
+        for name in ("dense", "experts", "latent", "hybrid")
     ),
-    Goal("serving/cases.jsonl", 22, 60, "latent", (23, 60), "firstTokenSeconds"),
     Goal("serving/cases.jsonl", 12, 40, "saturated"),
     Goal("serving/cases.jsonl", 14, 25, "batch-amd"),
     Goal("training/cases.jsonl", 8, 15, "current", figure="seconds"),
     Goal("training/cases.jsonl", 8, 15, "current", figure="peakBytes"),
     Goal("training/cases.jsonl", 8, 20, "nanotron", figure="seconds"),
     Goal("training/cases.jsonl", 12, 30, "nanotron", figure="peakBytes"),
-    Goal("training/cases.jsonl", 7, 15, "cluster", (8, 17)),
+    Goal("training/cases.jsonl", 7, 15, "cluster", (8.2, 17)),
     Goal("training/cases.jsonl", 8, 22, "node"),
     Goal("training/cases.jsonl", 10, 25, "fsdp"),
 ]

@@ -32,7 +32,7 @@ public:
 
   /// A rate counts as the time of one token.
   double secondsUnder(const model::Runtime& runtime, std::string_view figure) {
-    if (std::string file = runtimeFile(runtime, {}); std::exchange(latest_, file) != file) {
+    if (const std::string file = runtimeFile(runtime, {}); std::exchange(latest_, file) != file) {
       request_.options.runtime = runtime;
       const Grid grid = request_.grid();
       std::vector<std::string> warnings;

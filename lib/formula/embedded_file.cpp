@@ -33,7 +33,7 @@ public:
 
   [[nodiscard]] const Compiled& of(const std::string& vertex) const {
     std::call_once(listing_, [&] {
-      for (VertexName& name : verticesOf(json_)) {
+      for (const VertexName& name : verticesOf(json_)) {
         slots_[name.text()].name = name;
       }
     });
@@ -70,7 +70,7 @@ Family deferredFamily(const std::shared_ptr<const ParsedFile>& file, io::Json js
                 .fidelity = readEnumerator(json.at("fidelity"), Fidelity::Placeholder)};
   family.combinations = [file, json] {
     std::vector<Arguments> lists;
-    for (VertexName& name : verticesOf(json)) {
+    for (const VertexName& name : verticesOf(json)) {
       lists.push_back(std::move(name.arguments));
     }
     return Combinations(std::move(lists));

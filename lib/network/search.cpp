@@ -82,6 +82,17 @@ std::optional<Error> attempt(const Trial& trial, SearchResult& result) {
   }
 }
 
+void conclude(SearchResult& result, const Search& search, const std::optional<Error>& firstError) {
+  std::ranges::stable_sort(result.layouts, std::greater(), rateOf);
+  if (!result.layouts.empty()) {
+    result.nearest.reset();
+  } else if (result.nearest) {
+    result.failure = failureOf(*result.nearest, search);
+  } else {
+    throw firstError.value_or(Error(ErrorCode::BadInput, "a search needs a target", "target"));
+  }
+}
+
 void checkSearch(const Search& search, bool trains) {
   checkCount("totalDevices", search.totalDevices);
   for (const auto& [option, limit] : {std::pair("firstTokenSeconds", search.firstTokenSeconds),
@@ -173,14 +184,7 @@ SearchResult search(const LanguageModel& model, const Request& request, const Se
                                             refusal ? ": " + refusal->text(options.speller) : ""));
     }
   }
-  std::ranges::stable_sort(result.layouts, std::greater(), rateOf);
-  if (!result.layouts.empty()) {
-    result.nearest.reset();
-  } else if (result.nearest) {
-    result.failure = failureOf(*result.nearest, search);
-  } else {
-    throw firstError.value_or(Error(ErrorCode::BadInput, "a search needs a target", "target"));
-  }
+  conclude(result, search, firstError);
   return result;
 }
 

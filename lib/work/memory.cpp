@@ -138,15 +138,18 @@ void MemoryUse::Tally::keep(TensorId tensor) {
     if (producer != nullptr && !producer->is("loop")) {
       pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
     } else if (kept.shape != Shape() || !(kept.reals || kept.integers)) {
-      const Count copies =
-          producer == nullptr ? 1 : runsOf(*producer) * producer->integer("count", 1);
-      std::uint64_t& total = kept.state ? memory_.cache : memory_.weights;
-      const auto [held, inGraph] = kept.state ? use_->copies_ : CacheCopies();
-      const Count bytes = ceilDiv(kept.bytes(), inGraph) * held * copies;
-      total = (total + bytes).value();
-      (kept.state ? ofIterations_.second : ofIterations_.first) += producer == nullptr ? 0 : bytes;
+      count(kept, producer);
     }
   }
+}
+
+void MemoryUse::Tally::count(const Tensor& stored, const Operation* loop) {
+  const Count copies = loop == nullptr ? 1 : runsOf(*loop) * loop->integer("count", 1);
+  const auto [held, inGraph] = stored.state ? use_->copies_ : CacheCopies();
+  const Count bytes = ceilDiv(stored.bytes(), inGraph) * held * copies;
+  std::uint64_t& total = stored.state ? memory_.cache : memory_.weights;
+  total = (total + bytes).value();
+  (stored.state ? ofIterations_.second : ofIterations_.first) += loop == nullptr ? 0 : bytes;
 }
 
 Memory MemoryUse::Tally::memory(std::span<const Layer> layers) const {

@@ -60,6 +60,9 @@ public:
     [[nodiscard]] Memory memory(std::span<const Layer> layers) const;
 
   private:
+    /// Each iteration of `loop`, unless that is null, has its own.
+    void count(const Tensor& stored, const Operation* loop);
+
     const MemoryUse* use_;
     std::vector<bool> counted_;
     Memory memory_;

@@ -227,15 +227,20 @@ std::string searchWith(const Registry& registry, const py::list& subjects,
 
 /// The time alone, and the operators that it leaves out.
 py::tuple secondsOf(const model::Coster& coster, Draft& draft) {
-  std::optional<model::NetworkCost> cost;
-  withoutGil([&] { cost = coster.costOf(draft.graph()); });
+  std::vector<model::Layer> layers;
+  double seconds = 0;
+  withoutGil([&] {
+    model::NetworkCost cost = coster.costOf(draft.graph());
+    seconds = cost.seconds();
+    layers = std::move(cost.layers);
+  });
   py::list unmodelled;
-  for (const model::Layer& layer : cost.value().layers) {
+  for (const model::Layer& layer : layers) {
     if (layer.status == model::Layer::Status::Unmodelled) {
       unmodelled.append(layer.op + ": " + layer.plan);
     }
   }
-  return py::make_tuple(cost.value().seconds(), unmodelled);
+  return py::make_tuple(seconds, unmodelled);
 }
 
 /// Of a matmul, after any addend. Building its graph from Python would take far longer.

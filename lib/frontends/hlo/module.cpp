@@ -38,7 +38,9 @@ const Computation& Module::computation(std::string_view name) const {
 }
 
 std::string Module::lineOf(std::string_view part) const {
-  return "line " + std::to_string(1 + std::count(text.data(), part.data(), '\n'));
+  const auto before = static_cast<std::size_t>(part.data() - text.data());
+  return "line " +
+         std::to_string(1 + std::ranges::count(std::string_view(text).substr(0, before), '\n'));
 }
 
 Shape numbersIn(std::string_view text) {

@@ -43,7 +43,7 @@ std::optional<Element> elementOfType(std::string_view type) {
   if (type.starts_with("f8e") || type.starts_with("f6e") || type.starts_with("f4e")) {
     return type[1] == '4' ? F4 : F8;
   }
-  const auto found = std::ranges::find_if(kTypes, [&](const auto& each) {
+  const auto* const found = std::ranges::find_if(kTypes, [&](const auto& each) {
     return each.first == type || (type.starts_with('u') && each.first.starts_with('s') &&
                                   each.first.substr(1) == type.substr(1));
   });
@@ -195,7 +195,7 @@ private:
       while (text.starts_with("mesh[") && !text.ends_with('}') && peek() != 0) {
         take(',');
         requireOfNode(!value().empty(), "a mesh needs the axes of its groups");
-        text = {text.data(), text_.data() + at_};
+        text = text_.substr(0, at_).substr(static_cast<std::size_t>(text.data() - text_.data()));
       }
       attributes.add(key, text);
     }

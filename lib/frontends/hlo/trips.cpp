@@ -12,7 +12,8 @@ namespace {
 std::optional<double> compared(std::string_view direction, double a, double b) {
   const bool allowsEqual = direction == "EQ" || direction == "LE" || direction == "GE";
   const char side = a < b ? 'L' : 'G';
-  return (a == b ? allowsEqual : direction == "NE" || direction.starts_with(side)) ? 1 : 0;
+  const bool holds = a == b ? allowsEqual : direction == "NE" || direction.starts_with(side);
+  return holds ? 1 : 0;
 }
 
 std::optional<double> combined(std::string_view op, double a, double b) {

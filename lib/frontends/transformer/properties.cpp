@@ -98,9 +98,12 @@ FeedForward feedForwardIn(Properties& p) {
 }
 
 void requireKnownLayerType(const Family& family, Properties& p) {
+  if (!family.layerTypes) {
+    return;
+  }
   const Datum type = p["layerType"];
   std::vector<std::string> known;
-  for (const io::Json each : family.layerTypes.value().array()) {
+  for (const io::Json each : family.layerTypes->array()) {
     if (each.string() == type.text) {
       return;
     }

@@ -8,7 +8,8 @@ namespace vcost::model::transformer {
 namespace {
 
 template <typename Visit> void forEachMatrix(Architecture& model, const Visit& visit) {
-  const Family::Members roles = Family::named("decoder", std::nullopt).value().names;
+  const std::optional<Family> base = Family::named("decoder", std::nullopt);
+  const Family::Members roles = base ? base->names : Family::Members();
   for (Block& block : model.blocks) {
     for (const auto& [role, names] : roles) {
       if (role != "layers" && role != "head") {

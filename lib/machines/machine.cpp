@@ -83,7 +83,10 @@ void ProductType::chargeTo(Price& price, Count macs, double peak) const {
 }
 
 const Runtime& Machine::habits() const {
-  static const Runtime kPlain{.name = {}, .fusions = {.attention = false}, .balancesStages = true};
+  static const Runtime kPlain{.name = {},
+                              .fusions = {.attention = false},
+                              .overlapsReplicas = false,
+                              .balancesStages = true};
   return runtime() == nullptr ? kPlain : *runtime();
 }
 

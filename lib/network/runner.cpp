@@ -48,7 +48,8 @@ std::vector<Launch> hostLaunches(const char* activity, Count cycles, std::size_t
 
 Runner::Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool trains)
     : tasks_(&tasks), machine_(&machine), runtime_(&machine.habits()), host_(host), trains_(trains),
-      schedule_(runtime_->overlapsCollectives, tasks.all().size()),
+      schedule_(runtime_->overlapsCollectives || (trains && runtime_->overlapsReplicas),
+                tasks.all().size()),
       writers_(tasks.graph().tensorCount()) {}
 
 void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<Count> iterations) {
@@ -64,6 +65,10 @@ void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<C
   payer_ = launches.empty() ? payer_ : launches.back().sources.front();
   if (trains_ && isOn("link:data")) {
     exchangeAmongReplicas(launches);
+  } else if (trains_ && !runtime_->overlapsCollectives) {
+    if (const std::optional<std::size_t> before = std::exchange(lastInTurn_, jobs_)) {
+      after_.push_back(*before);
+    }
   }
   jobs_ = 1 + schedule_.add(launches, after_, isOn("link:tensor") ? runtime_->pipelinedShare : 0);
   if (task.beginsLoop()) {
@@ -75,7 +80,7 @@ void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<C
 }
 
 void Runner::exchangeAmongReplicas(std::vector<Launch>& launches) {
-  if (!runtime_->overlapsReplicas || !runtime_->overlapsCollectives) {
+  if (!runtime_->overlapsReplicas) {
     addBarrier(launches);
     launches.clear();
     return;

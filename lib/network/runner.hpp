@@ -43,6 +43,8 @@ private:
   std::vector<std::optional<std::size_t>> writers_;
   std::vector<std::size_t> after_;
   std::optional<std::size_t> lastComputed_;
+  /// The last job that was no exchange among replicas.
+  std::optional<std::size_t> lastInTurn_;
   std::size_t jobs_ = 0;
   std::size_t payer_ = 0;
   std::size_t depth_ = 0;

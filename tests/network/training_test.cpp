@@ -3,6 +3,7 @@
 #include "vcost/planner.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace vcost::testing::training {
 namespace {
@@ -112,6 +113,17 @@ TEST_CASE("Tensor parallelism has Megatron's collectives", "[network]") {
   // A token saves eight vectors of the model's width, and three of the MLP's, in two bytes each.
   const double saved = 32.0 * 4096 * ((16 * 4096) + (6 * 11008)) / 4;
   CHECK(static_cast<double>(split.memory.savedActivations) == Approx(saved).epsilon(0.01));
+}
+
+TEST_CASE("Megatron hides the replicas' traffic, and not that of a layer's devices", "[network]") {
+  std::map<std::string, std::uint64_t> hidden;
+  const NetworkCost both = trainLlama({}, {.devices = 2, .replicas = 2});
+  for (const Launch& launch : both.timeline.launches) {
+    hidden[launch.stream] += launch.hidden;
+  }
+  CHECK(hidden.at("link:data") > 0);
+  const NetworkCost alone = trainLlama({}, {.devices = 2});
+  CHECK(std::ranges::max(alone.timeline.launches, {}, &Launch::hidden).hidden == 0);
 }
 
 TEST_CASE("A pipeline's bubble shrinks with its micro-batches, and with interleaving",

@@ -70,10 +70,14 @@ public:
   }
 
   [[nodiscard]] std::string text() const {
-    constexpr std::size_t kMostRows = 10;
-    return fmt::format("{}: {}\n{}{}\n{}\n", printable(name()), join(facts(), ", "),
+    constexpr std::size_t kMostRows = 6;
+    std::string commands;
+    for (const Deployment& layout : shown().first(std::min(kMostRows, shown().size()))) {
+      commands += '\n' + printable(commandOf(layout));
+    }
+    return fmt::format("{}: {}\n{}{}{}\n", printable(name()), join(facts(), ", "),
                        result_.failure.empty() ? "" : '\n' + result_.failure + '\n',
-                       listing(kMostRows).text(), printable(commandOf(*first())));
+                       listing(kMostRows).text(), commands);
   }
 
   [[nodiscard]] std::string json() const {

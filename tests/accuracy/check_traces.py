@@ -10,7 +10,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-REFUSED = {"a100_alexnet_no_shapes": "record_shapes=True", "mi300x_bert_small": "MI300X"}
+REFUSED = {"a100_alexnet_no_shapes": "record_shapes=True"}
+# Those for which no figures were worked out, with the card that each must be read as.
+WITHOUT_CASES = {"mi300x_bert_small": "mi300x"}
 
 
 def query_of(row: dict[str, Any]) -> str:
@@ -34,7 +36,8 @@ def faults_of(vcost: str, trace: Path, cases: list[dict[str, Any]]) -> list[str]
     (report,) = json.loads(run.stdout)["traces"]
     read = {query_of(kernel): kernel for kernel in report["kernels"]}
     own = [case for case in cases if case["note"].startswith(name + ";")]
-    faults = [] if own else [f"{name} has no cases"]
+    is_known = own or (read and WITHOUT_CASES.get(name) == report["target"])
+    faults = [] if is_known else [f"{name} has no cases"]
     for case in own:
         kernel = read.get(query_of(case))
         if (

@@ -70,7 +70,7 @@ Family deferredFamily(const std::shared_ptr<const ParsedFile>& file, io::Json js
                 .fidelity = readEnumerator(json.at("fidelity"), Fidelity::Placeholder)};
   family.combinations = [file, json] {
     std::vector<Arguments> lists;
-    for (const VertexName& name : verticesOf(json)) {
+    for (VertexName& name : verticesOf(json)) {
       lists.push_back(std::move(name.arguments));
     }
     return Combinations(std::move(lists));

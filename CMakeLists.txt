@@ -17,6 +17,7 @@ option(VCOST_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 include(GNUInstallDirs)
 include(cmake/Module.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Simd.cmake)
 
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)

@@ -1,9 +1,10 @@
-# A module sees only the public API and the loop shapes in common/.
+# A module sees only the public API, the loop shapes in common/ and lib/simd.
 foreach(module popops popnn poplin poprand popsparse popfloat gpu systolic)
   vcost_library(${module} FOLDERS ${module} LINK vcost::core)
   target_include_directories(vcost_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   list(APPEND modules vcost::${module})
 endforeach()
+vcost_use_simd(vcost_gpu)
 file(GLOB calibrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/calibrations/*.json)
 vcost_embed(vcost_gpu calibrations.inc ${calibrations})
 

@@ -55,6 +55,7 @@ target_include_directories(
 set_target_properties(vcost_poplar_compat PROPERTIES EXPORT_NO_SYSTEM ON)
 
 vcost_library(fit TREES formula LINK vcost::core)
+vcost_use_simd(vcost_fit)
 vcost_library(graph TREES machines/ipu/program LINK vcost::core)
 vcost_library(planner TREES machines/ipu/planner LINK vcost::graph)
 target_link_libraries(vcost_planner PRIVATE Boost::headers)

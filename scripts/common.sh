@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build ccache libfmt-dev libcli11-dev catch2 boost
   libeigen3-dev libprotobuf-dev protobuf-compiler libonnx-dev libcsv-dev libutf8proc-dev
-  zlib1g-dev)
+  zlib1g-dev libhwy-dev)
 build_needs="a C++20 compiler, CMake 3.25, Ninja, Boost 1.81 with Boost.JSON, fmt 9, "
 build_needs+="protobuf 3.21 with protoc, ONNX 1.12, Eigen 3.4, libcsv, utf8proc, zlib, CLI11 and Catch2"
 python_packages=(python3-dev pybind11-dev python3-numpy python3-pytest)

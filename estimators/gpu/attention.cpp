@@ -1,108 +1,108 @@
-#include "gpu/attention.hpp"
-
+#include "gpu/decode.hpp"
 #include "gpu/families.hpp"
+#include "gpu/prefill.hpp"
 
 namespace vcost::gpu {
 namespace {
 
-/// The pairs of a query and a key that one head computes, when the last query sees the last key.
-double causalPairs(double queries, double keys, double window) {
-  // What queries that see 1, 2, ... `last` keys see in all, through the window.
-  const auto upTo = [&](double last) {
-    const double growing = std::min(last, window);
-    return growing * (growing + 1) / 2 + (last - growing) * window;
-  };
-  return upTo(keys) - upTo(keys - queries);
+template <typename Real>
+Time<Real> asPrefill(const Attention<Real>& attention, Kernel<Real>& kernel) {
+  return outOfLine<Real>([&] { return prefillTime(attention, kernel); });
 }
 
-Time between(const Time& from, const Time& to, double share) {
-  return {.launch = std::lerp(from.launch, to.launch, share),
-          .compute = std::lerp(from.compute, to.compute, share),
-          .memory = std::lerp(from.memory, to.memory, share)};
+template <typename Real>
+Time<Real> asDecode(const Attention<Real>& attention, Kernel<Real>& kernel) {
+  return outOfLine<Real>([&] { return decodeTime(attention, kernel); });
+}
+
+template <typename Real>
+Time<Real> blended(const Time<Real>& from, const Time<Real>& to, const Real& share) {
+  return {.launch = between(from.launch, to.launch, share),
+          .compute = between(from.compute, to.compute, share),
+          .memory = between(from.memory, to.memory, share)};
 }
 
 /// Libraries pack a few queries into the rows of a decode kernel. That gains less and less over
 /// `prefill`, until the queries of one head fill a block.
-Time packedTime(const Attention& attention, const Time& prefill, const Target& target,
-                Kernel& trial) {
+template <typename Real>
+Time<Real> packedTime(const Attention<Real>& attention, const Time<Real>& prefill,
+                      Kernel<Real>& trial) {
   constexpr double kShortestTimedPrompt = 16;
-  const Time decode = decodeTime(attention, target, trial);
-  if (decode.total() >= prefill.total()) {
+  const Time<Real> decode = asDecode(attention, trial);
+  const Truth<Real> gains = decode.total() < prefill.total();
+  if (!any(gains)) {
     return prefill;
   }
-  const double added = attention.queries - 1;
-  const Time packed = between(decode, prefill, added / (kBlock - 1));
+  const Real added = attention.queries - 1;
+  const Time<Real> packed = blended(decode, prefill, added / (kBlock - 1));
   // A cache does not make the queries quicker than they were timed without one.
-  Attention uncached = attention;
+  Attention<Real> uncached = attention;
   uncached.keys = uncached.allKeys = attention.queries;
-  uncached.mostKeys = std::min(attention.mostKeys, attention.queries);
-  const double timed =
-      std::min(1.0, added / (std::min(attention.allKeys, kShortestTimedPrompt) - 1));
-  const Time least = between(decode, prefillTime(uncached, target, trial), timed);
-  return longerOf(packed, least);
+  uncached.mostKeys = min(attention.mostKeys, attention.queries);
+  const Real timed = min(1.0, added / (min(attention.allKeys, kShortestTimedPrompt) - 1));
+  const Time<Real> least = blended(decode, asPrefill(uncached, trial), timed);
+  return select(gains, longerOf(packed, least), prefill);
 }
 
-Time attentionTime(const Attention& attention, const Target& target, Kernel& kernel) {
-  if (attention.queries == 1) {
-    return decodeTime(attention, target, kernel);
+template <typename Real>
+Time<Real> attentionTime(const Attention<Real>& attention, Kernel<Real>& kernel) {
+  if (kernel.branch(attention.queries == 1)) {
+    return asDecode(attention, kernel);
   }
-  const double keys = attention.allKeys;
-  Time time = prefillTime(attention, target, kernel);
-  if (attention.queries >= keys) {
+  const Real& keys = attention.allKeys;
+  Time<Real> time = asPrefill(attention, kernel);
+  const Truth<Real> hasCache = attention.queries < keys;
+  if (!any(hasCache)) {
     return time;
   }
-  Kernel trial = kernel.unexplained();
-  if (attention.queries < kBlock) {
-    const Time packed = packedTime(attention, time, target, trial);
-    if (packed.total() < time.total()) {
-      time = packed;
-      if (kernel.explanation() != nullptr) {
-        kernel.explanation()->notes.emplace_back(
-            "so few queries are packed as in decode, which is quicker");
-      }
-    }
+  Kernel<Real> trial = kernel.unexplained();
+  if (const Truth<Real> areFew = hasCache && attention.queries < kBlock; any(areFew)) {
+    const Time<Real> packed = packedTime(attention, time, trial);
+    const Truth<Real> isPacked = areFew && packed.total() < time.total();
+    time = select(isPacked, packed, time);
+    kernel.noteIf(isPacked, "so few queries are packed as in decode, which is quicker");
   }
   // Several queries take no less than one. Where the timings say that a whole short prompt does,
   // the difference fades as queries are added.
-  const double one = decodeTime(attention.withQueries(1), target, trial).total();
-  if (one > time.total()) {
-    const double all = prefillTime(attention.withQueries(keys), target, trial).total();
-    const double least =
-        one - std::max(0.0, one - all) * std::log(attention.queries) / std::log(keys);
-    time.compute += std::max(0.0, least - time.total());
+  const Real one = asDecode(attention.withQueries(1), trial).total();
+  if (const Truth<Real> beatsOne = hasCache && one > time.total(); any(beatsOne)) {
+    const Real all = asPrefill(attention.withQueries(keys), trial).total();
+    const Real least = one - max(0.0, one - all) * log2(attention.queries) / log2(keys);
+    time.compute += select(beatsOne, max(0.0, least - time.total()), 0.0);
   }
   return time;
 }
 
-Estimate attend(const Vertex& v, const Target& target, Element type) {
-  v.require(v.number("heads") % (v.has("kvHeads") ? v.number("kvHeads") : 1) == 0, "heads",
-            "must be a multiple of 'kvHeads'");
+template <typename Real> Estimate attend(Vertices<Real>& v, const Target& target, Element type) {
+  v.require(isMultiple(v.number("heads"),
+                       v.number(v.has("kvHeads") ? FieldKey("kvHeads") : FieldKey("heads"))),
+            "heads", "must be a multiple of 'kvHeads'");
   const bool isCausal = v.boolean("causal");
-  const double queries = v.number("queries").real();
-  const double keys = v.number("keys").real();
+  const Real queries = v.number("queries").real();
+  const Real keys = v.number("keys").real();
   v.require(!isCausal || queries <= keys, "keys", "must be at least 'queries' if 'causal'");
-  const double window = v.number("window") == 0 ? keys : std::min(keys, v.number("window").real());
+  const Real window = select(v.number("window") == 0, keys, min(keys, v.number("window").real()));
 
   Kernel kernel(v, target);
-  const double heads = v.number("heads").real();
-  const double headSize = v.number("headSize").real();
-  const Attention attention{.batch = v.number("batch").real(),
-                            .queries = queries,
-                            .keys = std::min(keys, window + queries - 1),
-                            .allKeys = keys,
-                            .heads = heads,
-                            .kvHeads = numberOr(v, "kvHeads", heads),
-                            .headSize = headSize,
-                            .valueSize = numberOr(v, "valueSize", headSize),
-                            .mostKeys = window,
-                            .isMasked = isCausal,
-                            .writesCache =
-                                v.has("writesCache") ? v.boolean("writesCache") : isCausal,
-                            .activationBytes = bytesOf(type),
-                            .cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8,
-                            .extraBytes = v.number("extraBytes").real(),
-                            .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
-  const bool isTimedF8 = type == Element::F8 && queries > 1 && !attention.isLatent();
+  const Real heads = v.number("heads").real();
+  const Real headSize = v.number("headSize").real();
+  const Attention<Real> attention{.batch = v.number("batch").real(),
+                                  .queries = queries,
+                                  .keys = min(keys, window + queries - 1),
+                                  .allKeys = keys,
+                                  .heads = heads,
+                                  .kvHeads = numberOr(v, "kvHeads", heads),
+                                  .headSize = headSize,
+                                  .valueSize = numberOr(v, "valueSize", headSize),
+                                  .mostKeys = window,
+                                  .isMasked = isCausal,
+                                  .writesCache =
+                                      v.has("writesCache") ? v.boolean("writesCache") : isCausal,
+                                  .activationBytes = bytesOf(type),
+                                  .cacheBytes = settingOr(v, "cacheBits", bitsOf(type)) / 8,
+                                  .extraBytes = v.number("extraBytes").real(),
+                                  .flopsPerSecond = kernel.card().unitsFor(type).flopsPerSecond};
+  const Truth<Real> isTimedF8 = type == Element::F8 && queries > 1 && !attention.isLatent();
   kernel.doubtIf((bitsOf(type) != 16 && !isTimedF8) ||
                      (attention.cacheBytes != 1 && attention.cacheBytes != bytesOf(type)),
                  "timings cover only attention in 16 bits or a prefill in f8, with a cache of that "
@@ -112,25 +112,18 @@ Estimate attend(const Vertex& v, const Target& target, Element type) {
   kernel.doubtIf(queries > 1 && queries != keys,
                  "no timings cover attention from several queries to another number of keys");
 
-  const Time time = attentionTime(attention, target, kernel);
-  const double flops =
+  const Time<Real> time = attentionTime(attention, kernel);
+  const Real flops =
       2 * attention.batch * heads * queries * attention.meanKeys(queries) * attention.width();
   return kernel.finish(time, {flops / attention.flopsPerSecond, attention.bytes()},
-                       Count::round(flops));
+                       nearestWhole(flops));
+}
+
+Estimate estimateAttention(const Vertex& vertex, const Target& target, Element type) {
+  return vectorised(vertex, [&](auto& v) { return attend(v, target, type); });
 }
 
 } // namespace
-
-double Attention::meanKeys(double rows) const {
-  return isMasked ? std::max(1.0, causalPairs(rows, allKeys, mostKeys) / rows) : mostKeys;
-}
-
-Attention Attention::withQueries(double count) const {
-  Attention other = *this;
-  other.queries = count;
-  other.keys = std::min(allKeys, mostKeys + count - 1);
-  return other;
-}
 
 Family attentionFamily() {
   return {
@@ -168,7 +161,7 @@ Family attentionFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = attend,
+      .estimator = estimateAttention,
   };
 }
 

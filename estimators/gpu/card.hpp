@@ -4,7 +4,6 @@
 #include "vcost/element.hpp"
 #include "vcost/target.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -40,8 +39,6 @@ struct Card {
   [[nodiscard]] double usableBandwidth() const;
   /// The 16-bit flops in a cycle that one SM was built to feed.
   [[nodiscard]] double smWidth() const;
-  /// Those of `bytes` that cannot be on the chip.
-  [[nodiscard]] double beyondL2(double bytes) const { return std::max(0.0, bytes - l2Bytes); }
 
   friend bool operator==(const Card&, const Card&) = default;
 

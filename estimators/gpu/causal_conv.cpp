@@ -31,12 +31,13 @@ constexpr NumberSet<CausalConvNumbers> kCausalConv{"causalConv", kCausalConvSpec
 constexpr double kUsualTaps = 4;
 constexpr double kFilterOverlap = 4;
 
-Estimate causalConv(const Vertex& v, const Target& target, Element type) {
-  const Count allChannels = v.number("batch") * v.number("channels");
-  const Count flops = 2 * allChannels * v.number("tokens") * v.number("width");
-  const double channels = allChannels.real();
-  const double tokens = v.number("tokens").real();
-  const double taps = v.number("width").real();
+template <typename Real>
+Estimate causalConv(Vertices<Real>& v, const Target& target, Element type) {
+  const Whole<Real> allChannels = v.number("batch") * v.number("channels");
+  const Whole<Real> flops = 2 * allChannels * v.number("tokens") * v.number("width");
+  const Real channels = allChannels.real();
+  const Real tokens = v.number("tokens").real();
+  const Real taps = v.number("width").real();
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
@@ -44,17 +45,21 @@ Estimate causalConv(const Vertex& v, const Target& target, Element type) {
   kernel.doubtIf(bitsOf(type) != 16 || taps != kUsualTaps,
                  "timings cover only causal convolutions of 16 bits and a width of 4");
 
-  const double state = 2 * channels * (taps - 1) * bytesOf(type);
-  const double bytes = 2 * channels * tokens * bytesOf(type) + state;
-  const double cold = v.boolean("coldState") ? state : 0;
-  const double cycles = std::max(numbers.stepCycles, tokens * numbers.elementCycles);
-  const double busy = channels * cycles * (taps / kUsualTaps) / (card.sms * card.clockHz);
-  const double memory =
+  const Real state = 2 * channels * (taps - 1) * bytesOf(type);
+  const Real bytes = 2 * channels * tokens * bytesOf(type) + state;
+  const Real cold = v.boolean("coldState") ? state : 0.0;
+  const Real cycles = max(numbers.stepCycles, tokens * numbers.elementCycles);
+  const Real busy = channels * cycles * (taps / kUsualTaps) / (card.sms * card.clockHz);
+  const Real memory =
       MemoryUse{numbers.bandwidth, numbers.l2Share}.secondsBeyondL2(card, bytes, cold);
-  const double launch = tokens == 1 ? numbers.stepMicroseconds : numbers.launchMicroseconds;
+  const Real launch = select(tokens == 1, numbers.stepMicroseconds, numbers.launchMicroseconds);
   return kernel.finish(
-      Time{.launch = launch * kMicrosecond} + working(busy, memory, kFilterOverlap),
-      {flops.real() / card.fpuFlopsPerSecond(), cold + card.beyondL2(bytes - cold)}, flops);
+      Time<Real>{.launch = launch * kMicrosecond} + working(busy, memory, kFilterOverlap),
+      {flops.real() / card.fpuFlopsPerSecond(), cold + beyondL2(card, bytes - cold)}, flops);
+}
+
+Estimate estimateCausalConv(const Vertex& vertex, const Target& target, Element type) {
+  return vectorised(vertex, [&](auto& v) { return causalConv(v, target, type); });
 }
 
 } // namespace
@@ -77,7 +82,7 @@ Family causalConvFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = causalConv,
+      .estimator = estimateCausalConv,
   };
 }
 

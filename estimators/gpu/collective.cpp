@@ -1,16 +1,13 @@
 // The devices of a domain form a ring, and each sends its neighbour one share of the buffer in each
 // step. The network is a second level, between the domains.
 
+#include "gpu/direct_exchange.hpp"
 #include "gpu/families.hpp"
-#include "gpu/link.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace vcost::gpu {
 namespace {
@@ -72,21 +69,21 @@ std::string_view spelling(CollectiveOp op) {
 }
 
 /// What one device sends over one level, and in how many steps.
-struct Leg {
-  double bytes = 0;
-  double steps = 0;
+template <typename Real> struct Leg {
+  Real bytes = 0;
+  Real steps = 0;
 };
 
-struct Route {
-  Leg link;
-  Leg network;
+template <typename Real> struct Route {
+  Leg<Real> link;
+  Leg<Real> network;
 };
 
-Route routeOf(const Group& group, CollectiveOp op, double bytes) {
-  const auto [devices, local] = group;
-  const double domains = group.domains();
+template <typename Real>
+Route<Real> routeOf(const Group<Real>& group, CollectiveOp op, const Real& bytes) {
+  const auto& [link, devices, local, domains, spansHosts] = group;
   // Between domains the library takes a tree, whose depth is the latency.
-  const double depth = std::ceil(std::log2(domains));
+  const Real depth = spansHosts ? ceil(exactLog2(domains)) : 0.0;
   switch (op) {
   case CollectiveOp::AllReduce:
     // Each domain scatters its sum. Those who hold the same share reduce it, and the domain
@@ -96,95 +93,93 @@ Route routeOf(const Group& group, CollectiveOp op, double bytes) {
   case CollectiveOp::AllGather:
   case CollectiveOp::ReduceScatter: {
     // One ring leaves each domain once, through the adapters of all its members.
-    const double sent = bytes * (devices - 1) / devices;
-    return {{local == 1 ? 0 : sent, local - 1}, {domains == 1 ? 0 : sent / local, depth}};
+    const Real sent = bytes * (devices - 1) / devices;
+    return {{select(local == 1, 0.0, sent), local - 1}, {spansHosts ? sent / local : 0.0, depth}};
   }
-  case CollectiveOp::Send:
-    return domains > 1 ? Route{{}, {bytes, 1}}
-                       : Route{{devices == 1 ? 0 : bytes, devices == 1 ? 0.0 : 1.0}, {}};
+  case CollectiveOp::Send: {
+    const Real steps = select(devices == 1, 0.0, 1.0);
+    const Leg<Real> leg{steps * bytes, steps};
+    return spansHosts ? Route<Real>{{}, leg} : Route<Real>{leg, {}};
+  }
   default: // Each share goes straight to its owner.
     return {{bytes * (local - 1) / devices, local - 1},
             {bytes * (devices - local) / devices, depth}};
   }
 }
 
-Time libraryTime(const Group& group, CollectiveOp op, const Route& route, const Target& target,
-                 Kernel& kernel) {
-  const Link& link = target.view<Link>();
+template <typename Real>
+Time<Real> libraryTime(const Group<Real>& group, CollectiveOp op, const Route<Real>& route,
+                       Kernel<Real>& kernel) {
+  const Target& target = kernel.target();
+  const Link& link = group.link;
   const bool isSend = op == CollectiveOp::Send;
-  double onNetwork = 0;
-  double latency = 0;
-  if (group.domains() > 1) {
+  Real onNetwork = 0;
+  Real latency = 0;
+  if (group.spansHosts) {
     const NetworkNumbers& network = kernel.use(tuningOf<kNetwork>(target));
     onNetwork = route.network.bytes /
                 (link.networkBytesPerSecond * (isSend ? network.sendBandwidth : network.bandwidth));
     latency = route.network.steps * network.stepMicroseconds * kMicrosecond;
   }
   const CollectiveNumbers& numbers = kernel.use(tuningOf<kCollective>(target));
-  const double share =
-      std::min(1.0, numbers.bandwidth * std::pow(numbers.crowding, isSend ? 0 : group.doublings()) *
-                        (op == CollectiveOp::AllReduce ? numbers.allReduceGain : 1));
-  const double onLink =
-      route.link.bytes == 0
-          ? 0
-          : route.link.bytes / (share * link.bytesPerSecondAmong(isSend ? 2 : group.local));
+  const Real share = min(1.0, numbers.bandwidth * (isSend ? 1.0 : group.crowded(numbers.crowding)) *
+                                  (op == CollectiveOp::AllReduce ? numbers.allReduceGain : 1));
+  const Real bytesPerSecond = share * link.bytesPerSecondAmong(isSend ? 2.0 : group.local);
+  const Real onLink = select(route.link.bytes == 0, 0.0, route.link.bytes / bytesPerSecond);
   const bool needsNoRing = op >= CollectiveOp::AllToAll;
   latency += route.link.steps * numbers.stepMicroseconds * kMicrosecond *
              (needsNoRing ? numbers.directStep : 1);
-  if (kernel.explanation() != nullptr && onNetwork <= onLink) {
-    kernel.explanation()->notes.push_back(fmt::format(
-        "each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the link's rate",
-        route.link.bytes, route.link.steps + route.network.steps, 100 * share));
-  } else if (kernel.explanation() != nullptr) {
-    kernel.explanation()->notes.push_back(
-        fmt::format("each device sends {:.0f} bytes over the network, in {} steps",
-                    route.network.bytes, route.network.steps));
-  }
+  kernel.noteIf(onNetwork <= onLink,
+                "each device sends {:.0f} bytes in {} steps, at up to {:.0f}% of the link's rate",
+                route.link.bytes, route.link.steps + route.network.steps, 100 * share);
+  kernel.noteIf(onNetwork > onLink, "each device sends {:.0f} bytes over the network, in {} steps",
+                route.network.bytes, route.network.steps);
   // The two levels work on different pieces at once. A send has no pipeline to fill.
-  const double sending = std::max(onLink, onNetwork);
-  const double filling = isSend ? 0
-                                : phasedIn(numbers.pipelineMicroseconds * kMicrosecond,
-                                           numbers.smallSlowdown, sending);
+  const Real sending = max(onLink, onNetwork);
+  const Real filling = isSend ? 0.0
+                              : phasedIn(numbers.pipelineMicroseconds * kMicrosecond,
+                                         numbers.smallSlowdown, sending);
   return {.launch = numbers.launchMicroseconds * kMicrosecond, .link = latency + sending + filling};
 }
 
-/// Servers hand large buffers to the library.
-Time serverAllReduceTime(const Group& group, double bytes, const Route& route, const Target& target,
-                         Kernel& kernel) {
-  const Time own = customAllReduceTime(group, bytes, target, kernel);
-  const Time library = libraryTime(group, CollectiveOp::AllReduce, route, target, kernel);
-  if (library.total() <= own.total()) {
+/// Servers hand large buffers from their own all-reduce to the library.
+template <typename Real>
+Time<Real> exchangeTime(const Group<Real>& group, CollectiveOp op, const Route<Real>& route,
+                        const std::optional<Time<Real>>& own, Kernel<Real>& kernel) {
+  const Time<Real> library = libraryTime(group, op, route, kernel);
+  if (!own) {
     return library;
   }
-  if (kernel.explanation() != nullptr) {
-    kernel.explanation()->notes.emplace_back("the server's own kernel is quicker than that");
-  }
-  return own;
+  const Truth<Real> isQuicker = own->total() < library.total();
+  kernel.noteIf(isQuicker, "the server's own kernel is quicker than that");
+  return select(isQuicker, *own, library);
 }
 
-Estimate collective(const Vertex& v, const Target& target, CollectiveOp op) {
+template <typename Real>
+Estimate collective(Vertices<Real>& v, const Target& target, CollectiveOp op) {
   using enum CollectiveOp;
   Kernel kernel(v, target);
   const Link& link = target.view<Link>();
   const Group group(v, link);
-  const double bytes = v.number("bytes").real();
-  const Route route = routeOf(group, op, bytes);
+  const Real bytes = v.number("bytes").real();
+  const Route<Real> route = routeOf(group, op, bytes);
   const bool routes = op == Dispatch || op == Combine;
   // The kernels that route tokens need a link that is faster than PCIe.
   const bool routesDirectly = routes && !link.isPcie();
-  const bool isLinked = group.devices > 1 && group.domains() == 1;
+  const Truth<Real> isLinked = group.devices > 1 && !group.spansHosts;
 
-  Time time;
+  Time<Real> time;
   if (routesDirectly) {
-    time = routingTime(group, op == Dispatch ? Routing::Dispatch : Routing::Combine, bytes, target,
-                       kernel);
+    time = routingTime(group, op == Dispatch ? Routing::Dispatch : Routing::Combine, bytes, kernel);
     kernel.doubtIf(group.local != kMostDevicesTimed,
                    "timings cover only the routing of tokens among 8 devices of each host");
   } else {
-    time = op == AllReduce && isLinked && v.boolean("custom")
-               ? serverAllReduceTime(group, bytes, route, target, kernel)
-               : libraryTime(group, op, route, target, kernel);
-    kernel.doubtIf(group.domains() > 1,
+    std::optional<Time<Real>> own;
+    if (op == AllReduce && v.boolean("custom") && v.branch(isLinked)) {
+      own = customAllReduceTime(group, bytes, kernel);
+    }
+    time = exchangeTime(group, op, route, own, kernel);
+    kernel.doubtIf(group.spansHosts,
                    "networks differ, and the few timings of collectives cover only two hosts");
     kernel.doubtIf(group.devices == 1 || group.local > kMostDevicesTimed,
                    "timings cover only collectives of 2 to 8 devices on each link");
@@ -194,7 +189,11 @@ Estimate collective(const Vertex& v, const Target& target, CollectiveOp op) {
   kernel.doubtIf(link.isMesh && tuningOf<kCollective>(target).isOwn() &&
                      !holdsSet(target, kCollective.name),
                  kOtherLinkWarning);
-  return kernel.finish(time, {.bytes = std::max(route.link.bytes, route.network.bytes)}, 0);
+  return kernel.finish(time, {.bytes = max(route.link.bytes, route.network.bytes)}, 0);
+}
+
+Estimate estimateCollective(const Vertex& vertex, const Target& target, CollectiveOp op) {
+  return vectorised(vertex, [&](auto& v) { return collective(v, target, op); });
 }
 
 } // namespace
@@ -231,7 +230,7 @@ Family collectiveFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = collective,
+      .estimator = estimateCollective,
   };
 }
 

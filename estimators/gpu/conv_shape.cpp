@@ -21,21 +21,12 @@ Count entryOf(const Vertex& v, const FieldKey& key, std::size_t dimension, Count
   return list[list.size() == 1 ? 0 : dimension];
 }
 
-Count channelsOfGroup(const Vertex& v, const FieldKey& key) {
-  v.require(v.number(key) % v.number("groups") == 0, key.name(), "must be a multiple of 'groups'");
-  return v.number(key) / v.number("groups");
-}
-
 } // namespace
 
-ConvShape::ConvShape(const Vertex& v)
-    : groups(v.number("groups").real()), inChannels(channelsOfGroup(v, "inChannels").real()),
-      outChannels(channelsOfGroup(v, "outChannels").real()), positions(v.number("batch").real()),
-      positionsRead(positions), patchesOf2(positions), patchesOf4(positions) {
+ConvWindow::ConvWindow(const Vertex& v) {
   const List field = v.list("field");
   v.require(field.size() <= kMostDimensions, "field", "must have 1 to 3 entries");
-  suitsWinograd = field.size() == 2 && groups == 1;
-  Count macs = v.number("batch") * channelsOfGroup(v, "inChannels") * v.number("outChannels");
+  suitsWinograd = field.size() == 2;
   for (std::size_t i = 0; i != field.size(); ++i) {
     const Count kernel = entryOf(v, "kernel", i, 1);
     const Count stride = entryOf(v, "stride", i, 1);
@@ -58,7 +49,6 @@ ConvShape::ConvShape(const Vertex& v)
     patchesOf4 *= ceilDiv(out, 4).real();
     suitsWinograd = suitsWinograd && kernel == 3 && stride * dilation * inputDilation == 1;
   }
-  flops = 2 * macs;
 }
 
 FieldSpecs convShapeFields() {

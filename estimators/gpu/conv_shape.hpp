@@ -1,22 +1,15 @@
 #pragma once
 
+#include "gpu/kernel.hpp"
 #include "vcost/field_spec.hpp"
-#include "vcost/vertex.hpp"
 
 namespace vcost::gpu {
 
-/// What the time of a convolution depends on. Positions are counted over the whole batch.
-struct ConvShape {
-  /// Reads the fields of `convShapeFields`, and checks that they agree.
-  explicit ConvShape(const Vertex& v);
+/// How a filter passes over one channel of one sample.
+struct ConvWindow {
+  /// Reads the lists of `convShapeFields`, and checks that they agree.
+  [[gnu::noinline]] explicit ConvWindow(const Vertex& v);
 
-  [[nodiscard]] double inputs() const { return positionsRead * groups * inChannels; }
-  [[nodiscard]] double weights() const { return taps * groups * inChannels * outChannels; }
-  [[nodiscard]] double outputs() const { return positions * groups * outChannels; }
-
-  double groups = 1;
-  double inChannels = 1; ///< Of one group, as are `outChannels`.
-  double outChannels = 1;
   double positions = 1;     ///< Of the result.
   double positionsRead = 1; ///< Of the input; a stride may skip some.
   double taps = 1;          ///< Positions of the kernel.
@@ -25,7 +18,35 @@ struct ConvShape {
   bool suitsWinograd = true;
   double patchesOf2 = 1;
   double patchesOf4 = 1;
-  Count flops;
+  Count macs = 1;
+};
+
+/// What the time of a convolution depends on.
+template <typename Real> struct ConvShape {
+  explicit ConvShape(Vertices<Real>& v)
+      : groups(v.number("groups").real()), inChannels(channelsOfGroup(v, "inChannels").real()),
+        outChannels(channelsOfGroup(v, "outChannels").real()), batch(v.number("batch").real()),
+        window(v.vertex()), flops(2 * v.number("batch") * channelsOfGroup(v, "inChannels") *
+                                  v.number("outChannels") * window.macs) {}
+
+  [[nodiscard]] Real positions() const { return batch * window.positions; }
+  [[nodiscard]] Real inputs() const { return batch * window.positionsRead * groups * inChannels; }
+  [[nodiscard]] Real weights() const { return window.taps * groups * inChannels * outChannels; }
+  [[nodiscard]] Real outputs() const { return positions() * groups * outChannels; }
+
+  Real groups;
+  Real inChannels; ///< Of one group, as are `outChannels`.
+  Real outChannels;
+  Real batch;
+  ConvWindow window;
+  Whole<Real> flops;
+
+private:
+  static Whole<Real> channelsOfGroup(Vertices<Real>& v, const FieldKey& key) {
+    v.require(isMultiple(v.number(key), v.number("groups")), key.name(),
+              "must be a multiple of 'groups'");
+    return v.number(key) / v.number("groups");
+  }
 };
 
 [[nodiscard]] FieldSpecs convShapeFields();

@@ -4,8 +4,6 @@
 #include "gpu/families.hpp"
 #include "gpu/kernel.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
 namespace vcost::gpu {
@@ -65,19 +63,20 @@ const Tuning<ExpertNumbers>& expertTuning(const Target& target, double bits, dou
   return tuningOf<kExperts4>(target);
 }
 
-Estimate expertLayer(const Vertex& v, const Target& target, Element type) {
+template <typename Real>
+Estimate expertLayer(Vertices<Real>& v, const Target& target, Element type) {
   v.require(v.number("active") <= v.number("experts"), "active", "must be at most 'experts'");
   v.require(v.number("active") <= v.number("rows"), "active", "must be at most 'rows'");
   const Count matrices = v.boolean("gated") ? 3 : 2;
-  const Count flops =
+  const Whole<Real> flops =
       2 * matrices * v.number("rows") * v.number("hidden") * v.number("intermediate");
-  const double tokens = v.number("tokens").real();
-  const double rows = v.number("rows").real();
-  const double active = v.number("active").real();
-  const double hidden = v.number("hidden").real();
-  const double intermediate = v.number("intermediate").real();
+  const Real tokens = v.number("tokens").real();
+  const Real rows = v.number("rows").real();
+  const Real active = v.number("active").real();
+  const Real hidden = v.number("hidden").real();
+  const Real intermediate = v.number("intermediate").real();
   const double bits = bitsOf(type);
-  const double weightBits = numberOr(v, "weightBits", bits);
+  const double weightBits = settingOr(v, "weightBits", bits);
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
@@ -88,27 +87,28 @@ Estimate expertLayer(const Vertex& v, const Target& target, Element type) {
                  "width or of 4 bits");
   kernel.doubtIf(matrices == 2, "no timings cover experts without a gate");
 
-  const double paddedRows = rows + (areFpus ? 0 : numbers.paddingRows * active);
-  const double busy = 2 * matrices.real() * paddedRows * hidden *
-                      (intermediate + numbers.tileColumns) / (peak * numbers.rate);
-  const double latency = (hidden + intermediate) * numbers.stepCycles / card.clockHz;
-  const double weights = matrices.real() * active * hidden * intermediate * weightBits / 8;
-  const double reading = MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(
-      card, weights, v.boolean("coldWeights") ? weights : 0);
+  const Real paddedRows = rows + (areFpus ? 0 : numbers.paddingRows) * active;
+  const Real busy = 2 * matrices.real() * paddedRows * hidden *
+                    (intermediate + numbers.tileColumns) / (peak * numbers.rate);
+  const Real latency = (hidden + intermediate) * numbers.stepCycles / card.clockHz;
+  const Real weights = matrices.real() * active * hidden * intermediate * weightBits / 8;
+  const Real reading = MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(
+      card, weights, v.boolean("coldWeights") ? weights : 0.0);
   // Narrow types take their tokens, and give them back, in 16 bits.
-  const double width = std::max(2.0, bytesOf(type));
-  const double passes = width * (numbers.rowPasses * rows * (hidden + intermediate) +
-                                 numbers.tokenPasses * tokens * hidden);
-  if (v.explanation() != nullptr) {
-    v.explanation()->notes.push_back(fmt::format(
-        "{} experts read {:.0f} bytes of weights, and their tiles hold {:.0f} rows for {}", active,
-        weights, paddedRows, rows));
-  }
-  const Time around{.launch = kMicrosecond * (numbers.launchMicroseconds +
-                                              numbers.sortMicroseconds * std::log2(tokens)),
-                    .memory = passes / card.bytesPerSecond};
-  return kernel.finish(around + working(std::hypot(busy, latency), reading, numbers.overlap),
+  const double width = max(2.0, bytesOf(type));
+  const Real passes = width * (numbers.rowPasses * rows * (hidden + intermediate) +
+                               numbers.tokenPasses * tokens * hidden);
+  kernel.note("{} experts read {:.0f} bytes of weights, and their tiles hold {:.0f} rows for {}",
+              active, weights, paddedRows, rows);
+  const Time<Real> around{.launch = kMicrosecond * (numbers.launchMicroseconds +
+                                                    numbers.sortMicroseconds * log2(tokens)),
+                          .memory = passes / card.bytesPerSecond};
+  return kernel.finish(around + working(hypotenuse(busy, latency), reading, numbers.overlap),
                        {flops.real() / peak, weights + 2 * width * tokens * hidden}, flops);
+}
+
+Estimate estimateExperts(const Vertex& vertex, const Target& target, Element type) {
+  return vectorised(vertex, [&](auto& v) { return expertLayer(v, target, type); });
 }
 
 } // namespace
@@ -143,7 +143,7 @@ Family expertsFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = expertLayer,
+      .estimator = estimateExperts,
   };
 }
 

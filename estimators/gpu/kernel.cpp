@@ -2,31 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 
 namespace vcost::gpu {
 
-bool Kernel::covers(const Coverage& timed, const Time& time, const Roofline& roofline,
-                    Count flops) const {
-  return timed.covers(
-      {.seconds = time.total(),
-       .launchSeconds = time.launch,
-       .flops = flops.real(),
-       .isOfArithmetic = roofline.computeSeconds > roofline.bytes / card_->bytesPerSecond});
-}
-
-void Kernel::explainGap(const Coverage& timed) const {
-  warnOnce(*explanation(), "the timings of this card's calibration cover no kernel near this size");
-  if (!explanation()->onlyWarns) {
-    explanation()->notes.push_back(fmt::format(
+void explainGap(const Coverage& timed, Explanation& explanation) {
+  warnOnce(explanation, "the timings of this card's calibration cover no kernel near this size");
+  if (!explanation.onlyWarns) {
+    explanation.notes.push_back(fmt::format(
         "the timed kernels took {:.1f} to {:.1f} us, at {:.3g} to {:.3g} flops a second",
         timed.seconds.least / kMicrosecond, timed.seconds.most / kMicrosecond,
         timed.flopsPerSecond.least, timed.flopsPerSecond.most));
   }
 }
 
-void Kernel::explain(const Time& time, Count cycles) const {
+void explainParts(const Time<double>& time, Count cycles, Explanation& explanation) {
   struct Phase {
     std::string_view name;
     double seconds;
@@ -40,11 +32,11 @@ void Kernel::explain(const Time& time, Count cycles) const {
     elapsed += phase.seconds;
     const double upTo = std::round(cycles.real() * (elapsed / time.total()));
     if (phase.name != "link" || phase.seconds != 0) {
-      explanation()->breakdown.push_back({std::string(phase.name), upTo - reported, "cycles"});
+      explanation.breakdown.push_back({std::string(phase.name), upTo - reported, "cycles"});
     }
     reported = upTo;
   }
-  explanation()->notes.push_back(
+  explanation.notes.push_back(
       fmt::format("limited by {}", std::ranges::max(phases, {}, &Phase::seconds).name));
 }
 

@@ -1,40 +1,58 @@
 #pragma once
 
-// What the models of all kernels share. Times are in seconds.
+// What the models of all kernels share. Times are in seconds. Each model is a template of
+// `Real`, so that one text serves a query and the vectors of a column call.
 
 #include "gpu/card.hpp"
 #include "gpu/tuning.hpp"
+#include "simd/vertices.hpp"
 #include "vcost/estimate.hpp"
-#include "vcost/vertex.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include <fmt/core.h>
+
 #include <string_view>
 #include <utility>
 
 namespace vcost::gpu {
 
+using namespace simd;
+
 inline constexpr double kMicrosecond = 1e-6;
 
 /// The time of two activities that overlap, though not perfectly. A `sharpness` of 1 gives their
 /// sum, and a large one the longer of them.
-[[nodiscard]] inline double overlapped(double a, double b, double sharpness) {
-  const double longer = std::max(a, b);
-  return longer == 0
-             ? 0
-             : longer * std::pow(1 + std::pow(std::min(a, b) / longer, sharpness), 1 / sharpness);
+template <typename Real>
+[[nodiscard]] Real overlapped(const Real& a, const Like<Real>& b, double sharpness) {
+  return outOfLine<Real>([&] {
+    const Real longer = max(a, b);
+    const Real ratio = select(longer == 0, 0.0, min(a, b) / longer);
+    // The usual sharpness needs no powers.
+    return longer * (sharpness == 4 ? sqrt(hypotenuse(ratio * ratio, 1))
+                                    : pow(1 + pow(ratio, sharpness), 1 / sharpness));
+  });
 }
 
 /// Nearly 1 while `bytes` are well below `capacity`, and nearly 0 well above it.
-[[nodiscard]] inline double shareThatFits(double bytes, double capacity) {
-  const double squared = (bytes / capacity) * (bytes / capacity);
+template <typename Real> [[nodiscard]] Real shareThatFits(const Real& bytes, double capacity) {
+  const Real share = bytes / capacity;
+  const Real squared = share * share;
   return 1 / (1 + squared * squared);
 }
 
 /// A cost that short work pays only in part: `slope` times the work at first, and `full` in the
 /// end.
-[[nodiscard]] inline double phasedIn(double full, double slope, double work) {
+template <typename Real>
+[[nodiscard]] Real phasedIn(double full, const Like<Real>& slope, const Real& work) {
   return slope * work / (1 + slope * work / full);
+}
+
+template <typename Real> [[nodiscard]] Real roundedUp(const Real& value, double step) {
+  return ceil(value / step) * step;
+}
+
+/// Those of `bytes` that cannot be on the chip.
+template <typename Real> [[nodiscard]] Real beyondL2(const Card& card, const Real& bytes) {
+  return max(0.0, bytes - card.l2Bytes);
 }
 
 /// How fast one kind of kernel moves data, as shares of the data sheet.
@@ -43,56 +61,68 @@ struct MemoryUse {
   double l2Share; ///< What the data may fill of L2, and still be found there.
 
   /// `coldBytes` are those among `bytes` that are known not to be in L2.
-  [[nodiscard]] double seconds(const Card& card, double bytes, double coldBytes = 0) const {
+  template <typename Real>
+  [[nodiscard]] Real seconds(const Card& card, const Real& bytes,
+                             const Like<Real>& coldBytes = 0) const {
     constexpr double kSavedByL2 = 0.5;
-    const double inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
+    const Real inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
     return (bytes - kSavedByL2 * inL2) / (bandwidth * card.bytesPerSecond);
   }
 
   /// For a kernel whose model counts the time of its SMs' loads already.
-  [[nodiscard]] double secondsBeyondL2(const Card& card, double bytes, double coldBytes) const {
-    const double inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
+  template <typename Real>
+  [[nodiscard]] Real secondsBeyondL2(const Card& card, const Real& bytes,
+                                     const Like<Real>& coldBytes) const {
+    const Real inL2 = (bytes - coldBytes) * shareThatFits(bytes, l2Share * card.l2Bytes);
     return (bytes - inL2) / (bandwidth * card.bytesPerSecond);
   }
 };
 
 /// The parts of a kernel's time, which follow one another.
-struct Time {
-  double launch = 0;  ///< What even the smallest kernel takes.
-  double compute = 0; ///< The SMs are busy.
-  double memory = 0;  ///< They wait for memory beyond that.
-  double link = 0;    ///< They wait for other devices.
+template <typename Real> struct Time {
+  Real launch = 0;  ///< What even the smallest kernel takes.
+  Real compute = 0; ///< The SMs are busy.
+  Real memory = 0;  ///< They wait for memory beyond that.
+  Real link = 0;    ///< They wait for other devices.
 
-  [[nodiscard]] double total() const { return launch + compute + memory + link; }
+  [[nodiscard]] Real total() const { return launch + compute + memory + link; }
 
   friend Time operator+(const Time& a, const Time& b) {
     return {a.launch + b.launch, a.compute + b.compute, a.memory + b.memory, a.link + b.link};
   }
+  friend Time select(const Truth<Real>& holds, const Time& a, const Time& b) {
+    return {select(holds, a.launch, b.launch), select(holds, a.compute, b.compute),
+            select(holds, a.memory, b.memory), select(holds, a.link, b.link)};
+  }
+  friend Time longerOf(const Time& a, const Time& b) { return select(a.total() < b.total(), b, a); }
 };
 
-[[nodiscard]] inline Time longerOf(const Time& a, const Time& b) {
-  return a.total() < b.total() ? b : a;
-}
-
 /// A kernel whose SMs are busy for `compute`, and whose data takes `memory` to move.
-[[nodiscard]] inline Time working(double compute, double memory, double sharpness) {
+template <typename Real>
+[[nodiscard]] Time<Real> working(const Real& compute, const Real& memory, double sharpness) {
   return {.compute = compute, .memory = overlapped(compute, memory, sharpness) - compute};
 }
 
 /// The least that the data sheet allows.
-struct Roofline {
-  double computeSeconds = 0;
-  double bytes = 0;
+template <typename Real> struct Roofline {
+  Real computeSeconds = 0;
+  Real bytes = 0;
 };
 
-/// One query under way: it gathers the reasons for doubt, and turns a Time into the Estimate.
-class Kernel {
-public:
-  Kernel(const Vertex& vertex, const Target& target)
-      : explanation_(vertex.explanation()), parts_(vertex.parts()), card_(&target.view<Card>()) {}
+[[gnu::cold]] void explainGap(const Coverage& timed, Explanation& explanation);
+[[gnu::cold]] void explainParts(const Time<double>& time, Count cycles, Explanation& explanation);
 
+/// One query under way, or one in each lane: it gathers the reasons for doubt, and turns a Time
+/// into the Estimate.
+template <typename Real> class Kernel {
+public:
+  Kernel(Vertices<Real>& vertices, const Target& target)
+      : vertices_(&vertices), target_(&target), card_(&target.view<Card>()),
+        explanation_(kIsScalar<Real> ? vertices.vertex().explanation() : nullptr) {}
+
+  [[nodiscard]] const Target& target() const { return *target_; }
   [[nodiscard]] const Card& card() const { return *card_; }
-  [[nodiscard]] Explanation* explanation() const { return explanation_; }
+  [[nodiscard]] bool branch(const Truth<Real>& holds) const { return vertices_->branch(holds); }
   /// A copy on which to try a method that may not be chosen.
   [[nodiscard]] Kernel unexplained() const {
     Kernel copy = *this;
@@ -106,62 +136,104 @@ public:
     if (!std::exchange(hasSet_, true)) {
       coverage_ = tuning.coverage();
     }
-    if (explanation() != nullptr) {
-      tuning.explain(*explanation());
+    if (explanation_ != nullptr) {
+      tuning.explain(*explanation_);
     }
     return tuning.numbers();
   }
 
   /// Marks the figure as reasoned rather than fitted. `warning` holds no shape, so that a network
   /// says it once.
-  void doubtIf(bool applies, std::string_view warning) {
+  void doubtIf(const Truth<Real>& applies, std::string_view warning) {
     isRough_ = isRough_ || applies;
-    if (applies && explanation() != nullptr) {
-      warnOnce(*explanation(), warning);
+    if (explanation_ != nullptr && any(applies)) {
+      warnOnce(*explanation_, warning);
     }
   }
 
-  [[nodiscard]] Estimate finish(Time time, const Roofline& roofline, Count flops) const {
-    time.compute += std::max(0.0, roofline.computeSeconds - time.total());
-    time.memory += std::max(0.0, roofline.bytes / card_->bytesPerSecond - time.total());
-    const Count cycles = Count::floor(std::ceil(time.total() * card_->clockHz));
-    const bool isCovered = coverage_ == nullptr || covers(*coverage_, time, roofline, flops);
-    if (!isCovered && explanation() != nullptr) {
-      explainGap(*coverage_);
+  /// Null unless the query wants more than warnings.
+  [[nodiscard]] Explanation* details() const {
+    return explanation_ != nullptr && !explanation_->onlyWarns ? explanation_ : nullptr;
+  }
+  template <typename... Figure>
+  void noteIf(const Truth<Real>& applies, std::string_view format, Figure... figures) const {
+    if constexpr (kIsScalar<Real>) {
+      if (details() != nullptr && applies) {
+        details()->notes.push_back(fmt::vformat(format, fmt::make_format_args(figures...)));
+      }
     }
-    if (explanation() != nullptr && !explanation()->onlyWarns) {
-      explain(time, cycles);
+  }
+  void note(std::string_view format, const auto&... figures) const {
+    noteIf(true, format, figures...);
+  }
+
+  [[nodiscard]] Estimate finish(const Time<Real>& time, const Roofline<Real>& roofline,
+                                const Whole<Real>& flops) const {
+    return outOfLine<Real>([&] { return finishAbove(roofline, time, flops); });
+  }
+
+private:
+  [[nodiscard]] Estimate finishAbove(const Roofline<Real>& roofline, Time<Real> time,
+                                     const Whole<Real>& flops) const {
+    const Real leastMemory = roofline.bytes / card_->bytesPerSecond;
+    time.compute += max(0.0, roofline.computeSeconds - time.total());
+    time.memory += max(0.0, leastMemory - time.total());
+    Truth<Real> isCovered = true;
+    if (coverage_ != nullptr) {
+      isCovered = coverage_->covers(time.total(), time.launch, flops.real(),
+                                    roofline.computeSeconds > leastMemory);
     }
-    if (parts_ != nullptr) {
-      *parts_ = {.launch = Count::round(time.launch * card_->clockHz),
-                 .memory = Count::round(time.memory * card_->clockHz)};
+    return answer(time, flops, isCovered);
+  }
+
+  [[nodiscard]] Estimate answer(const Time<double>& time, Count flops, bool isCovered) const {
+    const Count cycles = Count::floor(ceil(time.total() * card_->clockHz));
+    if (!isCovered && explanation_ != nullptr) {
+      explainGap(*coverage_, *explanation_);
+    }
+    if (details() != nullptr) {
+      explainParts(time, cycles, *details());
+    }
+    if (Parts* const parts = vertices_->vertex().parts()) {
+      *parts = {.launch = Count::round(time.launch * card_->clockHz),
+                .memory = Count::round(time.memory * card_->clockHz)};
     }
     return {.cycles = cycles,
             .flops = flops,
             .fidelity = isRough_ || !isCovered ? Fidelity::Rough : Fidelity::Fitted};
   }
 
-private:
-  [[nodiscard]] bool covers(const Coverage& timed, const Time& time, const Roofline& roofline,
-                            Count flops) const;
-  [[gnu::cold]] void explainGap(const Coverage& timed) const;
-  [[gnu::cold]] void explain(const Time& time, Count cycles) const;
+  [[nodiscard]] Estimate answer(const Time<Real>& time, const Real& flops,
+                                const Truth<Real>& isCovered) const
+    requires(!kIsScalar<Real>)
+  {
+    // Powers in lanes may differ in their last bits, which must not decide the rounding.
+    constexpr double kMostError = 0x1p-42;
+    const Real unrounded = time.total() * card_->clockHz;
+    const Real cycles = ceil(unrounded * (1 - kMostError));
+    vertices_->require(cycles >= unrounded * (1 + kMostError));
+    vertices_->answer(cycles, flops, isRough_ || !isCovered);
+    return {};
+  }
 
-  Explanation* explanation_;
-  Parts* parts_;
+  Vertices<Real>* vertices_;
+  const Target* target_;
   const Card* card_;
+  Explanation* explanation_;
   const Coverage* coverage_ = nullptr; ///< Of the first set.
   bool hasSet_ = false;
-  bool isRough_ = false;
+  Truth<Real> isRough_ = false;
 };
 
 /// The field's value, or `fallback` if the query leaves it out.
-[[nodiscard]] inline double numberOr(const Vertex& v, const FieldKey& key, double fallback) {
+template <typename Real>
+[[nodiscard]] Real numberOr(Vertices<Real>& v, const FieldKey& key, const Like<Real>& fallback) {
   return v.has(key) ? v.number(key).real() : fallback;
 }
-
-[[nodiscard]] inline double roundedUp(double value, double step) {
-  return std::ceil(value / step) * step;
+/// The same for a field that seldom varies, such as a width.
+template <typename Real>
+[[nodiscard]] double settingOr(Vertices<Real>& v, const FieldKey& key, double fallback) {
+  return v.has(key) ? v.setting(key) : fallback;
 }
 
 } // namespace vcost::gpu

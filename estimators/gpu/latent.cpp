@@ -4,8 +4,6 @@
 #include "gpu/families.hpp"
 #include "gpu/kernel.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
 namespace vcost::gpu {
@@ -45,15 +43,16 @@ constexpr double kHeadsOfTile = 64;
 constexpr double kPaddingSharpness = 4;
 constexpr double kWalkOverlap = 1.2;
 
-Estimate attendLatent(const Vertex& v, const Target& target, Element type) {
+template <typename Real>
+Estimate attendLatent(Vertices<Real>& v, const Target& target, Element type) {
   v.require(v.number("queries") <= v.number("keys"), "keys", "must be at least 'queries'");
-  const double batch = v.number("batch").real();
-  const double queries = v.number("queries").real();
-  const double keys = v.number("keys").real();
-  const double rows = queries * v.number("heads").real();
-  const double cached = v.number("latent").real() + v.number("rope").real();
-  const double width = cached + v.number("latent").real();
-  const double cacheBytes = numberOr(v, "cacheBits", bitsOf(type)) / 8;
+  const Real batch = v.number("batch").real();
+  const Real queries = v.number("queries").real();
+  const Real keys = v.number("keys").real();
+  const Real rows = queries * v.number("heads").real();
+  const Real cached = v.number("latent").real() + v.number("rope").real();
+  const Real width = cached + v.number("latent").real();
+  const double cacheBytes = settingOr(v, "cacheBits", bitsOf(type)) / 8;
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
@@ -64,30 +63,30 @@ Estimate attendLatent(const Vertex& v, const Target& target, Element type) {
                  "no timings of this card cover latent attention with such a type or cache");
   kernel.doubtIf(queries > 1, "no timings cover latent attention from several queries");
 
-  const double meanKeys = keys - (queries - 1) / 2;
+  const Real meanKeys = keys - (queries - 1) / 2;
   // Kernels for a narrow cache already multiply in 8 bits where that pays.
-  const double rate = peak * std::min(1.0, bytesOf(type) / 2) * numbers.rate *
-                      (cacheBytes < 2 ? numbers.narrowGain : 1);
-  const double paddedRows =
-      areFpus ? rows : overlapped(rows, numbers.leastHeads, kPaddingSharpness);
-  const double products = 2 * paddedRows * meanKeys * width / rate;
-  const double size = width / kTimedLatentWidth;
-  const double ends = numbers.streamMicroseconds * kMicrosecond * size * (1 + rows / kHeadsOfTile);
-  const double walk = phasedIn(numbers.splitMicroseconds * kMicrosecond,
-                               numbers.keyNanoseconds * 1e-9 * size, keys);
-  const double bytes = batch * (keys * cached * cacheBytes + rows * width * bytesOf(type));
-  const double memory = MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, bytes);
-  if (v.explanation() != nullptr) {
-    v.explanation()->notes.push_back(
-        fmt::format("{} rows share each key's {} bytes; a sequence alone takes {:.1f} us", rows,
-                    cached * cacheBytes, walk / kMicrosecond));
-  }
+  const double rate =
+      peak * min(1.0, bytesOf(type) / 2) * numbers.rate * (cacheBytes < 2 ? numbers.narrowGain : 1);
+  const Real paddedRows = areFpus ? rows : overlapped(rows, numbers.leastHeads, kPaddingSharpness);
+  const Real products = 2 * paddedRows * meanKeys * width / rate;
+  const Real size = width / kTimedLatentWidth;
+  const Real ends = numbers.streamMicroseconds * kMicrosecond * size * (1 + rows / kHeadsOfTile);
+  const Real walk = phasedIn(numbers.splitMicroseconds * kMicrosecond,
+                             numbers.keyNanoseconds * 1e-9 * size, keys);
+  const Real bytes = batch * (keys * cached * cacheBytes + rows * width * bytesOf(type));
+  const Real memory = MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, bytes);
+  kernel.note("{} rows share each key's {} bytes; a sequence alone takes {:.1f} us", rows,
+              cached * cacheBytes, walk / kMicrosecond);
   // The walk of one sequence hides behind the work of many.
-  Time time = working(batch * (products + ends / card.sms), memory, numbers.overlap);
+  Time<Real> time = working(batch * (products + ends / card.sms), memory, numbers.overlap);
   time.compute += overlapped(time.total(), walk, kWalkOverlap) - time.total();
   time.launch = numbers.launchMicroseconds * kMicrosecond;
-  const double flops = 2 * batch * rows * meanKeys * width;
-  return kernel.finish(time, {flops / peak, bytes}, Count::round(flops));
+  const Real flops = 2 * batch * rows * meanKeys * width;
+  return kernel.finish(time, {flops / peak, bytes}, nearestWhole(flops));
+}
+
+Estimate estimateLatentAttention(const Vertex& vertex, const Target& target, Element type) {
+  return vectorised(vertex, [&](auto& v) { return attendLatent(v, target, type); });
 }
 
 } // namespace
@@ -119,7 +118,7 @@ Family latentAttentionFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = attendLatent,
+      .estimator = estimateLatentAttention,
   };
 }
 

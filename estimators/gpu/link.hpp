@@ -4,8 +4,6 @@
 
 #include "gpu/kernel.hpp"
 
-#include <cstdint>
-
 namespace vcost::gpu {
 
 inline constexpr double kMostDevicesTimed = 8;
@@ -17,7 +15,7 @@ struct Link {
   /// PCIe is slower than any NVLink, and its devices contend for the host's bridges.
   [[nodiscard]] bool isPcie() const { return bytesPerSecond < 75e9; }
   /// In a mesh, the lanes to the devices that take no part are idle.
-  [[nodiscard]] double bytesPerSecondAmong(double members) const {
+  template <typename Real> [[nodiscard]] Real bytesPerSecondAmong(const Real& members) const {
     return isMesh ? bytesPerSecond * (members - 1) / (devices - 1) : bytesPerSecond;
   }
 
@@ -30,29 +28,34 @@ struct Link {
 /// The Likeness of exchanges.
 [[nodiscard]] bool areLinkedAlike(const Target& a, const Target& b);
 
-/// The devices of a collective, in domains that one link each joins.
-struct Group {
-  /// Throws BadField if `link` cannot join them.
-  Group(const Vertex& v, const Link& link);
+[[noreturn, gnu::cold]] void rejectUnjoined(const Vertex& v, double devices, double local);
 
-  [[nodiscard]] double domains() const { return std::ceil(devices / local); }
-  /// How often two devices are doubled to those of a domain, as far as timings go.
-  [[nodiscard]] double doublings() const {
-    return std::log2(std::min(local, kMostDevicesTimed) / 2);
+/// The devices of a collective, in domains that one link each joins.
+template <typename Real> struct Group {
+  /// Throws BadField if the link cannot join them.
+  Group(Vertices<Real>& v, const Link& joining)
+      : link(joining), devices(v.number("devices").real()),
+        local(min(min(link.devices, numberOr(v, "localDevices", devices)),
+                  ceil(devices / numberOr(v, "hosts", 1)))),
+        domains(ceil(devices / local)), spansHosts(v.branch(domains > 1)) {
+    v.require(numberOr(v, "hosts", 1) <= devices, "hosts", "must be at most 'devices'");
+    v.require(local == 1 || link.bytesPerSecond > 0, "devices",
+              "is more than 1, but this card has no link; give the target 'linkBytesPerSecond'");
+    v.demand(!spansHosts || link.networkBytesPerSecond != 0,
+             [&] { rejectUnjoined(v.vertex(), loneValue(devices), loneValue(local)); });
   }
 
-  double devices;
-  double local; ///< In each domain.
+  /// What a share of the link is multiplied by, if each doubling from two devices to those of a
+  /// domain multiplies it by `crowding`, as far as timings go.
+  [[nodiscard]] Real crowded(double crowding) const {
+    return pow(crowding, log2(min(local, kMostDevicesTimed) / 2));
+  }
+
+  const Link& link;
+  Real devices;
+  Real local; ///< In each domain.
+  Real domains;
+  bool spansHosts;
 };
-
-/// A server's own all-reduce within one domain, in which each device reads the others' buffers.
-[[nodiscard]] Time customAllReduceTime(const Group& group, double bytes, const Target& target,
-                                       Kernel& kernel);
-
-enum class Routing : std::uint8_t { Dispatch, Combine };
-
-/// Tokens go to their experts' devices, or come back. Each device sends `bytes`, some to itself.
-[[nodiscard]] Time routingTime(const Group& group, Routing routing, double bytes,
-                               const Target& target, Kernel& kernel);
 
 } // namespace vcost::gpu

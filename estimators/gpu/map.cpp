@@ -9,28 +9,6 @@
 namespace vcost::gpu {
 namespace {
 
-/// Cycles are those of one SM, for each element.
-struct MapNumbers {
-  double launchMicroseconds = 1.8;
-  double geluCycles = 0.42;
-  double swigluCycles = 0.85;
-  double bandwidth = 0.87;
-  double l2Share = 0.6;
-};
-
-constexpr auto kMapSpecs = std::to_array<NumberSpec<MapNumbers>>({
-    {&MapNumbers::launchMicroseconds, {"launchMicroseconds", 0.3, 100, 0.2}},
-    {&MapNumbers::geluCycles, {"geluCycles", 0.02, 5, 0.5}},
-    {&MapNumbers::swigluCycles, {"swigluCycles", 0.02, 5, 0.5}},
-    {&MapNumbers::bandwidth, {"bandwidth", 0.1, 0.93, 0.15, kByMemory}},
-    {&MapNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
-});
-constexpr NumberSet<MapNumbers> kMap{"map", kMapSpecs};
-
-constexpr double kPlainCycles = 0.05;
-/// An SM's special function units give 16 results a cycle, and such an op needs about two.
-constexpr double kSpecialCycles = 2.0 / 16;
-
 enum class MapCost : std::uint8_t { Plain, Special, Gelu, Swiglu };
 
 struct MapOpSpec {
@@ -84,25 +62,23 @@ double cyclesOf(MapCost cost, const MapNumbers& numbers) {
   return numbers.swigluCycles;
 }
 
-Time passTime(MapCost cost, double elements, double bytes, double fused, const Target& target,
-              Kernel& kernel) {
+template <typename Real>
+Estimate mapElements(Vertices<Real>& v, const Target& target, MapOp op, Element type) {
+  const MapOpSpec& spec = specOf(op);
+  const Whole<Real> elements = v.number("elements");
+  const Real bytes = numberOr(v, "bytes", (spec.operands + 1) * elements.real() * bytesOf(type));
+  Kernel kernel(v, target);
   const Card& card = kernel.card();
   const MapNumbers& numbers = kernel.use(tuningOf<kMap>(target));
-  return Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
-         working(elements * cyclesOf(cost, numbers) / (card.sms * card.clockHz) + fused,
-                 MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, bytes),
-                 kStreamingOverlap);
+  const Time<Real> time = passTime(card, numbers, elements.real() * cyclesOf(spec.cost, numbers),
+                                   bytes, fusedSeconds(v, card));
+  const bool counts = isFloating(type) && spec.name != "copy" && spec.name != "cast";
+  const Whole<Real> flops = counts ? elements : Whole<Real>(0);
+  return kernel.finish(time, {flops.real() / card.fpuFlopsPerSecond(), bytes}, flops);
 }
 
-Estimate mapElements(const Vertex& v, const Target& target, MapOp op, Element type) {
-  const MapOpSpec& spec = specOf(op);
-  const Count elements = v.number("elements");
-  const double bytes = numberOr(v, "bytes", (spec.operands + 1) * elements.real() * bytesOf(type));
-  Kernel kernel(v, target);
-  const Time time =
-      passTime(spec.cost, elements.real(), bytes, fusedSeconds(v, kernel.card()), target, kernel);
-  const Count flops = isFloating(type) && spec.name != "copy" && spec.name != "cast" ? elements : 0;
-  return kernel.finish(time, {flops.real() / kernel.card().fpuFlopsPerSecond(), bytes}, flops);
+Estimate estimateMap(const Vertex& vertex, const Target& target, MapOp op, Element type) {
+  return vectorised(vertex, [&](auto& v) { return mapElements(v, target, op, type); });
 }
 
 } // namespace
@@ -116,17 +92,6 @@ FieldSpecs withFusedFields(FieldSpecs fields) {
        field::number("extraFunctions", "The same for functions such as exp, tanh or a reciprocal")
            .byDefault(0)});
   return fields;
-}
-
-double fusedSeconds(const Vertex& v, const Card& card) {
-  // The peak counts a multiply-add as two, but a lone operation takes an FPU's cycle too.
-  return 2 * v.number("extraFlops").real() / card.fpuFlopsPerSecond() +
-         v.number("extraFunctions").real() * kSpecialCycles / (card.sms * card.clockHz);
-}
-
-Time plainPassTime(double elements, double bytes, double fused, const Target& target,
-                   Kernel& kernel) {
-  return passTime(MapCost::Plain, elements, bytes, fused, target, kernel);
 }
 
 Family mapFamily() {
@@ -143,7 +108,7 @@ Family mapFamily() {
       }),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = mapElements,
+      .estimator = estimateMap,
   };
 }
 

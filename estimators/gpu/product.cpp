@@ -1,11 +1,7 @@
 #include "gpu/product.hpp"
 
-#include "gpu/map.hpp"
-
-#include <fmt/core.h>
-
 #include <array>
-#include <limits>
+#include <span>
 #include <utility>
 
 namespace vcost::gpu {
@@ -71,18 +67,6 @@ constexpr ProductSet kTimedInteger{.name = kMatmulInteger.name, .specs = kProduc
 constexpr ProductSet kMatmulWidened{
     .name = "matmulWidened", .specs = kWidenedSpecs, .adapt = adaptProduct};
 
-/// The share of its rate that is left to a kernel that widens each weight as it goes.
-constexpr double kRateWhileWidening = 0.8;
-/// A block of 16 four-bit floats shares a scale of one byte.
-constexpr double kF4ScaleBytes = 1.0 / 16;
-/// A partial result is an f32, written and read again.
-constexpr double kPartialBytes = 8;
-/// A kernel of this length has lost half of what `throttling` takes in the end.
-constexpr double kThrottlingSeconds = 500 * kMicrosecond;
-
-/// Splitting k fills exactly one wave, but for rounding.
-constexpr double kRounding = 1e-9;
-
 } // namespace
 
 namespace views {
@@ -145,109 +129,6 @@ FieldSpecs withOperandFields(FieldSpecs fields) {
        field::boolean("coldWeights", "Whether the weights are never in L2, as in a whole network")
            .byDefault(false)});
   return withFusedFields(std::move(fields));
-}
-
-Operands::Operands(const Vertex& v, Element type, Kernel& kernel)
-    : units(kernel.card().unitsFor(type)), peakFlopsPerSecond(units.flopsPerSecond),
-      extraBytes(v.number("extraBytes").real()), fused(fusedSeconds(v, kernel.card())),
-      areWeightsCold(v.boolean("coldWeights")) {
-  const double bits = bitsOf(type);
-  const double usualBits = isFloating(type) ? std::max(bits, 16.0) : bits;
-  const double scale = type == Element::F4 ? kF4ScaleBytes : 0;
-  const double inputBits = numberOr(v, "inputBits", usualBits);
-  const double weightBits = numberOr(v, "weightBits", bits);
-  const bool isQuantised = bits < 16 && inputBits > bits;
-  unquantised = isQuantised ? inputBits / 8 : 0;
-  input = (isQuantised ? bits : inputBits) / 8 + scale;
-  weight = weightBits / 8 + scale;
-  output = numberOr(v, "outputBits", std::max(usualBits, 8.0)) / 8;
-  isWidened = bits == 16 && weightBits < bits;
-  units.flopsPerSecond *= weightBits < bits && !isWidened ? kRateWhileWidening : 1;
-  const bool isTimedWidth = isWidened && (weightBits == 4 || weightBits == 8);
-  kernel.doubtIf(weightBits < bits && !isTimedWidth,
-                 "timings of narrower weights cover only 4 and 8 bits, under 16-bit activations");
-  kernel.doubtIf(type == Element::S4, "no timings cover products of 4-bit integers");
-  kernel.doubtIf(weightBits > bits, "no timings cover weights that are wider than the product");
-  kernel.doubtIf(type == Element::F16 && units.areFpus,
-                 "the target has no 'matrixFlopsPerSecond.f16', so f16 runs on its FPUs");
-}
-
-Time Operands::quantising(const Card& card, const ProductNumbers& numbers, double elements) const {
-  if (unquantised == 0) {
-    return {};
-  }
-  return {.launch = numbers.quantiseMicroseconds * kMicrosecond,
-          .memory =
-              elements * (unquantised + input) / (numbers.quantiseBandwidth * card.bytesPerSecond)};
-}
-
-double ProductNumbers::cyclesPerMac(const Card& card, const Units& units) const {
-  return 2 * card.sms * card.clockHz / (units.flopsPerSecond * rate);
-}
-
-double ProductNumbers::cyclesPerSplit(const Card& card, const Product& product) const {
-  return product.batch * product.m * product.n * kPartialBytes / (card.sms * storeBytesPerCycle);
-}
-
-double ProductNumbers::throttled(double seconds) const {
-  return seconds * (1 + throttling * seconds / (seconds + kThrottlingSeconds));
-}
-
-Tiling bestTiling(const Card& card, const ProductNumbers& numbers, const Operands& operands,
-                  const Product& product, std::span<const TileShape> shapes) {
-  // Within this function, times are in cycles of one SM.
-  const double perMac = numbers.cyclesPerMac(card, operands.units);
-  const double perInput = operands.input / numbers.feedBytesPerCycle;
-  const double perWeight = operands.weight / numbers.feedBytesPerCycle +
-                           (operands.isWidened ? numbers.wideningCycles : 0);
-  const double perOutput = operands.output / numbers.storeBytesPerCycle;
-  const double join = numbers.joinMicroseconds * kMicrosecond * card.clockHz;
-  const double perSplit = numbers.cyclesPerSplit(card, product);
-  const double mostSplits = std::min(numbers.splits, product.k / kLeastSplit);
-
-  Tiling best;
-  double least = std::numeric_limits<double>::infinity();
-  for (const TileShape& shape : shapes) {
-    const auto [rows, columns] = product.m <= product.n ? std::pair(shape.narrow, shape.wide)
-                                                        : std::pair(shape.wide, shape.narrow);
-    const double usedRows = std::min(rows, product.m);
-    const double usedColumns = std::min(columns, product.n);
-    // FPUs have kernels for a vector, which do not fill it up to a tile.
-    const bool isVector = operands.units.areFpus && shape.narrow == kTileShapes.front().narrow;
-    const double arithmetic = perMac * (isVector ? usedRows * usedColumns : rows * columns);
-    const double feed = usedRows * perInput + usedColumns * perWeight;
-    const double step = std::sqrt(arithmetic * arithmetic + feed * feed);
-    const double ending = usedRows * usedColumns * perOutput + numbers.tileCycles;
-    const double wavesUnsplit =
-        product.batch * std::ceil(product.m / rows) * std::ceil(product.n / columns) / card.sms;
-
-    const auto consider = [&](double splits, double joining) {
-      const double waves = wavesUnsplit * splits;
-      const double waited =
-          waves < 1 + kRounding ? 1 : waves + numbers.lastWave * (std::ceil(waves) - waves);
-      const double k = product.k / splits;
-      const double cycles =
-          std::max(waited * (k * step + ending), k * numbers.stepCycles + ending) + joining;
-      if (cycles < least) {
-        least = cycles;
-        best = {.rows = rows, .columns = columns, .splits = splits, .waves = waves};
-      }
-    };
-    consider(1, 0);
-    if (const double splits = std::min(mostSplits, 1 / wavesUnsplit); splits > 1) {
-      consider(splits, join + splits * perSplit);
-    }
-  }
-  best.seconds = numbers.throttled(least / card.clockHz);
-  return best;
-}
-
-void Tiling::explain(Explanation& explanation) const {
-  explanation.choices = {
-      {"tileM", rows}, {"tileN", columns}, {"splitK", std::round(splits)}, {"waves", waves}};
-  explanation.notes.push_back(
-      fmt::format("tiles of {} x {}{}, in {:.2f} waves", rows, columns,
-                  splits > 1 ? fmt::format(" with k split {:.1f} ways", splits) : "", waves));
 }
 
 } // namespace vcost::gpu

@@ -2,11 +2,10 @@
 
 // A matrix product as the libraries run it: each SM computes tiles of the result, wave after wave.
 
-#include "gpu/kernel.hpp"
+#include "gpu/map.hpp"
 #include "vcost/field_spec.hpp"
 
-#include <array>
-#include <span>
+#include <algorithm>
 
 namespace vcost::gpu {
 
@@ -18,11 +17,11 @@ inline constexpr double kLeastSplit = 128;
 inline constexpr unsigned kLoadBytes = 16;
 
 /// `batch` times [m,k] x [k,n].
-struct Product {
-  double batch;
-  double m;
-  double n;
-  double k;
+template <typename Real> struct Product {
+  Real batch;
+  Real m;
+  Real n;
+  Real k;
 };
 
 struct ProductNumbers {
@@ -46,11 +45,22 @@ struct ProductNumbers {
 
   [[nodiscard]] MemoryUse memory() const { return {bandwidth, l2Share}; }
   /// In cycles of one SM.
-  [[nodiscard]] double cyclesPerMac(const Card& card, const Units& units) const;
+  [[nodiscard]] double cyclesPerMac(const Card& card, const Units& units) const {
+    return 2 * card.sms * card.clockHz / (units.flopsPerSecond * rate);
+  }
   /// What each further share of k adds to joining the partial results.
-  [[nodiscard]] double cyclesPerSplit(const Card& card, const Product& product) const;
+  template <typename Real>
+  [[nodiscard]] Real cyclesPerSplit(const Card& card, const Product<Real>& product) const {
+    constexpr double kPartialBytes = 8; // An f32, written and read again.
+    return product.batch * product.m * product.n *
+           (kPartialBytes / (card.sms * storeBytesPerCycle));
+  }
   /// The SMs' busy time, with what the power limit takes.
-  [[nodiscard]] double throttled(double seconds) const;
+  template <typename Real> [[nodiscard]] Real throttled(const Real& seconds) const {
+    // A kernel of this length has lost half of what `throttling` takes in the end.
+    constexpr double kThrottlingSeconds = 500 * kMicrosecond;
+    return seconds * (1 + throttling * seconds / (seconds + kThrottlingSeconds));
+  }
 };
 
 /// The Likeness of f32 work: FPUs take so much power that a small card says little of a large one.
@@ -58,24 +68,27 @@ struct ProductNumbers {
 
 /// How a product's operands are stored. Widths are in bytes.
 struct Operands {
-  /// Reads the fields of `operandFields`, and tells `kernel` of those that no timing covers.
-  Operands(const Vertex& v, Element type, Kernel& kernel);
+  /// Reads the fields of `withOperandFields`, and tells `kernel` of those that no timing covers.
+  template <typename Real> Operands(Vertices<Real>& v, Element type, Kernel<Real>& kernel);
 
   /// The pass that narrows `elements` of the input before the product, if there is one.
-  [[nodiscard]] Time quantising(const Card& card, const ProductNumbers& numbers,
-                                double elements) const;
-  /// All that the product itself reads and writes, given how many elements each operand has.
-  [[nodiscard]] double bytes(double inputs, double weights, double outputs) const {
-    return inputs * input + weights * weight + outputs * output + extraBytes;
+  template <typename Real>
+  [[nodiscard]] Time<Real> quantising(const Card& card, const ProductNumbers& numbers,
+                                      const Real& elements) const {
+    if (unquantised == 0) {
+      return {};
+    }
+    return {.launch = numbers.quantiseMicroseconds * kMicrosecond,
+            .memory = elements * (unquantised + input) /
+                      (numbers.quantiseBandwidth * card.bytesPerSecond)};
   }
-  [[nodiscard]] double coldBytes(double weights) const {
-    return areWeightsCold ? weights * weight : 0;
+  /// What the product itself reads and writes, given how many elements each operand has.
+  template <typename Real>
+  [[nodiscard]] Real bytes(const Real& inputs, const Real& weights, const Real& outputs) const {
+    return inputs * input + weights * weight + outputs * output;
   }
-
-  /// The SMs' busy time, given that of the product alone.
-  [[nodiscard]] double withFused(double busy) const {
-    // Matrix units work on one tile while the FPUs finish another.
-    return units.areFpus ? busy + fused : std::sqrt(busy * busy + fused * fused);
+  template <typename Real> [[nodiscard]] Real coldBytes(const Real& weights) const {
+    return weights * (areWeightsCold ? weight : 0);
   }
 
   Units units; ///< Slowed down if they must widen the weights to another type.
@@ -84,39 +97,58 @@ struct Operands {
   double weight;
   double output;
   double unquantised = 0; ///< The input's width before that pass; zero if there is none.
-  double extraBytes;
-  double fused; ///< Seconds of element-wise work.
   bool areWeightsCold;
-  bool isWidened =
-      false; ///< Whether narrow weights are widened to 16 bits, by kernels of their own.
+  /// Whether narrow weights are widened to 16 bits, by kernels of their own.
+  bool isWidened = false;
+};
+
+template <typename Real>
+Operands::Operands(Vertices<Real>& v, Element type, Kernel<Real>& kernel)
+    : units(kernel.card().unitsFor(type)), peakFlopsPerSecond(units.flopsPerSecond),
+      areWeightsCold(v.boolean("coldWeights")) {
+  // The share of its rate that is left to a kernel that widens each weight as it goes.
+  constexpr double kRateWhileWidening = 0.8;
+  // A block of 16 four-bit floats shares a scale of one byte.
+  constexpr double kF4ScaleBytes = 1.0 / 16;
+  const double bits = bitsOf(type);
+  const double usualBits = isFloating(type) ? std::max(bits, 16.0) : bits;
+  const double scale = type == Element::F4 ? kF4ScaleBytes : 0;
+  const double inputBits = settingOr(v, "inputBits", usualBits);
+  const double weightBits = settingOr(v, "weightBits", bits);
+  const bool isQuantised = bits < 16 && inputBits > bits;
+  unquantised = isQuantised ? inputBits / 8 : 0;
+  input = (isQuantised ? bits : inputBits) / 8 + scale;
+  weight = weightBits / 8 + scale;
+  output = settingOr(v, "outputBits", std::max(usualBits, 8.0)) / 8;
+  isWidened = bits == 16 && weightBits < bits;
+  units.flopsPerSecond *= weightBits < bits && !isWidened ? kRateWhileWidening : 1;
+  const bool isTimedWidth = isWidened && (weightBits == 4 || weightBits == 8);
+  kernel.doubtIf(weightBits < bits && !isTimedWidth,
+                 "timings of narrower weights cover only 4 and 8 bits, under 16-bit activations");
+  kernel.doubtIf(type == Element::S4, "no timings cover products of 4-bit integers");
+  kernel.doubtIf(weightBits > bits, "no timings cover weights that are wider than the product");
+  kernel.doubtIf(type == Element::F16 && units.areFpus,
+                 "the target has no 'matrixFlopsPerSecond.f16', so f16 runs on its FPUs");
+}
+
+/// The element-wise work that is fused after a product.
+template <typename Real> struct Epilogue {
+  Epilogue(Vertices<Real>& v, const Card& card)
+      : bytes(v.number("extraBytes").real()), seconds(fusedSeconds(v, card)) {}
+
+  /// The SMs' busy time, given that of the product alone.
+  [[nodiscard]] Real after(const Real& busy, const Units& units) const {
+    // Matrix units work on one tile while the FPUs finish another.
+    return units.areFpus ? busy + seconds : hypotenuse(busy, seconds);
+  }
+
+  Real bytes;
+  Real seconds;
 };
 
 [[nodiscard]] const Tuning<ProductNumbers>& productTuning(const Target& target, Element type,
                                                           const Operands& operands);
 
 [[nodiscard]] FieldSpecs withOperandFields(FieldSpecs fields);
-
-/// The wide side of a tile lies along the longer side of the result.
-struct TileShape {
-  double narrow;
-  double wide;
-};
-inline constexpr auto kTileShapes =
-    std::to_array<TileShape>({{16, 64}, {32, 64}, {64, 64}, {64, 128}, {128, 128}, {128, 256}});
-
-/// The quickest way to share a product among the SMs.
-struct Tiling {
-  double rows = 0;
-  double columns = 0;
-  double splits = 1;
-  double waves = 0;
-  double seconds = 0; ///< For which the SMs are busy, if memory keeps up.
-
-  [[gnu::cold]] void explain(Explanation& explanation) const;
-};
-
-[[nodiscard]] Tiling bestTiling(const Card& card, const ProductNumbers& numbers,
-                                const Operands& operands, const Product& product,
-                                std::span<const TileShape> shapes = kTileShapes);
 
 } // namespace vcost::gpu

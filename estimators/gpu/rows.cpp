@@ -3,8 +3,6 @@
 #include "gpu/families.hpp"
 #include "gpu/map.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -52,41 +50,43 @@ const Tuning<RowsNumbers>& rowsTuning(const Target& target, RowsOp op) {
   return op == RowsOp::LayerNorm ? tuningOf<kLayerNorm>(target) : tuningOf<kRmsNorm>(target);
 }
 
-Estimate reduceRows(const Vertex& v, const Target& target, RowsOp op, Element type) {
-  const double rows = v.number("rows").real();
-  const double columns = v.number("columns").real();
-  const Count elements = v.number("rows") * v.number("columns");
-  const double read = elements.real() * bytesOf(type);
-  const double bytes =
-      numberOr(v, "bytes", op == RowsOp::Reduce ? read + read / columns : 2 * read);
-  const Count flops = isFloating(type) ? elements : 0;
+template <typename Real>
+Estimate reduceRows(Vertices<Real>& v, const Target& target, RowsOp op, Element type) {
+  const Real rows = v.number("rows").real();
+  const Real columns = v.number("columns").real();
+  const Whole<Real> elements = v.exact(v.number("rows") * v.number("columns"));
+  const Real read = elements.real() * bytesOf(type);
+  const Real bytes = numberOr(v, "bytes", op == RowsOp::Reduce ? read + read / columns : 2 * read);
+  const Whole<Real> flops = isFloating(type) ? elements : Whole<Real>(0);
   Kernel kernel(v, target);
   const Card& card = kernel.card();
-  const Roofline roofline{flops.real() / card.fpuFlopsPerSecond(), bytes};
-  const double fused = fusedSeconds(v, card);
+  const Roofline<Real> roofline{flops.real() / card.fpuFlopsPerSecond(), bytes};
+  const Real fused = fusedSeconds(v, card);
   if (op == RowsOp::Reduce) {
     kernel.doubtIf(true,
                    "no timings cover reductions, so they are priced as a pass over their data");
-    return kernel.finish(plainPassTime(elements.real(), bytes, fused, target, kernel), roofline,
-                         flops);
+    return kernel.finish(passTime(card, kernel.use(tuningOf<kMap>(target)),
+                                  elements.real() * kPlainCycles, bytes, fused),
+                         roofline, flops);
   }
 
   const RowsNumbers& numbers = kernel.use(rowsTuning(target, op));
-  const double waves = rows / card.sms;
-  const double busy = std::max(waves, numbers.latency) *
-                      (columns * numbers.elementCycles + kRowCycles) / card.clockHz;
-  const double rereads = numbers.rereads * (1 - shareThatFits(card.sms * read / rows,
-                                                              numbers.heldShare * card.l2Bytes));
+  const Real waves = rows / card.sms;
+  const Real busy =
+      max(waves, numbers.latency) * (columns * numbers.elementCycles + kRowCycles) / card.clockHz;
+  const Real rereads = numbers.rereads * (1 - shareThatFits(card.sms * read / rows,
+                                                            numbers.heldShare * card.l2Bytes));
   // The first read is half of the traffic.
-  const double memory =
+  const Real memory =
       MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, bytes) * (1 + rereads / 2);
-  if (v.explanation() != nullptr) {
-    v.explanation()->notes.push_back(fmt::format(
-        "a row to an SM, in {:.2f} waves; each is read {:.1f} times", waves, 1 + rereads));
-  }
-  return kernel.finish(Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
+  kernel.note("a row to an SM, in {:.2f} waves; each is read {:.1f} times", waves, 1 + rereads);
+  return kernel.finish(Time<Real>{.launch = numbers.launchMicroseconds * kMicrosecond} +
                            working(busy + fused, memory, kStreamingOverlap),
                        roofline, flops);
+}
+
+Estimate estimateRows(const Vertex& vertex, const Target& target, RowsOp op, Element type) {
+  return vectorised(vertex, [&](auto& v) { return reduceRows(v, target, op, type); });
 }
 
 } // namespace
@@ -108,7 +108,7 @@ Family rowsFamily() {
       }),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = reduceRows,
+      .estimator = estimateRows,
   };
 }
 

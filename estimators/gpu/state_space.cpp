@@ -4,8 +4,6 @@
 #include "gpu/families.hpp"
 #include "gpu/kernel.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstdint>
 
@@ -61,82 +59,86 @@ enum class StateRule : std::uint8_t { Delta, Mamba2 };
 std::string_view spelling(StateRule rule) { return rule == StateRule::Delta ? "delta" : "mamba2"; }
 
 /// Sizes are of the whole batch.
-struct Recurrence {
-  double tokens; ///< Of each sequence.
-  double heads;
-  double stateOfHead; ///< In elements.
-  double stateBytes;
-  double valueBytes; ///< Of one token of each sequence, as are `keyBytes`.
-  double keyBytes;   ///< With the queries.
+template <typename Real> struct Recurrence {
+  Real tokens; ///< Of each sequence.
+  Real heads;
+  Real stateOfHead; ///< In elements.
+  Real stateBytes;
+  Real valueBytes; ///< Of one token of each sequence, as are `keyBytes`.
+  Real keyBytes;   ///< With the queries.
   bool isCold;
 
-  [[nodiscard]] double tokenBytes() const { return tokens * (2 * valueBytes + keyBytes); }
+  [[nodiscard]] Real tokenBytes() const { return tokens * (2 * valueBytes + keyBytes); }
 };
 
-Time stepTime(const Recurrence& layer, const Target& target, Kernel& kernel) {
+template <typename Real> Time<Real> stepTime(const Recurrence<Real>& layer, Kernel<Real>& kernel) {
   const Card& card = kernel.card();
-  const StateStepNumbers& numbers = kernel.use(tuningOf<kStateStep>(target));
-  const double busy =
+  const StateStepNumbers& numbers = kernel.use(tuningOf<kStateStep>(kernel.target()));
+  const Real busy =
       layer.heads * layer.stateOfHead * numbers.elementCycles / (card.sms * card.clockHz);
-  const double memory = 2 * MemoryUse{numbers.bandwidth, numbers.l2Share}.secondsBeyondL2(
-                                card, layer.stateBytes, layer.isCold ? layer.stateBytes : 0);
-  return Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
+  const Real memory = 2 * MemoryUse{numbers.bandwidth, numbers.l2Share}.secondsBeyondL2(
+                              card, layer.stateBytes, layer.isCold ? layer.stateBytes : 0.0);
+  return Time<Real>{.launch = numbers.launchMicroseconds * kMicrosecond} +
          working(busy, memory, kStateStepOverlap);
 }
 
-Time chunkedTime(const Recurrence& layer, StateRule rule, const Target& target, Kernel& kernel) {
+template <typename Real>
+Time<Real> chunkedTime(const Recurrence<Real>& layer, StateRule rule, Kernel<Real>& kernel) {
   const Card& card = kernel.card();
-  const ChunkNumbers& numbers = kernel.use(
-      rule == StateRule::Delta ? tuningOf<kDeltaChunks>(target) : tuningOf<kMambaChunks>(target));
-  const double chunks = std::ceil(layer.tokens / kTokensOfChunk);
-  const double waves = layer.heads / card.sms;
-  const double cycles =
+  const ChunkNumbers& numbers =
+      kernel.use(rule == StateRule::Delta ? tuningOf<kDeltaChunks>(kernel.target())
+                                          : tuningOf<kMambaChunks>(kernel.target()));
+  const Real chunks = ceil(layer.tokens / kTokensOfChunk);
+  const Real waves = layer.heads / card.sms;
+  const Real cycles =
       overlapped(chunks * numbers.chainCycles,
                  waves * (chunks * numbers.chunkCycles + numbers.headCycles), numbers.overlap);
-  const double bytes = layer.tokens * (numbers.passes * layer.valueBytes + layer.keyBytes);
-  if (kernel.explanation() != nullptr) {
-    kernel.explanation()->notes.push_back(fmt::format(
-        "{} chunks of {} tokens, in {:.2f} waves of heads", chunks, kTokensOfChunk, waves));
-  }
-  const Time time =
-      Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
+  const Real bytes = layer.tokens * (numbers.passes * layer.valueBytes + layer.keyBytes);
+  kernel.note("{} chunks of {} tokens, in {:.2f} waves of heads", chunks, kTokensOfChunk, waves);
+  const Time<Real> time =
+      Time<Real>{.launch = numbers.launchMicroseconds * kMicrosecond} +
       working(cycles / card.clockHz * layer.stateOfHead / kUsualState,
               MemoryUse{kChunkBandwidth, numbers.l2Share}.secondsBeyondL2(card, bytes, 0),
               kChunkMemoryOverlap);
-  Kernel trial = kernel.unexplained();
-  return longerOf(time, stepTime(layer, target, trial));
+  Kernel<Real> trial = kernel.unexplained();
+  return longerOf(time, stepTime(layer, trial));
 }
 
-Estimate stateSpace(const Vertex& v, const Target& target, StateRule rule, Element type) {
-  const Count heads = v.number("batch") * v.number("heads");
-  const Count stateOfHead = v.number("stateSize") * v.number("headSize");
+template <typename Real>
+Estimate stateSpace(Vertices<Real>& v, const Target& target, StateRule rule, Element type) {
+  const Whole<Real> heads = v.number("batch") * v.number("heads");
+  const Whole<Real> stateOfHead = v.number("stateSize") * v.number("headSize");
   // Both rules add to the state and read it with the query. The delta rule first reads it with the
   // key.
   const Count products = rule == StateRule::Delta ? 3 : 2;
-  const Count flops = 2 * products * v.number("tokens") * heads * stateOfHead;
-  const double keyHeads =
+  const Whole<Real> flops = 2 * products * v.number("tokens") * heads * stateOfHead;
+  const Real keyHeads =
       v.number("batch").real() * numberOr(v, "keyHeads", v.number("heads").real());
-  const Recurrence layer{.tokens = v.number("tokens").real(),
-                         .heads = heads.real(),
-                         .stateOfHead = stateOfHead.real(),
-                         .stateBytes =
-                             heads.real() * stateOfHead.real() * v.number("stateBits").real() / 8,
-                         .valueBytes = heads.real() * v.number("headSize").real() * bytesOf(type),
-                         .keyBytes = 2 * keyHeads * v.number("stateSize").real() * bytesOf(type),
-                         .isCold = v.boolean("coldState")};
+  const Recurrence<Real> layer{
+      .tokens = v.number("tokens").real(),
+      .heads = heads.real(),
+      .stateOfHead = stateOfHead.real(),
+      .stateBytes = heads.real() * stateOfHead.real() * v.number("stateBits").real() / 8,
+      .valueBytes = heads.real() * v.number("headSize").real() * bytesOf(type),
+      .keyBytes = 2 * keyHeads * v.number("stateSize").real() * bytesOf(type),
+      .isCold = v.boolean("coldState")};
 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const double peak = card.unitsFor(type).flopsPerSecond;
-  const bool isStep = layer.tokens == 1;
-  const Time time =
-      isStep ? stepTime(layer, target, kernel) : chunkedTime(layer, rule, target, kernel);
+  const bool isStep = v.branch(layer.tokens == 1);
+  const Time<Real> time = isStep ? stepTime(layer, kernel) : chunkedTime(layer, rule, kernel);
   kernel.doubtIf(bitsOf(type) != 16, "timings cover only state-space layers of 16 bits");
   kernel.doubtIf(isStep && (rule != StateRule::Delta || v.number("stateBits") != 32),
                  "timings of a single token cover only the delta rule, with a state of 32 bits");
-  const double state = layer.isCold ? layer.stateBytes : card.beyondL2(layer.stateBytes);
-  return kernel.finish(time, {flops.real() / peak, 2 * state + card.beyondL2(layer.tokenBytes())},
+  const Real state = layer.isCold ? layer.stateBytes : beyondL2(card, layer.stateBytes);
+  return kernel.finish(time, {flops.real() / peak, 2 * state + beyondL2(card, layer.tokenBytes())},
                        flops);
+}
+
+Estimate estimateStateSpace(const Vertex& vertex, const Target& target, StateRule rule,
+                            Element type) {
+  return vectorised(vertex, [&](auto& v) { return stateSpace(v, target, rule, type); });
 }
 
 } // namespace
@@ -166,7 +168,7 @@ Family stateSpaceFamily() {
           },
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,
-      .estimator = stateSpace,
+      .estimator = estimateStateSpace,
   };
 }
 

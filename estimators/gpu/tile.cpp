@@ -122,13 +122,13 @@ private:
   };
 
   [[nodiscard]] double tilesOf(const Tile& tile) const {
-    const Product& product = p_->product;
+    const Product<double>& product = p_->product;
     return product.batch * std::ceil(product.m / tile.rows) * std::ceil(product.n / tile.columns);
   }
 
   [[nodiscard]] Work workOf(const Tile& tile) const {
     const Operands& operands = p_->operands;
-    const Product& product = p_->product;
+    const Product<double>& product = p_->product;
     const PaddedTile padded(*p_, *card_, tile);
     // Masks spare the loads and stores beyond the edge, but not the arithmetic.
     const double usedRows = product.m / std::ceil(product.m / tile.rows);

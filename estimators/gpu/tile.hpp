@@ -24,7 +24,8 @@ struct TileNumbers {
 /// The fields tileM, tileN, tileK, stages and splitK. Zero leaves one to the model.
 struct Tile {
   /// Nothing if the query has none of them.
-  [[nodiscard]] static std::optional<Tile> of(const Vertex& v) {
+  [[nodiscard]] static std::optional<Tile> of(const Vertex& vertex) {
+    Vertices<double> v(vertex);
     const Tile tile{numberOr(v, "tileM", 0), numberOr(v, "tileN", 0), numberOr(v, "tileK", 0),
                     numberOr(v, "stages", 0), numberOr(v, "splitK", 0)};
     return tile == Tile{} ? std::nullopt : std::optional(tile);
@@ -52,7 +53,7 @@ struct TiledProduct {
   const Target& target;
   Element type;
   const Operands& operands;
-  Product product;
+  Product<double> product;
   Tile fixed;
 };
 

@@ -152,7 +152,7 @@ template <const auto& Set> struct TuningView {
 } // namespace views
 
 /// Looked up once for each target, and only for the sets that it is asked about.
-template <const auto& Set> [[nodiscard]] const auto& tuningOf(const Target& target) {
+template <const auto& Set> [[nodiscard, gnu::noinline]] const auto& tuningOf(const Target& target) {
   return target.view<views::TuningView<Set>>().tuning;
 }
 

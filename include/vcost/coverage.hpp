@@ -23,8 +23,8 @@ struct Coverage {
     }
     /// A model is trusted up to this factor beyond its timings.
     static constexpr double kReach = 4;
-    [[nodiscard]] bool isWellBelow(double value) const { return most * kReach < value; }
-    [[nodiscard]] bool isWellAbove(double value) const { return least > value * kReach; }
+    [[nodiscard]] auto isWellBelow(const auto& value) const { return most * kReach < value; }
+    [[nodiscard]] auto isWellAbove(const auto& value) const { return least > value * kReach; }
   };
 
   /// The figures by which a machine is told from the one that was timed.
@@ -55,7 +55,25 @@ struct Coverage {
   [[nodiscard]] Settings settings(std::string_view set) const;
 
   /// Whether the timings are near enough to it in their length and their rate.
-  [[nodiscard]] bool covers(const Kernel& kernel) const;
+  [[nodiscard]] bool covers(const Kernel& kernel) const {
+    return covers(kernel.seconds, kernel.launchSeconds, kernel.flops, kernel.isOfArithmetic);
+  }
+  /// The same, for numbers or for vectors of them.
+  template <typename Real, typename Truth>
+  [[nodiscard]] Truth covers(const Real& time, const Real& launch, const Real& flops,
+                             const Truth& isOfArithmetic) const {
+    // Once rows are long enough to stream, more bytes only take more time, so they reach further.
+    constexpr double kLaunchesToStream = 10;
+    const Truth streams = !isOfArithmetic && seconds.most > kLaunchesToStream * launch;
+    const Truth isTooLong =
+        seconds.isWellBelow(time / Range::kReach) || (!streams && seconds.isWellBelow(time));
+    // Rows that waited for memory say nothing of arithmetic, and the other way round.
+    const Real rate = flops / time;
+    const Truth hasOtherRate = (isOfArithmetic && flopsPerSecond.isWellBelow(rate)) ||
+                               (!isOfArithmetic && flopsPerSecond.isWellAbove(rate));
+    const Truth showsRate = flops != 0 && time >= 2 * launch;
+    return !(isTooLong || seconds.isWellAbove(time) || (showsRate && hasOtherRate));
+  }
 
   Range seconds{};
   Range flopsPerSecond{};

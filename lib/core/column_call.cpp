@@ -32,7 +32,8 @@ ColumnCall::ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimat
                        std::size_t candidates)
     : binding_(static_cast<const FullBinding*>(bound.binding_.get())), columns_(columns),
       candidates_(candidates), frame_(markingFrame(binding_->frame, metInfeasible_)),
-      query_(frame_, binding_->table, nullptr, binding_->varying) {
+      query_(frame_, binding_->table, nullptr, binding_->varying),
+      block_(binding_->table, binding_->varying) {
   binding_->checkArity(columns.size());
   for (std::size_t i = 0; i != columns.size(); ++i) {
     if (columns[i].size() != candidates) {
@@ -42,6 +43,7 @@ ColumnCall::ColumnCall(const BoundEstimator& bound, std::span<const BoundEstimat
     }
     const Binding::Parameter& parameter = binding_->parameters[i];
     varying_[i] = {query_.put(parameter.bucket, 0U, parameter.layouts), columns[i].data()};
+    block_.columns_[parameter.bucket] = columns[i].data();
   }
   if (binding_->estimator.loop_ != nullptr) {
     query_.complete();
@@ -63,7 +65,38 @@ Result ColumnCall::one(const BoundEstimator& bound, std::span<const ValueView> v
 }
 
 Result ColumnCall::next() {
-  checkAhead();
+  if (checkAhead()) {
+    return offerBlock();
+  }
+  return isInBlock() ? nextOfBlock() : nextAlone();
+}
+
+Result ColumnCall::nextOfBlock() {
+  const std::size_t i = batch_.next - block_.first_;
+  const Block::Outcome outcome = block_.outcomes[i];
+  if (outcome == Block::Outcome::Infeasible) {
+    ++batch_.next;
+    metInfeasible_ = true;
+    return frame_.infeasible();
+  }
+  if (outcome == Block::Outcome::Unanswered || !feasible_) {
+    const Result result = nextAlone();
+    if (!feasible_ && result.cycles != kInfeasible) {
+      feasible_ = result;
+    }
+    return result;
+  }
+  ++batch_.next;
+  const bool isRough = outcome == Block::Outcome::Rough;
+  return {block_.cycles[i],
+          block_.flops[i],
+          feasible_->runsOn,
+          isRough ? std::max(frame_.fidelity, Fidelity::Rough) : frame_.fidelity,
+          isRough || frame_.doubtful,
+          feasible_->occupies};
+}
+
+Result ColumnCall::nextAlone() {
   if (!columns_.empty()) {
     batch_.moveTo(batch_.next);
   }
@@ -79,9 +112,17 @@ Result ColumnCall::next() {
 }
 
 Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
+  const bool startsBlock = checkAhead();
+  if (startsBlock || isInBlock()) {
+    if (!startsBlock) {
+      skipKnownOutcomes(cycles);
+    }
+    const Result result = startsBlock ? offerBlock() : nextOfBlock();
+    cycles[batch_.next - 1] = result.cycles;
+    return result;
+  }
   const Estimator& estimator = binding_->estimator;
   if (estimator.loop_ != nullptr && !columns_.empty()) {
-    checkAhead();
     try {
       return estimator.loop_(estimator.state_.get(), query_, binding_->target, batch_,
                              cycles.data());
@@ -92,7 +133,7 @@ Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
     }
   }
   for (;;) {
-    const Result result = next();
+    const Result result = nextAlone();
     cycles[batch_.next - 1] = result.cycles;
     if (batch_.next == batch_.end || !binding_->frame.describes(result)) {
       return {0, 0, result.runsOn, result.fidelity, result.doubtful};
@@ -100,23 +141,56 @@ Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
   }
 }
 
-void ColumnCall::checkAhead() {
-  // Few enough that their values are still in the cache after the check.
-  constexpr std::size_t kLargestBatch = 1024;
-  if (batch_.next != batch_.end) {
-    return;
+void ColumnCall::skipKnownOutcomes(std::span<std::uint64_t> cycles) {
+  const auto bitAt = [&](std::size_t i) { return 1U << static_cast<unsigned>(block_.outcomes[i]); };
+  const unsigned known = knownOutcomes_;
+  const std::span<std::uint64_t> ofBlock = cycles.subspan(block_.first_, block_.size_);
+  std::size_t i = batch_.next - block_.first_;
+  for (; i + 1 != ofBlock.size() && (known & bitAt(i)) != 0; ++i) {
+    ofBlock[i] = block_.outcomes[i] == Block::Outcome::Infeasible ? kInfeasible : block_.cycles[i];
   }
+  batch_.next = block_.first_ + i;
+  knownOutcomes_ |= block_.outcomes[i] == Block::Outcome::Unanswered ? 0 : bitAt(i);
+}
+
+Result ColumnCall::offerBlock() {
+  const std::size_t size = batch_.end - batch_.next;
+  const std::size_t padded = roundUp(size, Block::kPadding).value();
+  std::fill_n(block_.outcomes.begin(), padded, Block::Outcome::Unanswered);
+  std::fill_n(block_.cycles.begin(), padded, 0);
+  std::fill_n(block_.flops.begin(), padded, 0);
+  block_.first_ = batch_.next;
+  block_.size_ = size;
+  frame_.block = &block_;
+  const Result first = nextAlone();
+  frame_.block = nullptr;
+  const auto outcomes = std::span(block_.outcomes).first(size);
+  takesBlocks_ = std::ranges::any_of(
+      outcomes, [](Block::Outcome outcome) { return outcome != Block::Outcome::Unanswered; });
+  block_.size_ = takesBlocks_ ? size : 0;
+  return first;
+}
+
+bool ColumnCall::checkAhead() {
+  // Fewer are quicker one by one than in vectors that they do not fill.
+  constexpr std::size_t kLeastBlock = 8;
+  if (batch_.next != batch_.end) {
+    return false;
+  }
+  block_.size_ = 0;
   if (batch_.next >= doubtedUntil_) {
-    const std::size_t count = std::min(kLargestBatch, candidates_ - batch_.next);
+    // Few enough that their values are still in the cache after the check.
+    const std::size_t count = std::min(Block::kMostCandidates, candidates_ - batch_.next);
     if (binding_->arePlainlyValid(columns_, batch_.next, count)) {
       batch_.end += count;
-      return;
+      return takesBlocks_ && !columns_.empty() && count >= kLeastBlock;
     }
     doubtedUntil_ = batch_.next + count;
   }
   batch_.moveTo(batch_.next);
   binding_->check(query_);
   ++batch_.end;
+  return false;
 }
 
 } // namespace detail
@@ -166,7 +240,9 @@ ColumnResult BoundEstimator::column(std::span<const Column> values,
     } catch (const Error& error) {
       throw atCandidate(error, call.position());
     }
-    includeAlike(first, call.position() - 1, usual);
+    if (!call.isInBlock()) {
+      includeAlike(first, call.position() - 1, usual);
+    }
     includeAlike(call.position() - 1, call.position(), last);
   }
   if (call.metInfeasible()) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "vcost/block.hpp"
 #include "vcost/bound_estimator.hpp"
 
 #include <array>
+#include <optional>
 #include <span>
 
 namespace vcost {
@@ -32,12 +34,22 @@ public:
   /// The result of the next candidate.
   [[nodiscard]] Result next();
   /// Writes the cycles of one or more candidates at their places in `cycles`. It returns the unit,
-  /// fidelity and doubt of the last; those before it have the family's own.
+  /// fidelity and doubt of the last. Those before it are infeasible, or have the family's own, or
+  /// those of a candidate that an earlier call ended with.
   [[nodiscard]] Result nextCycles(std::span<std::uint64_t> cycles);
+  /// Whether the last candidate was in a Block, so that those before it said nothing new.
+  [[nodiscard]] bool isInBlock() const { return block_.size_ != 0; }
 
 private:
   /// Once a batch is used up, checks the next: many candidates quickly, or else one in full.
-  void checkAhead();
+  /// Returns whether it has begun a batch to offer as a Block.
+  [[nodiscard]] bool checkAhead();
+  /// These three give the result of the next candidate.
+  [[nodiscard]] Result offerBlock();
+  [[nodiscard]] Result nextOfBlock();
+  [[nodiscard]] Result nextAlone();
+  /// Takes in the answers of the block, as long as they say nothing new.
+  void skipKnownOutcomes(std::span<std::uint64_t> cycles);
 
   const FullBinding* binding_;
   std::span<const BoundEstimator::Column> columns_;
@@ -48,6 +60,10 @@ private:
   Query query_;
   std::array<Candidates::Varying, kMaxFields> varying_{};
   Candidates batch_{};
+  bool takesBlocks_ = true;        ///< Until the estimator leaves one wholly unanswered.
+  std::optional<Result> feasible_; ///< A candidate of a block, whose unit all answers have.
+  unsigned knownOutcomes_ = 0;     ///< A bit for each that `nextCycles` has ended with.
+  Block block_;                    ///< Empty, or else the batch.
 };
 
 } // namespace vcost::detail

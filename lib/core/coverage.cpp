@@ -76,24 +76,6 @@ std::optional<Coverage> Coverage::read(const Target& target, std::string_view se
   return coverage;
 }
 
-bool Coverage::covers(const Kernel& kernel) const {
-  // Once rows are long enough to stream, more bytes only take more time, so they reach further.
-  constexpr double kLaunchesToStream = 10;
-  const bool streams =
-      !kernel.isOfArithmetic && seconds.most > kLaunchesToStream * kernel.launchSeconds;
-  if (seconds.isWellBelow(streams ? kernel.seconds / Range::kReach : kernel.seconds) ||
-      seconds.isWellAbove(kernel.seconds)) {
-    return false;
-  }
-  if (kernel.flops == 0 || kernel.seconds < 2 * kernel.launchSeconds) {
-    return true;
-  }
-  // Rows that waited for memory say nothing of arithmetic, and the other way round.
-  const double rate = kernel.flops / kernel.seconds;
-  return kernel.isOfArithmetic ? !flopsPerSecond.isWellBelow(rate)
-                               : !flopsPerSecond.isWellAbove(rate);
-}
-
 Settings Coverage::settings(std::string_view set) const {
   const auto& [times, rates, timedOn] = kKeys;
   std::vector<double> figures(machine.device.begin(), machine.device.end());

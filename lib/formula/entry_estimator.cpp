@@ -2,10 +2,12 @@
 
 #include "core/stated_parts.hpp"
 #include "core/text.hpp"
+#include "formula/evaluation.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace vcost::formula {
@@ -55,49 +57,152 @@ const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex)
   }
 }
 
-/// The formulas of an entry, for one query.
-struct Evaluation {
-  [[nodiscard]] std::optional<double> operator()(const Formula& formula) const {
-    return formula.evaluate(*vertex, *target, builtin, tuned);
+/// The launch, the compute and the wait for memory, as far as an entry states them.
+template <typename Real> using PartValues = std::array<std::optional<Real>, 3>;
+
+Parts partsOf(const PartValues<double>& values, Count cycles, const Vertex& vertex,
+              const Target& target) {
+  const auto part = [&](const std::optional<double>& value) -> std::optional<Count> {
+    return value ? std::optional(Count::round(std::clamp(*value, 0.0, cycles.real())))
+                 : std::nullopt;
+  };
+  return divideAmong({part(values[0]), part(values[1]), part(values[2])}, cycles, vertex, target);
+}
+
+/// The formulas of an entry, for one query or for one in each lane.
+template <typename Real> class Evaluation {
+public:
+  Evaluation(const Entry& entry, simd::Vertices<Real>& vertices, const Target& target,
+             double builtin, TunedNumbers* tuned)
+      : entry_(&entry), vertices_(&vertices), target_(&target), builtin_(builtin), tuned_(tuned),
+        fidelity_(entry.fidelity.value_or(Fidelity::Rough)) {}
+
+  [[nodiscard]] std::optional<Real> operator()(const Formula& formula) const {
+    return simd::outOfLine<Real>(
+        [&] { return formula.evaluate(*vertices_, *target_, builtin_, tuned_); });
   }
 
-  void check(const std::vector<Requirement>& requirements) const {
-    for (const auto& [field, formula, problem] : requirements) {
-      vertex->require((*this)(formula).value_or(1) > 0, field, problem);
+  void checkRequirements() const {
+    for (const auto& [field, formula, problem] : entry_->requirements) {
+      if (const std::optional<Real> value = (*this)(formula)) {
+        vertices_->require(*value > 0, field, problem);
+      }
+    }
+  }
+
+  /// The vertex's answer, if it is past a limit.
+  [[nodiscard]] std::optional<Estimate> misfit() const {
+    for (const Limit& limit : entry_->limits) {
+      const std::optional<Real> quantity = (*this)(limit.quantity);
+      const std::optional<Real> most = (*this)(limit.most);
+      if (quantity && most && vertices_->branch(*quantity > *most)) {
+        return vertices_->infeasible({}, [&, &is = *quantity, &allowed = *most] {
+          return fmt::format("{} is {}, and may be at most {}", printable(limit.quantity.text()),
+                             simd::loneValue(is), simd::loneValue(allowed));
+        });
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] simd::Whole<Real> countOf(const Formula& formula,
+                                          const std::optional<Real>& value) {
+    using simd::nearestWhole, simd::select;
+    if (!value) {
+      rejectMissing(formula, vertices_->vertex());
+    }
+    if (vertices_->branch(*value <= -0.5)) {
+      doubt(Fidelity::Placeholder, [] { return "the formula is negative here, so 0 stands in"; });
+    }
+    return nearestWhole(select(*value < 0, 0.0, *value));
+  }
+
+  void checkRanges() {
+    for (const Range& range : entry_->ranges) {
+      const std::optional<Real> quantity = (*this)(range.quantity);
+      if (quantity && vertices_->branch(*quantity < range.least || *quantity > range.most)) {
+        doubt(Fidelity::Rough, [&] { return outsideWarning(range); });
+      }
     }
   }
 
   /// A part that lacks a field is left unstated.
-  [[nodiscard]] Parts partsOf(const Entry& entry, Count cycles) const {
-    const auto part = [&](const std::optional<Formula>& formula) -> std::optional<Count> {
-      const std::optional<double> value = formula ? (*this)(*formula) : std::nullopt;
-      return value ? std::optional(Count::round(std::clamp(*value, 0.0, cycles.real())))
-                   : std::nullopt;
+  [[nodiscard]] PartValues<Real> parts() const {
+    const auto part = [&](const std::optional<Formula>& formula) {
+      return formula ? (*this)(*formula) : std::nullopt;
     };
-    return divideAmong({part(entry.launch), part(entry.compute), part(entry.memory)}, cycles,
-                       *vertex, *target);
+    return {part(entry_->launch), part(entry_->compute), part(entry_->memory)};
   }
 
-  const Vertex* vertex;
-  const Target* target;
-  double builtin;
-  TunedNumbers* tuned;
-};
-
-/// The vertex's answer, if it is past a limit.
-std::optional<Estimate> misfitOf(const Entry& entry, const Evaluation& evaluate) {
-  for (const Limit& limit : entry.limits) {
-    const std::optional<double> quantity = evaluate(limit.quantity);
-    const std::optional<double> most = evaluate(limit.most);
-    if (quantity && most && *quantity > *most) {
-      return evaluate.vertex->infeasible({}, [&, is = *quantity, allowed = *most] {
-        return fmt::format("{} is {}, and may be at most {}", printable(limit.quantity.text()), is,
-                           allowed);
-      });
+  void doubt(Fidelity atBest, const auto& warning) {
+    isDoubtful_ = true;
+    fidelity_ = std::max(fidelity_, atBest);
+    if (Explanation* explanation = vertices_->vertex().explanation();
+        simd::kIsScalar<Real> && explanation != nullptr) {
+      explanation->warnings.emplace_back(warning());
     }
   }
-  return std::nullopt;
-}
+
+  /// The answer of a lone query.
+  [[nodiscard]] Estimate estimate(Count cycles, Count flops, std::optional<RunsOn> runsOn) const {
+    const Estimate untuned{cycles, flops, runsOn, fidelity_, isDoubtful_};
+    const bool isPlain =
+        tuned_ == nullptr && !entry_->launch && !entry_->compute && !entry_->memory;
+    return isPlain ? untuned : judged(untuned, parts());
+  }
+
+  /// Answers the lanes. Those that read tunables are judged one at a time.
+  void answer(const Real& cycles, const Real& flops) const {
+    const PartValues<Real> values = parts();
+    for (const std::optional<Real>& value : values) {
+      vertices_->require(!value || *value == *value); // NOLINT(misc-redundant-expression): no NaN
+    }
+    if (tuned_ == nullptr) {
+      if (fidelity_ != Fidelity::Placeholder) {
+        vertices_->answer(cycles, flops, isDoubtful_);
+      }
+      return;
+    }
+    const auto figures = std::to_array({cycles.values(), flops.values()});
+    PartValues<decltype(cycles.values())> ofLanes;
+    std::ranges::transform(values, ofLanes.begin(), [](const std::optional<Real>& value) {
+      return value ? std::optional(value->values()) : std::nullopt;
+    });
+    vertices_->answerEach(cycles, flops, [&](std::size_t lane) {
+      PartValues<double> ofLane;
+      std::ranges::transform(ofLanes, ofLane.begin(), [&](const auto& all) {
+        return all ? std::optional((*all)[lane]) : std::nullopt;
+      });
+      return outcomeOf(Count::floor(figures[0][lane]), Count::floor(figures[1][lane]), ofLane);
+    });
+  }
+
+private:
+  /// Tells the vertex of its parts, and lets the tunables lower its fidelity.
+  [[nodiscard, gnu::noinline]] Estimate judged(const Estimate& untuned,
+                                               const PartValues<double>& values) const {
+    const Vertex& vertex = vertices_->vertex();
+    const Parts divided = partsOf(values, untuned.cycles, vertex, *target_);
+    return tuned_ == nullptr ? untuned : tuned_->judged(vertex, untuned, divided);
+  }
+
+  [[nodiscard, gnu::noinline]] Block::Outcome outcomeOf(Count cycles, Count flops,
+                                                        const PartValues<double>& values) const {
+    const Estimate lone = judged({cycles, flops, entry_->runsOn, fidelity_, isDoubtful_}, values);
+    if (lone.fidelity == Fidelity::Placeholder) {
+      return Block::Outcome::Unanswered;
+    }
+    return lone.doubtful.value_or(false) ? Block::Outcome::Rough : Block::Outcome::Usual;
+  }
+
+  const Entry* entry_;
+  simd::Vertices<Real>* vertices_;
+  const Target* target_;
+  double builtin_;
+  TunedNumbers* tuned_;
+  Fidelity fidelity_;
+  bool isDoubtful_ = false;
+};
 
 } // namespace
 
@@ -128,7 +233,8 @@ EntryEstimator::EntryEstimator(Entry entry, bool overrides)
   }
 }
 
-Result EntryEstimator::askReplaced(const Vertex& vertex, const Target& target) const {
+[[gnu::noinline]] Result EntryEstimator::askReplaced(const Vertex& vertex,
+                                                     const Target& target) const {
   Explanation* explanation = vertex.explanation();
   if (explanation == nullptr || entry_.cycles.usesBuiltin()) {
     return vertex.replaced(target);
@@ -140,73 +246,69 @@ Result EntryEstimator::askReplaced(const Vertex& vertex, const Target& target) c
   return result;
 }
 
-Estimate EntryEstimator::operator()(const Vertex& vertex, const Target& target) const {
-  if (!entry_.kind.empty()) {
-    target.requireKind(entry_.kind);
-  }
-  if (!entry_.sets) {
-    return answer(vertex, target, nullptr);
-  }
-  TunedNumbers tuned(*entry_.sets, target);
-  return answer(vertex, target, &tuned);
-}
-
-Estimate EntryEstimator::answer(const Vertex& vertex, const Target& target,
-                                TunedNumbers* tuned) const {
-  const Result replaced = asksReplaced_ ? askReplaced(vertex, target) : Result();
+template <typename Real>
+[[gnu::flatten]] Estimate EntryEstimator::answer(simd::Vertices<Real>& vertices,
+                                                 const Target& target, TunedNumbers* tuned) const {
+  const Vertex& vertex = vertices.vertex();
+  const Result replaced =
+      simd::kIsScalar<Real> && asksReplaced_ ? askReplaced(vertex, target) : Result();
   const auto builtin = static_cast<double>(replaced.cycles);
-  const Evaluation evaluate{&vertex, &target, builtin, tuned};
-  evaluate.check(entry_.requirements);
-  if (const std::optional<Estimate> misfit = misfitOf(entry_, evaluate)) {
+  Evaluation evaluate(entry_, vertices, target, builtin, tuned);
+  evaluate.checkRequirements();
+  if (const std::optional<Estimate> misfit = evaluate.misfit()) {
     return *misfit;
   }
-  Explanation* explanation = vertex.explanation();
-  Fidelity fidelity = entry_.fidelity.value_or(Fidelity::Rough);
-  bool doubtful = false;
-  const auto doubt = [&](Fidelity atBest, const auto& warning) {
-    doubtful = true;
-    fidelity = std::max(fidelity, atBest);
-    if (explanation != nullptr) {
-      explanation->warnings.emplace_back(warning());
-    }
-  };
-  const auto countOf = [&](const Formula& formula, std::optional<double> value) {
-    if (!value) {
-      rejectMissing(formula, vertex);
-    }
-    if (*value <= -0.5) {
-      doubt(Fidelity::Placeholder, [] { return "the formula is negative here, so 0 stands in"; });
-    }
-    return *value < 0 ? Count() : Count::round(*value);
-  };
 
   const Formula* used = &entry_.cycles;
-  std::optional<double> value = evaluate(*used);
+  std::optional<Real> value = evaluate(*used);
   if (!value && entry_.fallback) {
-    doubt(Fidelity::Rough, [&] { return fallbackWarning(entry_, vertex); });
+    evaluate.doubt(Fidelity::Rough, [&] { return fallbackWarning(entry_, vertex); });
     used = &*entry_.fallback;
     value = evaluate(*used);
   }
-  const Count cycles = countOf(*used, value);
-  const Count flops =
-      entry_.flops ? countOf(*entry_.flops, evaluate(*entry_.flops)) : replaced.flops;
-  for (const Range& range : entry_.ranges) {
-    const std::optional<double> quantity = evaluate(range.quantity);
-    if (quantity && (*quantity < range.least || *quantity > range.most)) {
-      doubt(Fidelity::Rough, [&] { return outsideWarning(range); });
+  const simd::Whole<Real> cycles = evaluate.countOf(*used, value);
+  const simd::Whole<Real> flops = entry_.flops
+                                      ? evaluate.countOf(*entry_.flops, evaluate(*entry_.flops))
+                                      : simd::Whole<Real>(Count(replaced.flops));
+  evaluate.checkRanges();
+  if constexpr (simd::kIsScalar<Real>) {
+    if (used->usesBuiltin() && replaced.fidelity == Fidelity::Placeholder) {
+      evaluate.doubt(Fidelity::Placeholder,
+                     [] { return "the figure that it corrects is a placeholder"; });
     }
+    if (vertex.explanation() != nullptr && !vertex.explanation()->onlyWarns) {
+      explain(entry_, *used, cycles.real() - builtin, *vertex.explanation());
+    }
+    const bool keepsUnit = asksReplaced_ && !entry_.runsOn;
+    return evaluate.estimate(cycles, flops, keepsUnit ? replaced.runsOn : entry_.runsOn);
+  } else {
+    evaluate.answer(cycles, flops);
+    return {};
   }
-  if (used->usesBuiltin() && replaced.fidelity == Fidelity::Placeholder) {
-    doubt(Fidelity::Placeholder, [] { return "the figure that it corrects is a placeholder"; });
+}
+
+[[gnu::noinline]] Estimate EntryEstimator::operator()(const Vertex& vertex,
+                                                      const Target& target) const {
+  // So many that going from one step of a formula to the next costs little beside the step.
+  constexpr std::size_t kVectors = 8;
+  if (!entry_.kind.empty()) {
+    target.requireKind(entry_.kind);
   }
-  if (explanation != nullptr) {
-    explain(entry_, *used, cycles.real() - builtin, *explanation);
+  const auto formula = [&]<typename Real>(simd::Vertices<Real>& vertices) {
+    const auto answerWith = [&](TunedNumbers* tuned) {
+      return simd::outOfLine<Real>([&] { return answer(vertices, target, tuned); });
+    };
+    if (!entry_.sets) {
+      return answerWith(nullptr);
+    }
+    TunedNumbers tuned(*entry_.sets, target);
+    return answerWith(&tuned);
+  };
+  if (asksReplaced_) { // That estimator takes one candidate at a time.
+    simd::Vertices<double> one(vertex);
+    return formula(one);
   }
-  const bool keepsUnit = asksReplaced_ && !entry_.runsOn;
-  const Estimate estimate{cycles, flops, keepsUnit ? std::optional(replaced.runsOn) : entry_.runsOn,
-                          fidelity, doubtful};
-  const Parts parts = evaluate.partsOf(entry_, cycles);
-  return tuned == nullptr ? estimate : tuned->judged(vertex, estimate, parts);
+  return simd::vectorised<kVectors>(vertex, formula);
 }
 
 } // namespace vcost::formula

@@ -14,7 +14,8 @@ public:
 
 private:
   /// `tuned` is null if the file has no tunables.
-  [[nodiscard]] Estimate answer(const Vertex& vertex, const Target& target,
+  template <typename Real>
+  [[nodiscard]] Estimate answer(simd::Vertices<Real>& vertices, const Target& target,
                                 TunedNumbers* tuned) const;
   [[nodiscard]] Result askReplaced(const Vertex& vertex, const Target& target) const;
 

@@ -3,18 +3,17 @@
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
+#include "formula/evaluation.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 namespace vcost::formula {
 namespace {
 
-double fold(double soFar, List list, Reading reading) {
+[[gnu::noinline]] double fold(double soFar, List list, Reading reading) {
   for (const Count element : list) {
     soFar = reading == Reading::Sum ? soFar + element.real() : std::max(soFar, element.real());
   }
@@ -95,7 +94,7 @@ std::vector<std::string> Formula::targetKeys() const {
   return keys;
 }
 
-double Formula::readTarget(const Step& step, const Target& target) {
+[[gnu::noinline]] double Formula::readTarget(const Step& step, const Target& target) {
   const Setting* setting = detail::TargetData::of(target).find(step.key);
   if (setting == nullptr) {
     rejectAbsentKey(*step.name, step.reading, target);
@@ -109,8 +108,8 @@ double Formula::readTarget(const Step& step, const Target& target) {
   return setting->number;
 }
 
-std::optional<double> Formula::readIfGiven(const Step& step, const Vertex& vertex,
-                                           const Target& target) {
+[[gnu::noinline]] std::optional<double> Formula::readIfGiven(const Step& step, const Vertex& vertex,
+                                                             const Target& target) {
   if (step.operation == Operation::TargetKeyIfGiven) {
     const bool isSet = detail::TargetData::of(target).find(step.key) != nullptr;
     return isSet ? std::optional(readTarget(step, target)) : std::nullopt;
@@ -123,103 +122,15 @@ std::optional<double> Formula::readIfGiven(const Step& step, const Vertex& verte
   return step.position < list.size() ? std::optional(list[step.position].real()) : std::nullopt;
 }
 
-double Formula::transform(Operation operation, double operand) {
-  switch (operation) {
-  case Operation::Ceil:
-    return std::ceil(operand);
-  case Operation::Floor:
-    return std::floor(operand);
-  case Operation::Sqrt:
-    return std::sqrt(operand);
-  case Operation::Log2:
-    return std::log2(operand);
-  default:
-    return -operand;
-  }
-}
-
-double Formula::combine(Operation operation, double left, double right) const {
-  switch (operation) {
-  case Operation::Add:
-    return left + right;
-  case Operation::Subtract:
-    return left - right;
-  case Operation::Multiply:
-    return left * right;
-  case Operation::Min:
-    return std::min(left, right);
-  case Operation::Max:
-    return std::max(left, right);
-  case Operation::Pow:
-    return std::pow(left, right);
-  case Operation::Less:
-    return left < right ? 1 : 0;
-  case Operation::Greater:
-    return left > right ? 1 : 0;
-  case Operation::Equal:
-    return left == right ? 1 : 0;
-  default:
-    break;
-  }
-  if (right == 0) {
-    throw Error(ErrorCode::BadField,
-                fmt::format("with these fields, the formula {} divides by zero", inQuotes(text_)));
-  }
-  return left / right;
+void Formula::rejectDivision() const {
+  throw Error(ErrorCode::BadField,
+              fmt::format("with these fields, the formula {} divides by zero", inQuotes(text_)));
 }
 
 std::optional<double> Formula::evaluate(const Vertex& vertex, const Target& target, double builtin,
                                         TunedNumbers* tuned) const {
-  std::array<double, kStackSize> stack;
-  std::size_t size = 0;
-  for (auto next = steps_.begin(); next != steps_.end();) {
-    const Step& step = *next++;
-    switch (step.operation) {
-    case Operation::Number:
-      stack[size++] = step.number;
-      break;
-    case Operation::Field:
-      if (const std::optional<double> value = read(vertex.value(step.key), step.reading)) {
-        stack[size++] = *value;
-        break;
-      }
-      return std::nullopt;
-    case Operation::Builtin:
-      stack[size++] = builtin;
-      break;
-    case Operation::TargetKey:
-      stack[size++] = readTarget(step, target);
-      break;
-    case Operation::Tunable:
-      stack[size++] = tuned->read(step.set, step.position);
-      break;
-    case Operation::FieldIfGiven:
-    case Operation::ItemIfGiven:
-    case Operation::TargetKeyIfGiven:
-      if (const std::optional<double> value = readIfGiven(step, vertex, target)) {
-        stack[size++] = *value;
-        next += step.skipped;
-      }
-      break;
-    case Operation::Skip:
-      next += step.skipped;
-      break;
-    case Operation::SkipIfZero:
-      next += stack[--size] == 0 ? step.skipped : 0;
-      break;
-    case Operation::Negate:
-    case Operation::Ceil:
-    case Operation::Floor:
-    case Operation::Sqrt:
-    case Operation::Log2:
-      stack[size - 1] = transform(step.operation, stack[size - 1]);
-      break;
-    default:
-      --size;
-      stack[size - 1] = combine(step.operation, stack[size - 1], stack[size]);
-    }
-  }
-  return stack[0];
+  simd::Vertices<double> one(vertex);
+  return evaluate(one, target, builtin, tuned);
 }
 
 } // namespace vcost::formula

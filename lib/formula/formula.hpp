@@ -13,6 +13,10 @@
 #include <utility>
 #include <vector>
 
+namespace vcost::simd {
+template <typename Real> class Vertices;
+} // namespace vcost::simd
+
 namespace vcost::formula {
 
 /// How a field becomes one number.
@@ -65,6 +69,10 @@ public:
   /// tunables needs `tuned`.
   [[nodiscard]] std::optional<double> evaluate(const Vertex& vertex, const Target& target,
                                                double builtin, TunedNumbers* tuned = nullptr) const;
+  /// The same for a vertex in each lane. It is defined in "formula/evaluation.hpp".
+  template <typename Real>
+  [[nodiscard]] std::optional<Real> evaluate(simd::Vertices<Real>& vertices, const Target& target,
+                                             double builtin, TunedNumbers* tuned) const;
 
 private:
   class Parser;
@@ -132,8 +140,11 @@ private:
   [[nodiscard]] static double readTarget(const Step& step, const Target& target);
   [[nodiscard]] static std::optional<double> readIfGiven(const Step& step, const Vertex& vertex,
                                                          const Target& target);
-  [[nodiscard]] static double transform(Operation operation, double operand);
-  [[nodiscard]] double combine(Operation operation, double left, double right) const;
+  template <typename Real>
+  [[nodiscard]] static Real transform(Operation operation, const Real& operand);
+  template <typename Real>
+  [[nodiscard]] static Real combine(Operation operation, const Real& left, const Real& right);
+  [[noreturn, gnu::cold]] void rejectDivision() const;
 
   std::string text_;
   std::vector<Step> steps_;

@@ -13,6 +13,10 @@
 #include <span>
 #include <tuple>
 
+namespace vcost {
+class Block;
+} // namespace vcost
+
 namespace vcost::detail {
 
 struct Instance;
@@ -80,6 +84,7 @@ struct Frame {
   const Instance* instance = nullptr;
   /// Where a column call learns of an infeasible candidate. In any other call, that is an error.
   bool* metInfeasible = nullptr;
+  Block* block = nullptr; ///< What a column call offers with this query.
 
   /// The mark of an infeasible candidate. This frame describes it, so a column's loop goes on.
   [[nodiscard]] Result infeasible() const {

@@ -1,14 +1,13 @@
+#pragma once
+
 // A strip is a block of queries of one head. An SM takes one, and walks along the keys that it
 // sees.
 
-#include "gpu/attention.hpp"
-
-#include <fmt/core.h>
+#include "gpu/attention_variants.hpp"
 
 #include <array>
 
 namespace vcost::gpu {
-namespace {
 
 struct PrefillNumbers {
   double launchMicroseconds = 6;
@@ -27,7 +26,7 @@ struct PrefillNumbers {
   double writeCycles = 200;     ///< and what an SM spends on each token.
 };
 
-constexpr auto kPrefillSpecs = std::to_array<NumberSpec<PrefillNumbers>>({
+inline constexpr auto kPrefillSpecs = std::to_array<NumberSpec<PrefillNumbers>>({
     {&PrefillNumbers::launchMicroseconds, {"launchMicroseconds", 0.5, 100, 0.4}},
     {&PrefillNumbers::rate, {"rate", 0.05, 1, 0.3}},
     {&PrefillNumbers::softmaxCycles, {"softmaxCycles", 0.005, 2, 0.7}},
@@ -44,84 +43,82 @@ constexpr auto kPrefillSpecs = std::to_array<NumberSpec<PrefillNumbers>>({
     {&PrefillNumbers::writeCycles, {"writeCycles", 5, 2000, 1}},
 });
 
-void adaptPrefill(PrefillNumbers& numbers, const Card& borrower) {
+inline void adaptPrefill(PrefillNumbers& numbers, const Card& borrower) {
   if (borrower.hasHalvedMatrixUnits()) {
     numbers.rate = 0.95;
   }
 }
 
-constexpr NumberSet<PrefillNumbers> kPrefill{
+inline constexpr NumberSet<PrefillNumbers> kPrefill{
     .name = "prefill", .specs = kPrefillSpecs, .adapt = adaptPrefill};
 
-constexpr double kHeadStep = 32;
-constexpr double kLeastKeysOfSplit = 512;
-constexpr double kPrefillBandwidth = 0.85;
-constexpr double kPrefillOverlap = 3;
+inline constexpr double kHeadStep = 32;
+inline constexpr double kLeastKeysOfSplit = 512;
+inline constexpr double kPrefillBandwidth = 0.85;
+inline constexpr double kPrefillOverlap = 3;
 
 /// The time of one SM for a block of queries and a block of keys.
-double blockSeconds(const Attention& attention, const Card& card, const PrefillNumbers& numbers,
-                    const PrefillVariant& variant) {
+template <typename Real>
+Real blockSeconds(const Attention<Real>& attention, const Card& card, const PrefillNumbers& numbers,
+                  const PrefillVariant<Real>& variant) {
   const double scores = kBlock * kBlock;
-  const double width =
+  const Real width =
       roundedUp(attention.headSize, kHeadStep) + roundedUp(attention.valueSize, kHeadStep);
-  const double products =
+  const Real products =
       2 * scores * width * card.sms / (attention.flopsPerSecond * numbers.rate * variant.rate);
-  const double softmax = scores * numbers.softmaxCycles / card.clockHz;
-  return variant.block * std::hypot(products, softmax) *
+  const Real softmax = scores * numbers.softmaxCycles / card.clockHz;
+  return variant.block * hypotenuse(products, softmax) *
          (attention.isMasked ? numbers.maskedBlock : 1);
 }
 
-Time cacheWrite(const Attention& attention, const Card& card, const PrefillNumbers& numbers,
-                const PrefillVariant& variant) {
-  const double tokens = attention.batch * std::min(attention.queries, attention.keys);
-  const double bytes = tokens * attention.kvHeads * attention.width() *
-                       (attention.activationBytes + attention.cacheBytes);
+template <typename Real>
+Time<Real> cacheWrite(const Attention<Real>& attention, const Card& card,
+                      const PrefillNumbers& numbers, const PrefillVariant<Real>& variant) {
+  const Real tokens = attention.batch * min(attention.queries, attention.keys);
+  const Real bytes = tokens * attention.kvHeads * attention.width() *
+                     (attention.activationBytes + attention.cacheBytes);
   return {.launch = numbers.writeMicroseconds * kMicrosecond,
           .memory =
               variant.write *
-              std::hypot(MemoryUse{numbers.writeBandwidth, numbers.l2Share}.seconds(card, bytes),
+              hypotenuse(MemoryUse{numbers.writeBandwidth, numbers.l2Share}.seconds(card, bytes),
                          tokens * numbers.writeCycles / (card.sms * card.clockHz))};
 }
 
-} // namespace
-
-Time prefillTime(const Attention& attention, const Target& target, Kernel& kernel) {
+/// Many queries for each sequence: blocks of them pass over blocks of keys.
+template <typename Real>
+Time<Real> prefillTime(const Attention<Real>& attention, Kernel<Real>& kernel) {
   const Card& card = kernel.card();
-  const PrefillVariant variant = prefillVariant(attention, target, kernel);
-  const PrefillNumbers& numbers = kernel.use(tuningOf<kPrefill>(target));
-  const double sharing = attention.heads / attention.kvHeads;
-  const double strips = attention.batch * attention.kvHeads *
-                        std::lerp(sharing * std::ceil(attention.queries / kBlock),
-                                  std::ceil(sharing * attention.queries / kBlock), numbers.packing);
+  const PrefillVariant<Real> variant = prefillVariant(attention, kernel);
+  const PrefillNumbers& numbers = kernel.use(tuningOf<kPrefill>(kernel.target()));
+  const Real sharing = attention.heads / attention.kvHeads;
+  const Real strips = attention.batch * attention.kvHeads *
+                      between<Real>(sharing * ceil(attention.queries / kBlock),
+                                    ceil(sharing * attention.queries / kBlock), numbers.packing);
   // SMs that would be idle share the keys that were cached before.
-  const double cached = std::max(0.0, attention.keys - attention.queries);
-  const double splits = std::clamp(card.sms / strips, 1.0, 1 + cached / kLeastKeysOfSplit);
-  const double waves = strips * splits / card.sms;
+  const Real cached = max(0.0, attention.keys - attention.queries);
+  const Real splits = max(1.0, min(card.sms / strips, 1 + cached / kLeastKeysOfSplit));
+  const Real waves = strips * splits / card.sms;
 
   // A causal strip also computes the masked half of the block on the diagonal.
-  const double mostBlocks = roundedUp(attention.mostKeys, kBlock / 2) / kBlock;
-  const double rows =
-      std::min(attention.allKeys, kBlock * strips / (attention.batch * attention.heads));
-  const double skipped = (attention.mostKeys - attention.meanKeys(rows)) / kBlock;
-  const double meanBlocks = mostBlocks - std::max(0.0, skipped - 0.5);
-  const double block = blockSeconds(attention, card, numbers, variant) / splits;
-  const double plainEnds =
+  const Real mostBlocks = roundedUp(attention.mostKeys, kBlock / 2) / kBlock;
+  const Real rows = min(attention.allKeys, kBlock * strips / (attention.batch * attention.heads));
+  const Real skipped = (attention.mostKeys - attention.meanKeys(rows)) / kBlock;
+  const Real meanBlocks = mostBlocks - max(0.0, skipped - 0.5);
+  const Real block = blockSeconds(attention, card, numbers, variant) / splits;
+  const Real plainEnds =
       numbers.stripMicroseconds * kMicrosecond * (attention.isMasked ? numbers.maskedStrip : 1) +
       kBlock * attention.width() * attention.activationBytes /
           (numbers.feedBytesPerCycle * card.clockHz);
-  const double ends = variant.strip * plainEnds;
-  const double busy = std::max(0.0, waves - numbers.lastWave) * (meanBlocks * block + ends) +
-                      numbers.longestStrip * mostBlocks * block + numbers.lastWave * ends;
-  if (kernel.explanation() != nullptr) {
-    kernel.explanation()->notes.push_back(fmt::format(
-        "tiles of {0} queries x {0} keys, {1:.1f} to a strip, in {2:.2f} waves of strips", kBlock,
-        meanBlocks / splits, waves));
-  }
-  const double memory =
+  const Real ends = variant.strip * plainEnds;
+  const Real busy = max(0.0, waves - numbers.lastWave) * (meanBlocks * block + ends) +
+                    numbers.longestStrip * mostBlocks * block + numbers.lastWave * ends;
+  kernel.note("tiles of {0} queries x {0} keys, {1:.1f} to a strip, in {2:.2f} waves of strips",
+              kBlock, meanBlocks / splits, waves);
+  const Real memory =
       MemoryUse{kPrefillBandwidth, numbers.l2Share}.seconds(card, attention.bytes());
-  return Time{.launch = numbers.launchMicroseconds * kMicrosecond} +
+  return Time<Real>{.launch = numbers.launchMicroseconds * kMicrosecond} +
          working(busy, memory, kPrefillOverlap) +
-         (attention.writesCache ? cacheWrite(attention, card, numbers, variant) : Time{}) +
+         (attention.writesCache ? cacheWrite(attention, card, numbers, variant) : Time<Real>{}) +
          variant.extra;
 }
 

@@ -1,14 +1,13 @@
+#pragma once
+
 // A stream is the keys and values of one head of one sequence. An SM reads it once, for all the
 // queries of all the heads that share it.
 
-#include "gpu/attention.hpp"
-
-#include <fmt/core.h>
+#include "gpu/attention_variants.hpp"
 
 #include <array>
 
 namespace vcost::gpu {
-namespace {
 
 struct DecodeNumbers {
   double launchMicroseconds = 8;  ///< With that of the kernel that fills the cache.
@@ -25,7 +24,7 @@ struct DecodeNumbers {
   double overlap = 2.5;
 };
 
-constexpr auto kDecodeSpecs = std::to_array<NumberSpec<DecodeNumbers>>({
+inline constexpr auto kDecodeSpecs = std::to_array<NumberSpec<DecodeNumbers>>({
     {&DecodeNumbers::launchMicroseconds, {"launchMicroseconds", 0.5, 100, 0.4}},
     {&DecodeNumbers::regroupMicroseconds, {"regroupMicroseconds", 0.02, 50, 1.5}},
     {&DecodeNumbers::rate, {"rate", 0.05, 1, 0.7}},
@@ -39,53 +38,50 @@ constexpr auto kDecodeSpecs = std::to_array<NumberSpec<DecodeNumbers>>({
     {&DecodeNumbers::l2Share, {"l2Share", 0.03, 1.5, 0.5}},
     {&DecodeNumbers::overlap, {"overlap", 1, 8, 0.5}},
 });
-constexpr NumberSet<DecodeNumbers> kDecode{"decode", kDecodeSpecs};
+inline constexpr NumberSet<DecodeNumbers> kDecode{"decode", kDecodeSpecs};
 
-constexpr double kKeyStep = 64;
-constexpr double kLeastKeysOfSm = 128;
+inline constexpr double kKeyStep = 64;
+inline constexpr double kLeastKeysOfSm = 128;
 /// The matrix units take this many rows at a time, each a query of one head.
-constexpr double kQueryStep = 16;
+inline constexpr double kQueryStep = 16;
 /// The part of the launch that belongs to the kernel that fills the cache.
-constexpr double kWriteShare = 0.25;
-constexpr double kStreamOverlap = 4;
+inline constexpr double kWriteShare = 0.25;
+inline constexpr double kStreamOverlap = 4;
 
-} // namespace
-
-Time decodeTime(const Attention& attention, const Target& target, Kernel& kernel) {
+/// One query for each sequence, or a few, which mostly wait for the cache.
+template <typename Real>
+Time<Real> decodeTime(const Attention<Real>& attention, Kernel<Real>& kernel) {
   const Card& card = kernel.card();
-  const DecodeVariant variant = decodeVariant(attention, target, kernel);
-  const DecodeNumbers& numbers = kernel.use(tuningOf<kDecode>(target));
-  const double waves = attention.batch * attention.kvHeads / card.sms;
-  const double queryRows =
+  const DecodeVariant<Real> variant = decodeVariant(attention, kernel);
+  const DecodeNumbers& numbers = kernel.use(tuningOf<kDecode>(kernel.target()));
+  const Real waves = attention.batch * attention.kvHeads / card.sms;
+  const Real queryRows =
       roundedUp(attention.queries * attention.heads / attention.kvHeads, kQueryStep);
-  const double perElement = variant.loadedBytes / (numbers.feedBytesPerCycle * card.clockHz) +
-                            2 * queryRows * card.sms / (attention.flopsPerSecond * numbers.rate);
-  const double reading = roundedUp(attention.keys, kKeyStep) * attention.width() * perElement;
-  const double ends =
+  const Real perElement = variant.loadedBytes / (numbers.feedBytesPerCycle * card.clockHz) +
+                          2 * queryRows * card.sms / (attention.flopsPerSecond * numbers.rate);
+  const Real reading = roundedUp(attention.keys, kKeyStep) * attention.width() * perElement;
+  const Real ends =
       kMicrosecond * (variant.stream * numbers.streamMicroseconds +
                       variant.head * numbers.headMicroseconds * attention.width() / kUsualWidth);
-  const auto busyWhenSplit = [&](double splits) {
+  const auto busyWhenSplit = [&](const Real& splits) {
     return overlapped(waves * (splits * ends + reading),
                       numbers.latency * (ends + reading / splits), kStreamOverlap);
   };
-  const double splits =
-      std::max(1.0, std::min({1 / waves, numbers.splits, attention.keys / kLeastKeysOfSm}));
-  const double whole = busyWhenSplit(1);
-  const double split = busyWhenSplit(splits) + numbers.joinMicroseconds * kMicrosecond;
-  if (kernel.explanation() != nullptr) {
-    const double ways = split < whole ? splits : 1;
-    kernel.explanation()->notes.push_back(fmt::format(
-        "tiles of {} heads x {} keys; {:.1f} SMs read each head's cache, in {:.2f} waves",
-        queryRows, kKeyStep, ways, waves * ways));
-  }
-  const double memory =
+  const Real splits =
+      max(1.0, min(min(1 / waves, numbers.splits), attention.keys / kLeastKeysOfSm));
+  const Real whole = busyWhenSplit(1);
+  const Real split = busyWhenSplit(splits) + numbers.joinMicroseconds * kMicrosecond;
+  const Real ways = select(split < whole, splits, 1.0);
+  kernel.note("tiles of {} heads x {} keys; {:.1f} SMs read each head's cache, in {:.2f} waves",
+              queryRows, kKeyStep, ways, waves * ways);
+  const Real memory =
       MemoryUse{numbers.bandwidth, numbers.l2Share}.seconds(card, attention.bytes());
-  const bool regroups = attention.batch > 1 && attention.kvHeads > 1;
-  const double launch = numbers.launchMicroseconds * (attention.writesCache ? 1 : 1 - kWriteShare) +
-                        (regroups ? variant.regroup * numbers.regroupMicroseconds : 0) +
-                        variant.launchMicroseconds;
-  return Time{.launch = launch * kMicrosecond} +
-         working(std::min(whole, split), memory, numbers.overlap);
+  const Truth<Real> regroups = attention.batch > 1 && attention.kvHeads > 1;
+  const Real launch = numbers.launchMicroseconds * (attention.writesCache ? 1 : 1 - kWriteShare) +
+                      select(regroups, variant.regroup * numbers.regroupMicroseconds, 0.0) +
+                      variant.launchMicroseconds;
+  return Time<Real>{.launch = launch * kMicrosecond} +
+         working(min(whole, split), memory, numbers.overlap);
 }
 
 } // namespace vcost::gpu

@@ -1,3 +1,5 @@
+#pragma once
+
 // Kernels for a narrow cache, a window or latent attention do the plain kernel's work, so their
 // numbers are relative to its own. What a window costs grows with the share of keys that it hides.
 
@@ -6,7 +8,24 @@
 #include <array>
 
 namespace vcost::gpu {
-namespace {
+
+/// How a prefill kernel differs from the plain one. All but `extra` multiply the plain figures.
+template <typename Real> struct PrefillVariant {
+  double rate = 1;
+  Real block = 1;
+  Real strip = 1;
+  double write = 1;
+  Time<Real> extra{};
+};
+
+/// How a decode kernel differs from the plain one.
+template <typename Real> struct DecodeVariant {
+  double loadedBytes = 0; ///< What an element of the cache costs an SM.
+  Real stream = 1;        ///< These three multiply the plain kernel's times.
+  Real head = 1;
+  Real regroup = 1;
+  Real launchMicroseconds = 0;
+};
 
 struct CachePrefillNumbers {
   double narrowMicroseconds = 3; ///< To launch the kernel that quantises,
@@ -20,7 +39,7 @@ struct CachePrefillNumbers {
   double windowStrip = 1.2; ///< Starting and ending a strip that is masked at both ends.
 };
 
-constexpr auto kCachePrefillSpecs = std::to_array<NumberSpec<CachePrefillNumbers>>({
+inline constexpr auto kCachePrefillSpecs = std::to_array<NumberSpec<CachePrefillNumbers>>({
     {&CachePrefillNumbers::narrowMicroseconds, {"narrowMicroseconds", 0.05, 40, 0.7}},
     {&CachePrefillNumbers::narrowPasses, {"narrowPasses", 0.02, 10, 0.7}},
     {&CachePrefillNumbers::wideningBlock, {"wideningBlock", 0.4, 4, 0.2}},
@@ -31,7 +50,7 @@ constexpr auto kCachePrefillSpecs = std::to_array<NumberSpec<CachePrefillNumbers
     {&CachePrefillNumbers::windowMicroseconds, {"windowMicroseconds", 0.05, 20, 0.7}},
     {&CachePrefillNumbers::windowStrip, {"windowStrip", 0.5, 6, 0.3}},
 });
-constexpr NumberSet<CachePrefillNumbers> kCachePrefill{"cachePrefill", kCachePrefillSpecs};
+inline constexpr NumberSet<CachePrefillNumbers> kCachePrefill{"cachePrefill", kCachePrefillSpecs};
 
 /// Each but the times is over the plain kernel's.
 struct LatentPrefillNumbers {
@@ -44,7 +63,7 @@ struct LatentPrefillNumbers {
   double narrowPasses = 1.2; ///< after passes that quantise the queries, keys and values.
 };
 
-constexpr auto kLatentPrefillSpecs = std::to_array<NumberSpec<LatentPrefillNumbers>>({
+inline constexpr auto kLatentPrefillSpecs = std::to_array<NumberSpec<LatentPrefillNumbers>>({
     {&LatentPrefillNumbers::launchMicroseconds, {"launchMicroseconds", 0.05, 40, 1}},
     {&LatentPrefillNumbers::block, {"block", 0.3, 4, 0.4}},
     {&LatentPrefillNumbers::strip, {"strip", 0.1, 5, 0.5}},
@@ -53,7 +72,8 @@ constexpr auto kLatentPrefillSpecs = std::to_array<NumberSpec<LatentPrefillNumbe
     {&LatentPrefillNumbers::narrowBlock, {"narrowBlock", 0.3, 4, 0.4}},
     {&LatentPrefillNumbers::narrowPasses, {"narrowPasses", 0.02, 10, 1}},
 });
-constexpr NumberSet<LatentPrefillNumbers> kLatentPrefill{"latentPrefill", kLatentPrefillSpecs};
+inline constexpr NumberSet<LatentPrefillNumbers> kLatentPrefill{"latentPrefill",
+                                                                kLatentPrefillSpecs};
 
 struct CacheDecodeNumbers {
   double narrowMicroseconds = 1;
@@ -64,7 +84,7 @@ struct CacheDecodeNumbers {
   double regroup = 0.3;
 };
 
-constexpr auto kCacheDecodeSpecs = std::to_array<NumberSpec<CacheDecodeNumbers>>({
+inline constexpr auto kCacheDecodeSpecs = std::to_array<NumberSpec<CacheDecodeNumbers>>({
     {&CacheDecodeNumbers::narrowMicroseconds, {"narrowMicroseconds", 0.05, 20, 1}},
     {&CacheDecodeNumbers::wideningBytes, {"wideningBytes", 0.3, 8, 0.6}},
     {&CacheDecodeNumbers::windowMicroseconds, {"windowMicroseconds", 0.05, 20, 1}},
@@ -72,28 +92,30 @@ constexpr auto kCacheDecodeSpecs = std::to_array<NumberSpec<CacheDecodeNumbers>>
     {&CacheDecodeNumbers::head, {"head", 0.1, 10, 0.6}},
     {&CacheDecodeNumbers::regroup, {"regroup", 0.02, 10, 1}},
 });
-constexpr NumberSet<CacheDecodeNumbers> kCacheDecode{"cacheDecode", kCacheDecodeSpecs};
+inline constexpr NumberSet<CacheDecodeNumbers> kCacheDecode{"cacheDecode", kCacheDecodeSpecs};
 
 /// A pass reads 16 bits of each element, and writes 8.
-constexpr double kPassBytes = 3;
+inline constexpr double kPassBytes = 3;
 
-double hiddenShare(const Attention& attention) {
+template <typename Real> Real hiddenShare(const Attention<Real>& attention) {
   return 1 - attention.mostKeys / attention.allKeys;
 }
 
 /// The time of a pass over `elements` of each query of each head.
-double passSeconds(const Attention& attention, const Card& card, double elements) {
+template <typename Real>
+Real passSeconds(const Attention<Real>& attention, const Card& card, const Real& elements) {
   return attention.batch * attention.queries * attention.heads * elements * kPassBytes /
          card.bytesPerSecond;
 }
 
-PrefillVariant latentVariant(const Attention& attention, const Target& target, Kernel& kernel) {
-  const LatentPrefillNumbers& numbers = kernel.use(tuningOf<kLatentPrefill>(target));
-  PrefillVariant variant{.rate = std::min(1.0, attention.activationBytes / 2),
-                         .block = numbers.block,
-                         .strip = numbers.strip,
-                         .write = numbers.write,
-                         .extra = {.launch = numbers.launchMicroseconds * kMicrosecond}};
+template <typename Real>
+PrefillVariant<Real> latentVariant(const Attention<Real>& attention, Kernel<Real>& kernel) {
+  const LatentPrefillNumbers& numbers = kernel.use(tuningOf<kLatentPrefill>(kernel.target()));
+  PrefillVariant<Real> variant{.rate = min(1.0, attention.activationBytes / 2),
+                               .block = numbers.block,
+                               .strip = numbers.strip,
+                               .write = numbers.write,
+                               .extra = {.launch = numbers.launchMicroseconds * kMicrosecond}};
   if (attention.hasNarrowCache()) {
     variant.block *= numbers.narrowBlock;
     variant.extra.launch += numbers.narrowMicroseconds * kMicrosecond;
@@ -104,25 +126,24 @@ PrefillVariant latentVariant(const Attention& attention, const Target& target, K
   return variant;
 }
 
-} // namespace
-
-PrefillVariant prefillVariant(const Attention& attention, const Target& target, Kernel& kernel) {
-  if (attention.isLatent()) {
-    return latentVariant(attention, target, kernel);
+template <typename Real>
+PrefillVariant<Real> prefillVariant(const Attention<Real>& attention, Kernel<Real>& kernel) {
+  if (kernel.branch(attention.isLatent())) {
+    return latentVariant(attention, kernel);
   }
-  const double hidden = hiddenShare(attention);
-  const double share = attention.hasNarrowCache() ? 1 : hidden;
-  if (share == 0) {
+  const Real hidden = hiddenShare(attention);
+  const Real share = attention.hasNarrowCache() ? 1.0 : hidden;
+  if (kernel.branch(share == 0)) {
     return {};
   }
-  const CachePrefillNumbers& numbers = kernel.use(tuningOf<kCachePrefill>(target));
-  const double pass = passSeconds(attention, kernel.card(), attention.headSize);
-  const double doublings = std::clamp(std::log2(attention.width() / kUsualWidth), -1.0, 1.0);
-  const double tile =
-      1 - share * numbers.shortSaving * std::max(0.0, 1 - attention.queries / kBlock);
-  PrefillVariant variant{.block = tile * std::pow(numbers.wideHead, share * doublings),
-                         .strip = tile * std::lerp(1.0, numbers.windowStrip, hidden),
-                         .extra = {.launch = hidden * numbers.windowMicroseconds * kMicrosecond}};
+  const CachePrefillNumbers& numbers = kernel.use(tuningOf<kCachePrefill>(kernel.target()));
+  const Real pass = passSeconds(attention, kernel.card(), attention.headSize);
+  const Real doublings = max(-1.0, min(log2(attention.width() / kUsualWidth), 1.0));
+  const Real tile = 1 - share * numbers.shortSaving * max(0.0, 1 - attention.queries / kBlock);
+  PrefillVariant<Real> variant{
+      .block = tile * pow(numbers.wideHead, share * doublings),
+      .strip = tile * between(1.0, numbers.windowStrip, hidden),
+      .extra = {.launch = hidden * numbers.windowMicroseconds * kMicrosecond}};
   if (!attention.hasNarrowCache()) {
     return variant;
   }
@@ -137,18 +158,19 @@ PrefillVariant prefillVariant(const Attention& attention, const Target& target, 
   return variant;
 }
 
-DecodeVariant decodeVariant(const Attention& attention, const Target& target, Kernel& kernel) {
+template <typename Real>
+DecodeVariant<Real> decodeVariant(const Attention<Real>& attention, Kernel<Real>& kernel) {
   const bool isNarrow = attention.hasNarrowCache();
-  const double hidden = hiddenShare(attention);
-  const double share = isNarrow ? 1 : hidden;
-  if (share == 0) {
+  const Real hidden = hiddenShare(attention);
+  const Real share = isNarrow ? 1.0 : hidden;
+  if (kernel.branch(share == 0)) {
     return {.loadedBytes = attention.cacheBytes};
   }
-  const CacheDecodeNumbers& numbers = kernel.use(tuningOf<kCacheDecode>(target));
+  const CacheDecodeNumbers& numbers = kernel.use(tuningOf<kCacheDecode>(kernel.target()));
   return {.loadedBytes = isNarrow ? numbers.wideningBytes : attention.cacheBytes,
-          .stream = std::lerp(1.0, numbers.stream, share),
-          .head = std::lerp(1.0, numbers.head, share),
-          .regroup = std::lerp(1.0, numbers.regroup, share),
+          .stream = between(1.0, numbers.stream, share),
+          .head = between(1.0, numbers.head, share),
+          .regroup = between(1.0, numbers.regroup, share),
           .launchMicroseconds =
               (isNarrow ? numbers.narrowMicroseconds : 0) + hidden * numbers.windowMicroseconds};
 }

@@ -2,6 +2,8 @@
 
 #include "commands/model/reporter.hpp"
 #include "core/text.hpp"
+#include "io/line_reader.hpp"
+#include "io/query.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 #include "work/runtime_file.hpp"
@@ -143,23 +145,30 @@ calibration::RuntimeFit calibrateRuntime(const std::string& runtime,
   const model::Runtime start = model::loadRuntime(runtime);
   std::vector<TimedRun> runs;
   for (const std::string& path : files) {
-    const std::string text = io::readText(path);
-    if (trimmed(text).starts_with('[')) {
-      throw Error(ErrorCode::BadInput, path + " is a list, but must have an object on each line");
-    }
-    for (std::size_t number = 0; const std::string_view line : split(text, '\n')) {
-      ++number;
+    const auto addRuns = [&](std::string_view line, std::size_t number) {
+      const std::string place = fmt::format("{}:{}", path, number);
+      if (trimmed(line).starts_with('[')) {
+        throw Error(ErrorCode::BadInput, path + " is a list, but must have an object on each line");
+      }
+      if (io::isRemarkLine(line)) {
+        return;
+      }
       try {
-        for (TimedRun& run : trimmed(line).empty()
-                                 ? std::vector<TimedRun>()
-                                 : runsOf(io::JsonParser().parse(line),
-                                          std::filesystem::path(path).parent_path(), start, read)) {
-          run.place = fmt::format("{}:{}", path, number);
+        for (TimedRun& run : runsOf(io::JsonParser().parse(line),
+                                    std::filesystem::path(path).parent_path(), start, read)) {
+          run.place = place;
           runs.push_back(std::move(run));
         }
       } catch (const Error& error) {
-        throw error.within(fmt::format("{}:{}", path, number));
+        throw error.within(place);
       }
+    };
+    io::LineReader reader(path);
+    for (io::LineBlock block; reader.next(block);) {
+      if (block.tooLong) {
+        throw io::lineTooLong().within(fmt::format("{}:{}", path, block.firstLine));
+      }
+      io::forEachLine(block, addRuns);
     }
   }
   return calibrateRuntime(start, runs, keys);

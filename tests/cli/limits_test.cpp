@@ -130,6 +130,36 @@ TEST_CASE("A size on the command line is refused before the work", "[cli]") {
   checkRefused(inOneGigabyte("vcost " + command), limit);
 }
 
+TEST_CASE("A language model's files are held to their limits", "[cli]") {
+  const std::string files = R"sh(
+    ignoring() {
+      echo '{"model_type":"llama","quantization_config":{"quant_method":"fp8",
+             "modules_to_not_convert":['"$1"']}}' >c.json
+    }
+    chain() {
+      printf '{"families":{'; for i in $(seq "$1"); do printf '"f%d":{"base":"f%d"},' $i $((i + 1)); done
+      echo '"f'$(($1 + 1))'":{}}}'
+    }
+  )sh";
+  const auto [command, limit] = GENERATE(table<std::string, std::string>({
+      {R"sh(ignoring "\"re:$(many a 2001)\""; vcost model c.json)sh", "2000 characters"},
+      {R"sh(ignoring "$(many '"re:a",' 1025)"; vcost model c.json)sh", "1024 regular expressions"},
+      {"ignoring; chain 31 >f.json; vcost model c.json --family f.json", "more than 31 families"},
+  }));
+  CAPTURE(command);
+  checkRefused(inOneGigabyte(files + command), limit);
+}
+
+TEST_CASE("An HLO module's entry may not pass the limit on instructions by itself", "[cli]") {
+  if (kSanitised) {
+    SUCCEED("It takes minutes without optimisation");
+    return;
+  }
+  checkRefused(inOneGigabyte(R"sh(
+    { echo 'ENTRY e {'; seq -f 'v%.0f = f32[] constant(0)' 2000001; echo }; } >in; vcost model in)sh"),
+               "2000000 instructions");
+}
+
 TEST_CASE("The most tiles, repeats and jobs take little memory", "[cli]") {
   const std::string command = GENERATE(
       "vcost plan matmul m=64 k=64 n=64 --set tiles=1048576 --program p && vcost graph p",

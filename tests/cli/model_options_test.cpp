@@ -121,6 +121,12 @@ TEST_CASE("Calibrating a runtime finds the host's time that was added to its run
   CHECK(mine.host.sequence == Approx(3).epsilon(0.02));
   CHECK(mine.fusions.chains);
   CHECK(contains(shell(folder, command + "efficiency.convolution").err, "bears on 0 of the runs"));
+
+  const std::string fit = command + "hostMicroseconds.step";
+  const Outcome clean = shell(folder, fit);
+  std::ranges::replace(runs, '\n', '\r');
+  static_cast<void>(folder.file("runs.jsonl", "# Saved with CR\r" + runs));
+  CHECK(shell(folder, fit).out == clean.out);
 }
 
 } // namespace

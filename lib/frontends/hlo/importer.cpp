@@ -66,6 +66,7 @@ public:
     const Computation& entry = module_->computations[module_->entry];
     std::vector<Value> arguments = argumentsOf(*module_, g_);
     const Instruction& root = entry.instructions[entry.root];
+    at_ = &root; // An error may come before the first instruction.
     try {
       Value result = run(entry, arguments, {});
       at_ = &root;

@@ -81,11 +81,16 @@ std::optional<Family> Family::named(std::string_view name, std::optional<io::Jso
     if (!entry && depth == 0) {
       return std::nullopt;
     }
-    if (!entry || depth == kDeepestReference) {
+    if (!entry) {
       throw Error(ErrorCode::BadInput,
-                  fmt::format("'base' is {}, which is {}", inQuotes(name),
-                              entry ? "based on itself"
-                                    : "no family; " + suggest(name, "families", builtinNames())),
+                  fmt::format("'base' is {}, which is no family; {}", inQuotes(name),
+                              suggest(name, "families", builtinNames())),
+                  "base");
+    }
+    if (depth == kDeepestReference) {
+      throw Error(ErrorCode::BadInput,
+                  fmt::format("it is based on itself, or on a chain of more than {} families",
+                              kDeepestReference - 1),
                   "base");
     }
     inherit(family, *entry);

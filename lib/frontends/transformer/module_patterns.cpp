@@ -48,14 +48,16 @@ bool hasRun(std::string_view path, std::string_view run) {
 
 std::regex compiled(std::string_view pattern, std::string_view list) {
   constexpr std::size_t kLongest = 2000;
+  if (pattern.size() > kLongest) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("a regular expression in '{}' may have {} characters", list, kLongest),
+                list);
+  }
   std::regex::flag_type flags = std::regex::ECMAScript | std::regex::nosubs;
 #ifdef __GLIBCXX__
   flags |= std::regex_constants::__polynomial; // No pattern can then take exponential time.
 #endif
   try {
-    if (pattern.size() > kLongest) {
-      throw std::regex_error(std::regex_constants::error_space);
-    }
     return {pattern.begin(), pattern.end(), flags};
   } catch (const std::regex_error&) {
     throw Error(ErrorCode::BadInput,
@@ -71,6 +73,12 @@ void ModulePatterns::add(std::string_view pattern, std::string_view list, std::s
   namesExperts_ = namesExperts_ || mayNameExpert(pattern);
   const Place place(indexAfter("layers.", pattern), indexAfter("experts.", pattern));
   if (pattern.starts_with("re:")) {
+    constexpr std::size_t kMostExpressions = 1024; // Each is tried on every matrix.
+    if (++expressions_ > kMostExpressions) {
+      throw Error(ErrorCode::Limit,
+                  fmt::format("'{}' may have {} regular expressions", list, kMostExpressions),
+                  list);
+    }
     const auto matches = [expression = compiled(pattern.substr(3), list)](const std::string& path) {
       return std::regex_search(path, expression, std::regex_constants::match_continuous);
     };

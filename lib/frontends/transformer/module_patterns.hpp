@@ -31,6 +31,7 @@ private:
   /// A list may have thousands of entries, most of which name one layer, and perhaps one expert.
   using Place = std::pair<std::optional<std::uint64_t>, std::optional<std::uint64_t>>;
   std::multimap<Place, Entry> byPlace_;
+  std::size_t expressions_ = 0;
   bool namesExperts_ = false;
 };
 

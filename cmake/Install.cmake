@@ -13,8 +13,9 @@ endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/lib/poplar_compat/include/
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/vcost-poplar-compat)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
-install(FILES LICENSE NOTICE README.md TYPE DOC)
+# The manual's links are relative, so what they lead to lies beside it, as in the checkout.
+install(DIRECTORY docs examples include targets TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(FILES CHANGELOG.md LICENSE NOTICE README.md TYPE DOC)
 if(VCOST_BUILD_CLI)
   install(TARGETS vcost)
 endif()

@@ -9,7 +9,7 @@ with torch.device("meta"):
     x = torch.empty(8, 2048, 4096)
 
 graph = vcost.torch.capture(model.eval(), x)
-print(vcost.model(graph, target="h100")["seconds"])
+print(vcost.model(graph, target="h100", type="bf16")["seconds"])
 
 optimizer = torch.optim.AdamW(model.parameters())
 

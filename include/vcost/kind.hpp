@@ -53,7 +53,7 @@ struct TargetKey {
 struct MachineKind {
   /// What its targets give as `kind`, and the namespace of the vertices that price its networks.
   std::string name;
-  /// Its keys beyond the common ones (docs/machines.md). To require a common key such as
+  /// Its keys beyond the common ones (docs/targets.md). To require a common key such as
   /// `memoryBytesPerSecond`, or to give it a default, declare it again.
   std::vector<TargetKey> keys{};
   /// Keys that follow from the others. They are read like the rest, but are not saved, and yield to

@@ -270,7 +270,7 @@ struct Architecture;
 /// For a `model_type` that no built-in family has. Give at most one.
 struct FamilyChoice {
   std::string like{}; ///< A built-in family, which makes the figures rough.
-  std::string file{}; ///< The path of a family file (docs/families.md).
+  std::string file{}; ///< The path of a family file (docs/formats.md).
 };
 
 /// A decoder, as the config.json of a Hugging Face model describes it (docs/language-models.md).

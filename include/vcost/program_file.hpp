@@ -1,6 +1,6 @@
 #pragma once
 
-// The program files of `vcost graph` (docs/programs.md). Link `vcost::graph`.
+// The program files of `vcost graph` (docs/planning.md). Link `vcost::graph`.
 
 #include "vcost/program.hpp"
 #include "vcost/registry.hpp"

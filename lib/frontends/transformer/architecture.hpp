@@ -1,6 +1,6 @@
 #pragma once
 
-// A decoder-only language model, as its config and its family describe it (docs/families.md).
+// A decoder-only language model, as its config and its family say (docs/language-models.md).
 
 #include "vcost/count.hpp"
 #include "vcost/element.hpp"

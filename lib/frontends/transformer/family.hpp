@@ -1,6 +1,6 @@
 #pragma once
 
-// A family of models says how their configs are read (docs/families.md).
+// A family of models says how their configs are read (docs/formats.md).
 
 #include "frontends/transformer/expression.hpp"
 

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   vcost
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Cycle estimates for accelerator kernels, with no vendor SDK and no hardware"
   LANGUAGES CXX)
 

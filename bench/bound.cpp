@@ -206,11 +206,5 @@ void bareGpuMatmul(benchmark::State& state) {
 BENCHMARK(bareGpuMatmul)->Name("gpu::Matmul/baseline");
 BENCHMARK(boundGpuMatmul)->Name("gpu::Matmul/bound");
 
-void columnGpuMatmul(benchmark::State& state) {
-  overColumn(state, builtinRegistry().bind("gpu::Matmul<bf16>", Target::named("h100"), {"m"},
-                                           {{"n", 4096}, {"k", 1024}}));
-}
-BENCHMARK(columnGpuMatmul)->Name("gpu::Matmul/column");
-
 } // namespace
 } // namespace vcost::bench

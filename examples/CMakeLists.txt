@@ -7,6 +7,10 @@ add_subdirectory(custom_estimator)
 add_test(NAME example.custom_estimator COMMAND custom_estimator)
 set_tests_properties(example.custom_estimator PROPERTIES PASS_REGULAR_EXPRESSION "RmsNorm: 830 cycles")
 
+add_subdirectory(columns)
+add_test(NAME example.columns COMMAND columns)
+set_tests_properties(example.columns PROPERTIES PASS_REGULAR_EXPRESSION "800 bytes: 112 cycles")
+
 add_subdirectory(plugin)
 add_test(NAME example.plugin.linked COMMAND plugin_host)
 add_test(NAME example.plugin.loaded COMMAND plugin_host $<TARGET_FILE:acme>)

@@ -34,7 +34,7 @@ typedef struct VcostVertex VcostVertex;
 typedef struct VcostGraph VcostGraph;
 typedef struct VcostCost VcostCost;
 
-/* The release of the library, such as "0.2.0". */
+/* The release of the library, such as "0.3.0". */
 const char* vcostVersion(void);
 
 /* ---- Errors ---- */

@@ -115,7 +115,7 @@ public:
 
   /// Null unless this is the first of many candidates of a column call. The estimator may then
   /// answer them all there, besides returning this one's estimate.
-  [[nodiscard]] Block* block() const noexcept { return query_->frame->block; }
+  [[nodiscard]] ColumnBlock* block() const noexcept { return query_->frame->block; }
 
   /// Where to put reasons; null unless the query asked for them.
   [[nodiscard]] Explanation* explanation() const noexcept { return query_->explanation; }

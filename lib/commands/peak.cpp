@@ -82,7 +82,9 @@ std::optional<Peak> peakFor(const VertexType& vertex, const Result& result, cons
   if (result.runsOn != RunsOn::Device) {
     return tilePeak(target.ipu(), arguments);
   }
-  const std::string type = arguments.empty() ? "" : rateNameOf(arguments.front());
+  // A product's type comes first, but for that of a recurrence, which follows its rule.
+  const std::size_t typeAt = vertex.family().name.ends_with("::StateSpace") ? 1 : 0;
+  const std::string type = typeAt < arguments.size() ? rateNameOf(arguments[typeAt]) : "";
   std::optional<Peak> peak = devicePeak(typeRunAs(vertex, type, target), target);
   const bool isOwnRate =
       peak && peak->owner == kMatrixUnits && (peak->type == type || type == "f32");

@@ -73,13 +73,13 @@ Result ColumnCall::next() {
 
 Result ColumnCall::nextOfBlock() {
   const std::size_t i = batch_.next - block_.first_;
-  const Block::Outcome outcome = block_.outcomes[i];
-  if (outcome == Block::Outcome::Infeasible) {
+  const ColumnBlock::Outcome outcome = block_.outcomes[i];
+  if (outcome == ColumnBlock::Outcome::Infeasible) {
     ++batch_.next;
     metInfeasible_ = true;
     return frame_.infeasible();
   }
-  if (outcome == Block::Outcome::Unanswered || !feasible_) {
+  if (outcome == ColumnBlock::Outcome::Unanswered || !feasible_) {
     const Result result = nextAlone();
     if (!feasible_ && result.cycles != kInfeasible) {
       feasible_ = result;
@@ -87,7 +87,7 @@ Result ColumnCall::nextOfBlock() {
     return result;
   }
   ++batch_.next;
-  const bool isRough = outcome == Block::Outcome::Rough;
+  const bool isRough = outcome == ColumnBlock::Outcome::Rough;
   return {block_.cycles[i],
           block_.flops[i],
           feasible_->runsOn,
@@ -147,16 +147,17 @@ void ColumnCall::skipKnownOutcomes(std::span<std::uint64_t> cycles) {
   const std::span<std::uint64_t> ofBlock = cycles.subspan(block_.first_, block_.size_);
   std::size_t i = batch_.next - block_.first_;
   for (; i + 1 != ofBlock.size() && (known & bitAt(i)) != 0; ++i) {
-    ofBlock[i] = block_.outcomes[i] == Block::Outcome::Infeasible ? kInfeasible : block_.cycles[i];
+    ofBlock[i] =
+        block_.outcomes[i] == ColumnBlock::Outcome::Infeasible ? kInfeasible : block_.cycles[i];
   }
   batch_.next = block_.first_ + i;
-  knownOutcomes_ |= block_.outcomes[i] == Block::Outcome::Unanswered ? 0 : bitAt(i);
+  knownOutcomes_ |= block_.outcomes[i] == ColumnBlock::Outcome::Unanswered ? 0 : bitAt(i);
 }
 
 Result ColumnCall::offerBlock() {
   const std::size_t size = batch_.end - batch_.next;
-  const std::size_t padded = roundUp(size, Block::kPadding).value();
-  std::fill_n(block_.outcomes.begin(), padded, Block::Outcome::Unanswered);
+  const std::size_t padded = roundUp(size, ColumnBlock::kPadding).value();
+  std::fill_n(block_.outcomes.begin(), padded, ColumnBlock::Outcome::Unanswered);
   std::fill_n(block_.cycles.begin(), padded, 0);
   std::fill_n(block_.flops.begin(), padded, 0);
   block_.first_ = batch_.next;
@@ -165,8 +166,9 @@ Result ColumnCall::offerBlock() {
   const Result first = nextAlone();
   frame_.block = nullptr;
   const auto outcomes = std::span(block_.outcomes).first(size);
-  takesBlocks_ = std::ranges::any_of(
-      outcomes, [](Block::Outcome outcome) { return outcome != Block::Outcome::Unanswered; });
+  takesBlocks_ = feasible_ || std::ranges::any_of(outcomes, [](ColumnBlock::Outcome outcome) {
+                   return outcome != ColumnBlock::Outcome::Unanswered;
+                 });
   block_.size_ = takesBlocks_ ? size : 0;
   return first;
 }
@@ -180,7 +182,7 @@ bool ColumnCall::checkAhead() {
   block_.size_ = 0;
   if (batch_.next >= doubtedUntil_) {
     // Few enough that their values are still in the cache after the check.
-    const std::size_t count = std::min(Block::kMostCandidates, candidates_ - batch_.next);
+    const std::size_t count = std::min(ColumnBlock::kMostCandidates, candidates_ - batch_.next);
     if (binding_->arePlainlyValid(columns_, batch_.next, count)) {
       batch_.end += count;
       return takesBlocks_ && !columns_.empty() && count >= kLeastBlock;

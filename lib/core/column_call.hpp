@@ -1,7 +1,7 @@
 #pragma once
 
-#include "vcost/block.hpp"
 #include "vcost/bound_estimator.hpp"
+#include "vcost/column_block.hpp"
 
 #include <array>
 #include <optional>
@@ -37,12 +37,12 @@ public:
   /// fidelity and doubt of the last. Those before it are infeasible, or have the family's own, or
   /// those of a candidate that an earlier call ended with.
   [[nodiscard]] Result nextCycles(std::span<std::uint64_t> cycles);
-  /// Whether the last candidate was in a Block, so that those before it said nothing new.
+  /// Whether the last candidate was in a ColumnBlock, so that those before it said nothing new.
   [[nodiscard]] bool isInBlock() const { return block_.size_ != 0; }
 
 private:
   /// Once a batch is used up, checks the next: many candidates quickly, or else one in full.
-  /// Returns whether it has begun a batch to offer as a Block.
+  /// Returns whether it has begun a batch to offer as a ColumnBlock.
   [[nodiscard]] bool checkAhead();
   /// These three give the result of the next candidate.
   [[nodiscard]] Result offerBlock();
@@ -60,10 +60,10 @@ private:
   Query query_;
   std::array<Candidates::Varying, kMaxFields> varying_{};
   Candidates batch_{};
-  bool takesBlocks_ = true;        ///< Until the estimator leaves one wholly unanswered.
+  bool takesBlocks_ = true;        ///< Unless the estimator left the first unanswered.
   std::optional<Result> feasible_; ///< A candidate of a block, whose unit all answers have.
   unsigned knownOutcomes_ = 0;     ///< A bit for each that `nextCycles` has ended with.
-  Block block_;                    ///< Empty, or else the batch.
+  ColumnBlock block_;              ///< Empty, or else the batch.
 };
 
 } // namespace vcost::detail

@@ -28,6 +28,11 @@ const Formula::Input& missingInput(const Formula& formula, const Vertex& vertex)
                                          inQuotes(formula.text())));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void rejectNoNumber(const Formula& formula) {
+  throw Error(ErrorCode::Overflow, fmt::format("with these fields, the formula {} gives no number",
+                                               inQuotes(formula.text())));
+}
+
 [[gnu::cold, gnu::noinline]] std::string outsideWarning(const Range& range) {
   const std::string quantity = printable(range.quantity.text());
   return range.least == range.most
@@ -111,6 +116,7 @@ public:
     if (!value) {
       rejectMissing(formula, vertices_->vertex());
     }
+    vertices_->demand(simd::isNumber(*value), [&] { rejectNoNumber(formula); });
     if (vertices_->branch(*value <= -0.5)) {
       doubt(Fidelity::Placeholder, [] { return "the formula is negative here, so 0 stands in"; });
     }
@@ -155,7 +161,7 @@ public:
   void answer(const Real& cycles, const Real& flops) const {
     const PartValues<Real> values = parts();
     for (const std::optional<Real>& value : values) {
-      vertices_->require(!value || *value == *value); // NOLINT(misc-redundant-expression): no NaN
+      vertices_->require(simd::isNumber(value.value_or(0)));
     }
     if (tuned_ == nullptr) {
       if (fidelity_ != Fidelity::Placeholder) {
@@ -186,13 +192,14 @@ private:
     return tuned_ == nullptr ? untuned : tuned_->judged(vertex, untuned, divided);
   }
 
-  [[nodiscard, gnu::noinline]] Block::Outcome outcomeOf(Count cycles, Count flops,
-                                                        const PartValues<double>& values) const {
+  [[nodiscard, gnu::noinline]] ColumnBlock::Outcome
+  outcomeOf(Count cycles, Count flops, const PartValues<double>& values) const {
     const Estimate lone = judged({cycles, flops, entry_->runsOn, fidelity_, isDoubtful_}, values);
     if (lone.fidelity == Fidelity::Placeholder) {
-      return Block::Outcome::Unanswered;
+      return ColumnBlock::Outcome::Unanswered;
     }
-    return lone.doubtful.value_or(false) ? Block::Outcome::Rough : Block::Outcome::Usual;
+    return lone.doubtful.value_or(false) ? ColumnBlock::Outcome::Rough
+                                         : ColumnBlock::Outcome::Usual;
   }
 
   const Entry* entry_;

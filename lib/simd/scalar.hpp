@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -36,6 +37,10 @@ using std::sqrt;
 [[nodiscard]] inline double exactLog2(double value) { return std::log2(value); }
 [[nodiscard]] inline double exactPow(double base, double exponent) {
   return std::pow(base, exponent);
+}
+
+template <typename Real> [[nodiscard]] Truth<Real> isNumber(const Real& value) {
+  return value <= std::numeric_limits<double>::infinity();
 }
 
 /// For a message, which only a lone query makes.

@@ -1,10 +1,10 @@
 #pragma once
 
-// What a formula reads its fields from: one vertex, or a candidate of a Block in each lane.
+// What a formula reads its fields from: one vertex, or a candidate of a ColumnBlock in each lane.
 
 #include "simd/dispatch.hpp"
 #include "simd/scalar.hpp"
-#include "vcost/block.hpp"
+#include "vcost/column_block.hpp"
 #include "vcost/error.hpp"
 #include "vcost/vertex.hpp"
 
@@ -23,7 +23,7 @@ template <typename Real> class Vertices {
 public:
   using Mask = Truth<Real>;
 
-  Vertices(const Vertex& vertex, Block& block, std::size_t first, const Mask& active)
+  Vertices(const Vertex& vertex, ColumnBlock& block, std::size_t first, const Mask& active)
       : vertex_(&vertex), block_(&block), first_(first), active_(active) {}
 
   /// It has the fields that do not vary.
@@ -73,10 +73,10 @@ public:
 
   void answer(const Real& cycles, const Real& flops, const Mask& isRough) {
     store(cycles, flops);
-    mark(select(isRough, codeOf(Block::Outcome::Rough), codeOf(Block::Outcome::Usual)));
+    mark(select(isRough, codeOf(ColumnBlock::Outcome::Rough), codeOf(ColumnBlock::Outcome::Usual)));
   }
   [[nodiscard]] Estimate infeasible(std::string_view /*field*/, const auto& /*problem*/) {
-    mark(codeOf(Block::Outcome::Infeasible));
+    mark(codeOf(ColumnBlock::Outcome::Infeasible));
     return {};
   }
   /// The same, with the Outcome that `judge(lane)` gives.
@@ -93,7 +93,7 @@ public:
   [[nodiscard]] const Mask& waiting() const { return waiting_; }
 
 private:
-  static double codeOf(Block::Outcome outcome) { return static_cast<double>(outcome); }
+  static double codeOf(ColumnBlock::Outcome outcome) { return static_cast<double>(outcome); }
 
   [[nodiscard]] double agreeOn(const Real& values) {
     const double agreed = std::ranges::max(select(active_, values, 0).values());
@@ -112,7 +112,7 @@ private:
   }
 
   const Vertex* vertex_;
-  Block* block_;
+  ColumnBlock* block_;
   std::size_t first_;
   Mask active_;
   Mask waiting_ = false;
@@ -151,9 +151,9 @@ template <std::size_t Vectors, typename Formula>
 [[gnu::noinline]] void answerBlock(const Vertex& vertex, const Formula& formula) try {
   // Lanes that still wait after so many are quicker on their own.
   constexpr int kMostPasses = 8;
-  Block& block = *vertex.block();
+  ColumnBlock& block = *vertex.block();
   withWidestLanes<Vectors>([&]<typename Real>(std::type_identity<Real>) {
-    static_assert(Block::kPadding % Real::kWidth == 0);
+    static_assert(ColumnBlock::kPadding % Real::kWidth == 0);
     for (std::size_t first = 0; first < block.size(); first += Real::kWidth) {
       auto waiting = Real::Mask::firstOf(block.size() - first);
       for (int pass = 0; pass != kMostPasses && any(waiting); ++pass) {

@@ -3,12 +3,13 @@
 #include "commands/describe/example.hpp"
 #include "core/column_call.hpp"
 #include "support/testing.hpp"
-#include "vcost/block.hpp"
+#include "vcost/column_block.hpp"
 #include "vcost/fit.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <random>
 
 namespace vcost::testing {
@@ -32,9 +33,9 @@ std::uint64_t drawNumber(const FieldSpec& spec, std::mt19937_64& random) {
 }
 
 Sample sampleOf(const BoundEstimator& bound, const FieldSpecs& varying, std::mt19937_64& random) {
-  constexpr int kTries = 100;
+  const int tries = random() % 20 == 0 ? 2500 : 100; // Some fill more than one block.
   Sample sample{std::vector<Numbers>(varying.size()), {}};
-  for (int i = 0; i != kTries; ++i) {
+  for (int i = 0; i != tries; ++i) {
     std::vector<ValueView> values;
     for (const FieldSpec& spec : varying) {
       values.emplace_back(drawNumber(spec, random));
@@ -56,17 +57,24 @@ void checkAgainstLoneQueries(const BoundEstimator& bound, const Sample& sample) 
   detail::ColumnCall call(bound, columns, sample.results.size());
   Numbers expected;
   Fidelity worst = Fidelity::Measured;
+  std::optional<std::size_t> mostDoubtful;
   std::size_t differing = 0;
   for (const Result& alone : sample.results) {
     const Result together = call.next();
     differing += together == alone ? 0U : 1U;
+    if (alone.cycles != kInfeasible) {
+      if (alone.doubtful && (!mostDoubtful || alone.fidelity > worst)) {
+        mostDoubtful = expected.size();
+      }
+      worst = std::max(worst, alone.fidelity);
+    }
     expected.push_back(alone.cycles);
-    worst = alone.cycles == kInfeasible ? worst : std::max(worst, alone.fidelity);
   }
   CHECK(differing == 0);
   Numbers cycles(expected.size());
   const ColumnResult all = bound.column(columns, cycles);
   CHECK(cycles == expected);
+  CHECK(all.doubtful == mostDoubtful);
   CHECK(all.infeasible == static_cast<std::size_t>(std::ranges::count(expected, kInfeasible)));
   CHECK((all.infeasible == expected.size() || all.fidelity == worst));
 }
@@ -141,12 +149,13 @@ TEST_CASE("An estimator may answer some of a block, and is asked for the others"
       .fidelity = Fidelity::Detailed,
       .estimator = [&](const Vertex& v, const Target&) -> Count {
         ++loneQueries;
-        if (Block* block = v.block()) {
+        if (ColumnBlock* block = v.block()) {
           CHECK(block->column("setup").empty());
           for (std::size_t i = 0; i != block->size(); ++i) {
             const std::uint64_t n = block->column("n")[i];
             block->cycles.at(i) = 2 * n + v.number("setup").value();
-            block->outcomes.at(i) = n == 1500 ? Block::Outcome::Unanswered : Block::Outcome::Usual;
+            block->outcomes.at(i) =
+                n == 1500 ? ColumnBlock::Outcome::Unanswered : ColumnBlock::Outcome::Usual;
           }
         }
         return 2 * v.number("n") + v.number("setup");

@@ -50,6 +50,7 @@ TEST_CASE("a formula never yields a negative or wrapped count", "[formula]") {
     return withEntries(entryWithCycles(formula)).estimate("K", {{"n", n}}, ipu2());
   };
   CHECK(estimate("n - 10", 3) == Result{0, 0, RunsOn::Tile, Fidelity::Placeholder, true});
+  CHECK(mentions(errorOf([&] { estimate("sqrt(n - 10)", 3); }), "gives no number"));
   CHECK(errorOf([&] { estimate("n*n", 1ULL << 32); }).code() == ErrorCode::Overflow);
   CHECK(errorOf([&] { estimate("n*1e308*10 - n*1e308*10", 1); }).code() == ErrorCode::Overflow);
   CHECK(mentions(errorOf([&] { estimate("min(1, 1/n)", 0); }), "divides by zero"));

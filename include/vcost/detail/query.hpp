@@ -14,7 +14,7 @@
 #include <tuple>
 
 namespace vcost {
-class Block;
+class ColumnBlock;
 } // namespace vcost
 
 namespace vcost::detail {
@@ -84,7 +84,7 @@ struct Frame {
   const Instance* instance = nullptr;
   /// Where a column call learns of an infeasible candidate. In any other call, that is an error.
   bool* metInfeasible = nullptr;
-  Block* block = nullptr; ///< What a column call offers with this query.
+  ColumnBlock* block = nullptr; ///< What a column call offers with this query.
 
   /// The mark of an infeasible candidate. This frame describes it, so a column's loop goes on.
   [[nodiscard]] Result infeasible() const {

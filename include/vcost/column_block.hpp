@@ -17,7 +17,7 @@ class ColumnCall;
 /// Consecutive candidates of a column call, which an estimator may answer all at once. Each value
 /// has passed its field's checks. An answer must be what the estimator would return for that
 /// candidate alone; those that it leaves unanswered are asked for one by one.
-class Block {
+class ColumnBlock {
 public:
   static constexpr std::size_t kMostCandidates = 1024;
   /// The arrays below may be used up to a multiple of this, past the last candidate.
@@ -50,7 +50,7 @@ private:
   friend class detail::ColumnCall;
 
   /// Leaves the arrays as they are, which a short column never uses.
-  Block(const detail::FieldTable& table, detail::BucketSet varying)
+  ColumnBlock(const detail::FieldTable& table, detail::BucketSet varying)
       : table_(&table), varying_(varying) {}
 
   const detail::FieldTable* table_;

@@ -17,7 +17,8 @@ for launch in cost["launches"]:
 g.save(sys.argv[1])
 
 stack = vcost.Graph()
-with stack.named("layers").loop(32, stack.input((128, 1024), "f16")) as carried:
+first = stack.input((128, 1024), "f16")
+with stack.named("layers").loop(32, first) as carried:
     h = stack.matmul(carried[0], stack.weight((1024, 1024), "f16"))
     carried[0] = stack.map("maximum", h, 0)
 stack.output(*carried)

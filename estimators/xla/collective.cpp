@@ -4,7 +4,6 @@
 #include "xla/collective_table.hpp"
 #include "xla/device_keys.hpp"
 #include "xla/element_type.hpp"
-#include "xla/families.hpp"
 
 #include <fmt/ranges.h>
 
@@ -242,10 +241,6 @@ Family collectiveFamily(std::shared_ptr<const Tables> tables) {
             return estimateCollective(*model, v, target, opcode, type);
           },
   };
-}
-
-void addCollectives(Registry& registry, const Profiles& profiles) {
-  registry.add(collectiveFamily(Tables::of(profiles)));
 }
 
 } // namespace vcost::xla

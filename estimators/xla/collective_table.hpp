@@ -25,8 +25,8 @@ struct GroupShape {
 struct CollectiveSeries {
   std::string type;
   GroupShape shape;
-  /// Those of the rows. The empty one, for consecutive devices, comes first and shuts out the
-  /// others. Without it, the slowest counts at each size.
+  /// The rows' patterns. If the empty one, for consecutive devices, is among them, it comes first
+  /// and only its rows count. Otherwise the slowest counts at each size.
   std::vector<std::string> patterns;
   TransferCurve curve;
 };

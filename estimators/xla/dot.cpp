@@ -2,7 +2,6 @@
 
 #include "xla/dot_peak.hpp"
 #include "xla/dot_table.hpp"
-#include "xla/families.hpp"
 
 #include <fmt/ranges.h>
 
@@ -36,7 +35,7 @@ private:
 struct DotAnswer {
   double seconds;
   Fidelity fidelity;
-  /// Whether rows of these very types gave it, and so it owes nothing to the peak.
+  /// Whether it comes from rows of the same types, and so does not depend on the peak.
   bool isFromOwnRows = false;
   bool isOnRow = false;
 };
@@ -147,7 +146,7 @@ Estimate heldToPeak(Estimate estimate, const DotAnswer& answer, const DotPeak& p
       warn([&] { return peak.warning; });
     }
     if (answer.isFromOwnRows) {
-      return estimate; // They know the type better than a rate that stands in for it.
+      return estimate; // Measured rows are better evidence than a guessed peak.
     }
   }
   // Less than a cycle is only rounding.
@@ -227,10 +226,6 @@ Family dotFamily(std::shared_ptr<const Tables> tables) {
             return estimateDot(table->get(), v, target, {.lhs = lhs, .rhs = rhs, .out = out});
           },
   };
-}
-
-void addDots(Registry& registry, const Profiles& profiles) {
-  registry.add(dotFamily(Tables::of(profiles)));
 }
 
 } // namespace vcost::xla

@@ -165,8 +165,7 @@ DotGrid::Nodes DotGrid::loweredFromAbove(Nodes values, const Mask& isFixed) cons
 }
 
 /// Moves the filled nodes so that time rises with every extent. A node between measurements that
-/// themselves fall is left alone: no order can hold there, and forcing one would spread a stray
-/// row.
+/// themselves fall is left alone: no order can hold there, and forcing one would spread an outlier.
 void DotGrid::makeRising(const Mask& isMeasured) {
   constexpr double kEndless = std::numeric_limits<double>::infinity();
   const auto timesOf = [&](const Mask& isChosen, double otherwise) {

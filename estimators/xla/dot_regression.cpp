@@ -35,7 +35,7 @@ double correlation(const Place& one, const Place& other) {
   return std::exp(-std::sqrt(squares));
 }
 
-/// Steps of the golden ratio never fall in with the period of a grid, as a fixed stride may.
+/// Subsamples in steps of the golden ratio, since a fixed stride may alias with a grid's period.
 std::vector<DotSample> evenSpread(std::span<const DotSample> samples) {
   const double share = kMostDotSamples / static_cast<double>(samples.size());
   std::vector<DotSample> kept;

@@ -18,7 +18,7 @@ public:
   [[nodiscard]] const Roofline& roofline() const { return roofline_; }
   [[nodiscard]] double seconds(const DotShape& shape) const;
 
-  /// Where a shape lies, in a space in which near shapes stray from the roofline alike.
+  /// The features of a shape. Shapes with near features deviate from the roofline alike.
   using Place = std::array<double, 7>;
 
 private:

@@ -19,7 +19,7 @@ Roofline slowed(Roofline roofline, const Slowdown& by) {
 }
 
 double misfit(std::span<const DotSample> samples, const Roofline& start, const Slowdown& by) {
-  // Errors above this count by size, not by its square, so that stray rows have little pull.
+  // A pseudo-Huber loss: errors above this count linearly, so that outliers have little weight.
   constexpr double kUsualError = 0.05;
   constexpr double kPullToStart = 0.002;
   const Roofline roofline = slowed(start, by);
@@ -61,7 +61,7 @@ Roofline peakRoofline(const Target& target, const DotTypes& types) {
 
 Roofline fitRoofline(std::span<const DotSample> samples, const Roofline& peak) {
   constexpr double kShortestLaunch = 1e-7; // No factor would move a launch of zero.
-  // Matmuls that arithmetic limits say little of bandwidth, so it stays near its peak.
+  // Compute-bound matmuls say little of bandwidth, so it stays near its peak.
   const double slowestMemory = -std::log(0.75);
   constexpr int kHalvings = 8;
   Roofline start = peak;

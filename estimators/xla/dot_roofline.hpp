@@ -34,7 +34,7 @@ struct Roofline {
 
   [[nodiscard]] double computeSeconds(const DotShape& shape) const;
   [[nodiscard]] double memorySeconds(const DotShape& shape) const;
-  /// A rounded maximum of those two, since real kernels hide the shorter only in part.
+  /// A smooth maximum of those two, since real kernels hide the shorter only in part.
   [[nodiscard]] double workSeconds(const DotShape& shape) const;
   [[nodiscard]] double seconds(const DotShape& shape) const {
     return launchSeconds + workSeconds(shape);

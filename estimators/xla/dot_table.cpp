@@ -14,7 +14,7 @@ DotShape shapeOf(const DotRow& row) {
   return {Count(row.b).real(), Count(row.m).real(), Count(row.n).real(), Count(row.k).real()};
 }
 
-/// Like XLA, it goes by the cycles of a row that has a rate too.
+/// If a row has both cycles and a rate, its cycles count, as in XLA.
 double secondsOf(const DotRow& row, double clockHz) {
   const auto [b, m, n, k] = shapeOf(row);
   return row.cycles != 0 ? Count(row.cycles).real() / clockHz
@@ -22,7 +22,7 @@ double secondsOf(const DotRow& row, double clockHz) {
 }
 
 /// Width matters most, then whether both are floating.
-double unlikeness(ElementType one, ElementType other) {
+double typeDistance(ElementType one, ElementType other) {
   if (one == other) {
     return 0;
   }
@@ -31,9 +31,9 @@ double unlikeness(ElementType one, ElementType other) {
 }
 
 /// The inputs set the rate of the arithmetic; the output only adds bytes.
-double unlikeness(const DotTypes& one, const DotTypes& other) {
-  return unlikeness(one.lhs, other.lhs) + unlikeness(one.rhs, other.rhs) +
-         unlikeness(one.out, other.out) / 16;
+double typeDistance(const DotTypes& one, const DotTypes& other) {
+  return typeDistance(one.lhs, other.lhs) + typeDistance(one.rhs, other.rhs) +
+         typeDistance(one.out, other.out) / 16;
 }
 
 } // namespace
@@ -95,7 +95,7 @@ DotTable::DotTable(std::span<const DotRow> rows) {
 DotTable::Match DotTable::nearest(const Target& target, const DotTypes& types) const {
   const auto& keys = target.view<DeviceKeys>();
   Match best;
-  double leastUnlikeness = std::numeric_limits<double>::infinity();
+  double leastDistance = std::numeric_limits<double>::infinity();
   for (const std::string_view key : keys) {
     const auto device = devices_.find(key);
     if (device == devices_.end()) {
@@ -108,8 +108,8 @@ DotTable::Match DotTable::nearest(const Target& target, const DotTypes& types) c
       return matchOf(same->second);
     }
     for (const auto& [held, series] : device->second) {
-      if (const double distance = unlikeness(types, held); distance < leastUnlikeness) {
-        leastUnlikeness = distance;
+      if (const double distance = typeDistance(types, held); distance < leastDistance) {
+        leastDistance = distance;
         best = matchOf(series);
       }
     }

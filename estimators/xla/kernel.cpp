@@ -1,6 +1,6 @@
 // One op, a loop of one op, and any kernel, as XLA prices them.
 
-#include "xla/families.hpp"
+#include "xla/kernel.hpp"
 #include "xla/kernel_time.hpp"
 #include "xla/op_table.hpp"
 #include "xla/opcodes.hpp"

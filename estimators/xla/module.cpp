@@ -1,6 +1,10 @@
 #include "vcost/modules/xla.hpp"
 #include "vcost/substitute.hpp"
-#include "xla/families.hpp"
+#include "xla/collective.hpp"
+#include "xla/dot.hpp"
+#include "xla/kernel.hpp"
+
+#include <fmt/core.h>
 
 namespace vcost::xla {
 namespace {
@@ -10,26 +14,17 @@ std::string dotFor(Element product) {
   const Element element = product == Element::Tf32 ? Element::F32 : product;
   const std::string_view input = element == Element::F8 ? "f8e4m3fn" : spelling(element);
   const Element wide = isFloating(element) ? Element::F16 : Element::S32;
-  std::string name = "xla::Dot<";
-  return name.append(input)
-      .append(",")
-      .append(input)
-      .append(",")
-      .append(spelling(bitsOf(element) < 16 ? wide : element))
-      .append(">");
+  return fmt::format("xla::Dot<{0},{0},{1}>", input,
+                     spelling(bitsOf(element) < 16 ? wide : element));
 }
 
 } // namespace
 
 void addEstimators(Registry& registry, const Profiles& profiles) {
   registry.addModule("xla", Generation{1}, [&](Registry& module) {
-    for (const auto add : {
-             addCollectives,
-             addDots,
-             addKernels,
-         }) {
-      add(module, profiles);
-    }
+    module.add(collectiveFamily(Tables::of(profiles)));
+    module.add(dotFamily(Tables::of(profiles)));
+    addKernels(module, profiles);
     module.addSubstitute({.kind = "gpu", .vertex = dotFor});
   });
 }

@@ -32,7 +32,7 @@ struct OpCost {
   [[gnu::cold]] void explain(const Target& target, Explanation& explanation) const;
 };
 
-/// The built-in figures under the loaded ones. It is indexed on first use, from any thread.
+/// The built-in figures, which loaded ones override. It is indexed on first use, from any thread.
 class OpTable {
 public:
   /// `loaded` may be null.

@@ -6,10 +6,10 @@
 namespace vcost::xla {
 namespace {
 
-/// The rising sequence with the least absolute distance from `times`: neighbours that are out of
+/// Isotonic regression, by least absolute distance from `times`: neighbours that are out of
 /// order are pooled, and take their median. Small transfers are noisy, and a run's first ones can
 /// take ten times too long, which would drag a mean.
-std::vector<double> risingFit(std::vector<double> times) {
+std::vector<double> isotonicFit(std::vector<double> times) {
   using Position = std::vector<double>::iterator;
   const auto median = [](Position first, Position last) {
     const auto count = last - first;
@@ -41,7 +41,7 @@ TransferCurve::TransferCurve(const Measurements& measurements) {
   for (const auto& [bytes, seconds] : measurements) {
     times.push_back(seconds);
   }
-  times = risingFit(std::move(times));
+  times = isotonicFit(std::move(times));
   for (const auto& [bytes, seconds] : measurements) {
     points_.push_back({bytes, seconds, times[points_.size()]});
   }

@@ -27,7 +27,7 @@ struct Coverage {
     [[nodiscard]] auto isWellAbove(const auto& value) const { return least > value * kReach; }
   };
 
-  /// The figures by which a machine is told from the one that was timed.
+  /// The figures that show whether a machine has changed since it was timed.
   struct Machine {
     [[nodiscard]] static Machine of(const Target& target);
 
@@ -36,12 +36,12 @@ struct Coverage {
     double linkBytesPerSecond = 0;
   };
 
-  /// What an estimator makes of a query.
+  /// The estimate of one query.
   struct Kernel {
     double seconds = 0;
     double launchSeconds = 0;
     double flops = 0;
-    bool isOfArithmetic = false; ///< Whether that limits it, and not memory.
+    bool isOfArithmetic = false; ///< Whether it is compute-bound, and not memory-bound.
   };
 
   /// The last words of the keys that hold a record.
@@ -54,7 +54,7 @@ struct Coverage {
   /// The keys from which `read` gives this record.
   [[nodiscard]] Settings settings(std::string_view set) const;
 
-  /// Whether the timings are near enough to it in their length and their rate.
+  /// Whether the timed kernels are near enough to `kernel` in duration and in flops a second.
   [[nodiscard]] bool covers(const Kernel& kernel) const {
     return covers(kernel.seconds, kernel.launchSeconds, kernel.flops, kernel.isOfArithmetic);
   }
@@ -62,12 +62,12 @@ struct Coverage {
   template <typename Real, typename Truth>
   [[nodiscard]] Truth covers(const Real& time, const Real& launch, const Real& flops,
                              const Truth& isOfArithmetic) const {
-    // Once rows are long enough to stream, more bytes only take more time, so they reach further.
+    // Long memory-bound kernels scale with their bytes, so such timings extrapolate further.
     constexpr double kLaunchesToStream = 10;
     const Truth streams = !isOfArithmetic && seconds.most > kLaunchesToStream * launch;
     const Truth isTooLong =
         seconds.isWellBelow(time / Range::kReach) || (!streams && seconds.isWellBelow(time));
-    // Rows that waited for memory say nothing of arithmetic, and the other way round.
+    // Memory-bound timings say nothing of compute-bound kernels, and the other way round.
     const Real rate = flops / time;
     const Truth hasOtherRate = (isOfArithmetic && flopsPerSecond.isWellBelow(rate)) ||
                                (!isOfArithmetic && flopsPerSecond.isWellAbove(rate));

@@ -19,7 +19,7 @@ enum class RunsOn : std::uint8_t {
   Device, ///< Clock cycles of the whole device.
 };
 
-/// The threads of an IPU tile that a vertex keeps busy, where the unit of its cycles misleads.
+/// The threads of an IPU tile that a vertex keeps busy, where `RunsOn` alone would say otherwise.
 enum class Occupies : std::uint8_t {
   WhatItRunsOn, ///< One worker if its cycles are a worker's, and else the whole tile.
   OneWorker,    ///< Other vertices can run beside it.
@@ -44,8 +44,9 @@ struct Estimate {
   Count flops = 0;
   std::optional<RunsOn> runsOn = std::nullopt;     ///< The family's, unless set.
   std::optional<Fidelity> fidelity = std::nullopt; ///< The family's, unless set.
-  /// Whether the estimator has a warning for this query; unless set, whether one that it replaces
-  /// and called had. A placeholder, or a fidelity worse than the family's, is doubtful anyway.
+  /// Whether the estimator has a warning for this query. If it is unset, an override inherits the
+  /// doubt of the estimator that it called. A placeholder, or a fidelity worse than the family's,
+  /// is doubtful anyway.
   std::optional<bool> doubtful = std::nullopt;
 };
 
@@ -116,9 +117,9 @@ struct Explanation {
   std::vector<std::string> warnings;
   /// The defaults that stood in for fields and layouts, as "name=value".
   std::vector<std::string> defaults;
-  /// A measurement of this query calibrates the set of the first.
+  /// The numbers that it rests on. A timing of this query calibrates the set of the first one.
   std::vector<Tunable> tunables{};
-  /// Set by whoever asks, if an estimator may spare itself all but the warnings.
+  /// The caller sets this if it wants only `warnings`, so that an estimator may skip the rest.
   bool onlyWarns = false;
   /// How the kernel is taken to run, such as its "tileM" and its "waves".
   std::vector<Choice> choices{};

@@ -152,7 +152,7 @@ private:
         static_cast<void>(target.ipu()); // Only an IPU has tiles and workers.
       }
     }
-    // Member by member: a wide copy of what was just stored in parts stalls the processor.
+    // Member by member, since a wide load of narrow stores defeats store forwarding.
     return {result.cycles, result.flops, runsOn, result.fidelity, result.doubtful, result.occupies};
   }
 
@@ -165,8 +165,8 @@ private:
     }
   }
 
-  /// The two ways into one formula. Both are flattened, so that reading the fields and the formula
-  /// become one function.
+  /// The entry points of a formula, for one query and for a column. Both are flattened, so that
+  /// reading the fields and the formula become one function.
   template <typename Holder, typename Signature, typename Positions> struct Entry;
 
   template <typename Holder, typename Machine, typename... Parameter, std::size_t... Position>
@@ -186,7 +186,7 @@ private:
       }
     }
 
-    /// Goes on until a result is not as the frame describes, and returns the last without figures.
+    /// Stops after a result whose unit, fidelity or doubt is not the family's, and returns those.
     [[gnu::flatten]] static Result loop(const void* state, const detail::Query& query,
                                         const Target& target, detail::Candidates& candidates,
                                         std::uint64_t* cycles) {

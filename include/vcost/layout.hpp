@@ -49,8 +49,8 @@ private:
   }
   [[noreturn]] static void throwTooDeep();
 
-  std::uint32_t bytes_ =
-      0; // One for each level, then the depth. As one word, it stays in a register.
+  /// A byte for each level, then the depth. As one word, it stays in a register.
+  std::uint32_t bytes_ = 0;
 };
 
 } // namespace vcost

@@ -34,7 +34,7 @@ struct Site {
   [[nodiscard]] static Count bytesOf(const Tensor& tensor) { return tensor.bytes(); }
 };
 
-/// The kinds of work, which but for `Vertex` mean the same on every machine.
+/// The kinds of work. All except `Vertex` mean the same on every machine.
 namespace work {
 
 /// A later release may add operations anywhere in this list.
@@ -117,7 +117,7 @@ struct Rows {
   Element type = Element::F16;
   Count rows = 0;
   Count columns = 0;
-  /// Whether each column then has a factor, and an addend.
+  /// Whether each column is then multiplied by a weight, and whether a bias is added.
   bool scaled = false;
   bool shifted = false;
 };
@@ -200,7 +200,7 @@ struct Collective {
   Count bytes = 0; ///< Of the whole buffer.
   Count devices = 2;
   std::string axis = "tensor"; ///< Of the mesh. Each has a link of its own.
-  /// How many of its devices share each fast link; zero for as many as that joins.
+  /// How many of its devices share each fast link; zero for the target's `linkDevices`.
   Count localDevices = 0;
 };
 

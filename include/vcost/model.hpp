@@ -57,7 +57,7 @@ struct Layer {
     std::uint64_t flops = 0;
     std::uint64_t bytes = 0;
   };
-  /// In a language model, what reading the prompts takes. The rest is decoding.
+  /// In a language model, the share of the prefill. The rest is decode.
   Share prefill{};
 
   [[nodiscard]] Share decoding() const {
@@ -84,7 +84,7 @@ struct Memory {
   std::uint64_t optimizer = 0;
   /// What the backward pass needs, of all the micro-batches in flight.
   std::uint64_t savedActivations = 0;
-  /// With what the loss makes of them.
+  /// The logits, and the tensors that the loss computes from them.
   std::uint64_t logits = 0;
 
   [[nodiscard]] std::uint64_t total() const;
@@ -116,11 +116,11 @@ struct GenerationTimes {
   double firstTokenSeconds = 0;
   /// The mean of the steps after the first token.
   double secondsPerToken = 0;
-  /// All that the batch or the clients are given, over the time of the whole request.
+  /// The tokens generated for the whole batch or all clients, over the time of a request.
   double tokensPerSecond = 0;
   /// With every stage kept busy.
   double tokensPerSecondPerDevice = 0;
-  /// Once the first token is there.
+  /// The rate of one sequence after its first token.
   double tokensPerSecondPerUser = 0;
   /// Of a server: its clients, and how many of their requests run at once. The others queue.
   std::uint64_t concurrency = 0;
@@ -167,12 +167,12 @@ struct NetworkCost {
   std::vector<Stage> stages{};
   /// Only a language model has these.
   std::optional<GenerationTimes> generation{};
-  /// If it does not fit, the one among the warnings that says so.
+  /// If it does not fit in memory, the warning that says so.
   std::string misfit{};
   /// Empty unless `keepsLaunches` is set.
   Timeline timeline{};
-  /// If `keepsGraphs` is set, as the passes left it. A language model has its prompt's, and then
-  /// some of its steps'.
+  /// If `keepsGraphs` is set, the graph after the passes. A language model has that of its prefill,
+  /// and then those of some decode steps.
   std::vector<Network> graphs{};
   /// What `hostTransfers` copies, in both directions together.
   std::uint64_t hostBytes = 0;
@@ -182,7 +182,7 @@ struct NetworkCost {
   std::uint64_t residentBytes = 0;
   std::uint64_t replicas = 1;
   std::optional<TrainingTimes> training{};
-  /// What no layer takes: a request's waiting in a server, or the bubble of a step of training.
+  /// Cycles outside any layer: a request's queueing in a server, or the pipeline bubble.
   std::uint64_t waitCycles = 0;
   /// How often the whole does its layers' MACs: once for each replica and each micro-batch.
   std::uint64_t copies = 1;
@@ -190,7 +190,7 @@ struct NetworkCost {
   [[nodiscard]] planner::Phases phases() const;
   [[nodiscard]] std::uint64_t cycles() const { return phases().total() + waitCycles; }
   [[nodiscard]] double seconds() const;
-  /// A large step of training has more than 2^64. Then the first throws Overflow.
+  /// `macs` throws Overflow from 2^64 on, which a large step of training can reach.
   [[nodiscard]] std::uint64_t macs() const;
   [[nodiscard]] double realMacs() const;
   /// Of all stages and replicas.
@@ -209,7 +209,7 @@ struct NetworkCost {
 
 /// A step of training (docs/training.md).
 struct Training {
-  /// What the replicas share out. Each includes those before it.
+  /// What is sharded over the replicas (ZeRO stages 1 to 3). Each includes those before it.
   enum class Shard : std::uint8_t { None, Optimizer, Gradients, Weights };
   enum class Recompute : std::uint8_t { None, Attention, All };
   enum class Optimizer : std::uint8_t { Adam, Sgd, None };
@@ -219,7 +219,7 @@ struct Training {
   std::optional<std::uint64_t> batch{};
   /// Of a language model. A graph is one micro-batch, whose samples are its first dimension.
   std::uint64_t microBatch = 1;
-  /// How many separate runs of layers each stage has.
+  /// The virtual stages, or separate runs of layers, on each stage of the pipeline.
   std::uint64_t interleave = 1;
   /// Whether tensor parallelism also splits the tokens, between its products.
   bool sequenceParallel = false;
@@ -299,8 +299,8 @@ struct Request {
   std::optional<Element> cacheType{};
   /// In place of a batch, a server with so many clients (docs/serving.md).
   std::optional<std::uint64_t> concurrency{};
-  /// Over so many of the devices, experts are dealt out whole. With one, each device has a part of
-  /// every expert.
+  /// Expert parallelism: whole experts are distributed over so many of the devices. With one, each
+  /// device has a part of every expert.
   std::uint64_t expertDevices = 1;
 };
 
@@ -319,7 +319,7 @@ class Coster {
 public:
   Coster(const Registry& registry, const Target& target);
 
-  /// One for another target, which shares this one's registry and the plans of the latest targets.
+  /// A Coster for another target. The two share a registry, and the plans of recent targets.
   [[nodiscard]] Coster on(const Target& target) const;
   [[nodiscard]] const Registry& registry() const;
 

@@ -35,9 +35,9 @@ struct Indices {
 };
 using ShardRule = std::function<Indices(const Site&)>;
 
-/// Gives an element of an input, by its row-major position; NaN if only running would tell.
+/// Gives an element of an input, by its row-major position; NaN if it is known only at run time.
 using ElementReader = std::function<double(std::size_t input, std::uint64_t position)>;
-/// Gives an element of the first output in the same way. Passes tell masks and activations by it.
+/// Gives an element of the first output likewise. Passes use it to find masks and activations.
 using Evaluation = std::function<double(const Site&, std::uint64_t position, const ElementReader&)>;
 
 /// What passes may assume of an operation.

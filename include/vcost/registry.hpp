@@ -52,7 +52,7 @@ public:
   [[nodiscard]] Result estimate(std::initializer_list<Field> fields, const Target& target,
                                 Explanation* explanation = nullptr) const;
 
-  /// The same, with what the estimator says of its parts.
+  /// The same, and fills `parts` with the launch and memory cycles that the estimator states.
   [[nodiscard]] Result estimate(const Fields& fields, const Target& target, Parts& parts) const;
 
   /// Each call supplies the fields named in `varying`. `fixed` holds the values that stay the same,
@@ -110,7 +110,7 @@ public:
   /// Teaches networks an operator (vcost/operator.hpp). Throws BadDeclaration if a module has added
   /// one of this name already.
   void addOperator(model::Operator op);
-  /// Has networks rewritten by a pass (vcost/work/rewriter.hpp), in the order of these calls.
+  /// Adds a pass that rewrites networks (vcost/work/rewriter.hpp). They run in the order added.
   void addPass(model::Pass pass);
   /// Offers networks another family's vertices for the matmuls of a kind (vcost/substitute.hpp).
   void addSubstitute(model::Substitute substitute);
@@ -123,7 +123,7 @@ public:
 
   /// Throws BadName, UnknownVertex or BadArguments, with the nearest valid names.
   [[nodiscard]] VertexType resolve(std::string_view vertex) const;
-  /// Nothing where `resolve` would throw.
+  /// Nothing for an unknown or ambiguous vertex. A text that is no vertex name throws BadName.
   [[nodiscard]] std::optional<VertexType> find(std::string_view vertex) const;
   [[nodiscard]] bool contains(std::string_view vertex) const;
 

@@ -14,10 +14,9 @@ struct Fusions {
   bool chains = false;         ///< Element-wise work and copies join each other, and a reduction.
   bool siblings = false;       ///< Matmuls that read the same matrix are one.
   bool concatenations = false; ///< The parts of a concatenation are written in place.
-  bool quantisation =
-      false;             ///< A kernel writes its result narrow for the narrow products after it.
-  bool attention = true; ///< Attention that is spelled out is one kernel.
-  bool accumulation = false; ///< A product adds a weight's gradient to those of earlier samples.
+  bool quantisation = false;   ///< A kernel quantises its result for the products after it.
+  bool attention = true;       ///< Attention that is spelled out is one kernel.
+  bool accumulation = false;   ///< A product adds a weight's gradient to those of earlier samples.
 };
 
 struct Runtime {
@@ -37,13 +36,13 @@ struct Runtime {
     double network = 1; ///< Of a collective that leaves the fast link, beyond that of all.
   };
 
-  /// Microseconds of the host's.
+  /// Overheads on the host, in microseconds.
   struct HostTime {
     double kernel = 0;      ///< To launch one. The device waits only if it is quicker.
     double step = 0;        ///< For each step of a language model,
     double sequence = 0;    ///< for each sequence in that step,
     double devices = 0;     ///< and if it runs on several devices.
-    double promptLayer = 0; ///< The least for a layer in a step that reads prompts.
+    double promptLayer = 0; ///< The least for a layer in a prefill step.
     double request = 0;     ///< For a server to take a request in, and answer it.
     /// To queue a kernel and a collective in training. The host runs ahead of the device, so these
     /// show only in a layer whose kernels together are quicker.
@@ -70,15 +69,15 @@ struct Runtime {
   HostTime host{};
   /// Whether images are kept channels first, and transposed around a convolution on matrix units.
   bool keepsChannelsFirst = false;
-  /// The most tokens of prompts that one step of a language model reads; zero for no limit.
+  /// Chunked prefill: the most prompt tokens in one step; zero for no limit.
   std::uint64_t promptChunk = 0;
   /// Whether weights come into free on-chip memory while earlier kernels compute.
   bool overlapsTransfers = true;
   /// Whether a small all-reduce takes the server's own kernel, and not the library's.
   bool hasOwnAllReduce = false;
   Serving serving{};
-  /// The flops of an SM in a cycle for which its attention was written. It gains nothing from
-  /// faster matrix units. Zero if it does.
+  /// The most flops that its attention kernel can use in a cycle of one SM, however fast the matrix
+  /// units are; zero for no limit.
   std::uint64_t attentionRate = 0;
 
   // The rest is for training.

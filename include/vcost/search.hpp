@@ -47,7 +47,7 @@ struct SearchResult {
   /// Those that fit and meet the limits, the best first. Each way to split the devices is listed
   /// once, at its best.
   std::vector<Deployment> layouts{};
-  /// If there are none: which limit fails, and what misses it least.
+  /// If there are none: which limit fails, and the layout that comes nearest to it.
   std::string failure{};
   std::optional<Deployment> nearest{};
   /// For each of several targets that has no layout.

@@ -23,14 +23,14 @@ struct Launch {
   /// Of one run. On a machine that runs kernels, `exchange` is time that waits for memory,
   /// `reduction` is collectives, and `sync` is launches and waiting for the host.
   planner::Phases phases{};
-  /// Its time over the vertex's own: what the runtime, or the tiles' sharing of it, makes of that.
+  /// Its time over the vertex's own. A runtime changes it, and so do several copies on a tile.
   double factor = 1;
   Fidelity fidelity = Fidelity::Detailed;
   std::uint64_t runs = 1;
   std::uint64_t start = 0; ///< Of its first run.
   /// Over all its runs, the cycles in which an earlier stream is busy too.
   std::uint64_t hidden = 0;
-  /// The layers that it stands for. The first pays for it.
+  /// The layers that it stands for. Its cost is charged to the first.
   std::vector<std::size_t> sources{};
   /// The launches whose results it needs. It also follows those before it on its stream.
   std::vector<std::size_t> waitsFor{};

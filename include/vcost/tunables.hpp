@@ -21,8 +21,8 @@ class Tuned;
 /// Numbers of an estimator that `vcost calibrate` fits together, on a machine of any kind. A target
 /// holds their values under the keys `tuned.SET.NUMBER`.
 ///
-///     const TunableSet kMatmul("matmul", {{.name = "rate", .prior = 0.8, .least = 0.1, .most =
-///     1}});
+///     const TunableSet kMatmul("matmul",
+///                              {{.name = "rate", .prior = 0.8, .least = 0.1, .most = 1}});
 ///
 ///     const Tuned tuned = kMatmul.on(target);
 ///     return tuned.judged(v, {.cycles = Count::round(atPeak / tuned["rate"]), .flops = flops});
@@ -64,7 +64,7 @@ public:
 
   /// `estimate`, but `rough` and with a warning unless the numbers were fitted on this machine, to
   /// timings that cover the query. It is this call that lets a timing of the query calibrate the
-  /// set. `parts` tell which of arithmetic and memory must have been timed. An estimate in a
+  /// set. `parts` tell whether the kernel is compute-bound or memory-bound. An estimate in a
   /// worker's cycles must say so in its `runsOn`.
   [[nodiscard]] Estimate judged(const Vertex& vertex, Estimate estimate,
                                 const Parts& parts = {}) const;

@@ -9,7 +9,7 @@
 
 struct VcostCost {
   vcost::model::NetworkCost network;
-  /// Of each launch. They are made at once, so that reading changes nothing.
+  /// The fields of each launch. They are converted up front, so that threads may read a cost.
   std::vector<std::vector<VcostField>> fields{};
   vcost::c::Lender lender{};
 };

@@ -66,7 +66,7 @@ Estimator estimatorOf(VcostCallback callback, std::shared_ptr<void> data) {
 }
 
 void addCallback(VcostRegistry* handle, const VcostEstimator& given, bool overrides) {
-  // First of all, so that every failure destroys it.
+  // Ownership is taken first, so that every failure destroys the data.
   const std::shared_ptr<void> data(given.data, [destroy = given.destroy](void* owned) {
     if (destroy != nullptr) {
       destroy(owned);

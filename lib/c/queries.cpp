@@ -28,18 +28,18 @@ Result applyTo(const BoundEstimator& bound, std::span<const Each> values, const 
     reject("count", "is more than the fields that a vertex can have");
   }
   // Left uninitialised: clearing it would cost more than a typical formula.
-  union Room {
-    Room() {} // NOLINT(modernize-use-equals-default): that would be deleted
+  union Storage {
+    Storage() {} // NOLINT(modernize-use-equals-default): that would be deleted
     std::array<ValueView, detail::kMaxFields> views;
-  } room;
+  } storage;
   for (std::size_t i = 0; i != values.size(); ++i) {
     const ValueView value = view(values[i]);
-    std::construct_at(&room.views[i], value, Layouts());
+    std::construct_at(&storage.views[i], value, Layouts());
   }
-  return bound.apply({room.views.data(), values.size()});
+  return bound.apply({storage.views.data(), values.size()});
 }
 
-/// Apart, so that the usual call has few registers to save.
+/// Out of line, so that the usual call has few registers to save.
 [[gnu::noinline]] VcostError* callInFull(const VcostBound* bound, const uint64_t* numbers,
                                          size_t count, VcostResult* result) {
   return guarded([&] {

@@ -18,7 +18,7 @@ namespace vcost::c {
 [[nodiscard]] Fields fieldsOf(const VcostField* fields, std::size_t count);
 [[nodiscard]] Element elementOf(const char* type);
 
-/// Shows C the values of fields, and owns what they need besides their lists.
+/// Converts fields to C values. It owns their rows and layout names; lists stay the caller's.
 class Lender {
 public:
   [[nodiscard]] VcostValue lend(const ValueView& view);
@@ -28,7 +28,7 @@ private:
   std::forward_list<std::string> layouts_;
 };
 
-/// Member by member: a wide copy of what was just stored in parts stalls the processor.
+/// Member by member, since a wide load of narrow stores defeats store forwarding.
 inline void store(const Result& from, VcostResult& to) {
   static_assert(static_cast<int>(RunsOn::Device) == VCOST_RUNS_ON_DEVICE &&
                 static_cast<int>(Fidelity::Placeholder) == VCOST_FIDELITY_PLACEHOLDER);

@@ -26,7 +26,6 @@ using calibration::CalibratedSet;
 using calibration::lastWordOf;
 
 constexpr std::size_t kMostFolds = 20;
-constexpr double kMostPlausibleError = 0.5;
 constexpr std::size_t kMostRowsNamed = 8;
 
 /// The unit in which times that are `slowdown` times too long were probably written.
@@ -41,8 +40,8 @@ std::optional<std::string_view> likelyUnit(double slowdown) {
   return std::nullopt;
 }
 
-/// Those that a limit of their range has stopped, with their values.
-std::string stoppedNumbersOf(const CalibratedSet& set) {
+/// The numbers whose fit ended at a bound of their range, with their values.
+std::string numbersAtBounds(const CalibratedSet& set) {
   std::vector<std::string> stopped;
   for (const CalibratedSet::Number& number : set.numbers) {
     if (number.isAtLimit) {
@@ -59,7 +58,7 @@ std::optional<std::string> refusalOf(const CalibratedSet& set) {
   }
   const bool isSlower = set.slowdown > 1;
   const std::optional<std::string_view> unit = likelyUnit(set.slowdown);
-  const std::string stopped = stoppedNumbersOf(set);
+  const std::string stopped = numbersAtBounds(set);
   return fmt::format(
       "no numbers bring {} near its rows, whose median is {:.4g} times {} than this machine's "
       "estimate; {}",
@@ -109,7 +108,7 @@ std::optional<std::string> warningOf(const CalibratedSet& set) {
     return fmt::format("{} has too few rows ({}; a fit needs {}), so it keeps its prior",
                        lastWordOf(set.key), set.before.count, calibration::kFewestRowsOfSet);
   }
-  if (const std::string stopped = stoppedNumbersOf(set); !stopped.empty()) {
+  if (const std::string stopped = numbersAtBounds(set); !stopped.empty()) {
     return fmt::format(
         "the rows need a value beyond the range of {}, so the other numbers of {} "
         "may be off{}; check the timings and the target, or widen a range of your own",
@@ -128,20 +127,21 @@ std::string errorsText(const calibration::ErrorStatistics& errors) {
                      render::percent(errors.percentile90));
 }
 
+} // namespace
+
 void writeErrors(io::JsonWriter& json, std::string_view name,
                  const calibration::ErrorStatistics& errors) {
   json.key(name).beginObject().member("medianPercent", 100 * errors.median);
   json.member("p90Percent", 100 * errors.percentile90).endObject();
 }
 
-} // namespace
-
 calibration::Calibration calibrate(const CalibrateRequest& request, const Registry& registry,
                                    io::TargetChooser& targets) {
   if (request.options.folds == 1 || request.options.folds > kMostFolds) {
     throw Error(
         ErrorCode::BadInput,
-        fmt::format("--folds must be from 2 to {}, or 0 for no cross-validation", kMostFolds));
+        Message{Hint{"folds"},
+                fmt::format(" must be from 2 to {}, or 0 for no cross-validation", kMostFolds)});
   }
   std::vector<std::string> leftOut;
   std::vector<calibration::trace::Summary> traces;

@@ -1,5 +1,6 @@
 #include "commands/calibrate_runtime.hpp"
 
+#include "commands/calibrate.hpp"
 #include "commands/model/reporter.hpp"
 #include "core/text.hpp"
 #include "io/line_reader.hpp"
@@ -29,7 +30,7 @@ public:
     if (request_.isSweep() || request_.subjects.size() * request_.targets.size() != 1) {
       throw Error(ErrorCode::BadInput, "a run is of one file on one target, and is no sweep");
     }
-    request_.strict = true; // No number may make up for a node that is left out.
+    request_.strict = true; // Or the fit would absorb the time of unmodelled nodes.
   }
 
   /// A rate counts as the time of one token.
@@ -76,7 +77,7 @@ std::vector<TimedRun> runsOf(io::Json row, const std::filesystem::path& folder,
     }
   }
   if (figures.empty()) {
-    static_cast<void>(measured.at("seconds")); // It says that this is missing.
+    static_cast<void>(measured.at("seconds")); // Throws, and names the missing key.
   }
   std::vector<std::string> words{(folder / row.at("file").string()).string()};
   if (const std::optional<io::Json> args = row.find("args")) {
@@ -128,7 +129,6 @@ std::vector<TimedRun> timedRuns(const std::string& network, ModelRequest request
 calibration::RuntimeFit calibrateRuntime(const model::Runtime& start,
                                          std::span<const TimedRun> runs,
                                          std::span<const std::string> keys) {
-  constexpr double kMostPlausibleError = 0.5;
   calibration::RuntimeFit fit = calibration::fitRuntime(start, runs, keys);
   if (fit.fitted.median > kMostPlausibleError) {
     throw Error(
@@ -197,8 +197,7 @@ std::string runtimeFitJson(calibration::RuntimeFit fit) {
     }
     json.endObject();
     for (const auto& [name, each] : errorsOf(fit)) {
-      json.key(name).beginObject().member("medianPercent", 100 * each.median);
-      json.member("p90Percent", 100 * each.percentile90).endObject();
+      writeErrors(json, name, each);
     }
     json.endObject();
   });

@@ -6,8 +6,8 @@
 
 namespace vcost::commands {
 
-/// The answer, with warnings too for a figure above the target's peak, and for each key in which
-/// the target differs from `original` to no effect.
+/// The answer, with warnings too for a figure above the target's peak, and for each key that
+/// differs from `original` but does not change the result.
 [[nodiscard]] io::Answer checkedAnswer(const Registry& registry, const io::Query& query,
                                        const Target& original, bool strict);
 

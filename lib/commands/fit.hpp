@@ -10,9 +10,9 @@
 namespace vcost::commands {
 
 struct FitRequest {
-  /// Of measurements; "-" is standard input.
+  /// The paths of the measurements; "-" is standard input.
   std::vector<std::string> files;
-  /// Hears why a column or row is not used, at once, since that may be why the fit then fails.
+  /// Called at once for each column or row that is skipped, as that may be why the fit fails.
   std::function<void(const std::string&)> onLeftOut{};
   calibration::Progress onProgress{};
   /// More measurements, as a file would hold them.

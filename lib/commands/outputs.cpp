@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestChain = 40;
 
-/// Where a write to `path` would create a file, through links that lead nowhere yet too.
+/// Where a write to `path` would create a file, following dangling links too.
 fs::path destinationOf(fs::path path) {
   std::error_code ignored;
   for (std::size_t i = 0; i != kLongestChain && fs::is_symlink(path, ignored); ++i) {

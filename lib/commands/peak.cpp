@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kMatrixUnits = "matrix units'";
 
-/// That of a tile's conv units, for the first floating type among `arguments`.
+/// The peak of a tile's conv units, for the first floating type among `arguments`.
 std::optional<Peak> tilePeak(const IpuTarget& ipu, const Arguments& arguments) {
   for (const Argument& argument : arguments) {
     if (argument.kind() == Argument::Kind::Type && isFloating(argument.as<Type>())) {
@@ -86,7 +86,7 @@ std::optional<Peak> peakFor(const VertexType& vertex, const Result& result, cons
   std::optional<Peak> peak = devicePeak(typeRunAs(vertex, type, target), target);
   const bool isOwnRate =
       peak && peak->owner == kMatrixUnits && (peak->type == type || type == "f32");
-  // A rate that only stands in for the type's is disproved by a figure above it.
+  // If the rate is only a guess for this type, a figure above it shows that the guess is wrong.
   if (result.flops == 0 ||
       (peak && !isOwnRate && io::flopsPerCycle(result, target) > peak->flopsPerCycle)) {
     return std::nullopt;

@@ -10,7 +10,7 @@ namespace vcost::commands {
 /// The most that the hardware could do for a vertex.
 struct Peak {
   double flopsPerCycle = 0;
-  std::string owner;
+  std::string owner; ///< Whose peak it is, as a possessive: "tile's".
   std::string type;
 };
 

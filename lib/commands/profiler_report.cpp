@@ -61,11 +61,8 @@ std::string uncoveredText(const profiler::Summary& trace) {
 }
 
 void writeTracedKernel(io::JsonWriter& json, const profiler::TracedKernel& kernel) {
-  json.beginObject().member("vertex", kernel.vertex).key("fields").beginObject();
-  for (const Field& field : kernel.fields) {
-    json.member(field.name(), field.view());
-  }
-  json.endObject().member("operator", kernel.operatorName).member("kernel", kernel.kernelName);
+  json.beginObject().member("vertex", kernel.vertex).member("fields", kernel.fields);
+  json.member("operator", kernel.operatorName).member("kernel", kernel.kernelName);
   json.member("line", kernel.line).member("runs", kernel.runs);
   json.member("totalSeconds", kernel.totalSeconds).member("measuredSeconds", kernel.medianSeconds);
   json.member("estimatedSeconds", kernel.estimatedSeconds).member("ratio", kernel.slowdown());

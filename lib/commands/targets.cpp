@@ -26,8 +26,8 @@ struct NamedTarget {
   std::vector<std::string> aliases;
 };
 
-/// By kind, with that of the default target first. A name whose target goes by another is an alias
-/// of that one.
+/// By kind, with that of the default target first. A name that differs from its target's own is
+/// listed as an alias.
 std::vector<NamedTarget> distinctTargets(const Registry& registry) {
   std::map<std::tuple<bool, std::string, std::string>, NamedTarget> sorted;
   for (const std::string& name : registry.targets()) {

@@ -9,7 +9,7 @@ namespace vcost::commands {
 
 /// Every key with its value and meaning.
 [[nodiscard]] std::string targetText(const Target& target);
-/// What follows that: where each set of calibrated numbers comes from. Empty if there are none.
+/// Where each set of calibrated numbers comes from. Empty if there are none.
 [[nodiscard]] std::string calibratedSetsText(const Registry& registry, const Target& target);
 /// A target file.
 [[nodiscard]] std::string targetJson(const Target& target);

@@ -22,7 +22,7 @@ using calibration::ValidatedCase;
 
 constexpr std::size_t kWorstCasesShown = 3;
 
-/// An exact estimate is not among them.
+/// The cases with the largest errors, leaving out any that are exact.
 std::span<const ValidatedCase> worstCasesOf(const calibration::FamilyAccuracy& family) {
   std::size_t count = std::min(kWorstCasesShown, family.cases.size());
   while (count != 0 && family.cases[count - 1].error == 0) {
@@ -80,13 +80,8 @@ void writeStatistics(io::JsonWriter& json, const ErrorStatistics& errors) {
 
 void writeValidatedCase(io::JsonWriter& json, const ValidatedCase& each) {
   json.beginObject().member("line", each.measured.line).member("vertex", each.measured.vertex);
-  json.member("target", each.measured.target.name()).key("fields").beginObject();
-  for (const Field& field : each.measured.fields) {
-    json.member(field.name(), field.view());
-  }
-  json.endObject()
-      .member("measured", each.measured.cycles)
-      .member("estimated", each.estimated.cycles);
+  json.member("target", each.measured.target.name()).member("fields", each.measured.fields);
+  json.member("measured", each.measured.cycles).member("estimated", each.estimated.cycles);
   if (each.measured.seconds) {
     json.member("measuredSeconds", *each.measured.seconds)
         .member("estimatedSeconds", each.estimated.seconds(each.measured.target));

@@ -11,7 +11,7 @@
 namespace vcost::commands {
 
 struct ValidateRequest {
-  /// Of measurements; "-" is standard input.
+  /// The paths of the measurements; "-" is standard input.
   std::vector<std::string> files;
   /// The largest error that passes, as a fraction of the measurement.
   double tolerance = std::numeric_limits<double>::infinity();

@@ -34,8 +34,9 @@ Arguments respelled(Arguments typed, const Combinations& valid) {
 }
 
 /// Advice on the first argument that no combination has in its position, if there is one.
-std::string adviseOnStranger(const Arguments& typed, const std::vector<std::string>& parameters,
-                             const Combinations& valid) {
+std::string adviseOnUnknownArgument(const Arguments& typed,
+                                    const std::vector<std::string>& parameters,
+                                    const Combinations& valid) {
   for (std::size_t i = 0; i != typed.size(); ++i) {
     const bool known = std::any_of(valid.begin(), valid.end(), [&](const Arguments& arguments) {
       return i < arguments.size() && arguments[i].isNamedBy(typed[i]);
@@ -90,12 +91,12 @@ std::string adviseOnArguments(const VertexName& typed, const std::vector<std::st
     return fmt::format("{} takes no template arguments", typed.family);
   }
   if (valid.size() > kMostListed && typed.arguments.size() == valid.begin()->size()) {
-    if (const std::string advice = adviseOnStranger(typed.arguments, parameters, valid);
+    if (const std::string advice = adviseOnUnknownArgument(typed.arguments, parameters, valid);
         !advice.empty()) {
       return fmt::format("{}: {}", problem, advice);
     }
   }
-  // Among equally near combinations, one with the same first argument is the likelier wish.
+  // Among equally near combinations, one with the same first argument is more likely meant.
   const auto distance = [&](const Arguments& arguments) {
     const bool sameFirst = !arguments.empty() && !typed.arguments.empty() &&
                            arguments.front().isNamedBy(typed.arguments.front());

@@ -30,9 +30,8 @@ public:
 
   /// Whether a family has exactly this name.
   [[nodiscard]] bool hasFullName(std::string_view family) const;
-  /// Whether a file that defines estimators means a family of this registry by `family`, and not a
-  /// new one. The short names of modules after the first generation stay free for users, whose
-  /// files may be older.
+  /// Whether `family`, in an estimator file, names a family of this registry and not a new one. The
+  /// short names of modules after generation 1 do not count, since an older file may use them.
   [[nodiscard]] bool isTaken(std::string_view family) const;
 
 private:

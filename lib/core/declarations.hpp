@@ -15,7 +15,7 @@ namespace vcost {
 ///
 ///     constexpr Category<Method> kMethods{"planner method"};
 ///
-/// Its name stands in messages. It is also what tells categories apart, since a plug-in's copy of
+/// Messages use its name. It is also what tells categories apart, since a plug-in's copy of
 /// the core shares no address and no type information with the program's.
 template <typename T> struct Category {
   std::string_view name;

@@ -5,44 +5,17 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 namespace vcost {
 
 std::string_view spelling(ErrorCode code) {
-  switch (code) {
-  case ErrorCode::BadName:
-    return "bad-name";
-  case ErrorCode::UnknownVertex:
-    return "unknown-vertex";
-  case ErrorCode::BadArguments:
-    return "bad-arguments";
-  case ErrorCode::BadField:
-    return "bad-field";
-  case ErrorCode::BadTarget:
-    return "bad-target";
-  case ErrorCode::WrongTarget:
-    return "wrong-target";
-  case ErrorCode::Overflow:
-    return "overflow";
-  case ErrorCode::BadJson:
-    return "bad-json";
-  case ErrorCode::BadInput:
-    return "bad-input";
-  case ErrorCode::Io:
-    return "io";
-  case ErrorCode::DuplicateVertex:
-    return "duplicate-vertex";
-  case ErrorCode::BadDeclaration:
-    return "bad-declaration";
-  case ErrorCode::EstimatorFailed:
-    return "estimator-failed";
-  case ErrorCode::Placeholder:
-    return "placeholder";
-  case ErrorCode::Limit:
-    return "limit";
-  case ErrorCode::DoesNotFit:
-    return "does-not-fit";
-  }
-  return "unknown";
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"bad-name", "unknown-vertex", "bad-arguments", "bad-field", "bad-target", "wrong-target",
+       "overflow", "bad-json", "bad-input", "io", "duplicate-vertex", "bad-declaration",
+       "estimator-failed", "placeholder", "limit", "does-not-fit"});
+  static_assert(kNames.size() == static_cast<std::size_t>(ErrorCode::DoesNotFit) + 1);
+  return kNames.at(static_cast<std::size_t>(code));
 }
 
 Error::Error(ErrorCode code, const std::string& message, std::string_view field)

@@ -121,17 +121,17 @@ std::size_t FamilyParts::nextFor(const Arguments& arguments, std::size_t from) c
 }
 
 void FamilyParts::checkNoClash(const Registration& added) const {
-  std::set<std::size_t> suspects;
+  std::set<std::size_t> candidates;
   for (const Arguments& arguments : added.combinations()) {
     for (std::size_t at = 0; at != parts_.size(); at = nextFor(arguments, at + 1)) {
       rejectIfMatched(*parts_[at], arguments, *parts_[at]);
-      suspects.insert(at);
+      candidates.insert(at);
     }
   }
   for (std::size_t at = 0; added.family().accepts && at != parts_.size(); ++at) {
-    suspects.insert(at);
+    candidates.insert(at);
   }
-  for (const std::size_t at : suspects) {
+  for (const std::size_t at : candidates) {
     for (const Arguments& arguments : parts_[at]->combinations()) {
       rejectIfMatched(added, arguments, *parts_[at]);
     }

@@ -40,7 +40,7 @@ private:
   void checkNoClash(const Registration& added) const;
 
   std::vector<Part> parts_;
-  /// The first part is not in these, so that a family of one part lists nothing until it is used.
+  /// Indices of all parts but the first, whose combinations need not be listed until it is used.
   std::set<std::pair<std::string, std::size_t>> byFingerprint_;
   std::set<std::size_t> byPredicate_;
 };

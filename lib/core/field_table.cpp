@@ -42,7 +42,7 @@ bool QuickCheck::passesAll(std::span<const std::uint64_t> numbers) const {
   if (range_ == std::numeric_limits<std::uint64_t>::max()) {
     return true;
   }
-  // The bits of several numbers together are at least the largest, and cost less to find.
+  // The bitwise OR of several numbers bounds their maximum, and is cheaper to compute.
   using Pair [[gnu::vector_size(16)]] = std::uint64_t;
   constexpr std::size_t kBlock = 32;
   for (; numbers.size() >= kBlock; numbers = numbers.subspan(kBlock)) {

@@ -50,7 +50,7 @@ struct Dispatch {
   Frame frame;
 
 private:
-  // The registry flattens `estimate`, which in a batch of sources would take these in too.
+  // The registry flattens `estimate`, which in a unity build would inline these too.
   [[nodiscard, gnu::noinline]] Result estimateUndeclared(std::span<const Field> fields,
                                                          const Target& target,
                                                          Explanation* explanation,

@@ -11,7 +11,7 @@ namespace vcost {
 
 inline constexpr Category<planner::Method> kPlannerMethods{"planner method"};
 
-/// What an error of a method has in front.
+/// The prefix of an error about a method.
 [[nodiscard]] std::string methodContext(std::string_view name, std::string_view module);
 
 /// The names of the fields that vary from block to block.

@@ -43,7 +43,7 @@ namespace vcost {
 /// bounded: spellings beyond the capacity are not remembered.
 class NameCache {
 public:
-  /// Each lies in one piece with its text, so that a query waits for memory only once.
+  /// Each is allocated next to its text, so that a query has only one cache miss.
   struct Entry {
     std::size_t hash;
     std::pmr::string spelling;

@@ -76,7 +76,7 @@ std::shared_ptr<const Schema> Registration::schemaFor(const Arguments& arguments
     }
   }
   auto schema = std::make_shared<const Schema>(std::move(specs));
-  // A family that accepts arguments by predicate may have no end of them.
+  // A family that accepts arguments by predicate may have any number of schemas.
   constexpr std::size_t kMostShared = 64;
   if (schemas_.size() < kMostShared) {
     schemas_.push_back(schema);

@@ -1,5 +1,6 @@
 #include "vcost/roofline.hpp"
 
+#include "core/stated_parts.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -10,7 +11,7 @@
 namespace vcost {
 namespace {
 
-[[noreturn]] void rejectLack(const Target& target, const std::string& key) {
+[[noreturn]] void rejectMissingKey(const Target& target, const std::string& key) {
   throw Error(ErrorCode::BadTarget, fmt::format("the target {} has no '{}'", target.name(), key),
               key);
 }
@@ -18,13 +19,9 @@ namespace {
 double rateOf(const Target& target, const std::string& key) {
   const double rate = target.number(key).value_or(0);
   if (rate == 0) {
-    rejectLack(target, key);
+    rejectMissingKey(target, key);
   }
   return rate;
-}
-
-Count launchCyclesOf(const Target& target) {
-  return Count::round(1e-9 * target.number("launchNanoseconds").value_or(0) * target.clockHz());
 }
 
 Estimate rooflineKernel(const Vertex& v, const Target& target, Element type) {
@@ -34,7 +31,7 @@ Estimate rooflineKernel(const Vertex& v, const Target& target, Element type) {
   const Count flops = v.number("flops");
   const Count memory = cyclesFor(v.number("bytes"), rateOf(target, "memoryBytesPerSecond"));
   if (flops != 0 && target.peakRate(type) == 0) {
-    rejectLack(target, fmt::format("matrixFlopsPerSecond.{}", spelling(type)));
+    rejectMissingKey(target, fmt::format("matrixFlopsPerSecond.{}", spelling(type)));
   }
   const Count compute = v.part("compute", cyclesFor(flops, target.peakRate(type)));
   return {.cycles = v.part("launch", launchCyclesOf(target)) + compute +
@@ -42,8 +39,8 @@ Estimate rooflineKernel(const Vertex& v, const Target& target, Element type) {
           .flops = flops};
 }
 
-/// Each device passes on all but its own share, once in each round. Beyond the link, those that one
-/// link joins share what must cross the network.
+/// In each round, each device sends all but its own share of the buffer. If the ring spans several
+/// links, the devices of each link divide the traffic over the network among them.
 Estimate ring(const Vertex& v, const Target& target) {
   const double devices = v.number("devices").real();
   const double local =

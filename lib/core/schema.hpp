@@ -30,7 +30,7 @@ public:
   explicit Schema(FieldSpecs specs);
 
   [[nodiscard]] const FieldSpecs& specs() const { return specs_; }
-  /// The standing values are the defaults.
+  /// It holds the default of each field.
   [[nodiscard]] const detail::FieldTable& table() const { return table_; }
   [[nodiscard]] std::size_t bucketOf(std::size_t slot) const { return rules_[slot].bucket; }
   [[nodiscard]] const detail::QuickCheck& quickCheck(std::size_t slot) const {
@@ -104,7 +104,7 @@ private:
   std::array<Gate, detail::kBuckets> gates_{};
 };
 
-/// For a family that declares no fields: a table in which the given ones stand.
+/// For a family that declares no fields: a table that holds the given ones.
 [[nodiscard]] detail::FieldTable tableOfUndeclared(std::span<const Field> fields);
 
 } // namespace vcost

@@ -4,16 +4,17 @@
 
 namespace vcost {
 
+Count launchCyclesOf(const Target& target) {
+  return Count::round(1e-9 * target.number("launchNanoseconds").value_or(0) * target.clockHz());
+}
+
 Parts divideAmong(const StatedParts& stated, Count cycles, const Vertex& vertex,
                   const Target& target) {
   if (!stated.launch && !stated.compute && !stated.memory) {
     return {};
   }
-  const auto usualLaunch = [&] {
-    return Count::round(1e-9 * target.number("launchNanoseconds").value_or(0) * target.clockHz());
-  };
   const Count launch =
-      vertex.part("launch", min(cycles, stated.launch ? *stated.launch : usualLaunch()));
+      vertex.part("launch", min(cycles, stated.launch ? *stated.launch : launchCyclesOf(target)));
   const Count busy = cycles - launch;
   const Count waiting = min(minusOrZero(busy, stated.compute.value_or(0)),
                             stated.memory.value_or(stated.compute ? busy : Count()));

@@ -13,6 +13,9 @@ struct StatedParts {
   std::optional<Count> memory{};
 };
 
+/// The target's `launchNanoseconds`, in cycles of its clock.
+[[nodiscard]] Count launchCyclesOf(const Target& target);
+
 /// Divides `cycles` among the parts in their order, each having at most what is left, and tells the
 /// report and the explanation of `vertex`. The rest is memory if only compute is stated, and else
 /// compute.

@@ -37,7 +37,8 @@ struct Character {
 /// A user's text in quotes, fit for a message: printable, and cut if long.
 [[nodiscard]] std::string inQuotes(std::string_view text);
 
-/// The candidates that `typed` is most likely a slip for, best first; none if all are far off.
+/// The candidates that `typed` is most likely a misspelling of, best first; none if all are far
+/// off.
 [[nodiscard]] std::vector<std::string>
 nearest(std::string_view typed, const std::vector<std::string>& candidates, std::size_t most);
 

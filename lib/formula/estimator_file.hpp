@@ -19,7 +19,7 @@ struct Range {
   double most = 0;
 };
 
-/// What the machine cannot run more of.
+/// A query whose `quantity` is above `most` does not fit the machine.
 struct Limit {
   Formula quantity;
   Formula most;
@@ -73,12 +73,12 @@ struct Entry {
 
 /// Errors name the vertex, but not the file.
 [[nodiscard]] std::vector<Entry> parseEntries(std::string_view text);
-/// The file, on one line.
+/// The text of the file, indented.
 [[nodiscard]] std::string entriesJson(const std::vector<Entry>& entries);
 void writeEntries(io::JsonWriter& json, const std::vector<Entry>& entries);
 
-/// Whether `vertex` is of a family that `registry` has, by its full name or by a short one that is
-/// not left to users.
+/// Whether `vertex` is of a family that `registry` has, by its full name or by a short one (see
+/// `Catalogue::isTaken`).
 [[nodiscard]] bool isOfKnownFamily(const Registry& registry, std::string_view vertex);
 /// The estimator that an entry for `vertex` overrides; nothing if the vertex is new. Throws if a
 /// new one would take over the short name of another family.

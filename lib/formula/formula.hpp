@@ -87,7 +87,7 @@ private:
     Builtin,
     TargetKey,
     Tunable,
-    /// These give a value and skip its default, if there is such a value.
+    /// If the value is given, these push it and jump over the steps of its default.
     FieldIfGiven,
     ItemIfGiven,
     TargetKeyIfGiven,
@@ -110,8 +110,8 @@ private:
     Max,
   };
 
-  /// How tightly a text holds together, and so where it needs brackets.
-  enum class Binding : std::uint8_t { Sum, Product, Operand };
+  /// The precedence of its outermost operator, which decides where its text needs brackets.
+  enum class Precedence : std::uint8_t { Sum, Product, Operand };
 
   /// One instruction of a stack machine.
   struct Step {
@@ -127,7 +127,8 @@ private:
     std::uint32_t skipped = 0;
   };
 
-  Formula(std::string text, Binding binding) : text_(std::move(text)), binding_(binding) {}
+  Formula(std::string text, Precedence precedence)
+      : text_(std::move(text)), precedence_(precedence) {}
 
   void addField(std::string name, Reading reading);
   void addTargetKey(std::string_view key, Reading reading);
@@ -135,7 +136,7 @@ private:
   /// Adds the steps of `operands`, and then `operation`.
   [[nodiscard]] Formula applying(Operation operation,
                                  std::initializer_list<const Formula*> operands) &&;
-  [[nodiscard]] std::string textBoundAs(Binding least) const;
+  [[nodiscard]] std::string textAsOperand(Precedence least) const;
 
   [[nodiscard]] static double readTarget(const Step& step, const Target& target);
   [[nodiscard]] static std::optional<double> readIfGiven(const Step& step, const Vertex& vertex,
@@ -151,7 +152,7 @@ private:
   std::vector<Input> inputs_;
   bool usesBuiltin_ = false;
   bool usesTunables_ = false;
-  Binding binding_ = Binding::Sum;
+  Precedence precedence_ = Precedence::Sum;
   /// No more values than this wait on the stack at once.
   std::size_t stackSize_ = 1;
 };

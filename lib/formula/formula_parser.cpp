@@ -1,6 +1,3 @@
-// The parser is our own because its grammar is: quoted field names, readings such as sum(rows), and
-// target keys, each checked with a column and a suggestion. That is most of what is here.
-
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "core/tuned_sets.hpp"
@@ -46,9 +43,9 @@ std::string spell(std::string_view field, Reading reading) {
              : fmt::format("{}({})", kFunctions.at(static_cast<std::size_t>(reading)), name);
 }
 
-/// Recursive descent, which writes the steps in postfix order. Expression libraries bind variables
-/// to addresses, so their formulas cannot be shared between threads. Nor do they read fields that
-/// are lists, may be absent or have any name, or promise to evaluate without allocating.
+/// Recursive descent, which writes the steps in postfix order. Expression libraries do not serve:
+/// they bind variables to addresses, so threads cannot share a formula, and they read no fields
+/// that are lists, may be absent or have quoted names.
 class Formula::Parser {
 public:
   Parser(Formula& formula, std::string_view text, const Scope& scope, std::size_t termDepth)
@@ -245,8 +242,8 @@ private:
     fail(fmt::format("{} is unknown; {}", inQuotes(name), suggest(name, "tunables", known)));
   }
 
-  /// Has the step at `index` skip all that have followed it.
-  void land(std::size_t index) {
+  /// Makes the step at `index` jump to the next one that is emitted.
+  void patchJump(std::size_t index) {
     formula_->steps_[index].skipped =
         static_cast<std::uint32_t>(formula_->steps_.size() - index - 1);
   }
@@ -259,6 +256,10 @@ private:
                                       std::pair('=', Operation::Equal)};
     for (const auto& [sign, comparison] : kComparisons) {
       if (take(sign)) {
+        if (peek() == '=') {
+          fail("a comparison is <, > or =; for <= or >=, use the opposite one and swap the "
+               "branches");
+        }
         parseSum();
         emit(comparison);
         break;
@@ -271,9 +272,9 @@ private:
     expect(',');
     const std::size_t leave = formula_->steps_.size();
     emit(Operation::Skip);
-    land(test);
+    patchJump(test);
     parseSum();
-    land(leave);
+    patchJump(leave);
   }
 
   /// default(name, otherwise) or item(list, position, otherwise).
@@ -308,7 +309,7 @@ private:
       expect(',');
     }
     parseSum();
-    land(index);
+    patchJump(index);
   }
 
   /// The template argument that the next name stands for.
@@ -428,7 +429,7 @@ Formula::Formula(std::string_view text, const Scope& scope) : text_(text) {
 }
 
 Formula Formula::targetNumber(std::string_view key) {
-  Formula formula(fmt::format("{}{}", kTargetPrefix, key), Binding::Operand);
+  Formula formula(fmt::format("{}{}", kTargetPrefix, key), Precedence::Operand);
   formula.addTargetKey(key, Reading::Itself);
   return formula;
 }

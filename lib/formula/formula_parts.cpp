@@ -10,57 +10,59 @@
 namespace vcost::formula {
 
 Formula Formula::number(double value) {
-  Formula formula(fmt::format("{}", value), Binding::Operand);
+  Formula formula(fmt::format("{}", value), Precedence::Operand);
   formula.steps_.push_back({.operation = Operation::Number, .number = value});
   return formula;
 }
 
 Formula Formula::field(std::string_view name, Reading reading) {
-  Formula formula(spell(name, reading), Binding::Operand);
+  Formula formula(spell(name, reading), Precedence::Operand);
   formula.addField(std::string(name), reading);
   return formula;
 }
 
 Formula Formula::builtin() {
-  Formula formula(std::string(kBuiltin), Binding::Operand);
+  Formula formula(std::string(kBuiltin), Precedence::Operand);
   formula.usesBuiltin_ = true;
   return std::move(formula).applying(Operation::Builtin, {});
 }
 
 Formula Formula::ceil(const Formula& operand) {
-  return Formula(fmt::format("ceil({})", operand.text_), Binding::Operand)
+  return Formula(fmt::format("ceil({})", operand.text_), Precedence::Operand)
       .applying(Operation::Ceil, {&operand});
 }
 
 Formula Formula::floor(const Formula& operand) {
-  return Formula(fmt::format("floor({})", operand.text_), Binding::Operand)
+  return Formula(fmt::format("floor({})", operand.text_), Precedence::Operand)
       .applying(Operation::Floor, {&operand});
 }
 
 Formula Formula::max(const Formula& left, const Formula& right) {
-  return Formula(fmt::format("max({}, {})", left.text_, right.text_), Binding::Operand)
+  return Formula(fmt::format("max({}, {})", left.text_, right.text_), Precedence::Operand)
       .applying(Operation::Max, {&left, &right});
 }
 
 Formula Formula::operator+(const Formula& right) const {
-  return Formula(text_ + " + " + right.textBoundAs(Binding::Product), Binding::Sum)
+  return Formula(text_ + " + " + right.textAsOperand(Precedence::Product), Precedence::Sum)
       .applying(Operation::Add, {this, &right});
 }
 
 Formula Formula::operator-(const Formula& right) const {
-  return Formula(text_ + " - " + right.textBoundAs(Binding::Product), Binding::Sum)
+  return Formula(text_ + " - " + right.textAsOperand(Precedence::Product), Precedence::Sum)
       .applying(Operation::Subtract, {this, &right});
 }
 
 Formula Formula::operator*(const Formula& right) const {
-  return Formula(textBoundAs(Binding::Product) + '*' + right.textBoundAs(Binding::Operand),
-                 Binding::Product)
+  return Formula(textAsOperand(Precedence::Product) + '*' +
+                     right.textAsOperand(Precedence::Operand),
+                 Precedence::Product)
       .applying(Operation::Multiply, {this, &right});
 }
 
 Formula Formula::operator/(const Formula& right) const {
-  return Formula(textBoundAs(Binding::Product) + '/' + right.textBoundAs(Binding::Operand),
-                 Binding::Product)
+  return Formula(textAsOperand(Precedence::Product) + '/' +
+                     right.textAsOperand(Precedence::Operand),
+                 Precedence::Product)
       .applying(Operation::Divide, {this, &right});
 }
 
@@ -94,8 +96,8 @@ Formula Formula::applying(Operation operation, std::initializer_list<const Formu
   return std::move(*this);
 }
 
-std::string Formula::textBoundAs(Binding least) const {
-  return binding_ < least ? fmt::format("({})", text_) : text_;
+std::string Formula::textAsOperand(Precedence least) const {
+  return precedence_ < least ? fmt::format("({})", text_) : text_;
 }
 
 } // namespace vcost::formula

@@ -16,7 +16,7 @@ using TunableSets = std::vector<TunableSet>;
 
 /// The names that an estimator file gives to the formulas of one vertex.
 struct Scope {
-  /// Formulas that stand in the place of their names.
+  /// Named formulas, which the parser expands like macros.
   std::map<std::string, std::string> terms{};
   /// The template arguments, by the names of their parameters.
   std::map<std::string, std::string> arguments{};

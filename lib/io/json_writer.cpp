@@ -146,6 +146,14 @@ JsonWriter& JsonWriter::value(const ValueView& field) {
   return raw(field.text());
 }
 
+JsonWriter& JsonWriter::value(const Fields& fields) {
+  beginObject();
+  for (const Field& field : fields) {
+    member(field.name(), field.view());
+  }
+  return endObject();
+}
+
 JsonWriter& JsonWriter::value(Json parsed) {
   switch (parsed.kind()) {
   case JsonKind::Null:

@@ -31,6 +31,8 @@ public:
     return value(ValueView(number));
   }
   JsonWriter& value(const ValueView& field);
+  /// An object of their values, without their layouts.
+  JsonWriter& value(const Fields& fields);
   JsonWriter& value(Json parsed);
 
   template <typename Each> JsonWriter& member(std::string_view name, const Each& each) {

@@ -79,8 +79,8 @@ void loadPlugin(Registry& registry, const std::string& path) {
   const PluginInfo info = readInfo(library, path);
   checkAbi(info, path);
 
-  // No count of owners could say when to unload it. Its code destroys the errors that it throws,
-  // and the very objects that would hold that count.
+  // A reference count could not say when to unload it: its own code destroys the errors that it
+  // throws, and the objects that would hold the references.
   openLibrary(path, kNeverUnload);
   try {
     registry.addModule(path, [&](Registry& module) { addAndList(info, module); });

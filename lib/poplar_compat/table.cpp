@@ -25,8 +25,8 @@ Count unlessWrapped(std::uint64_t count, std::string_view unit) {
   return count;
 }
 
-/// What a query of a declared vertex says without giving it: the fields that the vertex stores,
-/// where the work is in other terms, and those that must equal another.
+/// Fields that a query leaves out but a Poplar estimator may read: those that follow from work
+/// given in other terms, and those that must equal another field.
 class ImpliedFields {
 public:
   ImpliedFields() = default;

@@ -112,6 +112,7 @@ TEST_CASE("a faulty estimator file names the fault and adds nothing", "[formula]
            {entryWithCycles("3 n"), "column 3"},
            {entryWithCycles(""), "expected a number"},
            {entryWithCycles("ceil(n"), "expected ')'"},
+           {entryWithCycles("if(n <= 3, 1, 2)"), "swap the branches"},
            {entryWithCycles("'n"), "never closed"},
            {entryWithCycles("ciel(n)"), "mean ceil?"},
            {entryWithCycles("target.workerContext"), "mean workerContexts?"},

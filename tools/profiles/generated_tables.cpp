@@ -72,7 +72,7 @@ double secondsOfRow(const VertexType& vertex, const Fields& fields, const Target
       }
     }
   }
-  // XLA divides by a row's whole nanoseconds.
+  // XLA truncates a row's time to nanoseconds, and then divides by it.
   const double seconds = result.seconds(target);
   if (seconds < 1e-9) {
     throw Error(ErrorCode::BadInput,

@@ -72,9 +72,7 @@ Exit calibrateTarget(const Invocation& invocation) {
             return invocation.has("--json") ? commands::calibrationJson(calibration)
                                             : commands::calibrationText(calibration);
           });
-  for (const std::string& warning : calibration.warnings) {
-    warn(warning);
-  }
+  printWarnings(calibration.warnings);
   return Exit::Success;
 }
 

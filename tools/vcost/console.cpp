@@ -32,6 +32,12 @@ void printMessage(std::string_view kind, std::string_view message) {
   printVerbatim(kind, printable(message));
 }
 
+void printWarnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    printMessage("warning", warning);
+  }
+}
+
 void printVerbatim(std::string_view kind, std::string_view message) noexcept {
   // Not fmt, which allocates: this also reports running out of memory.
   std::fprintf(stderr, "vcost: %.*s: %.*s\n", static_cast<int>(kind.size()), kind.data(),

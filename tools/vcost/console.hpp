@@ -23,6 +23,8 @@ void present(const Invocation& invocation, const std::vector<Output>& outputs,
 
 /// Writes "vcost: `kind`: `message`" to standard error, made `printable`.
 void printMessage(std::string_view kind, std::string_view message);
+/// The same for each warning.
+void printWarnings(const std::vector<std::string>& warnings);
 /// The same for a message that holds no text of the user's. It allocates nothing.
 void printVerbatim(std::string_view kind, std::string_view message) noexcept;
 

@@ -17,9 +17,7 @@ Exit fitEstimators(const Invocation& invocation) {
   present(invocation, {{"--output", [&] { return formula::entriesJson(fits.entries); }}}, [&] {
     return invocation.has("--json") ? commands::fitsJson(fits) : commands::fitsText(fits);
   });
-  for (const std::string& warning : fits.warnings) {
-    warn(warning);
-  }
+  printWarnings(fits.warnings);
   return Exit::Success;
 }
 

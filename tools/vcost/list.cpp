@@ -10,13 +10,10 @@ namespace {
 Exit list(const Invocation& invocation) {
   const std::vector<std::string> names = commands::findVertices(
       chosenRegistry(invocation), invocation.one("pattern"), invocation.has("--families"));
-  std::string text;
-  if (invocation.has("--json")) {
-    io::JsonWriter(text).beginObject().array("names", names).endObject();
-  } else {
-    text = join(names, "\n");
-  }
-  print(text + '\n');
+  const auto write = [&](io::JsonWriter& json) {
+    json.beginObject().array("names", names).endObject();
+  };
+  print(invocation.has("--json") ? io::jsonLine(write) : join(names, "\n") + '\n');
   return Exit::Success;
 }
 

@@ -46,11 +46,10 @@ void declare(CLI::App& parent, const Command& command) {
 Exit fail(const Error& error, bool asJson) {
   printMessage("error", error.text(commands::spellAsFlags));
   if (asJson && error.code() != ErrorCode::Io) {
-    std::string line;
-    io::JsonWriter json(line);
-    io::writeError(json.beginObject(), error, 0, commands::spellAsFlags);
-    json.endObject();
-    print(line + '\n');
+    print(io::jsonLine([&](io::JsonWriter& json) {
+      io::writeError(json.beginObject(), error, 0, commands::spellAsFlags);
+      json.endObject();
+    }));
   }
   return Exit::BadInput;
 }

@@ -62,9 +62,7 @@ Exit convertProfileFile(const Invocation& invocation) {
   const xla::Conversion conversion =
       xla::convertProfiles(invocation.one("in"), chosenFormat(invocation, out));
   writeProfileFiles(invocation, {{out, conversion.contents}});
-  for (const std::string& warning : conversion.warnings) {
-    printMessage("warning", warning);
-  }
+  printWarnings(conversion.warnings);
   return Exit::Success;
 }
 

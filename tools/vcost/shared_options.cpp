@@ -33,9 +33,7 @@ Options sharedOptions(TargetCount targets) {
 xla::Profiles loadProfiles(const std::vector<std::string>& paths) {
   xla::Profiles profiles;
   for (const std::string& path : paths) {
-    for (const std::string& warning : profiles.load(path)) {
-      printMessage("warning", warning);
-    }
+    printWarnings(profiles.load(path));
   }
   return profiles;
 }
@@ -92,10 +90,7 @@ Settings chosenSettings(const Invocation& invocation) {
 
 void reportDoubts(const Invocation& invocation, Fidelity fidelity,
                   const std::vector<std::string>& warnings) {
-  for (const std::string& doubt :
-       commands::doubtsOfTotal(fidelity, warnings, invocation.has("--strict"))) {
-    printMessage("warning", doubt);
-  }
+  printWarnings(commands::doubtsOfTotal(fidelity, warnings, invocation.has("--strict")));
 }
 
 Options batchOptions() {

@@ -29,8 +29,8 @@ chosenTargets(const Invocation& invocation, const Registry& registry, std::strin
 namedTargets(const Invocation& invocation, const Registry& registry, std::string_view vertex = {});
 [[nodiscard]] Settings chosenSettings(const Invocation& invocation);
 
-/// Prints the warnings of a total. One that rests on a placeholder gets another or, under
-/// `--strict`, is refused.
+/// Prints the warnings of a total. If it rests on a placeholder, this warns of that too or, under
+/// `--strict`, throws.
 void reportDoubts(const Invocation& invocation, Fidelity fidelity,
                   const std::vector<std::string>& warnings = {});
 

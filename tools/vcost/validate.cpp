@@ -19,9 +19,7 @@ Exit validate(const Invocation& invocation) {
     return invocation.has("--json") ? commands::validationJson(validation)
                                     : commands::validationText(validation);
   });
-  for (const std::string& warning : validation.warnings) {
-    printMessage("warning", warning);
-  }
+  printWarnings(validation.warnings);
   for (const std::string& error : result.errors) {
     printMessage("error", error);
   }

@@ -111,7 +111,10 @@ std::string asCsv(const ProfileFile& file, std::vector<std::string>& losses) {
   return writeCsvProfiles(kept);
 }
 
-std::string asText(const Message& table) {
+std::string serialised(const Message& table, ProfileFormat format) {
+  if (format == ProfileFormat::Binary) {
+    return table.SerializeAsString();
+  }
   google::protobuf::TextFormat::Printer printer;
   printer.SetHideUnknownFields(true);
   std::string text;
@@ -144,8 +147,7 @@ Conversion convertFile(ProfileFile& file, ProfileFormat format) {
     if (fromCsv) {
       fillTable(document, file.records);
     }
-    result.contents = format == ProfileFormat::Text ? asText(document.table())
-                                                    : document.table().SerializeAsString();
+    result.contents = serialised(document.table(), format);
   }
   if (!document.unknownFields.empty()) {
     result.warnings.push_back(fmt::format("the output leaves out the unknown {} {}",
@@ -203,8 +205,7 @@ std::string writeProfiles(const std::vector<Record>& records, ProfileFormat form
   }
   Document document;
   fillTable(document, records);
-  return format == ProfileFormat::Text ? asText(document.table())
-                                       : document.table().SerializeAsString();
+  return serialised(document.table(), format);
 }
 
 } // namespace vcost::xla

@@ -40,7 +40,7 @@ struct Description {
   std::vector<std::string> slips;
   std::vector<std::string> examples;
 
-  /// For a flag without which the family would not be known.
+  /// Appends a flag that the examples need in order to run, such as `--plugin`.
   void addToExamples(std::string_view flag, std::string_view value);
 };
 

@@ -77,7 +77,7 @@ Fields completed(Selection chosen, const FieldSpecs& specs) {
   return fields;
 }
 
-/// An estimator with no figures of its own says so by blaming "profiles".
+/// An estimator that needs loaded tables throws an Error whose field is "profiles".
 bool needsProfiles(const VertexType& vertex, const Fields& fields) {
   try {
     static_cast<void>(vertex.estimate(fields, Target::named(kExampleGpu)));
@@ -98,7 +98,7 @@ bool refusesTarget(const VertexType& vertex, const Target& target) {
   }
 }
 
-/// The usual one, unless that lacks what the vertex needs, such as units for its type, or the
+/// The default GPU, unless that lacks what the vertex needs, such as units for its type, or the
 /// vertex is of another kind.
 std::string exampleDevice(const VertexType& vertex) {
   if (const Target usual = Target::named(kExampleGpu); refusesTarget(vertex, usual)) {

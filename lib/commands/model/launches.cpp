@@ -18,14 +18,6 @@ const std::string& titleOf(const Launch& launch) {
   return launch.vertex.empty() ? launch.activity : launch.vertex;
 }
 
-void writeFieldsOf(io::JsonWriter& json, const Launch& launch) {
-  json.beginObject();
-  for (const Field& field : launch.fields) {
-    json.member(field.name(), field.view());
-  }
-  json.endObject();
-}
-
 void writeSources(io::JsonWriter& json, const Launch& launch, const NetworkCost& cost) {
   json.key("sources").beginArray();
   for (const std::size_t source : launch.sources) {
@@ -65,7 +57,7 @@ private:
       events_->add(trackOf(launch.stream), cost_->layers.at(launch.sources.front()).name,
                    launch.start + delay, launch.runs / iterations * launch.cycles(),
                    [&](io::JsonWriter& json) {
-                     writeFieldsOf(json.member("vertex", titleOf(launch)).key("fields"), launch);
+                     json.member("vertex", titleOf(launch)).member("fields", launch.fields);
                      writeSources(json, launch, *cost_);
                    });
     }
@@ -118,7 +110,7 @@ void writeLaunches(io::JsonWriter& json, const NetworkCost& cost) {
     } else {
       json.member("vertex", launch.vertex);
     }
-    writeFieldsOf(json.key("fields"), launch);
+    json.member("fields", launch.fields);
     json.member("stream", launch.stream).member("start", seconds(launch.start));
     json.member("seconds", seconds(launch.cycles())).member("cycles", launch.cycles());
     json.member("runs", launch.runs).member("factor", launch.factor);
@@ -140,7 +132,7 @@ std::string launchesCsv(Costs costs) {
       {"target", "vertex", "fields", "stream", "start", "seconds", "runs", "factor", "layer"});
   for (const NetworkCost& cost : costs) {
     for (const Launch& launch : cost.timeline.launches) {
-      std::string fields = io::jsonLine([&](io::JsonWriter& json) { writeFieldsOf(json, launch); });
+      std::string fields = io::jsonLine([&](io::JsonWriter& json) { json.value(launch.fields); });
       fields.erase(fields.rfind('}') + 1);
       text += io::csvRecord({cost.target.name(), titleOf(launch), fields, launch.stream,
                              fmt::format("{}", secondsOf(launch.start, cost.target)),

@@ -21,7 +21,7 @@ struct PlanSweepRequest {
 [[nodiscard]] planner::Problem problemOf(std::string_view operation,
                                          std::span<const io::Json> values);
 
-/// What `sweepPlans` will give, without the points and so without the work.
+/// The axes and columns that `sweepPlans` will give. It plans nothing.
 [[nodiscard]] Sweep outlinePlans(const PlanSweepRequest& request);
 /// A point for which no plan fits has no figures, and gives a warning.
 [[nodiscard]] Sweep sweepPlans(const Registry& registry, const PlanSweepRequest& request);

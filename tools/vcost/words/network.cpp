@@ -77,7 +77,7 @@ commands::Axes parseDims(const std::vector<std::string>& dims, const commands::G
   for (const std::string& text : dims) {
     const std::size_t equals = text.rfind('=');
     const std::string extents = equals == std::string::npos ? "" : text.substr(equals + 1);
-    // The reader of sweeps judges a list or a range.
+    // GridReader checks a list or a range.
     const bool isSeveral = extents.find_first_of(":,") != std::string::npos;
     const std::optional<std::uint64_t> extent = extentIn(extents);
     if (equals == 0 || !(isSeveral || extent)) {

@@ -9,8 +9,8 @@
 
 namespace vcost::cli {
 
-/// From texts such as "N=4" and "N=1:64:x2". The last word on a name stands. `rest` is the sweep
-/// that they join.
+/// From texts such as "N=4" and "N=1:64:x2". If a name is repeated, the last counts. `rest` is the
+/// sweep that they join.
 [[nodiscard]] commands::Axes parseDims(const std::vector<std::string>& dims,
                                        const commands::Grid& rest);
 

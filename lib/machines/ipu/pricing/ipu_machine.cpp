@@ -70,7 +70,7 @@ Count scoreBytesOf(const Work& steps) {
                             sizeOf(poplarType(a->type));
 }
 
-/// The planner is told of a gradient by the product that it belongs to.
+/// The planner takes a gradient as a pass of its forward product, so this recovers that product.
 planner::Operation forwardOf(const work::Product& product) {
   using planner::Pass;
   if (const auto* matmul = std::get_if<planner::Matmul>(&product.operation)) {
@@ -97,7 +97,7 @@ planner::Operation forwardOf(const work::Product& product) {
   return conv;
 }
 
-/// Where a step stands.
+/// The context in which a step is priced.
 struct Place {
   const Task* task;
   /// Whether its weights are on the tiles that multiply them, from an earlier iteration.
@@ -317,7 +317,7 @@ private:
     }
   }
 
-  /// The steps of its plan take as long as the plan, so they are listed only if someone will look.
+  /// A plan is lowered to steps only if launches or programs are kept; the time is the same.
   [[nodiscard]] Price priceProduct(const Place& place, const work::Product& product) const {
     const planner::Problem problem = problemOf(place, product);
     const planner::Plan& plan = plans_.of(problem, *options_);

@@ -44,9 +44,6 @@ void addLaunches(Price& price, const graph::Program& program,
   const graph::ProgramCost cost = graph::costOf(program, registry, target);
   std::size_t index = 0;
   graph::forEachStep(program, [&](const graph::Step& step, Count runs) {
-    if (std::holds_alternative<graph::Repeat>(step)) {
-      return;
-    }
     const graph::StepCost& its = cost.steps.at(index);
     Launch& launch = price.launches.emplace_back(Launch{
         .phases = {.sync = its.overhead}, .fidelity = cost.fidelity(), .runs = runs.value()});

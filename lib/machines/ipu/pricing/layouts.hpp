@@ -8,14 +8,14 @@
 
 namespace vcost::model {
 
-/// Products of one shape leave their results spread over the tiles alike, and an element-wise task,
-/// a softmax or a normalisation leaves its own like its first operand. An input or a constant is
-/// put where its first reader wants it.
+/// A layout is a tensor's mapping to tiles. Products of one shape give their results the same
+/// layout. The result of an element-wise task, a softmax or a normalisation has that of its first
+/// operand. An input or a constant gets the one that its first consumer wants.
 struct Layouts {
-  /// The element-wise tasks whose operands lie alike.
+  /// The element-wise tasks whose operands all have one layout.
   std::set<const Task*> inPlace{};
-  /// The products that must first cut their operand into groups of channels, since it does not come
-  /// from another product, or is to be narrower than that left it.
+  /// The products that must first cut their operand into groups of channels, because no product
+  /// made it, or because it is converted to f8.
   std::set<const Task*> regrouping{};
   /// The softmaxes and normalisations that read an input, whose rows are contiguous. All others
   /// find their rows in groups of channels.

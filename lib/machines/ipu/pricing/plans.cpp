@@ -33,8 +33,8 @@ Shape planKey(const planner::Problem& problem, const CostOptions& options) {
 }
 
 /// Calls `task` with each index below `count`, on the threads that the options allow.
-void sideBySide(std::size_t count, const CostOptions& options,
-                const std::function<void(std::size_t)>& task) {
+void parallelFor(std::size_t count, const CostOptions& options,
+                 const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
   std::mutex reporting;
   std::size_t done = 0;
@@ -54,13 +54,13 @@ void sideBySide(std::size_t count, const CostOptions& options,
   };
   const std::size_t threads =
       options.threads != 0 ? options.threads : std::thread::hardware_concurrency();
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(threads, count)) {
-    helpers.push_back(std::async(std::launch::async, drain));
+  std::vector<std::future<void>> workers;
+  while (workers.size() + 1 < std::min(threads, count)) {
+    workers.push_back(std::async(std::launch::async, drain));
   }
   drain();
-  for (std::future<void>& helper : helpers) {
-    helper.get();
+  for (std::future<void>& worker : workers) {
+    worker.get();
   }
 }
 
@@ -75,7 +75,7 @@ void Plans::prepare(const std::vector<planner::Problem>& problems, const CostOpt
       pending.push_back(&fresh.emplace(std::move(key), Entry{{problem}}).first->second);
     }
   }
-  sideBySide(pending.size(), options, [&](std::size_t index) {
+  parallelFor(pending.size(), options, [&](std::size_t index) {
     Entry& entry = *pending[index];
     try {
       entry.plan = planner_.plan(entry.plan.problem, {.useBounds = options.useBounds});

@@ -16,10 +16,10 @@ public:
 
   [[nodiscard]] const planner::Planner& planner() const { return planner_; }
 
-  /// Plans those that are new, side by side.
+  /// Plans those that are new, in parallel.
   void prepare(const std::vector<planner::Problem>& problems, const CostOptions& options);
 
-  /// Of a problem that has been prepared with the same options. Throws if it has no plan.
+  /// The problem must have been prepared with the same options. Throws if it has no plan.
   [[nodiscard]] const planner::Plan& of(const planner::Problem& problem,
                                         const CostOptions& options) const;
   /// Over the whole chip; zero if it has no plan.

@@ -18,11 +18,11 @@ constexpr planner::Phase kReduction = &planner::Phases::reduction;
 
 // PopLibs' own thresholds.
 
-/// More partials of a result take another stage, in which a tile gets at least so many values.
+/// A result with more partials than this takes another stage, which gives a tile at least as many.
 constexpr Count kMostPartials = 64;
 /// A tensor is not spread more thinly than this.
 constexpr Count kLeastBytesOnTile = 128;
-/// Nor are the results of the last stage.
+/// The results of the last stage are not spread more thinly than this.
 constexpr Count kLeastVectorsOnTile = 4;
 /// A worker with more values shares them with idle ones, although that takes a second compute set.
 constexpr Count kMostValuesUnshared = 240;
@@ -237,8 +237,8 @@ void spread(const work::Reduce& reduce, TileProgram& program) {
   reduceHeld(reduce, heldOf(elements, type, program.ipu().vectorWidth(type), program), program);
 }
 
-/// PopLibs does not bring a row together. Each tile reduces the runs that it holds, and gets each
-/// statistic back.
+/// PopLibs does not bring a row together. Each tile reduces the runs that it holds, and receives
+/// each row's statistics.
 void spread(const work::Rows& rows, bool isGrouped, TileProgram& program) {
   const Type type = poplarType(rows.type);
   const Count count = max(1, rows.rows);

@@ -4,13 +4,13 @@
 
 namespace vcost::model {
 
-/// The channels that lie together in what a product leaves, and for a pooling or a broadcast.
+/// The channels that are contiguous in the result of a product, a pooling or a broadcast.
 inline constexpr Count kChannelGroup = 16;
 
 /// The steps of work other than products, each spread evenly over some tiles of an IPU.
 class TileProgram {
 public:
-  /// How many items each of how many tiles has.
+  /// `each` items on each of `tiles` tiles.
   struct Share {
     Count each;
     Count tiles;
@@ -25,9 +25,9 @@ public:
   /// "`stem``type`>", or that with the nearest type for which there is such a vertex.
   [[nodiscard]] std::string typed(const std::string& stem, Type type) const;
 
-  /// Into a temporary.
+  /// An exchange into a temporary buffer.
   void exchange(Count tiles, Count bytesEach);
-  /// Into the result itself.
+  /// An exchange straight into the result.
   void deliver(Count tiles, Count bytesEach);
   void copy(Count tiles, Count bytesEach, graph::CopyPattern pattern);
   void compute(const work::Vertex& vertex, Count copies = 1,

@@ -5,8 +5,8 @@
 
 namespace vcost::graph {
 
-/// Adds to `warnings` each key in which an IPU differs from the built-in one of its architecture,
-/// to no effect. Sizes, the clock and `extra` are not checked.
+/// Warns of each key that differs from the built-in IPU of this architecture but does not change
+/// the result. Sizes, the clock and `extra` are not checked.
 void addIdleKeys(std::vector<std::string>& warnings, const Target& target,
                  const IsUnchanged& isUnchanged);
 

@@ -176,11 +176,7 @@ private:
           .member("fidelity", spelling(stated->fidelity));
       return;
     }
-    json_->key("fields").beginObject();
-    for (const Field& field : placed.fields) {
-      json_->member(field.name(), field.view());
-    }
-    json_->endObject().key("layouts").beginObject();
+    json_->member("fields", placed.fields).key("layouts").beginObject();
     for (const Field& field : placed.fields) {
       if (field.view().layouts().depth() != 0) {
         json_->array(field.name(), io::levelsOf(field.view().layouts()));

@@ -6,8 +6,8 @@
 namespace vcost::graph {
 namespace {
 
-/// Deals out all but fewer than one a worker at once, so that many copies cost no more than a few.
-/// Returns how many are left.
+/// Assigns copies to the least busy workers, bisecting on the finish time so that the cost does not
+/// grow with `copies`. Returns how many are left, which is fewer than the workers.
 Count dealInBulk(std::vector<Count>& busyUntil, Count length, Count copies) {
   const auto startingBefore = [&](Count time, Count worker) {
     return ceilDiv(minusOrZero(time, worker), length);

@@ -5,8 +5,7 @@
 
 namespace vcost::xla {
 
-void addCollectives(Registry& registry, const Profiles& profiles);
-void addDots(Registry& registry, const Profiles& profiles);
+/// `xla::Op`, `xla::Elementwise` and `xla::Kernel`.
 void addKernels(Registry& registry, const Profiles& profiles);
 
 } // namespace vcost::xla

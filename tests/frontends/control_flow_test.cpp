@@ -41,11 +41,11 @@ networks::Node choiceOn(const std::string& condition, std::int64_t rows = 3) {
                      .outputs = {"e"}}}};
 }
 
-/// A body takes "turn", "before" and "state", and gives "after", "next" and perhaps "row".
+/// A body takes "iteration", "before" and "state", and gives "after", "next" and perhaps "row".
 networks::Node loopOf(networks::Names inputs, networks::Names outputs,
                       std::vector<networks::Node> nodes) {
   networks::Graph body{.name = "body",
-                       .inputs = {{"turn", {}}, {"before", {}}, {"state", {}}},
+                       .inputs = {{"iteration", {}}, {"before", {}}, {"state", {}}},
                        .initializers = {{"w", {3, 3}}},
                        .nodes = std::move(nodes),
                        .outputs = {"after", "next", "row"}};
@@ -72,14 +72,15 @@ TEST_CASE("An If on a constant is replaced by its branch", "[frontends]") {
   CHECK(firstResult(network).name == "y");
 }
 
-TEST_CASE("An If on an input runs its dearer branch, unless the input has a value", "[frontends]") {
+TEST_CASE("An If on an input runs its costlier branch, unless the input has a value",
+          "[frontends]") {
   networks::Model model = modelOf({choiceOn("flag")});
   model.graph.input("flag", {}, networks::Element::Bool);
   const Network guessed = loadBytes(model.bytes());
   CHECK(runsOf(guessed, "MatMul") == 1);
   CHECK(runsOf(guessed, "Relu") == 0);
   CHECK(firstResult(guessed).shape == Shape{2, 5});
-  CHECK(warnsOf(guessed, "'else' branch, the dearer"));
+  CHECK(warnsOf(guessed, "'else' branch, the costlier"));
   CHECK(warnsOf(guessed, R"(.values = {{"flag", {1}}})"));
 
   const Network told = loadBytes(model.bytes(), {.values = {{"flag", {1}}}});
@@ -98,28 +99,28 @@ TEST_CASE("A branch need not suit shapes for which it does not run", "[frontends
   checkRefusal(model.bytes(), "do not agree", {.values = {{"flag", {0}}}});
 }
 
-TEST_CASE("A counted loop keeps one body, which runs for each turn", "[frontends]") {
-  const std::int64_t turns = GENERATE(0, 1, 1'000'000);
+TEST_CASE("A counted loop keeps one body, which runs for each iteration", "[frontends]") {
+  const std::int64_t iterations = GENERATE(0, 1, 1'000'000);
   networks::Model model = modelOf({});
-  model.graph.nodes = {loopOf({model.graph.integer(turns), "", "x"}, {"last", "y"},
+  model.graph.nodes = {loopOf({model.graph.integer(iterations), "", "x"}, {"last", "y"},
                               {multiplyState(), {"Relu", {"next"}, {"row"}}})};
   const Network network = loadBytes(model.bytes());
   CHECK(network.nodes.size() < 8);
-  CHECK(runsOf(network, "MatMul") == Count(turns));
-  CHECK(firstResult(network).shape == Shape{Count(turns).value(), 2, 3});
+  CHECK(runsOf(network, "MatMul") == Count(iterations));
+  CHECK(firstResult(network).shape == Shape{Count(iterations).value(), 2, 3});
   CHECK(network.warnings.empty());
 }
 
-TEST_CASE("The turns of nested loops multiply, up to a limit", "[frontends]") {
-  const auto nested = [](std::int64_t turns) {
+TEST_CASE("The iterations of nested loops multiply, up to a limit", "[frontends]") {
+  const auto nested = [](std::int64_t iterations) {
     networks::Model model = modelOf({});
-    const std::string count = model.graph.integer(turns);
+    const std::string count = model.graph.integer(iterations);
     model.graph.nodes = {loopOf({count, "", "x"}, {"y"},
                                 {loopOf({count, "", "state"}, {"next"}, {multiplyState()})})};
     return model.bytes();
   };
   CHECK(runsOf(loadBytes(nested(300)), "MatMul") == 90'000);
-  checkRefusal(nested(40'000), "more than 1000000000 turns");
+  checkRefusal(nested(40'000), "more than 1000000000 iterations");
 }
 
 TEST_CASE("A loop that nothing ends is refused", "[frontends]") {
@@ -128,7 +129,7 @@ TEST_CASE("A loop that nothing ends is refused", "[frontends]") {
       GENERATE(false, true) ? model.graph.integer(std::numeric_limits<std::int64_t>::max()) : "";
   model.graph.nodes = {loopOf({count, model.graph.integer(1, networks::Element::Bool), "x"}, {"y"},
                               {multiplyState()})};
-  checkRefusal(model.bytes(), "more than 1000000000 turns");
+  checkRefusal(model.bytes(), "more than 1000000000 iterations");
 }
 
 TEST_CASE("A loop whose state grows is unrolled", "[frontends]") {
@@ -145,7 +146,7 @@ TEST_CASE("A loop ends when its condition is known to fail", "[frontends]") {
   const std::string count = GENERATE(false, true) ? model.graph.integer(100) : "";
   model.graph.nodes = {
       loopOf({count, model.graph.integer(1, networks::Element::Bool), "x"}, {"y"},
-             {multiplyState(), {"Less", {"turn", model.graph.integer(6)}, {"after"}}})};
+             {multiplyState(), {"Less", {"iteration", model.graph.integer(6)}, {"after"}}})};
   const Network network = loadBytes(model.bytes());
   CHECK(runsOf(network, "MatMul") == 7);
   CHECK(network.nodes.size() < 7);
@@ -167,10 +168,10 @@ TEST_CASE("A loop that the data may end is costed in full, or not at all", "[fro
 
   const Network bound = loadBytes(model.bytes(), {.values = {{"count", {12}}}});
   CHECK(runsOf(bound, "MatMul") == 12);
-  CHECK(warnsOf(bound, "all its 12 turns"));
+  CHECK(warnsOf(bound, "all its 12 iterations"));
 }
 
-TEST_CASE("A Scan takes a turn for each slice", "[frontends]") {
+TEST_CASE("A Scan runs its body for each slice", "[frontends]") {
   networks::Model model = modelOf({}, {2, 7, 3});
   const networks::Graph body{
       .name = "body",

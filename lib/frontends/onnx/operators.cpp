@@ -40,7 +40,8 @@ void Table::differentiateInOnePass(std::string_view names) {
   }
 }
 
-// A file may declare the shape of a result without giving what its work depends on.
+// A file may declare the shape of a result but not the values that its work depends on. The node is
+// then unmodelled.
 
 void Table::add(std::string_view names, std::size_t inputs, shapes::Rule* infer, Expand expand,
                 Operator others) {

@@ -1,4 +1,4 @@
-// An If becomes the branch that runs or, if the data decides, the dearer one.
+// An If becomes the branch that runs or, if the data decides, the costlier one.
 
 #include "frontends/onnx/import/inlining.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
@@ -85,7 +85,7 @@ bool guessCondition(const Inlining& at, const Branch& ifTrue, const Branch& ifFa
       bothSuit ? ifTrue.weightIn(at.importer) >= ifFalse.weightIn(at.importer) : !ifTrue.failure;
   at.importer.warn(fmt::format("{} is costed as its '{}' branch, {}, since {}", at.label(),
                                (guess ? ifTrue : ifFalse).name,
-                               bothSuit ? "the dearer" : "the only one that suits these shapes",
+                               bothSuit ? "the costlier" : "the only one that suits these shapes",
                                whyNoElements(at.inputs().input(0))));
   return guess;
 }
@@ -95,7 +95,7 @@ bool guessCondition(const Inlining& at, const Branch& ifTrue, const Branch& ifFa
 TensorIds inlineIf(const Inlining& at) {
   const onnx::GraphProto& thenGraph = at.graph("then_branch");
   const onnx::GraphProto& elseGraph = at.graph("else_branch");
-  shapes::require(at.node.inputs.size() == 1, "it must have one input, the condition");
+  requireOfNode(at.node.inputs.size() == 1, "it must have one input, the condition");
   const std::optional<bool> condition = truthOf(at.inputs().input(0));
   if (condition && at.inputs().input(0).constant) {
     return at.importer.addBody(*condition ? thenGraph : elseGraph, {}, at.node.name, at.scope);
@@ -117,7 +117,7 @@ TensorIds inlineIf(const Inlining& at) {
     results[index] = at.importer.addVarying(results[index].value_or(0),
                                             fmt::format("{}/result_{}", at.node.name, index));
   }
-  return at.closed(results);
+  return at.withNodeKept(results);
 }
 
 } // namespace vcost::model

@@ -68,7 +68,7 @@ void ImportBudget::addScope(const NameScope& scope) {
 
 void ImportBudget::addSequence(std::size_t elements) { spend(elements * sizeof(TensorId)); }
 
-/// Finding an element along one axis counts as a byte.
+/// The time of folding is charged as bytes: one for each axis of each element that it visits.
 void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tensors) {
   for (const auto& [name, value] : node.attributes) {
     spend(name.size() + std::visit([](const auto& held) { return heldBytes(held); }, value));

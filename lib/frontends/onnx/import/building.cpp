@@ -1,4 +1,4 @@
-// How the importer adds to the network, and takes back what it has tried.
+// How the importer adds to the network, and rolls back a failed attempt at inlining.
 
 #include "frontends/onnx/import/importer.hpp"
 #include "frontends/onnx/operators.hpp"

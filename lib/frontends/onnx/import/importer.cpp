@@ -65,7 +65,7 @@ TensorId Importer::define(Tensor tensor, std::string_view name, NameScope& scope
 template <typename Stored>
 void Importer::addWeight(const Stored& stored, std::string_view name, NameScope& scope) {
   try {
-    // The turns of an unrolled loop share the weights of its body.
+    // The iterations of an unrolled loop share the weights of its body.
     if (const auto known = weights_.find(&stored); known != weights_.end()) {
       scope.define(name, known->second);
       return;
@@ -152,14 +152,14 @@ void Importer::addNode(const OrderedNode& ordered, NameScope& scope) {
     return;
   }
   if (node.op == "Constant") {
-    shapes::require(node.inputs.empty() && stored.output_size() == 1,
-                    "it must have no input and one output");
+    requireOfNode(node.inputs.empty() && stored.output_size() == 1,
+                  "it must have no input and one output");
     node.outputs.emplace_back(define(readConstant(attributes), stored.output(0), scope));
     append(std::move(node));
     return;
   }
   readAttributes(attributes, node);
-  std::string obstacle;
+  std::string whyNotInlined;
   try {
     if (const auto results = inlined({*this, node, ordered, attributes, scope})) {
       nameResults(*results, stored, start.tensors, scope);
@@ -167,9 +167,9 @@ void Importer::addNode(const OrderedNode& ordered, NameScope& scope) {
     }
   } catch (const shapes::Undetermined& undetermined) {
     undo(start);
-    obstacle = undetermined.why.empty() ? "it cannot be inlined" : undetermined.why;
+    whyNotInlined = undetermined.why.empty() ? "it cannot be inlined" : undetermined.why;
   }
-  addOperator(std::move(node), ordered, obstacle, scope);
+  addOperator(std::move(node), ordered, whyNotInlined, scope);
 }
 
 TensorIds Importer::addCall(const Node& call, const onnx::FunctionProto& function,
@@ -204,25 +204,25 @@ TensorIds Importer::addCall(const Node& call, const onnx::FunctionProto& functio
   return results;
 }
 
-/// `obstacle` is what kept the node from being inlined, if it should have been.
-void Importer::addOperator(Node node, const OrderedNode& ordered, const std::string& obstacle,
+/// `whyNotInlined` is empty unless the node is control flow that could not be inlined.
+void Importer::addOperator(Node node, const OrderedNode& ordered, const std::string& whyNotInlined,
                            NameScope& scope) {
   // What a subgraph reads must stay live until its node has run.
   for (const std::string_view captured : ordered.captures) {
     node.inputs.push_back(scope.valueOf(captured));
   }
   const auto& names = ordered.stored->output();
-  const Tensor blank{.name = {}, .constant = obstacle.empty() && isKnownBeforeRunning(node)};
+  const Tensor blank{.name = {}, .constant = whyNotInlined.empty() && isKnownBeforeRunning(node)};
   for (const std::string& name : names) {
     node.outputs.push_back(name.empty() ? std::nullopt : std::optional(define(blank, name, scope)));
   }
-  if (obstacle.empty()) {
+  if (whyNotInlined.empty()) {
     inferShapes(node, network_, *added_);
   }
   for (std::size_t i = 0; const std::string& name : names) {
     if (const std::optional<TensorId> id = node.outputs[i++]) {
       completeFromFile(network_.tensors[*id], name, scope);
-      network_.tensors[*id].whyUnknown += obstacle;
+      network_.tensors[*id].whyUnknown += whyNotInlined;
     }
   }
   if (poolsToNothing(node, network_)) {

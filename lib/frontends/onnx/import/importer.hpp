@@ -21,7 +21,7 @@ public:
 
   // The rest serves the nodes that are replaced by others (inlining.hpp).
 
-  /// How far the network had come.
+  /// The sizes of the network at some point, to which `undo` rolls it back.
   struct Mark {
     std::size_t nodes;
     std::size_t tensors;
@@ -33,14 +33,14 @@ public:
   [[nodiscard]] Mark mark() const;
   [[nodiscard]] std::span<Node> nodesSince(const Mark& mark);
   void undo(const Mark& mark);
-  /// Says it once, however often the node is inlined.
+  /// Warns once, however often the node is inlined.
   void warn(const std::string& warning);
-  /// That of the operator that a module has added, or else of ONNX's. None if it is unknown.
+  /// By the rules that a module has added, or else by ONNX's. Empty if the work is unknown.
   [[nodiscard]] Work workOf(const Node& node) const;
   /// Makes `count` nodes from `mark` on the body of a loop, which yields `next`.
   void enclose(const Mark& mark, std::size_t count, Node loop, TensorIds next);
 
-  /// Inlines a branch or a turn of a loop, whose nodes get `name` in front of theirs.
+  /// Inlines a branch or an iteration of a loop, whose nodes get `name` in front of theirs.
   TensorIds addBody(const onnx::GraphProto& body, const TensorIds& arguments,
                     const std::string& name, const NameScope& outer);
   TensorId addTensor(Tensor tensor);
@@ -67,7 +67,7 @@ private:
   void addNode(const OrderedNode& ordered, NameScope& scope);
   TensorIds addCall(const Node& call, const onnx::FunctionProto& function,
                     const StoredAttributes& arguments, const NameScope& caller);
-  void addOperator(Node node, const OrderedNode& ordered, const std::string& obstacle,
+  void addOperator(Node node, const OrderedNode& ordered, const std::string& whyNotInlined,
                    NameScope& scope);
   [[nodiscard]] bool isKnownBeforeRunning(const Node& node) const;
   void append(Node node);
@@ -82,7 +82,7 @@ private:
   std::map<std::array<std::string_view, 3>, const onnx::FunctionProto*> functions_;
   std::map<const StoredNodes*, std::vector<OrderedNode>> orders_;
   std::map<TensorId, std::vector<TensorId>> sequences_;
-  /// Those of bodies, by where the file stores them.
+  /// The weights of subgraphs, by where the file stores them.
   std::map<const void*, TensorId> weights_;
   ImportBudget budget_;
   Network network_;

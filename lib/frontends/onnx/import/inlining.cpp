@@ -22,7 +22,7 @@ const onnx::GraphProto& Inlining::graph(std::string_view attribute) const {
   return found->second->g();
 }
 
-TensorIds Inlining::closed(TensorIds results) const {
+TensorIds Inlining::withNodeKept(TensorIds results) const {
   if (const auto first = results.empty() ? std::nullopt : results.front()) {
     results.front() = importer.addAlias(
         {.name = node.name, .op = node.op, .opset = node.opset, .attributes = {{"inlined", 1}}},
@@ -32,8 +32,8 @@ TensorIds Inlining::closed(TensorIds results) const {
 }
 
 std::optional<bool> truthOf(const Tensor& condition) {
-  shapes::require(!condition.shape || condition.elements() == 1,
-                  "the condition must have one element");
+  requireOfNode(!condition.shape || condition.elements() == 1,
+                "the condition must have one element");
   if (condition.integers && !condition.integers->empty()) {
     return condition.integers->front() != 0;
   }
@@ -45,7 +45,7 @@ std::optional<TensorIds> inlined(const Inlining& at) {
     return inlineIf(at);
   }
   if (at.node.op == "Loop" || at.node.op == "Scan") {
-    return at.closed(at.node.op == "Loop" ? inlineLoop(at) : inlineScan(at));
+    return at.withNodeKept(at.node.op == "Loop" ? inlineLoop(at) : inlineScan(at));
   }
   const std::optional<TensorId> result = inlineSequence(at);
   return result ? std::optional(TensorIds{result}) : std::nullopt;

@@ -9,7 +9,7 @@
 
 namespace vcost::model {
 
-/// A node without its outputs, and what its names mean.
+/// A node to inline, which has no outputs yet, and the scope of its names.
 struct Inlining {
   Importer& importer;
   const Node& node;
@@ -17,14 +17,14 @@ struct Inlining {
   const StoredAttributes& attributes;
   const NameScope& scope;
 
-  /// As a warning names it, which is the same in each turn of a loop.
+  /// As a warning names it, which is the same in each iteration of a loop.
   [[nodiscard]] std::string label() const;
   [[nodiscard]] shapes::Inputs inputs() const { return {node, importer.network().tensors}; }
   /// These throw BadInput if it is missing.
   [[nodiscard]] TensorId input(std::size_t index) const;
   [[nodiscard]] const onnx::GraphProto& graph(std::string_view attribute) const;
   /// Adds the node after what replaces it, as a view of its first result, to keep it in reports.
-  [[nodiscard]] TensorIds closed(TensorIds results) const;
+  [[nodiscard]] TensorIds withNodeKept(TensorIds results) const;
 };
 
 /// The value of a condition; nothing if the data decides. Throws BadInput unless it is one element.

@@ -1,6 +1,6 @@
-// A Loop takes turns until its count is reached or its condition fails.
+// A Loop runs until its count is reached or its condition fails.
 
-#include "frontends/onnx/import/turns.hpp"
+#include "frontends/onnx/import/iterations.hpp"
 
 #include <fmt/core.h>
 
@@ -11,37 +11,39 @@ namespace {
 
 using shapes::Undetermined;
 
-/// The turns of a loop that starts, found by following its condition. Nothing if the data decides,
-/// or there are too many to follow. It leaves the network as it was.
-std::optional<std::int64_t> countTurns(const Inlining& at, const AddTurn& addTurn,
-                                       const TensorIds& initial, std::optional<std::int64_t> most) {
+/// The iterations of a loop that starts, found by following its condition. Nothing if the data
+/// decides, or there are too many to follow. It leaves the network as it was.
+std::optional<std::int64_t> countIterations(const Inlining& at, const AddIteration& addIteration,
+                                            const TensorIds& initial,
+                                            std::optional<std::int64_t> most) {
   const Importer::Mark start = at.importer.mark();
-  const bool neverStops =
-      repeat(at, addTurn, initial, 1).value_or(Turn{.goesOn = std::nullopt}).goesOn == true;
+  const bool neverStops = repeat(at, addIteration, initial, 1)
+                              .value_or(Iteration{.continues = std::nullopt})
+                              .continues == true;
   at.importer.undo(start);
   if (neverStops) {
-    return most.value_or(kMostTurns + 1);
+    return most.value_or(kLongestLoop + 1);
   }
-  Turn last{.carried = initial};
+  Iteration last{.carried = initial};
   std::int64_t done = 0;
-  while (last.goesOn == true && done != most && done != kMostTurnsUnrolled &&
+  while (last.continues == true && done != most && done != kLongestUnrolled &&
          at.importer.nodesSince(start).size() <= kMostNodesUnrolled) {
-    last = addNumberedTurn(at, addTurn, done++, last.carried);
+    last = addNumberedIteration(at, addIteration, done++, last.carried);
   }
   at.importer.undo(start);
-  return last.goesOn == false || done == most ? std::optional(done) : std::nullopt;
+  return last.continues == false || done == most ? std::optional(done) : std::nullopt;
 }
 
 /// Nothing if only the condition ends the loop.
-std::optional<std::int64_t> mostTurnsOf(const Inlining& at, std::optional<bool> starts) {
+std::optional<std::int64_t> maxTripCountOf(const Inlining& at, std::optional<bool> starts) {
   if (starts == false) {
     return 0;
   }
   if (!at.inputs().has(0)) {
-    return at.inputs().has(1) ? std::nullopt : std::optional(kMostTurns + 1);
+    return at.inputs().has(1) ? std::nullopt : std::optional(kLongestLoop + 1);
   }
-  const std::int64_t turns = std::max<std::int64_t>(at.inputs().scalar(0), 0);
-  return at.inputs().has(1) && turns > kMostTurns ? std::nullopt : std::optional(turns);
+  const std::int64_t iterations = std::max<std::int64_t>(at.inputs().scalar(0), 0);
+  return at.inputs().has(1) && iterations > kLongestLoop ? std::nullopt : std::optional(iterations);
 }
 
 } // namespace
@@ -50,34 +52,38 @@ TensorIds inlineLoop(const Inlining& at) {
   const onnx::GraphProto& body = at.graph("body");
   const bool hasCondition = at.inputs().has(1);
   const std::optional<bool> starts = hasCondition ? truthOf(at.inputs().input(1)) : true;
-  const std::optional<std::int64_t> most = mostTurnsOf(at, starts);
+  const std::optional<std::int64_t> most = maxTripCountOf(at, starts);
   if (!most && !starts) {
-    throw at.inputs().lacking(1);
+    throw at.inputs().unknownElements(1);
   }
-  const AddTurn addTurn = [&](TensorId number, const TensorIds& carried, const std::string& name) {
+  const AddIteration addIteration = [&](TensorId number, const TensorIds& carried,
+                                        const std::string& name) {
     TensorIds arguments{number,
-                        at.importer.addTensor(scalarOf(name + "/goes_on", shapes::Boolean, 1))};
+                        at.importer.addTensor(scalarOf(name + "/condition", shapes::Boolean, 1))};
     arguments.insert(arguments.end(), carried.begin(), carried.end());
     const TensorIds results = at.importer.addBody(body, arguments, name, at.scope);
-    Turn turn = turnFrom(results, 1, carried.size());
-    turn.goesOn = hasCondition ? truthOf(at.importer.tensor(results.front().value_or(0))) : true;
-    return turn;
+    Iteration iteration = iterationFrom(results, 1, carried.size());
+    iteration.continues =
+        hasCondition ? truthOf(at.importer.tensor(results.front().value_or(0))) : true;
+    return iteration;
   };
   const std::size_t inputs = at.node.inputs.size();
   const TensorIds initial = slice(at.node.inputs, std::min<std::size_t>(2, inputs), inputs);
-  const std::optional<std::int64_t> counted =
-      hasCondition && starts == true ? countTurns(at, addTurn, initial, most) : std::nullopt;
+  const std::optional<std::int64_t> counted = hasCondition && starts == true
+                                                  ? countIterations(at, addIteration, initial, most)
+                                                  : std::nullopt;
   if (!counted && !most) {
-    throw Undetermined{fmt::format("the data decides when {} ends, or it takes more than {} turns",
-                                   at.label(), kMostTurnsUnrolled)};
+    throw Undetermined{
+        fmt::format("the data decides when {} ends, or it takes more than {} iterations",
+                    at.label(), kLongestUnrolled)};
   }
-  const std::int64_t turns = counted.value_or(most.value_or(0));
-  if (hasCondition && !counted && turns != 0) {
-    at.importer.warn(
-        fmt::format("{} is costed for all its {} turns, though its condition may end it sooner",
-                    at.label(), turns));
+  const std::int64_t iterations = counted.value_or(most.value_or(0));
+  if (hasCondition && !counted && iterations != 0) {
+    at.importer.warn(fmt::format(
+        "{} is costed for all its {} iterations, though its condition may end it sooner",
+        at.label(), iterations));
   }
-  return resultsOf(repeatOrUnroll(at, addTurn, initial, turns));
+  return resultsOf(repeatOrUnroll(at, addIteration, initial, iterations));
 }
 
 } // namespace vcost::model

@@ -70,7 +70,7 @@ struct NodeVisit {
   State state = State::Waiting;
   int usesSeen = 0;
 
-  /// Its inputs in turn, and then its captures.
+  /// Its inputs, and then its captures.
   std::optional<std::string_view> nextUse() {
     const int inputs = node.stored->input_size();
     const int use = usesSeen++;

@@ -1,6 +1,6 @@
-// A Scan takes a turn for each slice of its inputs.
+// A Scan runs its body for each slice of its inputs.
 
-#include "frontends/onnx/import/turns.hpp"
+#include "frontends/onnx/import/iterations.hpp"
 
 #include <fmt/core.h>
 
@@ -33,13 +33,16 @@ TensorIds slicesAt(const Inlining& at, const TensorIds& tensors, Dims axes, Tens
 TensorIds scan(const Inlining& at, const TensorIds& inputs, const std::string& name) {
   const onnx::GraphProto& body = at.graph("body");
   const auto count = static_cast<std::size_t>(at.inputs().positive("num_scan_inputs"));
-  shapes::require(count <= inputs.size(), "'num_scan_inputs' is more than its inputs");
+  requireOfNode(count <= inputs.size(), "'num_scan_inputs' is more than its inputs");
   const TensorIds scanned = slice(inputs, inputs.size() - count, inputs.size());
   const Dims axes = at.node.integers("scan_input_axes");
-  const AddTurn addTurn = [&](TensorId number, const TensorIds& carried, const std::string& turn) {
+  const AddIteration addIteration = [&](TensorId number, const TensorIds& carried,
+                                        const std::string& iteration) {
     TensorIds arguments = carried;
-    std::ranges::copy(slicesAt(at, scanned, axes, number, turn), std::back_inserter(arguments));
-    return turnFrom(at.importer.addBody(body, arguments, turn, at.scope), 0, carried.size());
+    std::ranges::copy(slicesAt(at, scanned, axes, number, iteration),
+                      std::back_inserter(arguments));
+    return iterationFrom(at.importer.addBody(body, arguments, iteration, at.scope), 0,
+                         carried.size());
   };
   const Node inner{.name = name,
                    .op = at.node.op,
@@ -48,11 +51,11 @@ TensorIds scan(const Inlining& at, const TensorIds& inputs, const std::string& n
                    .attributes = at.node.attributes};
   const Inlining within{at.importer, inner, at.stored, at.attributes, at.scope};
   const Dims shape = within.inputs().shape(0);
-  const std::optional<Turn> all =
-      repeat(within, addTurn, slice(inputs, 0, inputs.size() - count),
-             shape[shapes::axisIn(axes.empty() ? 0 : axes.front(), shape.size())]);
+  const std::optional<Iteration> all =
+      repeat(within, addIteration, slice(inputs, 0, inputs.size() - count),
+             shape[dimensionOf(axes.empty() ? 0 : axes.front(), shape.size())]);
   if (!all) {
-    throw Undetermined{fmt::format("the state of {} has no steady shape", at.label())};
+    throw Undetermined{fmt::format("the state of {} has no fixed shape", at.label())};
   }
   return resultsOf(*all);
 }
@@ -65,12 +68,13 @@ TensorIds inlineScan(const Inlining& at) {
   }
   // In opset 8, the lengths of the sequences come first, and all else has a batch axis.
   const TensorIds batched = slice(at.node.inputs, 1, at.node.inputs.size());
-  const AddTurn addSequence = [&](TensorId number, const TensorIds& /*carried*/,
-                                  const std::string& name) {
-    return Turn{.collected =
-                    scan(at, slicesAt(at, batched, {}, number, name + "/batch"), name + "/batch")};
+  const AddIteration addSequence = [&](TensorId number, const TensorIds& /*carried*/,
+                                       const std::string& name) {
+    return Iteration{.scanOutputs = scan(at, slicesAt(at, batched, {}, number, name + "/batch"),
+                                         name + "/batch")};
   };
-  return resultsOf(repeat(at, addSequence, {}, at.inputs().shape(1, 1).front()).value_or(Turn()));
+  return resultsOf(
+      repeat(at, addSequence, {}, at.inputs().shape(1, 1).front()).value_or(Iteration()));
 }
 
 } // namespace vcost::model

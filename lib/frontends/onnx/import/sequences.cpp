@@ -28,7 +28,7 @@ std::ptrdiff_t positionIn(const Inlining& at, std::size_t input, const Elements&
   const std::int64_t given = at.inputs().has(input) ? at.inputs().scalar(input) : choices - 1;
   const std::int64_t position = given < 0 ? given + std::ssize(elements) : given;
   if (position < 0 || position >= choices) {
-    shapes::reject(fmt::format("the position {} is outside a list of {}", given, elements.size()));
+    rejectNode(fmt::format("the position {} is outside a list of {}", given, elements.size()));
   }
   return position;
 }
@@ -91,10 +91,10 @@ shapes::Dims partSizes(const Inlining& at) {
   }
   const shapes::Dims shape = op.shape(0);
   const std::int64_t each = op.has(1) ? op.scalar(1) : 1;
-  shapes::require(each > 0, "the size of a part must be at least 1");
+  requireOfNode(each > 0, "the size of a part must be at least 1");
   shapes::Dims sizes;
-  for (std::int64_t left = shape[shapes::axisIn(at.node.integer("axis", 0), shape.size())];
-       left > 0; left -= each) {
+  for (std::int64_t left = shape[dimensionOf(at.node.integer("axis", 0), shape.size())]; left > 0;
+       left -= each) {
     if (std::ssize(sizes) == kLongestSplit) {
       throw shapes::Undetermined{
           fmt::format("{} makes more than {} parts", at.label(), kLongestSplit)};

@@ -10,12 +10,8 @@
 namespace vcost::model::operators {
 namespace {
 
-using work::Op;
-
-const Axes& headsSwapped() {
-  static const Axes kOrder{0, 2, 1, 3};
-  return kOrder;
-}
+/// Between [batch, positions, heads, size] and [batch, heads, positions, size].
+Axes headsSwapped() { return {0, 2, 1, 3}; }
 
 /// Some columns of [batch, positions, ...] as [batch, heads, positions, size].
 TensorId headsIn(const Expansion& e, TensorId x, Count heads, Count size, Count start = 0) {
@@ -29,10 +25,10 @@ TensorId headsIn(const Expansion& e, TensorId x, Count heads, Count size, Count 
                     headsSwapped());
 }
 
-/// Gathers the operands of one attention, as each operator has them.
-class Attending {
+/// Builds one attention operation from an operator's inputs, however that packs them.
+class AttentionBuilder {
 public:
-  explicit Attending(const Expansion& e) : e_(&e), sizes_(shapes::attentionSizesOf(e)) {}
+  explicit AttentionBuilder(const Expansion& e) : e_(&e), sizes_(shapes::attentionSizesOf(e)) {}
 
   /// Keys and values that are left out are packed behind the operand before them.
   void take(TensorId queries, std::optional<TensorId> keys, std::optional<TensorId> values) {
@@ -61,7 +57,7 @@ public:
     const auto half = [&](Count index) {
       return e_->reshaped(e_->viewOfPart(past, 0, index, 1), {shape.begin() + 1, shape.end()});
     };
-    // What an earlier node has made has no room to grow.
+    // Only a graph input, or a buffer with spare capacity, can be appended to in place.
     const bool growsInPlace = std::ranges::count(e_->site.network->inputs, past) != 0 ||
                               Count(sizes_.keys) <= shape[shape.size() - 2];
     const auto joined = [&](TensorId before, TensorId fresh) {
@@ -128,7 +124,7 @@ public:
   }
 
 private:
-  /// The same memory, of which more or less is in use.
+  /// A view of `x` that is cropped or padded to `shape`.
   [[nodiscard]] TensorId resized(TensorId x, const Shape& shape) const {
     Shape own = e_->b.shapeOf(x);
     if (own == shape) {
@@ -148,23 +144,23 @@ private:
 };
 
 TensorIds attention(const Expansion& e) {
-  Attending attending(e);
-  attending.take(e.id(0), e.id(1), e.id(2));
+  AttentionBuilder builder(e);
+  builder.take(e.id(0), e.id(1), e.id(2));
   if (e.node().op == "Attention") {
-    attending.mask(3);
-    attending.cache(4);
-    attending.useLengths(6);
+    builder.mask(3);
+    builder.cache(4);
+    builder.useLengths(6);
   }
-  return attending.results();
+  return builder.results();
 }
 
 TensorIds groupedAttention(const Expansion& e) {
-  Attending attending(e);
-  attending.take(e.id(0), e.idIfAny(1), e.idIfAny(2));
-  attending.rotateIfAsked(e.idIfAny(7), e.idIfAny(8));
-  attending.cache(3);
-  attending.mask(10);
-  return attending.results();
+  AttentionBuilder builder(e);
+  builder.take(e.id(0), e.idIfAny(1), e.idIfAny(2));
+  builder.rotateIfAsked(e.idIfAny(7), e.idIfAny(8));
+  builder.cache(3);
+  builder.mask(10);
+  return builder.results();
 }
 
 /// Its bias is that of the projections before it.
@@ -182,13 +178,13 @@ Expand multiHead(std::size_t bias, std::size_t mask, std::size_t cache) {
     };
     const TensorId queries = biased(0).value_or(0);
     const std::optional<TensorId> keys = biased(1);
-    Attending attending(e);
-    attending.take(queries, keys, biased(2));
-    attending.rotateIfAsked();
-    attending.cache(cache);
-    attending.mask(mask, true);
-    attending.mask(mask + 1);
-    return attending.results();
+    AttentionBuilder builder(e);
+    builder.take(queries, keys, biased(2));
+    builder.rotateIfAsked();
+    builder.cache(cache);
+    builder.mask(mask, true);
+    builder.mask(mask + 1);
+    return builder.results();
   };
 }
 
@@ -199,18 +195,18 @@ TensorIds projectedAttention(const Expansion& e) {
   if (isQuantised) {
     all = e.with("multiply", e.b.cast(all, e.site.output().element), 4);
   }
-  Attending attending(e);
-  attending.take(e.with("add", all, 2), {}, {});
-  attending.rotateIfAsked();
-  attending.cache(isQuantised ? 8 : 4);
-  attending.mask(isQuantised ? 5 : 3, true);
+  AttentionBuilder builder(e);
+  builder.take(e.with("add", all, 2), {}, {});
+  builder.rotateIfAsked();
+  builder.cache(isQuantised ? 8 : 4);
+  builder.mask(isQuantised ? 5 : 3, true);
   if (!isQuantised) {
-    attending.mask(5);
+    builder.mask(5);
   }
-  return attending.results();
+  return builder.results();
 }
 
-/// Its rules without the delta are Mamba 2's, with or without the decay.
+/// The update rules without a delta term cost what Mamba 2's does, gated or not.
 TensorIds linearAttention(const Expansion& e) {
   const shapes::AttentionSizes a = shapes::attentionSizesOf(e);
   const auto byHead = [&](std::size_t input, std::int64_t heads, std::int64_t size) {

@@ -85,7 +85,7 @@ bool broadcastsTo(const Shape& operand, const Shape& whole) {
              [](std::uint64_t own, std::uint64_t wanted) { return own == 1 || own == wanted; });
 }
 
-work::Map passOver(const Site& site, work::Op op, Count operand) {
+work::Map mapOverOutput(const Site& site, work::Op op, Count operand) {
   return {op, site.output().element, site.output().elements(), operand};
 }
 

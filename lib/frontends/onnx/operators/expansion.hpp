@@ -22,17 +22,18 @@ public:
 
   /// `function` of `x` and a number.
   [[nodiscard]] TensorId map(std::string_view function, TensorId x, double number) const;
-  /// `function` of `x` and an input; `x` if that is left out. An input that NumPy would not
-  /// broadcast is repeated in some other way.
+  /// `function` of `x` and an input; `x` if that is left out. An input that does not broadcast as
+  /// in
+  /// NumPy is tiled over the flattened `x`, which costs the same.
   [[nodiscard]] TensorId with(std::string_view function, TensorId x, std::size_t index) const;
   /// The same, for an input with an element for each channel of [batch, channels, ...].
   [[nodiscard]] TensorId withChannels(std::string_view function, TensorId x,
                                       std::size_t index) const;
 
-  /// These add nothing that would change nothing.
+  /// These return `x` itself if it would not change.
   [[nodiscard]] TensorId reshaped(TensorId x, const Shape& shape) const;
   [[nodiscard]] TensorId transposed(TensorId x, const Axes& order) const;
-  /// The same, and a part of one axis, which the next operation reads where they lie.
+  /// A transposition and a slice as views, which the consumer reads through strides.
   [[nodiscard]] TensorId viewedIn(TensorId x, const Axes& order) const;
   [[nodiscard]] TensorId viewOfPart(TensorId x, std::size_t axis, Count start, Count length) const;
   /// An image as [batch, channels, ...], even if the node has its channels last; and the way back.
@@ -55,8 +56,8 @@ public:
 /// Whether NumPy repeats `operand` to the shape `whole`.
 [[nodiscard]] bool broadcastsTo(const Shape& operand, const Shape& whole);
 
-/// A pass over the first output, whose second operand, if it has one, is already in place.
-[[nodiscard]] work::Map passOver(const Site& site, work::Op op, Count operand = 1);
+/// An element-wise pass over the first output. A second operand needs no fetching.
+[[nodiscard]] work::Map mapOverOutput(const Site& site, work::Op op, Count operand = 1);
 /// The reduction of the first input to so many results.
 [[nodiscard]] work::Reduce reduceTo(const Site& site, work::Reduce::Kind kind, Count results);
 

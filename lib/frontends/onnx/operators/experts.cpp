@@ -32,7 +32,7 @@ TensorId matricesAt(const Expansion& e, std::size_t input, bool narrows, bool ha
                                        : matrices;
 }
 
-Expand mixing(ExpertInputs at) {
+Expand mixtureOfExperts(ExpertInputs at) {
   return [at](const Expansion& e) {
     const bool hasScales = at.biasOffset > 1;
     TensorIds operands{e.id(), e.id(1), matricesAt(e, at.up, false, hasScales),
@@ -56,9 +56,9 @@ Expand mixing(ExpertInputs at) {
 
 void addExperts(Table& table) {
   table.add("com.microsoft.MoE", 3, shapes::keepShape,
-            mixing({.up = 2, .down = 4, .gate = 6, .biasOffset = 1}));
+            mixtureOfExperts({.up = 2, .down = 4, .gate = 6, .biasOffset = 1}));
   table.add("com.microsoft.QMoE", 3, shapes::keepShape,
-            mixing({.up = 2, .down = 5, .gate = 8, .biasOffset = 2}));
+            mixtureOfExperts({.up = 2, .down = 5, .gate = 8, .biasOffset = 2}));
 }
 
 } // namespace vcost::model::operators

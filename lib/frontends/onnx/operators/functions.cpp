@@ -46,13 +46,13 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"Floor", "x floor"},
     {"HardSigmoid", "x alpha=0.2 multiply beta=0.5 add 0 maximum 1 minimum"},
     {"HardSwish", "x 0.1666667 multiply 0.5 add 0 maximum 1 minimum x multiply"},
-    {"IsInf", "x is_inf", shapes::predicate},
-    {"IsNaN", "x is_nan", shapes::predicate},
+    {"IsInf", "x is_inf", shapes::typed<shapes::Boolean, shapes::mapping>},
+    {"IsNaN", "x is_nan", shapes::typed<shapes::Boolean, shapes::mapping>},
     {"LeakyRelu", "x alpha=0.01 multiply x maximum"},
     {"Log", "x log"},
     {"Mish", "x exp 1 add log tanh x multiply"},
     {"Neg", "x negate"},
-    {"Not", "x not", shapes::predicate},
+    {"Not", "x not", shapes::typed<shapes::Boolean, shapes::mapping>},
     {"ParametricSoftplus", "x beta=1 multiply exp 1 add log alpha=1 multiply"},
     {"Reciprocal", "x reciprocal"},
     {"Relu", "x relu"},
@@ -93,7 +93,7 @@ double numberIn(std::string_view word, const Node& node) {
   return sign == std::string_view::npos ? number : node.real(word.substr(0, sign), number);
 }
 
-TensorId evaluated(const Expansion& e, std::string_view formula, TensorId x) {
+TensorId expandFormula(const Expansion& e, std::string_view formula, TensorId x) {
   TensorIds stack;
   for (const std::string_view word : split(formula, ' ')) {
     if (const std::optional<work::Op> op = kinds::functionNamed(word)) {
@@ -119,7 +119,7 @@ TensorIds gelu(const Expansion& e) {
 } // namespace
 
 TensorId applied(const Expansion& e, std::string_view function, TensorId x) {
-  return evaluated(e, formulaOf(function), x);
+  return expandFormula(e, formulaOf(function), x);
 }
 
 TensorId activated(const Expansion& e, TensorId x) {
@@ -145,7 +145,7 @@ void addFunctions(Table& table) {
   for (const Function& function : kFunctions) {
     if (!function.operators.empty()) {
       table.add(function.operators, 1, function.infer, [&function](const Expansion& e) {
-        return TensorIds{evaluated(e, function.formula, e.id())};
+        return TensorIds{expandFormula(e, function.formula, e.id())};
       });
     }
   }

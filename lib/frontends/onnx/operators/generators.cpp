@@ -24,7 +24,7 @@ Work lowerOneHot(const Site& site) {
 }
 
 /// A step of a shift-and-xor generator for each element, and the way from its bits to the result.
-Lowering drawing(std::vector<Op> shaping) {
+Lowering randomLowering(std::vector<Op> shaping) {
   return [shaping = std::move(shaping)](const Site& site) {
     const Count elements = site.output().elements();
     Work steps{work::Map{Op::Shift, Element::S32, elements},
@@ -40,22 +40,22 @@ Lowering drawing(std::vector<Op> shaping) {
 } // namespace
 
 void addGenerators(Table& table) {
-  const Lowering uniform = drawing({Op::Multiply, Op::Add});
-  const Lowering normal = drawing({Op::Log, Op::Sqrt, Op::Cos, Op::Multiply, Op::Add});
+  const Lowering uniform = randomLowering({Op::Multiply, Op::Add});
+  const Lowering normal = randomLowering({Op::Log, Op::Sqrt, Op::Cos, Op::Multiply, Op::Add});
   table.add("RandomUniform", 0, shapes::generated, uniform);
   table.add("RandomUniformLike", 1, shapes::generatedLike, uniform);
   table.add("RandomNormal", 0, shapes::generated, normal);
   table.add("RandomNormalLike", 1, shapes::generatedLike, normal);
-  table.add("Bernoulli", 1, shapes::generatedLike, drawing({Op::Compare}));
+  table.add("Bernoulli", 1, shapes::generatedLike, randomLowering({Op::Compare}));
   table.add("ConstantOfShape", 1, shapes::constantOfShape, filled);
   table.add("EyeLike", 1, shapes::generatedLike, written);
   table.add("OneHot", 3, shapes::oneHot, lowerOneHot);
   table.add("Range", 3, shapes::range, range);
   // These are constants, or else unmodelled.
-  table.add("BlackmanWindow HammingWindow HannWindow", 1, shapes::taperingWindow);
+  table.add("BlackmanWindow HammingWindow HannWindow", 1, shapes::windowFunction);
   table.add("Compress", 2, shapes::sizedByData);
   table.add("MelWeightMatrix", 5, shapes::melWeights);
-  table.add("NonMaxSuppression", 2, shapes::suppressBoxes);
+  table.add("NonMaxSuppression", 2, shapes::typed<shapes::Int64, shapes::sizedByData>);
   table.add("NonZero", 1, shapes::nonZero);
   table.add("OptionalHasElement", 0, shapes::isPresent);
   table.add("Shape", 1, shapes::shapeOf);

@@ -25,7 +25,7 @@ TensorIds transpose(const Expansion& e) {
 
 TensorIds expand(const Expansion& e) { return {e.b.broadcast(e.id(), e.resultShape())}; }
 
-/// Each axis that is repeated gets one before it.
+/// A broadcast along a new axis in front of each axis that is repeated.
 TensorIds tile(const Expansion& e) {
   const Shape& result = e.site.output().extents(e.input(0).extents().size());
   Shape from;
@@ -68,7 +68,7 @@ TensorIds slice(const Expansion& e) {
       attributes["steps"] = slicing.steps;
     }
   } catch (const shapes::Undetermined&) {
-    attributes.erase("starts"); // It starts where the data says.
+    attributes.erase("starts"); // They are known only as the network runs.
   }
   return {e.b.apply("slice", {e.id()}, std::move(attributes))};
 }
@@ -126,7 +126,7 @@ Count indexedSlice(const Site& site) {
 
 Work lowerGatherNd(const Site& site) { return {slicesOf(site, site.output(), indexedSlice(site))}; }
 
-/// Exporters look a padding mask up with it.
+/// Exporters index a padding mask with GatherND, so the mask's sampler must see through it.
 double evaluateGatherNd(const Site& site, std::uint64_t position, const ElementReader& read) {
   const Shape& table = site.input().extents();
   const std::uint64_t depth = site.input(1).extents(1).back();
@@ -153,7 +153,7 @@ Work scatter(const Site& site, Count sliceElements) {
 Work lowerScatterElements(const Site& site) { return scatter(site, 1); }
 Work lowerScatterNd(const Site& site) { return scatter(site, indexedSlice(site)); }
 
-/// The update goes into the cache where that lies.
+/// Updates a KV cache in place.
 TensorIds tensorScatter(const Expansion& e) {
   const std::size_t axis = axisAt(e.site, -2);
   return {e.b.append(e.id(), e.id(1), integerOf(axis), e.input(0).extents()[axis])};
@@ -163,7 +163,7 @@ Work lowerUnpool(const Site& site) {
   return {work::Move{site.output().bytes()}, slicesOf(site, site.input(), 1)};
 }
 
-/// What it stands for has been put before it. Otherwise its work is not known.
+/// Free if its body has been inlined before it, and otherwise unmodelled.
 Work lowerControlFlow(const Site& site) {
   return site.node->has("inlined") ? Work{work::View{"its body is costed by itself"}} : Work();
 }
@@ -204,7 +204,7 @@ void addMovements(Table& table) {
             nullptr, lowerControlFlow, {.name = {}, .evaluate = evaluateControlFlow});
   table.add("MaxUnpool", 2, shapes::unpool, lowerUnpool);
   table.add("MemcpyFromHost MemcpyToHost", 1, shapes::identity, moving(CopyPattern::Contiguous));
-  table.add("ReverseSequence", 1, shapes::acrossChannels, moving(CopyPattern::Gather));
+  table.add("ReverseSequence", 1, shapes::keepShapeOfRankTwo, moving(CopyPattern::Gather));
   table.add("Scatter ScatterElements", 3, shapes::scatterElements, lowerScatterElements);
   table.add("ScatterND", 3, shapes::scatterNd, lowerScatterNd);
   table.add("SpaceToDepth", 1, shapes::spaceToDepth, moving(CopyPattern::Gather));

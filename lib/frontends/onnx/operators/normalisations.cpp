@@ -29,7 +29,7 @@ Count softmaxLength(const Site& site) {
 
 TensorIds softmax(const Expansion& e) { return {softmaxOf(e, e.with("add", e.id(), 1))}; }
 
-/// Of the first input.
+/// Of the first input, in rows of this length.
 Work logSoftmaxOf(const Site& site, Count length) {
   const Element type = site.input().element;
   const Count elements = site.input().elements();
@@ -44,7 +44,7 @@ Work lowerLogSoftmax(const Site& site) { return logSoftmaxOf(site, softmaxLength
 
 Work lowerHardmax(const Site& site) {
   const Count rows = site.input().elements() / softmaxLength(site);
-  return {reduceTo(site, Fold::IndexOfExtreme, rows), passOver(site, Op::Compare, rows)};
+  return {reduceTo(site, Fold::IndexOfExtreme, rows), mapOverOutput(site, Op::Compare, rows)};
 }
 
 Work lowerLikelihoodLoss(const Site& site) {
@@ -104,7 +104,7 @@ Work lowerEmbedding(const Site& site) {
       steps = steps + dequantising(stored, rows.type, site.output().elements());
     }
     if (table != 2) {
-      steps.emplace_back(passOver(site, Op::Add, site.output().elements()));
+      steps.emplace_back(mapOverOutput(site, Op::Add, site.output().elements()));
     }
   }
   return steps + Work{rows};
@@ -170,26 +170,26 @@ TensorId softmaxOf(const Expansion& e, TensorId x) {
 
 void addNormalisations(Table& table) {
   table.add("Softmax com.microsoft.BiasSoftmax", 1, shapes::alongAxis, softmax);
-  table.add("LayerNormalization", 2, shapes::normalizeLayer, normalisingLastAxes("layer_norm"));
-  table.add("RMSNormalization SimplifiedLayerNormalization", 2, shapes::normalizeLayer,
+  table.add("LayerNormalization", 2, shapes::normaliseLayer, normalisingLastAxes("layer_norm"));
+  table.add("RMSNormalization SimplifiedLayerNormalization", 2, shapes::normaliseLayer,
             normalisingLastAxes("rms_norm"));
-  table.add("com.microsoft.SkipLayerNormalization", 3, shapes::skipAndNormalize, skipLayerNorm);
-  table.add("com.microsoft.SkipSimplifiedLayerNormalization", 3, shapes::skipAndNormalize,
+  table.add("com.microsoft.SkipLayerNormalization", 3, shapes::skipAndNormalise, skipLayerNorm);
+  table.add("com.microsoft.SkipSimplifiedLayerNormalization", 3, shapes::skipAndNormalise,
             skipRmsNorm);
-  table.add("BatchNormalization", 5, shapes::normalizeChannels, batchNorm);
-  table.add("InstanceNormalization", 3, shapes::normalizeChannels, instanceNorm);
-  table.add("GroupNormalization", 1, shapes::acrossChannels, groupNorm);
-  table.add("com.microsoft.GroupNorm", 1, shapes::acrossChannels, fusedGroupNorm);
-  table.add("com.microsoft.SkipGroupNorm", 4, shapes::skipAndNormalizeGroups, fusedGroupNorm);
+  table.add("BatchNormalization", 5, shapes::normaliseChannels, batchNorm);
+  table.add("InstanceNormalization", 3, shapes::normaliseChannels, instanceNorm);
+  table.add("GroupNormalization", 1, shapes::keepShapeOfRankTwo, groupNorm);
+  table.add("com.microsoft.GroupNorm", 1, shapes::keepShapeOfRankTwo, fusedGroupNorm);
+  table.add("com.microsoft.SkipGroupNorm", 4, shapes::skipAndNormaliseGroups, fusedGroupNorm);
   table.add("LpNormalization", 1, shapes::alongAxis, lpNorm);
-  table.add("MeanVarianceNormalization", 1, shapes::acrossChannels, meanVariance);
+  table.add("MeanVarianceNormalization", 1, shapes::keepShapeOfRankTwo, meanVariance);
 
   table.add("Hardmax", 1, shapes::alongAxis, lowerHardmax);
   table.add("LogSoftmax", 1, shapes::alongAxis, lowerLogSoftmax);
   table.add("NegativeLogLikelihoodLoss", 2, shapes::loss, lowerLikelihoodLoss);
   table.add("SoftmaxCrossEntropyLoss", 2, shapes::loss, lowerCrossEntropy);
   table.add("com.microsoft.EmbedLayerNormalization com.microsoft.QEmbedLayerNormalization", 1,
-            shapes::embedAndNormalize, lowerEmbedding);
+            shapes::embedAndNormalise, lowerEmbedding);
 }
 
 } // namespace vcost::model::operators

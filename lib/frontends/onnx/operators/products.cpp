@@ -58,7 +58,7 @@ TensorIds convTranspose(const Expansion& e) {
   return {e.withChannels("add", e.b.apply("conv_transpose", {e.id(), e.id(1)}, attributes), 2)};
 }
 
-/// A factor on a constant is worked into it.
+/// A factor such as "alpha" is free if that input is a constant, into which a runtime folds it.
 TensorId scaled(const Expansion& e, TensorId x, std::string_view attribute, std::size_t input) {
   const double factor = e.node().real(attribute, 1);
   return factor == 1 || e.input(input).constant ? x : e.map("multiply", x, factor);
@@ -105,7 +105,7 @@ Element packedType(std::int64_t bits) {
   return bits <= 4 ? Element::S4 : Element::S8;
 }
 
-/// It is left with its channels first.
+/// The result has its channels first.
 TensorId convolved(const Expansion& e, TensorId x) {
   const bool hasChannelsLast = e.node().op == "com.microsoft.NhwcConv";
   const TensorId weights = hasChannelsLast ? e.channelsFirst(secondOperand(e)) : secondOperand(e);
@@ -145,7 +145,7 @@ void addProducts(Table& table) {
   table.add("ConvTranspose", 2, shapes::convTranspose, convTranspose, convolution);
   table.add("CausalConvWithState com.microsoft.CausalConvWithState", 2, shapes::convCausal,
             causalConv);
-  table.add("DeformConv", 3, shapes::convDeformed, lowerDeformConv);
+  table.add("DeformConv", 3, shapes::convolve, lowerDeformConv);
   table.add("MatMul com.microsoft.FusedMatMul com.microsoft.TransposeMatMul", 2, shapes::matMul,
             gemm);
   table.add("Gemm com.microsoft.FusedGemm", 2, shapes::gemm, gemm);

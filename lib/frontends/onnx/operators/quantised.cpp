@@ -38,8 +38,8 @@ TensorIds quantiseDynamically(const Expansion& e) {
 Work lowerFakeQuantiser(const Site& site) {
   const Count scales = site.input(1).elements();
   Work steps = quantising(site.input().element, Element::S8, site.output().elements(), scales);
-  steps.back() = passOver(site, Op::Subtract);
-  return std::move(steps) + Work{passOver(site, Op::Multiply, scales)};
+  steps.back() = mapOverOutput(site, Op::Subtract);
+  return std::move(steps) + Work{mapOverOutput(site, Op::Multiply, scales)};
 }
 
 Work lowerQuantisedGather(const Site& site) {
@@ -50,8 +50,8 @@ Work lowerQuantisedGather(const Site& site) {
                       ceilDiv(elements, inputsAt(site).positive("block_size", 128)));
 }
 
-/// Applies to `x` what a runtime works out from these inputs before it runs: one number, or one for
-/// each column or channel.
+/// Combines `x` with the constant into which a runtime folds these scales, zero points or biases:
+/// one number, or one for each column or channel.
 TensorId withFolded(const Expansion& e, std::string_view function, TensorId x,
                     std::initializer_list<std::size_t> inputs) {
   TensorIds parts{e.b.constant(1, e.b[x].element)};
@@ -73,7 +73,7 @@ TensorId withFolded(const Expansion& e, std::string_view function, TensorId x,
 using Multiply = TensorId (*)(const Expansion&, TensorId);
 
 /// The zero points of a product come to one correction of each sum.
-Expand summing(Multiply product) {
+Expand integerProduct(Multiply product) {
   return [product](const Expansion& e) {
     const TensorId sums = product(e, e.id());
     return TensorIds{e.has(2) || e.has(3) ? withFolded(e, "add", sums, {2, 3}) : sums};
@@ -81,7 +81,7 @@ Expand summing(Multiply product) {
 }
 
 /// Its scales are inputs 1 and 4, each with its zero point after it, and then that of the result.
-Expand summingAndRescaling(Multiply product, std::size_t bias, std::size_t resultScale) {
+Expand requantisedProduct(Multiply product, std::size_t bias, std::size_t resultScale) {
   return [=](const Expansion& e) -> TensorIds {
     const TensorId sums = withFolded(e, "add", product(e, e.id()), {2, 5, bias});
     const TensorId real = withFolded(e, "multiply", e.b.cast(sums, e.input(1).element), {1, 4});
@@ -155,22 +155,26 @@ Work quantisingDynamically(Element real, Count elements) {
 }
 
 void addQuantised(Table& table) {
-  table.add("QuantizeLinear com.microsoft.QuantizeLinear trt.QuantizeLinear", 2, shapes::quantize,
+  table.add("QuantizeLinear com.microsoft.QuantizeLinear trt.QuantizeLinear", 2, shapes::quantise,
             converting("quantise"));
-  table.add("trt.TRT_FP8QuantizeLinear", 2, shapes::quantizeToFloat8, converting("quantise"));
+  table.add("trt.TRT_FP8QuantizeLinear", 2, shapes::typed<shapes::Float8, shapes::keepShape>,
+            converting("quantise"));
   table.add("DequantizeLinear com.microsoft.DequantizeLinear trt.DequantizeLinear "
             "trt.TRT_FP8DequantizeLinear",
-            2, shapes::dequantize, converting("dequantise"));
-  table.add("DynamicQuantizeLinear", 1, shapes::quantizeDynamically, quantiseDynamically);
+            2, shapes::dequantise, converting("dequantise"));
+  table.add("DynamicQuantizeLinear", 1, shapes::quantiseDynamically, quantiseDynamically);
   table.add(kFakeQuantisers, 2, shapes::keepShape, lowerFakeQuantiser);
-  table.add("ConvInteger", 2, shapes::convInteger, summing(convolved));
-  table.add("MatMulInteger com.microsoft.MatMulInteger16", 2, shapes::matMulInteger,
-            summing(multiplied));
-  table.add("QLinearConv com.microsoft.QLinearConv", 8, shapes::convQuantized,
-            summingAndRescaling(convolved, 8, 6));
-  table.add("QLinearMatMul", 8, shapes::matMulQuantized, summingAndRescaling(multiplied, 8, 6));
-  table.add("com.microsoft.QGemm", 6, shapes::gemmQuantized, summingAndRescaling(multiplied, 6, 7));
-  table.add("com.microsoft.MatMulIntegerToFloat", 4, shapes::matMulToFloat, matMulToFloat);
+  table.add("ConvInteger", 2, shapes::typed<shapes::Int32, shapes::convolve>,
+            integerProduct(convolved));
+  table.add("MatMulInteger com.microsoft.MatMulInteger16", 2,
+            shapes::typed<shapes::Int32, shapes::matMul>, integerProduct(multiplied));
+  table.add("QLinearConv com.microsoft.QLinearConv", 8, shapes::typedLike<7, shapes::convolve>,
+            requantisedProduct(convolved, 8, 6));
+  table.add("QLinearMatMul", 8, shapes::typedLike<7, shapes::matMul>,
+            requantisedProduct(multiplied, 8, 6));
+  table.add("com.microsoft.QGemm", 6, shapes::gemmQuantised, requantisedProduct(multiplied, 6, 7));
+  table.add("com.microsoft.MatMulIntegerToFloat", 4, shapes::typedLike<2, shapes::matMul>,
+            matMulToFloat);
   table.add("com.microsoft.DynamicQuantizeMatMul", 2, shapes::matMul, dynamicMatMul);
   table.add("com.microsoft.GatherBlockQuantized", 3, shapes::gatherQuantised, lowerQuantisedGather);
   table.add("com.microsoft.QLinearConcat", 3, shapes::quantisedConcat, lowerQuantisedConcat);

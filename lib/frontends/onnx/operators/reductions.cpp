@@ -38,7 +38,7 @@ TensorIds lpPool(const Expansion& e) {
 Work lowerLrn(const Site& site) {
   const Count elements = site.input().elements();
   const Count channels = site.input().extents(2)[1];
-  return {passOver(site, Op::Square),
+  return {mapOverOutput(site, Op::Square),
           work::Pool{.kind = work::Pool::Kind::Sum,
                      .type = site.input().element,
                      .positions = channels,
@@ -46,8 +46,8 @@ Work lowerLrn(const Site& site) {
                      .channels = elements / channels,
                      .window = site.node->integer("size", 1),
                      .inputElements = elements},
-          passOver(site, Op::Add), passOver(site, Op::Power),
-          passOver(site, Op::Multiply, elements)};
+          mapOverOutput(site, Op::Add), mapOverOutput(site, Op::Power),
+          mapOverOutput(site, Op::Multiply, elements)};
 }
 
 /// A scan by doubling: one shifted pass for each bit of the length.
@@ -63,7 +63,7 @@ Lowering cumulating(Op op) {
     const Shape& shape = site.input().extents(1);
     const bool hasAxis = site.input(1).integers.has_value();
     return scanning(site, op,
-                    hasAxis ? shape[shapes::axisIn(inputsAt(site).scalar(1), shape.size())]
+                    hasAxis ? shape[dimensionOf(inputsAt(site).scalar(1), shape.size())]
                             : site.input().elements());
   };
 }
@@ -164,7 +164,7 @@ void addReductions(Table& table) {
   table.add("CumProd", 2, shapes::cumulate, cumulating(Op::Multiply));
   table.add("CumSum", 2, shapes::cumulate, cumulating(Op::Add));
   table.add("Det", 1, shapes::determinant, lowerDet);
-  table.add("LRN", 1, shapes::acrossChannels, lowerLrn);
+  table.add("LRN", 1, shapes::keepShapeOfRankTwo, lowerLrn);
   table.add("Multinomial", 1, shapes::multinomial, lowerMultinomial);
   table.add("TopK", 1, shapes::topK, lowerTopK);
 }

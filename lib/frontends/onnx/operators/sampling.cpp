@@ -25,9 +25,9 @@ Work lowerResize(const Site& site) {
   const Shape& to = site.output().extents(from.size());
   for (std::size_t dim = 0; dim != from.size() && neighbours != 1; ++dim) {
     for (int tap = 0; tap != neighbours && from[dim] != to[dim]; ++tap) {
-      steps.emplace_back(passOver(site, Op::Multiply, to[dim]));
+      steps.emplace_back(mapOverOutput(site, Op::Multiply, to[dim]));
       if (tap != 0) {
-        steps.emplace_back(passOver(site, Op::Add, site.output().elements()));
+        steps.emplace_back(mapOverOutput(site, Op::Add, site.output().elements()));
       }
     }
   }

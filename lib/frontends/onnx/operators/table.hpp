@@ -16,14 +16,14 @@ class Table {
 public:
   using Records = std::map<std::string_view, Record>;
 
-  /// `names` are separated by spaces, and must last.
+  /// `names` are separated by spaces, and must outlive the table.
   void add(std::string_view names, std::size_t inputs, shapes::Rule* infer, Operator rules = {});
   void add(std::string_view names, std::size_t inputs, shapes::Rule* infer, Expand expand,
            Operator others = {});
   void add(std::string_view names, std::size_t inputs, shapes::Rule* infer, Lowering lower,
            Operator others = {});
 
-  /// For those with no product, whose first input's gradient is one pass over the result's.
+  /// Gives these operators a gradient that costs one pass, for their first input.
   void differentiateInOnePass(std::string_view names);
 
   [[nodiscard]] const Records& records() const { return records_; }
@@ -46,7 +46,7 @@ void addRecurrent(Table& table);
 void addReductions(Table& table);
 void addSampling(Table& table);
 
-// What one family builds on from another.
+// Decompositions that several families share.
 
 /// A function of one tensor, named as its operator is but in any letter case.
 [[nodiscard]] TensorId applied(const Expansion& e, std::string_view function, TensorId x);

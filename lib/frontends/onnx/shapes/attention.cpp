@@ -17,7 +17,7 @@ struct Heads {
   std::int64_t size;
 };
 
-std::int64_t sizeOfEach(std::int64_t width, std::int64_t heads) {
+std::int64_t headSizeOf(std::int64_t width, std::int64_t heads) {
   requireAgreement(width % heads == 0, "a width and the number of heads", {width}, {heads});
   return width / heads;
 }
@@ -28,7 +28,7 @@ Heads headsIn(const Inputs& op, std::size_t input, std::string_view count) {
   if (shape.size() > 3) {
     return {shape[1], shape[2], shape[3]};
   }
-  return {op.positive(count), shape[1], sizeOfEach(shape[2], op.positive(count))};
+  return {op.positive(count), shape[1], headSizeOf(shape[2], op.positive(count))};
 }
 
 AttentionSizes sizesFrom(const Inputs& op, const Heads& queries, const Heads& values) {
@@ -41,7 +41,7 @@ AttentionSizes sizesFrom(const Inputs& op, const Heads& queries, const Heads& va
           .kvHeads = values.count,
           .headSize = queries.size,
           .valueSize = values.size,
-          .room = values.tokens};
+          .capacity = values.tokens};
 }
 
 /// The tokens in the cache that is this input, if there is one.
@@ -50,7 +50,7 @@ std::int64_t cachedIn(const Inputs& op, std::size_t input) {
 }
 
 AttentionSizes afterCache(AttentionSizes sizes, std::int64_t cached) {
-  sizes.keys = sizes.room = plus(sizes.keys, cached);
+  sizes.keys = sizes.capacity = plus(sizes.keys, cached);
   return sizes;
 }
 
@@ -62,7 +62,7 @@ std::optional<std::int64_t> givenLength(const Inputs& op, std::size_t input) {
 /// The cache is a buffer of fixed length, which counts as full unless `usedInput` says otherwise.
 AttentionSizes withinBuffer(const Inputs& op, AttentionSizes sizes, std::int64_t buffer,
                             std::size_t usedInput) {
-  sizes.room = buffer;
+  sizes.capacity = buffer;
   sizes.keys = std::min(plus(givenLength(op, usedInput).value_or(buffer), sizes.keys), buffer);
   return sizes;
 }
@@ -82,8 +82,8 @@ AttentionSizes projectedSizes(const Inputs& op, std::size_t cache) {
   const Dims given = op.node().integers("qkv_hidden_sizes");
   const Dims widths = given.empty() ? Dims{weights[1] / 3} : given;
   const std::int64_t heads = op.positive("num_heads");
-  const AttentionSizes sizes = sizesFrom(op, {heads, x[1], sizeOfEach(widths.front(), heads)},
-                                         {heads, x[1], sizeOfEach(widths.back(), heads)});
+  const AttentionSizes sizes = sizesFrom(op, {heads, x[1], headSizeOf(widths.front(), heads)},
+                                         {heads, x[1], headSizeOf(widths.back(), heads)});
   return op.flag("past_present_share_buffer") && op.has(cache)
              ? withinBuffer(op, sizes, cachedIn(op, cache), cache + 2)
              : afterCache(sizes, cachedIn(op, cache));
@@ -107,27 +107,27 @@ AttentionSizes groupedSizes(const Inputs& op) {
   const std::int64_t heads = op.positive("num_heads");
   const std::int64_t kvHeads = op.positive("kv_num_heads");
   // Without an input of their own, keys and values are packed behind the queries.
-  const std::int64_t size = sizeOfEach(x[2], op.has(1) ? heads : plus(heads, times(2, kvHeads)));
-  const std::int64_t fresh = op.shape(op.has(1) ? 1 : 0, 3)[1];
+  const std::int64_t size = headSizeOf(x[2], op.has(1) ? heads : plus(heads, times(2, kvHeads)));
+  const std::int64_t newKeys = op.shape(op.has(1) ? 1 : 0, 3)[1];
   const std::int64_t cached = cachedIn(op, 3);
   AttentionSizes sizes =
-      afterCache(sizesFrom(op, {heads, x[1], size}, {kvHeads, fresh, size}), cached);
-  // Only a length tells a cache that grows from a buffer with room to spare.
+      afterCache(sizesFrom(op, {heads, x[1], size}, {kvHeads, newKeys, size}), cached);
+  // Without the total length, a buffer with spare capacity looks like a cache that grows.
   std::optional<std::int64_t> total = givenLength(op, 6);
-  if (const Dims* lasts = op.has(5) ? integersOf(op.input(5)) : nullptr;
-      !total && lasts != nullptr && !lasts->empty()) {
-    total = plus(std::ranges::max(*lasts), 1);
+  if (const Dims* lastPositions = op.has(5) ? integersOf(op.input(5)) : nullptr;
+      !total && lastPositions != nullptr && !lastPositions->empty()) {
+    total = plus(std::ranges::max(*lastPositions), 1);
   }
   if (total) {
     sizes.keys = *total;
-    sizes.room = std::max(cached, *total);
+    sizes.capacity = std::max(cached, *total);
   }
   return sizes;
 }
 
 void setCaches(const Operands& op, const AttentionSizes& sizes) {
-  op.setShape({sizes.batch, sizes.kvHeads, sizes.room, sizes.headSize}, 1);
-  op.setShape({sizes.batch, sizes.kvHeads, sizes.room, sizes.valueSize}, 2);
+  op.setShape({sizes.batch, sizes.kvHeads, sizes.capacity, sizes.headSize}, 1);
+  op.setShape({sizes.batch, sizes.kvHeads, sizes.capacity, sizes.valueSize}, 2);
 }
 
 } // namespace
@@ -147,7 +147,7 @@ void attend(const Operands& op) {
 void projectAndAttend(const Operands& op) {
   const AttentionSizes sizes = attentionSizesOf(op);
   op.setShape({sizes.batch, sizes.queries, times(sizes.heads, sizes.valueSize)});
-  op.setShape({2, sizes.batch, sizes.heads, sizes.room, sizes.headSize}, 1);
+  op.setShape({2, sizes.batch, sizes.heads, sizes.capacity, sizes.headSize}, 1);
 }
 
 /// Its result has the type of its bias.

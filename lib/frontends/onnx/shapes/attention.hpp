@@ -8,14 +8,14 @@ namespace vcost::model::shapes {
 struct AttentionSizes {
   std::int64_t batch = 1;
   std::int64_t queries = 1;
-  /// With those that a cache holds.
+  /// Those in the KV cache and the new ones.
   std::int64_t keys = 1;
   std::int64_t heads = 1;
   std::int64_t kvHeads = 1;
   std::int64_t headSize = 1;
   std::int64_t valueSize = 1;
-  /// The keys that the cache has room for afterwards, which a buffer of fixed length need not fill.
-  std::int64_t room = 1;
+  /// The length of the cache afterwards. A buffer of fixed length may be longer than `keys`.
+  std::int64_t capacity = 1;
 };
 
 [[nodiscard]] AttentionSizes attentionSizesOf(const Inputs& op);

@@ -12,7 +12,7 @@
 namespace vcost::model::shapes {
 namespace {
 
-/// Each may be a scalar, and yet takes a pass over the whole result.
+/// Folding takes a pass over the whole result for each operand, even a scalar one.
 constexpr std::size_t kMostFoldedOperands = 64;
 
 using Exact = std::optional<std::int64_t>;
@@ -137,11 +137,6 @@ void combination(const Operands& op) {
   }
 }
 
-void comparison(const Operands& op) {
-  op.setType(Boolean);
-  combination(op);
-}
-
 void mapping(const Operands& op) {
   static const std::map<std::string_view, double (*)(double)> kFunctions{
       {"Abs", [](double x) { return std::abs(x); }},
@@ -163,11 +158,6 @@ void mapping(const Operands& op) {
     std::transform(values->begin(), values->end(), values->begin(), function->second);
     storeReals(op.result(), *values);
   }
-}
-
-void predicate(const Operands& op) {
-  op.setType(Boolean);
-  mapping(op);
 }
 
 void clip(const Operands& op) {
@@ -202,11 +192,6 @@ void cast(const Operands& op) {
   reinterpret(op, op.shape(0));
 }
 
-void castLike(const Operands& op) {
-  op.copyType(1);
-  reinterpret(op, op.shape(0));
-}
-
 void dropout(const Operands& op) {
   op.setType(Boolean, 1);
   op.setShape(op.shape(0));
@@ -218,7 +203,7 @@ void bitCast(const Operands& op) {
   keepShape(op);
 }
 
-void quantize(const Operands& op) {
+void quantise(const Operands& op) {
   if (op.has(2)) {
     op.copyType(2);
   } else {
@@ -227,12 +212,7 @@ void quantize(const Operands& op) {
   keepShape(op);
 }
 
-void quantizeToFloat8(const Operands& op) {
-  op.setType(Float8);
-  keepShape(op);
-}
-
-void dequantize(const Operands& op) {
+void dequantise(const Operands& op) {
   if (op.flag("output_dtype")) {
     op.setType(op.positive("output_dtype"));
   } else {
@@ -241,7 +221,7 @@ void dequantize(const Operands& op) {
   keepShape(op);
 }
 
-void quantizeDynamically(const Operands& op) {
+void quantiseDynamically(const Operands& op) {
   op.setType(Uint8);
   op.setType(Uint8, 2);
   op.setShape({}, 1);

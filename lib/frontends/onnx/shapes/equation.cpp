@@ -48,7 +48,8 @@ Equation equationOf(const Inputs& op) {
   const std::size_t arrow = text.find("->");
   const std::string_view left = std::string_view(text).substr(0, arrow);
   const auto terms = vcost::split(left, ',');
-  require(terms.size() == op.node().inputs.size(), "the equation must have a term for each input");
+  requireOfNode(terms.size() == op.node().inputs.size(),
+                "the equation must have a term for each input");
 
   Equation equation;
   int mostUnnamed = 0;
@@ -56,8 +57,8 @@ Equation equationOf(const Inputs& op) {
     const Dims shape = op.shape(input++);
     const auto ellipses = std::ranges::count(term, '.');
     const auto unnamed = std::ssize(shape) - std::ssize(term) + ellipses;
-    require(ellipses == 0 ? unnamed == 0 : ellipses == 1 && unnamed >= 0,
-            "a term of the equation does not have the rank of its input");
+    requireOfNode(ellipses == 0 ? unnamed == 0 : ellipses == 1 && unnamed >= 0,
+                  "a term of the equation does not have the rank of its input");
     mostUnnamed = std::max(mostUnnamed, static_cast<int>(unnamed));
     equation.terms.push_back(subscriptsIn(term, static_cast<int>(unnamed)));
     for (std::size_t axis = 0; const Subscript subscript : equation.terms.back()) {
@@ -68,10 +69,10 @@ Equation equationOf(const Inputs& op) {
   const std::string result =
       arrow == std::string::npos ? impliedResult(left) : text.substr(arrow + 2);
   for (const char letter : result) {
-    require(letter == '.' || left.find(letter) != std::string_view::npos,
-            "the result of the equation has a letter that no input has");
-    require(letter != ',' && result.find(letter) == result.rfind(letter),
-            "the result of the equation repeats a letter");
+    requireOfNode(letter == '.' || left.find(letter) != std::string_view::npos,
+                  "the result of the equation has a letter that no input has");
+    requireOfNode(letter != ',' && result.find(letter) == result.rfind(letter),
+                  "the result of the equation repeats a letter");
   }
   equation.result = subscriptsIn(result, mostUnnamed);
   return equation;

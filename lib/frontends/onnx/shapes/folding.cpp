@@ -60,9 +60,9 @@ std::optional<std::vector<double>> numbersOf(const Tensor& tensor) {
 double realScalar(const Inputs& op, std::size_t input) {
   const auto values = numbersOf(op.input(input));
   if (!values) {
-    throw op.lacking(input);
+    throw op.unknownElements(input);
   }
-  require(values->size() == 1, "a scalar input must hold one number");
+  requireOfNode(values->size() == 1, "a scalar input must hold one number");
   return values->front();
 }
 

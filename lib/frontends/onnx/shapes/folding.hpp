@@ -31,8 +31,7 @@ namespace vcost::model::shapes {
 void storeIntegers(Tensor& tensor, const Dims& values);
 void storeReals(Tensor& tensor, std::vector<double> values);
 
-/// Whether `visit` takes all the positions of a shape. It gets them in row-major order, up to the
-/// first that it refuses.
+/// Visits the positions of a shape in row-major order, and stops with false if `visit` gives false.
 [[nodiscard]] bool allPositions(const Dims& shape, const std::function<bool(const Dims&)>& visit);
 /// Where a position lies among the elements of `shape`, which is broadcast or tiled to reach it.
 [[nodiscard]] std::size_t offsetOf(const Dims& position, const Dims& shape);

@@ -56,7 +56,7 @@ void constantOfShape(const Operands& op) {
 
 void range(const Operands& op) {
   const double delta = realScalar(op, 2);
-  require(delta != 0, "the step of a range must not be 0");
+  requireOfNode(delta != 0, "the step of a range must not be 0");
   if (isFloating(op.input(0).element)) {
     const double start = realScalar(op, 0);
     const double exact = realScalar(op, 1) - start;
@@ -82,7 +82,7 @@ void range(const Operands& op) {
 void oneHot(const Operands& op) {
   op.copyType(2);
   const Dims shape = op.shape(0);
-  const std::size_t axis = axisIn(op.node().integer("axis", -1), shape.size() + 1);
+  const std::size_t axis = dimensionOf(op.node().integer("axis", -1), shape.size() + 1);
   op.setShape(withAxis(shape, axis, wholePart(realScalar(op, 1))));
 }
 
@@ -103,7 +103,7 @@ void multinomial(const Operands& op) {
   op.setShape({op.shape(0, 2).front(), op.positive("sample_size", 1)});
 }
 
-void taperingWindow(const Operands& op) {
+void windowFunction(const Operands& op) {
   op.setType(op.node().integer("output_datatype", Float32));
   op.setShape({op.scalar(0)});
 }
@@ -113,7 +113,7 @@ void melWeights(const Operands& op) {
   op.setShape({(op.scalar(1) / 2) + 1, op.scalar(0)});
 }
 
-/// An optional value that a tensor is given for is there.
+/// An optional has an element if its input has a shape, and none if that is left out.
 void isPresent(const Operands& op) {
   op.setType(Boolean);
   op.setShape({});

@@ -18,7 +18,7 @@ Dims gathered(const Dims& from, std::size_t axis, const Dims& picks) {
 
 void requireElementIndices(const Operands& op) {
   const Dims from = op.shape(0);
-  static_cast<void>(axisIn(op.node().integer("axis", 0), from.size()));
+  static_cast<void>(dimensionOf(op.node().integer("axis", 0), from.size()));
   requireAgreement(from.size() == op.shape(1).size(), "the ranks of the data and the indices", from,
                    op.shape(1));
 }
@@ -26,20 +26,21 @@ void requireElementIndices(const Operands& op) {
 } // namespace
 
 Slicing slicingOf(const Inputs& op) {
-  require((op.has(1) && op.has(2)) || (op.has("starts") && op.has("ends")),
-          "the starts or ends are missing");
+  requireOfNode((op.has(1) && op.has(2)) || (op.has("starts") && op.has("ends")),
+                "the starts or ends are missing");
   const Dims from = op.shape(0);
   const Dims starts = op.list("starts", 1);
   const Dims ends = op.list("ends", 2);
   const auto axes = axesOrFirst(op.list("axes", 3), starts.size(), from.size());
   const Dims steps = op.has(4) ? op.integers(4) : Dims(starts.size(), 1);
-  require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
-          "the starts, ends, axes and steps must be equally many");
+  requireOfNode(starts.size() == axes.size() && ends.size() == axes.size() &&
+                    steps.size() == axes.size(),
+                "the starts, ends, axes and steps must be equally many");
   Slicing slicing{from, Dims(from.size()), Dims(from.size(), 1)};
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t extent = from[axes[i]];
     const std::int64_t step = std::max(steps[i], -std::numeric_limits<std::int64_t>::max());
-    require(step != 0, "a step must not be 0");
+    requireOfNode(step != 0, "a step must not be 0");
     const auto clamped = [&](std::int64_t index, std::int64_t least) {
       return std::min(std::max(index < 0 ? index + extent : index, least),
                       step > 0 ? extent : extent - 1);
@@ -66,7 +67,7 @@ void slice(const Operands& op) {
 void gather(const Operands& op) {
   const Dims from = op.shape(0);
   const Dims picks = op.shape(1);
-  const std::size_t axis = axisIn(op.node().integer("axis", 0), from.size());
+  const std::size_t axis = dimensionOf(op.node().integer("axis", 0), from.size());
   const Dims shape = gathered(from, axis, picks);
   op.setShape(shape);
   const Dims* indices = integersOf(op.input(1));
@@ -114,7 +115,7 @@ void pad(const Operands& op) {
   Dims shape = op.shape(0);
   const Dims pads = op.list("pads", 1);
   const auto axes = axesOrFirst(op.list("axes", 3), shape.size(), shape.size());
-  require(pads.size() == 2 * axes.size(), "there must be two pads for each axis");
+  requireOfNode(pads.size() == 2 * axes.size(), "there must be two pads for each axis");
   for (std::size_t i = 0; i < axes.size(); ++i) {
     shape[axes[i]] = plus(shape[axes[i]], plus(pads[i], pads[i + axes.size()]));
   }
@@ -125,7 +126,7 @@ void cropOrPad(const Operands& op) {
   Dims shape = op.shape(0);
   const Dims& extents = op.integers(1);
   const auto axes = axesOrFirst(op.node().integers("axes"), shape.size(), shape.size());
-  require(extents.size() == axes.size(), "there must be one extent for each axis");
+  requireOfNode(extents.size() == axes.size(), "there must be one extent for each axis");
   for (std::size_t i = 0; i < axes.size(); ++i) {
     shape[axes[i]] = extents[i];
   }
@@ -139,11 +140,11 @@ void gatherQuantised(const Operands& op) {
   if (bitsOf(op.input(0).element) == 8) {
     from.back() = times(from.back(), 8) / op.positive("bits", 4);
   }
-  const std::size_t axis = axisIn(op.node().integer("gather_axis", 0), from.size());
+  const std::size_t axis = dimensionOf(op.node().integer("gather_axis", 0), from.size());
   op.setShape(gathered(from, axis, op.shape(1)));
 }
 
-/// Old exporters make a range from the positions of a constant's ones.
+/// Old exporters write a range as the NonZero of a constant tensor of ones, so that is folded.
 void nonZero(const Operands& op) {
   op.setType(Int64);
   const Dims from = op.shape(0);
@@ -160,11 +161,6 @@ void nonZero(const Operands& op) {
   }));
   op.setShape({std::ssize(from), std::ssize(byAxis.front())});
   storeIntegers(op.result(), std::accumulate(byAxis.begin(), byAxis.end(), Dims(), joined));
-}
-
-void suppressBoxes(const Operands& op) {
-  op.setType(Int64);
-  sizedByData(op);
 }
 
 void uniqueValues(const Operands& op) {

@@ -23,8 +23,8 @@ void applyBuiltIn(const Operands& op) {
     static_cast<void>(op.input(index));
   }
   const auto& outputs = op.node().outputs;
-  require(std::ranges::any_of(outputs, [](const auto& output) { return output.has_value(); }),
-          "it has no output");
+  requireOfNode(std::ranges::any_of(outputs, [](const auto& output) { return output.has_value(); }),
+                "it has no output");
   for (std::size_t output = 0; op.has(0) && output < outputs.size(); ++output) {
     op.copyType(0, output);
   }
@@ -46,7 +46,7 @@ void applyAdded(const ShapeRule& rule, const Operands& op, const Network& networ
   }
 }
 
-/// Why the elements of the node's results are not known, if every input that lacks its own can say.
+/// Why the node's results were not folded; empty if an input is plain data, which needs no reason.
 std::string whyNotFolded(const Inputs& op) {
   std::string why;
   for (std::size_t index = 0; index < op.node().inputs.size(); ++index) {
@@ -61,7 +61,6 @@ std::string whyNotFolded(const Inputs& op) {
 }
 
 } // namespace
-
 } // namespace shapes
 
 void inferShapes(Node& node, Network& network, const Operators& added) {

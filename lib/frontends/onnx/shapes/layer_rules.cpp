@@ -6,18 +6,18 @@
 namespace vcost::model::shapes {
 
 void alongAxis(const Operands& op) {
-  static_cast<void>(axisIn(op.node().integer("axis", -1), op.shape(0).size()));
+  static_cast<void>(dimensionOf(op.node().integer("axis", -1), op.shape(0).size()));
   keepShape(op);
 }
 
 void cumulate(const Operands& op) {
   keepShape(op);
-  static_cast<void>(axisIn(op.scalar(1), op.shape(0).size()));
+  static_cast<void>(dimensionOf(op.scalar(1), op.shape(0).size()));
 }
 
-void acrossChannels(const Operands& op) { op.setShape(op.shape(0, 2)); }
+void keepShapeOfRankTwo(const Operands& op) { op.setShape(op.shape(0, 2)); }
 
-void normalizeChannels(const Operands& op) {
+void normaliseChannels(const Operands& op) {
   const Dims x = op.shape(0, 1);
   const Dims channels{x.size() > 1 ? x[1] : 1};
   op.setShape(x);
@@ -33,9 +33,9 @@ void normalizeChannels(const Operands& op) {
 }
 
 /// Outputs 1 and 2 are the mean and the inverse deviation.
-void normalizeLayer(const Operands& op) {
+void normaliseLayer(const Operands& op) {
   Dims statistics = op.shape(0);
-  const std::size_t axis = axisIn(op.node().integer("axis", -1), statistics.size());
+  const std::size_t axis = dimensionOf(op.node().integer("axis", -1), statistics.size());
   keepShape(op);
   std::fill(statistics.begin() + static_cast<std::ptrdiff_t>(axis), statistics.end(), 1);
   for (const std::size_t output : {1U, 2U}) {
@@ -46,18 +46,18 @@ void normalizeLayer(const Operands& op) {
                    op.shape(0), op.shape(1));
 }
 
-void skipAndNormalize(const Operands& op) {
+void skipAndNormalise(const Operands& op) {
   op.setShape(op.shape(0), 3);
-  normalizeLayer(op);
+  normaliseLayer(op);
 }
 
-void skipAndNormalizeGroups(const Operands& op) {
-  acrossChannels(op);
+void skipAndNormaliseGroups(const Operands& op) {
+  keepShapeOfRankTwo(op);
   op.setShape(op.shape(0), 1);
 }
 
 /// Quantised tables come with a scale, whose type the result has.
-void embedAndNormalize(const Operands& op) {
+void embedAndNormalise(const Operands& op) {
   op.copyType(isFloating(op.input(2).element) ? 2 : 8);
   op.setType(Int32, 1);
   op.copyType(2, 2);

@@ -11,10 +11,10 @@ namespace {
 
 /// Joins every `stride`th input from `first` on.
 void joinInputs(const Operands& op, std::size_t first, std::size_t stride) {
-  require(op.has("axis"), "the attribute 'axis' is missing");
+  requireOfNode(op.has("axis"), "the attribute 'axis' is missing");
   const bool stacks = op.flag("new_axis");
   const std::size_t rank = op.shape(first).size();
-  const std::size_t axis = axisIn(op.node().integer("axis", 0), stacks ? rank + 1 : rank);
+  const std::size_t axis = dimensionOf(op.node().integer("axis", 0), stacks ? rank + 1 : rank);
   const auto partAt = [&](std::size_t input) {
     const Dims part = op.shape(input, rank);
     return stacks ? withAxis(part, axis, 1) : part;
@@ -57,10 +57,11 @@ void wrapOptional(const Operands& op) {
 void reshape(const Operands& op) {
   Dims shape = op.integers(1);
   const Dims from = op.shape(0);
-  require(std::count(shape.begin(), shape.end(), -1) <= 1, "a new shape may hold only one -1");
+  requireOfNode(std::count(shape.begin(), shape.end(), -1) <= 1,
+                "a new shape may hold only one -1");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 0 && !op.flag("allowzero")) {
-      require(axis < from.size(), "a 0 in the new shape copies an axis that the input lacks");
+      requireOfNode(axis < from.size(), "a 0 in the new shape copies an axis that the input lacks");
       shape[axis] = from[axis];
     }
   }
@@ -79,7 +80,7 @@ void reshape(const Operands& op) {
 void flatten(const Operands& op) {
   const Dims from = op.shape(0);
   const std::int64_t axis = op.node().integer("axis", 1);
-  const std::size_t cut = axis == std::ssize(from) ? from.size() : axisIn(axis, from.size());
+  const std::size_t cut = axis == std::ssize(from) ? from.size() : dimensionOf(axis, from.size());
   reinterpret(op, {product(between(from, 0, cut)), product(between(from, cut, from.size()))});
 }
 
@@ -87,7 +88,7 @@ void squeeze(const Operands& op) {
   const Dims axes = op.list("axes", 1);
   Dims shape = op.shape(0);
   for (const std::size_t axis : axesIn(axes, shape.size())) {
-    require(shape[axis] == 1, "an axis to squeeze must have an extent of 1");
+    requireOfNode(shape[axis] == 1, "an axis to squeeze must have an extent of 1");
     shape[axis] = -1;
   }
   std::erase(shape, axes.empty() ? 1 : -1);
@@ -95,7 +96,7 @@ void squeeze(const Operands& op) {
 }
 
 void unsqueeze(const Operands& op) {
-  require(op.has(1) || op.has("axes"), "the axes are missing");
+  requireOfNode(op.has(1) || op.has("axes"), "the axes are missing");
   const Dims axes = op.list("axes", 1);
   const Dims from = op.shape(0);
   Dims shape(from.size() + axes.size());
@@ -137,22 +138,23 @@ void quantisedConcat(const Operands& op) {
 
 void splitAxis(const Operands& op) {
   const Dims from = op.shape(0);
-  const std::size_t axis = axisIn(op.node().integer("axis", 0), from.size());
+  const std::size_t axis = dimensionOf(op.node().integer("axis", 0), from.size());
   const std::int64_t parts = std::ssize(op.node().outputs);
   Dims sizes = op.list("split", 1);
   if (sizes.empty()) {
-    require(op.node().integer("num_outputs", parts) == parts,
-            "'num_outputs' is not the number of outputs");
-    require(op.has("num_outputs") || from[axis] % parts == 0, "the axis does not split evenly");
+    requireOfNode(op.node().integer("num_outputs", parts) == parts,
+                  "'num_outputs' is not the number of outputs");
+    requireOfNode(op.has("num_outputs") || from[axis] % parts == 0,
+                  "the axis does not split evenly");
     const std::int64_t each = plus(from[axis], parts - 1) / parts;
     for (std::int64_t left = from[axis]; std::ssize(sizes) < parts; left -= sizes.back()) {
       sizes.push_back(std::min(each, left));
     }
   }
-  require(std::ssize(sizes) == parts, "there must be one size for each output");
+  requireOfNode(std::ssize(sizes) == parts, "there must be one size for each output");
   std::int64_t total = 0;
   for (const std::int64_t size : sizes) {
-    require(size >= 0, "the size of a part must not be negative");
+    requireOfNode(size >= 0, "the size of a part must not be negative");
     total = plus(total, size);
   }
   requireAgreement(total == from[axis], "the parts and the shape", sizes, from);
@@ -198,7 +200,7 @@ void spaceToDepth(const Operands& op) {
   op.setShape({x[0], times(x[1], times(block, block)), x[2] / block, x[3] / block});
 }
 
-/// onnxruntime's kernels for processors hold an image's channels in blocks.
+/// To and from NCHWc, the blocked layout of onnxruntime's CPU kernels.
 void toBlocks(const Operands& op) { op.setShape(channelsFirst(op, op.shape(0, 3))); }
 
 void fromBlocks(const Operands& op) {

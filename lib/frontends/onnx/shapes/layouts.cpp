@@ -84,7 +84,7 @@ Dims reducedAxes(const Inputs& op) {
 Transform transformOf(const Inputs& op) {
   const Dims from = op.shape(0, 2);
   const std::int64_t usual = op.node().opset < 20 ? op.node().integer("axis", 1) : -2;
-  const std::size_t axis = axisIn(op.has(2) ? op.scalar(2) : usual, from.size());
+  const std::size_t axis = dimensionOf(op.has(2) ? op.scalar(2) : usual, from.size());
   if (op.has(1)) {
     return {axis, op.scalar(1)};
   }

@@ -8,7 +8,7 @@ namespace vcost::model::shapes {
 
 /// The shape of an image as [batch, channels, ...], even if the node has its channels last.
 [[nodiscard]] Dims channelsFirst(const Inputs& op, Dims stored);
-/// The way back.
+/// The inverse of `channelsFirst`.
 [[nodiscard]] Dims asStored(const Inputs& op, Dims shape);
 
 /// Which input of a product is its second operand.
@@ -21,7 +21,7 @@ namespace vcost::model::shapes {
 [[nodiscard]] Dims leftFactorOf(const Inputs& op);
 [[nodiscard]] Dims rightFactorOf(const Inputs& op);
 
-/// With an entry for each axis.
+/// What a Slice selects, with an entry for each axis.
 struct Slicing {
   Dims shape;
   Dims starts;
@@ -29,7 +29,7 @@ struct Slicing {
 };
 
 [[nodiscard]] Slicing slicingOf(const Inputs& op);
-/// Those of a Transpose, and of a reduction.
+/// Those of a Transpose and of a reduction, with their defaults filled in.
 [[nodiscard]] Dims permutationOf(const Inputs& op);
 [[nodiscard]] Dims reducedAxes(const Inputs& op);
 
@@ -38,7 +38,7 @@ struct Transform {
   std::int64_t length;
 };
 
-/// Of a DFT.
+/// The axis and the length of a DFT.
 [[nodiscard]] Transform transformOf(const Inputs& op);
 /// Of an STFT.
 [[nodiscard]] std::int64_t frameLengthOf(const Inputs& op);

@@ -3,8 +3,6 @@
 #include "core/text.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "frontends/onnx/shapes/rules.hpp"
-#include "vcost/error.hpp"
-#include "work/attributes.hpp"
 
 #include <fmt/core.h>
 
@@ -28,14 +26,14 @@ std::string bracketed(const Dims& dims) {
 
 void requireTensorShape(const Dims& dims) {
   if (dims.size() > kMostDimensions) {
-    reject(fmt::format("a tensor has {} dimensions, and the limit is {}", dims.size(),
-                       kMostDimensions));
+    rejectNode(fmt::format("a tensor has {} dimensions, and the limit is {}", dims.size(),
+                           kMostDimensions));
   }
   // Zeros are skipped, so that the product of any few extents is known to fit.
   std::int64_t elements = 1;
   for (const std::int64_t extent : dims) {
     if (extent < 0) {
-      reject(fmt::format("the shape {} has a negative extent", bracketed(dims)));
+      rejectNode(fmt::format("the shape {} has a negative extent", bracketed(dims)));
     }
     elements = times(elements, std::max<std::int64_t>(extent, 1));
   }
@@ -43,28 +41,24 @@ void requireTensorShape(const Dims& dims) {
 
 } // namespace
 
-void reject(const std::string& problem) { rejectNode(problem); }
-
-void require(bool ok, std::string_view problem) { requireOfNode(ok, problem); }
-
 void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims& b) {
   if (!ok) {
-    reject(fmt::format("{} do not agree: {} and {}", what, bracketed(a), bracketed(b)));
+    rejectNode(fmt::format("{} do not agree: {} and {}", what, bracketed(a), bracketed(b)));
   }
 }
 
 std::int64_t plus(std::int64_t a, std::int64_t b) {
-  require(!__builtin_add_overflow(a, b, &a), kBeyond63Bits);
+  requireOfNode(!__builtin_add_overflow(a, b, &a), kBeyond63Bits);
   return a;
 }
 
 std::int64_t minus(std::int64_t a, std::int64_t b) {
-  require(!__builtin_sub_overflow(a, b, &a), kBeyond63Bits);
+  requireOfNode(!__builtin_sub_overflow(a, b, &a), kBeyond63Bits);
   return a;
 }
 
 std::int64_t times(std::int64_t a, std::int64_t b) {
-  require(!__builtin_mul_overflow(a, b, &a), kBeyond63Bits);
+  requireOfNode(!__builtin_mul_overflow(a, b, &a), kBeyond63Bits);
   return a;
 }
 
@@ -73,25 +67,17 @@ std::int64_t product(std::span<const std::int64_t> extents) {
 }
 
 std::int64_t wholePart(double value) {
-  require(std::abs(value) < 0x1p63, kBeyond63Bits);
+  requireOfNode(std::abs(value) < 0x1p63, kBeyond63Bits);
   return static_cast<std::int64_t>(value);
-}
-
-std::size_t axisIn(std::int64_t axis, std::size_t rank) {
-  const std::int64_t index = axis < 0 ? axis + static_cast<std::int64_t>(rank) : axis;
-  if (index < 0 || std::cmp_greater_equal(index, rank)) {
-    reject(fmt::format("the axis {} is out of range for a rank of {}", axis, rank));
-  }
-  return static_cast<std::size_t>(index);
 }
 
 std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank) {
   std::vector<std::size_t> indices;
   std::vector<bool> seen(rank);
   for (const std::int64_t axis : axes) {
-    const std::size_t index = indices.emplace_back(axisIn(axis, rank));
+    const std::size_t index = indices.emplace_back(dimensionOf(axis, rank));
     if (seen[index]) {
-      reject(fmt::format("the axis {} is given twice", index));
+      rejectNode(fmt::format("the axis {} is given twice", index));
     }
     seen[index] = true;
   }
@@ -145,7 +131,7 @@ bool Inputs::flag(std::string_view attribute) const { return node_->integer(attr
 std::int64_t Inputs::positive(std::string_view attribute) const {
   const std::int64_t value = node_->integer(attribute, 0);
   if (value < 1) {
-    reject(fmt::format("the attribute '{}' must be given, and be at least 1", attribute));
+    rejectNode(fmt::format("the attribute '{}' must be given, and be at least 1", attribute));
   }
   return value;
 }
@@ -157,7 +143,7 @@ std::int64_t Inputs::positive(std::string_view attribute, std::int64_t fallback)
 const Tensor& Inputs::input(std::size_t index) const {
   const std::optional<TensorId> id = has(index) ? node_->inputs[index] : std::nullopt;
   if (!id) {
-    reject(fmt::format("input {} is missing", index + 1));
+    rejectNode(fmt::format("input {} is missing", index + 1));
   }
   return tensors_->at(*id);
 }
@@ -169,13 +155,13 @@ Dims Inputs::shape(std::size_t index, std::size_t leastRank) const {
   }
   Dims dims;
   for (const std::uint64_t extent : *tensor.shape) {
-    require(std::in_range<std::int64_t>(extent), kBeyond63Bits);
+    requireOfNode(std::in_range<std::int64_t>(extent), kBeyond63Bits);
     dims.push_back(static_cast<std::int64_t>(extent));
   }
   requireTensorShape(dims);
   if (dims.size() < leastRank) {
-    reject(fmt::format("the input {} needs at least {} axes, but its shape is {}",
-                       inQuotes(tensor.name), leastRank, bracketed(dims)));
+    rejectNode(fmt::format("the input {} needs at least {} axes, but its shape is {}",
+                           inQuotes(tensor.name), leastRank, bracketed(dims)));
   }
   return dims;
 }
@@ -190,15 +176,15 @@ const Dims& Inputs::integers(std::size_t index) const {
     return kNone;
   }
   if (tensor.reals) {
-    reject(fmt::format("the input {} must hold integers", inQuotes(tensor.name)));
+    rejectNode(fmt::format("the input {} must hold integers", inQuotes(tensor.name)));
   }
-  throw lacking(index);
+  throw unknownElements(index);
 }
 
 std::int64_t Inputs::scalar(std::size_t index) const {
   const Dims& values = integers(index);
   if (values.size() != 1) {
-    reject(fmt::format("the input {} must hold one number", inQuotes(input(index).name)));
+    rejectNode(fmt::format("the input {} must hold one number", inQuotes(input(index).name)));
   }
   return values.front();
 }
@@ -207,7 +193,9 @@ Dims Inputs::list(std::string_view attribute, std::size_t index) const {
   return has(index) ? integers(index) : node_->integers(attribute);
 }
 
-Undetermined Inputs::lacking(std::size_t index) const { return {whyNoElements(input(index))}; }
+Undetermined Inputs::unknownElements(std::size_t index) const {
+  return {whyNoElements(input(index))};
+}
 
 Tensor* Operands::find(std::size_t output) const {
   const std::optional<TensorId> id =
@@ -218,7 +206,7 @@ Tensor* Operands::find(std::size_t output) const {
 Tensor& Operands::result() const {
   Tensor* tensor = find(0);
   if (tensor == nullptr) {
-    reject("the first output is missing");
+    rejectNode("the first output is missing");
   }
   return *tensor;
 }

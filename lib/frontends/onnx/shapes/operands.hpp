@@ -3,6 +3,7 @@
 // What a shape rule sees of its node. Everything here checks, so that rules need not.
 
 #include "vcost/network.hpp"
+#include "work/attributes.hpp"
 
 #include <cstdint>
 #include <span>
@@ -15,13 +16,11 @@ namespace vcost::model::shapes {
 /// Extents, axes or positions: signed, as ONNX's arithmetic on them is.
 using Dims = std::vector<std::int64_t>;
 
-/// Ends a rule that needs a shape or value which is not known. Rules therefore set types first.
+/// Thrown by a rule that needs an unknown shape or value. Rules therefore set types first.
 struct Undetermined {
   std::string why;
 };
 
-[[noreturn]] void reject(const std::string& problem);
-void require(bool ok, std::string_view problem);
 /// Rejects with "`what` do not agree: [..] and [..]" unless `ok`.
 void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims& b);
 
@@ -32,9 +31,7 @@ void requireAgreement(bool ok, std::string_view what, const Dims& a, const Dims&
 /// The whole part of `value`, which must fit.
 [[nodiscard]] std::int64_t wholePart(double value);
 
-/// An axis that may count from the end, as an index.
-[[nodiscard]] std::size_t axisIn(std::int64_t axis, std::size_t rank);
-/// The same for several, which must differ.
+/// Axes that may count from the end, as indices. They must differ.
 [[nodiscard]] std::vector<std::size_t> axesIn(const Dims& axes, std::size_t rank);
 /// The same, or if there are none, the first `count`.
 [[nodiscard]] std::vector<std::size_t> axesOrFirst(const Dims& axes, std::size_t count,
@@ -55,7 +52,7 @@ enum OnnxType : std::uint8_t {
   Int32 = 6,
   Int64 = 7,
   Boolean = 9,
-  Bfloat16 = 16,
+
   Float8 = 17
 };
 
@@ -80,7 +77,7 @@ public:
   /// What early opsets give as an attribute and later ones as an input; empty if neither is there.
   [[nodiscard]] Dims list(std::string_view attribute, std::size_t index) const;
   /// For a rule that cannot go on without the elements of this input.
-  [[nodiscard]] Undetermined lacking(std::size_t index) const;
+  [[nodiscard]] Undetermined unknownElements(std::size_t index) const;
 
 private:
   const Node* node_;
@@ -93,7 +90,7 @@ public:
   Operands(Node& node, std::vector<Tensor>& tensors)
       : Inputs(node, tensors), attributes_(&node.attributes), outputs_(&tensors) {}
 
-  /// Spells out attributes that the file leaves to be worked out.
+  /// For a rule to fill in what the file leaves implicit, such as the pads of "auto_pad".
   [[nodiscard]] auto& attributes() const { return *attributes_; }
 
   /// The first output; a node without one is rejected.

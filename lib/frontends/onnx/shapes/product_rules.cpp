@@ -26,23 +26,9 @@ Dims productShape(const Operands& op) {
 
 void matMul(const Operands& op) { op.setShape(productShape(op)); }
 
-void matMulInteger(const Operands& op) {
-  op.setType(Int32);
-  matMul(op);
-}
-
-void matMulToFloat(const Operands& op) {
-  op.copyType(2);
-  matMul(op);
-}
-
-void matMulQuantized(const Operands& op) {
-  op.copyType(7);
-  matMul(op);
-}
-
 void gemm(const Operands& op) {
-  require(op.shape(0).size() == 2 && op.shape(1).size() == 2, "each factor must have two axes");
+  requireOfNode(op.shape(0).size() == 2 && op.shape(1).size() == 2,
+                "each factor must have two axes");
   const Dims shape = productShape(op);
   op.setShape(shape);
   if (op.has(2)) {
@@ -57,7 +43,7 @@ void gemmFloat8(const Operands& op) {
 }
 
 /// Without a zero point of its own, the result is not quantised.
-void gemmQuantized(const Operands& op) {
+void gemmQuantised(const Operands& op) {
   op.copyType(op.has(8) ? 8 : 1);
   matMul(op);
 }

@@ -82,7 +82,7 @@ void argExtreme(const Operands& op) {
 void topK(const Operands& op) {
   op.setType(Int64, 1);
   Dims shape = op.shape(0);
-  const std::size_t axis = axisIn(op.node().integer("axis", -1), shape.size());
+  const std::size_t axis = dimensionOf(op.node().integer("axis", -1), shape.size());
   const std::int64_t count = op.has(1) ? op.scalar(1) : op.positive("k");
   requireAgreement(count <= shape[axis], "k and the shape", {count}, shape);
   shape[axis] = count;

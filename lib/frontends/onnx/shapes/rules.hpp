@@ -13,32 +13,41 @@ Rule keepShape;
 /// The result is as large as the data makes it.
 [[noreturn]] void sizedByData(const Operands& op);
 
+/// `Shapes`, with a result of a fixed type, or of the type of another input.
+template <OnnxType Type, Rule* Shapes> void typed(const Operands& op) {
+  op.setType(Type);
+  Shapes(op);
+}
+template <std::size_t Input, Rule* Shapes> void typedLike(const Operands& op) {
+  op.copyType(Input);
+  Shapes(op);
+}
+
 // attention.cpp
 Rule attend, projectAndAttend, projectQuantisedAndAttend, attendLinearly, relativePositions;
 
 // elementwise_rules.cpp
-Rule mapping, gate, predicate, combination, comparison, clip, where, cast, castLike, bitCast,
-    dropout, quantize, quantizeToFloat8, dequantize, quantizeDynamically, quantisedCombination,
-    quantisedWhere;
+Rule mapping, gate, combination, clip, where, cast, bitCast, dropout, quantise, dequantise,
+    quantiseDynamically, quantisedCombination, quantisedWhere;
 
 // generator_rules.cpp
 Rule shapeOf, sizeOf, constantOfShape, range, oneHot, generatedLike, generated, multinomial,
-    taperingWindow, melWeights, isPresent;
+    windowFunction, melWeights, isPresent;
 
 // indexing_rules.cpp
 Rule slice, gather, gatherElements, gatherNd, scatterElements, scatterNd, gatherQuantised, pad,
-    cropOrPad, nonZero, suppressBoxes, uniqueValues;
+    cropOrPad, nonZero, uniqueValues;
 
 // layer_rules.cpp
-Rule alongAxis, cumulate, acrossChannels, skipAndNormalizeGroups, normalizeChannels, normalizeLayer,
-    skipAndNormalize, embedAndNormalize, recurrent;
+Rule alongAxis, cumulate, keepShapeOfRankTwo, skipAndNormaliseGroups, normaliseChannels,
+    normaliseLayer, skipAndNormalise, embedAndNormalise, recurrent;
 
 // layout_rules.cpp
 Rule identity, wrapOptional, reshape, flatten, squeeze, unsqueeze, transpose, concat,
     quantisedConcat, splitAxis, expand, tile, toBlocks, fromBlocks, depthToSpace, spaceToDepth;
 
 // product_rules.cpp
-Rule matMul, matMulInteger, matMulToFloat, matMulQuantized, gemm, gemmFloat8, gemmQuantized, einsum;
+Rule matMul, gemm, gemmFloat8, gemmQuantised, einsum;
 
 // reduction_rules.cpp
 Rule reduce, reduceAndFold, argExtreme, topK, globalPool, loss, determinant;
@@ -47,6 +56,6 @@ Rule reduce, reduceAndFold, argExtreme, topK, globalPool, loss, determinant;
 Rule resize, gridSample, affineGrid, poolRegions, columnsToImage, fourier, shortTimeFourier;
 
 // window_rules.cpp
-Rule conv, convInteger, convQuantized, convTranspose, convDeformed, convCausal, pool, unpool;
+Rule convolve, conv, convTranspose, convCausal, pool, unpool;
 
 } // namespace vcost::model::shapes

@@ -20,7 +20,7 @@ std::vector<double> scalesOf(const Operands& op) {
   const std::size_t input = op.node().inputs.size() <= 2 ? 1 : 2;
   const auto scales = numbersOf(op.input(input));
   if (!scales) {
-    throw op.lacking(input);
+    throw op.unknownElements(input);
   }
   return *scales;
 }
@@ -28,7 +28,7 @@ std::vector<double> scalesOf(const Operands& op) {
 void resizeToSizes(const Operands& op, const std::vector<std::size_t>& axes) {
   Dims shape = op.shape(0);
   const Dims& sizes = op.integers(3);
-  require(sizes.size() == axes.size(), "there must be one size for each axis");
+  requireOfNode(sizes.size() == axes.size(), "there must be one size for each axis");
   const std::string policy = op.node().text("keep_aspect_ratio_policy", "stretch");
   std::vector<double> ratios;
   ratios.reserve(axes.size());
@@ -56,9 +56,9 @@ void resize(const Operands& op) {
     return;
   }
   const std::vector<double> scales = scalesOf(op);
-  require(scales.size() == axes.size(), "there must be one scale for each axis");
+  requireOfNode(scales.size() == axes.size(), "there must be one scale for each axis");
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    require(scales[i] > 0, "a scale must be positive");
+    requireOfNode(scales[i] > 0, "a scale must be positive");
     const double exact = static_cast<double>(shape[axes[i]]) * scales[i];
     // Runtimes multiply in single precision, in which 10 times 0.7 is 7.
     shape[axes[i]] = wholePart(exact < 0x1p24 ? static_cast<float>(exact) : exact);
@@ -75,7 +75,7 @@ void gridSample(const Operands& op) {
 
 void affineGrid(const Operands& op) {
   const Dims& size = op.integers(1);
-  require(size.size() > 2, "the size must have a batch, channels and at least one more axis");
+  requireOfNode(size.size() > 2, "the size must have a batch, channels and at least one more axis");
   op.setShape(joined(joined({size[0]}, between(size, 2, size.size())), {std::ssize(size) - 2}));
 }
 

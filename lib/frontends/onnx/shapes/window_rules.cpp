@@ -19,7 +19,7 @@ Dims windowAttribute(const Operands& op, std::string_view name, std::size_t coun
     values.assign(count, least);
   }
   if (values.size() != count || *std::min_element(values.begin(), values.end()) < least) {
-    reject(fmt::format("'{}' must hold {} numbers of at least {}", name, count, least));
+    rejectNode(fmt::format("'{}' must hold {} numbers of at least {}", name, count, least));
   }
   return values;
 }
@@ -40,19 +40,19 @@ struct SlidingWindow {
     if (autoPad == "VALID") {
       pads.assign(pads.size(), 0);
     } else if (!same() && autoPad != "NOTSET" && !autoPad.empty()) {
-      reject(fmt::format("'auto_pad' is {}; it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER",
-                         inQuotes(autoPad)));
+      rejectNode(fmt::format("'auto_pad' is {}; it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER",
+                             inQuotes(autoPad)));
     }
   }
 
   [[nodiscard]] bool same() const { return autoPad == "SAME_UPPER" || autoPad == "SAME_LOWER"; }
-  [[nodiscard]] std::int64_t reach(std::size_t axis) const {
+  [[nodiscard]] std::int64_t dilatedKernel(std::size_t axis) const {
     return plus(times(kernel[axis] - 1, dilations[axis]), 1);
   }
   [[nodiscard]] std::int64_t padding(std::size_t axis) const {
     return plus(pads[axis], pads[axis + kernel.size()]);
   }
-  void sharePadding(std::size_t axis, std::int64_t wanted) {
+  void splitPadding(std::size_t axis, std::int64_t wanted) {
     const std::int64_t total = std::max<std::int64_t>(wanted, 0);
     pads[axis] = autoPad == "SAME_UPPER" ? total / 2 : total - (total / 2);
     pads[axis + kernel.size()] = total - pads[axis];
@@ -67,6 +67,7 @@ struct SlidingWindow {
   }
 };
 
+/// Whether a window may extend beyond the padded input, as a pooling's may.
 enum class Overhang : std::uint8_t { Refused, Allowed };
 
 /// The shape that sliding a window over `x` gives.
@@ -78,12 +79,12 @@ Dims slide(const Operands& op, const Dims& x, std::int64_t channels, Overhang ov
     const std::int64_t extent = x[axis + 2];
     const std::int64_t stride = window.strides[axis];
     if (window.same()) {
-      window.sharePadding(axis, minus(window.reach(axis), ((extent - 1) % stride) + 1));
+      window.splitPadding(axis, minus(window.dilatedKernel(axis), ((extent - 1) % stride) + 1));
     }
-    const std::int64_t room = plus(extent, window.padding(axis)) - window.reach(axis);
+    const std::int64_t slack = plus(extent, window.padding(axis)) - window.dilatedKernel(axis);
     // Runtimes round towards zero, so a window that overhangs by less than a stride still counts.
-    std::int64_t steps = (roundsUp && room > 0 ? plus(room, stride - 1) : room) / stride;
-    requireAgreement(overhang == Overhang::Allowed ? steps >= -1 : room >= 0,
+    std::int64_t steps = (roundsUp && slack > 0 ? plus(slack, stride - 1) : slack) / stride;
+    requireAgreement(overhang == Overhang::Allowed ? steps >= -1 : slack >= 0,
                      "the padded input and the window", x, window.kernel);
     // Rounding up adds no window that would start in the padding at the end.
     if (roundsUp && times(steps, stride) >= extent + window.pads[axis]) {
@@ -96,7 +97,7 @@ Dims slide(const Operands& op, const Dims& x, std::int64_t channels, Overhang ov
 }
 
 /// The shape of the weights, from which "kernel_shape" is set.
-Dims adoptKernel(const Operands& op) {
+Dims takeKernelShape(const Operands& op) {
   const Dims x = op.shape(0, 3);
   Dims weights = weightsOf(op);
   requireAgreement(x.size() == weights.size(), "the ranks of the input and the weights", x,
@@ -118,9 +119,10 @@ void requireBias(const Operands& op, std::int64_t channels) {
   }
 }
 
-/// Returns the channels of the result.
-std::int64_t convolve(const Operands& op) {
-  const Dims weights = adoptKernel(op);
+} // namespace
+
+void convolve(const Operands& op) {
+  const Dims weights = takeKernelShape(op);
   Dims x = channelsFirst(op, op.shape(0));
   if (op.node().op == "com.microsoft.nchwc.Conv") {
     // Only the weights tell to what multiple its channels have been padded.
@@ -129,23 +131,11 @@ std::int64_t convolve(const Operands& op) {
   requireAgreement(x[1] == times(weights[1], groupsOf(op)) && weights[0] % groupsOf(op) == 0,
                    "the channels of the input and the weights", x, weights);
   op.setShape(slide(op, x, weights[0], Overhang::Refused));
-  return weights[0];
 }
 
-} // namespace
-
-void conv(const Operands& op) { requireBias(op, convolve(op)); }
-
-void convDeformed(const Operands& op) { convolve(op); }
-
-void convInteger(const Operands& op) {
-  op.setType(Int32);
+void conv(const Operands& op) {
   convolve(op);
-}
-
-void convQuantized(const Operands& op) {
-  op.copyType(7);
-  convolve(op);
+  requireBias(op, weightsOf(op)[0]);
 }
 
 /// Each channel is convolved with its own past, of which the second output keeps the end.
@@ -159,38 +149,41 @@ void convCausal(const Operands& op) {
 }
 
 void convTranspose(const Operands& op) {
-  const Dims weights = adoptKernel(op);
+  const Dims weights = takeKernelShape(op);
   const Dims x = op.shape(0);
   requireAgreement(x[1] == weights[0] && x[1] % groupsOf(op) == 0,
                    "the channels of the input and the weights", x, weights);
   const std::size_t axes = x.size() - 2;
   SlidingWindow window(op, axes);
-  Dims extra = windowAttribute(op, "output_padding", axes, 0);
+  Dims outputPadding = windowAttribute(op, "output_padding", axes, 0);
   const Dims wanted = op.node().integers("output_shape");
   requireAgreement(wanted.empty() || wanted.size() == axes || wanted.size() == x.size(),
                    "'output_shape' and the input", wanted, x);
   Dims shape{x[0], times(weights[1], groupsOf(op))};
   for (std::size_t axis = 0; axis < axes; ++axis) {
     const std::int64_t extent = x[axis + 2];
-    const std::int64_t spread = plus(times(extent - 1, window.strides[axis]), window.reach(axis));
+    const std::int64_t unpadded =
+        plus(times(extent - 1, window.strides[axis]), window.dilatedKernel(axis));
     if (window.same() || !wanted.empty()) {
       const std::int64_t goal = wanted.empty() ? times(extent, window.strides[axis])
                                                : wanted[wanted.size() - axes + axis];
-      // Pads only trim, so what is asked for beyond the kernel's reach is output padding. "SAME"
+      // Pads only trim, so what is asked for beyond the last window is output padding. "SAME"
       // asks for none: with a kernel shorter than its stride, it falls short.
-      extra[axis] = wanted.empty() ? extra[axis] : std::max(extra[axis], minus(goal, spread));
-      window.sharePadding(axis, minus(plus(spread, extra[axis]), goal));
+      outputPadding[axis] = wanted.empty() ? outputPadding[axis]
+                                           : std::max(outputPadding[axis], minus(goal, unpadded));
+      window.splitPadding(axis, minus(plus(unpadded, outputPadding[axis]), goal));
     }
-    shape.push_back(minus(plus(spread, extra[axis]), window.padding(axis)));
+    shape.push_back(minus(plus(unpadded, outputPadding[axis]), window.padding(axis)));
   }
   window.complete(op);
-  op.attributes()["output_padding"] = extra;
+  op.attributes()["output_padding"] = outputPadding;
   op.setShape(shape);
   requireBias(op, shape[1]);
 }
 
 void pool(const Operands& op) {
-  require(!op.node().integers("kernel_shape").empty(), "the attribute 'kernel_shape' is missing");
+  requireOfNode(!op.node().integers("kernel_shape").empty(),
+                "the attribute 'kernel_shape' is missing");
   op.setType(Int64, 1);
   const Dims x = channelsFirst(op, op.shape(0, 3));
   const Dims shape = slide(op, x, x[1], Overhang::Allowed);
@@ -202,9 +195,9 @@ void unpool(const Operands& op) {
   Dims shape = op.shape(0, 3);
   const SlidingWindow window(op, shape.size() - 2);
   for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) {
-    const std::int64_t spread =
-        plus(times(shape[axis + 2] - 1, window.strides[axis]), window.reach(axis));
-    shape[axis + 2] = minus(spread, window.padding(axis));
+    const std::int64_t unpadded =
+        plus(times(shape[axis + 2] - 1, window.strides[axis]), window.dilatedKernel(axis));
+    shape[axis + 2] = minus(unpadded, window.padding(axis));
   }
   op.setShape(op.has(2) ? op.integers(2) : shape);
 }

@@ -1,4 +1,4 @@
-#include "frontends/onnx/import/turns.hpp"
+#include "frontends/onnx/import/iterations.hpp"
 
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
@@ -15,19 +15,19 @@ namespace {
 using shapes::Dims;
 using shapes::Undetermined;
 
-void requireFewTurns(Count turns) {
-  if (turns > kMostTurns) {
-    throw Error(
-        ErrorCode::Limit,
-        fmt::format("it takes more than {} turns, with those of the loops in it", kMostTurns));
+void checkTripCount(Count iterations) {
+  if (iterations > kLongestLoop) {
+    throw Error(ErrorCode::Limit,
+                fmt::format("it takes more than {} iterations, with those of the loops in it",
+                            kLongestLoop));
   }
 }
 
-/// Of any one node.
-Count mostTurnsIn(std::span<const Node> nodes) {
+/// How often the innermost of these nodes runs.
+Count mostRunsIn(std::span<const Node> nodes) {
   Count most = 1;
   for (const Node& node : nodes) {
-    most = node.op == "loop" ? max(most, node.integer("count", 1) * mostTurnsIn(node.body)) : most;
+    most = node.op == "loop" ? max(most, node.integer("count", 1) * mostRunsIn(node.body)) : most;
   }
   return most;
 }
@@ -48,21 +48,22 @@ Node stackingNode(const Inlining& at, std::size_t index, TensorIds parts, std::i
           .attributes = {{"axis", axis}, {"new_axis", 1}}};
 }
 
-TensorId stackRepeated(const Inlining& at, std::size_t index, TensorId part, std::int64_t turns) {
+TensorId stackRepeated(const Inlining& at, std::size_t index, TensorId part,
+                       std::int64_t iterations) {
   const Dims axes = at.node.integers("scan_output_axes");
   const std::int64_t axis = index < axes.size() ? axes[index] : 0;
   Tensor stack = at.importer.tensor(part);
   stack.integers.reset();
   stack.reals.reset();
   if (stack.shape) {
-    const std::size_t before = shapes::axisIn(axis, stack.shape->size() + 1);
+    const std::size_t before = dimensionOf(axis, stack.shape->size() + 1);
     stack.shape->insert(stack.shape->begin() + static_cast<std::ptrdiff_t>(before),
-                        static_cast<std::uint64_t>(turns));
+                        static_cast<std::uint64_t>(iterations));
   }
   return at.importer.addWithResult(stackingNode(at, index, {part}, axis), stack);
 }
 
-bool isSteady(const Importer& importer, TensorId before, TensorId after) {
+bool keepsShape(const Importer& importer, TensorId before, TensorId after) {
   const auto* list = importer.sequence(before);
   const auto* next = importer.sequence(after);
   if (list != nullptr || next != nullptr) {
@@ -72,31 +73,32 @@ bool isSteady(const Importer& importer, TensorId before, TensorId after) {
          importer.tensor(after).shape == importer.tensor(before).shape;
 }
 
-/// Each turn by itself.
-Turn unroll(const Inlining& at, const AddTurn& addTurn, const TensorIds& initial,
-            std::int64_t turns) {
+/// Inlines each iteration by itself.
+Iteration unroll(const Inlining& at, const AddIteration& addIteration, const TensorIds& initial,
+                 std::int64_t iterations) {
   Importer& importer = at.importer;
   const Importer::Mark start = importer.mark();
-  Turn last{.carried = initial};
+  Iteration last{.carried = initial};
   std::vector<TensorIds> parts;
-  for (std::int64_t number = 0; number != turns; ++number) {
-    if (turns > kMostTurnsUnrolled || importer.nodesSince(start).size() > kMostNodesUnrolled) {
-      throw Undetermined{
-          fmt::format("the turns of {} differ, and come to more than {} turns or {} nodes",
-                      at.label(), kMostTurnsUnrolled, kMostNodesUnrolled)};
+  for (std::int64_t number = 0; number != iterations; ++number) {
+    if (iterations > kLongestUnrolled || importer.nodesSince(start).size() > kMostNodesUnrolled) {
+      throw Undetermined{fmt::format(
+          "the iterations of {} differ, and come to more than {} iterations or {} nodes",
+          at.label(), kLongestUnrolled, kMostNodesUnrolled)};
     }
-    const Importer::Mark turnStart = importer.mark();
-    last = addNumberedTurn(at, addTurn, number, last.carried);
-    if (const Tensor* shapeless = firstShapeless(importer, turnStart)) {
+    const Importer::Mark iterationStart = importer.mark();
+    last = addNumberedIteration(at, addIteration, number, last.carried);
+    if (const Tensor* shapeless = firstShapeless(importer, iterationStart)) {
       throw Undetermined{shapeless->whyUnknown};
     }
-    parts.resize(last.collected.size());
+    parts.resize(last.scanOutputs.size());
     for (std::size_t index = 0; index != parts.size(); ++index) {
-      parts[index].push_back(last.collected[index]);
+      parts[index].push_back(last.scanOutputs[index]);
     }
   }
   for (std::size_t index = 0; index != parts.size(); ++index) {
-    last.collected[index] = importer.addInferred(stackingNode(at, index, parts[index], 0)).front();
+    last.scanOutputs[index] =
+        importer.addInferred(stackingNode(at, index, parts[index], 0)).front();
   }
   return last;
 }
@@ -115,15 +117,15 @@ bool readsOnlyKnownValues(const Inlining& at) {
 } // namespace
 
 TensorIds slice(const TensorIds& ids, std::size_t first, std::size_t last) {
-  shapes::require(first <= last && last <= ids.size(),
-                  "its inputs and its body's outputs do not match");
+  requireOfNode(first <= last && last <= ids.size(),
+                "its inputs and its body's outputs do not match");
   const auto part = std::span(ids).subspan(first, last - first);
   return {part.begin(), part.end()};
 }
 
-Turn turnFrom(const TensorIds& results, std::size_t skipped, std::size_t carried) {
+Iteration iterationFrom(const TensorIds& results, std::size_t skipped, std::size_t carried) {
   return {.carried = slice(results, skipped, skipped + carried),
-          .collected = slice(results, skipped + carried, results.size())};
+          .scanOutputs = slice(results, skipped + carried, results.size())};
 }
 
 Tensor scalarOf(const std::string& name, std::int64_t onnxType, std::optional<std::int64_t> value) {
@@ -135,19 +137,20 @@ Tensor scalarOf(const std::string& name, std::int64_t onnxType, std::optional<st
   return scalar;
 }
 
-TensorIds resultsOf(Turn turn) {
-  turn.carried.insert(turn.carried.end(), turn.collected.begin(), turn.collected.end());
-  return std::move(turn.carried);
+TensorIds resultsOf(Iteration iteration) {
+  iteration.carried.insert(iteration.carried.end(), iteration.scanOutputs.begin(),
+                           iteration.scanOutputs.end());
+  return std::move(iteration.carried);
 }
 
-std::optional<Turn> repeat(const Inlining& at, const AddTurn& addTurn, const TensorIds& initial,
-                           std::int64_t turns) {
-  requireFewTurns(turns);
+std::optional<Iteration> repeat(const Inlining& at, const AddIteration& addIteration,
+                                const TensorIds& initial, std::int64_t iterations) {
+  checkTripCount(iterations);
   Importer& importer = at.importer;
-  Node loop{.name = {}, .op = "loop", .attributes = {{"count", turns}}};
+  Node loop{.name = {}, .op = "loop", .attributes = {{"count", iterations}}};
   TensorIds carried;
   for (const std::optional<TensorId> id : initial) {
-    shapes::require(id.has_value(), "a value to carry is missing");
+    requireOfNode(id.has_value(), "a value to carry is missing");
     // A list must stay as it is, so the loop has no need to carry it.
     if (carried.push_back(id); importer.sequence(id.value_or(0)) == nullptr) {
       const Tensor& first = importer.tensor(id.value_or(0));
@@ -161,48 +164,49 @@ std::optional<Turn> repeat(const Inlining& at, const AddTurn& addTurn, const Ten
     }
   }
   const Importer::Mark start = importer.mark();
-  Turn turn =
-      addTurn(importer.addTensor(scalarOf(at.node.name + "/turn", shapes::Int64, std::nullopt)),
-              carried, at.node.name);
+  Iteration iteration = addIteration(
+      importer.addTensor(scalarOf(at.node.name + "/iteration", shapes::Int64, std::nullopt)),
+      carried, at.node.name);
   TensorIds next;
   for (std::size_t index = 0; index != carried.size(); ++index) {
-    if (turns != 0 &&
-        !isSteady(importer, carried[index].value_or(0), turn.carried[index].value_or(0))) {
+    if (iterations != 0 &&
+        !keepsShape(importer, carried[index].value_or(0), iteration.carried[index].value_or(0))) {
       return std::nullopt;
     }
     if (carried[index] != initial[index]) {
-      next.push_back(turn.carried[index]);
+      next.push_back(iteration.carried[index]);
     }
   }
-  requireFewTurns(turns * mostTurnsIn(importer.nodesSince(start)));
+  checkTripCount(iterations * mostRunsIn(importer.nodesSince(start)));
   importer.enclose(start, importer.nodesSince(start).size(), std::move(loop), std::move(next));
-  for (std::size_t index = 0; index != turn.collected.size(); ++index) {
-    turn.collected[index] = stackRepeated(at, index, turn.collected[index].value_or(0), turns);
+  for (std::size_t index = 0; index != iteration.scanOutputs.size(); ++index) {
+    iteration.scanOutputs[index] =
+        stackRepeated(at, index, iteration.scanOutputs[index].value_or(0), iterations);
   }
-  turn.carried = turns == 0 ? initial : turn.carried;
-  return turn;
+  iteration.carried = iterations == 0 ? initial : iteration.carried;
+  return iteration;
 }
 
-Turn addNumberedTurn(const Inlining& at, const AddTurn& addTurn, std::int64_t number,
-                     const TensorIds& carried) {
+Iteration addNumberedIteration(const Inlining& at, const AddIteration& addIteration,
+                               std::int64_t number, const TensorIds& carried) {
   const std::string name = fmt::format("{}/{}", at.node.name, number);
-  return addTurn(at.importer.addTensor(scalarOf(name, shapes::Int64, number)), carried, name);
+  return addIteration(at.importer.addTensor(scalarOf(name, shapes::Int64, number)), carried, name);
 }
 
-Turn repeatOrUnroll(const Inlining& at, const AddTurn& addTurn, const TensorIds& initial,
-                    std::int64_t turns) {
+Iteration repeatOrUnroll(const Inlining& at, const AddIteration& addIteration,
+                         const TensorIds& initial, std::int64_t iterations) {
   const Importer::Mark start = at.importer.mark();
-  const std::optional<Turn> repeated = repeat(at, addTurn, initial, turns);
-  if (repeated && (turns == 0 ||
+  const std::optional<Iteration> repeated = repeat(at, addIteration, initial, iterations);
+  if (repeated && (iterations == 0 ||
                    (!readsOnlyKnownValues(at) && firstShapeless(at.importer, start) == nullptr))) {
     return *repeated;
   }
   at.importer.undo(start);
   try {
-    return unroll(at, addTurn, initial, turns);
+    return unroll(at, addIteration, initial, iterations);
   } catch (const Undetermined&) {
     at.importer.undo(start);
-    const std::optional<Turn> partly = repeat(at, addTurn, initial, turns);
+    const std::optional<Iteration> partly = repeat(at, addIteration, initial, iterations);
     if (!partly) {
       throw;
     }

@@ -38,6 +38,14 @@ struct Lowered {
   }
 };
 
+Lowered lastNodeOf(const networks::Model& file) {
+  const model::Network network = loadBytes(file.bytes());
+  REQUIRE(firstResult(network).shape);
+  static const model::Lowerings kLowerings = model::standardLowerings();
+  const model::Node& node = network.nodes.back();
+  return {firstResult(network).shape.value_or(Shape()), kLowerings.at(node.op)({&network, &node})};
+}
+
 Lowered lowered(const std::string& op, const std::vector<Operand>& operands,
                 const networks::Attributes& attributes = {}) {
   networks::Model file{.opset = 23};
@@ -48,11 +56,7 @@ Lowered lowered(const std::string& op, const std::vector<Operand>& operands,
                                  : "");
   }
   file.graph.outputs = {file.graph.apply(op, names, attributes)};
-  const model::Network network = loadBytes(file.bytes());
-  REQUIRE(firstResult(network).shape);
-  static const model::Lowerings kLowerings = model::standardLowerings();
-  return {firstResult(network).shape.value_or(Shape()),
-          kLowerings.at(op)({.network = &network, .node = &network.nodes.back()})};
+  return lastNodeOf(file);
 }
 
 TEST_CASE(
@@ -214,6 +218,48 @@ TEST_CASE("A convolution in blocks counts the channels that its weights are padd
   CHECK(lowered("com.microsoft.nchwc.ReorderOutput", {{1, 16, 5, 5}},
                 {{"channels", 10}, {"channels_last", 1}})
             .shape == Shape{1, 5, 5, 10});
+}
+
+TEST_CASE("What an operator's attributes switch off takes no pass", "[frontends]") {
+  CHECK(lowered("Clip", {{8}, {1}, {1}}).work.size() == 2);
+  CHECK(lowered("Clip", {{8}, {1}}).work.size() == 1);
+  CHECK(model::isOnly<work::View>(lowered("Clip", {{8}}).work));
+  CHECK(model::isOnly<work::Product>(lowered("Gemm", {{2, 3}, {3, 4}, {4}}, {{"beta", 0.0}}).work));
+  const networks::Attributes noAxes{{"noop_with_empty_axes", 1}};
+  CHECK(model::isOnly<work::View>(lowered("ReduceSum", {{2, 3}}, noAxes).work));
+  CHECK(lowered("ReduceSumSquare", {{2, 3}}, noAxes).first<work::Map>().op == work::Op::Square);
+}
+
+TEST_CASE("A quantised operator needs no zero points", "[frontends]") {
+  const Operand x = ofBytes({2, 8});
+  CHECK(lowered("com.microsoft.QLinearAdd", {x, {1}, Operand(), x, {1}, Operand(), {1}}).shape ==
+        Shape{2, 8});
+}
+
+TEST_CASE("Antialiasing stretches the filter of a Resize", "[frontends]") {
+  // A linear filter spans 2 elements, and so 2 * 8 when 80 become 10.
+  const networks::Attributes shrinks{
+      {"mode", "linear"}, {"antialias", 1}, {"scales", std::vector{1.0, 0.125}}};
+  const auto sums = lowered("Resize", {{3, 80}}, shrinks).first<work::Reduce>();
+  CHECK(sums.results == 3 * 10);
+  CHECK(sums.length == 16);
+}
+
+TEST_CASE("Without a cache, causal attention starts at the first key", "[frontends]") {
+  // The mask is aligned at the upper left, so the last of 6 queries sees keys 0 to 5.
+  const Operand keys{1, 2, 40, 16};
+  CHECK(lowered("Attention", {{1, 2, 6, 16}, keys, keys}, {{"is_causal", 1}})
+            .first<work::Attention>()
+            .keys == 6);
+}
+
+TEST_CASE("An old batch normalisation that gives statistics computes them", "[frontends]") {
+  networks::Model file = modelOf({}, {8, 3, 5});
+  file.opset = 9;
+  const std::string each = file.graph.weight({3});
+  file.graph.nodes = {
+      {"BatchNormalization", {"x", each, each, each, each}, {"y", "a", "b", "c", "d"}}};
+  CHECK(lastNodeOf(file).first<work::Rows>().columns == 8 * 5); // All but the channels.
 }
 
 TEST_CASE("Sampling and losses read where the data says", "[frontends]") {

@@ -122,6 +122,14 @@ TEST_CASE("What follows from constants and shapes is constant, unless it is rand
   CHECK_FALSE(resultOf("RandomNormalLike").constant);
 }
 
+TEST_CASE("A constant that is cast like an input stays constant", "[frontends]") {
+  networks::Model model = modelOf({});
+  model.graph.outputs = {model.graph.apply("CastLike", {model.graph.integer(2), "x"})};
+  const Network network = loadBytes(model.bytes());
+  CHECK(firstResult(network).constant);
+  CHECK(firstResult(network).reals == std::vector{2.0});
+}
+
 TEST_CASE("A long chain is put in order without deep recursion", "[frontends]") {
   constexpr int kLength = 50'000;
   std::vector<networks::Node> nodes{{"Relu", {"0"}, {"y"}}};

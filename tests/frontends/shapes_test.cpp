@@ -101,6 +101,8 @@ TEST_CASE("corner cases have the shapes that runtimes give them", "[frontends]")
     return Tensor{.name = "x", .shape = Shape(), .reals = std::vector<double>{value}};
   };
   CHECK(inferOne("Range", {real(0.1F), real(3.0F), real(0.1F)}).outputs[0].shape == Shape{30});
+  // With no window and no length, one frame holds all 64 samples: 64 / 2 + 1 frequencies.
+  CHECK(inferOne("STFT", {shaped({1, 64, 1}), listed({4})}).outputs[0].shape == Shape{1, 1, 33, 2});
   // The kernel of 2 ends one short of the last stride of 3.
   CHECK(shapeAfter("ConvTranspose", {{1, 1, 4}, {1, 1, 2}},
                    {{"strides", Dims{3}}, {"auto_pad", "SAME_UPPER"}}) == Shape{1, 1, 11});

@@ -55,6 +55,9 @@ bool Importer::isKnownBeforeRunning(const Node& node) const {
   if (node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial") {
     return false;
   }
+  if (node.op == "CastLike" && !node.inputs.empty() && node.inputs.front()) {
+    return tensor(node.input()).constant; // The second input gives only its type.
+  }
   const bool needsOnlyShape =
       node.op == "Shape" || node.op == "Size" || node.op == "OptionalHasElement";
   return (needsOnlyShape || !node.inputs.empty()) &&

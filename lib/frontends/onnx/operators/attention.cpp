@@ -76,6 +76,9 @@ public:
     }
   }
 
+  /// Without a cache, a causal mask starts at the first key, so no query sees the later ones.
+  void alignCausalMask() { used_ = std::min(sizes_.queries, sizes_.keys); }
+
   /// A mask or a bias of the scores. onnxruntime's masks have the batch first, and no heads.
   void mask(std::size_t input, bool startsWithBatch = false) {
     if (!e_->has(input)) {
@@ -150,6 +153,9 @@ TensorIds attention(const Expansion& e) {
     builder.mask(3);
     builder.cache(4);
     builder.useLengths(6);
+    if (e.flag("is_causal") && !e.has(4) && !e.has(6)) {
+      builder.alignCausalMask();
+    }
   }
   return builder.results();
 }

@@ -2,8 +2,6 @@
 
 #include "frontends/onnx/operators/table.hpp"
 
-#include <limits>
-
 namespace vcost::model::operators {
 namespace {
 
@@ -22,14 +20,14 @@ TensorIds mean(const Expansion& e) {
   return {e.map("multiply", combined(e, "add"), 1 / static_cast<double>(e.node().inputs.size()))};
 }
 
+/// Each bound is optional, and is an attribute before opset 11.
 TensorIds clip(const Expansion& e) {
   const auto bounded = [&](std::string_view function, TensorId x, std::size_t input,
-                           std::string_view attribute, double sign) {
-    const double none = sign * std::numeric_limits<double>::infinity();
-    return e.has(input) ? e.with(function, x, input)
-                        : e.map(function, x, e.node().real(attribute, none));
+                           std::string_view attribute) {
+    return e.has(attribute) ? e.map(function, x, e.node().real(attribute, 0))
+                            : e.with(function, x, input);
   };
-  return {bounded("minimum", bounded("maximum", e.id(), 1, "min", -1), 2, "max", 1)};
+  return {bounded("minimum", bounded("maximum", e.id(), 1, "min"), 2, "max")};
 }
 
 TensorIds prelu(const Expansion& e) {

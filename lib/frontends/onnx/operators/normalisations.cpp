@@ -155,7 +155,9 @@ TensorId standardised(const Expansion& e) {
 TensorIds meanVariance(const Expansion& e) { return {standardised(e)}; }
 
 TensorIds batchNorm(const Expansion& e) {
-  if (e.flag("training_mode")) {
+  // Before opset 14, asking for the running mean is what selects training.
+  const bool givesMean = e.node().outputs.size() > 1 && e.node().outputs[1] && !e.flag("is_test");
+  if (e.flag("training_mode") || givesMean) {
     return {affine(e, standardised(e))};
   }
   const bool isByChannel = e.node().integer("spatial", 1) != 0;

@@ -66,8 +66,9 @@ TensorId scaled(const Expansion& e, TensorId x, std::string_view attribute, std:
 
 TensorId generalProduct(const Expansion& e) {
   const TensorId product = scaled(e, multiplied(e, e.id()), "alpha", 1);
+  const bool addsBias = e.has(2) && e.node().real("beta", 1) != 0;
   return activated(e,
-                   e.has(2) ? e.b.map("add", {product, scaled(e, e.id(2), "beta", 2)}) : product);
+                   addsBias ? e.b.map("add", {product, scaled(e, e.id(2), "beta", 2)}) : product);
 }
 
 TensorIds gemm(const Expansion& e) { return {generalProduct(e)}; }

@@ -125,25 +125,26 @@ Work lowerQuantisedConcat(const Site& site) {
          quantising(real, narrow, elements);
 }
 
+/// Their zero points may be left out.
 void addOnRealValues(Table& table) {
   using E = const Expansion&;
-  table.add("com.microsoft.QLinearAdd", 7, shapes::quantisedCombination,
+  table.add("com.microsoft.QLinearAdd", 2, shapes::quantisedCombination,
             requantising(6, [](E e) { return e.b.map("add", {realAt(e, 0), realAt(e, 3)}); }));
-  table.add("com.microsoft.QLinearMul", 7, shapes::quantisedCombination,
+  table.add("com.microsoft.QLinearMul", 2, shapes::quantisedCombination,
             requantising(6, [](E e) { return e.b.map("multiply", {realAt(e, 0), realAt(e, 3)}); }));
   table.add("com.microsoft.QLinearWhere", 8, shapes::quantisedWhere, requantising(7, [](E e) {
               return e.b.map("select", {e.id(), realAt(e, 1), realAt(e, 4)});
             }));
-  table.add("com.microsoft.QLinearLeakyRelu", 4, shapes::keepShape,
+  table.add("com.microsoft.QLinearLeakyRelu", 2, shapes::keepShape,
             requantising(3, [](E e) { return applied(e, "LeakyRelu", realAt(e, 0)); }));
-  table.add("com.microsoft.QLinearSigmoid", 4, shapes::keepShape,
+  table.add("com.microsoft.QLinearSigmoid", 2, shapes::keepShape,
             requantising(3, [](E e) { return applied(e, "Sigmoid", realAt(e, 0)); }));
-  table.add("com.microsoft.QLinearSoftmax", 4, shapes::alongAxis,
+  table.add("com.microsoft.QLinearSoftmax", 2, shapes::alongAxis,
             requantising(3, [](E e) { return softmaxOf(e, realAt(e, 0)); }));
-  table.add("com.microsoft.QLinearReduceMean", 4, shapes::reduce,
+  table.add("com.microsoft.QLinearReduceMean", 2, shapes::reduce,
             requantising(3, [](E e) { return reduced(e, "mean", realAt(e, 0)); }));
   const Expand averaging = requantising(3, [](E e) { return pooled(e, "mean", realAt(e, 0)); });
-  table.add("com.microsoft.QLinearAveragePool", 4, shapes::pool, averaging);
+  table.add("com.microsoft.QLinearAveragePool", 2, shapes::pool, averaging);
   table.add("com.microsoft.QLinearGlobalAveragePool", 4, shapes::globalPool, averaging);
 }
 

@@ -104,7 +104,11 @@ Work lowerTopK(const Site& site) {
 
 TensorId reduced(const Expansion& e, std::string_view function, TensorId x) {
   try {
-    return e.b.reduce(function, x, shapes::reducedAxes(e));
+    const Axes axes = shapes::reducedAxes(e);
+    if (axes.empty()) { // As "noop_with_empty_axes" asks, or of a scalar.
+      return function == "sum_of_squares" ? e.b.map("square", {x}) : x;
+    }
+    return e.b.reduce(function, x, axes);
   } catch (const shapes::Undetermined&) { // The shape that the file declares must do.
     const Count results = e.site.output().elements();
     const Shape rows{results.value(), (e.b[x].elements() / results).value()};

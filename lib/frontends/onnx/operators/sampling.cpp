@@ -17,10 +17,33 @@ int neighboursFor(std::string_view mode) {
   return mode.ends_with("cubic") ? 4 : 2;
 }
 
+/// Antialiasing stretches the filter as an axis shrinks, so that it reads every element. One axis
+/// is filtered at a time.
+Work antialiasing(const Site& site, Count neighbours) {
+  const Element type = site.output().element;
+  const Shape& from = site.input().extents();
+  const Shape& to = site.output().extents(from.size());
+  Work steps;
+  Count results = site.input().elements();
+  for (std::size_t dim = 0; dim != from.size(); ++dim) {
+    if (from[dim] != to[dim]) {
+      const Count taps = max(neighbours, ceilDiv(neighbours * from[dim], max(to[dim], 1)));
+      results = results / from[dim] * to[dim];
+      steps.emplace_back(work::Map{Op::Multiply, type, results * taps, taps * to[dim]});
+      steps.emplace_back(work::Reduce{work::Reduce::Kind::Sum, type, results, taps});
+    }
+  }
+  return steps;
+}
+
 /// Interpolation is one weighted sum of neighbours along each dimension that changes.
 Work lowerResize(const Site& site) {
-  Work steps{work::Move{site.output().bytes(), graph::CopyPattern::Gather}};
   const int neighbours = neighboursFor(site.node->text("mode", "nearest"));
+  if (neighbours != 1 && inputsAt(site).flag("antialias") &&
+      site.output().elements() < site.input().elements()) {
+    return antialiasing(site, neighbours);
+  }
+  Work steps{work::Move{site.output().bytes(), graph::CopyPattern::Gather}};
   const Shape& from = site.input().extents();
   const Shape& to = site.output().extents(from.size());
   for (std::size_t dim = 0; dim != from.size() && neighbours != 1; ++dim) {

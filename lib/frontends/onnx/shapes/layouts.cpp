@@ -92,7 +92,10 @@ Transform transformOf(const Inputs& op) {
 }
 
 std::int64_t frameLengthOf(const Inputs& op) {
-  return op.has(3) ? op.scalar(3) : op.shape(2, 1).front();
+  if (op.has(3)) {
+    return op.scalar(3);
+  }
+  return op.has(2) ? op.shape(2, 1).front() : op.shape(0, 2)[1];
 }
 
 } // namespace vcost::model::shapes

@@ -40,7 +40,7 @@ struct Transform {
 
 /// The axis and the length of a DFT.
 [[nodiscard]] Transform transformOf(const Inputs& op);
-/// Of an STFT.
+/// Of an STFT. By default it is the window's length, or else the signal's.
 [[nodiscard]] std::int64_t frameLengthOf(const Inputs& op);
 
 } // namespace vcost::model::shapes

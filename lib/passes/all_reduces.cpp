@@ -3,11 +3,12 @@
 namespace vcost::model::passes {
 namespace {
 
-/// The all-reduce that only `reader` needs, perhaps through a product with something else.
+/// The all-reduce that only `reader` needs, perhaps through a product with something else. A second
+/// use, as in a square, would not be linear in the partial sums.
 Operation* allReduceBehind(const Rewriter& graph, TensorId id, const Operation& reader) {
   Operation* maker = graph.producer(id);
-  if (maker == nullptr || graph.soleConsumer(id) != &reader || maker->parent != reader.parent ||
-      graph[id].shape != graph[reader.output()].shape) {
+  if (maker == nullptr || graph.isOutput(id) || graph.consumers(id).size() != 1 ||
+      maker->parent != reader.parent || graph[id].shape != graph[reader.output()].shape) {
     return nullptr;
   }
   if (maker->is("multiply") && reader.is("add")) {
@@ -22,7 +23,7 @@ void mergeAllReduces(Rewriter& graph) {
   for (Operation* sum : graph.operations()) {
     Operation* first = sum->is("add") ? allReduceBehind(graph, sum->input(0), *sum) : nullptr;
     Operation* second = first == nullptr ? nullptr : allReduceBehind(graph, sum->input(1), *sum);
-    if (second == nullptr || first == second || first->attributes != second->attributes) {
+    if (second == nullptr || first->attributes != second->attributes) {
       continue;
     }
     graph.replaceUses(sum->output(),

@@ -42,6 +42,20 @@ TEST_CASE("Each change of a split takes the cheapest collective", "[passes]") {
                  "all-gather %0 axis=t : f16[8,32]"));
 }
 
+TEST_CASE("Partial sums share an all-reduce only through what is linear in them", "[passes]") {
+  const auto allReduces = [](bool squares) {
+    const std::string text =
+        after(passes::mergeAllReduces, onFour([=](Graph& g, TensorId x) {
+                const TensorId sum = g.collective("all-reduce", x, "t");
+                const TensorId product = g.map("multiply", {sum, squares ? sum : x});
+                return g.map("add", {product, g.collective("all-reduce", x, "t")});
+              }));
+    return text.find("all-reduce") == text.rfind("all-reduce") ? 1 : 2;
+  };
+  CHECK(allReduces(false) == 1);
+  CHECK(allReduces(true) == 2); // (a + b)^2 is not a^2 + b^2.
+}
+
 TEST_CASE("A softmax gathers its own axis, and no other", "[passes]") {
   const auto along = [](std::int64_t split) {
     return sharded([=](Graph& g, TensorId x) { return g.softmax(g.shard(x, split, "t")); });

@@ -3,18 +3,18 @@
 namespace vcost::model::passes {
 namespace {
 
-/// The all-reduce that only `reader` needs, perhaps through a product with something else. A second
-/// use, as in a square, would not be linear in the partial sums.
-Operation* allReduceBehind(const Rewriter& graph, TensorId id, const Operation& reader) {
-  Operation* maker = graph.producer(id);
-  if (maker == nullptr || graph.isOutput(id) || graph.consumers(id).size() != 1 ||
-      maker->parent != reader.parent || graph[id].shape != graph[reader.output()].shape) {
+/// The all-reduce that only `consumer` needs, perhaps through a product with something else. A
+/// second use, as in a square, would not be linear in the partial sums.
+Operation* allReduceBehind(const Rewriter& graph, TensorId id, const Operation& consumer) {
+  Operation* producer = graph.producer(id);
+  if (producer == nullptr || graph.isOutput(id) || graph.consumers(id).size() != 1 ||
+      producer->parent != consumer.parent || graph[id].shape != graph[consumer.output()].shape) {
     return nullptr;
   }
-  if (maker->is("multiply") && reader.is("add")) {
-    return allReduceBehind(graph, maker->input(), *maker);
+  if (producer->is("multiply") && consumer.is("add")) {
+    return allReduceBehind(graph, producer->input(), *producer);
   }
-  return maker->is("all-reduce") && maker->inputs.size() == 1 ? maker : nullptr;
+  return producer->is("all-reduce") && producer->inputs.size() == 1 ? producer : nullptr;
 }
 
 } // namespace

@@ -45,31 +45,33 @@ Shape inFourDimensions(const Shape& shape) {
 class AttentionPattern {
 public:
   AttentionPattern(Rewriter& graph, Operation& softmax)
-      : graph_(&graph), match_(graph, softmax), masked_(softmax.input()) {}
+      : graph_(&graph), match_(graph, softmax), softmaxInput_(softmax.input()) {}
 
-  /// Null unless the softmax is attention's, which then takes the place of its operations.
+  /// Replaces the pattern around the softmax with one attention operation; null if it does not
+  /// match.
   Operation* rewrite(Evaluator& evaluator) {
-    const Shape& shape = graph_->shapeOf(masked_);
+    const Shape& shape = graph_->shapeOf(softmaxInput_);
     const AxisFlags axes = axesIn(match_.root(), shape.size());
     if (shape.empty() || !axes.back() || std::ranges::count(axes, true) != 1 ||
-        (*graph_)[masked_].elements() == 0 || !findScoring(masked_) || !findWeighing() ||
-        !match_.isClosed()) {
+        (*graph_)[softmaxInput_].elements() == 0 || !findScoreProduct(softmaxInput_) ||
+        !findValueProduct() || !match_.isClosed()) {
       return nullptr;
     }
     return replace(evaluator);
   }
 
 private:
-  /// A tensor beside the scores, and the shape that they have there.
-  struct Beside {
+  /// A mask or a bias, and the scores that it is applied to.
+  struct MaskOperand {
     TensorId tensor;
     TensorId scores;
   };
 
   [[nodiscard]] bool holdsScores(TensorId id) const {
     const Tensor& tensor = (*graph_)[id];
-    return !tensor.constant && tensor.elements() == (*graph_)[masked_].elements() &&
-           !tensor.extents().empty() && tensor.extents().back() == graph_->shapeOf(masked_).back();
+    return !tensor.constant && tensor.elements() == (*graph_)[softmaxInput_].elements() &&
+           !tensor.extents().empty() &&
+           tensor.extents().back() == graph_->shapeOf(softmaxInput_).back();
   }
 
   [[nodiscard]] bool multipliesActivations(const Operation& operation) const {
@@ -79,35 +81,35 @@ private:
            graph_->shapeOf(operation.input(1)).size() > 1;
   }
 
-  bool findScoring(TensorId id) {
+  bool findScoreProduct(TensorId id) {
     Operation* producer = match_.producer(id);
     if (producer == nullptr || !holdsScores(id) || !match_.encloses(id) ||
         match_.all().size() == kMostOperationsInAttention) {
       return false;
     }
-    const Match shorter = match_;
+    const Match before = match_;
     match_.add(*producer);
     if (multipliesActivations(*producer)) {
-      scoring_ = producer;
+      scoreProduct_ = producer;
       return true;
     }
     for (const std::size_t index : scoreOperandsOf(*producer)) {
-      if (findScoring(producer->input(index))) {
+      if (findScoreProduct(producer->input(index))) {
         for (std::size_t other = 0; other != producer->inputs.size(); ++other) {
           if (other != index && producer->is(Trait::Elementwise) &&
               !isScalar((*graph_)[producer->input(other)])) {
-            besides_.push_back({producer->input(other), id});
+            maskOperands_.push_back({producer->input(other), id});
           }
         }
         return true;
       }
     }
-    match_ = shorter;
+    match_ = before;
     return false;
   }
 
   /// PyTorch gives zeros for a row that is wholly masked, in place of NaN.
-  [[nodiscard]] Operation* takeGuard(TensorId weights) {
+  [[nodiscard]] Operation* takeNanGuard(TensorId weights) {
     const std::span consumers = graph_->consumers(weights);
     const auto select = std::ranges::find(consumers, "select", &Operation::op);
     const bool guards = consumers.size() == 2 && select != consumers.end() &&
@@ -116,10 +118,10 @@ private:
     return test != nullptr && test->input() == weights ? *select : nullptr;
   }
 
-  bool findWeighing() {
+  bool findValueProduct() {
     while (match_.all().size() < 2 * kMostOperationsInAttention) {
       const TensorId weights = match_.root().output();
-      Operation* guard = takeGuard(weights);
+      Operation* guard = takeNanGuard(weights);
       Operation* next = guard != nullptr ? guard : graph_->soleConsumer(weights);
       if (next == nullptr || next->parent != match_.root().parent || !holdsScores(weights)) {
         break;
@@ -131,7 +133,7 @@ private:
       const bool converts = isAmong(next->op, {"cast", "reshape", "quantise", "dequantise"}) &&
                             next->input() == weights;
       if (guard == nullptr && !converts &&
-          !(next->is("multiply") && besideScalar(*graph_, *next) == weights)) {
+          !(next->is("multiply") && nonScalarOperand(*graph_, *next) == weights)) {
         break;
       }
     }
@@ -148,34 +150,37 @@ private:
   }
 
   Operation* replace(Evaluator& evaluator) {
-    Operation& weighing = match_.root();
-    const Shape scores = inFourDimensions(graph_->shapeOf(scoring_->output()));
-    const std::uint64_t size = graph_->shapeOf(scoring_->input(0)).back();
-    const std::uint64_t valueSize = graph_->shapeOf(weighing.input(1)).back();
+    Operation& valueProduct = match_.root();
+    const Shape scores = inFourDimensions(graph_->shapeOf(scoreProduct_->output()));
+    const std::uint64_t size = graph_->shapeOf(scoreProduct_->input(0)).back();
+    const std::uint64_t valueSize = graph_->shapeOf(valueProduct.input(1)).back();
     const Count rows = volumeOf(std::span(scores).first(3));
-    const Count sets = (*graph_)[scoring_->input(1)].elements() / max(1, Count(size) * scores[3]);
+    const Count sets =
+        (*graph_)[scoreProduct_->input(1)].elements() / max(1, Count(size) * scores[3]);
     const std::uint64_t batch = sets % scores[0] == 0 ? scores[0] : 1;
     const std::uint64_t kvHeads = (sets / batch).value();
-    if ((*graph_)[scoring_->input(0)].elements() != rows * size || kvHeads == 0 ||
-        scores[1] % kvHeads != 0 || (*graph_)[weighing.output()].elements() != rows * valueSize ||
-        (*graph_)[weighing.input(1)].elements() != sets * scores[3] * valueSize) {
+    if ((*graph_)[scoreProduct_->input(0)].elements() != rows * size || kvHeads == 0 ||
+        scores[1] % kvHeads != 0 ||
+        (*graph_)[valueProduct.output()].elements() != rows * valueSize ||
+        (*graph_)[valueProduct.input(1)].elements() != sets * scores[3] * valueSize) {
       return nullptr;
     }
-    evaluator.assume(scoring_->output(), 0);
+    evaluator.assume(scoreProduct_->output(), 0);
     const std::optional<SampledMask> sampled =
-        besides_.empty() ? std::nullopt : sampleMask(scores, [&](std::uint64_t position) {
-          return evaluator.at(masked_, position);
+        maskOperands_.empty() ? std::nullopt : sampleMask(scores, [&](std::uint64_t position) {
+          return evaluator.at(softmaxInput_, position);
         });
 
-    graph_->before(weighing);
-    const TensorId queries = reshaped(scoring_->input(0), {scores[0], scores[1], scores[2], size});
+    graph_->before(valueProduct);
+    const TensorId queries =
+        reshaped(scoreProduct_->input(0), {scores[0], scores[1], scores[2], size});
     const TensorId keys = viewed(graph_->transpose(
-        reshaped(scoring_->input(1), {batch, kvHeads, size, scores[3]}), {0, 1, 3, 2}));
-    const TensorId values = reshaped(weighing.input(1), {batch, kvHeads, scores[3], valueSize});
+        reshaped(scoreProduct_->input(1), {batch, kvHeads, size, scores[3]}), {0, 1, 3, 2}));
+    const TensorId values = reshaped(valueProduct.input(1), {batch, kvHeads, scores[3], valueSize});
     TensorIds masks;
-    for (const auto& [tensor, beside] :
-         sampled && sampled->isAll ? std::vector<Beside>() : besides_) {
-      const Shape& shape = graph_->shapeOf(beside);
+    for (const auto& [tensor, maskedScores] :
+         sampled && sampled->isExact ? std::vector<MaskOperand>() : maskOperands_) {
+      const Shape& shape = graph_->shapeOf(maskedScores);
       masks.emplace_back(
           shape == scores ? tensor : reshaped(viewed(graph_->broadcast(tensor, shape)), scores));
     }
@@ -185,24 +190,25 @@ private:
     for (const std::optional<TensorId> mask : masks) {
       graph_->setInput(attention, attention.inputs.size(), mask);
     }
-    if (weighing.has("multiplies")) {
-      attention.attributes["multiplies"] = weighing.attributes["multiplies"];
+    if (valueProduct.has("multiplies")) {
+      attention.attributes["multiplies"] = valueProduct.attributes["multiplies"];
     }
-    graph_->replaceUses(weighing.output(), reshaped(result, graph_->shapeOf(weighing.output())));
+    graph_->replaceUses(valueProduct.output(),
+                        reshaped(result, graph_->shapeOf(valueProduct.output())));
     for (Operation* part : match_.all()) {
       Rewriter::moveSources(*part, attention);
       graph_->erase(*part);
     }
-    std::ranges::for_each(besides_,
-                          [&](const Beside& each) { graph_->eraseIfUnused(each.tensor); });
+    std::ranges::for_each(maskOperands_,
+                          [&](const MaskOperand& each) { graph_->eraseIfUnused(each.tensor); });
     return &attention;
   }
 
   Rewriter* graph_;
   Match match_;
-  TensorId masked_; ///< The operand of the softmax.
-  Operation* scoring_ = nullptr;
-  std::vector<Beside> besides_;
+  TensorId softmaxInput_; ///< The operand of the softmax.
+  Operation* scoreProduct_ = nullptr;
+  std::vector<MaskOperand> maskOperands_;
 };
 
 /// The mask of an attention operation is true for a key that is seen, or is added to its score.
@@ -230,7 +236,7 @@ void sampleOwnMask(Rewriter& graph, Operation& attention, Evaluator& evaluator) 
   if (sampled->mask.window != 0) {
     attention.attributes["window"] = integerOf(sampled->mask.window);
   }
-  if (sampled->isAll) {
+  if (sampled->isExact) {
     graph.setInput(attention, kAttended, std::nullopt);
     graph.eraseIfUnused(mask);
   }

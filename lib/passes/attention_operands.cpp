@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::size_t kHeads = 1;
 
-/// An operand as its `source` in another order.
+/// An operand of attention, as a strided view of `source`.
 struct Strided {
   /// From the operand back to the source.
   std::vector<Operation*> chain;
   TensorId source = 0;
-  /// Of the operand, with each head once.
+  /// Of the operand, before its heads are repeated for grouped queries.
   Shape shape{};
   /// Its dimensions, from the outermost in the source.
   std::vector<std::size_t> order{};
@@ -25,14 +25,14 @@ struct Strided {
 std::optional<TensorId> arrangedBy(const Rewriter& graph, const Operation& operation,
                                    bool mayRepeat) {
   if (operation.is("multiply") || operation.is("divide")) {
-    return besideScalar(graph, operation);
+    return nonScalarOperand(graph, operation);
   }
   const bool arranges = operation.is("reshape") || operation.is("transpose") ||
                         (mayRepeat && operation.is("broadcast"));
   return arranges ? operation.inputs.front() : std::nullopt;
 }
 
-/// Follows elements through the chain, which must leave each dimension one stride in the source.
+/// Traces sample elements back through the chain. False unless each dimension has one stride.
 bool findOrder(const Rewriter& graph, const Shape& operand, Strided& strided) {
   const std::uint64_t repeats = (volumeOf(operand) / graph[strided.source].elements()).value();
   if (operand[kHeads] % repeats != 0) {

@@ -4,8 +4,8 @@
 
 namespace vcost::model::passes {
 
-/// Takes into an attention operation what only reorders, scales or repeats the heads of its
-/// operands, and what reorders its result. Its kernel does all that through strides.
+/// Folds into an attention operation the transposes, scales and repeated heads of its operands, and
+/// the transpose of its result. Its kernel does all that through strides.
 void readInPlace(Rewriter& graph, Operation& attention);
 
 } // namespace vcost::model::passes

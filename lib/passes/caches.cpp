@@ -15,9 +15,10 @@ bool isAttendedTo(const Rewriter& graph, TensorId id, unsigned hops) {
     if (consumer->is("matmul")) {
       return consumer->input(1) == id && !graph[consumer->input(0)].constant;
     }
-    const bool arranges =
-        consumer->is(Trait::Movement) || consumer->is("cast") || consumer->is("dequantise") ||
-        ((consumer->is("multiply") || consumer->is("divide")) && besideScalar(graph, *consumer));
+    const bool arranges = consumer->is(Trait::Movement) || consumer->is("cast") ||
+                          consumer->is("dequantise") ||
+                          ((consumer->is("multiply") || consumer->is("divide")) &&
+                           nonScalarOperand(graph, *consumer));
     return hops != 0 && arranges && isAttendedTo(graph, consumer->output(), hops - 1);
   });
 }
@@ -33,7 +34,7 @@ std::optional<TensorId> inputBehind(const Rewriter& graph, TensorId id) {
   return graph[id].constant ? std::nullopt : std::optional(id);
 }
 
-/// An input with something joined on, which the graph hands back and attends to.
+/// A concatenation is a KV cache if it extends an input, is an output, and is attended to.
 void tryConcat(Rewriter& graph, Operation& concat) {
   constexpr unsigned kMostHops = 10;
   const TensorId present = concat.output();

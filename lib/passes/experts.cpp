@@ -6,24 +6,25 @@
 namespace vcost::model::passes {
 namespace {
 
-/// Adds what makes the rows, back to their dispatch. False if anything else does.
-bool gather(const Rewriter& graph, TensorId rows, std::vector<Operation*>& members) {
+/// Adds the producers of `rows`, back to their dispatch. False if one does not belong to the
+/// experts.
+bool addProducers(const Rewriter& graph, TensorId rows, std::vector<Operation*>& members) {
   constexpr std::size_t kMostMembers = 32;
-  Operation* maker = graph.producer(rows);
-  if (graph[rows].constant || std::ranges::count(members, maker) != 0) {
+  Operation* producer = graph.producer(rows);
+  if (graph[rows].constant || std::ranges::count(members, producer) != 0) {
     return true;
   }
-  if (maker == nullptr || maker->parent != members.front()->parent ||
+  if (producer == nullptr || producer->parent != members.front()->parent ||
       members.size() == kMostMembers) {
     return false;
   }
-  members.push_back(maker);
-  if (maker->is("dispatch") || maker->is("expert_matmul")) {
-    return maker->is("dispatch") || gather(graph, maker->input(), members);
+  members.push_back(producer);
+  if (producer->is("dispatch") || producer->is("expert_matmul")) {
+    return producer->is("dispatch") || addProducers(graph, producer->input(), members);
   }
-  return (maker->is(Trait::Elementwise) || maker->is("slice")) &&
-         std::ranges::all_of(maker->inputs, [&](std::optional<TensorId> id) {
-           return !id || gather(graph, *id, members);
+  return (producer->is(Trait::Elementwise) || producer->is("slice")) &&
+         std::ranges::all_of(producer->inputs, [&](std::optional<TensorId> id) {
+           return !id || addProducers(graph, *id, members);
          });
 }
 
@@ -31,7 +32,7 @@ bool gather(const Rewriter& graph, TensorId rows, std::vector<Operation*>& membe
 
 void fuseExperts(Rewriter& graph) {
   for (Operation* combine : graph.operations()) {
-    if (!combine->is("combine") || (combine->parent != nullptr && combine->parent->is("kernel"))) {
+    if (!combine->is("combine") || isInKernel(*combine)) {
       continue;
     }
     std::vector<Operation*> members{combine};
@@ -42,7 +43,8 @@ void fuseExperts(Rewriter& graph) {
                 return std::ranges::count(members, each) != 0;
               }));
     };
-    if (!gather(graph, combine->input(), members) || !std::ranges::all_of(members, staysInside)) {
+    if (!addProducers(graph, combine->input(), members) ||
+        !std::ranges::all_of(members, staysInside)) {
       continue;
     }
     if (Operation* route = graph.producer(combine->input(1));

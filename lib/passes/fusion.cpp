@@ -13,16 +13,12 @@ namespace {
 /// Compilers bound a kernel too, and the bound keeps this pass linear.
 constexpr std::size_t kMostTasksInKernel = 64;
 
-bool isInKernel(const Operation& operation) {
-  return operation.parent != nullptr && operation.parent->is("kernel");
-}
-
-/// Whether `test` holds for all that read a tensor, themselves or through views, and some do.
-template <typename Test> bool allReaders(const Rewriter& graph, TensorId id, const Test& test) {
+/// Whether a tensor has consumers and all of them pass `test`. It looks through views.
+template <typename Test> bool allConsumers(const Rewriter& graph, TensorId id, const Test& test) {
   return !graph.isOutput(id) && !graph.consumers(id).empty() &&
          std::ranges::all_of(graph.consumers(id), [&](const Operation* consumer) {
            return isView(*consumer) && !consumer->is("barrier")
-                      ? allReaders(graph, consumer->output(), test)
+                      ? allConsumers(graph, consumer->output(), test)
                       : !consumer->is("barrier") && test(*consumer);
          });
 }
@@ -37,78 +33,78 @@ void readThroughStrides(const Rewriter& graph) {
         graph[operation->output()].constant) {
       continue;
     }
-    const auto takesStrides = [&](const Operation& reader) {
+    const auto takesStrides = [&](const Operation& consumer) {
       const Axes order = operation->integers("order");
-      return !transposes || reader.is("matmul") ||
-             (reader.op.starts_with("attention") && order.back() + 1 == std::ssize(order));
+      return !transposes || consumer.is("matmul") ||
+             (consumer.op.starts_with("attention") && order.back() + 1 == std::ssize(order));
     };
-    if (allReaders(graph, operation->output(), takesStrides)) {
+    if (allConsumers(graph, operation->output(), takesStrides)) {
       operation->attributes["view"] = 1;
     }
   }
 }
 
-/// What a kernel does, from the lightest. One that grows is as its heaviest part.
-enum class Shell : std::uint8_t {
-  Mapping,   ///< Element-wise passes.
-  Pointwise, ///< Also copies.
-  Rows,      ///< Also a reduction or a normalisation.
+/// From the lightest to the heaviest. A fused kernel has the kind of its heaviest member.
+enum class KernelKind : std::uint8_t {
+  Elementwise, ///< Element-wise passes.
+  Pointwise,   ///< Also copies.
+  Rows,        ///< Also a reduction or a normalisation.
   Pooling,
   Convolution,
   Matmul,
   Attention,
-  Sealed, ///< It joins nothing.
+  Opaque, ///< It is never fused.
 };
 
-Shell shellOf(const Task& task) {
+KernelKind kernelKindOf(const Task& task) {
   using namespace work;
   const Work& steps = task.work;
   if (task.isKernel() || task.operation->is("wait") || isRecurrence(*task.operation)) {
-    return Shell::Sealed;
+    return KernelKind::Opaque;
   }
   if (isOnly<Map, Cast, Move, Gather, work::Rows, Reduce, Pool>(steps)) {
     if (isPointwise(steps)) {
-      return isOnly<Map, Cast>(steps) ? Shell::Mapping : Shell::Pointwise;
+      return isOnly<Map, Cast>(steps) ? KernelKind::Elementwise : KernelKind::Pointwise;
     }
-    return firstOf<Pool>(steps) == nullptr ? Shell::Rows : Shell::Pooling;
+    return firstOf<Pool>(steps) == nullptr ? KernelKind::Rows : KernelKind::Pooling;
   }
   const auto isProduct = [](const Step& step) { return std::holds_alternative<Product>(step); };
   if (isOnly<Product, Map, Cast, Move>(steps) && std::ranges::count_if(steps, isProduct) == 1) {
     return std::holds_alternative<planner::Matmul>(firstOf<Product>(steps)->operation)
-               ? Shell::Matmul
-               : Shell::Convolution;
+               ? KernelKind::Matmul
+               : KernelKind::Convolution;
   }
-  return steps.size() == 1 && isOnly<Attention>(steps) ? Shell::Attention : Shell::Sealed;
+  return steps.size() == 1 && isOnly<Attention>(steps) ? KernelKind::Attention : KernelKind::Opaque;
 }
 
-/// Grows kernels in the order of the graph: a task takes in the producers of what it reads. A
-/// producer only ever moves later, and never past a reader, so the order stays one that can run.
+/// Grows kernels in the order of the graph: a task takes in the producers of its operands. A
+/// producer only ever moves later, and never past a consumer, so the order stays topological.
 class Fuser {
 public:
   explicit Fuser(Rewriter& graph) : graph_(&graph), tasks_(graph) {
     const std::vector<Task>& all = tasks_.all();
     groups_.reserve(all.size());
     for (std::size_t at = 0; at != all.size(); ++at) {
-      groups_.push_back({.heir = at, .shell = shellOf(all[at]), .first = at});
+      groups_.push_back({.leader = at, .kind = kernelKindOf(all[at]), .first = at});
       for (const TensorId id : all[at].reads) {
-        readings_.emplace_back(tasks_.rootOf(id), at);
+        uses_.emplace_back(tasks_.rootOf(id), at);
       }
     }
-    std::ranges::sort(readings_);
+    std::ranges::sort(uses_);
   }
 
-  /// A library runs the passes of one of its operators together, and attention writes its cache.
+  /// Even without a compiler, one source operator is one kernel, and attention writes its KV cache.
   void joinOperators() {
     for (std::size_t at = 1; at < groups_.size(); ++at) {
-      const bool isAttention = groups_[at].shell == Shell::Attention;
+      const bool isAttention = groups_[at].kind == KernelKind::Attention;
       for (std::size_t before = at; before != 0 && haveOneSource(before - 1, at);) {
         --before;
         const bool isAppend = task(before).operation->is("append");
         const bool joins = isAttention ? isAppend
                                        : isMemoryBound(before) && isMemoryBound(at) && !isAppend &&
                                              !task(at).operation->is("append");
-        if (joins && mayJoin(heirOf(before), at)) {
-          absorb(heirOf(before), at);
+        if (joins && mayMerge(leaderOf(before), at)) {
+          merge(leaderOf(before), at);
         }
         if (!isAttention) {
           break;
@@ -124,7 +120,7 @@ public:
     }
     grow([&](std::size_t product, std::size_t at, TensorId link) {
       const Count elements = tasks_.elementsOf(link);
-      if (!takesEpilogue(product, biasOnly) || groups_[at].shell != Shell::Mapping ||
+      if (!takesEpilogue(product, biasOnly) || groups_[at].kind != KernelKind::Elementwise ||
           resultsOf(at) != elements || elements > tasks_.elementsOf(tasks_.rootOf(link))) {
         return false;
       }
@@ -132,9 +128,9 @@ public:
         return haveOneSource(product, at) || (groups_[product].size == 1 && addsConstant(at));
       }
       // Otherwise a chain would read the result again.
-      return std::ranges::all_of(readersOf(link), [&](const Reading& reading) {
-        const std::size_t reader = heirOf(reading.second);
-        return groups_[reader].shell == Shell::Mapping || !isMemoryBound(reader) ||
+      return std::ranges::all_of(usesOf(link), [&](const Use& use) {
+        const std::size_t consumer = leaderOf(use.second);
+        return groups_[consumer].kind == KernelKind::Elementwise || !isMemoryBound(consumer) ||
                elements != tasks_.elementsOf(tasks_.rootOf(link));
       });
     });
@@ -146,19 +142,19 @@ public:
       if (!isMemoryBound(producer) || !isMemoryBound(at)) {
         return false;
       }
-      if (groups_[producer].shell <= Shell::Pointwise) {
+      if (groups_[producer].kind <= KernelKind::Pointwise) {
         // A pooling would compute its input again for each window.
-        return groups_[at].shell != Shell::Pooling;
+        return groups_[at].kind != KernelKind::Pooling;
       }
-      return groups_[at].shell <= Shell::Pointwise && resultsOf(at) <= tasks_.elementsOf(link) &&
-             !needsSecondPass(producer, at);
+      return groups_[at].kind <= KernelKind::Pointwise &&
+             resultsOf(at) <= tasks_.elementsOf(link) && !needsSecondPass(producer, at);
     });
   }
 
   void makeKernels() {
     std::vector<Operation*> members;
     for (std::size_t at = 0; at != groups_.size(); ++at) {
-      if (groups_[at].heir != at || !groups_[at].isFused) {
+      if (groups_[at].leader != at || !groups_[at].isFused) {
         continue;
       }
       members.clear();
@@ -172,12 +168,12 @@ public:
 
 private:
   /// A tensor that owns its memory, and a task that reads it.
-  using Reading = std::pair<TensorId, std::size_t>;
+  using Use = std::pair<TensorId, std::size_t>;
 
-  /// For each task. That of a kernel's last task speaks for the kernel.
+  /// A union-find entry for each task. A kernel's leader is its last task, and describes it.
   struct Group {
-    std::size_t heir;
-    Shell shell;
+    std::size_t leader;
+    KernelKind kind;
     std::size_t first;                 ///< Of a list of its members.
     std::optional<std::size_t> next{}; ///< In that list.
     std::size_t size = 1;
@@ -186,11 +182,11 @@ private:
 
   [[nodiscard]] const Task& task(std::size_t at) const { return tasks_.all()[at]; }
   [[nodiscard]] bool isMemoryBound(std::size_t at) const {
-    return groups_[heirOf(at)].shell <= Shell::Pooling;
+    return groups_[leaderOf(at)].kind <= KernelKind::Pooling;
   }
   [[nodiscard]] bool takesEpilogue(std::size_t at, bool biasOnly) const {
-    return groups_[at].shell == Shell::Matmul ||
-           (groups_[at].shell == Shell::Convolution && !biasOnly);
+    return groups_[at].kind == KernelKind::Matmul ||
+           (groups_[at].kind == KernelKind::Convolution && !biasOnly);
   }
   [[nodiscard]] bool haveOneSource(std::size_t a, std::size_t b) const {
     return !task(a).sources.empty() && !task(b).sources.empty() &&
@@ -205,15 +201,15 @@ private:
            (*graph_)[add.input(0)].constant != (*graph_)[add.input(1)].constant;
   }
 
-  [[nodiscard]] std::size_t heirOf(std::size_t at) const {
-    while (groups_[at].heir != at) {
-      at = groups_[at].heir;
+  [[nodiscard]] std::size_t leaderOf(std::size_t at) const {
+    while (groups_[at].leader != at) {
+      at = groups_[at].leader;
     }
     return at;
   }
 
-  [[nodiscard]] std::span<const Reading> readersOf(TensorId id) const {
-    return std::ranges::equal_range(readings_, tasks_.rootOf(id), {}, &Reading::first);
+  [[nodiscard]] std::span<const Use> usesOf(TensorId id) const {
+    return std::ranges::equal_range(uses_, tasks_.rootOf(id), {}, &Use::first);
   }
 
   template <typename Visit> void forEachMember(std::size_t group, const Visit& visit) const {
@@ -231,25 +227,26 @@ private:
       const auto* reduce = firstOf<work::Reduce>(task(member).work);
       isLong = isLong || (reduce != nullptr && reduce->length > kLongestRowOnChip);
     });
-    bool spreads = false;
+    bool broadcasts = false;
     forEachMember(at, [&](std::size_t member) {
-      spreads = spreads || std::ranges::any_of(task(member).reads, [&](TensorId id) {
-                  return heirOf(tasks_.writerOf(id).value_or(at)) == producer &&
-                         tasks_.elementsOf(tasks_.rootOf(id)) < resultsOf(at);
-                });
+      broadcasts = broadcasts || std::ranges::any_of(task(member).reads, [&](TensorId id) {
+                     return leaderOf(tasks_.writerOf(id).value_or(at)) == producer &&
+                            tasks_.elementsOf(tasks_.rootOf(id)) < resultsOf(at);
+                   });
     });
-    return isLong && spreads;
+    return isLong && broadcasts;
   }
 
-  /// Whether the producer can wait until the other's place, and nothing bars it.
-  [[nodiscard]] bool mayJoin(std::size_t producer, std::size_t at) const {
+  /// Whether the producer can move down to `at`, past no consumer of its own and no barrier.
+  [[nodiscard]] bool mayMerge(std::size_t producer, std::size_t at) const {
     bool may = producer != at && task(producer).operation->parent == task(at).operation->parent &&
                groups_[producer].size + groups_[at].size <= kMostTasksInKernel;
     forEachMember(producer, [&](std::size_t member) {
       for (const TensorId id : task(member).writes) {
-        may = may && std::ranges::all_of(readersOf(id), [&](const Reading& reading) {
-                const std::size_t reader = heirOf(reading.second);
-                return reader == producer || reader > at || (reader == at && !tasks_.isBarred(id));
+        may = may && std::ranges::all_of(usesOf(id), [&](const Use& use) {
+                const std::size_t consumer = leaderOf(use.second);
+                return consumer == producer || consumer > at ||
+                       (consumer == at && !tasks_.isBarred(id));
               });
       }
     });
@@ -261,30 +258,30 @@ private:
     std::vector<TensorId> links;
     for (std::size_t at = 0; at != groups_.size(); ++at) {
       links.clear();
-      if (groups_[at].heir == at && isMemoryBound(at)) {
+      if (groups_[at].leader == at && isMemoryBound(at)) {
         forEachMember(at, [&](std::size_t member) {
           links.insert(links.end(), task(member).reads.begin(), task(member).reads.end());
         });
       }
       for (const TensorId link : links) {
-        const std::size_t producer = heirOf(tasks_.writerOf(link).value_or(at));
-        if (producer < at && joins(producer, at, link) && mayJoin(producer, at)) {
-          absorb(producer, at);
+        const std::size_t producer = leaderOf(tasks_.writerOf(link).value_or(at));
+        if (producer < at && joins(producer, at, link) && mayMerge(producer, at)) {
+          merge(producer, at);
         }
       }
     }
   }
 
-  void absorb(std::size_t producer, std::size_t at) {
+  void merge(std::size_t producer, std::size_t at) {
     Group& group = groups_[at];
-    groups_[producer].heir = at;
+    groups_[producer].leader = at;
     groups_[producer].next = std::exchange(group.first, groups_[producer].first);
-    group.shell = std::max(group.shell, groups_[producer].shell);
+    group.kind = std::max(group.kind, groups_[producer].kind);
     group.size += groups_[producer].size;
     group.isFused = true;
   }
 
-  /// The views of what a kernel makes must move with it.
+  /// Views of a kernel's intermediate results must move into it.
   void addViews(std::vector<Operation*>& members, std::size_t end) const {
     for (std::size_t index = 0; index != members.size(); ++index) {
       for (const std::optional<TensorId> id : members[index]->outputs) {
@@ -304,19 +301,20 @@ private:
   Rewriter* graph_;
   Tasks tasks_;
   std::vector<Group> groups_;
-  std::vector<Reading> readings_;
+  std::vector<Use> uses_;
 };
 
 /// Kernels write their results side by side, so a concatenation of those has nothing to do.
 void concatenateInPlace(const Rewriter& graph) {
   const Tasks tasks(graph);
   for (const Task& task : tasks.all()) {
-    const auto isMadeForIt = [&](std::optional<TensorId> part) {
+    const auto isProducedForIt = [&](std::optional<TensorId> part) {
       const TensorId id = part.value_or(0);
       return tasks.rootOf(id) == id && tasks.writerOf(id) && graph.consumers(id).size() == 1 &&
              !tasks.isKept(id) && !tasks.all()[tasks.writerOf(id).value_or(0)].beginsLoop();
     };
-    if (task.operation->is("concat") && std::ranges::all_of(task.operation->inputs, isMadeForIt)) {
+    if (task.operation->is("concat") &&
+        std::ranges::all_of(task.operation->inputs, isProducedForIt)) {
       task.operation->attributes["view"] = 1;
     }
   }

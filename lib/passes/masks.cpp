@@ -11,12 +11,12 @@ namespace {
 using Index = std::int64_t;
 
 /// Shares of a dimension at which to look. None is a simple fraction, as the edge of a block is.
-constexpr std::array kSpots{0.0, 0.113, 0.291, 0.467, 0.619, 0.853, 1.0};
+constexpr std::array kSampleShares{0.0, 0.113, 0.291, 0.467, 0.619, 0.853, 1.0};
 
 constexpr Index kMostMatrices = 128;
 constexpr Index kScannedKeys = 512;
 
-Index spotIn(Index extent, double share) {
+Index sampleIn(Index extent, double share) {
   return static_cast<Index>(share * static_cast<double>(extent - 1));
 }
 
@@ -42,7 +42,7 @@ public:
     for (Index key = std::max<Index>(0, edge - kScannedKeys); key != edge; ++key) {
       if (!hidesScore(at(0, queries_ - 1, key))) {
         behind_ = keys_ - 1;
-        isAll_ = false;
+        isExact_ = false;
         break;
       }
     }
@@ -52,15 +52,15 @@ public:
       return std::nullopt;
     }
     for (const Index matrix : {Index{0}, matrices_ - 1}) {
-      for (const double spot : kSpots) {
-        checkRow(matrix, spotIn(queries_, spot));
+      for (const double share : kSampleShares) {
+        checkRow(matrix, sampleIn(queries_, share));
       }
       checkRow(matrix, std::min<Index>(1, queries_ - 1));
     }
     for (Index matrix = 1; matrix < std::min(matrices_, kMostMatrices); ++matrix) {
-      isAll_ = isAll_ && at(matrix, queries_ - 1, keys_ - 1 - behind_) == 0;
+      isExact_ = isExact_ && at(matrix, queries_ - 1, keys_ - 1 - behind_) == 0;
     }
-    return hidesTheRest_ ? std::optional(SampledMask{mask, isAll_}) : std::nullopt;
+    return hidesOutsideBand_ ? std::optional(SampledMask{mask, isExact_}) : std::nullopt;
   }
 
 private:
@@ -68,7 +68,7 @@ private:
     return (*addend_)(static_cast<std::uint64_t>((((matrix * queries_) + query) * keys_) + key));
   }
 
-  /// How many keys beyond its own a query sees in a direction: from `seen` to `most`.
+  /// Bisects for how many keys beyond its own a query sees in a direction, from `seen` to `most`.
   [[nodiscard]] Index reachOf(Index matrix, Index query, Index direction, Index seen,
                               Index most) const {
     const auto addendAt = [&](Index distance) {
@@ -87,21 +87,21 @@ private:
   void checkRow(Index matrix, Index query) {
     const Index own = query + keys_ - queries_;
     const auto check = [&](Index key) {
-      if (key < 0 || key >= keys_ || !hidesTheRest_) {
+      if (key < 0 || key >= keys_ || !hidesOutsideBand_) {
         return;
       }
       const double addend = at(matrix, query, key);
       if (key < own - behind_ || key > own + ahead_) {
-        hidesTheRest_ = hidesScore(addend);
+        hidesOutsideBand_ = hidesScore(addend);
       } else {
-        isAll_ = isAll_ && addend == 0;
+        isExact_ = isExact_ && addend == 0;
       }
     };
     for (const Index key : {own - behind_ - 1, own - behind_, own + ahead_, own + ahead_ + 1}) {
       check(key);
     }
-    for (const double spot : kSpots) {
-      check(spotIn(keys_, spot));
+    for (const double share : kSampleShares) {
+      check(sampleIn(keys_, share));
     }
   }
 
@@ -111,8 +111,8 @@ private:
   Index keys_;
   Index ahead_ = 0;
   Index behind_ = 0;
-  bool hidesTheRest_ = true;
-  bool isAll_ = true;
+  bool hidesOutsideBand_ = true;
+  bool isExact_ = true;
 };
 
 } // namespace

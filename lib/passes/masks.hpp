@@ -9,8 +9,8 @@ namespace vcost::model::passes {
 
 struct SampledMask {
   Mask mask;
-  /// Whether it adds nothing to the scores that `mask` leaves, so that a kernel need not read it.
-  bool isAll = false;
+  /// Whether `mask` describes all that the tensor does, so that a kernel need not read it.
+  bool isExact = false;
 };
 
 /// Tells from some of its elements whether a mask hides all later keys, or all outside a window.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What patterns are written in.
+// Helpers for matching patterns of operations.
 
 #include "vcost/work/rewriter.hpp"
 #include "work/steps.hpp"
@@ -15,6 +15,10 @@ namespace vcost::model::passes {
   return tensor.constant && tensor.shape && tensor.elements() == 1;
 }
 
+[[nodiscard]] inline bool isInKernel(const Operation& operation) {
+  return operation.parent != nullptr && operation.parent->is("kernel");
+}
+
 /// The tensor of which this one is a view.
 [[nodiscard]] inline TensorId behindViews(const Rewriter& graph, TensorId id) {
   for (const Operation* at = graph.producer(id); at != nullptr && isView(*at);
@@ -24,9 +28,9 @@ namespace vcost::model::passes {
   return id;
 }
 
-/// Of a function of two operands, the one beside a scalar. It comes first unless they commute.
-[[nodiscard]] inline std::optional<TensorId> besideScalar(const Rewriter& graph,
-                                                          const Operation& operation) {
+/// The other operand of a binary function of a scalar, which may come first only if they commute.
+[[nodiscard]] inline std::optional<TensorId> nonScalarOperand(const Rewriter& graph,
+                                                              const Operation& operation) {
   if (isScalar(graph[operation.input(1)])) {
     return operation.input(0);
   }
@@ -34,14 +38,14 @@ namespace vcost::model::passes {
   return commutes && isScalar(graph[operation.input(0)]) ? operation.inputs[1] : std::nullopt;
 }
 
-/// Whether only a router's choice follows from it, which every device must know.
+/// Whether it holds a router's scores, which every device needs whole.
 [[nodiscard]] inline bool isRouted(const Rewriter& graph, TensorId id) {
   return std::ranges::any_of(graph.consumers(id), [&](const Operation* consumer) {
     return consumer->is("route") || (isView(*consumer) && isRouted(graph, consumer->output()));
   });
 }
 
-/// The operations of a pattern, as they are found from its root backwards. A copy tries a branch.
+/// The operations of a pattern, as they are found from its root backwards. Copy it to backtrack.
 class Match {
 public:
   Match(const Rewriter& graph, Operation& root) : graph_(&graph), operations_{&root} {}
@@ -78,12 +82,12 @@ public:
   /// Makes a later operation the root.
   void extend(Operation& later) { operations_.insert(operations_.begin(), &later); }
 
-  /// Whether nothing else needs this tensor.
+  /// Whether all the consumers of this tensor are in the match.
   [[nodiscard]] bool encloses(TensorId id) const {
     return !graph_->isOutput(id) &&
            std::ranges::all_of(graph_->consumers(id), [&](const Operation* c) { return has(c); });
   }
-  /// Whether nothing else needs any result but the root's.
+  /// Whether only the root's result is used outside the match.
   [[nodiscard]] bool isClosed() const {
     return std::ranges::all_of(others(), [&](const Operation* o) { return encloses(o->output()); });
   }

@@ -23,11 +23,11 @@ struct Quotient {
   bool byRoot = false;
 };
 
-/// Takes `id` as a function of one tensor and a scalar, and gives that tensor; otherwise `id`.
+/// Matches `id` as `function` of a tensor and a scalar, and gives that tensor; otherwise `id`.
 TensorId withoutScalar(Match& match, TensorId id, std::string_view function) {
   Operation* producer = match.producer(id);
   const std::optional<TensorId> operand = producer != nullptr && producer->op == function
-                                              ? besideScalar(match.graph(), *producer)
+                                              ? nonScalarOperand(match.graph(), *producer)
                                               : std::nullopt;
   if (operand) {
     match.add(*producer);
@@ -81,7 +81,7 @@ std::optional<Quotient> quotientAt(Match& match, std::size_t dividend) {
   return Quotient{found.dividend, radicand, radicand != found.divisor};
 }
 
-/// Takes `id` as `x - function(x)` along these axes, and gives `x`, if nothing else needs a part.
+/// Matches `id` as `x - function(x)` along these axes, and gives `x`, if nothing else needs a part.
 std::optional<TensorId> centred(Match& match, TensorId id, std::string_view function,
                                 const AxisFlags& axes) {
   Match longer = match;
@@ -96,7 +96,7 @@ std::optional<TensorId> centred(Match& match, TensorId id, std::string_view func
   return centre->operand;
 }
 
-/// Whether `squares` are those of `x`, which may be widened or computed a second time.
+/// Whether `squared` is the square of `x`, which may be widened or computed a second time.
 bool squares(Match& match, TensorId squared, TensorId x) {
   const Operation* square = match.take(squared, "square");
   square = square != nullptr ? square : match.take(squared, "multiply");
@@ -112,7 +112,7 @@ bool squares(Match& match, TensorId squared, TensorId x) {
          first->inputs == again->inputs;
 }
 
-/// Takes the consumer of the root as the new root, if it is of this kind. Its other operand must be
+/// Makes the consumer of the root the new root, if it is of this kind. Its other operand must be
 /// a constant that is the same for every row, which it gives.
 std::optional<TensorId> extendBy(Match& match, std::string_view kind, const AxisFlags& axes) {
   const Rewriter& graph = match.graph();

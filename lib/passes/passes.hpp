@@ -16,18 +16,18 @@ void retype(Rewriter& graph, Element element);
 /// Takes out what does nothing, and turns the usual powers into cheaper functions.
 void simplify(Rewriter& graph);
 
-/// Finds the keys and values that attention extends from run to run, and lets them grow in place.
+/// Finds KV caches, and lets them grow in place.
 void keepCachesInPlace(Rewriter& graph);
 
-/// Works a batch normalisation into the weights of the convolution before it, which is left with a
+/// Folds a batch normalisation into the weights of the convolution before it, which is left with a
 /// bias.
 void foldBatchNorms(Rewriter& graph);
 
 /// Has every floating-point product multiply in `element`, and stores its weights in that.
 void narrowProducts(Rewriter& graph, Element element);
 
-/// Has a product of dequantised operands multiply them as they were, and its kernel read them so if
-/// the machine `reads` their type. One with narrow weights alone reads them narrow.
+/// Lets a product of dequantised operands multiply in their quantised type, and drops the
+/// dequantisation if the machine `reads` that type. Quantised weights are always read narrow.
 void quantiseProducts(Rewriter& graph, const std::function<bool(Element)>& reads);
 
 /// Makes one operation of each softmax, and each layer or RMS normalisation, that is spelled out.
@@ -51,12 +51,12 @@ struct TensorParallelism {
 /// The same, but it chooses to split heads and weights. Throws BadInput if the devices do not
 /// divide the heads.
 void shardTensorParallel(Rewriter& graph, const std::string& axis, TensorParallelism how = {});
-/// Adds partial sums to each other before the devices add them up, so that one all-reduce does.
+/// Rewrites all-reduce(a) + all-reduce(b) as all-reduce(a + b).
 void mergeAllReduces(Rewriter& graph);
 
 /// Puts each layer of experts, from its routes to the sum of its rows, into one kernel.
 void fuseExperts(Rewriter& graph);
-/// Has matmuls of one matrix with several sets of weights become one with all the weights.
+/// Merges matmuls that share their left operand into one, with the weights concatenated.
 void mergeSiblings(Rewriter& graph);
 /// Puts the operations that run as one kernel into one, and leaves a graph's own kernels alone.
 void fuse(Rewriter& graph, const Fusions& fusions);

@@ -9,36 +9,36 @@ namespace {
 
 bool isQuantised(Element element) { return element != Element::Bool && bitsOf(element) <= 8; }
 
-/// A constant, and those that its bulk was computed from, back to the one that is stored.
-std::vector<TensorId> ancestryOf(const Rewriter& graph, TensorId constant) {
-  constexpr std::size_t kLongestAncestry = 16;
+/// A constant, and then the largest operand of each producer, back to the stored weights.
+std::vector<TensorId> producerChainOf(const Rewriter& graph, TensorId constant) {
+  constexpr std::size_t kLongestProducerChain = 16;
   const auto size = [&](std::optional<TensorId> id) {
     return id && graph[*id].constant && graph[*id].shape ? graph[*id].elements() : 0;
   };
-  std::vector<TensorId> ancestry{constant};
+  std::vector<TensorId> chain{constant};
   for (const Operation* at = graph.producer(constant);
-       at != nullptr && !at->is("loop") && ancestry.size() != kLongestAncestry;
-       at = graph.producer(ancestry.back())) {
+       at != nullptr && !at->is("loop") && chain.size() != kLongestProducerChain;
+       at = graph.producer(chain.back())) {
     const auto largest = std::ranges::max_element(at->inputs, {}, size);
     if (largest == at->inputs.end() || size(*largest) == 0) {
       break;
     }
-    ancestry.push_back(largest->value_or(0));
+    chain.push_back(largest->value_or(0));
   }
-  return ancestry;
+  return chain;
 }
 
 /// The narrowest type that a tensor's values have had.
 Element narrowestOf(const Rewriter& graph, TensorId id) {
   const auto width = [&](TensorId each) { return bitsOf(graph[each].element); };
   if (graph[id].constant) {
-    return graph[std::ranges::min(ancestryOf(graph, id), {}, width)].element;
+    return graph[std::ranges::min(producerChainOf(graph, id), {}, width)].element;
   }
   const Operation* producer = graph.producer(behindViews(graph, id));
   return graph[producer != nullptr && producer->is("dequantise") ? producer->input() : id].element;
 }
 
-/// None unless it multiplies its first input.
+/// The operation's work if that has MACs, and otherwise none.
 Work productsOf(const Rewriter& graph, const Operation& operation) {
   if (operation.is(Trait::Elementwise) || operation.is(Trait::Movement) ||
       !graph.site(operation).hasInput(0)) {
@@ -53,7 +53,7 @@ Work productsOf(const Rewriter& graph, const Operation& operation) {
 
 void narrowWeights(Rewriter& graph, TensorId id, Element element) {
   if (graph[id].constant && graph.shapeOf(id).size() > 1) {
-    Tensor& stored = graph.edit(ancestryOf(graph, id).back());
+    Tensor& stored = graph.edit(producerChainOf(graph, id).back());
     if (isFloating(stored.element) && bitsOf(stored.element) > bitsOf(element)) {
       stored.element = element;
     }
@@ -71,7 +71,8 @@ void quantiseProduct(const Rewriter& graph, Operation& product) {
   }
 }
 
-/// Its consumers can then take the narrow values, whose scales are at hand when they are.
+/// Whether its consumers could read the narrow values: the scales must be ready as soon as those
+/// are.
 bool isReadInPlace(const Rewriter& graph, const Operation& dequantise) {
   return !graph.isOutput(dequantise.output()) && !graph[dequantise.output()].constant &&
          (graph[dequantise.input(1)].constant || graph.producer(dequantise.input(1)) == nullptr ||

@@ -1,270 +1,41 @@
-// A split starts where the graph asks for one or, in tensor parallelism, at attention's heads and a
-// product's weights. It follows each operation's rule forwards, and back into weights, states and
-// inputs. Where a consumer cannot take it, the devices exchange parts; partial sums are added up.
+// Rewrites a graph into the work of one device, with the collectives that its splits need.
 
 #include "core/text.hpp"
 #include "passes/matching.hpp"
 #include "passes/passes.hpp"
-#include "passes/splits.hpp"
+#include "passes/split_propagation.hpp"
 #include "vcost/error.hpp"
 #include "work/attributes.hpp"
-#include "work/tasks.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
-#include <ranges>
 
 namespace vcost::model::passes {
 namespace {
 
-bool asksForSplit(const Operation& operation, const std::string& axis) {
-  return (operation.is("shard") || operation.is("unshard")) && operation.text("axis", "") == axis;
-}
-
-bool splitsExperts(const Operation& operation, const std::optional<Placement>& placement) {
-  return operation.is("expert_matmul") && placement && placement->inputs[1] &&
-         placement->inputs[1].value_or(Split()).dimension == 0;
-}
-
-/// Decides how each tensor is split, and edits nothing.
-class SplitChooser {
-public:
-  SplitChooser(const Rewriter& graph, const std::string& axis, bool choosesItself)
-      : splits(graph.tensorCount()), placements(graph.operations().size()), graph_(&graph),
-        axis_(axis), devices_(graph.mesh().at(axis)), choosesItself_(choosesItself),
-        wanted_(graph.tensorCount()), isPinned_(graph.tensorCount()) {
-    rules_.reserve(placements.size());
-    for (const Operation* operation : graph.operations()) {
-      rules_.emplace_back(graph, *operation);
-    }
-    if (choosesItself) {
-      std::ranges::for_each(graph.operations() | std::views::reverse, [&](auto* o) { want(*o); });
-    }
-    std::ranges::for_each(graph.operations(), [&](auto* o) { forwards(*o); });
-    std::ranges::for_each(graph.operations() | std::views::reverse,
-                          [&](auto* o) { backwards(*o); });
-    for (TensorId id = 0; id != splits.size(); ++id) {
-      const Operation* producer = graph.producer(id);
-      if (producer == nullptr ||
-          (producer->is("loop") && (graph[id].constant || graph[id].state))) {
-        splits[id] = demandOn(id);
-      }
-    }
-  }
-
-  /// By tensor, and by the position of an operation. One that nothing needs has no placement.
-  Splits splits;
-  std::vector<std::optional<Placement>> placements;
-
-  /// The split in which all its consumers take a tensor, if there is one.
-  [[nodiscard]] std::optional<Split> demandOn(TensorId id) const {
-    Splits demands;
-    for (const Operation* consumer : graph_->consumers(id)) {
-      const std::optional<Placement>& placement = placements[consumer->position];
-      for (std::size_t index = 0; placement && index != consumer->inputs.size(); ++index) {
-        if (consumer->inputs[index] == id) {
-          demands.push_back(placement->inputs[index]);
-        }
-      }
-    }
-    const bool agree = !demands.empty() && !graph_->isOutput(id) &&
-                       std::ranges::count(demands, demands.front()) == std::ssize(demands);
-    return agree ? demands.front() : std::nullopt;
-  }
-
-private:
-  [[nodiscard]] std::optional<Split> wantedOf(const Operation& operation) const {
-    return !operation.outputs.empty() && operation.outputs.front() ? wanted_[operation.output()]
-                                                                   : std::nullopt;
-  }
-
-  [[nodiscard]] Placement byHeads(const Operation& attention) const {
-    const std::uint64_t heads = graph_->shapeOf(attention.input(0))[1];
-    const std::optional<Placement> placement = rules_[attention.position].preferred(devices_);
-    if (!placement || heads % devices_ != 0) {
-      throw Error(ErrorCode::BadInput,
-                  fmt::format("{} devices cannot share {} attention heads (num_attention_heads) "
-                              "with {} of keys and values (num_key_value_heads) evenly, in {}",
-                              devices_, heads, graph_->shapeOf(attention.input(1))[1],
-                              inQuotes(attention.name)),
-                  "devices");
-    }
-    return *placement;
-  }
-
-  /// Tells what makes attention's operands where their heads lie.
-  void want(const Operation& operation) {
-    const std::optional<Split> result = wantedOf(operation);
-    std::optional<Placement> placement;
-    if (operation.is("attention")) {
-      placement = byHeads(operation);
-    } else if (result) {
-      placement = rules_[operation.position].fromOutput(*result);
-    }
-    for (std::size_t index = 0; placement && index != placement->inputs.size(); ++index) {
-      if (const std::optional<Split> split = placement->inputs[index]) {
-        std::optional<Split>& wanted = wanted_[operation.input(index)];
-        wanted = wanted && wanted->ways >= split->ways ? wanted : split;
-      }
-    }
-  }
-
-  /// Whether a slice or a concatenation along the split moves elements between devices. It need not
-  /// if the split comes from weights, whose columns can be dealt out to suit parts that lie apart.
-  [[nodiscard]] bool crossesDevices(const Operation& operation, TensorId id,
-                                    std::size_t dim) const {
-    if (!(operation.is("slice") || operation.is("concat")) ||
-        graph_->shapeOf(operation.output())[dim] == graph_->shapeOf(id)[dim]) {
-      return false;
-    }
-    const auto rangeOf = [&](const Operation& slice) {
-      const Shape& shape = graph_->shapeOf(slice.output());
-      const std::uint64_t start = extentsIn(slice, "starts", shape.size(), 0)[dim];
-      return std::pair(start, start + shape[dim]);
-    };
-    const auto overlaps = [&](const Operation* other) {
-      if (!operation.is("slice") || !other->is("slice") || other->has("steps")) {
-        return false;
-      }
-      const auto [own, theirs] = std::pair(rangeOf(operation), rangeOf(*other));
-      return own.first < theirs.first && theirs.first < own.second;
-    };
-    return isPinned_[id] || std::ranges::any_of(graph_->consumers(id), overlaps);
-  }
-
-  /// Experts stay where they are. Otherwise an activation's split counts before a weight's, and a
-  /// finer one before a coarser.
-  [[nodiscard]] std::optional<Placement> followingInputs(const Operation& operation) const {
-    std::optional<Placement> best;
-    std::tuple<bool, bool, std::uint64_t> bestRank;
-    for (std::size_t index = 0; index != operation.inputs.size(); ++index) {
-      const std::optional<TensorId> id = operation.inputs[index];
-      const std::optional<Split> split = id ? splits[*id] : std::nullopt;
-      if (!id || !split || crossesDevices(operation, *id, split->dimension)) {
-        continue;
-      }
-      auto placement = rules_[operation.position].fromInput(index, *split, wantedOf(operation));
-      const std::tuple rank(splitsExperts(operation, placement), !(*graph_)[*id].constant,
-                            split->ways);
-      if (placement && rank > bestRank) {
-        best = std::move(placement);
-        bestRank = rank;
-      }
-    }
-    return best;
-  }
-
-  [[nodiscard]] std::optional<Placement> chosenFor(const Operation& operation) const {
-    const SplitRule& rule = rules_[operation.position];
-    const std::optional<Split> wanted = wantedOf(operation);
-    if (wanted &&
-        (operation.is("append") || (*graph_)[behindViews(*graph_, operation.output())].state)) {
-      return rule.fromOutput(*wanted);
-    }
-    if (!rule.hasPreference() || isRouted(*graph_, operation.output())) {
-      return std::nullopt;
-    }
-    return rule.preferred(wanted ? wanted->ways : devices_);
-  }
-
-  /// A loop carries each value as it comes.
-  [[nodiscard]] Placement carrying(const Operation& operation) const {
-    Placement placement = rules_[operation.position].whole();
-    const Operation& loop = operation.is("loop") ? operation : *operation.parent;
-    for (std::size_t index = 0; index != loop.inputs.size(); ++index) {
-      placement.inputs[index] = splits[loop.input(index)];
-      if (&loop == &operation) {
-        placement.outputs[index] = placement.inputs[index];
-      }
-    }
-    return placement;
-  }
-
-  void forwards(const Operation& operation) {
-    const SplitRule& rule = rules_[operation.position];
-    std::optional<Placement> placement;
-    if (operation.is("loop") || operation.is("yield")) {
-      placement = carrying(operation);
-    } else if (asksForSplit(operation, axis_)) {
-      const std::size_t rank = graph_->shapeOf(operation.input()).size();
-      placement =
-          operation.is("unshard")
-              ? rule.whole()
-              : rule.fromOutput({dimensionOf(operation.integer("dimension", 0), rank), devices_});
-    } else if (choosesItself_ && operation.is("attention")) {
-      placement = byHeads(operation);
-    } else {
-      placement = followingInputs(operation);
-    }
-    if (!placement && isConstant(*graph_, operation)) {
-      return; // Its consumers decide.
-    }
-    if (!placement && choosesItself_) {
-      placement = chosenFor(operation);
-    }
-    settle(operation, placement.value_or(rule.whole()));
-  }
-
-  void backwards(const Operation& operation) {
-    const auto isNeeded = [&](std::optional<TensorId> id) {
-      return id && (graph_->isOutput(*id) ||
-                    std::ranges::any_of(graph_->consumers(*id), [&](const Operation* consumer) {
-                      return placements[consumer->position].has_value();
-                    }));
-    };
-    if (placements[operation.position] || std::ranges::none_of(operation.outputs, isNeeded)) {
-      return;
-    }
-    const SplitRule& rule = rules_[operation.position];
-    const std::optional<Split> demand =
-        operation.outputs.size() == 1 ? demandOn(operation.output()) : std::nullopt;
-    settle(operation, (demand ? rule.fromOutput(*demand) : std::nullopt).value_or(rule.whole()));
-  }
-
-  void settle(const Operation& operation, Placement placement) {
-    const bool pins =
-        asksForSplit(operation, axis_)
-            ? !(*graph_)[operation.input()].constant
-            : std::ranges::any_of(operation.inputs, [&](auto id) { return id && isPinned_[*id]; });
-    for (std::size_t index = 0; index != placement.outputs.size(); ++index) {
-      if (placement.outputs[index]) {
-        splits[operation.output(index)] = placement.outputs[index];
-        isPinned_[operation.output(index)] = pins;
-      }
-    }
-    placements[operation.position] = std::move(placement);
-  }
-
-  const Rewriter* graph_;
-  std::string axis_;
-  std::uint64_t devices_;
-  bool choosesItself_;
-  std::vector<SplitRule> rules_;
-  Splits wanted_;
-  /// Whether the graph has said which elements of a split tensor each device holds.
-  std::vector<bool> isPinned_;
-};
-
-/// Shrinks the tensors to one device's share, and mends where a producer and a consumer differ.
+/// Shrinks the tensors to one device's share, and reshards where producer and consumer differ.
 class Partitioner {
 public:
-  Partitioner(Rewriter& graph, const std::string& axis, bool choosesItself, bool gathersOutputs)
-      : graph_(&graph), axis_(axis), chosen_(graph, axis, choosesItself) {
+  Partitioner(Rewriter& graph, const std::string& axis, bool isTensorParallel)
+      : graph_(&graph), axis_(axis), plan_(propagateSplits(graph, axis, isTensorParallel)) {}
+
+  void run(bool gathersOutputs) {
+    Rewriter& graph = *graph_;
     const std::size_t tensors = graph.tensorCount();
     for (TensorId id = 0; id != tensors; ++id) {
       shrink(id);
     }
     std::ranges::for_each(graph.operations(), [&](Operation* each) { sumPartials(*each); });
-    std::ranges::for_each(graph.operations(), [&](Operation* each) { fit(*each); });
+    std::ranges::for_each(graph.operations(), [&](Operation* each) { reshardInputs(*each); });
     for (TensorId id = 0; gathersOutputs && id != tensors; ++id) {
       const Operation* producer = graph.producer(behindViews(graph, id));
       if (graph.isOutput(id) && splitOf(id) && producer != nullptr && !producer->is("append")) {
-        graph.replaceOutput(id, gathered(id, nullptr));
+        graph.replaceOutput(id, allGather(id, nullptr));
       }
     }
     for (Operation* request : graph.operations()) {
-      if (!request->isErased && asksForSplit(*request, axis)) {
+      if (!request->isErased && asksForSplit(*request, axis_)) {
         graph.replaceUses(request->output(), request->input());
         graph.erase(*request);
       }
@@ -274,10 +45,10 @@ public:
 
 private:
   [[nodiscard]] std::optional<Split> splitOf(TensorId id) const {
-    return id < chosen_.splits.size() ? chosen_.splits[id] : std::nullopt;
+    return id < plan_.splits.size() ? plan_.splits[id] : std::nullopt;
   }
 
-  /// Other axes may have split that dimension before.
+  /// Adds this axis to those that split a dimension.
   void mark(TensorId id, std::size_t dimension) {
     std::string& axes = graph_->edit(id).splitBy[dimension];
     axes += (axes.empty() ? "" : "/") + axis_;
@@ -296,15 +67,15 @@ private:
     }
   }
 
-  /// It follows the producer, and is charged to the same source. `consumer` may be null.
+  /// Inserts a collective after the producer, and charges it to the same source. `consumer` may be
+  /// null.
   TensorId addCollective(std::string_view kind, TensorId id, const Split& split,
                          Operation* consumer) {
     Operation* producer = graph_->producer(id);
     const bool isMade = producer != nullptr && !producer->is("loop");
     Operation& origin = isMade || consumer == nullptr ? *producer : *consumer;
-    const bool isInKernel = origin.parent != nullptr && origin.parent->is("kernel");
-    Operation& place = isInKernel ? *origin.parent : origin;
-    if (isMade && isInKernel &&
+    Operation& place = isInKernel(origin) ? *origin.parent : origin;
+    if (isMade && isInKernel(origin) &&
         (consumer != nullptr
              ? consumer->parent == &place
              : kind != "all-gather" &&
@@ -340,12 +111,12 @@ private:
            std::ranges::all_of(graph_->consumers(id), [&](const Operation* consumer) {
              return consumer->is(Trait::Elementwise) || consumer->is("slice")
                         ? staysWithExperts(consumer->output())
-                        : splitsExperts(*consumer, chosen_.placements[consumer->position]);
+                        : splitsExperts(*consumer, plan_.placements[consumer->position]);
            });
   }
 
   void sumPartials(Operation& operation) {
-    const std::optional<Placement>& placement = chosen_.placements[operation.position];
+    const std::optional<Placement>& placement = plan_.placements[operation.position];
     if (!placement || placement->partials == 1) {
       return;
     }
@@ -363,13 +134,13 @@ private:
       partial = next->output();
     }
     // If all that need the sum take the same share of it, each device needs to finish only that.
-    const std::optional<Split> share = chosen_.demandOn(partial);
+    const std::optional<Split> share = plan_.demandOn(*graph_, partial);
     const bool scatters = share && share->ways == placement->partials && divides(*share, partial);
     const TensorId sum = addCollective(scatters ? "reduce-scatter" : "all-reduce", partial,
                                        scatters ? *share : Split{0, placement->partials}, nullptr);
     if (scatters) {
-      chosen_.splits.resize(sum + 1);
-      chosen_.splits[sum] = share;
+      plan_.splits.resize(sum + 1);
+      plan_.splits[sum] = share;
       mark(sum, share->dimension);
     }
     graph_->replaceUses(partial, sum);
@@ -379,8 +150,8 @@ private:
     return graph_->shapeOf(id)[split.dimension] % split.ways == 0;
   }
 
-  /// From one even split to another, each device sends only what the others take over.
-  std::optional<TensorId> exchanged(TensorId id, const Split& needed, Operation& consumer) {
+  /// An all-to-all from one even split to another; nothing if either is uneven.
+  std::optional<TensorId> allToAll(TensorId id, const Split& needed, Operation& consumer) {
     const Split own = splitOf(id).value_or(Split());
     if (!splitOf(id) || own.ways != needed.ways || !divides(needed, id) ||
         wholeExtents_.at(id) % own.ways != 0) {
@@ -403,7 +174,7 @@ private:
     return result;
   }
 
-  TensorId gathered(TensorId id, Operation* consumer) {
+  TensorId allGather(TensorId id, Operation* consumer) {
     if (const auto known = gathered_.find(id); known != gathered_.end()) {
       return known->second;
     }
@@ -415,8 +186,8 @@ private:
     return gathered_[id] = whole;
   }
 
-  void fit(Operation& operation) {
-    const std::optional<Placement>& placement = chosen_.placements[operation.position];
+  void reshardInputs(Operation& operation) {
+    const std::optional<Placement>& placement = plan_.placements[operation.position];
     if (!placement) {
       graph_->erase(operation);
       return;
@@ -428,11 +199,11 @@ private:
       }
       TensorId id = operation.input(index);
       if (const std::optional<TensorId> sent =
-              needed ? exchanged(id, *needed, operation) : std::nullopt) {
+              needed ? allToAll(id, *needed, operation) : std::nullopt) {
         graph_->setInput(operation, index, sent);
         continue;
       }
-      id = splitOf(id) ? gathered(id, &operation) : id;
+      id = splitOf(id) ? allGather(id, &operation) : id;
       if (needed) { // A device takes its own share of what all have.
         graph_->before(operation);
         id = part(id, needed->dimension,
@@ -442,12 +213,12 @@ private:
       graph_->setInput(operation, index, id);
     }
     if (!placement->outputs.empty() && placement->outputs.front()) {
-      restate(operation, placement->outputs.front().value_or(Split()));
+      updateShapeAttributes(operation, placement->outputs.front().value_or(Split()));
     }
   }
 
-  /// The attributes that speak of the result's shape.
-  void restate(Operation& operation, const Split& split) const {
+  /// Updates the attributes that state the result's shape.
+  void updateShapeAttributes(Operation& operation, const Split& split) const {
     if (!operation.has("shape") || operation.opset != 0) {
       return;
     }
@@ -462,18 +233,19 @@ private:
 
   Rewriter* graph_;
   std::string axis_;
-  SplitChooser chosen_;
+  ShardingPlan plan_;
   std::map<TensorId, std::uint64_t> wholeExtents_;
   std::map<TensorId, TensorId> gathered_;
 };
 
-/// Each sum of partials is scattered by its rows, which are gathered again for the next product.
+/// Sequence parallelism: each all-reduce becomes a reduce-scatter over the tokens, which are
+/// gathered again for the next product.
 void askForSplitSequence(Rewriter& graph, const std::string& axis) {
-  const SplitChooser plain(graph, axis, true);
+  const ShardingPlan plain = propagateSplits(graph, axis, true);
   const auto ask = [&](Operation& summed) {
     const Shape& shape = graph.shapeOf(summed.output());
-    const bool isInKernel = summed.parent != nullptr && summed.parent->is("kernel");
-    if (!isInKernel && shape.size() > 1 && shape[shape.size() - 2] % graph.mesh().at(axis) == 0) {
+    if (!isInKernel(summed) && shape.size() > 1 &&
+        shape[shape.size() - 2] % graph.mesh().at(axis) == 0) {
       graph.replaceUses(summed.output(), graph.after(summed).shard(summed.output(), -2, axis));
     }
   };
@@ -506,7 +278,7 @@ void shard(Rewriter& graph, const std::string& axis) {
   if (graph.mesh().at(axis) != 1 &&
       std::ranges::any_of(graph.operations(),
                           [&](const Operation* o) { return asksForSplit(*o, axis); })) {
-    const Partitioner partitioner(graph, axis, false, false);
+    Partitioner(graph, axis, false).run(false);
   }
 }
 
@@ -514,7 +286,7 @@ void shardTensorParallel(Rewriter& graph, const std::string& axis, TensorParalle
   if (how.splitsSequence) {
     askForSplitSequence(graph, axis);
   }
-  const Partitioner partitioner(graph, axis, true, how.gathersOutputs);
+  Partitioner(graph, axis, true).run(how.gathersOutputs);
 }
 
 } // namespace vcost::model::passes

@@ -9,11 +9,10 @@ namespace {
 bool multipliesWeights(const Rewriter& graph, const Operation& operation) {
   return operation.is("matmul") && !graph[operation.input(0)].constant &&
          graph[operation.input(1)].constant && graph.shapeOf(operation.input(1)).size() == 2 &&
-         (operation.parent == nullptr || !operation.parent->is("kernel")) &&
-         !isRouted(graph, operation.output());
+         !isInKernel(operation) && !isRouted(graph, operation.output());
 }
 
-/// Has a constant be there by the place where the rewriter builds.
+/// Moves the producers of a constant up to the rewriter's insertion point, if they come later.
 void hoist(Rewriter& graph, TensorId constant, std::size_t position) {
   Operation* producer = graph.producer(constant);
   if (producer != nullptr && producer->position > position) {
@@ -27,17 +26,17 @@ void hoist(Rewriter& graph, TensorId constant, std::size_t position) {
 }
 
 void merge(Rewriter& graph, const std::vector<Operation*>& siblings) {
-  Operation& eldest = *siblings.front();
-  graph.before(eldest);
+  Operation& leader = *siblings.front();
+  graph.before(leader);
   std::vector<TensorId> weights;
   for (const Operation* sibling : siblings) {
-    hoist(graph, weights.emplace_back(sibling->input(1)), eldest.position);
+    hoist(graph, weights.emplace_back(sibling->input(1)), leader.position);
   }
   const TensorId joined = graph.concat(weights, 1);
-  const TensorId all = graph.apply("matmul", {eldest.input(0), joined}, eldest.attributes);
+  const TensorId all = graph.apply("matmul", {leader.input(0), joined}, leader.attributes);
   graph.edit(joined).splitBy = graph[weights.front()].splitBy;
-  graph.edit(all).splitBy = graph[eldest.output()].splitBy;
-  graph.edit(all).element = graph[eldest.output()].element;
+  graph.edit(all).splitBy = graph[leader.output()].splitBy;
+  graph.edit(all).element = graph[leader.output()].element;
   std::uint64_t start = 0;
   for (Operation* sibling : siblings) {
     const std::uint64_t columns = graph.shapeOf(sibling->output()).back();
@@ -55,7 +54,7 @@ void merge(Rewriter& graph, const std::vector<Operation*>& siblings) {
 
 void mergeSiblings(Rewriter& graph) {
   constexpr std::size_t kMostSiblings = 64;
-  std::vector<std::vector<Operation*>> families;
+  std::vector<std::vector<Operation*>> groups;
   std::multimap<TensorId, std::size_t> byOperand;
   for (Operation* operation : graph.operations()) {
     if (!multipliesWeights(graph, *operation)) {
@@ -63,20 +62,20 @@ void mergeSiblings(Rewriter& graph) {
     }
     const auto [first, last] = byOperand.equal_range(operation->input());
     const auto found = std::find_if(first, last, [&](const auto& entry) {
-      const Operation& eldest = *families[entry.second].front();
-      return families[entry.second].size() < kMostSiblings && eldest.parent == operation->parent &&
-             eldest.attributes == operation->attributes &&
-             graph[eldest.input(1)].element == graph[operation->input(1)].element &&
-             graph[eldest.input(1)].splitBy == graph[operation->input(1)].splitBy;
+      const Operation& leader = *groups[entry.second].front();
+      return groups[entry.second].size() < kMostSiblings && leader.parent == operation->parent &&
+             leader.attributes == operation->attributes &&
+             graph[leader.input(1)].element == graph[operation->input(1)].element &&
+             graph[leader.input(1)].splitBy == graph[operation->input(1)].splitBy;
     });
     if (found != last) {
-      families[found->second].push_back(operation);
+      groups[found->second].push_back(operation);
     } else {
-      byOperand.emplace(operation->input(), families.size());
-      families.push_back({operation});
+      byOperand.emplace(operation->input(), groups.size());
+      groups.push_back({operation});
     }
   }
-  for (const std::vector<Operation*>& siblings : families) {
+  for (const std::vector<Operation*>& siblings : groups) {
     if (siblings.size() > 1) {
       merge(graph, siblings);
     }

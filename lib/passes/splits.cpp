@@ -52,7 +52,7 @@ char letterAt(const std::vector<std::string>& tensors, std::size_t index, std::s
                                                                      : '.';
 }
 
-/// A module's rule may be wrong, and would then only leave its operator unsplit.
+/// Refuses a module's faulty rule, which would otherwise leave its operator silently unsplit.
 void checkLetters(const Indices& indices, const Site& site) {
   bool hasPreferred = indices.preferred == 0;
   const auto check = [&](const std::vector<std::string>& all, const TensorIds& ids) {

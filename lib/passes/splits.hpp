@@ -28,7 +28,7 @@ struct Placement {
   std::uint64_t partials = 1;
 };
 
-/// An operation's rule, at the shapes that it has.
+/// An operation's sharding rule, applied to its shapes.
 class SplitRule {
 public:
   SplitRule(const Rewriter& graph, const Operation& operation);
@@ -39,7 +39,7 @@ public:
   [[nodiscard]] std::optional<Placement> fromInput(std::size_t index, const Split& split,
                                                    const std::optional<Split>& wanted) const;
   [[nodiscard]] std::optional<Placement> fromOutput(const Split& split) const;
-  /// As tensor parallelism would have it.
+  /// The split that tensor parallelism chooses if no input comes split.
   [[nodiscard]] std::optional<Placement> preferred(std::uint64_t ways) const;
   [[nodiscard]] bool hasPreference() const { return indices_.preferred != 0; }
 

@@ -1,5 +1,5 @@
-// Reverse differentiation: each operation's rule in turn, from the last. A loop gets a second one,
-// whose body reads what the first has saved.
+// Reverse-mode differentiation. Each forward loop gets a backward loop, whose body reads what the
+// forward one has saved.
 
 #include "core/text.hpp"
 #include "passes/matching.hpp"
@@ -62,9 +62,9 @@ public:
   }
 
 private:
-  /// A part of a gradient. Along `partialOver`, if that is not empty, the devices have yet to add
-  /// theirs up.
-  struct Term {
+  /// One addend of a gradient. If `partialOver` names an axis, it still needs an all-reduce over
+  /// that.
+  struct Contribution {
     TensorId id;
     std::string partialOver{};
   };
@@ -87,13 +87,14 @@ private:
     }
   }
 
-  /// What has been built since the last call goes into the open loop, and is charged to `source_`.
-  void settle(Role role) {
+  /// Puts the operations built since the last call into the open loop, and charges them to
+  /// `source_`.
+  void adoptNewOperations(Role role) {
     for (TensorId id = step_->roles.size(); id != graph_->tensorCount(); ++id) {
-      if (Operation* maker = graph_->producer(id)) {
-        maker->parent = loops_.empty() ? nullptr : loops_.back();
-        maker->sources.assign(maker->is("loop") ? 0 : 1, source_);
-        latest_ = maker;
+      if (Operation* producer = graph_->producer(id)) {
+        producer->parent = loops_.empty() ? nullptr : loops_.back();
+        producer->sources.assign(producer->is("loop") ? 0 : 1, source_);
+        latest_ = producer;
       }
     }
     step_->assign(*graph_, role);
@@ -110,22 +111,22 @@ private:
       const auto stored = [&](TensorId id) {
         return step_->runtime->fusions.chains ? id : g.barrier(id);
       };
-      const TensorId shares = g.softmax(stored(g.cast(output, Element::F32)));
-      g.replaceOutput(output, g.apply("derived", {shares}, {{"shape", Axes()}}));
-      const TensorId saved = g.barrier(shares);
+      const TensorId probabilities = g.softmax(stored(g.cast(output, Element::F32)));
+      g.replaceOutput(output, g.apply("derived", {probabilities}, {{"shape", Axes()}}));
+      const TensorId saved = g.barrier(probabilities);
       from = stored(g.map("multiply", {stored(g.map("negate", {saved})), saved}));
     }
     const TensorId gradient =
         g.apply("derived", {from},
                 {{"shape", listOf(g.shapeOf(output))}, {"to", attributeOf(g[output].element)}});
-    terms_[output].push_back({g.barrier(gradient)});
-    settle(Role::Logits);
+    gradients_[output].push_back({g.barrier(gradient)});
+    adoptNewOperations(Role::Logits);
   }
 
   TensorId sumOf(std::vector<TensorId> parts) {
     const auto padded = [&](TensorId id) {
-      const Operation* maker = graph_->producer(id);
-      return maker != nullptr && maker->is("pad") && graph_->consumers(id).empty();
+      const Operation* producer = graph_->producer(id);
+      return producer != nullptr && producer->is("pad") && graph_->consumers(id).empty();
     };
     // The gradients of a tensor's slices are written side by side.
     if (parts.size() > 1 && std::ranges::all_of(parts, padded)) {
@@ -144,44 +145,45 @@ private:
     return sum;
   }
 
-  /// All that has come for a tensor. It is partial only if it `mayBePartial`, and all of it is.
-  std::optional<Term> takeGradient(TensorId id, bool mayBePartial = false) {
+  /// Sums the contributions to a tensor's gradient. The sum stays partial only if it `mayBePartial`
+  /// and all of them are partial over one axis.
+  std::optional<Contribution> takeGradient(TensorId id, bool mayBePartial = false) {
     std::map<std::string, std::vector<TensorId>> byAxis;
-    for (const Term& term : std::exchange(terms_[id], {})) {
-      byAxis[term.partialOver].push_back(term.id);
+    for (const Contribution& part : std::exchange(gradients_[id], {})) {
+      byAxis[part.partialOver].push_back(part.id);
     }
     std::vector<TensorId> sums;
     for (auto& [axis, parts] : byAxis) {
       const TensorId sum = sumOf(std::move(parts));
       if (mayBePartial && byAxis.size() == 1) {
-        return Term{sum, axis};
+        return Contribution{sum, axis};
       }
       sums.push_back(axis.empty() ? sum : graph_->collective("all-reduce", sum, axis));
     }
-    return sums.empty() ? std::nullopt : std::optional(Term{sumOf(std::move(sums))});
+    return sums.empty() ? std::nullopt : std::optional(Contribution{sumOf(std::move(sums))});
   }
 
-  /// Of what a loop carries, which must have one.
+  /// The gradient of each active value that a loop carries; an empty tensor if none has reached it.
   TensorIds carriedGradients(const Operation& loop, const TensorIds& ids) {
     TensorIds gradients;
     for (std::size_t index = 0; index != loop.inputs.size(); ++index) {
       if (active_.contains(loop.output(index))) {
         const TensorId id = ids[index].value_or(0);
-        const std::optional<Term> given = takeGradient(id);
+        const std::optional<Contribution> given = takeGradient(id);
         gradients.emplace_back(given ? given->id
                                      : graph_->apply("empty", {},
                                                      {{"shape", listOf(graph_->shapeOf(id))},
                                                       {"to", attributeOf((*graph_)[id].element)}}));
       }
     }
-    settle(Role::Backward);
+    adoptNewOperations(Role::Backward);
     return gradients;
   }
 
-  void passOn(const Operation& loop, const TensorIds& to, const TensorIds& gradients) {
+  void addCarried(const Operation& loop, const TensorIds& to, const TensorIds& gradients) {
     for (std::size_t index = 0, next = 0; index != loop.inputs.size(); ++index) {
       if (active_.contains(loop.output(index))) {
-        terms_[to[index].value_or(0)].push_back({gradients[next++].value_or(0)});
+        gradients_[to[index].value_or(0)].push_back({gradients[next++].value_or(0)});
       }
     }
   }
@@ -189,45 +191,45 @@ private:
   void beginLoop(const Operation& yield) {
     const TensorIds last = carriedGradients(*yield.parent, yield.inputs);
     Operation& loop = graph_->insert(
-        twinOf(*graph_, {yield.parent->name, "loop", 0, last, last, yield.parent->attributes}),
+        cloneOf(*graph_, {yield.parent->name, "loop", 0, last, last, yield.parent->attributes}),
         nullptr);
     loop.parent = loops_.empty() ? nullptr : loops_.back();
-    settle(Role::Backward);
+    adoptNewOperations(Role::Backward);
     loops_.push_back(&loop);
-    passOn(*yield.parent, yield.inputs, loop.outputs);
+    addCarried(*yield.parent, yield.inputs, loop.outputs);
   }
 
   void endLoop(const Operation& loop) {
     const TensorIds first = carriedGradients(loop, loop.outputs);
     graph_->insert({.name = {}, .op = "yield", .inputs = first}, nullptr).parent = loops_.back();
     loops_.pop_back();
-    passOn(loop, loop.inputs, first);
+    addCarried(loop, loop.inputs, first);
   }
 
   void recompute(std::span<Operation* const> run) {
-    std::map<TensorId, TensorId> again;
-    std::vector<std::pair<Operation*, Operation*>> twins;
+    std::map<TensorId, TensorId> cloned;
+    std::vector<std::pair<Operation*, Operation*>> clones;
     for (Operation* operation : run) {
       if (operation->is("kernel") || isConstant(*graph_, *operation)) {
         continue;
       }
-      Node twin = twinOf(*graph_, *operation);
-      for (std::optional<TensorId>& id : twin.inputs) {
-        id = id && again.contains(*id) ? again.at(*id) : id;
+      Node clone = cloneOf(*graph_, *operation);
+      for (std::optional<TensorId>& id : clone.inputs) {
+        id = id && cloned.contains(*id) ? cloned.at(*id) : id;
       }
-      for (std::size_t index = 0; index != twin.outputs.size(); ++index) {
-        if (twin.outputs[index]) {
-          again[operation->output(index)] = twin.output(index);
-          terms_[twin.output(index)] = std::exchange(terms_[operation->output(index)], {});
+      for (std::size_t index = 0; index != clone.outputs.size(); ++index) {
+        if (clone.outputs[index]) {
+          cloned[operation->output(index)] = clone.output(index);
+          gradients_[clone.output(index)] = std::exchange(gradients_[operation->output(index)], {});
         }
       }
-      twins.emplace_back(&graph_->insert(std::move(twin), operation->rules), operation);
-      markActive(*twins.back().first);
+      clones.emplace_back(&graph_->insert(std::move(clone), operation->rules), operation);
+      markActive(*clones.back().first);
       source_ = operation->sources.front();
-      settle(Role::Recomputed);
+      adoptNewOperations(Role::Recomputed);
     }
-    for (const auto& [twin, original] : twins | std::views::reverse) {
-      differentiate(*twin, *original);
+    for (const auto& [clone, original] : clones | std::views::reverse) {
+      differentiate(*clone, *original);
     }
   }
 
@@ -252,7 +254,8 @@ private:
     return graph_->insert(std::move(unknown), nullptr).outputs;
   }
 
-  /// Where the devices along an axis each use a whole tensor for their own share of the work.
+  /// The axis along which `input` is replicated but the work is split, so that its gradient is
+  /// partial.
   [[nodiscard]] std::string partialAxis(const Operation& operation, TensorId input) const {
     for (const auto& [axis, devices] : graph_->mesh()) {
       const auto isShare = [&, &name = axis](std::optional<TensorId> id) {
@@ -266,25 +269,25 @@ private:
     return {};
   }
 
-  /// `original` is where it stands in the forward pass.
+  /// `original` is the forward operation, of which `operation` may be a recomputed clone.
   void differentiate(const Operation& operation, Operation& original) {
     if (operation.is("yield") || operation.is("loop")) {
       operation.is("loop") ? endLoop(operation) : beginLoop(operation);
       return;
     }
     const auto given = std::ranges::find_if(operation.outputs, [&](std::optional<TensorId> id) {
-      return id && active_.contains(*id) && !terms_[*id].empty();
+      return id && active_.contains(*id) && !gradients_[*id].empty();
     });
     if (given == operation.outputs.end()) {
       return;
     }
     source_ = operation.sources.front();
-    // Partial sums may wait for as long as what is done to them is the same on every device.
+    // An all-reduce can be put off past operations that are the same on every device.
     const bool gathers = operation.is("all-gather");
     const bool defers =
         gathers || isView(operation) || operation.is("dispatch") || operation.is("cast");
-    Term dy = takeGradient(given->value_or(0), defers).value_or(Term{0});
-    settle(Role::Backward);
+    Contribution dy = takeGradient(given->value_or(0), defers).value_or(Contribution{0});
+    adoptNewOperations(Role::Backward);
     const std::string axis =
         gathers || operation.is("all-reduce") ? operation.text("axis", "") : "";
     const bool sums = !axis.empty() && (dy.partialOver == axis || !splitAxes_.contains(axis));
@@ -297,26 +300,28 @@ private:
     for (std::size_t index = 0; index != gradients.size(); ++index) {
       if (gradients[index]) {
         const TensorId input = operation.input(index);
-        const Term term{shapedLike(input, gradients[index].value_or(0), operation),
-                        dy.partialOver.empty() ? partialAxis(operation, input) : dy.partialOver};
-        settle(Role::Backward);
-        (*graph_)[input].constant ? store(input, term, original) : terms_[input].push_back(term);
+        const Contribution part{shapedLike(input, gradients[index].value_or(0), operation),
+                                dy.partialOver.empty() ? partialAxis(operation, input)
+                                                       : dy.partialOver};
+        adoptNewOperations(Role::Backward);
+        (*graph_)[input].constant ? accumulate(input, part, original)
+                                  : gradients_[input].push_back(part);
       }
     }
-    settle(Role::Backward);
+    adoptNewOperations(Role::Backward);
   }
 
   void dropUnneeded(const Operation& operation, TensorIds& gradients) {
     for (std::size_t index = 0; index != gradients.size(); ++index) {
       gradients[index] = needsGradient(operation.inputs[index]) ? gradients[index] : std::nullopt;
     }
-    const auto isIdle = [&](std::optional<TensorId> id) {
+    const auto isDead = [&](std::optional<TensorId> id) {
       return !id || (graph_->consumers(*id).empty() && std::ranges::count(gradients, id) == 0);
     };
     for (TensorId id = graph_->tensorCount(); id-- != step_->roles.size();) {
-      Operation* maker = graph_->producer(id);
-      if (maker != nullptr && std::ranges::all_of(maker->outputs, isIdle)) {
-        graph_->erase(*maker);
+      Operation* producer = graph_->producer(id);
+      if (producer != nullptr && std::ranges::all_of(producer->outputs, isDead)) {
+        graph_->erase(*producer);
       }
     }
   }
@@ -331,13 +336,13 @@ private:
     return graph_->shapeOf(gradient) == shape ? gradient : graph_->reshape(gradient, shape);
   }
 
-  /// The gradient of weights goes into their buffer.
-  void store(TensorId constant, const Term& term, Operation& use) {
-    TensorId gradient = term.id;
+  /// Adds the gradient of some weights to their buffer, and records them as parameters.
+  void accumulate(TensorId constant, const Contribution& part, Operation& use) {
+    TensorId gradient = part.id;
     step_->roles[behindViews(*graph_, gradient)] = Role::Buffer;
     // Under tensor parallelism only the few weights of norms are whole, and they can wait.
-    if (!term.partialOver.empty() && term.partialOver != "tensor") {
-      gradient = graph_->collective("all-reduce", gradient, term.partialOver);
+    if (!part.partialOver.empty() && part.partialOver != "tensor") {
+      gradient = graph_->collective("all-reduce", gradient, part.partialOver);
     }
     const Element element = step_->gradientType((*graph_)[constant].element);
     if (step_->accumulates || element != (*graph_)[constant].element) {
@@ -349,7 +354,7 @@ private:
         accumulating_.push_back({product, sum});
       }
     }
-    settle(Role::Buffer);
+    adoptNewOperations(Role::Buffer);
     Operation* holder = &use;
     while (holder->parent != nullptr) {
       holder = holder->parent;
@@ -365,13 +370,14 @@ private:
 
   Rewriter* graph_;
   TrainingStep* step_;
-  /// The tensors that follow from weights.
+  /// The tensors that depend on weights, and so need a gradient.
   std::set<TensorId> active_;
-  std::map<TensorId, std::vector<Term>> terms_;
-  /// Those that sharding has followed. Along any other, nothing says which tensors are whole, so
-  /// the gradient of each collective that the graph has is summed where it stands.
+  std::map<TensorId, std::vector<Contribution>> gradients_;
+  /// The axes that split some tensor. Along any other, nothing says which tensors are replicated,
+  /// so
+  /// each of the graph's own collectives gets a summing collective as its gradient.
   std::set<std::string> splitAxes_;
-  /// The open ones of the backward pass.
+  /// The backward loops that are open, the innermost last.
   std::vector<Operation*> loops_;
   std::size_t source_ = 0;
   Operation* latest_ = nullptr;

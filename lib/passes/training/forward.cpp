@@ -9,7 +9,7 @@
 namespace vcost::model::passes {
 namespace {
 
-/// The heads that share their keys make one product.
+/// Attention as two products and a softmax. The heads of a group share one product.
 TensorId spelledAttention(Rewriter& graph, const Operation& attention) {
   const Shape queries = graph.shapeOf(attention.input(0));
   const Shape keys = graph.shapeOf(attention.input(1));
@@ -33,8 +33,8 @@ void addStatistics(Rewriter& graph, Operation& norm) {
   graph.setInput(norm, 3, graph.barrier(sums));
 }
 
-/// Where each greatest element lay is saved. A compiler keeps its place in the window, and PyTorch
-/// its place in the image.
+/// Max pooling saves the index of each maximum: under a compiler a byte for its place in the
+/// window, and in PyTorch 64 bits for its place in the image.
 void addIndices(Rewriter& graph, Operation& pool, Element element) {
   const TensorId plain = pool.output();
   const TensorId indices = graph.after(pool).cast(plain, element);

@@ -1,4 +1,4 @@
-// What the backward pass makes again, so that it need not be saved.
+// Activation checkpointing: what the backward pass recomputes, so that it need not be saved.
 
 #include "passes/training/training.hpp"
 #include "work/steps.hpp"
@@ -13,8 +13,8 @@
 namespace vcost::model::passes {
 namespace {
 
-/// Where about the square root of so many runs begin, which saves the least. Their results are of
-/// like size, and each begins where little is alive.
+/// The positions of about sqrt(n) checkpoints for n products, which takes the least memory. The
+/// segments produce about equal bytes, and each begins where little is live.
 std::vector<bool> checkpointsOf(const Rewriter& graph, std::span<const Layer> layers) {
   const std::span<Operation* const> all = graph.operations();
   std::vector<double> made{0};
@@ -46,12 +46,13 @@ std::vector<bool> checkpointsOf(const Rewriter& graph, std::span<const Layer> la
   return begins;
 }
 
-std::vector<Operation*> laterReaders(const Rewriter& graph, const TrainingStep& step, TensorId id) {
-  std::vector<Operation*> readers;
+std::vector<Operation*> backwardConsumers(const Rewriter& graph, const TrainingStep& step,
+                                          TensorId id) {
+  std::vector<Operation*> consumers;
   std::ranges::copy_if(
-      graph.consumers(id), std::back_inserter(readers),
+      graph.consumers(id), std::back_inserter(consumers),
       [&](const Operation* each) { return step.roleOf(*each) >= Role::Recomputed; });
-  return readers;
+  return consumers;
 }
 
 bool isCheap(const Rewriter& graph, const TrainingStep& step, const Operation& operation) {
@@ -62,7 +63,7 @@ bool isCheap(const Rewriter& graph, const TrainingStep& step, const Operation& o
       isConstant(graph, operation) || graph.isOutput(operation.output())) {
     return false;
   }
-  // A library's operator saves nothing from between its own passes.
+  // A library's operator saves none of its intermediate results.
   const auto isOwn = [&](const Operation* each) {
     return each->sources == operation.sources &&
            (!isView(*each) || step.roleOf(*each) >= Role::Recomputed);
@@ -70,32 +71,32 @@ bool isCheap(const Rewriter& graph, const TrainingStep& step, const Operation& o
   if (std::ranges::all_of(graph.consumers(operation.output()), isOwn)) {
     return true;
   }
-  // A compiler works a function into the kernel that needs it, if its operands are saved anyway.
+  // A compiler fuses a function into the kernel that needs it, if its operands are saved anyway.
   const auto fuses = [](const Operation* each) { return each->is(Trait::Elementwise); };
   const auto isAtHand = [&](std::optional<TensorId> id) {
-    return !id || graph[*id].constant || !laterReaders(graph, step, *id).empty();
+    return !id || graph[*id].constant || !backwardConsumers(graph, step, *id).empty();
   };
   return step.runtime->fusions.chains && std::ranges::all_of(operation.inputs, isAtHand) &&
-         std::ranges::all_of(laterReaders(graph, step, operation.output()), fuses);
+         std::ranges::all_of(backwardConsumers(graph, step, operation.output()), fuses);
 }
 
 } // namespace
 
-Node twinOf(Rewriter& graph, const Node& node) {
-  Node twin = node;
-  for (std::optional<TensorId>& id : twin.outputs) {
+Node cloneOf(Rewriter& graph, const Node& node) {
+  Node clone = node;
+  for (std::optional<TensorId>& id : clone.outputs) {
     id = id ? std::optional(graph.add(Tensor(graph[*id]))) : std::nullopt;
   }
-  return twin;
+  return clone;
 }
 
 std::vector<std::optional<std::size_t>>
 recomputedRuns(const Rewriter& graph, const TrainingStep& step, std::span<const Layer> layers) {
   const std::span<Operation* const> all = graph.operations();
-  const bool isAll = step.options.recompute == Training::Recompute::All;
+  const bool isExact = step.options.recompute == Training::Recompute::All;
   const bool hasLoops = std::ranges::count(all, "loop", &Node::op) != 0;
   const std::vector<bool> begins =
-      isAll && !hasLoops ? checkpointsOf(graph, layers) : std::vector<bool>(all.size());
+      isExact && !hasLoops ? checkpointsOf(graph, layers) : std::vector<bool>(all.size());
   std::vector<std::optional<std::size_t>> firsts(all.size());
   std::size_t depth = 0;
   for (std::size_t at = 0; at != all.size(); ++at) {
@@ -106,7 +107,7 @@ recomputedRuns(const Rewriter& graph, const TrainingStep& step, std::span<const 
     }
     const bool attends = step.options.recompute == Training::Recompute::Attention &&
                          step.roleOf(operation) == Role::Attention;
-    if (attends || (isAll && (depth != 0 || !hasLoops))) {
+    if (attends || (isExact && (depth != 0 || !hasLoops))) {
       firsts[at] = at == 0 || begins[at] ? at : firsts[at - 1].value_or(at);
     }
   }
@@ -114,23 +115,23 @@ recomputedRuns(const Rewriter& graph, const TrainingStep& step, std::span<const 
 }
 
 void remakeCheapValues(Rewriter& graph, TrainingStep& step) {
-  // By position: the first of those that have been put before an operation.
+  // For the position of each consumer, the earliest clone that has been inserted before it.
   std::map<std::size_t, Operation*> fronts;
   for (const Operation* operation : graph.operations() | std::views::reverse) {
     if (step.roleOf(*operation) != Role::Forward || !isCheap(graph, step, *operation)) {
       continue;
     }
-    const std::vector<Operation*> readers = laterReaders(graph, step, operation->output());
-    if (readers.empty()) {
+    const std::vector<Operation*> consumers = backwardConsumers(graph, step, operation->output());
+    if (consumers.empty()) {
       continue;
     }
-    Operation* first = std::ranges::min(readers, {}, &Operation::position);
+    Operation* first = std::ranges::min(consumers, {}, &Operation::position);
     Operation*& front = fronts.try_emplace(first->position, first).first->second;
-    front = &graph.before(*front).insert(twinOf(graph, *operation), operation->rules);
+    front = &graph.before(*front).insert(cloneOf(graph, *operation), operation->rules);
     step.assign(graph, Role::Backward);
-    for (Operation* reader : readers) {
-      const auto place = std::ranges::find(reader->inputs, operation->output());
-      graph.setInput(*reader, static_cast<std::size_t>(place - reader->inputs.begin()),
+    for (Operation* consumer : consumers) {
+      const auto place = std::ranges::find(consumer->inputs, operation->output());
+      graph.setInput(*consumer, static_cast<std::size_t>(place - consumer->inputs.begin()),
                      front->output());
     }
   }

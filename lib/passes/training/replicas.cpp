@@ -11,11 +11,11 @@
 namespace vcost::model::passes {
 namespace {
 
-/// As PyTorch's data parallelism has it, in f32.
+/// DistributedDataParallel's 25 MiB of f32.
 constexpr Count kElementsOfBucket = 25U << 18U;
 
 struct Bucket {
-  /// The one whose gradient is made first, and that whose is made last.
+  /// In the order in which their gradients are computed.
   const Parameter* first;
   const Parameter* last;
   Count elements = 0;

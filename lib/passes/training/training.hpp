@@ -27,13 +27,13 @@ struct Parameter {
   TensorId weights = 0;
   Count elements = 0; ///< Over all the iterations that have their own.
   std::size_t source = 0;
-  /// Outside any loop: what holds the use, and the end of what makes its gradient.
+  /// Top-level operations: the one that holds the use, and the last one of its gradient.
   Operation* forward = nullptr;
   Operation* backward = nullptr;
   bool isOfIteration = false;
 };
 
-/// What the passes are told, and what they leave for those after them.
+/// The options of the training passes, and the state that they share.
 struct TrainingStep {
   Training options;
   const Runtime* runtime = nullptr;
@@ -78,7 +78,7 @@ recomputedRuns(const Rewriter& graph, const TrainingStep& step, std::span<const 
 /// kNoGradient, which has no work.
 void addBackward(Rewriter& graph, TrainingStep& step, std::span<const Layer> layers);
 
-/// Has the backward pass make again what is cheaper to make than to save.
+/// Rematerialises in the backward pass what is cheaper to recompute than to save.
 void remakeCheapValues(Rewriter& graph, TrainingStep& step);
 
 /// Adds the exchanges of gradients and weights along the axis "data".
@@ -88,7 +88,7 @@ void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t re
 /// a table of angles or a mask that is larger than what it is computed from.
 [[nodiscard]] std::vector<TensorId> weightsIn(const Rewriter& graph, TensorId constant);
 
-/// A node that does the same to the same inputs, with results of its own.
-[[nodiscard]] Node twinOf(Rewriter& graph, const Node& node);
+/// A copy of a node, with new results.
+[[nodiscard]] Node cloneOf(Rewriter& graph, const Node& node);
 
 } // namespace vcost::model::passes

@@ -16,16 +16,16 @@ std::vector<TensorId> weightsIn(const Rewriter& graph, TensorId constant) {
     if (!id || !graph[*id].shape || !seen.insert(*id).second || isScalar(graph[*id])) {
       continue;
     }
-    const Operation* maker = graph.producer(*id);
+    const Operation* producer = graph.producer(*id);
     isLinear = isLinear && isFloating(graph[*id].element);
-    if (maker != nullptr && !maker->is("loop")) {
+    if (producer != nullptr && !producer->is("loop")) {
       // The further operands of "derived" are parameters that no operation reads.
-      const bool hasIdle = maker->is("derived") && !maker->inputs.empty();
-      pending.insert(pending.end(), maker->inputs.begin(),
-                     hasIdle ? maker->inputs.begin() + 1 : maker->inputs.end());
-      isLinear = isLinear && !maker->inputs.empty() &&
-                 (maker->is(Trait::Movement) || maker->is("matmul") || maker->is("cast") ||
-                  maker->is("add") || maker->is("multiply"));
+      const bool hasIdle = producer->is("derived") && !producer->inputs.empty();
+      pending.insert(pending.end(), producer->inputs.begin(),
+                     hasIdle ? producer->inputs.begin() + 1 : producer->inputs.end());
+      isLinear = isLinear && !producer->inputs.empty() &&
+                 (producer->is(Trait::Movement) || producer->is("matmul") || producer->is("cast") ||
+                  producer->is("add") || producer->is("multiply"));
     } else if (isFloating(graph[*id].element)) {
       weights.push_back(*id);
       elements += graph[*id].elements();

@@ -1,9 +1,10 @@
 // Element-wise instructions, movements and reductions.
 
+#include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
-#include "work/attributes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace vcost::model::hlo {
@@ -14,61 +15,37 @@ using ByOpcode = boost::unordered_flat_map<std::string_view, Each, std::hash<std
 
 /// The kind that does the same, or else one that costs the same. Empty if it is no such function.
 std::string_view functionOf(const Translation& t) {
-  static const ByOpcode<std::string_view> kFunctions{{"abs", "abs"},
-                                                     {"acos", "asin"},
-                                                     {"acosh", "log"},
-                                                     {"add", "add"},
-                                                     {"and", "and"},
-                                                     {"asin", "asin"},
-                                                     {"asinh", "log"},
-                                                     {"atan2", "atan2"},
-                                                     {"atanh", "log"},
-                                                     {"cbrt", "sqrt"},
-                                                     {"ceil", "ceil"},
-                                                     {"cosh", "exp"},
-                                                     {"cosine", "cos"},
-                                                     {"count-leading-zeros", "sign"},
-                                                     {"divide", "divide"},
-                                                     {"erf", "erf"},
-                                                     {"exponential", "exp"},
-                                                     {"exponential-minus-one", "exp"},
-                                                     {"floor", "floor"},
-                                                     {"is-finite", "is_finite"},
-                                                     {"log", "log"},
-                                                     {"log-plus-one", "log"},
-                                                     {"logistic", "sigmoid"},
-                                                     {"maximum", "maximum"},
-                                                     {"minimum", "minimum"},
-                                                     {"multiply", "multiply"},
-                                                     {"negate", "negate"},
-                                                     {"not", "not"},
-                                                     {"or", "or"},
-                                                     {"popcnt", "sign"},
-                                                     {"power", "power"},
-                                                     {"reduce-precision", "round"},
-                                                     {"remainder", "remainder"},
-                                                     {"round-nearest-afz", "round"},
-                                                     {"round-nearest-even", "round"},
-                                                     {"rsqrt", "rsqrt"},
-                                                     {"select", "select"},
-                                                     {"shift-left", "shift"},
-                                                     {"shift-right-arithmetic", "shift"},
-                                                     {"shift-right-logical", "shift"},
-                                                     {"sign", "sign"},
-                                                     {"sine", "sin"},
-                                                     {"sinh", "exp"},
-                                                     {"sqrt", "sqrt"},
-                                                     {"subtract", "subtract"},
-                                                     {"tan", "tan"},
-                                                     {"tanh", "tanh"},
-                                                     {"xor", "xor"},
-                                                     // A comparison goes by its direction.
-                                                     {"EQ", "equal"},
-                                                     {"NE", "not_equal"},
-                                                     {"LT", "less"},
-                                                     {"LE", "less_equal"},
-                                                     {"GT", "greater"},
-                                                     {"GE", "greater_equal"}};
+  static const auto kFunctions = [] {
+    constexpr std::string_view kNamedAlike =
+        "abs add and asin atan2 ceil divide erf floor log maximum minimum multiply negate not or "
+        "power remainder rsqrt select sign sqrt subtract tan tanh xor";
+    constexpr auto kOpcodesByKind = std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"asin", "acos"},
+        {"cos", "cosine"},
+        {"exp", "cosh exponential exponential-minus-one sinh"},
+        {"is_finite", "is-finite"},
+        {"log", "acosh asinh atanh log-plus-one"},
+        {"round", "reduce-precision round-nearest-afz round-nearest-even"},
+        {"shift", "shift-left shift-right-arithmetic shift-right-logical"},
+        {"sigmoid", "logistic"},
+        {"sign", "count-leading-zeros popcnt"},
+        {"sin", "sine"},
+        {"sqrt", "cbrt"},
+    });
+    // A comparison goes by its direction.
+    ByOpcode<std::string_view> kinds{{"EQ", "equal"},   {"NE", "not_equal"},
+                                     {"LT", "less"},    {"LE", "less_equal"},
+                                     {"GT", "greater"}, {"GE", "greater_equal"}};
+    for (const std::string_view opcode : split(kNamedAlike, ' ')) {
+      kinds.emplace(opcode, opcode);
+    }
+    for (const auto& [kind, opcodes] : kOpcodesByKind) {
+      for (const std::string_view opcode : split(opcodes, ' ')) {
+        kinds.emplace(opcode, kind);
+      }
+    }
+    return kinds;
+  }();
   const std::string_view op = t.instruction->opcode;
   const auto found = kFunctions.find(op == "compare" ? t.attribute("direction") : op);
   if (t.result->element != Element::Bool &&

@@ -1,5 +1,6 @@
 #include "frontends/hlo/branches.hpp"
 
+#include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
 
 #include <algorithm>
@@ -36,10 +37,18 @@ double Branches::weightOf(const Computation& computation, std::size_t depth) {
   return known->second;
 }
 
-std::size_t Branches::dearestOf(std::span<const std::string_view> names) {
-  const auto dearest = std::ranges::max_element(
+std::vector<std::string_view> branchesOf(const Instruction& conditional) {
+  const std::string_view listed = conditional.attributes["branch_computations"];
+  if (listed.size() > 2) {
+    return split(listed.substr(1, listed.size() - 2), ',');
+  }
+  return {conditional.attributes["true_computation"], conditional.attributes["false_computation"]};
+}
+
+std::size_t Branches::costliestOf(std::span<const std::string_view> names) {
+  const auto costliest = std::ranges::max_element(
       names, {}, [&](std::string_view name) { return weightOf(module_->computation(name), 0); });
-  return static_cast<std::size_t>(dearest - names.begin());
+  return static_cast<std::size_t>(costliest - names.begin());
 }
 
 } // namespace vcost::model::hlo

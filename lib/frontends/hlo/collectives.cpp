@@ -2,7 +2,6 @@
 
 #include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
-#include "work/attributes.hpp"
 
 #include <algorithm>
 
@@ -34,35 +33,7 @@ Count bytesIn(const HloShape& shape) {
   return bytes;
 }
 
-} // namespace
-
-bool isCollective(std::string_view opcode) {
-  return opcode.starts_with("all-") || opcode.starts_with("reduce-scatter") ||
-         opcode.starts_with("collective-") || opcode.starts_with("ragged-all-to-all") ||
-         opcode == "send";
-}
-
-std::pair<std::uint64_t, std::uint64_t> groupsOf(const Instruction& instruction) {
-  const std::string_view text = instruction.attributes["replica_groups"];
-  if (text.starts_with("mesh[")) {
-    return groupsOfMesh(text);
-  }
-  const Shape first = numbersIn(text.substr(0, text.find_first_of("]}")));
-  if (text.starts_with('[')) {
-    return {first.empty() ? 0 : first.back(), volumeOf(first).value()};
-  }
-  const Shape pairs = numbersIn(instruction.attributes["source_target_pairs"]);
-  if (!pairs.empty() || instruction.opcode == "send") {
-    return {2, pairs.empty() ? 2 : (max(1, std::ranges::max(pairs)) + 1).value()};
-  }
-  return {first.size(), numbersIn(text).size()};
-}
-
-std::optional<Value> translateCollective(const Translation& t, std::string_view opcode,
-                                         bool inOrder) {
-  if (!isCollective(opcode)) {
-    return std::nullopt;
-  }
+Value collectiveOf(const Translation& t, std::string_view opcode, bool inOrder) {
   // Several arrays travel as one buffer.
   const bool isPlain = opcode.starts_with("all-") || opcode == "reduce-scatter";
   TensorIds operands;
@@ -87,6 +58,46 @@ std::optional<Value> translateCollective(const Translation& t, std::string_view 
   }
   const std::string_view other = opcode == "ragged-all-to-all" ? "all-to-all" : "send";
   return t.giving(t.g->apply(isPlain ? opcode : other, std::move(operands), std::move(attributes)));
+}
+
+} // namespace
+
+bool isCollective(std::string_view opcode) {
+  return opcode.starts_with("all-") || opcode.starts_with("reduce-scatter") ||
+         opcode.starts_with("collective-") || opcode.starts_with("ragged-all-to-all") ||
+         opcode == "send";
+}
+
+std::pair<std::uint64_t, std::uint64_t> groupsOf(const Instruction& instruction) {
+  const std::string_view text = instruction.attributes["replica_groups"];
+  if (text.starts_with("mesh[")) {
+    return groupsOfMesh(text);
+  }
+  const Shape first = numbersIn(text.substr(0, text.find_first_of("]}")));
+  if (text.starts_with('[')) {
+    return {first.empty() ? 0 : first.back(), volumeOf(first).value()};
+  }
+  const Shape pairs = numbersIn(instruction.attributes["source_target_pairs"]);
+  if (!pairs.empty() || instruction.opcode == "send") {
+    return {2, pairs.empty() ? 2 : (max(1, std::ranges::max(pairs)) + 1).value()};
+  }
+  return {first.size(), numbersIn(text).size()};
+}
+
+Value translateCollective(const Translation& t, std::string_view op, bool isCompiled,
+                          bool isAsync) {
+  const bool ends = op.ends_with("-done");
+  Value value = ends ? t.value(0) : collectiveOf(t, op, isCompiled);
+  if (op == "send" || op == "send-done") {
+    return constantOf(*t.g, *t.result);
+  }
+  value.members.resize(op == "recv-done" ? t.result->members.size() : value.members.size());
+  if (isCompiled && (ends || !isAsync)) {
+    forEachArray(value, *t.result, [&](Value& array, const HloShape& /*shape*/) {
+      array.id = t.g->apply("wait", {array.id});
+    });
+  }
+  return value;
 }
 
 } // namespace vcost::model::hlo

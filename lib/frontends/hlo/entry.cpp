@@ -29,13 +29,13 @@ Value inputOf(Graph& g, std::string_view name, const HloShape& shape, bool isBor
 Mesh meshOf(const Module& module) {
   Count devices = Count(module.attributes.number("num_partitions", 1)) *
                   module.attributes.number("replica_count", 1);
-  bool talks = false;
+  bool communicates = false;
   for (const Computation& computation : module.computations) {
     for (const Instruction& each : computation.instructions) {
       if (!isCollective(each.opcode)) {
         continue;
       }
-      talks = true;
+      communicates = true;
       devices = max(devices, groupsOf(each).second);
       if (!each.operands.empty() && !each.shape.isTuple && !each.opcode.ends_with("-done")) {
         const Count sent = computation.instructions[each.operands[0]].shape.elements();
@@ -44,7 +44,7 @@ Mesh meshOf(const Module& module) {
       }
     }
   }
-  return talks || devices > 1 ? Mesh{{std::string(kDeviceAxis), devices.value()}} : Mesh();
+  return communicates || devices > 1 ? Mesh{{std::string(kDeviceAxis), devices.value()}} : Mesh();
 }
 
 bool entersShardMap(const Instruction& instruction) {

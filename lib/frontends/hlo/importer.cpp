@@ -8,8 +8,6 @@
 #include "io/file.hpp"
 #include "vcost/error.hpp"
 #include "vcost/hlo.hpp"
-#include "work/attributes.hpp"
-#include "work/evaluator.hpp"
 
 #include <fmt/core.h>
 
@@ -29,29 +27,10 @@ template <typename Test> bool anyInstruction(const Module& module, const Test& t
   });
 }
 
-bool isAnnotation(std::string_view target) {
-  return target == "Sharding" || target.starts_with("xla.sdy.") || target.starts_with("SPMD") ||
-         target == "LayoutConstraint" || target == "annotate_device_placement" ||
-         target.starts_with("MoveTo");
-}
-
 Known knownOf(const Value& value) {
   Known known{value.number};
   std::ranges::transform(value.members, std::back_inserter(known.members), knownOf);
   return known;
-}
-
-/// Calls `visit` with each array of a value, and its shape.
-template <typename Visit>
-void forEachArray(Value& value, const HloShape& shape, const Visit& visit) {
-  requireOfNode(value.members.size() == shape.members.size(),
-                "a value does not have the shape that is stated");
-  if (!shape.isTuple) {
-    visit(value, shape);
-  }
-  for (std::size_t at = 0; at != shape.members.size(); ++at) {
-    forEachArray(value.members[at], shape.members[at], visit);
-  }
 }
 
 class Importer {
@@ -70,7 +49,7 @@ public:
       Value result = run(entry, arguments, {});
       at_ = &root;
       forEachArray(result, root.shape, [&](const Value& array, const HloShape& shape) {
-        g_.output(filled(array.id, shape));
+        g_.output(filled(g_, array.id, shape));
       });
     } catch (const Error& error) {
       throw error.within(fmt::format("{}: {}", module_->lineOf(at_->name), inQuotes(at_->name)));
@@ -98,22 +77,6 @@ private:
     bool isInFusion = false;
   };
 
-  Value constantOf(const HloShape& shape, std::optional<double> number) {
-    Value value{.number = number, .isView = true};
-    for (const HloShape& member : shape.members) {
-      value.members.push_back(constantOf(member, {}));
-    }
-    if (!shape.isTuple) {
-      value.id = g_.constant(number.value_or(kUnknown), shape.element, shape.extents);
-    }
-    return value;
-  }
-
-  TensorId filled(TensorId id, const HloShape& shape) {
-    id = g_[id].element == shape.element ? id : g_.cast(id, shape.element);
-    return g_.shapeOf(id) == shape.extents ? id : g_.broadcast(id, shape.extents);
-  }
-
   Value run(const Computation& computation, std::span<const Value> arguments,
             const Caller& caller) {
     instructions_ += computation.instructions.size();
@@ -137,14 +100,6 @@ private:
     return std::move(values[computation.root]);
   }
 
-  static std::vector<Value> operandsOf(const Translation& t) {
-    std::vector<Value> operands;
-    for (std::size_t index = 0; index != t.operands(); ++index) {
-      operands.push_back(t.value(index));
-    }
-    return operands;
-  }
-
   std::optional<Value> withoutWork(const Translation& t, std::span<const Value> arguments) {
     const Instruction& instruction = *t.instruction;
     const std::string_view op = instruction.opcode;
@@ -155,7 +110,7 @@ private:
       return arguments[number.front()];
     }
     if (op == "constant" || op == "after-all") {
-      return constantOf(instruction.shape, literalOf(instruction));
+      return constantOf(g_, instruction.shape, literalOf(instruction));
     }
     if (op == "tuple") {
       return Value{.members = operandsOf(t)};
@@ -212,7 +167,7 @@ private:
     if (!isCompiled_) {
       g_.named(name);
       if (std::optional<Value> value = translateElementwise(t)) {
-        return withNumber(t, std::move(*value));
+        return withFoldedScalar(t, std::move(*value));
       }
     }
     if (caller.isInFusion) {
@@ -220,35 +175,20 @@ private:
     }
     const std::string_view target = unquoted(t.attribute("custom_call_target"));
     g_.named(name).beginLayer(target.empty() ? instruction.opcode : target);
-    Value value = isCollective(op) || op.ends_with("-done") ? exchange(t, op, starts || isAsync_)
-                                                            : kernel(t, op, inner);
+    Value value = isCollective(op) || op.ends_with("-done")
+                      ? translateCollective(t, op, isCompiled_, starts || isAsync_)
+                      : kernel(t, op, inner);
     g_.end();
-    return withNumber(t, std::move(value));
+    return withFoldedScalar(t, std::move(value));
   }
 
-  static Value withNumber(const Translation& t, Value value) {
+  static Value withFoldedScalar(const Translation& t, Value value) {
     if (t.result->extents.empty() && !t.result->isTuple && !value.number) {
       std::vector<std::optional<double>> numbers;
       for (std::size_t index = 0; index != t.operands(); ++index) {
         numbers.push_back(t.value(index).number);
       }
       value.number = folded(*t.instruction, numbers);
-    }
-    return value;
-  }
-
-  /// In a compiled module, the work after a collective's end waits for it.
-  Value exchange(const Translation& t, std::string_view op, bool isAsync) {
-    const bool ends = op.ends_with("-done");
-    Value value = ends ? t.value(0) : translateCollective(t, op, isCompiled_).value_or(Value());
-    if (op == "send" || op == "send-done") {
-      return constantOf(*t.result, {});
-    }
-    value.members.resize(op == "recv-done" ? t.result->members.size() : value.members.size());
-    if (isCompiled_ && (ends || !isAsync)) {
-      forEachArray(value, *t.result, [&](Value& array, const HloShape& /*shape*/) {
-        array.id = g_.apply("wait", {array.id});
-      });
     }
     return value;
   }
@@ -290,7 +230,11 @@ private:
       return run(module_->computation(t.attribute("calls")), operands, {{}, inner.depth, true});
     }
     if (op == "custom-call") {
-      return customCall(t);
+      if (unquoted(t.attribute("custom_call_target")) == "MoveToHost") {
+        warnings_.emplace(
+            "what the module moves to the host is costed as if it stayed on the device");
+      }
+      return translateCustomCall(t);
     }
     std::optional<Value> value = translateElementwise(t);
     value = value ? value : translateArray(t, op);
@@ -298,58 +242,10 @@ private:
     if (!value && op == "recv") {
       return t.givingAll(t.written(t.result->member(0)));
     }
-    return value ? withNumber(t, std::move(*value)) : unknown(t, op);
+    return value ? withFoldedScalar(t, std::move(*value)) : translateUnknown(t, op);
   }
 
-  Value customCall(const Translation& t) {
-    const std::string_view target = unquoted(t.attribute("custom_call_target"));
-    if (target == "AllocateBuffer") {
-      return constantOf(*t.result, {});
-    }
-    if (!isAnnotation(target)) {
-      std::optional<Value> value = translateLibraryCall(t, target);
-      return value ? std::move(*value) : unknown(t, target);
-    }
-    if (target == "MoveToHost") {
-      warnings_.emplace(
-          "what the module moves to the host is costed as if it stayed on the device");
-    }
-    std::vector<Value> operands = operandsOf(t);
-    for (std::size_t index = 0; index != operands.size(); ++index) {
-      Value& operand = operands[index];
-      const HloShape& wanted = t.result->member(index);
-      if (wanted.extents != t.shapeOf(index).extents && !g_.shapeOf(operand.id).empty()) {
-        operand.id = t.seenAs(operand.id, wanted);
-      }
-    }
-    return t.result->isTuple || operands.empty() ? Value{.members = std::move(operands)}
-                                                 : std::move(operands.front());
-  }
-
-  /// A module's operator of this name may give it a cost.
-  Value unknown(const Translation& t, std::string_view op) {
-    TensorIds inputs;
-    for (std::size_t index = 0; index != t.operands(); ++index) {
-      Value operand = t.value(index);
-      forEachArray(operand, t.shapeOf(index), [&](const Value& array, const HloShape& shape) {
-        inputs.emplace_back(filled(array.id, shape));
-      });
-    }
-    Value value = constantOf(*t.result, {});
-    std::vector<Tensor> results;
-    forEachArray(value, *t.result, [&](const Value& /*array*/, const HloShape& shape) {
-      results.push_back({.name = {}, .element = shape.element, .shape = shape.extents});
-    });
-    const std::vector<TensorId> ids =
-        g_.applyUnknown(op, std::move(inputs), std::move(results),
-                        {{"backend_config", std::string(t.attribute("backend_config"))}});
-    auto id = ids.begin();
-    forEachArray(value, *t.result,
-                 [&](Value& array, const HloShape& /*shape*/) { array = {*id++}; });
-    return value;
-  }
-
-  /// Whether the body hands this member of its state on as it came.
+  /// Whether the body passes this member of its state on unchanged.
   static bool isInvariant(const Computation& body, std::size_t member) {
     const Instruction& root = body.instructions[body.root];
     if (root.opcode != "tuple" || member >= root.operands.size()) {
@@ -363,7 +259,7 @@ private:
   Value loop(const Translation& t, const Caller& inner) {
     const Computation& body = module_->computation(t.attribute("body"));
     const std::optional<std::uint64_t> trips =
-        tripsOf(*module_, *t.instruction, knownOf(t.value(0)));
+        tripCountOf(*module_, *t.instruction, knownOf(t.value(0)));
     if (!trips) {
       warnings_.insert(fmt::format(
           "the trips of the loop {} depend on data or on an outer loop, so it is costed for one",
@@ -384,7 +280,7 @@ private:
     };
     std::vector<TensorId> ids;
     const auto collect = [&](Value& array, const HloShape& shape) {
-      array = {ids.emplace_back(filled(array.id, shape))};
+      array = {ids.emplace_back(filled(g_, array.id, shape))};
     };
     forEachCarried(state, collect);
     const std::vector<TensorId> seen =
@@ -398,18 +294,12 @@ private:
     return state;
   }
 
-  /// The branch that is known to be taken, or else the dearest.
+  /// The branch that is known to be taken, or else the costliest.
   Value branch(const Translation& t, const Caller& inner) {
-    const std::string_view listed = t.attribute("branch_computations");
-    std::vector<std::string_view> names{t.attribute("true_computation"),
-                                        t.attribute("false_computation")};
-    if (listed.size() > 2) {
-      names.clear();
-      std::ranges::copy(split(listed.substr(1, listed.size() - 2), ','), std::back_inserter(names));
-    }
-    std::size_t chosen = branches_.dearestOf(names);
+    const std::vector<std::string_view> names = branchesOf(*t.instruction);
+    std::size_t chosen = branches_.costliestOf(names);
     if (const std::optional<double> index = t.value(0).number) {
-      const double place = listed.empty() ? 1 - *index : *index;
+      const double place = t.attribute("branch_computations").empty() ? 1 - *index : *index;
       chosen = place >= 0 && place < static_cast<double>(names.size())
                    ? static_cast<std::size_t>(place)
                    : names.size() - 1;

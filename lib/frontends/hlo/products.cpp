@@ -1,8 +1,7 @@
-// Libraries read their operands in any order of dimensions, so these take them where they lie.
+// Dots and convolutions. Libraries read operands in any order of dimensions, so none is transposed.
 
 #include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
-#include "work/attributes.hpp"
 
 #include <algorithm>
 
@@ -37,7 +36,8 @@ Attributes productAttributes(const Translation& t) {
   return attributes;
 }
 
-/// Each row meets the weights of one group. In a gradient, the groups share out what is summed.
+/// Each row is multiplied by one group's weights. In a gradient, the groups divide the contracted
+/// dimension instead.
 TensorId raggedDot(const Translation& t) {
   const DotDimensions dimensions{t.numbers("lhs_batch_dims"), t.numbers("lhs_contracting_dims"),
                                  t.numbers("rhs_contracting_dims")};

@@ -1,6 +1,6 @@
 #include "frontends/hlo/translation.hpp"
 
-#include "work/attributes.hpp"
+#include "work/evaluator.hpp"
 
 #include <algorithm>
 
@@ -77,6 +77,30 @@ Value Translation::givingAll(TensorId first) const {
                ? seenAs(first, shape)
                : written(shape, {first});
   });
+}
+
+Value constantOf(Graph& g, const HloShape& shape, std::optional<double> number) {
+  Value value{.number = number, .isView = true};
+  for (const HloShape& member : shape.members) {
+    value.members.push_back(constantOf(g, member));
+  }
+  if (!shape.isTuple) {
+    value.id = g.constant(number.value_or(kUnknown), shape.element, shape.extents);
+  }
+  return value;
+}
+
+TensorId filled(Graph& g, TensorId id, const HloShape& shape) {
+  id = g[id].element == shape.element ? id : g.cast(id, shape.element);
+  return g.shapeOf(id) == shape.extents ? id : g.broadcast(id, shape.extents);
+}
+
+std::vector<Value> operandsOf(const Translation& t) {
+  std::vector<Value> operands;
+  for (std::size_t index = 0; index != t.operands(); ++index) {
+    operands.push_back(t.value(index));
+  }
+  return operands;
 }
 
 void fitWindow(Shape& field, const Shape& kernel, const Shape& places, Window& window) {

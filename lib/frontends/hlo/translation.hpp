@@ -4,6 +4,7 @@
 
 #include "frontends/hlo/module.hpp"
 #include "vcost/work/graph.hpp"
+#include "work/attributes.hpp"
 
 namespace vcost::model::hlo {
 
@@ -16,6 +17,23 @@ struct Value {
   bool isView = false;            ///< Inside a fusion, whether nothing has written it.
   bool isBorrowed = false;        ///< Whether it is an argument that must not be overwritten.
 };
+
+/// Calls `visit` with each array of a value, and its shape.
+template <typename Visit>
+void forEachArray(Value& value, const HloShape& shape, const Visit& visit) {
+  requireOfNode(value.members.size() == shape.members.size(),
+                "a value does not have the shape that is stated");
+  if (!shape.isTuple) {
+    visit(value, shape);
+  }
+  for (std::size_t at = 0; at != shape.members.size(); ++at) {
+    forEachArray(value.members[at], shape.members[at], visit);
+  }
+}
+
+[[nodiscard]] Value constantOf(Graph& g, const HloShape& shape, std::optional<double> number = {});
+/// A value's tensor, cast and broadcast to all of its shape.
+[[nodiscard]] TensorId filled(Graph& g, TensorId id, const HloShape& shape);
 
 inline constexpr std::string_view kDeviceAxis = "devices";
 
@@ -37,7 +55,7 @@ struct Translation {
   [[nodiscard]] TensorId written(const HloShape& wanted, TensorIds sources = {}) const;
   /// A movement, which inside a fusion only changes where elements are read.
   [[nodiscard]] Value moved(std::string_view kind, TensorIds inputs, Attributes attributes) const;
-  /// The instruction's value, whose first array is `first`. Any others take no work.
+  /// The instruction's value, whose first array is `first`. Any others are views of it.
   [[nodiscard]] Value giving(TensorId first) const;
   /// The same, but the others are written too.
   [[nodiscard]] Value givingAll(TensorId first) const;
@@ -52,15 +70,20 @@ struct Translation {
   bool isInFusion;
 };
 
+[[nodiscard]] std::vector<Value> operandsOf(const Translation& t);
+
 /// These give nothing for an instruction that is not theirs.
 [[nodiscard]] std::optional<Value> translateElementwise(const Translation& t);
 [[nodiscard]] std::optional<Value> translateArray(const Translation& t, std::string_view opcode);
 [[nodiscard]] std::optional<Value> translateProduct(const Translation& t, std::string_view opcode);
-[[nodiscard]] std::optional<Value> translateLibraryCall(const Translation& t,
-                                                        std::string_view target);
-/// If it is `inOrder`, it starts only after the work before it.
-[[nodiscard]] std::optional<Value> translateCollective(const Translation& t,
-                                                       std::string_view opcode, bool inOrder);
+
+[[nodiscard]] Value translateCustomCall(const Translation& t);
+/// An unmodelled operation, unless a module has added an operator of this name.
+[[nodiscard]] Value translateUnknown(const Translation& t, std::string_view op);
+/// A collective, or the end of an asynchronous instruction. In a compiled module it starts only
+/// after the work before it, and the work after its end waits for it.
+[[nodiscard]] Value translateCollective(const Translation& t, std::string_view op, bool isCompiled,
+                                        bool isAsync);
 
 /// With the dimensions that `batch` and `contracted` list of each operand.
 struct DotDimensions {
@@ -74,7 +97,7 @@ enum class ConvolutionPass : std::uint8_t { Forward, InputGradient, FilterGradie
 /// A library's gradients have the window and the labels of their forward pass.
 [[nodiscard]] TensorId convolutionOf(const Translation& t, ConvolutionPass pass);
 
-/// The field and the padding with which a window gives `places`, from a field of at most that size.
+/// Crops `field` and pads `window` so that the kernel gives an output of the extents `places`.
 void fitWindow(Shape& field, const Shape& kernel, const Shape& places, Window& window);
 /// A list of the instruction's window, such as "stride", with ones if it is left out.
 [[nodiscard]] Shape windowList(const Translation& t, std::string_view key, std::size_t rank);

@@ -91,8 +91,8 @@ private:
   std::size_t budget_ = 4'000'000;
 };
 
-/// What is known `trips` on, of the numbers that took like steps from one state to the next.
-Known extended(const Known& first, const Known& second, const Known& third, double trips) {
+/// The state after `trips` iterations, for the numbers that rise by a constant step.
+Known extrapolated(const Known& first, const Known& second, const Known& third, double trips) {
   Known later;
   if (first.number && second.number && third.number &&
       *third.number - *second.number == *second.number - *first.number) {
@@ -101,7 +101,7 @@ Known extended(const Known& first, const Known& second, const Known& third, doub
   for (std::size_t at = 0;
        at != std::min({first.members.size(), second.members.size(), third.members.size()}); ++at) {
     later.members.push_back(
-        extended(first.members[at], second.members[at], third.members[at], trips));
+        extrapolated(first.members[at], second.members[at], third.members[at], trips));
   }
   return later;
 }
@@ -150,8 +150,8 @@ std::optional<double> folded(const Instruction& instruction,
   return op == "compare" ? compared(instruction.attributes["direction"], a, b) : combined(op, a, b);
 }
 
-std::optional<std::uint64_t> tripsOf(const Module& module, const Instruction& loop,
-                                     const Known& first) {
+std::optional<std::uint64_t> tripCountOf(const Module& module, const Instruction& loop,
+                                         const Known& first) {
   const Shape stated = numbersIn(valueIn(loop.attributes["backend_config"], "known_trip_count"));
   if (!stated.empty()) {
     return stated.front();
@@ -159,30 +159,30 @@ std::optional<std::uint64_t> tripsOf(const Module& module, const Instruction& lo
   Interpreter interpreter(module);
   const Computation& condition = module.computation(loop.attributes["condition"]);
   const Computation& body = module.computation(loop.attributes["body"]);
-  const auto goesOn = [&](const Known& state) {
+  const auto continues = [&](const Known& state) {
     return interpreter.run(condition, {&state, 1}).number;
   };
   const auto next = [&](const Known& state) { return interpreter.run(body, {&state, 1}); };
 
-  // A counter that takes like steps towards a bound needs no walk.
+  // A counter with a constant step is bisected, and any other is followed step by step.
   const Known second = next(first);
   const Known third = next(second);
-  const auto goesOnAfter = [&](std::uint64_t trips) {
-    return goesOn(extended(first, second, third, static_cast<double>(trips)));
+  const auto continuesAfter = [&](std::uint64_t trips) {
+    return continues(extrapolated(first, second, third, static_cast<double>(trips)));
   };
-  if (goesOn(first) == 1 && goesOnAfter(kMostIterations) == 0) {
+  if (continues(first) == 1 && continuesAfter(kMostIterations) == 0) {
     std::uint64_t last = 0;
     std::uint64_t trips = kMostIterations;
     while (last + 1 != trips) {
       const std::uint64_t middle = (last + trips) / 2;
-      (goesOnAfter(middle) == 1 ? last : trips) = middle;
+      (continuesAfter(middle) == 1 ? last : trips) = middle;
     }
     return trips;
   }
   constexpr std::uint64_t kLongestWalk = 100'000;
   Known state = first;
   for (std::uint64_t trips = 0; trips != kLongestWalk; ++trips, state = next(state)) {
-    if (const std::optional<double> answer = goesOn(state); answer != 1) {
+    if (const std::optional<double> answer = continues(state); answer != 1) {
       return answer ? std::optional(trips) : std::nullopt;
     }
   }

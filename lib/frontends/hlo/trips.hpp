@@ -10,8 +10,6 @@ namespace vcost::model::hlo {
 struct Known {
   std::optional<double> number{};
   std::vector<Known> members{};
-
-  friend bool operator==(const Known&, const Known&) = default;
 };
 
 /// The element of a scalar constant.
@@ -20,7 +18,7 @@ struct Known {
 [[nodiscard]] std::optional<double> folded(const Instruction& instruction,
                                            std::span<const std::optional<double>> operands);
 /// Nothing if it depends on data.
-[[nodiscard]] std::optional<std::uint64_t> tripsOf(const Module& module, const Instruction& loop,
-                                                   const Known& first);
+[[nodiscard]] std::optional<std::uint64_t> tripCountOf(const Module& module,
+                                                       const Instruction& loop, const Known& first);
 
 } // namespace vcost::model::hlo

@@ -1,7 +1,6 @@
-// The custom calls of cuBLAS, cuBLASLt, cuDNN and Transformer Engine. ROCm's have the same names.
+// Annotations, and the calls of cuBLAS, cuDNN and Transformer Engine, whose names ROCm shares.
 
 #include "frontends/hlo/translation.hpp"
-#include "work/attributes.hpp"
 
 namespace vcost::model::hlo {
 namespace {
@@ -98,7 +97,11 @@ AttentionCall ofCudnn(const Translation& t) {
           {mentions(setting(t, "mask_type"), "CAUSAL"), settingNumber(t, "sliding_window_length")}};
 }
 
-} // namespace
+bool isAnnotation(std::string_view target) {
+  return target == "Sharding" || target.starts_with("xla.sdy.") || target.starts_with("SPMD") ||
+         target == "LayoutConstraint" || target == "annotate_device_placement" ||
+         target.starts_with("MoveTo");
+}
 
 std::optional<Value> translateLibraryCall(const Translation& t, std::string_view target) {
   if (target == "__cublas$gemm" || target == "__cublas$lt$matmul" ||
@@ -128,6 +131,50 @@ std::optional<Value> translateLibraryCall(const Translation& t, std::string_view
     return translateArray(t, "topk");
   }
   return target == "__cub$DeviceRadixSort" ? translateArray(t, "sort") : std::nullopt;
+}
+
+} // namespace
+
+Value translateCustomCall(const Translation& t) {
+  const std::string_view target = unquoted(t.attribute("custom_call_target"));
+  if (target == "AllocateBuffer") {
+    return constantOf(*t.g, *t.result);
+  }
+  if (!isAnnotation(target)) {
+    std::optional<Value> value = translateLibraryCall(t, target);
+    return value ? std::move(*value) : translateUnknown(t, target);
+  }
+  std::vector<Value> operands = operandsOf(t);
+  for (std::size_t index = 0; index != operands.size(); ++index) {
+    Value& operand = operands[index];
+    const HloShape& wanted = t.result->member(index);
+    if (wanted.extents != t.shapeOf(index).extents && !t.g->shapeOf(operand.id).empty()) {
+      operand.id = t.seenAs(operand.id, wanted);
+    }
+  }
+  return t.result->isTuple || operands.empty() ? Value{.members = std::move(operands)}
+                                               : std::move(operands.front());
+}
+
+Value translateUnknown(const Translation& t, std::string_view op) {
+  TensorIds inputs;
+  for (std::size_t index = 0; index != t.operands(); ++index) {
+    Value operand = t.value(index);
+    forEachArray(operand, t.shapeOf(index), [&](const Value& array, const HloShape& shape) {
+      inputs.emplace_back(filled(*t.g, array.id, shape));
+    });
+  }
+  Value value = constantOf(*t.g, *t.result);
+  std::vector<Tensor> results;
+  forEachArray(value, *t.result, [&](const Value& /*array*/, const HloShape& shape) {
+    results.push_back({.name = {}, .element = shape.element, .shape = shape.extents});
+  });
+  const std::vector<TensorId> ids =
+      t.g->applyUnknown(op, std::move(inputs), std::move(results),
+                        {{"backend_config", std::string(t.attribute("backend_config"))}});
+  auto id = ids.begin();
+  forEachArray(value, *t.result, [&](Value& array, const HloShape& /*shape*/) { array = {*id++}; });
+  return value;
 }
 
 } // namespace vcost::model::hlo

@@ -52,6 +52,24 @@ TEST_CASE("Products count their MACs, and collectives their buffers", "[frontend
   CHECK_FALSE(cost.isLowerBound());
 }
 
+TEST_CASE("A branch weighs as much as all the iterations of its loops", "[frontends]") {
+  const NetworkCost cost = costOfText(R"(
+      test { s = (s32[], f32[8,8]) parameter(0) i = s32[] get-tuple-element(s), index=0
+             n = s32[] constant(100) c = pred[] compare(i, n), direction=LT }
+      step { s = (s32[], f32[8,8]) parameter(0) i = s32[] get-tuple-element(s), index=0
+             x = f32[8,8] get-tuple-element(s), index=1 one = s32[] constant(1) j = s32[] add(i, one)
+             y = f32[8,8] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+             t = (s32[], f32[8,8]) tuple(j, y) }
+      many { x = f32[8,8] parameter(0) zero = s32[] constant(0) s = (s32[], f32[8,8]) tuple(zero, x)
+             w = (s32[], f32[8,8]) while(s), condition=test, body=step
+             y = f32[8,8] get-tuple-element(w), index=1 }
+      once { x = f32[8,80] parameter(0)
+             y = f32[8,8] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={1} }
+      ENTRY e { p = pred[] parameter(0) a = f32[8,8] parameter(1) b = f32[8,80] parameter(2)
+                y = f32[8,8] conditional(p, a, b), true_computation=many, false_computation=once })");
+  CHECK(cost.macs() == 100 * 8 * 8 * 8); // The other branch has 8 * 80 * 8.
+}
+
 TEST_CASE("A product of f32 takes TF32 unless it asks for another type", "[frontends]") {
   const auto vertexOf = [](std::string_view more) {
     return costOfText(fmt::format("ENTRY e {{ a = f32[64,64] parameter(0)\n ROOT d = f32[64,64] "

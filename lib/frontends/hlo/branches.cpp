@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "frontends/hlo/translation.hpp"
+#include "frontends/hlo/trips.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,9 +15,17 @@ double Branches::weightOf(const Computation& computation, std::size_t depth) {
   constexpr double kMacsForSentElement = 1000;
 
   const auto [known, isNew] = weights_.emplace(&computation, 0);
-  for (const Instruction& each :
-       std::span(computation.instructions)
-           .first(isNew && depth != kDeepestNesting ? computation.instructions.size() : 0)) {
+  if (!isNew || depth == kDeepestNesting) {
+    return known->second;
+  }
+  const auto weightOfCalled = [&](std::string_view name) {
+    return name.empty() ? 0 : weightOf(module_->computation(name), depth + 1);
+  };
+  const bool hasLoops =
+      std::ranges::count(computation.instructions, "while", &Instruction::opcode) != 0;
+  const std::vector<Known> values =
+      hasLoops ? knownIn(*module_, computation) : std::vector<Known>();
+  for (const Instruction& each : computation.instructions) {
     double weight = each.shape.members.empty() ? each.shape.elements().real()
                                                : each.shape.members.front().elements().real();
     if (each.operands.size() > 1 && (each.opcode.ends_with("dot") || each.opcode == "convolution" ||
@@ -27,10 +36,13 @@ double Branches::weightOf(const Computation& computation, std::size_t depth) {
                     computation.instructions[each.operands[1]].shape.elements().real());
     }
     weight *= isCollective(each.opcode) ? kMacsForSentElement : 1;
-    for (const char* key : {"to_apply", "calls", "body", "true_computation", "false_computation"}) {
-      weight += each.attributes[key].empty()
-                    ? 0
-                    : weightOf(module_->computation(each.attributes[key]), depth + 1);
+    weight +=
+        weightOfCalled(each.attributes["to_apply"]) + weightOfCalled(each.attributes["calls"]);
+    if (each.opcode == "while" && !each.operands.empty()) {
+      const std::uint64_t trips = tripCountOf(*module_, each, values[each.operands[0]]).value_or(1);
+      weight += static_cast<double>(trips) * weightOfCalled(each.attributes["body"]);
+    } else if (each.opcode == "conditional") {
+      weight += weightOfCalled(std::ranges::max(branchesOf(each), {}, weightOfCalled));
     }
     known->second += weight;
   }

@@ -36,13 +36,18 @@ public:
 
   Known run(const Computation& computation, std::span<const Known> arguments,
             std::size_t depth = 0) {
+    return std::move(valuesOf(computation, arguments, depth)[computation.root]);
+  }
+
+  std::vector<Known> valuesOf(const Computation& computation, std::span<const Known> arguments,
+                              std::size_t depth) {
     std::vector<Known> values(computation.instructions.size());
     for (std::size_t at = 0; at != values.size() && depth != kDeepestNesting && budget_ != 0;
          ++at) {
       --budget_;
       values[at] = valueOf(computation.instructions[at], values, arguments, depth);
     }
-    return std::move(values[computation.root]);
+    return values;
   }
 
 private:
@@ -148,6 +153,10 @@ std::optional<double> folded(const Instruction& instruction,
                : std::nullopt;
   }
   return op == "compare" ? compared(instruction.attributes["direction"], a, b) : combined(op, a, b);
+}
+
+std::vector<Known> knownIn(const Module& module, const Computation& computation) {
+  return Interpreter(module).valuesOf(computation, {}, 0);
 }
 
 std::optional<std::uint64_t> tripCountOf(const Module& module, const Instruction& loop,

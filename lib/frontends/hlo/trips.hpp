@@ -17,6 +17,8 @@ struct Known {
 /// The result of arithmetic on known integers; nothing for any other instruction.
 [[nodiscard]] std::optional<double> folded(const Instruction& instruction,
                                            std::span<const std::optional<double>> operands);
+/// What is known of each instruction, whatever the arguments are.
+[[nodiscard]] std::vector<Known> knownIn(const Module& module, const Computation& computation);
 /// Nothing if it depends on data.
 [[nodiscard]] std::optional<std::uint64_t> tripCountOf(const Module& module,
                                                        const Instruction& loop, const Known& first);

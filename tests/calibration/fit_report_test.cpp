@@ -59,6 +59,8 @@ TEST_CASE("a fit warns of steps that its sizes cannot rule out", "[calibration]"
   const calibration::Fits fits = lab.fits();
   CHECK(fits.entries.at(0).cycles.text() == "max(500, 3*n)");
   REQUIRE(fits.warnings.size() == 1);
+  // On powers of two, 768*ceil(n/256) fits as well as 3*n. They differ most just past 256, where
+  // the truth is 3 * 257.
   CHECK(contains(fits.warnings[0], "disagrees between the measured points: at n=257"));
   CHECK(contains(fits.warnings[0], "not 771"));
 

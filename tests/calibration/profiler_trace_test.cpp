@@ -78,6 +78,8 @@ ProfilerTrace traceOfMatmul() {
 }
 
 TEST_CASE("A traced operator becomes the vertex that does its work", "[calibration]") {
+  // Bytes are those read and written: 24 * (2 + 4) for the softmax into f32, 4 * (4 + 8 + 32) for
+  // the broadcast product, and 3 * 10 * 2 for the gradient. The mask has 16 * 32 * 2.
   constexpr std::string_view kHalf = "c10::Half";
   const auto [name, args, query] = GENERATE_COPY(table<std::string, std::string, std::string>({
       {"aten::baddbmm", tracedInputs("c10::BFloat16", "[1],[3,8,16],[3,16,32]"),

@@ -1,11 +1,11 @@
 #include "calibration/calibrate/calibrate.hpp"
 
 #include "calibration/calibrate/set_fitter.hpp"
+#include "calibration/numbers.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 #include "core/text.hpp"
 #include "core/tuned_sets.hpp"
-#include "io/json.hpp"
 #include "vcost/coverage.hpp"
 
 #include <fmt/core.h>
@@ -20,6 +20,9 @@
 
 namespace vcost::calibration {
 namespace {
+
+/// More than any timing can tell.
+constexpr int kSignificantDigits = 4;
 
 /// The rows that one set of numbers is fitted to.
 struct SetRows {
@@ -138,29 +141,21 @@ ErrorStatistics crossValidate(const SetFitter& fitter, std::vector<Timing> timin
   return summarise(std::move(errors));
 }
 
-/// Four digits are more than any timing can tell.
-double toFourDigits(double value) {
-  return io::parseNumber(fmt::format("{:.3e}", value)).value_or(0).real();
-}
-
-double rounded(double value, const Tunable& number) {
-  return std::clamp(toFourDigits(value), number.least, number.most);
-}
-
-/// `fitted`, with a record of the rows that its numbers explain. A wild row covers nothing, and
-/// neither does a fit that a range has stopped, since its other numbers make up for that one.
+/// `fitted`, with a record of the rows that its numbers explain. An outlier covers nothing. Nor
+/// does a fit with a number stuck at its bound, since the other numbers make up for that one.
 Target withCoverage(const Target& fitted, const SetRows& set, bool isStopped) {
-  constexpr double kWildFactor = 2;
+  constexpr double kOutlierFactor = 2;
   Coverage coverage{.machine = Coverage::Machine::of(fitted)};
   std::set<std::string> vertices;
   for (const auto& [vertex, measured] : set.timings) {
     const Result result = vertex.estimate(measured->fields, fitted);
     const double ratio = static_cast<double>(result.cycles) / measured->cycles;
-    if (ratio > 1 / kWildFactor && ratio < kWildFactor) {
+    if (ratio > 1 / kOutlierFactor && ratio < kOutlierFactor) {
       const double seconds = result.seconds(fitted);
       vertices.insert(vertex.name());
-      coverage.seconds.include(toFourDigits(seconds));
-      coverage.flopsPerSecond.include(toFourDigits(static_cast<double>(result.flops) / seconds));
+      coverage.seconds.include(withDigits(seconds, kSignificantDigits));
+      coverage.flopsPerSecond.include(
+          withDigits(static_cast<double>(result.flops) / seconds, kSignificantDigits));
     }
   }
   const bool explainsAny = coverage.seconds.most != 0;
@@ -196,13 +191,16 @@ std::vector<CalibratedSet::Number> fitNumbers(const SetFitter& fitter, const Set
     const Tunable& prior = priors[i];
     const bool isKept =
         !determined[i] && std::abs(std::log(values[i] / prior.value)) < prior.spread / 2;
-    numbers.push_back({prior.key, prior.value, isKept ? prior.value : rounded(values[i], prior),
-                       isKept, fitter.isAtLimit(set.timings, values, i)});
+    const double rounded =
+        std::clamp(withDigits(values[i], kSignificantDigits), prior.least, prior.most);
+    numbers.push_back({prior.key, prior.value, isKept ? prior.value : rounded, isKept,
+                       fitter.isAtLimit(set.timings, values, i)});
   }
   return numbers;
 }
 
-/// A GPU's ranges are not the user's to widen, and most of its many numbers bear on few rows.
+/// Whether a number at its bound spoils the fit. For a GPU only a poor fit counts: users cannot
+/// widen its ranges, and most of its many numbers affect few rows.
 bool isStopped(const CalibratedSet& set) {
   constexpr double kPoorFit = 0.25;
   return std::ranges::any_of(set.numbers, &CalibratedSet::Number::isAtLimit) &&

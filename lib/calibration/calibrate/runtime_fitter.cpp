@@ -1,9 +1,10 @@
-// A run's time is nearly linear in most host times, and in the inverse of each efficiency. So each
-// number is probed, the fit is made on those slopes, and that is repeated only until they hold.
+// A run's time is nearly linear in most host times, and in the inverse of each efficiency. So this
+// fits a linearisation by finite differences, and repeats that until the loss stops falling.
 
 #include "calibration/calibrate/runtime_fitter.hpp"
 
 #include "calibration/calibrate/levenberg_marquardt.hpp"
+#include "calibration/numbers.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
 #include "work/runtime_file.hpp"
@@ -20,8 +21,8 @@ namespace {
 
 /// A run with a relative error of this size counts half.
 constexpr double kOutlier = 0.15;
-/// Towards no effect, for a number that the runs hardly tell.
-constexpr double kPull = 0.005;
+/// The weight of a ridge penalty, which draws a number that the runs hardly show towards no effect.
+constexpr double kRidge = 0.005;
 constexpr std::size_t kFewestRuns = 4;
 /// What a probe must add to a run, for the number to bear on it.
 constexpr double kLeastEffect = 0.01;
@@ -31,10 +32,10 @@ double amountOf(const model::RuntimeNumber& number) {
   return number.isEfficiency() ? (1 / *number.value) - 1 : *number.value / number.unit;
 }
 
-void put(const model::RuntimeNumber& number, double amount) {
+void setAmount(const model::RuntimeNumber& number, double amount) {
   const double value = number.isEfficiency() ? std::clamp(1 / std::max(0.1, 1 + amount), 0.01, 10.0)
                                              : std::clamp(number.unit * amount, 0.0, number.most);
-  *number.value = value < 1e-6 * number.unit ? 0 : std::stod(fmt::format("{:.3g}", value));
+  *number.value = value < 1e-6 * number.unit ? 0 : withDigits(value, 3);
 }
 
 std::vector<double> errorsUnder(const model::Runtime& runtime, std::span<const TimedRun> runs) {
@@ -49,7 +50,7 @@ std::vector<double> errorsUnder(const model::Runtime& runtime, std::span<const T
 /// The errors of the runs, as a function of the amounts.
 struct LinearErrors {
   [[nodiscard]] double at(std::size_t run, const std::vector<double>& amounts) const {
-    double error = plain[run];
+    double error = intercepts[run];
     for (std::size_t index = 0; index != amounts.size(); ++index) {
       error += slopes[index][run] * amounts[index];
     }
@@ -58,23 +59,23 @@ struct LinearErrors {
 
   /// An amount that would fall below its least stays there, and the others are fitted again.
   [[nodiscard]] std::vector<double> best(const std::function<bool(std::size_t)>& counts) const {
-    for (std::vector<bool> isHeld(slopes.size());;) {
-      std::vector<double> amounts = bestWith(counts, isHeld);
+    for (std::vector<bool> isAtBound(slopes.size());;) {
+      std::vector<double> amounts = bestWith(counts, isAtBound);
       const auto [amount, bound] = std::ranges::mismatch(amounts, least, std::greater_equal());
       if (amount == amounts.end() || std::isnan(*amount)) {
         return amounts;
       }
-      isHeld[static_cast<std::size_t>(amount - amounts.begin())] = true;
+      isAtBound[static_cast<std::size_t>(amount - amounts.begin())] = true;
     }
   }
 
   /// Least squares with Cauchy's loss.
   [[nodiscard]] std::vector<double> bestWith(const std::function<bool(std::size_t)>& counts,
-                                             const std::vector<bool>& isHeld) const {
+                                             const std::vector<bool>& isAtBound) const {
     // A step of 1 changes no run by more than its whole time.
     const auto amountsAt = [&](std::vector<double> point) {
       for (std::size_t index = 0; index != point.size(); ++index) {
-        point[index] = isHeld[index]
+        point[index] = isAtBound[index]
                            ? least[index]
                            : point[index] / std::max(1.0, std::ranges::max(slopes[index]));
       }
@@ -83,17 +84,17 @@ struct LinearErrors {
     const auto residuals = [&](const std::vector<double>& point) {
       const std::vector<double> amounts = amountsAt(point);
       std::vector<double> all;
-      for (std::size_t run = 0; run != plain.size(); ++run) {
+      for (std::size_t run = 0; run != intercepts.size(); ++run) {
         const double error = counts(run) ? at(run, amounts) / kOutlier : 0;
         all.push_back(std::copysign(kOutlier * std::sqrt(std::log1p(error * error)), error));
       }
-      std::ranges::transform(amounts, std::back_inserter(all), [](double x) { return kPull * x; });
+      std::ranges::transform(amounts, std::back_inserter(all), [](double x) { return kRidge * x; });
       return all;
     };
     return amountsAt(leastSquaresPoint(residuals, slopes.size()));
   }
 
-  std::vector<double> plain;
+  std::vector<double> intercepts;
   std::vector<std::vector<double>> slopes{};
   std::vector<double> least{};
 };
@@ -110,7 +111,7 @@ std::vector<model::RuntimeNumber> numbersNamed(model::Runtime& runtime,
     }
   }
   std::erase_if(numbers, [&](const model::RuntimeNumber& number) {
-    // The others would each stand in for one of these, unless the runs are many and varied.
+    // The other numbers are confounded with these, unless the runs are many and varied.
     const bool isUsual = (number.isEfficiency() && !number.key.ends_with(".network")) ||
                          number.key.ends_with(".step") || number.key.ends_with(".sequence") ||
                          number.key.ends_with(".devices");
@@ -134,28 +135,31 @@ ErrorStatistics errorsLeftOut(const LinearErrors& errors, std::span<const TimedR
   return summarise(std::move(unseen));
 }
 
-/// Around the runtime as it is, whose errors are `given`. `numbers` belong to it.
-LinearErrors probed(const model::Runtime& runtime, std::span<const model::RuntimeNumber> numbers,
-                    std::span<const TimedRun> runs, const std::vector<double>& given, double step) {
+/// Linearises around `runtime`, whose errors are `given`. `numbers` point into it.
+LinearErrors linearised(const model::Runtime& runtime,
+                        std::span<const model::RuntimeNumber> numbers,
+                        std::span<const TimedRun> runs, const std::vector<double>& given,
+                        double step) {
   LinearErrors errors{given};
   for (const model::RuntimeNumber& number : numbers) {
     const double value = *number.value;
     const double amount = amountOf(number);
-    put(number, value == number.most ? amount - step : amount + step);
+    setAmount(number, value == number.most ? amount - step : amount + step);
     const double taken = amountOf(number) - amount;
     std::vector<double>& slope = errors.slopes.emplace_back(errorsUnder(runtime, runs));
     *number.value = value;
     for (std::size_t run = 0; run != runs.size(); ++run) {
       slope[run] = taken == 0 ? 0 : (slope[run] - given[run]) / taken;
-      errors.plain[run] -= amount * slope[run];
+      errors.intercepts[run] -= amount * slope[run];
     }
     errors.least.push_back(number.isEfficiency() ? -0.9 : 0);
   }
   return errors;
 }
 
-/// A step of training may take a thousand times as long as one of a server.
-void suitUnit(model::RuntimeNumber& number, std::span<const TimedRun> runs) {
+/// Scales the unit of the host's time for a step, which in training may be a thousand times a
+/// server's.
+void scaleUnit(model::RuntimeNumber& number, std::span<const TimedRun> runs) {
   if (number.key == "hostMicroseconds.step") {
     const double shortest = std::ranges::min(runs, {}, &TimedRun::seconds).seconds;
     number.unit = std::clamp(0.1 * 1e6 * shortest, number.unit, 0.1 * number.most);
@@ -170,17 +174,17 @@ double lossOf(std::span<const double> errors) {
   return loss;
 }
 
-/// Moves the numbers towards the best by these slopes, as far as that helps. It gives the errors.
-std::vector<double> improved(const model::Runtime& runtime,
-                             std::span<const model::RuntimeNumber> numbers,
-                             std::span<const TimedRun> runs, const LinearErrors& errors,
-                             std::vector<double> given) {
+/// A line search towards the linearisation's optimum. It gives the new errors.
+std::vector<double> lineSearch(const model::Runtime& runtime,
+                               std::span<const model::RuntimeNumber> numbers,
+                               std::span<const TimedRun> runs, const LinearErrors& errors,
+                               std::vector<double> given) {
   const std::vector<double> best = errors.best([](std::size_t /*run*/) { return true; });
   std::vector<double> start;
   std::ranges::transform(numbers, std::back_inserter(start), amountOf);
   for (const double share : {1.0, 0.5, 0.2, 0.0}) {
     for (std::size_t index = 0; index != numbers.size(); ++index) {
-      put(numbers[index], std::lerp(start[index], best[index], share));
+      setAmount(numbers[index], std::lerp(start[index], best[index], share));
     }
     if (std::vector<double> now = errorsUnder(runtime, runs); lossOf(now) < lossOf(given)) {
       return now;
@@ -210,11 +214,11 @@ RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> run
   }
   std::vector<model::RuntimeNumber> fitted = numbersNamed(fit.runtime, keys);
   if (!keys.empty()) {
-    std::ranges::for_each(fitted, [&](model::RuntimeNumber& number) { suitUnit(number, runs); });
+    std::ranges::for_each(fitted, [&](model::RuntimeNumber& number) { scaleUnit(number, runs); });
   }
   std::erase_if(fitted, [&](const model::RuntimeNumber& number) {
     const std::vector<double> slope =
-        probed(fit.runtime, {&number, 1}, runs, given, 1).slopes.front();
+        linearised(fit.runtime, {&number, 1}, runs, given, 1).slopes.front();
     const auto moved =
         std::ranges::count_if(slope, [](double s) { return std::abs(s) > kLeastEffect; });
     if (std::cmp_less(moved, kFewestRuns) && !keys.empty()) {
@@ -231,8 +235,8 @@ RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> run
   for (const double step : {0.5, 0.25, 0.2, 0.1, 0.1, 0.1}) {
     constexpr double kLeastGain = 0.99;
     const double before = lossOf(given);
-    errors = probed(fit.runtime, fitted, runs, given, step);
-    given = improved(fit.runtime, fitted, runs, errors, std::move(given));
+    errors = linearised(fit.runtime, fitted, runs, given, step);
+    given = lineSearch(fit.runtime, fitted, runs, errors, std::move(given));
     if (lossOf(given) >= kLeastGain * before) {
       break;
     }

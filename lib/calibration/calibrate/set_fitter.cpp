@@ -16,9 +16,9 @@ namespace {
 
 /// The usual error of a model, as a natural logarithm.
 constexpr double kUsualError = 0.1;
-/// Rows that a model misses are not independent, so beyond this many they outweigh a prior no more.
+/// A model's errors are correlated, so any number of rows weighs at most as much as this many.
 constexpr double kIndependentRows = 200;
-constexpr double kWildError = 0.25;
+constexpr double kOutlierError = 0.25;
 /// What is left of the weight of a prior that the rows contradict.
 constexpr double kDoubtedPrior = 0.1;
 /// A search cannot start on a bound, only this share of the range inside it.
@@ -42,10 +42,9 @@ double valueAt(const Tunable& number, double coordinate) {
 }
 
 /// A number under a `max` has no slope until it is near enough, so a search can leave it far off
-/// and take its rows for wild. This is a much better point that differs in one coordinate, if any
-/// is.
-std::optional<std::vector<double>> leapFrom(const std::vector<double>& point,
-                                            const Residuals& residualsAt) {
+/// and take its rows for outliers. This scans each coordinate for a much better point.
+std::optional<std::vector<double>> scanCoordinates(const std::vector<double>& point,
+                                                   const Residuals& residualsAt) {
   constexpr double kMuchBetter = 0.7;
   constexpr int kHalfSteps = 16;
   const auto lossAt = [&](const std::vector<double>& each) {
@@ -128,8 +127,8 @@ std::vector<double> SetFitter::fit(std::span<const Timing> timings) const {
   const double priorWeight =
       std::sqrt(std::max(1.0, static_cast<double>(timings.size()) / kIndependentRows));
   std::vector<double> values = fitWith(timings, priorWeight);
-  // If most rows look wild, it is the prior that is wrong.
-  if (summarise(errors(timings, values)).median > kWildError) {
+  // If most rows look like outliers, it is the prior that is wrong.
+  if (summarise(errors(timings, values)).median > kOutlierError) {
     values = fitWith(timings, kDoubtedPrior * priorWeight);
   }
   return values;
@@ -148,12 +147,13 @@ std::vector<double> SetFitter::fitWith(std::span<const Timing> timings, double p
   };
   const std::vector<double> point = leastSquaresPoint(residualsAt, numbers_.size());
   const std::vector<double> left = errors(timings, valuesAt(point));
-  const bool hasWildRows =
-      std::ranges::count_if(left, [](double error) { return std::abs(error) > kWildError; }) > 1;
+  const bool hasOutliers =
+      std::ranges::count_if(left, [](double error) { return std::abs(error) > kOutlierError; }) > 1;
   // A GPU's priors are near already, and its many numbers would triple the time of a fit.
   const bool isGuessed = numbers_.front().key.starts_with(detail::kTunedGroup);
-  const auto leap = hasWildRows && isGuessed ? leapFrom(point, residualsAt) : std::nullopt;
-  return valuesAt(leap ? searchFrom(*leap, residualsAt) : point);
+  const auto restart =
+      hasOutliers && isGuessed ? scanCoordinates(point, residualsAt) : std::nullopt;
+  return valuesAt(restart ? searchFrom(*restart, residualsAt) : point);
 }
 
 std::vector<bool> SetFitter::areDetermined(std::span<const Timing> timings,
@@ -193,16 +193,16 @@ bool SetFitter::isAtLimit(std::span<const Timing> timings, const std::vector<dou
   const std::vector<double> here = errors(timings, values);
   const std::vector<double> there = errors(timings, inside);
   std::size_t dependent = 0;
-  std::size_t pressing = 0;
+  std::size_t wantingBeyond = 0;
   for (std::size_t row = 0; row != here.size(); ++row) {
     const double error = logRatio(here[row]);
     const double slope = (logRatio(there[row]) - error) / std::log(kStep);
     if (std::abs(slope) > 0.5) {
       ++dependent;
-      pressing += error * slope > 0 && std::abs(error) > kUsualError ? 1 : 0;
+      wantingBeyond += error * slope > 0 && std::abs(error) > kUsualError ? 1 : 0;
     }
   }
-  return 2 * pressing > dependent;
+  return 2 * wantingBeyond > dependent;
 }
 
 } // namespace vcost::calibration

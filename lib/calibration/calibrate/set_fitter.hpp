@@ -20,7 +20,7 @@ public:
   SetFitter(Target target, std::vector<Tunable> numbers);
 
   [[nodiscard]] std::vector<double> priors() const;
-  /// The values that best explain `timings`. A few wild ones among those move them little.
+  /// The values that best explain `timings`. A few outliers move them little.
   [[nodiscard]] std::vector<double> fit(std::span<const Timing> timings) const;
   /// For each number, whether `timings` say more of it than its prior does, near `values`.
   [[nodiscard]] std::vector<bool> areDetermined(std::span<const Timing> timings,

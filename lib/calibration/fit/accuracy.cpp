@@ -6,7 +6,7 @@
 namespace vcost::calibration {
 namespace {
 
-class MissCounter {
+class ErrorTally {
 public:
   void add(const Model& model, const Dataset::Row& row) {
     const double estimate = model.estimateAt(row.point);
@@ -19,7 +19,7 @@ public:
     }
   }
 
-  [[nodiscard]] Misses total() && { return {summarise(std::move(errors_)), worst_}; }
+  [[nodiscard]] FitErrors total() && { return {summarise(std::move(errors_)), worst_}; }
 
 private:
   Column errors_;
@@ -29,28 +29,28 @@ private:
 
 } // namespace
 
-Misses missesOf(const Model& model) {
-  MissCounter misses;
+FitErrors trainingErrors(const Model& model) {
+  ErrorTally tally;
   for (const Dataset::Row& row : model.problem->data->rows) {
-    misses.add(model, row);
+    tally.add(model, row);
   }
-  return std::move(misses).total();
+  return std::move(tally).total();
 }
 
-Misses heldOutMissesOf(const Forms& forms, const Dataset& data,
-                       const std::function<void()>& onFold) {
-  MissCounter misses;
+FitErrors heldOutErrors(const Forms& forms, const Dataset& data,
+                        const std::function<void()>& onFold) {
+  ErrorTally tally;
   for (std::size_t fold = 0; fold != kFolds; ++fold) {
     RowNumbers seen = allRowsOf(data);
     if (std::erase_if(seen, [&](std::size_t row) { return row % kFolds == fold; }) != 0) {
       const Model model = forms.best(seen);
       for (std::size_t row = fold; row < data.rows.size(); row += kFolds) {
-        misses.add(model, data.rows[row]);
+        tally.add(model, data.rows[row]);
       }
     }
     onFold();
   }
-  return std::move(misses).total();
+  return std::move(tally).total();
 }
 
 } // namespace vcost::calibration

@@ -9,19 +9,19 @@
 namespace vcost::calibration {
 
 /// How far a model is from each measurement, repeats included.
-struct Misses {
+struct FitErrors {
   ErrorStatistics errors{};
   const Measurement* worst = nullptr;
 };
 
 /// On the rows that it was fitted to. These are the errors that validation finds for its formula.
-[[nodiscard]] Misses missesOf(const Model& model);
+[[nodiscard]] FitErrors trainingErrors(const Model& model);
 
 inline constexpr std::size_t kFolds = 5;
 
-/// On each fold of the rows in turn, of the model that is found without it: choosing terms is
-/// fitting too. `onFold` is called `kFolds` times.
-[[nodiscard]] Misses heldOutMissesOf(const Forms& forms, const Dataset& data,
-                                     const std::function<void()>& onFold);
+/// Cross-validation. The whole search is repeated for each fold, since choosing terms is fitting
+/// too. `onFold` is called `kFolds` times.
+[[nodiscard]] FitErrors heldOutErrors(const Forms& forms, const Dataset& data,
+                                      const std::function<void()>& onFold);
 
 } // namespace vcost::calibration

@@ -1,5 +1,6 @@
 #include "calibration/fit/dataset.hpp"
 
+#include "calibration/numbers.hpp"
 #include "core/field_checks.hpp"
 #include "core/text.hpp"
 #include "vcost/error.hpp"
@@ -30,21 +31,21 @@ FieldKind kindOfField(const Sample& sample, const std::string& name) {
     return valueIn(*each, name).kind() == ValueView::Kind::Boolean;
   };
   const FieldKind first =
-      std::any_of(sample.begin(), sample.end(), isBoolean) ? FieldKind::Boolean : FieldKind::Number;
-  auto misfit = sample.begin();
+      std::ranges::any_of(sample, isBoolean) ? FieldKind::Boolean : FieldKind::Number;
+  auto mismatch = sample.begin();
   for (const FieldKind kind :
        {first, FieldKind::Signed, FieldKind::Real, FieldKind::List, FieldKind::Rows}) {
-    misfit = std::max(misfit, std::find_if(sample.begin(), sample.end(), [&](const auto* each) {
-                        return !hasKind(valueIn(*each, name), kind);
-                      }));
-    if (misfit == sample.end()) {
+    mismatch = std::max(mismatch, std::ranges::find_if(sample, [&](const auto* each) {
+                          return !hasKind(valueIn(*each, name), kind);
+                        }));
+    if (mismatch == sample.end()) {
       return kind;
     }
   }
-  const ValueView value = valueIn(**misfit, name);
+  const ValueView value = valueIn(**mismatch, name);
   throw Error(
       ErrorCode::BadField,
-      fmt::format("{}: field {} {}", (*misfit)->place(), inQuotes(name),
+      fmt::format("{}: field {} {}", (*mismatch)->place(), inQuotes(name),
                   value.kind() == ValueView::Kind::Absent
                       ? "is missing, but other rows of this vertex have it"
                       : "has another shape than in earlier rows; write a list of one as [64]"),
@@ -57,8 +58,8 @@ FieldSpecs observedFields(const Sample& sample) {
   for (const Measurement* measurement : sample) {
     for (const Field& field : measurement->fields) {
       if (field.view().kind() != ValueView::Kind::Absent &&
-          std::none_of(specs.begin(), specs.end(),
-                       [&](const FieldSpec& spec) { return spec.name == field.name(); })) {
+          std::ranges::none_of(specs,
+                               [&](const FieldSpec& spec) { return spec.name == field.name(); })) {
         specs.emplace_back(kindOfField(sample, field.name()), field.name(), "");
       }
     }
@@ -171,13 +172,7 @@ Column estimatesOf(const Sample& sample, const VertexType& present) {
   return isPlaceholder ? Column() : cycles;
 }
 
-double medianCycles(Sample repeats) {
-  std::sort(repeats.begin(), repeats.end(),
-            [](const Measurement* a, const Measurement* b) { return a->cycles < b->cycles; });
-  return (repeats[(repeats.size() - 1) / 2]->cycles + repeats[repeats.size() / 2]->cycles) / 2;
-}
-
-/// Left apart, the repeats of a row would vouch for it in cross-validation.
+/// Merges the repeats of a query, which would otherwise leak between the folds of cross-validation.
 std::vector<Dataset::Row> mergedRows(const Readings& readings, const Sample& sample) {
   const bool hasFields =
       !readings.quantities.empty() && readings.quantities.front().source == Source::Field;
@@ -194,7 +189,9 @@ std::vector<Dataset::Row> mergedRows(const Readings& readings, const Sample& sam
   std::vector<Dataset::Row> rows;
   rows.reserve(byPoint.size());
   for (const auto& [key, repeats] : byPoint) {
-    rows.push_back({key.first, medianCycles(repeats), repeats});
+    Column cycles(repeats.size());
+    std::ranges::transform(repeats, cycles.begin(), &Measurement::cycles);
+    rows.push_back({key.first, medianOf(std::move(cycles)), repeats});
   }
   // Not std::shuffle, whose order differs between standard libraries.
   std::mt19937 random;

@@ -9,18 +9,19 @@ namespace vcost::calibration {
 namespace {
 
 /// Every step up to this one is tried.
-constexpr std::uint64_t kLargestOddStep = 256;
+constexpr std::uint64_t kLargestUnusualStep = 256;
 constexpr std::uint64_t kLargestStep = std::uint64_t{1} << 24;
 
-// About 1 in 90 for a step that the machine suggests, and 1 in 2,000 for another.
-constexpr double kLikelyStepCost = 9;
-constexpr double kOddStepCost = 15;
-constexpr double kRoundingDownCost = 4;
-/// A bend at just a measured value is less likely than a maximum, which may bend anywhere.
-constexpr double kStandInCost = 3;
+// Priors, as -2 log p: about 1 in 90 for a step that the machine suggests, and 1 in 2,000 for
+// another.
+constexpr double kLikelyStepPenalty = 9;
+constexpr double kUnusualStepPenalty = 15;
+constexpr double kFloorPenalty = 4;
+/// max(1, n/step) bends exactly at a measured value, which is less likely than bending anywhere.
+constexpr double kSmoothedPenalty = 3;
 
-/// Steps are seen if this many measured values lie on the same tread as the value before them.
-constexpr std::size_t kFewestSharers = 3;
+/// Steps are seen if this many measured values lie on the same plateau as the value before them.
+constexpr std::size_t kFewestTies = 3;
 
 /// Whole vectors, for one worker or for each.
 std::set<std::uint64_t> likelySteps(std::uint64_t workers) {
@@ -32,11 +33,11 @@ std::set<std::uint64_t> likelySteps(std::uint64_t workers) {
 }
 
 /// The steps up to a few hundred, and the first multiples of the workers.
-std::set<std::uint64_t> oddSteps(std::uint64_t workers) {
+std::set<std::uint64_t> unusualSteps(std::uint64_t workers) {
   std::set<std::uint64_t> steps;
-  for (std::uint64_t step = 1; step <= kLargestOddStep; ++step) {
+  for (std::uint64_t step = 1; step <= kLargestUnusualStep; ++step) {
     steps.insert(step);
-    if (step <= kLargestOddStep / 4) {
+    if (step <= kLargestUnusualStep / 4) {
       steps.insert(step * workers);
     }
   }
@@ -48,20 +49,20 @@ Evidence evidenceOf(const Column& ratios, Factor::Shape shape) {
   const auto rounded = [&](double ratio) {
     return shape == Factor::Shape::Ceil ? std::ceil(ratio) : std::floor(ratio);
   };
-  const double firstTread = rounded(0.5);
+  const double firstPlateau = rounded(0.5);
   bool isHidden = true;
-  std::size_t sharers = 0;
-  for (std::size_t i = 0; i != ratios.size() && sharers != kFewestSharers; ++i) {
-    const double tread = rounded(ratios[i]);
-    if (tread != firstTread) {
-      isHidden &= tread == ratios[i] && tread > firstTread;
-      sharers += i != 0 && tread == rounded(ratios[i - 1]) ? 1U : 0U;
+  std::size_t ties = 0;
+  for (std::size_t i = 0; i != ratios.size() && ties != kFewestTies; ++i) {
+    const double plateau = rounded(ratios[i]);
+    if (plateau != firstPlateau) {
+      isHidden &= plateau == ratios[i] && plateau > firstPlateau;
+      ties += i != 0 && plateau == rounded(ratios[i - 1]) ? 1U : 0U;
     }
   }
   if (isHidden) {
     return Evidence::Hidden;
   }
-  return sharers == kFewestSharers ? Evidence::Seen : Evidence::Inferred;
+  return ties == kFewestTies ? Evidence::Seen : Evidence::Inferred;
 }
 
 /// Gathers the factors of one quantity.
@@ -71,13 +72,13 @@ public:
       : data_(&data), plain_(std::move(plain)), levels_(data.levelsOf(plain_.quantity)),
         factors_(&factors) {}
 
-  void add(Factor::Shape shape, std::uint64_t step, double cost, const Scale& scale = {}) {
+  void add(Factor::Shape shape, std::uint64_t step, double penalty, const Scale& scale = {}) {
     Factor factor = plain_;
-    factor.cost += cost;
+    factor.penalty += penalty;
     factor.shape = shape;
     factor.step = static_cast<double>(step);
     factor.scale = scale;
-    factor.isOdd = cost >= kOddStepCost;
+    factor.isUnusual = penalty >= kUnusualStepPenalty;
     if (factor.step >= levels_.back() || (step == 1 && scale.empty())) {
       return;
     }
@@ -89,8 +90,8 @@ public:
     factors_->push_back(factor);
     if (factor.evidence == Evidence::Hidden && shape == Factor::Shape::Ceil) {
       factor.shape = Factor::Shape::AtLeastOne;
-      factor.evidence = Evidence::StandsIn;
-      factor.cost += kStandInCost;
+      factor.evidence = Evidence::Smoothed;
+      factor.penalty += kSmoothedPenalty;
       factors_->push_back(factor);
     }
   }
@@ -179,29 +180,28 @@ formula::Formula Factor::formula(const Dataset& data) const {
 }
 
 std::vector<Factor> factorsOf(const Dataset& data) {
-  const auto offering =
-      std::count_if(data.quantities.begin(), data.quantities.end(), offersFactors);
-  const double cost = 2 * std::log(static_cast<double>(offering + 1));
+  const auto offering = std::ranges::count_if(data.quantities, offersFactors);
+  const double penalty = 2 * std::log(static_cast<double>(offering + 1));
   const std::vector<Scale> scales = scalesOf(data);
   const std::set<std::uint64_t> likely = likelySteps(data.workers);
-  std::set<std::uint64_t> odd = oddSteps(data.workers);
-  std::erase_if(odd, [&](std::uint64_t step) { return likely.contains(step); });
+  std::set<std::uint64_t> unusual = unusualSteps(data.workers);
+  std::erase_if(unusual, [&](std::uint64_t step) { return likely.contains(step); });
 
   std::vector<Factor> factors;
   for (std::size_t q = 0; q != data.quantities.size(); ++q) {
     if (!offersFactors(data.quantities[q])) {
       continue;
     }
-    StepLister steps(data, factors.emplace_back(Factor{q, cost}), factors);
+    StepLister steps(data, factors.emplace_back(Factor{q, penalty}), factors);
     for (const std::uint64_t step : likely) {
-      steps.add(Factor::Shape::Ceil, step, kLikelyStepCost);
-      steps.add(Factor::Shape::Floor, step, kLikelyStepCost + kRoundingDownCost);
+      steps.add(Factor::Shape::Ceil, step, kLikelyStepPenalty);
+      steps.add(Factor::Shape::Floor, step, kLikelyStepPenalty + kFloorPenalty);
       for (const Scale& scale : scales) {
-        steps.add(Factor::Shape::Ceil, step, kLikelyStepCost, scale);
+        steps.add(Factor::Shape::Ceil, step, kLikelyStepPenalty, scale);
       }
     }
-    for (const std::uint64_t step : odd) {
-      steps.add(Factor::Shape::Ceil, step, kOddStepCost);
+    for (const std::uint64_t step : unusual) {
+      steps.add(Factor::Shape::Ceil, step, kUnusualStepPenalty);
     }
   }
   return factors;

@@ -10,11 +10,11 @@ namespace vcost::calibration {
 
 /// How well the measured values of a quantity could show that it counts in steps, best first.
 enum class Evidence : std::uint8_t {
-  NeedsNone, ///< The factor is the quantity as it is.
-  StandsIn,  ///< It has no steps either, but takes the place of hidden ones.
-  Seen,      ///< Several values share a tread, so the cycles would stand still between them.
-  Inferred,  ///< The values would only stray from a straight line.
-  Hidden,    ///< Past the first tread each value ends one, as powers of two do. Nothing would show.
+  NoStep,   ///< The factor is the plain quantity.
+  Smoothed, ///< max(1, n/step), which replaces a hidden step.
+  Seen,     ///< Several values lie on one plateau, where the cycles would stay the same.
+  Inferred, ///< The values would only stray from a straight line.
+  Hidden,   ///< Each value is below the step or a multiple of it, so nothing would show.
 };
 
 /// Numbers of the target that multiply a step, as their positions among the quantities.
@@ -22,18 +22,18 @@ using Scale = std::vector<std::size_t>;
 
 /// What the terms of a formula are products of: a quantity, or the steps that it takes.
 struct Factor {
-  /// n, ceil(n/step), floor(n/step), or max(1, n/step), the smooth twin of a hidden ceil.
+  /// n, ceil(n/step), floor(n/step), or max(1, n/step), which smooths a hidden ceil.
   enum class Shape : std::uint8_t { Plain, Ceil, Floor, AtLeastOne };
 
   std::size_t quantity = 0;
-  /// How unlikely it is before the data are seen, as -2 log p.
-  double cost = 0;
+  /// Its prior, as -2 log p.
+  double penalty = 0;
   Shape shape = Shape::Plain;
   double step = 1;
   Scale scale{};
-  Evidence evidence = Evidence::NeedsNone;
+  Evidence evidence = Evidence::NoStep;
   /// Nothing about the machine suggests its step.
-  bool isOdd = false;
+  bool isUnusual = false;
   /// It may be a term, but no part of a product.
   bool standsAlone = false;
 

@@ -1,7 +1,7 @@
 #include "calibration/fit/fitter.hpp"
 
 #include "calibration/fit/accuracy.hpp"
-#include "calibration/fit/doubts.hpp"
+#include "calibration/fit/ambiguity.hpp"
 #include "calibration/fit/search.hpp"
 #include "calibration/fit/suspects.hpp"
 #include "core/instance.hpp"
@@ -18,7 +18,7 @@
 namespace vcost::calibration {
 namespace {
 
-/// Two to settle a fixed cost and check it, and one to hold out.
+/// Two to fit a fixed cost and check it, and one to hold out.
 constexpr std::size_t kFewestRows = 3;
 constexpr double kPoorMedianError = 0.05;
 constexpr double kPoorWorstError = 0.25;
@@ -74,7 +74,8 @@ std::vector<formula::Range> rangesOf(const Dataset& data, bool usesBuiltin) {
   return ranges;
 }
 
-/// The sample, less the columns that are no inputs of a vertex which does not say what its are.
+/// Tabulates the sample. If the vertex declares no fields, columns that look like an index or a
+/// time are left out, unless the fit needs them.
 Dataset inputsOf(const Sample& sample, const std::optional<VertexType>& present,
                  Warnings& warnings) {
   Dataset whole = tabulate(sample, present, {});
@@ -105,12 +106,12 @@ Dataset inputsOf(const Sample& sample, const std::optional<VertexType>& present,
   return tabulate(sample, present, unused);
 }
 
-formula::Accuracy accuracyOf(const Misses& misses) {
+formula::Accuracy accuracyOf(const FitErrors& fit) {
   const auto tidy = [](double error) { return std::round(error * 1e5) / 1e5; };
-  return {misses.errors.count, tidy(misses.errors.median), tidy(misses.errors.worst)};
+  return {fit.errors.count, tidy(fit.errors.median), tidy(fit.errors.worst)};
 }
 
-void warnOfMisses(const Misses& fitted, const Misses& heldOut, Warnings& warnings) {
+void warnOfErrors(const FitErrors& fitted, const FitErrors& heldOut, Warnings& warnings) {
   if (std::max(fitted.errors.median, heldOut.errors.median) > kPoorMedianError ||
       fitted.errors.worst > kPoorWorstError) {
     warnings.push_back(
@@ -124,14 +125,14 @@ void warnOfMisses(const Misses& fitted, const Misses& heldOut, Warnings& warning
   }
 }
 
-void warnOfDoubts(const Model& model, const RowNumbers& rows, Warnings& warnings) {
+void warnOfAmbiguity(const Model& model, const RowNumbers& rows, Warnings& warnings) {
   // The built-in cycles follow every field, and are known only at the measured points.
   if (model.formula().usesBuiltin()) {
     return;
   }
   const Warnings inseparable = inseparableFields(model);
   warnings.insert(warnings.end(), inseparable.begin(), inseparable.end());
-  if (const std::optional<std::string> warning = disagreement(model, rivalsOf(model, rows))) {
+  if (const std::optional<std::string> warning = disagreement(model, alternativesTo(model, rows))) {
     warnings.push_back(*warning);
   }
 }
@@ -144,11 +145,11 @@ formula::Entry fitVertex(const Sample& sample, const std::optional<VertexType>& 
   const RowNumbers rows = allRowsOf(data);
   const Forms forms(data);
   const Model model = forms.best(rows);
-  warnOfDoubts(model, rows, warnings);
+  warnOfAmbiguity(model, rows, warnings);
   onSearch();
-  const Misses fitted = missesOf(model);
-  const Misses heldOut = heldOutMissesOf(forms, data, onSearch);
-  warnOfMisses(fitted, heldOut, warnings);
+  const FitErrors fitted = trainingErrors(model);
+  const FitErrors heldOut = heldOutErrors(forms, data, onSearch);
+  warnOfErrors(fitted, heldOut, warnings);
 
   formula::Entry entry{.vertex = present ? present->name() : sample.front()->vertex,
                        .cycles = model.formula(),

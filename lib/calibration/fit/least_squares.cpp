@@ -35,18 +35,18 @@ MatrixXd basisOf(const Eigen::HouseholderQR<MatrixXd>& qr) {
   return qr.householderQ() * MatrixXd::Identity(qr.rows(), qr.cols());
 }
 
-/// What remains of `wanted` outside the span of `basis`.
-VectorXd residualOf(const Column& wanted, const MatrixXd& basis) {
-  return vectorOf(wanted) - basis * (basis.transpose() * vectorOf(wanted));
+/// What remains of `response` outside the span of `basis`.
+VectorXd residualOf(const Column& response, const MatrixXd& basis) {
+  return vectorOf(response) - basis * (basis.transpose() * vectorOf(response));
 }
 
 } // namespace
 
-std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
-  if (columns.size() >= wanted.size()) {
+std::optional<Solution> solve(const Columns& columns, const Column& response) {
+  if (columns.size() >= response.size()) {
     return std::nullopt;
   }
-  const MatrixXd matrix = matrixOf(columns, wanted.size());
+  const MatrixXd matrix = matrixOf(columns, response.size());
   const Eigen::HouseholderQR<MatrixXd> qr(matrix);
   for (Index i = 0; i != matrix.cols(); ++i) {
     const double outside = qr.matrixQR()(i, i) * qr.matrixQR()(i, i);
@@ -57,9 +57,9 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
   const MatrixXd basis = basisOf(qr);
   const VectorXd coefficients =
       qr.matrixQR().topRows(qr.cols()).triangularView<Eigen::Upper>().solve(basis.transpose() *
-                                                                            vectorOf(wanted));
+                                                                            vectorOf(response));
   const VectorXd leverage = basis.rowwise().squaredNorm();
-  const VectorXd residual = residualOf(wanted, basis);
+  const VectorXd residual = residualOf(response, basis);
   const double usual = residual.cwiseAbs().mean();
   Solution solution{{coefficients.begin(), coefficients.end()}};
   for (Index row = 0; row != residual.size(); ++row) {
@@ -73,16 +73,16 @@ std::optional<Solution> solve(const Columns& columns, const Column& wanted) {
     solution.leftOutError +=
         std::max(std::abs(residual[row]) / slack, usual * (1 / std::sqrt(slack) - 1));
   }
-  solution.leftOutError /= static_cast<double>(wanted.size() - solution.loneRows);
+  solution.leftOutError /= static_cast<double>(response.size() - solution.loneRows);
   return solution;
 }
 
-Projection::Projection(const Columns& columns, const Column& wanted) : product_(wanted.size()) {
-  const MatrixXd basis = basisOf(matrixOf(columns, wanted.size()).householderQr());
+Projection::Projection(const Columns& columns, const Column& response) : product_(response.size()) {
+  const MatrixXd basis = basisOf(matrixOf(columns, response.size()).householderQr());
   for (const auto& direction : basis.colwise()) {
     basis_.emplace_back(direction.begin(), direction.end());
   }
-  const VectorXd residual = residualOf(wanted, basis);
+  const VectorXd residual = residualOf(response, basis);
   residual_.assign(residual.begin(), residual.end());
   error_ = residual.squaredNorm();
 }

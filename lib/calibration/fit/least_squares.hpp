@@ -20,15 +20,15 @@ struct Solution {
   std::size_t loneRows = 0;
 };
 
-/// The combination of `columns` that is nearest to `wanted`; nothing if the rows do not determine
+/// The combination of `columns` that is nearest to `response`; nothing if the rows do not determine
 /// it with one to spare.
-[[nodiscard]] std::optional<Solution> solve(const Columns& columns, const Column& wanted);
+[[nodiscard]] std::optional<Solution> solve(const Columns& columns, const Column& response);
 
 /// Tells what one more column would gain. This is far quicker than solving with it, and less exact.
 class Projection {
 public:
   /// There are no more columns than rows.
-  Projection(const Columns& columns, const Column& wanted);
+  Projection(const Columns& columns, const Column& response);
 
   /// The sum of squared errors that would remain if the product of `base` and `factor` joined the
   /// columns; infinite if it adds nothing to them.

@@ -20,7 +20,7 @@ constexpr std::size_t kMostSolvedMaxima = 8;
 
 /// One side of a maximum: products that are added with equal weights.
 using Summands = std::vector<Product>;
-/// max(knee*first, second), but for a coefficient.
+/// max(knee*first, second), up to a coefficient.
 using Hinge = std::tuple<Summands, Summands, double>;
 
 /// The plain factors that `sum` is made of, and then others, while there is room.
@@ -33,7 +33,7 @@ Product seedFactors(const Model& sum) {
     }
   };
   for (const Term& term : sum.terms) {
-    std::for_each(term.product.begin(), term.product.end(), choose);
+    std::ranges::for_each(term.product, choose);
   }
   for (std::size_t f = 0; f != problem.factors.size(); ++f) {
     if (problem.factors[f].shape == Factor::Shape::Plain) {
@@ -43,7 +43,8 @@ Product seedFactors(const Model& sum) {
   return {chosen.begin(), chosen.end()};
 }
 
-/// What a side may be, the simplest first: a product, or the faces of one. A kernel that works on
+/// What a side may be, the simplest first: a product, or the sum of its products with one factor
+/// left out. A kernel that works on
 /// m*n*k elements moves m*n + m*k + n*k.
 std::vector<Summands> possibleSides(const Model& sum) {
   std::set<Product> products{Product()};
@@ -82,7 +83,7 @@ Column totalOf(const Regression& regression, const Summands& side) {
   return total;
 }
 
-/// Ratios of `second` to `first` that part the rows in different ways, from one end to the other.
+/// Ratios of `second` to `first` at which the maximum could switch sides, spread over their range.
 Column kneesBetween(const Column& first, const Column& second) {
   Column ratios;
   for (std::size_t i = 0; i != first.size(); ++i) {
@@ -118,8 +119,8 @@ std::vector<Hinge> promisingHinges(const Regression& regression, const Terms& ou
         best = std::min(best, {projection.errorAfterAdding(regression.weights(), larger), knee});
       }
       const Problem& problem = regression.problem();
-      hinges.add(regression.misfit(best.first) + problem.costOf(sides[a].front()) +
-                     problem.costOf(sides[b].front()),
+      hinges.add(regression.deviance(best.first) + problem.penaltyOf(sides[a].front()) +
+                     problem.penaltyOf(sides[b].front()),
                  {sides[a], sides[b], best.second});
     }
   }

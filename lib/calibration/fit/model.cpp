@@ -9,8 +9,8 @@ namespace {
 
 using formula::Formula;
 
-/// Few kernels go over one extent twice, but a square follows any bend.
-constexpr double kSquareCost = 3;
+/// Few kernels are quadratic in one extent, yet a square would fit any curvature by chance.
+constexpr double kSquarePenalty = 3;
 
 struct Addend {
   double coefficient;
@@ -40,29 +40,18 @@ Formula sumOf(const std::vector<Addend>& addends) {
 
 } // namespace
 
-double withDigits(double number, int digits) {
-  if (!std::isnormal(number)) {
-    return number;
-  }
-  // A power of ten is exact only with a positive exponent.
-  const double places = digits - 1 - std::floor(std::log10(std::abs(number)));
-  const double scale = std::pow(10, std::abs(places));
-  return places < 0 ? std::round(number / scale) * scale : std::round(number * scale) / scale;
-}
-
-double Problem::costOf(const Product& product) const {
-  double cost = 0;
+double Problem::penaltyOf(const Product& product) const {
+  double penalty = 0;
   for (std::size_t i = 0; i != product.size(); ++i) {
     const Factor& factor = factors[product[i]];
     const bool repeats = i != 0 && factors[product[i - 1]].quantity == factor.quantity;
-    cost += factor.cost + (repeats ? kSquareCost : 0);
+    penalty += factor.penalty + (repeats ? kSquarePenalty : 0);
   }
-  return cost;
+  return penalty;
 }
 
 bool hasSide(const Terms& terms, Side side) {
-  return std::any_of(terms.begin(), terms.end(),
-                     [&](const Term& term) { return term.side == side; });
+  return std::ranges::any_of(terms, [&](const Term& term) { return term.side == side; });
 }
 
 Model::Sums Model::sumsAt(const Point& point) const {
@@ -86,7 +75,7 @@ double Model::at(const Point& point) const {
 double Model::estimateAt(const Point& point) const { return std::max(std::round(at(point)), 0.0); }
 
 Evidence Model::weakestEvidence() const {
-  Evidence weakest = Evidence::NeedsNone;
+  Evidence weakest = Evidence::NoStep;
   for (const Term& term : terms) {
     for (const std::size_t factor : term.product) {
       weakest = std::max(weakest, problem->factors[factor].evidence);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "calibration/fit/factors.hpp"
+#include "calibration/numbers.hpp"
 
 #include <compare>
 #include <limits>
@@ -37,8 +38,8 @@ struct Problem {
   [[nodiscard]] double baselineAt(const Point& point) const {
     return isCorrection ? point.back() : 0;
   }
-  /// The costs of its factors together.
-  [[nodiscard]] double costOf(const Product& product) const;
+  /// The sum of the penalties of its factors.
+  [[nodiscard]] double penaltyOf(const Product& product) const;
 };
 
 /// A weighted sum of terms, to which the larger of two more such sums may be added.
@@ -56,15 +57,15 @@ struct Model {
   std::vector<double> coefficients{};
   /// The mean relative error, leaving out each row in turn.
   double error = kUnfit;
-  /// The part of the score that is due to the error.
-  double misfit = kUnfit;
+  /// The part of the score that is due to the error: n log of the squared errors.
+  double deviance = kUnfit;
   /// Weighs the error against the number and the likelihood of the terms. Lower is better.
   double score = kUnfit;
 
   [[nodiscard]] bool isFit() const { return score < kUnfit; }
   [[nodiscard]] bool hasMaximum() const { return hasSide(terms, Side::First); }
   [[nodiscard]] Evidence weakestEvidence() const;
-  /// Those that its factors are of.
+  /// The quantities that its factors read.
   [[nodiscard]] std::set<std::size_t> quantities() const;
 
   [[nodiscard]] Sums sumsAt(const Point& point) const;
@@ -76,8 +77,5 @@ struct Model {
 
 /// As many decimal digits as a double always keeps.
 inline constexpr int kMostDigits = std::numeric_limits<double>::digits10;
-
-/// `number`, rounded to that many significant digits.
-[[nodiscard]] double withDigits(double number, int digits);
 
 } // namespace vcost::calibration

@@ -14,12 +14,12 @@ constexpr double kNegligibleCycles = 0.02;
 /// Rows settle on their sides of a maximum in two or three rounds, or else go back and forth.
 constexpr int kMostRounds = 6;
 
-// Like the cost of a factor, each of these is -2 log p.
+// Like the penalty of a factor, each of these is -2 log p.
 /// Work takes time, so a negative coefficient is less likely than a positive one.
-constexpr double kNegativeCost = 3;
-constexpr double kSideCost = 2;
+constexpr double kNegativePenalty = 3;
+constexpr double kSidePenalty = 2;
 /// A side of a maximum may rest on one row, as a floor does that only the smallest size reaches.
-constexpr double kLoneRowCost = 6;
+constexpr double kLoneRowPenalty = 6;
 
 bool isWrittenBefore(const Term& a, const Term& b) {
   return std::forward_as_tuple(a.side, a.product.size(), a.product) <
@@ -32,7 +32,7 @@ Regression::Regression(const Problem& problem, RowNumbers rows)
     : problem_(&problem), rows_(std::move(rows)), factorValues_(problem.factors.size()) {
   for (std::size_t i = 0; i != size(); ++i) {
     const double weight = weights_.emplace_back(1 / std::max(row(i).cycles, 1.0));
-    wanted_.push_back((row(i).cycles - problem.baselineAt(row(i).point)) * weight);
+    response_.push_back((row(i).cycles - problem.baselineAt(row(i).point)) * weight);
     negligible_ += std::pow(std::max(kNegligibleCycles * weight, 1e-13), 2);
   }
 }
@@ -84,12 +84,13 @@ double Regression::repartition(const Model& model, Partition& partition) const {
       }
     }
   }
-  double spared = 0;
+  double switchError = 0;
   for (std::size_t i = 0; i != size(); ++i) {
     const Side larger = lead[i] > 0 ? Side::Second : Side::First;
-    spared += std::exchange(partition[i], larger) == larger ? 0 : std::abs(lead[i]) * weights_[i];
+    switchError +=
+        std::exchange(partition[i], larger) == larger ? 0 : std::abs(lead[i]) * weights_[i];
   }
-  return spared / static_cast<double>(size());
+  return switchError / static_cast<double>(size());
 }
 
 Partition Regression::partitionOf(const Model& model) const {
@@ -102,27 +103,29 @@ Partition Regression::partitionOf(const Model& model) const {
 }
 
 Projection Regression::projectionOn(const Terms& terms, const Partition& partition) const {
-  return {columnsOf(terms, partition), wanted_};
+  return {columnsOf(terms, partition), response_};
 }
 
-double Regression::misfit(double squaredError) const {
+double Regression::deviance(double squaredError) const {
   return static_cast<double>(size()) * std::log(squaredError + negligible_);
 }
 
-bool Regression::isExact(const Model& model) const { return model.misfit < misfit(0) + 1; }
+bool Regression::isExact(const Model& model) const { return model.deviance < deviance(0) + 1; }
 
 double Regression::complexityOf(const Model& model) const {
   const auto rows = static_cast<double>(size());
-  // With few rows to spare, some step or other fits by chance.
-  const double caution = rows / std::max(rows - static_cast<double>(model.terms.size()) - 1, 1.0);
-  double cost = 0;
+  // With few more rows than terms, one of the many steps fits by chance, so penalties grow.
+  const double smallSampleFactor =
+      rows / std::max(rows - static_cast<double>(model.terms.size()) - 1, 1.0);
+  double penalty = 0;
   for (std::size_t t = 0; t != model.terms.size(); ++t) {
     const auto& [product, side] = model.terms[t];
-    cost += product.empty() ? 1 : 2 + std::log(rows);
-    cost += caution * (problem_->costOf(product) + (side == Side::Outside ? 0 : kSideCost));
-    cost += model.coefficients[t] < 0 ? kNegativeCost : 0;
+    penalty += product.empty() ? 1 : 2 + std::log(rows);
+    penalty += smallSampleFactor *
+               (problem_->penaltyOf(product) + (side == Side::Outside ? 0 : kSidePenalty));
+    penalty += model.coefficients[t] < 0 ? kNegativePenalty : 0;
   }
-  return cost;
+  return penalty;
 }
 
 // Given the side of each row, a maximum is linear in its coefficients, and given those, the sides
@@ -136,15 +139,16 @@ Model Regression::fit(Terms terms, Partition partition) const {
   }
   partition.resize(model.hasMaximum() ? size() : 0);
   for (int round = 0; round != kMostRounds; ++round) {
-    std::optional<Solution> solution = solve(columnsOf(model.terms, partition), wanted_);
+    std::optional<Solution> solution = solve(columnsOf(model.terms, partition), response_);
     if (!solution || solution->loneRows > (model.hasMaximum() ? 1U : 0U)) {
       break;
     }
     model.coefficients = std::move(solution->coefficients);
-    const double spared = model.hasMaximum() ? repartition(model, partition) : 0;
-    model.error = solution->leftOutError + spared;
-    model.misfit = misfit(static_cast<double>(size()) * model.error * model.error);
-    model.score = model.misfit + complexityOf(model) + (solution->loneRows == 0 ? 0 : kLoneRowCost);
+    const double switchError = model.hasMaximum() ? repartition(model, partition) : 0;
+    model.error = solution->leftOutError + switchError;
+    model.deviance = deviance(static_cast<double>(size()) * model.error * model.error);
+    model.score =
+        model.deviance + complexityOf(model) + (solution->loneRows == 0 ? 0 : kLoneRowPenalty);
     if (!partition.empty() &&
         std::equal(partition.begin() + 1, partition.end(), partition.begin())) {
       break; // One side is the larger in every row.
@@ -152,7 +156,7 @@ Model Regression::fit(Terms terms, Partition partition) const {
     if (model.score < best.score) {
       best = model;
     }
-    if (spared == 0) {
+    if (switchError == 0) {
       break;
     }
   }
@@ -171,7 +175,7 @@ double Regression::squaredError(const Model& model) const {
   return total;
 }
 
-void Regression::shorten(Model& model) const {
+void Regression::roundCoefficients(Model& model) const {
   const double allowed =
       squaredError(model) * (1 + 0.25 / static_cast<double>(size())) + 1e-4 * negligible_;
   for (double& coefficient : model.coefficients) {

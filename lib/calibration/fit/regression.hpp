@@ -27,15 +27,15 @@ public:
   [[nodiscard]] Projection projectionOn(const Terms& terms, const Partition& partition) const;
 
   /// The part of a score that is due to the errors, as in the Bayesian information criterion.
-  [[nodiscard]] double misfit(double squaredError) const;
+  [[nodiscard]] double deviance(double squaredError) const;
   [[nodiscard]] bool isExact(const Model& model) const;
 
   /// `partition` is a first guess. The model is unfit if the rows do not determine it.
   [[nodiscard]] Model fit(Terms terms, Partition partition = {}) const;
   /// The terms of a model that was fitted to other rows.
   [[nodiscard]] Model refit(const Model& model) const;
-  /// Drops the digits of each coefficient that the measurements cannot vouch for.
-  void shorten(Model& model) const;
+  /// Rounds each coefficient to the fewest digits that leave the error about the same.
+  void roundCoefficients(Model& model) const;
 
 private:
   [[nodiscard]] const Dataset::Row& row(std::size_t i) const {
@@ -44,14 +44,15 @@ private:
   [[nodiscard]] Columns columnsOf(const Terms& terms, const Partition& partition) const;
   [[nodiscard]] double complexityOf(const Model& model) const;
   [[nodiscard]] double squaredError(const Model& model) const;
-  /// Moves each row to the side that is the larger in `model`. Returns the mean error that the rows
-  /// which move had been spared.
+  /// Moves each row to the side that is the larger in `model`. Returns the mean error that was
+  /// hidden by
+  /// having rows on the wrong side.
   double repartition(const Model& model, Partition& partition) const;
 
   const Problem* problem_;
   RowNumbers rows_;
   Column weights_;
-  Column wanted_;
+  Column response_;
   double negligible_ = 0;
   /// Filled on first use: of many fields, few have their steps tried.
   mutable Columns factorValues_;

@@ -11,26 +11,26 @@
 namespace vcost::calibration {
 namespace {
 
-/// Terms are sifted on this many rows. If there are more, the search is taken up again, and a third
-/// of them give way to those that it missed by most.
-constexpr std::size_t kMostSiftedRows = 300;
-/// It then judges terms on this many, and in the end fits the coefficients to all.
-constexpr std::size_t kMostJudgedRows = 3000;
-/// Some step or other follows any bend in a few far-apart values. So a step that is only inferred
-/// must win by this much more than its cost, and leave no more than this error.
+/// Candidate terms are screened on this many rows. With more rows the search runs a second time,
+/// and a third of these are then the rows that the first model fitted worst.
+constexpr std::size_t kMostScreeningRows = 300;
+/// The second search scores terms on this many. The final coefficients are fitted to all rows.
+constexpr std::size_t kMostScoringRows = 3000;
+/// Among hundreds of steps, one will fit any curve through a few far-apart values by chance. So an
+/// inferred step must beat its penalty by this much, and leave no more than this error.
 constexpr double kInferredStepLead = 10;
 constexpr double kInferredStepError = 0.03;
 /// Two models fit alike if the rows make neither twenty times as likely as the other.
-constexpr double kAlikeMisfit = 6;
+constexpr double kAlikeDeviance = 6;
 /// A model whose score is worse by about three steps is not worth growing, or warning of.
-constexpr double kContrivedScore = 30;
+constexpr double kHopelessScoreGap = 30;
 
 bool fitsAsWell(const Model& one, const Model& other) {
-  return one.misfit <= other.misfit + kAlikeMisfit;
+  return one.deviance <= other.deviance + kAlikeDeviance;
 }
 
 /// The best models that have been found without a maximum, and with one.
-struct Finalists {
+struct BestModels {
   Model sum{};
   Model maximum{};
 
@@ -38,17 +38,17 @@ struct Finalists {
 };
 
 /// Searches for formulas of each form on some rows.
-class Explorer {
+class Searcher {
 public:
-  Explorer(const Problem& problem, RowNumbers judged, RowNumbers sifted)
-      : judge_(problem, std::move(judged)), sieve_(problem, std::move(sifted)) {}
+  Searcher(const Problem& problem, RowNumbers scoringRows, RowNumbers screeningRows)
+      : scoring_(problem, std::move(scoringRows)), screening_(problem, std::move(screeningRows)) {}
 
-  /// `known` is grown too; it may be unfit.
+  /// `known` is a further starting point, unless it is unfit.
   [[nodiscard]] Model best(const Model& known) const {
-    const Finalists smooth = widened(plain(known), Evidence::StandsIn, known);
-    Model stepped = widened(smooth, Evidence::Inferred, known).best();
+    const BestModels smooth = withSteps(plain(known), Evidence::Smoothed, known);
+    Model stepped = withSteps(smooth, Evidence::Inferred, known).best();
     if (stepped.weakestEvidence() == Evidence::Inferred) {
-      Model seen = widened(smooth, Evidence::Seen, known).best();
+      Model seen = withSteps(smooth, Evidence::Seen, known).best();
       if (stepped.score + kInferredStepLead > seen.score || stepped.error > kInferredStepError) {
         stepped = std::move(seen);
       }
@@ -56,67 +56,67 @@ public:
     return fitsAsWell(smooth.best(), stepped) ? smooth.best() : stepped;
   }
 
-  [[nodiscard]] std::vector<Model> rivalsOf(const Model& chosen) const {
-    const Finalists smooth = plain({});
-    std::vector<Model> rivals{smooth.sum, smooth.maximum,
-                              widened(smooth, Evidence::StandsIn, {}).best(),
-                              Stepwise(judge_, sieve_, Evidence::Hidden).grow(fixedCost())};
-    const Model ours = judge_.refit(chosen);
-    std::erase_if(rivals, [&](const Model& rival) {
-      return !rival.isFit() || rival.terms == chosen.terms || !fitsAsWell(rival, ours) ||
-             rival.score > ours.score + kContrivedScore;
+  [[nodiscard]] std::vector<Model> alternativesTo(const Model& chosen) const {
+    const BestModels smooth = plain({});
+    std::vector<Model> alternatives{
+        smooth.sum, smooth.maximum, withSteps(smooth, Evidence::Smoothed, {}).best(),
+        Stepwise(scoring_, screening_, Evidence::Hidden).grow(fixedCost())};
+    const Model ours = scoring_.refit(chosen);
+    std::erase_if(alternatives, [&](const Model& alternative) {
+      return !alternative.isFit() || alternative.terms == chosen.terms ||
+             !fitsAsWell(alternative, ours) || alternative.score > ours.score + kHopelessScoreGap;
     });
-    for (Model& rival : rivals) {
-      judge_.shorten(rival);
+    for (Model& alternative : alternatives) {
+      scoring_.roundCoefficients(alternative);
     }
-    return rivals;
+    return alternatives;
   }
 
 private:
-  [[nodiscard]] Model fixedCost() const { return judge_.fit({Term()}); }
+  [[nodiscard]] Model fixedCost() const { return scoring_.fit({Term()}); }
 
-  void growInto(Finalists& finalists, Stepwise& stepwise, const Model& start) const {
-    Model grown = stepwise.grow(judge_.refit(start));
-    Model& kept = grown.hasMaximum() ? finalists.maximum : finalists.sum;
+  void growInto(BestModels& found, Stepwise& stepwise, const Model& start) const {
+    Model grown = stepwise.grow(scoring_.refit(start));
+    Model& kept = grown.hasMaximum() ? found.maximum : found.sum;
     keepBetter(kept, std::move(grown));
   }
 
-  /// In the quantities as they are.
-  [[nodiscard]] Finalists plain(const Model& known) const {
-    Stepwise stepwise(judge_, sieve_, Evidence::NeedsNone);
-    Finalists finalists{stepwise.grow(fixedCost())};
-    if (!judge_.problem().isCorrection) {
-      for (const Model& seed : seedsOfMaxima(sieve_, finalists.sum)) {
-        growInto(finalists, stepwise, seed);
+  /// The best models without steps.
+  [[nodiscard]] BestModels plain(const Model& known) const {
+    Stepwise stepwise(scoring_, screening_, Evidence::NoStep);
+    BestModels found{stepwise.grow(fixedCost())};
+    if (!scoring_.problem().isCorrection) {
+      for (const Model& seed : seedsOfMaxima(screening_, found.sum)) {
+        growInto(found, stepwise, seed);
       }
     }
-    if (known.weakestEvidence() == Evidence::NeedsNone) {
-      growInto(finalists, stepwise, known);
+    if (known.weakestEvidence() == Evidence::NoStep) {
+      growInto(found, stepwise, known);
     }
-    return finalists;
+    return found;
   }
 
-  /// `finalists`, or better ones with more kinds of factor.
-  [[nodiscard]] Finalists widened(Finalists finalists, Evidence allowed, const Model& known) const {
-    Stepwise stepwise(judge_, sieve_, allowed);
+  /// `found`, or better models with steps whose evidence is no weaker than `allowed`.
+  [[nodiscard]] BestModels withSteps(BestModels found, Evidence allowed, const Model& known) const {
+    Stepwise stepwise(scoring_, screening_, allowed);
     const bool resumes = known.isFit() && known.weakestEvidence() <= allowed;
-    std::vector starts{resumes ? known : fixedCost(), finalists.sum};
-    if (finalists.maximum.score < finalists.sum.score + kContrivedScore) {
-      starts.push_back(finalists.maximum);
+    std::vector starts{resumes ? known : fixedCost(), found.sum};
+    if (found.maximum.score < found.sum.score + kHopelessScoreGap) {
+      starts.push_back(found.maximum);
     }
     for (const Model& start : starts) {
-      const Model& leader = finalists.best();
+      const Model& leader = found.best();
       const bool isSettled =
-          judge_.isExact(leader) && leader.weakestEvidence() != Evidence::StandsIn;
+          scoring_.isExact(leader) && leader.weakestEvidence() != Evidence::Smoothed;
       if (stepwise.hasSteps() && !isSettled) {
-        growInto(finalists, stepwise, start);
+        growInto(found, stepwise, start);
       }
     }
-    return finalists;
+    return found;
   }
 
-  Regression judge_;
-  Regression sieve_;
+  Regression scoring_;
+  Regression screening_;
 };
 
 RowNumbers firstOf(RowNumbers rows, std::size_t most) {
@@ -124,46 +124,46 @@ RowNumbers firstOf(RowNumbers rows, std::size_t most) {
   return rows;
 }
 
-/// `rows`, with those first that `model` misses by most. A few rare rows may be all that show a
+/// `rows`, with those first that `model` fits worst. A few rare rows may be all that show a
 /// term, as the smallest sizes do for the fixed cost.
-RowNumbers withMissedFirst(RowNumbers rows, const Model& model) {
-  Shortlist<std::size_t> missed(kMostSiftedRows / 3);
+RowNumbers withWorstFirst(RowNumbers rows, const Model& model) {
+  Shortlist<std::size_t> missed(kMostScreeningRows / 3);
   for (const std::size_t row : rows) {
     const Dataset::Row& measured = model.problem->data->rows[row];
     missed.add(-std::abs(model.at(measured.point) / measured.cycles - 1), row);
   }
   const RowNumbers worst = missed.items();
-  std::stable_partition(rows.begin(), rows.end(), [&](std::size_t row) {
+  std::ranges::stable_partition(rows, [&](std::size_t row) {
     return std::find(worst.begin(), worst.end(), row) != worst.end();
   });
   return rows;
 }
 
-Explorer explorerAround(const Model& model, const RowNumbers& rows) {
-  const RowNumbers ordered = withMissedFirst(rows, model);
-  return {*model.problem, firstOf(ordered, kMostJudgedRows), firstOf(ordered, kMostSiftedRows)};
+Searcher searcherAround(const Model& model, const RowNumbers& rows) {
+  const RowNumbers ordered = withWorstFirst(rows, model);
+  return {*model.problem, firstOf(ordered, kMostScoringRows), firstOf(ordered, kMostScreeningRows)};
 }
 
 } // namespace
 
 Model search(const Problem& problem, const RowNumbers& rows) {
-  const RowNumbers first = firstOf(rows, kMostSiftedRows);
-  Model model = Explorer(problem, first, first).best({});
+  const RowNumbers first = firstOf(rows, kMostScreeningRows);
+  Model model = Searcher(problem, first, first).best({});
   const Regression onAll(problem, rows);
   if (rows.size() > first.size()) {
     if (!onAll.isExact(onAll.refit(model))) {
-      model = explorerAround(model, rows).best(model);
+      model = searcherAround(model, rows).best(model);
     }
     if (Model refitted = onAll.refit(model); refitted.isFit()) {
       model = std::move(refitted);
     }
   }
-  onAll.shorten(model);
+  onAll.roundCoefficients(model);
   return model;
 }
 
-std::vector<Model> rivalsOf(const Model& chosen, const RowNumbers& rows) {
-  return explorerAround(chosen, rows).rivalsOf(chosen);
+std::vector<Model> alternativesTo(const Model& chosen, const RowNumbers& rows) {
+  return searcherAround(chosen, rows).alternativesTo(chosen);
 }
 
 } // namespace vcost::calibration

@@ -16,10 +16,11 @@ constexpr std::size_t kMostFactors = 4;
 /// How many of the terms that look best are solved for exactly.
 constexpr std::size_t kMostSolvedTerms = 6;
 /// The likely steps of a quantity are tried only in this many products: those in which the quantity
-/// as it is looks best, or is there already. Its hundreds of odd steps are tried in fewer still.
+/// as it is looks best, or is there already. Its hundreds of unusual steps are tried in fewer
+/// still.
 constexpr std::size_t kMostSteppedProducts = 24;
 constexpr std::size_t kMostRefinedProducts = 4;
-/// A term may pay only together with the next, so the search goes on for this many that do not.
+/// A term may help only together with the next, so the search survives this many that do not help.
 constexpr int kPatience = 2;
 
 Term times(Term term, std::size_t factor) {
@@ -64,13 +65,13 @@ bool keepBetter(Model& kept, Model other) {
   return better;
 }
 
-Stepwise::Stepwise(const Regression& judge, const Regression& sieve, Evidence allowed)
-    : judge_(&judge), sieve_(&sieve) {
-  const std::vector<Factor>& factors = judge.problem().factors;
+Stepwise::Stepwise(const Regression& scoring, const Regression& screening, Evidence allowed)
+    : scoring_(&scoring), screening_(&screening) {
+  const std::vector<Factor>& factors = scoring.problem().factors;
   for (std::size_t f = 0; f != factors.size(); ++f) {
     const Evidence evidence = factors[f].evidence;
-    const bool isSpare = evidence == Evidence::StandsIn && allowed == Evidence::Hidden;
-    if (evidence == Evidence::NeedsNone) {
+    const bool isSpare = evidence == Evidence::Smoothed && allowed == Evidence::Hidden;
+    if (evidence == Evidence::NoStep) {
       steps_.try_emplace(f);
     } else if (evidence <= allowed && !isSpare) {
       steps_.rbegin()->second.push_back(f);
@@ -79,15 +80,15 @@ Stepwise::Stepwise(const Regression& judge, const Regression& sieve, Evidence al
 }
 
 bool Stepwise::hasSteps() const {
-  return std::any_of(steps_.begin(), steps_.end(),
-                     [](const auto& ofQuantity) { return !ofQuantity.second.empty(); });
+  return std::ranges::any_of(steps_,
+                             [](const auto& ofQuantity) { return !ofQuantity.second.empty(); });
 }
 
 Model Stepwise::grow(Model start) {
-  const std::size_t mostTerms = std::clamp<std::size_t>(judge_->size() / 2 + 1, 2, kMostTerms);
+  const std::size_t mostTerms = std::clamp<std::size_t>(scoring_->size() / 2 + 1, 2, kMostTerms);
   Model best = start;
   Model current = std::move(start);
-  for (int misses = -1; current.isFit();) {
+  for (int failures = -1; current.isFit();) {
     while (exchangeTerms(current)) {
     }
     if (!visited_.insert(current.terms).second) {
@@ -97,8 +98,8 @@ Model Stepwise::grow(Model start) {
     while (dropTerm(pruned) ||
            (pruned.terms.size() < current.terms.size() && exchangeTerms(pruned))) {
     }
-    misses = keepBetter(best, std::move(pruned)) ? 0 : misses + 1;
-    if (misses == kPatience || current.terms.size() >= mostTerms) {
+    failures = keepBetter(best, std::move(pruned)) ? 0 : failures + 1;
+    if (failures == kPatience || current.terms.size() >= mostTerms) {
       break;
     }
     current = withBestTerm(current.terms, current);
@@ -106,7 +107,7 @@ Model Stepwise::grow(Model start) {
   return best;
 }
 
-/// What a new term may be one factor more than: a quantity, or most or all of a term of `near`.
+/// What a new factor may multiply: a quantity, or a term of `near` with at most one factor removed.
 Terms Stepwise::basesNear(const Terms& terms, const Model& near) const {
   std::set<Product> products{Product()};
   for (const auto& [plain, steps] : steps_) {
@@ -123,7 +124,7 @@ Terms Stepwise::basesNear(const Terms& terms, const Model& near) const {
   Terms bases;
   for (const Side side : openSides(terms, near)) {
     for (const Product& product : products) {
-      if (product.empty() || !judge_->problem().factors[product.front()].standsAlone) {
+      if (product.empty() || !scoring_->problem().factors[product.front()].standsAlone) {
         bases.push_back({product, side});
       }
     }
@@ -132,43 +133,43 @@ Terms Stepwise::basesNear(const Terms& terms, const Model& near) const {
 }
 
 Terms Stepwise::promisingTerms(const Terms& terms, const Model& near) const {
-  const Problem& problem = sieve_->problem();
-  const Partition partition = sieve_->partitionOf(near);
-  Projection projection = sieve_->projectionOn(terms, partition);
+  const Problem& problem = screening_->problem();
+  const Partition partition = screening_->partitionOf(near);
+  Projection projection = screening_->projectionOn(terms, partition);
 
   Shortlist<Term> best(kMostSolvedTerms);
-  const auto sift = [&](const Term& base, const Column& column, std::size_t factor) {
-    const double error = projection.errorAfterAdding(column, sieve_->valuesOf(factor));
-    const double score =
-        sieve_->misfit(error) + problem.costOf(base.product) + problem.factors[factor].cost;
+  const auto screen = [&](const Term& base, const Column& column, std::size_t factor) {
+    const double error = projection.errorAfterAdding(column, screening_->valuesOf(factor));
+    const double score = screening_->deviance(error) + problem.penaltyOf(base.product) +
+                         problem.factors[factor].penalty;
     if (best.admits(score)) {
       best.add(score, times(base, factor));
     }
     return score;
   };
-  const auto siftSteps = [&](const Term& base, std::size_t plain, bool evenOdd) {
-    const Column column = sieve_->columnOf(base, partition);
+  const auto screenSteps = [&](const Term& base, std::size_t plain, bool triesUnusual) {
+    const Column column = screening_->columnOf(base, partition);
     for (const std::size_t step : steps_.at(plain)) {
-      if (evenOdd || !problem.factors[step].isOdd) {
-        sift(base, column, step);
+      if (triesUnusual || !problem.factors[step].isUnusual) {
+        screen(base, column, step);
       }
     }
   };
 
   Shortlist<std::pair<Term, std::size_t>> toStep(kMostSteppedProducts);
   for (const Term& base : basesNear(terms, near)) {
-    const Column column = sieve_->columnOf(base, partition);
+    const Column column = screening_->columnOf(base, partition);
     for (const auto& [plain, steps] : steps_) {
       if (base.product.empty() || !problem.factors[plain].standsAlone) {
-        const double score = sift(base, column, plain);
+        const double score = screen(base, column, plain);
         toStep.add(std::isfinite(score) ? score : -Model::kUnfit, {base, plain});
       }
     }
   }
   for (const auto& [base, plain] : toStep.items()) {
-    siftSteps(base, plain, base.product.empty());
+    screenSteps(base, plain, base.product.empty());
   }
-  // The steps of two factors may pay only together.
+  // The steps of two factors may help only together.
   std::set<std::pair<Term, std::size_t>> toRefine;
   for (const auto& [product, side] : best.items()) {
     for (std::size_t i = 0; i != product.size() && toRefine.size() < kMostRefinedProducts; ++i) {
@@ -177,7 +178,7 @@ Terms Stepwise::promisingTerms(const Terms& terms, const Model& near) const {
     }
   }
   for (const auto& [base, plain] : toRefine) {
-    siftSteps(base, plain, true);
+    screenSteps(base, plain, true);
   }
   return best.items();
 }
@@ -189,12 +190,12 @@ Model Stepwise::withBestTerm(const Terms& terms, const Model& near) const {
       candidates.push_back(fixed);
     }
   }
-  const Partition partition = judge_->partitionOf(near);
+  const Partition partition = scoring_->partitionOf(near);
   Model best;
   for (const Term& term : candidates) {
     Terms extended = terms;
     extended.push_back(term);
-    keepBetter(best, judge_->fit(std::move(extended), partition));
+    keepBetter(best, scoring_->fit(std::move(extended), partition));
   }
   return best;
 }
@@ -211,10 +212,10 @@ bool Stepwise::exchangeTerms(Model& model) const {
 
 bool Stepwise::dropTerm(Model& model) const {
   const Terms terms = model.terms;
-  const Partition partition = judge_->partitionOf(model);
+  const Partition partition = scoring_->partitionOf(model);
   bool changed = false;
   for (std::size_t t = 0; t != terms.size(); ++t) {
-    changed |= keepBetter(model, judge_->fit(withoutTerm(terms, t), partition));
+    changed |= keepBetter(model, scoring_->fit(withoutTerm(terms, t), partition));
   }
   return changed;
 }

@@ -18,17 +18,17 @@ template <typename Sequence>
 /// Replaces `kept` if `other` has the better score, and says whether it had.
 bool keepBetter(Model& kept, Model other);
 
-/// Adds terms one at a time, and after each exchanges or drops earlier ones while that pays.
+/// Stepwise regression: adds a term at a time, then swaps or drops terms while the score improves.
 class Stepwise {
 public:
-  /// All the possible terms are sifted on the rows of `sieve`, and the best few are scored on those
-  /// of `judge`. A step needs evidence no weaker than `allowed`.
-  Stepwise(const Regression& judge, const Regression& sieve, Evidence allowed);
+  /// All the candidate terms are screened on the rows of `screening`, and the best few are scored
+  /// on those of `scoring`. A step needs evidence no weaker than `allowed`.
+  Stepwise(const Regression& scoring, const Regression& screening, Evidence allowed);
 
   [[nodiscard]] bool hasSteps() const;
 
-  /// `start` is fitted by the judge. The result has no maximum unless that has one. It stops where
-  /// it meets the path of an earlier call.
+  /// `start` is fitted on the scoring rows. The result has a maximum only if `start` has one.
+  /// The search stops at a set of terms that an earlier call has visited.
   [[nodiscard]] Model grow(Model start);
 
 private:
@@ -38,8 +38,8 @@ private:
   bool exchangeTerms(Model& model) const;
   bool dropTerm(Model& model) const;
 
-  const Regression* judge_;
-  const Regression* sieve_;
+  const Regression* scoring_;
+  const Regression* screening_;
   /// For each quantity as it is, its allowed steps. All are positions among the factors.
   std::map<std::size_t, std::vector<std::size_t>> steps_;
   std::set<Terms> visited_;

@@ -29,7 +29,7 @@ constexpr auto kTimeWords = std::to_array<std::string_view>(
 constexpr double kProportionSlack = 0.005;
 /// A time from another clock, with its own noise and overhead, is at least so well correlated.
 constexpr double kLeastCorrelation = 0.98;
-/// Errors below these are as good as none, when they are the price of doing without a suspect.
+/// By how much the error may grow, beyond doubling, when a suspect column is left out.
 constexpr double kIndexMargin = 0.0025;
 constexpr double kTimeMargin = 0.05;
 
@@ -56,8 +56,7 @@ bool isAmong(std::string_view word, std::span<const std::string_view> words) {
 }
 
 bool areWhole(const Column& values) {
-  return std::all_of(values.begin(), values.end(),
-                     [](double value) { return value == std::floor(value); });
+  return std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
 }
 
 /// Whether it goes up by one from each row to the next, or with the lines of the file, which may
@@ -79,7 +78,7 @@ double correlationOf(const Column& one, const Column& other) {
   const auto centred = [](Column values) {
     const double mean =
         std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-    std::for_each(values.begin(), values.end(), [&](double& value) { value -= mean; });
+    std::ranges::for_each(values, [&](double& value) { value -= mean; });
     return values;
   };
   const auto dot = [](const Column& a, const Column& b) {
@@ -134,7 +133,7 @@ std::optional<Suspect> suspectIn(const Sample& sample, const std::string& field)
   }
   // A lone "s" is as often a size.
   const bool hasUnit = isAmong(last, kTimeUnits) && (field != "s" || !isWhole);
-  const bool isNamed = hasUnit || std::any_of(words.begin(), words.end(), [](const auto& word) {
+  const bool isNamed = hasUnit || std::ranges::any_of(words, [](const auto& word) {
                          return isAmong(word, kTimeWords);
                        });
   const bool follows = correlationOf(values, cycles) > kLeastCorrelation;

@@ -45,8 +45,7 @@ bool isListCell(std::string_view cell) {
     return !element.empty() && element.find_first_not_of("0123456789") == std::string_view::npos &&
            (element.size() == 1 || element.front() != '0');
   };
-  return cell.starts_with('[') ||
-         (elements.size() > 1 && std::all_of(elements.begin(), elements.end(), isWhole));
+  return cell.starts_with('[') || (elements.size() > 1 && std::ranges::all_of(elements, isWhole));
 }
 
 } // namespace

@@ -10,7 +10,8 @@
 namespace vcost::calibration {
 namespace {
 
-/// Remarks, and the results that a sweep writes beside the cycles.
+/// Columns that are no part of a query: remarks, and the results that a sweep writes beside the
+/// cycles.
 constexpr auto kAsideColumns = std::to_array<std::string_view>(
     {"id", "#", "name", "label", "note", "notes", "comment", "comments", "description", "date",
      "timestamp", "run", "trial", "flops", "runson", "fidelity", "module"});
@@ -25,7 +26,7 @@ std::string spelledAsField(std::string_view header) {
   for (std::size_t start = 0; start < header.size();) {
     const std::size_t end = std::min(header.find_first_of(" \t\r\n-_", start), header.size());
     std::string word(header.substr(start, end - start));
-    const bool isMixed = std::any_of(word.begin(), word.end(), isSmall);
+    const bool isMixed = std::ranges::any_of(word, isSmall);
     word = isMixed ? lowercase(word.substr(0, 1)) + word.substr(1) : lowercase(word);
     if (!name.empty() && !name.ends_with('_') && !word.empty() && isSmall(word.front())) {
       word.front() = static_cast<char>(word.front() - 'a' + 'A');
@@ -61,7 +62,7 @@ public:
     const std::string key = io::columnKey(header);
     const auto isFilled = [&](const io::CsvTable::Row* row) { return !row->cells[index].empty(); };
     if (key == "vertex" || key == "cycles" || key == "seconds" || key == "target" ||
-        std::none_of(measured_->rows.begin(), measured_->rows.end(), isFilled)) {
+        std::ranges::none_of(measured_->rows, isFilled)) {
       return {};
     }
     if (const FieldSpec* spec = declaredField(specs_, header)) {

@@ -42,8 +42,7 @@ public:
         vertices_(&vertices), targets_(&targets), leftOut_(&leftOut),
         vertexColumn_(table_.find("vertex").value_or(0)), cyclesColumn_(table_.find("cycles")),
         secondsColumn_(table_.find("seconds")), targetColumn_(table_.find("target")),
-        hasPlainFirstNumber_(
-            std::any_of(table_.rows().begin(), table_.rows().end(), startsWithDigit)) {}
+        hasPlainFirstNumber_(std::ranges::any_of(table_.rows(), startsWithDigit)) {}
 
   std::vector<Measurement> read() {
     std::map<std::string, MeasuredRows> byVertex;
@@ -115,12 +114,11 @@ private:
     }
     const std::string& name = row.cells[vertexColumn_];
     const auto isFilled = [](const std::string& cell) { return !cell.empty(); };
-    const std::string& first = *std::find_if(row.cells.begin(), row.cells.end(), isFilled);
+    const std::string& first = *std::ranges::find_if(row.cells, isFilled);
     const bool isSummary = isSummaryLabel(name.empty() ? first : name);
-    const bool isRemark = std::count_if(row.cells.begin(), row.cells.end(), isFilled) == 1 &&
-                          row.cells[timeColumnOf(row)].empty() &&
-                          first.find(' ') != std::string::npos &&
-                          first.find('<') == std::string::npos;
+    const bool isRemark =
+        std::ranges::count_if(row.cells, isFilled) == 1 && row.cells[timeColumnOf(row)].empty() &&
+        first.find(' ') != std::string::npos && first.find('<') == std::string::npos;
     if (isSummary || isRemark) {
       leftOut_->push_back(fmt::format("line {}: the row {} is ignored, as {}", row.line,
                                       inQuotes(name.empty() ? first : name),

@@ -50,14 +50,6 @@ std::string_view argumentsOf(const Event& event) {
 
 void leaveOut(std::string_view reason) { throw Error(ErrorCode::BadInput, std::string(reason)); }
 
-Count productOf(std::span<const std::uint64_t> extents) {
-  Count product = 1;
-  for (const std::uint64_t extent : extents) {
-    product *= extent;
-  }
-  return product;
-}
-
 Element elementNamed(std::string_view name) {
   const std::string word = lowercase(unqualified(name));
   for (const auto& [start, element] : kTypeNames) {
@@ -106,7 +98,7 @@ Count Call::storedBytes(std::size_t position) const {
   for (std::size_t i = 0; i < extents.size() && i < strides.size(); ++i) {
     extents[i] = strides[i] == 0 ? 1 : extents[i];
   }
-  return bytesOf(productOf(extents), type(position));
+  return bytesOf(volumeOf(extents), type(position));
 }
 
 std::vector<std::int64_t> Call::values(std::size_t position) const {

@@ -2,7 +2,7 @@
 
 #include "calibration/trace/events.hpp"
 #include "io/json.hpp"
-#include "vcost/element.hpp"
+#include "vcost/network.hpp"
 
 #include <array>
 #include <cstddef>
@@ -14,7 +14,8 @@
 
 namespace vcost::calibration::trace {
 
-using Extents = std::vector<std::uint64_t>;
+using model::volumeOf;
+using Extents = model::Shape;
 
 /// The members of an event's "args" that a `Call` reads.
 inline constexpr auto kArgumentKeys = std::to_array<std::string_view>(
@@ -24,7 +25,6 @@ inline constexpr auto kArgumentKeys = std::to_array<std::string_view>(
 /// Throws BadInput, with the reason why an operator gives no measurement.
 [[noreturn]] void leaveOut(std::string_view reason);
 
-[[nodiscard]] Count productOf(std::span<const std::uint64_t> extents);
 /// Reads "c10::BFloat16", "long int" or "Float".
 [[nodiscard]] Element elementNamed(std::string_view name);
 

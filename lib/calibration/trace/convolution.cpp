@@ -92,7 +92,7 @@ Extents resultShape(const Site& site, const Extents& input, std::uint64_t channe
 /// The least stride, and then the least padding, that give the result its size.
 Geometry inferredGeometry(const Site& site, const Extents& input, const Extents& weight) {
   const Extents result = resultShape(site, input, weight[0]);
-  if (productOf(result) == 0 || productOf(weight) == 0 || input[1] % weight[1] != 0) {
+  if (volumeOf(result) == 0 || volumeOf(weight) == 0 || input[1] % weight[1] != 0) {
     leaveOut("the trace lacks its strides");
   }
   Geometry geometry{.groups = input[1] / weight[1], .outChannels = weight[0]};
@@ -134,10 +134,10 @@ Query convolutionOf(const Site& site) {
                {"inChannels", input[1]},
                {"outChannels", geometry.outChannels},
                {"groups", geometry.groups}}};
-  if (productOf(geometry.dilation) != 1) {
+  if (volumeOf(geometry.dilation) != 1) {
     query.fields.emplace_back("dilation", list(geometry.dilation));
   }
-  if (productOf(geometry.inputDilation) != 1) {
+  if (volumeOf(geometry.inputDilation) != 1) {
     query.fields.emplace_back("inputDilation", list(geometry.inputDilation));
   }
   if (!call.hasValues()) {

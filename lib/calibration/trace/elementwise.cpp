@@ -96,7 +96,7 @@ Query elementwiseOf(const Run& run) {
   }
   const Element type = name.ends_with('_') ? call.type(0) : promotedType(call, rule.operands);
   const bool isCast = rule.name == "copy" && call.type(1) != type;
-  const Count elements = productOf(shape);
+  const Count elements = volumeOf(shape);
   // PyTorch has vector loads only for dense operands, and its other kernels are far slower.
   Query query{fmt::format("gpu::Map<{},{}>", isCast ? "cast" : rule.op, spelling(type)),
               {{"elements", elements}},

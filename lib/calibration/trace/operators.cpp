@@ -25,7 +25,7 @@ template <std::size_t Left> Query matmul(const Site& site) {
   const Element type = site.productType(Left);
   const Count perStored = type == Element::F4 ? 2 : 1;
   return {vertexName("Matmul", type),
-          {{"b", productOf(std::span(left).first(left.size() - 2))},
+          {{"b", volumeOf(std::span(left).first(left.size() - 2))},
            {"m", left[left.size() - 2]},
            {"n", right.size() == 1 ? 1 : right.back()},
            {"k", perStored * left.back()}}};
@@ -99,8 +99,8 @@ Query rows(const Call& call, std::string_view op, std::size_t axes) {
     leaveOut("the trace does not say which axes make a row");
   }
   return {fmt::format("gpu::Rows<{},{}>", op, spelling(call.type(0))),
-          {{"rows", productOf(std::span(shape).first(shape.size() - axes))},
-           {"columns", productOf(std::span(shape).last(axes))}}};
+          {{"rows", volumeOf(std::span(shape).first(shape.size() - axes))},
+           {"columns", volumeOf(std::span(shape).last(axes))}}};
 }
 
 /// The number of axes that the second argument lists. They must be the last ones.
@@ -148,7 +148,7 @@ Query vllmAddRmsNorm(const Site& site) {
 
 Query vllmSwiglu(const Site& site) {
   return {fmt::format("gpu::Map<swiglu,{}>", spelling(site.call.type(0))),
-          {{"elements", productOf(site.call.shape(0))}}};
+          {{"elements", volumeOf(site.call.shape(0))}}};
 }
 
 Query exchange(std::string_view op, Count bytes, std::uint64_t devices) {

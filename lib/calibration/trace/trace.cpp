@@ -1,6 +1,7 @@
 #include "calibration/trace/trace.hpp"
 
 #include "calibration/measurements/measured_time.hpp"
+#include "calibration/numbers.hpp"
 #include "calibration/trace/operators.hpp"
 #include "core/text.hpp"
 #include "io/csv_reader.hpp"
@@ -70,11 +71,6 @@ Target targetFor(const Device& device, io::TargetChooser& targets) {
                                               inQuotes(device.name), device.sms)));
   }
   return targets.choose(io::JsonBuilder().text(*card).root());
-}
-
-double medianOf(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 /// Gathers the runs of each query, and those that have none.

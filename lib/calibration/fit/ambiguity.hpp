@@ -10,13 +10,12 @@
 
 namespace vcost::calibration {
 
-/// Where one of `rivals` differs most from `chosen` between the measured points, if that is by
-/// much.
+/// Where one of `alternatives` differs most from `chosen` between the measured points, if that is
+/// by much.
 [[nodiscard]] std::optional<std::string> disagreement(const Model& chosen,
-                                                      const std::vector<Model>& rivals);
+                                                      const std::vector<Model>& alternatives);
 
-/// The fields of `chosen` that another field follows in every row, so that either could be the
-/// cause.
+/// The fields of `chosen` that are collinear with another, so that either could be the cause.
 [[nodiscard]] std::vector<std::string> inseparableFields(const Model& chosen);
 
 } // namespace vcost::calibration

@@ -1,4 +1,4 @@
-#include "calibration/fit/doubts.hpp"
+#include "calibration/fit/ambiguity.hpp"
 
 #include "core/text.hpp"
 
@@ -66,7 +66,7 @@ bool moveTogether(const Dataset& data, std::size_t one, std::size_t other) {
       [&](const Dataset::Row& a, const Dataset::Row& b) { return a.point[one] < b.point[one]; });
   const Point& from = least->point;
   const Point& to = most->point;
-  return std::all_of(data.rows.begin(), data.rows.end(), [&](const Dataset::Row& row) {
+  return std::ranges::all_of(data.rows, [&](const Dataset::Row& row) {
     const double share = (row.point[one] - from[one]) / (to[one] - from[one]);
     return std::abs(std::lerp(from[other], to[other], share) - row.point[other]) <=
            1e-9 * std::abs(to[other] - from[other]);
@@ -75,23 +75,24 @@ bool moveTogether(const Dataset& data, std::size_t one, std::size_t other) {
 
 } // namespace
 
-std::optional<std::string> disagreement(const Model& chosen, const std::vector<Model>& rivals) {
+std::optional<std::string> disagreement(const Model& chosen,
+                                        const std::vector<Model>& alternatives) {
   const Dataset& data = *chosen.problem->data;
   double widest = kNotableGap + kNoisesInGap * chosen.error;
   std::optional<std::string> warning;
-  for (const Model& rival : rivals) {
+  for (const Model& alternative : alternatives) {
     std::set<std::size_t> quantities = chosen.quantities();
-    quantities.merge(rival.quantities());
+    quantities.merge(alternative.quantities());
     for (const Point& probe : probesOf(data, quantities)) {
       const double ours = chosen.estimateAt(probe);
-      const double theirs = rival.estimateAt(probe);
+      const double theirs = alternative.estimateAt(probe);
       const double gap = std::abs(theirs - ours) / std::max(ours, 1.0);
       if (gap > widest && std::abs(theirs - ours) > 1) {
         widest = gap;
         warning = fmt::format("another formula fits as well, but disagrees between the measured "
                               "points: at {}, {} gives {} cycles, not {}; measure there to tell",
-                              placeOf(data, quantities, probe), printable(rival.formula().text()),
-                              theirs, ours);
+                              placeOf(data, quantities, probe),
+                              printable(alternative.formula().text()), theirs, ours);
       }
     }
   }

@@ -189,11 +189,15 @@ TEST_CASE("The number of experts is read under transformers' other name for it",
       {"ernie4_5_moe", "moe_num_experts", "num_experts"},
       {"olmoe", "num_experts", "num_local_experts"},
   }));
-  const auto weights = [family = type](const std::string& key) {
-    const std::string keys = R"(": 6, "num_experts_per_tok": 2, "first_k_dense_replace": 0,)";
-    return costOfConfig(tiny(family, '"' + key + keys)).memory.weights;
+  const auto weights = [family = type](const std::string& key, int experts) {
+    const std::string keys = fmt::format(R"("{}": {}, "num_experts_per_tok": 2,
+        "first_k_dense_replace": 0, "moe_intermediate_size": 1024,)",
+                                         key, experts);
+    return costOfConfig(tiny(family, keys)).memory.weights;
   };
-  CHECK(weights(other) == weights(usual));
+  CHECK(weights(other, 6) == weights(usual, 6));
+  // In at least one layer, one more expert has three matrices of 512 by 1024 halves.
+  CHECK(weights(other, 7) >= weights(other, 6) + (3ULL * 512 * 1024 * 2));
 }
 
 TEST_CASE("An unknown model around a known text model is named in a warning", "[frontends]") {

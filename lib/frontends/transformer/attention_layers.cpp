@@ -33,8 +33,8 @@ TensorId cached(Writer& w, TensorId fresh, Count window = 0) {
   return w.g.append(w.g.state(whole, w.pass.cache), fresh, 2, read[2]);
 }
 
-/// Queries or keys, as attention takes them.
-TensorId positioned(Writer& w, const std::string& name, TensorId x, const Attention& a) {
+/// Queries or keys, after their norm and their rotary embedding.
+TensorId normedAndRotated(Writer& w, const std::string& name, TensorId x, const Attention& a) {
   if (a.headNorm == HeadNorm::Plain) {
     x = w.layer(name + "_norm", "RMSNormalization", [&] { return w.g.rmsNorm(x); });
   } else if (a.headNorm == HeadNorm::AllHeads) {
@@ -45,8 +45,8 @@ TensorId positioned(Writer& w, const std::string& name, TensorId x, const Attent
   return a.rotates ? rotated(w, name, x) : x;
 }
 
-/// Scores every key for each query, so that attention need only read the best. Every device does it
-/// all.
+/// The indexer of sparse attention scores every key for each query, and picks the top k. It is
+/// replicated on every device.
 void selectKeys(Writer& w, TensorId x, TensorId compressedQueries, const Attention& a) {
   const TensorId queries = w.layer("indexer_q", "MatMul", [&] {
     const TensorId all =
@@ -69,7 +69,7 @@ void selectKeys(Writer& w, TensorId x, TensorId compressedQueries, const Attenti
   });
 }
 
-/// For a prompt, the cache is expanded into each head's keys and values.
+/// In prefill, the cache is expanded into each head's keys and values.
 TensorId attendExpanded(Writer& w, TensorId queries, TensorId cache, const Attention& a) {
   const Count context = w.pass.context;
   const TensorId latent =
@@ -83,7 +83,7 @@ TensorId attendExpanded(Writer& w, TensorId queries, TensorId cache, const Atten
   return w.g.attention(queries, keys, expanded(a.valueSize), {.causal = true});
 }
 
-/// Otherwise the same matrices are applied to the queries and to the results.
+/// In decode, the same matrices are absorbed into the queries and the results instead.
 TensorId attendAbsorbed(Writer& w, TensorId queries, TensorId fresh, const Attention& a) {
   const auto eachHeadTimes = [&](TensorId x, Count columns) {
     auto [weights, attributes] =
@@ -110,12 +110,12 @@ TensorId writeAttention(Writer& w, TensorId x, const Attention& a) {
       return byHead(w, w.project(x, {role, heads * size, a.biasesInputs}), heads, w.pass.tokens);
     });
   };
-  const TensorId queries = positioned(w, "q", headsOf("q", a.heads, a.headSize), a);
+  const TensorId queries = normedAndRotated(w, "q", headsOf("q", a.heads, a.headSize), a);
   TensorId keys = queries;
   TensorId values = queries;
   if (!a.borrowsCache) {
     values = headsOf("k", a.kvHeads, a.headSize);
-    keys = positioned(w, "k", values, a);
+    keys = normedAndRotated(w, "k", values, a);
     values = a.keysAreValues ? values : headsOf("v", a.kvHeads, a.valueSize);
   }
   TensorId result = w.layer("attention", "Attention", [&] {

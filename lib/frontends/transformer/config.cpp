@@ -16,21 +16,6 @@
 namespace vcost::model::transformer {
 namespace {
 
-/// A file's document, which stays valid.
-struct Document {
-  explicit Document(const std::string& path) : text(io::readText(path)) {
-    try {
-      root = parser.parse(text).object();
-    } catch (const Error& error) {
-      throw error.within(path);
-    }
-  }
-
-  std::string text;
-  io::JsonParser parser;
-  std::optional<io::Json> root;
-};
-
 std::string_view typeIn(io::Json config) {
   return config.find("model_type") ? config.at("model_type").string() : "";
 }
@@ -161,19 +146,19 @@ std::shared_ptr<const Architecture> readConfig(std::string_view json, const Fami
 /// The user's families, if there is a file of them.
 struct OwnFamilies {
   explicit OwnFamilies(const std::string& path) {
-    if (!path.empty()) {
-      root = document.emplace(path).root;
-      try {
-        if (root) {
-          Family::check(*root);
-        }
-      } catch (const Error& error) {
-        throw error.within(path);
-      }
+    if (path.empty()) {
+      return;
+    }
+    text = io::readText(path);
+    try {
+      Family::check(root.emplace(parser.parse(text)));
+    } catch (const Error& error) {
+      throw error.within(path);
     }
   }
 
-  std::optional<Document> document;
+  std::string text;
+  io::JsonParser parser;
   std::optional<io::Json> root;
 };
 

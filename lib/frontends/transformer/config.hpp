@@ -4,8 +4,8 @@
 
 namespace vcost::model::transformer {
 
-/// Python writes Infinity and NaN, which are no JSON. This makes texts of them, which no size
-/// takes.
+/// Python writes Infinity and NaN, which are no JSON. This quotes them, so that only a key that
+/// needs a number refuses them.
 [[nodiscard]] std::string withFiniteNumbers(std::string json);
 
 } // namespace vcost::model::transformer

@@ -9,13 +9,12 @@ namespace vcost::model::transformer {
 struct DecoderPass {
   Count batch;
   Count tokens;   ///< The new ones of each sequence.
-  Count context;  ///< Those with the ones before them.
+  Count context;  ///< The new tokens and those in the KV cache.
   Count capacity; ///< The tokens of each sequence that the cache has room for.
   Element cache;
-  /// Like layers are one loop. If this is set, only those that follow one another are.
+  /// Identical layers become one loop. If this is set, only consecutive ones do.
   bool keepsOrder = false;
-  /// Those that share each layer, and those over which experts are dealt out. The second may span
-  /// several replicas.
+  /// The degrees of tensor and of expert parallelism. The second may span several replicas.
   Count devices = 1;
   Count expertDevices = 1;
   /// Whether it keeps no cache, and gives the logits of every token.

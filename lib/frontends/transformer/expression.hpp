@@ -1,6 +1,7 @@
 #pragma once
 
-// The expressions of a family file. They are written as Python, which transformers' source is in.
+// The expressions of a family file. They are a subset of Python, so as to match transformers'
+// source.
 
 #include "io/json.hpp"
 

@@ -23,9 +23,9 @@ TensorId dense(Writer& w, TensorId x, const FeedForward& f, const Roles& roles) 
   return w.linear("down_proj", active, {roles.down, w.model->hiddenSize, f.biased});
 }
 
-/// If devices keep whole experts and also split each, the slices count as experts of their own.
+/// With both expert and tensor parallelism, each slice of an expert counts as an expert of its own.
 TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
-  const bool isDealt = w.pass.expertDevices > w.pass.devices;
+  const bool spansReplicas = w.pass.expertDevices > w.pass.devices;
   const Count slices = w.pass.expertDevices == 1 ? 0 : w.pass.devices / w.pass.expertDevices;
   const Count experts = f.experts * max(slices, 1);
   const Count inner = ceilDiv(f.expertSize, max(slices, 1));
@@ -35,13 +35,13 @@ TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
   }
   const TensorId routes = w.g.apply(
       "route", {scores}, {{"k", integerOf((f.expertsPerToken * max(slices, 1)).value())}});
-  const Count own = isDealt ? experts / w.pass.expertDevices : experts;
+  const Count own = spansReplicas ? experts / w.pass.expertDevices : experts;
   const auto product = [&](TensorId rows, std::string_view role, Count columns) {
     auto [weights, attributes] =
         w.matrices(role, Writer::shapeOf({own, w.g.shapeOf(rows).back(), columns}));
     if (slices != 0) {
       attributes.emplace("whole", 1);
-    } else if (isDealt) {
+    } else if (spansReplicas) {
       attributes.emplace("experts", integerOf(experts.value()));
     }
     return w.g.apply("expert_matmul",
@@ -58,8 +58,8 @@ TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
   return w.g.apply("combine", {product(active, "expertDown", w.g.shapeOf(x).back()), routes});
 }
 
-/// Experts that are dealt out over several replicas get the tokens of all. Each device dispatches
-/// its share of its replica's tokens, and the replica then gathers their results.
+/// Under expert parallelism over several replicas, experts get the tokens of all. Each device
+/// dispatches its share of its replica's tokens, and the replica then gathers their results.
 TensorId routedAcrossReplicas(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
   const Count size = w.g.shapeOf(x).back();
   const Count share = ceilDiv(w.tokens, w.pass.devices);

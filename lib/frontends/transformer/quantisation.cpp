@@ -14,10 +14,10 @@ using io::Json;
 using enum Element;
 
 /// Keys that list modules which stay as they are.
-constexpr std::string_view kListsLeftOut =
+constexpr std::string_view kExclusionKeys =
     "ignore exclude_modules modules_to_not_convert ignored_layers llm_int8_skip_modules";
 /// Keys that tell how a checkpoint was made or is run, and not what it holds.
-constexpr std::string_view kHarmlessKeys =
+constexpr std::string_view kIgnoredKeys =
     "quant_method producer version meta format quantization_status global_compression_ratio "
     "transform_config sparsity_config fmt scale_fmt activation_scheme activation_scale_ub "
     "dequantize "
@@ -31,7 +31,7 @@ constexpr std::string_view kHarmlessKeys =
     "_load_in_8bit has_zero_point pre_quant_scale kv_cache_scheme kv_cache_quant_algo";
 
 /// Null, false, or an empty list or object.
-bool saysNothing(Json value) { return !Datum::of(value).isTrue(); }
+bool isFalsy(Json value) { return !Datum::of(value).isTrue(); }
 
 bool isSet(Json config, std::string_view key) {
   return config.find(key) && config.at(key).boolean();
@@ -55,13 +55,13 @@ void requireKnownKeys(Json config, std::string_view own) {
   };
   for (const Json member : config) {
     const std::string_view key = member.key();
-    if (!saysNothing(member) && !lists(own, key) && !lists(kListsLeftOut, key) &&
-        !lists(kHarmlessKeys, key)) {
+    if (!isFalsy(member) && !lists(own, key) && !lists(kExclusionKeys, key) &&
+        !lists(kIgnoredKeys, key)) {
       refuseKey(key);
     }
   }
   const std::optional<Json> sparsity = config.find("sparsity_config");
-  if (sparsity && !saysNothing(*sparsity) && textAt(sparsity->object(), "format") != "dense") {
+  if (sparsity && !isFalsy(*sparsity) && textAt(sparsity->object(), "format") != "dense") {
     refuseKey("sparsity_config");
   }
 }
@@ -179,14 +179,14 @@ Quantisation::Quantisation(Json config) {
     readBitsAndBytes(config);
   } else if (method == "mxfp4") {
     requireKnownKeys(config, "");
-    usual_ = {.weights = F4, .scales = F8, .groupRows = 32};
+    default_ = {.weights = F4, .scales = F8, .groupRows = 32};
   } else {
     config.at("quant_method")
         .reject("a method that vcost knows: modelopt, compressed-tensors, fp8, fbgemm_fp8, awq, "
                 "gptq, bitsandbytes or mxfp4");
   }
-  for (const std::string_view key : split(kListsLeftOut, ' ')) {
-    leftOut_.addAll(config.find(key));
+  for (const std::string_view key : split(kExclusionKeys, ' ')) {
+    excluded_.addAll(config.find(key));
   }
   readCache(config);
 }
@@ -200,7 +200,7 @@ void Quantisation::readFp8(Json config) {
   if (scheme.groupRows != 0 || textAt(config, "quant_method") == "fbgemm_fp8") {
     scheme.scales = F32;
   }
-  usual_ = scheme;
+  default_ = scheme;
 }
 
 void Quantisation::readPacked(Json config, bool isAwq) {
@@ -210,18 +210,18 @@ void Quantisation::readPacked(Json config, bool isAwq) {
   scheme.groupRows = groupSizeIn(config, "group_size", groupSizeIn(config, "q_group_size", 128));
   // GPTQ stores its zero points even if they are all alike.
   scheme.hasZeroPoints = !isAwq || !config.find("zero_point") || isSet(config, "zero_point");
-  usual_ = scheme;
+  default_ = scheme;
   coversHead_ = isSet(config, "lm_head");
 }
 
 void Quantisation::readBitsAndBytes(Json config) {
   requireKnownKeys(config, "load_in_4bit load_in_8bit bnb_4bit_use_double_quant");
   if (isSet(config, "load_in_8bit")) {
-    usual_ = {.weights = S8, .scales = F32};
+    default_ = {.weights = S8, .scales = F32};
   } else if (isSet(config, "load_in_4bit")) {
-    usual_ = {.weights = F4,
-              .scales = isSet(config, "bnb_4bit_use_double_quant") ? S8 : F32,
-              .groupRows = 64};
+    default_ = {.weights = F4,
+                .scales = isSet(config, "bnb_4bit_use_double_quant") ? S8 : F32,
+                .groupRows = 64};
   }
 }
 
@@ -235,22 +235,22 @@ void Quantisation::readGroups(Json config) {
   for (const Json group : groups->object()) {
     Scheme scheme = ofArguments(group.object().at("weights"));
     if (const std::optional<Json> inputs = group.find("input_activations");
-        inputs && !saysNothing(*inputs)) {
+        inputs && !isFalsy(*inputs)) {
       scheme.activations = ofArguments(*inputs).weights;
     }
     schemes_.push_back(scheme);
     if (!group.find("targets")) {
-      usual_ = scheme;
+      default_ = scheme;
       continue;
     }
     for (const Json target : group.at("targets").array()) {
       if (target.string() == "Linear") {
-        usual_ = scheme;
+        default_ = scheme;
       } else if (!target.string().empty() &&
                  std::isupper(static_cast<unsigned char>(target.string().front())) != 0) {
         target.reject("Linear, or the name of a module");
       } else {
-        chosen_.add(target.string(), "targets", schemes_.size() - 1);
+        targeted_.add(target.string(), "targets", schemes_.size() - 1);
       }
     }
   }
@@ -263,11 +263,11 @@ void Quantisation::readModelOpt(Json config) {
     readGroups(config);
     return;
   }
-  usual_ = ofAlgorithm(config);
-  if (!usual_) {
+  default_ = ofAlgorithm(config);
+  if (!default_) {
     for (const Json layer : config.at("quantized_layers").object()) {
       if (const std::optional<Scheme> scheme = ofAlgorithm(layer.object())) {
-        chosen_.add(layer.key(), "quantized_layers", schemes_.size());
+        targeted_.add(layer.key(), "quantized_layers", schemes_.size());
         schemes_.push_back(*scheme);
       }
     }
@@ -290,16 +290,16 @@ void Quantisation::readCache(Json config) {
 
 std::optional<Scheme> Quantisation::schemeAt(std::span<const std::string> paths,
                                              std::optional<std::uint64_t> layer) const {
-  if (leftOut_.find(paths, layer)) {
+  if (excluded_.find(paths, layer)) {
     return std::nullopt;
   }
-  const std::optional<Scheme> usual = layer || coversHead_ ? usual_ : std::nullopt;
-  const std::optional<std::size_t> chosen = chosen_.find(paths, layer);
+  const std::optional<Scheme> usual = layer || coversHead_ ? default_ : std::nullopt;
+  const std::optional<std::size_t> chosen = targeted_.find(paths, layer);
   return chosen ? schemes_[*chosen] : usual;
 }
 
-void Quantisation::requireAlike(const std::vector<std::string>& paths, std::uint64_t layer,
-                                Count experts) const {
+void Quantisation::requireUniformExperts(const std::vector<std::string>& paths, std::uint64_t layer,
+                                         Count experts) const {
   constexpr std::uint64_t kMostExperts = 1U << 17U;
   constexpr std::string_view kFirst = "experts.0.";
   if ((layer + 1) * experts > kMostExperts) {
@@ -344,8 +344,8 @@ Schemes Quantisation::schemesOf(const Family& family, std::optional<std::uint64_
       }
     }
     if (layer && role.starts_with("expert") &&
-        (chosen_.namesExperts() || leftOut_.namesExperts())) {
-      requireAlike(paths, *layer, experts);
+        (targeted_.namesExperts() || excluded_.namesExperts())) {
+      requireUniformExperts(paths, *layer, experts);
     }
     if (const std::optional<Scheme> scheme = schemeAt(paths, layer)) {
       schemes.emplace(role, *scheme);
@@ -358,7 +358,7 @@ std::optional<Json> quantisationIn(Json config) {
   std::optional<Json> found;
   for (const Json member : config) {
     const std::string key = lowercase(member.key());
-    if (saysNothing(member)) {
+    if (isFalsy(member)) {
       continue;
     }
     if (key == "quantization_config" || key == "compression_config") {

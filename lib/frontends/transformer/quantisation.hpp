@@ -31,15 +31,15 @@ private:
   [[nodiscard]] std::optional<Scheme> schemeAt(std::span<const std::string> paths,
                                                std::optional<std::uint64_t> layer) const;
   /// `paths` are those of one matrix of the first expert.
-  void requireAlike(const std::vector<std::string>& paths, std::uint64_t layer,
-                    Count experts) const;
+  void requireUniformExperts(const std::vector<std::string>& paths, std::uint64_t layer,
+                             Count experts) const;
 
-  /// Of the matrices that no entry of `chosen_` or `leftOut_` names.
-  std::optional<Scheme> usual_;
+  /// Of the matrices that no entry of `targeted_` or `excluded_` names.
+  std::optional<Scheme> default_;
   bool coversHead_ = false;
   std::vector<Scheme> schemes_;
-  ModulePatterns chosen_;
-  ModulePatterns leftOut_;
+  ModulePatterns targeted_;
+  ModulePatterns excluded_;
   std::optional<Element> cache_;
 };
 

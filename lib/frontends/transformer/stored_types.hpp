@@ -8,7 +8,7 @@ namespace vcost::model::transformer {
 void storeWeightsAs(Architecture& model, Element type);
 
 /// Has the layers' products multiply in a narrow type, as published checkpoints do. It widens no
-/// matrix, and beside experts, four bits leave those of attention alone.
+/// matrix, and in a model with experts, fp4 leaves attention's matrices as they are.
 void multiplyIn(Architecture& model, Element type);
 
 } // namespace vcost::model::transformer

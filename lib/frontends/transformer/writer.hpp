@@ -20,8 +20,7 @@ struct Writer {
   [[nodiscard]] static Shape shapeOf(Extents extents);
   TensorId weight(Extents extents) { return g.weight(shapeOf(extents), model->element); }
   TensorId reshape(TensorId x, Extents extents) { return g.reshape(x, shapeOf(extents)); }
-  /// Kernels find a part of the last dimension, and the heads of [batch, tokens, heads, size],
-  /// where they lie.
+  /// Views: a slice of the last dimension, and [batch, tokens, heads, size] with its heads second.
   TensorId part(TensorId x, Count start, Count length);
   TensorId swapHeads(TensorId x);
 
@@ -59,7 +58,7 @@ struct Writer {
   DecoderPass pass;
   Count tokens; ///< Of the whole batch.
   const Schemes* schemes;
-  /// Parameters that no operation reads. The next norm's scale stands for them too.
+  /// Parameters that no operation reads. They hang on the next norm's scale, to count in memory.
   Count otherWeights = 0;
   Graph g;
 };

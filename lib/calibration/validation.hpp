@@ -4,7 +4,6 @@
 #include "calibration/measurements/measurements.hpp"
 
 #include <cstddef>
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>

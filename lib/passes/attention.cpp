@@ -47,8 +47,7 @@ public:
   AttentionPattern(Rewriter& graph, Operation& softmax)
       : graph_(&graph), match_(graph, softmax), softmaxInput_(softmax.input()) {}
 
-  /// Replaces the pattern around the softmax with one attention operation; null if it does not
-  /// match.
+  /// Replaces the pattern around the softmax with one attention operation, or gives null.
   Operation* rewrite(Evaluator& evaluator) {
     const Shape& shape = graph_->shapeOf(softmaxInput_);
     const AxisFlags axes = axesIn(match_.root(), shape.size());

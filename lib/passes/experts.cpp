@@ -6,8 +6,7 @@
 namespace vcost::model::passes {
 namespace {
 
-/// Adds the producers of `rows`, back to their dispatch. False if one does not belong to the
-/// experts.
+/// Adds the producers of `rows`, back to their dispatch. False if one is no part of an expert.
 bool addProducers(const Rewriter& graph, TensorId rows, std::vector<Operation*>& members) {
   constexpr std::size_t kMostMembers = 32;
   Operation* producer = graph.producer(rows);

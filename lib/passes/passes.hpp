@@ -19,8 +19,7 @@ void simplify(Rewriter& graph);
 /// Finds KV caches, and lets them grow in place.
 void keepCachesInPlace(Rewriter& graph);
 
-/// Folds a batch normalisation into the weights of the convolution before it, which is left with a
-/// bias.
+/// Folds a batch normalisation into the weights and the bias of the convolution before it.
 void foldBatchNorms(Rewriter& graph);
 
 /// Has every floating-point product multiply in `element`, and stores its weights in that.

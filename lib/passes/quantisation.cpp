@@ -71,8 +71,7 @@ void quantiseProduct(const Rewriter& graph, Operation& product) {
   }
 }
 
-/// Whether its consumers could read the narrow values: the scales must be ready as soon as those
-/// are.
+/// Whether its consumers could read the narrow values: the scales must be ready when those are.
 bool isReadInPlace(const Rewriter& graph, const Operation& dequantise) {
   return !graph.isOutput(dequantise.output()) && !graph[dequantise.output()].constant &&
          (graph[dequantise.input(1)].constant || graph.producer(dequantise.input(1)) == nullptr ||

@@ -67,7 +67,7 @@ private:
     }
   }
 
-  /// Inserts a collective after the producer, and charges it to the same source. `consumer` may be
+  /// Inserts a collective after the producer, charged to the same source. `consumer` may be
   /// null.
   TensorId addCollective(std::string_view kind, TensorId id, const Split& split,
                          Operation* consumer) {

@@ -2,8 +2,6 @@
 #include "work/attributes.hpp"
 #include "work/evaluator.hpp"
 
-#include <algorithm>
-
 namespace vcost::model::passes {
 namespace {
 

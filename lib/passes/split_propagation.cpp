@@ -81,8 +81,7 @@ private:
   }
 
   /// Whether a slice or a concatenation along the split moves elements between devices. It need not
-  /// if the split comes from weights, whose columns can be assigned to suit parts that do not
-  /// overlap.
+  /// if the split comes from weights, whose columns can be assigned to suit disjoint parts.
   [[nodiscard]] bool crossesDevices(const Operation& operation, TensorId id,
                                     std::size_t dim) const {
     if (!(operation.is("slice") || operation.is("concat")) ||

@@ -1,8 +1,7 @@
 #pragma once
 
 // A split starts where the graph asks for one or, in tensor parallelism, at attention's heads and a
-// product's weights. It follows each operation's rule forwards, and back into weights, states and
-// inputs.
+// product's weights. It follows the rules forwards, and back into weights, states and inputs.
 
 #include "passes/splits.hpp"
 

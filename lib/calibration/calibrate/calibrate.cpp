@@ -45,72 +45,57 @@ bool isSameMachine(const Target& a, const Target& b) {
          });
 }
 
-/// Sorts rows by the set that they calibrate, and counts those that calibrate none.
-class RowSorter {
-public:
-  RowSorter(const Registry& registry, const Target& target)
-      : registry_(&registry), target_(&target) {}
+using RowCounts = std::map<std::string, std::size_t>;
 
-  void add(const Measurement& row) {
-    if (!isSameMachine(row.target, *target_)) {
-      ++otherTargets_[row.target.name()];
-      return;
-    }
-    const Timing timing{registry_->resolve(row.vertex), &row};
-    const std::vector<Tunable> numbers = tunablesOf(timing, *target_);
-    if (numbers.empty()) {
-      ++untunable_[timing.vertex.family().name];
-      return;
-    }
-    SetRows& set = sets_[setOf(numbers.front())];
-    set.key = setOf(numbers.front());
-    set.timings.push_back(timing);
-    set.dependsOnOthers = set.dependsOnOthers || setOf(numbers.back()) != set.key;
+std::string countsText(const RowCounts& counts) {
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [name, count] : counts) {
+    parts.push_back(fmt::format("{} of {}", count, name));
   }
+  return join(parts, ", ");
+}
 
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    std::vector<std::string> found;
-    if (!otherTargets_.empty()) {
-      found.push_back(fmt::format("rows of targets other than {} are left out: {}",
-                                  inQuotes(target_->name()), counted(otherTargets_)));
+/// Groups rows by the set that they calibrate, in the order of fitting, and warns of other rows.
+std::vector<SetRows> rowsBySet(const Registry& registry, const Target& target,
+                               const std::vector<Measurement>& rows,
+                               std::vector<std::string>& warnings) {
+  std::map<std::string, SetRows> sets;
+  RowCounts otherTargets;
+  RowCounts untunable;
+  for (const Measurement& row : rows) {
+    if (!isSameMachine(row.target, target)) {
+      ++otherTargets[row.target.name()];
+      continue;
     }
-    if (!untunable_.empty()) {
-      found.push_back(fmt::format("rows of vertices that have no numbers to calibrate are left "
-                                  "out: {}; `vcost fit` finds formulas for those",
-                                  counted(untunable_)));
+    try {
+      const Timing timing{registry.resolve(row.vertex), &row};
+      if (const std::vector<Tunable> numbers = tunablesOf(timing, target); numbers.empty()) {
+        ++untunable[timing.vertex.family().name];
+      } else {
+        SetRows& set = sets[setOf(numbers.front())];
+        set.key = setOf(numbers.front());
+        set.timings.push_back(timing);
+        set.dependsOnOthers = set.dependsOnOthers || setOf(numbers.back()) != set.key;
+      }
+    } catch (const Error& error) {
+      throw error.within(row.place());
     }
-    return found;
   }
-
-  /// In the order in which to fit them.
-  [[nodiscard]] std::vector<SetRows> sets() const {
-    std::vector<SetRows> ordered;
-    ordered.reserve(sets_.size());
-    for (const auto& [key, set] : sets_) {
-      ordered.push_back(set);
-    }
-    std::ranges::stable_sort(ordered, {}, &SetRows::dependsOnOthers);
-    return ordered;
+  if (!otherTargets.empty()) {
+    warnings.push_back(fmt::format("rows of targets other than {} are left out: {}",
+                                   inQuotes(target.name()), countsText(otherTargets)));
   }
-
-private:
-  using Counts = std::map<std::string, std::size_t>;
-
-  static std::string counted(const Counts& counts) {
-    std::vector<std::string> parts;
-    parts.reserve(counts.size());
-    for (const auto& [name, count] : counts) {
-      parts.push_back(fmt::format("{} of {}", count, name));
-    }
-    return join(parts, ", ");
+  if (!untunable.empty()) {
+    warnings.push_back(fmt::format("rows of vertices that have no numbers to calibrate are left "
+                                   "out: {}; `vcost fit` finds formulas for those",
+                                   countsText(untunable)));
   }
-
-  const Registry* registry_;
-  const Target* target_;
-  std::map<std::string, SetRows> sets_;
-  Counts otherTargets_;
-  Counts untunable_;
-};
+  std::vector<SetRows> ordered(sets.size());
+  std::ranges::transform(sets, ordered.begin(), [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(ordered, {}, &SetRows::dependsOnOthers);
+  return ordered;
+}
 
 std::vector<Tunable> numbersOf(const SetRows& set, const Target& target, bool fresh) {
   std::vector<Tunable> numbers = tunablesOf(set.timings.front(), target);
@@ -211,16 +196,8 @@ bool isStopped(const CalibratedSet& set) {
 
 Calibration calibrate(const Registry& registry, const Target& target,
                       const std::vector<Measurement>& rows, const CalibrateOptions& options) {
-  RowSorter sorter(registry, target);
-  for (const Measurement& row : rows) {
-    try {
-      sorter.add(row);
-    } catch (const Error& error) {
-      throw error.within(row.place());
-    }
-  }
-  Calibration calibration{.target = target, .warnings = sorter.warnings()};
-  const std::vector<SetRows> sets = sorter.sets();
+  Calibration calibration{.target = target};
+  const std::vector<SetRows> sets = rowsBySet(registry, target, rows, calibration.warnings);
   if (sets.empty()) {
     throw Error(ErrorCode::BadInput,
                 fmt::format("nothing is left to calibrate: {}", join(calibration.warnings, "; ")));

@@ -157,8 +157,7 @@ LinearErrors linearised(const model::Runtime& runtime,
   return errors;
 }
 
-/// Scales the unit of the host's time for a step, which in training may be a thousand times a
-/// server's.
+/// The host's time for a step of training may be a thousand times that for a server's step.
 void scaleUnit(model::RuntimeNumber& number, std::span<const TimedRun> runs) {
   if (number.key == "hostMicroseconds.step") {
     const double shortest = std::ranges::min(runs, {}, &TimedRun::seconds).seconds;

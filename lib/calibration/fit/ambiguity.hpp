@@ -10,8 +10,7 @@
 
 namespace vcost::calibration {
 
-/// Where one of `alternatives` differs most from `chosen` between the measured points, if that is
-/// by much.
+/// Where one of `alternatives` differs most from `chosen` between the measured points, if by much.
 [[nodiscard]] std::optional<std::string> disagreement(const Model& chosen,
                                                       const std::vector<Model>& alternatives);
 

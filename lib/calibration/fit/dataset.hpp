@@ -27,8 +27,7 @@ struct Quantity {
 /// A value for each quantity.
 using Point = std::vector<double>;
 
-/// A sample as numbers. Repeats of one query make one row, and the rows are shuffled, always in the
-/// same way.
+/// A sample as numbers. Repeats of a query make one row, and rows are shuffled with a fixed seed.
 struct Dataset {
   struct Row {
     Point point;

@@ -12,8 +12,7 @@ namespace {
 constexpr std::uint64_t kLargestUnusualStep = 256;
 constexpr std::uint64_t kLargestStep = std::uint64_t{1} << 24;
 
-// Priors, as -2 log p: about 1 in 90 for a step that the machine suggests, and 1 in 2,000 for
-// another.
+// Priors, as -2 log p: about 1 in 90 for a step that the machine suggests, and else 1 in 2,000.
 constexpr double kLikelyStepPenalty = 9;
 constexpr double kUnusualStepPenalty = 15;
 constexpr double kFloorPenalty = 4;
@@ -118,8 +117,7 @@ private:
   std::vector<Factor>* factors_;
 };
 
-/// Each number of the target that differs between the rows and can divide; and if there are two,
-/// their product.
+/// Each positive number of the target that varies, and if there are two, their product.
 std::vector<Scale> scalesOf(const Dataset& data) {
   std::vector<Scale> scales;
   for (std::size_t q = 0; q != data.quantities.size(); ++q) {

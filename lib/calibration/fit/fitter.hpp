@@ -20,7 +20,7 @@ struct Fits {
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
 
 /// Finds a formula for each measured vertex. One that `registry` has may get a correction of its
-/// estimator. The same measurements always give the same formulas. Errors name the vertex or a
+/// estimator. The search is deterministic. Errors name the vertex or a
 /// line.
 [[nodiscard]] Fits fitMeasurements(const std::vector<Measurement>& measurements,
                                    const Registry& registry, const Progress& progress = {});

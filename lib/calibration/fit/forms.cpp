@@ -8,8 +8,7 @@
 namespace vcost::calibration {
 namespace {
 
-/// A simple form is about as good as another if its error is at most this many times as large, plus
-/// the margin.
+/// The simpler form is preferred while its error is within this ratio and margin of the other's.
 constexpr double kTolerableRatio = 1.25;
 constexpr double kTolerableMargin = 0.0025;
 

@@ -44,8 +44,7 @@ Product seedFactors(const Model& sum) {
 }
 
 /// What a side may be, the simplest first: a product, or the sum of its products with one factor
-/// left out. A kernel that works on
-/// m*n*k elements moves m*n + m*k + n*k.
+/// left out. A kernel that works on m*n*k elements moves m*n + m*k + n*k.
 std::vector<Summands> possibleSides(const Model& sum) {
   std::set<Product> products{Product()};
   for (const std::size_t factor : seedFactors(sum)) {

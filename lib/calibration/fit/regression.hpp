@@ -45,8 +45,7 @@ private:
   [[nodiscard]] double complexityOf(const Model& model) const;
   [[nodiscard]] double squaredError(const Model& model) const;
   /// Moves each row to the side that is the larger in `model`. Returns the mean error that was
-  /// hidden by
-  /// having rows on the wrong side.
+  /// hidden by having rows on the wrong side.
   double repartition(const Model& model, Partition& partition) const;
 
   const Problem* problem_;

@@ -15,9 +15,8 @@ constexpr std::size_t kMostTerms = 8;
 constexpr std::size_t kMostFactors = 4;
 /// How many of the terms that look best are solved for exactly.
 constexpr std::size_t kMostSolvedTerms = 6;
-/// The likely steps of a quantity are tried only in this many products: those in which the quantity
-/// as it is looks best, or is there already. Its hundreds of unusual steps are tried in fewer
-/// still.
+/// The likely steps of a quantity are tried only in this many products: those in which the plain
+/// quantity looks best, or is there already. Unusual steps are tried in fewer still.
 constexpr std::size_t kMostSteppedProducts = 24;
 constexpr std::size_t kMostRefinedProducts = 4;
 /// A term may help only together with the next, so the search survives this many that do not help.

@@ -10,7 +10,7 @@
 namespace vcost::calibration {
 namespace {
 
-/// Columns that are no part of a query: remarks, and the results that a sweep writes beside the
+/// Remarks, and the results that a sweep writes beside the
 /// cycles.
 constexpr auto kAsideColumns = std::to_array<std::string_view>(
     {"id", "#", "name", "label", "note", "notes", "comment", "comments", "description", "date",

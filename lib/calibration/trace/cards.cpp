@@ -3,7 +3,6 @@
 #include "core/text.hpp"
 #include "vcost/target.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <string_view>
 #include <utility>

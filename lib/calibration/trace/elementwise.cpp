@@ -1,5 +1,7 @@
 #include "calibration/trace/operators.hpp"
 
+#include "work/kinds/kinds.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,9 +11,8 @@ namespace vcost::calibration::trace {
 namespace {
 
 struct MapRule {
-  std::string_view
-      name;            ///< Without "aten::", or the underscore of an operator that works in place.
-  std::string_view op; ///< That of `gpu::Map` which costs about the same.
+  std::string_view name; ///< Without "aten::", or the underscore of an in-place operator.
+  std::string_view op;   ///< That of `gpu::Map` which costs about the same.
   std::size_t operands = 1;
   bool overwritesFirst = false; ///< Whether the first operand is only written.
 };
@@ -63,14 +64,6 @@ const MapRule& mapRuleOf(std::string_view name) {
   leaveOut("no vertex stands for it");
 }
 
-void broadcastTo(Extents& shape, const Extents& other) {
-  if (other.size() > shape.size()) {
-    shape.insert(shape.begin(), other.size() - shape.size(), 1);
-  }
-  std::transform(other.rbegin(), other.rend(), shape.rbegin(), shape.rbegin(),
-                 [](std::uint64_t a, std::uint64_t b) { return a == 1 ? b : a; });
-}
-
 /// The widest type among the operands that are no scalars, and a floating one if any is.
 Element promotedType(const Call& call, std::size_t operands) {
   std::optional<Element> widest;
@@ -91,7 +84,7 @@ Query elementwiseOf(const Run& run) {
   Extents shape;
   Count bytesRead = 0;
   for (std::size_t i = 0; i != rule.operands; ++i) {
-    broadcastTo(shape, call.shape(i));
+    shape = model::kinds::broadcastShapes(shape, call.shape(i));
     bytesRead += i == 0 && rule.overwritesFirst ? 0 : call.storedBytes(i);
   }
   const Element type = name.ends_with('_') ? call.type(0) : promotedType(call, rule.operands);

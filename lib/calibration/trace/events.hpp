@@ -3,11 +3,9 @@
 #include "calibration/measurements/unpacked_file.hpp"
 #include "calibration/trace/cards.hpp"
 
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <unordered_set>
 #include <vector>
 

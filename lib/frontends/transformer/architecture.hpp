@@ -126,4 +126,10 @@ struct Architecture {
   std::vector<std::string> warnings{};
 };
 
+class Family;
+class Properties;
+
+/// All but its quantisation. Throws BadInput, and names the config's key.
+[[nodiscard]] Architecture architectureOf(const Family& family, Properties& properties);
+
 } // namespace vcost::model::transformer

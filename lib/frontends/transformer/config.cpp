@@ -3,7 +3,6 @@
 #include "frontends/transformer/config.hpp"
 
 #include "core/text.hpp"
-#include "frontends/transformer/properties.hpp"
 #include "frontends/transformer/quantisation.hpp"
 #include "vcost/model.hpp"
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// The expressions of a family file. They are a subset of Python, so as to match transformers'
-// source.
+// The expressions of a family file. They are a subset of Python, to match transformers' source.
 
 #include "io/json.hpp"
 

@@ -62,8 +62,7 @@ public:
   }
 
 private:
-  /// One addend of a gradient. If `partialOver` names an axis, it still needs an all-reduce over
-  /// that.
+  /// One addend of a gradient. If `partialOver` names an axis, it still needs an all-reduce.
   struct Contribution {
     TensorId id;
     std::string partialOver{};
@@ -87,7 +86,7 @@ private:
     }
   }
 
-  /// Puts the operations built since the last call into the open loop, and charges them to
+  /// Puts the operations built since the last call into the open loop, charged to
   /// `source_`.
   void adoptNewOperations(Role role) {
     for (TensorId id = step_->roles.size(); id != graph_->tensorCount(); ++id) {
@@ -254,8 +253,7 @@ private:
     return graph_->insert(std::move(unknown), nullptr).outputs;
   }
 
-  /// The axis along which `input` is replicated but the work is split, so that its gradient is
-  /// partial.
+  /// The axis along which `input` is replicated but the work is split, so its gradient is partial.
   [[nodiscard]] std::string partialAxis(const Operation& operation, TensorId input) const {
     for (const auto& [axis, devices] : graph_->mesh()) {
       const auto isShare = [&, &name = axis](std::optional<TensorId> id) {
@@ -374,8 +372,7 @@ private:
   std::set<TensorId> active_;
   std::map<TensorId, std::vector<Contribution>> gradients_;
   /// The axes that split some tensor. Along any other, nothing says which tensors are replicated,
-  /// so
-  /// each of the graph's own collectives gets a summing collective as its gradient.
+  /// so the gradient of each of the graph's own collectives is summed at once.
   std::set<std::string> splitAxes_;
   /// The backward loops that are open, the innermost last.
   std::vector<Operation*> loops_;

@@ -51,12 +51,12 @@ void checkNesting(std::size_t depth) {
 }
 
 void ImportBudget::addWeight(const Tensor& weight) {
-  countOne();
+  checkNodeCount(++nodes_);
   spend(tensorBytes(weight));
 }
 
 void ImportBudget::addNode(const Node& node, const onnx::NodeProto& stored) {
-  countOne();
+  checkNodeCount(++nodes_);
   const Count entries = Count(stored.input_size()) + stored.output_size() + stored.attribute_size();
   spend(node.name.size() + node.op.size() + kEntryBytes * entries.value());
 }
@@ -87,8 +87,6 @@ void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tens
     }
   }
 }
-
-void ImportBudget::countOne() { checkNodeCount(++nodes_); }
 
 void ImportBudget::spend(std::uint64_t bytes) {
   bytes_ += bytes;

@@ -26,7 +26,6 @@ public:
   void addOperator(const Node& node, const std::vector<Tensor>& tensors);
 
 private:
-  void countOne();
   void spend(std::uint64_t bytes);
 
   std::uint64_t nodes_ = 0;

@@ -2,7 +2,6 @@
 
 #include "core/text.hpp"
 #include "frontends/onnx/import/expression.hpp"
-#include "frontends/onnx/import/tensors.hpp"
 #include "frontends/onnx/shapes/folding.hpp"
 #include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"

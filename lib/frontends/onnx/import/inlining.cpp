@@ -31,6 +31,15 @@ TensorIds Inlining::withNodeKept(TensorIds results) const {
   return results;
 }
 
+Tensor scalarOf(const std::string& name, std::int64_t onnxType, std::optional<std::int64_t> value) {
+  Tensor scalar{.name = name, .shape = Shape(), .constant = value.has_value()};
+  setElementType(scalar, onnxType);
+  if (value) {
+    scalar.integers = shapes::Dims{*value};
+  }
+  return scalar;
+}
+
 std::optional<bool> truthOf(const Tensor& condition) {
   requireOfNode(!condition.shape || condition.elements() == 1,
                 "the condition must have one element");

@@ -1,8 +1,7 @@
 #pragma once
 
 // Nodes that are replaced by others as they are read: branches, loops and lists of tensors. Each
-// function here gives the node's results, or throws shapes::Undetermined to leave the node as it
-// is.
+// function here gives the node's results, or throws shapes::Undetermined to keep the node.
 
 #include "frontends/onnx/import/importer.hpp"
 #include "frontends/onnx/shapes/operands.hpp"
@@ -27,6 +26,9 @@ struct Inlining {
   [[nodiscard]] TensorIds withNodeKept(TensorIds results) const;
 };
 
+/// A constant, if it has a value.
+[[nodiscard]] Tensor scalarOf(const std::string& name, std::int64_t onnxType,
+                              std::optional<std::int64_t> value);
 /// The value of a condition; nothing if the data decides. Throws BadInput unless it is one element.
 [[nodiscard]] std::optional<bool> truthOf(const Tensor& condition);
 

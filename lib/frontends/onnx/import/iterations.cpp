@@ -1,7 +1,6 @@
 #include "frontends/onnx/import/iterations.hpp"
 
 #include "frontends/onnx/shapes/folding.hpp"
-#include "frontends/onnx/shapes/infer.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
@@ -15,8 +14,8 @@ namespace {
 using shapes::Dims;
 using shapes::Undetermined;
 
-void checkTripCount(Count iterations) {
-  if (iterations > kLongestLoop) {
+void checkTripCount(Count count) {
+  if (count > kLongestLoop) {
     throw Error(ErrorCode::Limit,
                 fmt::format("it takes more than {} iterations, with those of the loops in it",
                             kLongestLoop));
@@ -48,8 +47,7 @@ Node stackingNode(const Inlining& at, std::size_t index, TensorIds parts, std::i
           .attributes = {{"axis", axis}, {"new_axis", 1}}};
 }
 
-TensorId stackRepeated(const Inlining& at, std::size_t index, TensorId part,
-                       std::int64_t iterations) {
+TensorId stackRepeated(const Inlining& at, std::size_t index, TensorId part, std::int64_t count) {
   const Dims axes = at.node.integers("scan_output_axes");
   const std::int64_t axis = index < axes.size() ? axes[index] : 0;
   Tensor stack = at.importer.tensor(part);
@@ -58,7 +56,7 @@ TensorId stackRepeated(const Inlining& at, std::size_t index, TensorId part,
   if (stack.shape) {
     const std::size_t before = dimensionOf(axis, stack.shape->size() + 1);
     stack.shape->insert(stack.shape->begin() + static_cast<std::ptrdiff_t>(before),
-                        static_cast<std::uint64_t>(iterations));
+                        static_cast<std::uint64_t>(count));
   }
   return at.importer.addWithResult(stackingNode(at, index, {part}, axis), stack);
 }
@@ -71,36 +69,6 @@ bool keepsShape(const Importer& importer, TensorId before, TensorId after) {
   }
   return importer.tensor(after).shape &&
          importer.tensor(after).shape == importer.tensor(before).shape;
-}
-
-/// Inlines each iteration by itself.
-Iteration unroll(const Inlining& at, const AddIteration& addIteration, const TensorIds& initial,
-                 std::int64_t iterations) {
-  Importer& importer = at.importer;
-  const Importer::Mark start = importer.mark();
-  Iteration last{.carried = initial};
-  std::vector<TensorIds> parts;
-  for (std::int64_t number = 0; number != iterations; ++number) {
-    if (iterations > kLongestUnrolled || importer.nodesSince(start).size() > kMostNodesUnrolled) {
-      throw Undetermined{fmt::format(
-          "the iterations of {} differ, and come to more than {} iterations or {} nodes",
-          at.label(), kLongestUnrolled, kMostNodesUnrolled)};
-    }
-    const Importer::Mark iterationStart = importer.mark();
-    last = addNumberedIteration(at, addIteration, number, last.carried);
-    if (const Tensor* shapeless = firstShapeless(importer, iterationStart)) {
-      throw Undetermined{shapeless->whyUnknown};
-    }
-    parts.resize(last.scanOutputs.size());
-    for (std::size_t index = 0; index != parts.size(); ++index) {
-      parts[index].push_back(last.scanOutputs[index]);
-    }
-  }
-  for (std::size_t index = 0; index != parts.size(); ++index) {
-    last.scanOutputs[index] =
-        importer.addInferred(stackingNode(at, index, parts[index], 0)).front();
-  }
-  return last;
 }
 
 /// Such a loop is worth unrolling for its values, which shapes may follow from.
@@ -128,26 +96,16 @@ Iteration iterationFrom(const TensorIds& results, std::size_t skipped, std::size
           .scanOutputs = slice(results, skipped + carried, results.size())};
 }
 
-Tensor scalarOf(const std::string& name, std::int64_t onnxType, std::optional<std::int64_t> value) {
-  Tensor scalar{.name = name, .shape = Shape(), .constant = value.has_value()};
-  setElementType(scalar, onnxType);
-  if (value) {
-    scalar.integers = Dims{*value};
-  }
-  return scalar;
-}
-
 TensorIds resultsOf(Iteration iteration) {
   iteration.carried.insert(iteration.carried.end(), iteration.scanOutputs.begin(),
                            iteration.scanOutputs.end());
   return std::move(iteration.carried);
 }
 
-std::optional<Iteration> repeat(const Inlining& at, const AddIteration& addIteration,
-                                const TensorIds& initial, std::int64_t iterations) {
-  checkTripCount(iterations);
+std::optional<Iteration> LoopBody::repeat(const TensorIds& initial, std::int64_t count) const {
+  checkTripCount(count);
   Importer& importer = at.importer;
-  Node loop{.name = {}, .op = "loop", .attributes = {{"count", iterations}}};
+  Node loop{.name = {}, .op = "loop", .attributes = {{"count", count}}};
   TensorIds carried;
   for (const std::optional<TensorId> id : initial) {
     requireOfNode(id.has_value(), "a value to carry is missing");
@@ -164,49 +122,74 @@ std::optional<Iteration> repeat(const Inlining& at, const AddIteration& addItera
     }
   }
   const Importer::Mark start = importer.mark();
-  Iteration iteration = addIteration(
-      importer.addTensor(scalarOf(at.node.name + "/iteration", shapes::Int64, std::nullopt)),
-      carried, at.node.name);
+  Iteration once =
+      add(importer.addTensor(scalarOf(at.node.name + "/iteration", shapes::Int64, std::nullopt)),
+          carried, at.node.name);
   TensorIds next;
   for (std::size_t index = 0; index != carried.size(); ++index) {
-    if (iterations != 0 &&
-        !keepsShape(importer, carried[index].value_or(0), iteration.carried[index].value_or(0))) {
+    if (count != 0 &&
+        !keepsShape(importer, carried[index].value_or(0), once.carried[index].value_or(0))) {
       return std::nullopt;
     }
     if (carried[index] != initial[index]) {
-      next.push_back(iteration.carried[index]);
+      next.push_back(once.carried[index]);
     }
   }
-  checkTripCount(iterations * mostRunsIn(importer.nodesSince(start)));
+  checkTripCount(count * mostRunsIn(importer.nodesSince(start)));
   importer.enclose(start, importer.nodesSince(start).size(), std::move(loop), std::move(next));
-  for (std::size_t index = 0; index != iteration.scanOutputs.size(); ++index) {
-    iteration.scanOutputs[index] =
-        stackRepeated(at, index, iteration.scanOutputs[index].value_or(0), iterations);
+  for (std::size_t index = 0; index != once.scanOutputs.size(); ++index) {
+    once.scanOutputs[index] = stackRepeated(at, index, once.scanOutputs[index].value_or(0), count);
   }
-  iteration.carried = iterations == 0 ? initial : iteration.carried;
-  return iteration;
+  once.carried = count == 0 ? initial : once.carried;
+  return once;
 }
 
-Iteration addNumberedIteration(const Inlining& at, const AddIteration& addIteration,
-                               std::int64_t number, const TensorIds& carried) {
+Iteration LoopBody::addNumbered(std::int64_t number, const TensorIds& carried) const {
   const std::string name = fmt::format("{}/{}", at.node.name, number);
-  return addIteration(at.importer.addTensor(scalarOf(name, shapes::Int64, number)), carried, name);
+  return add(at.importer.addTensor(scalarOf(name, shapes::Int64, number)), carried, name);
 }
 
-Iteration repeatOrUnroll(const Inlining& at, const AddIteration& addIteration,
-                         const TensorIds& initial, std::int64_t iterations) {
+Iteration LoopBody::unroll(const TensorIds& initial, std::int64_t count) const {
+  Importer& importer = at.importer;
+  const Importer::Mark start = importer.mark();
+  Iteration last{.carried = initial};
+  std::vector<TensorIds> parts;
+  for (std::int64_t number = 0; number != count; ++number) {
+    if (count > kLongestUnrolled || importer.nodesSince(start).size() > kMostNodesUnrolled) {
+      throw Undetermined{fmt::format(
+          "the iterations of {} differ, and come to more than {} iterations or {} nodes",
+          at.label(), kLongestUnrolled, kMostNodesUnrolled)};
+    }
+    const Importer::Mark iterationStart = importer.mark();
+    last = addNumbered(number, last.carried);
+    if (const Tensor* shapeless = firstShapeless(importer, iterationStart)) {
+      throw Undetermined{shapeless->whyUnknown};
+    }
+    parts.resize(last.scanOutputs.size());
+    for (std::size_t index = 0; index != parts.size(); ++index) {
+      parts[index].push_back(last.scanOutputs[index]);
+    }
+  }
+  for (std::size_t index = 0; index != parts.size(); ++index) {
+    last.scanOutputs[index] =
+        importer.addInferred(stackingNode(at, index, parts[index], 0)).front();
+  }
+  return last;
+}
+
+Iteration LoopBody::repeatOrUnroll(const TensorIds& initial, std::int64_t count) const {
   const Importer::Mark start = at.importer.mark();
-  const std::optional<Iteration> repeated = repeat(at, addIteration, initial, iterations);
-  if (repeated && (iterations == 0 ||
+  const std::optional<Iteration> repeated = repeat(initial, count);
+  if (repeated && (count == 0 ||
                    (!readsOnlyKnownValues(at) && firstShapeless(at.importer, start) == nullptr))) {
     return *repeated;
   }
   at.importer.undo(start);
   try {
-    return unroll(at, addIteration, initial, iterations);
+    return unroll(initial, count);
   } catch (const Undetermined&) {
     at.importer.undo(start);
-    const std::optional<Iteration> partly = repeat(at, addIteration, initial, iterations);
+    const std::optional<Iteration> partly = repeat(initial, count);
     if (!partly) {
       throw;
     }

@@ -24,9 +24,20 @@ struct Iteration {
   TensorIds scanOutputs{};
 };
 
-/// Inlines one iteration, given its number, what the last one carried, and a name for it.
-using AddIteration =
-    std::function<Iteration(TensorId number, const TensorIds& carried, const std::string& name)>;
+struct LoopBody {
+  const Inlining& at;
+  /// Inlines one iteration, given its number, what the last one carried, and a name for it.
+  std::function<Iteration(TensorId, const TensorIds&, const std::string&)> add;
+
+  /// Inlines the body once, as a loop of the graph. Nothing if the carried values change shape.
+  /// Throws Limit for too many iterations.
+  [[nodiscard]] std::optional<Iteration> repeat(const TensorIds& initial, std::int64_t count) const;
+  /// Inlines one iteration, whose number and carried values are known.
+  [[nodiscard]] Iteration addNumbered(std::int64_t number, const TensorIds& carried) const;
+  [[nodiscard]] Iteration unroll(const TensorIds& initial, std::int64_t count) const;
+  /// Repeats the body if that gives all its shapes, and otherwise unrolls it if that does.
+  [[nodiscard]] Iteration repeatOrUnroll(const TensorIds& initial, std::int64_t count) const;
+};
 
 /// The tensors from `first` up to `last`. Throws BadInput if there are too few.
 [[nodiscard]] TensorIds slice(const TensorIds& ids, std::size_t first, std::size_t last);
@@ -34,19 +45,5 @@ using AddIteration =
 [[nodiscard]] Iteration iterationFrom(const TensorIds& results, std::size_t skipped,
                                       std::size_t carried);
 [[nodiscard]] TensorIds resultsOf(Iteration iteration);
-/// A constant, if it has a value.
-[[nodiscard]] Tensor scalarOf(const std::string& name, std::int64_t onnxType,
-                              std::optional<std::int64_t> value);
-
-/// Inlines the body once, as a loop of the graph. Nothing if the carried values change shape.
-/// Throws Limit for too many iterations.
-[[nodiscard]] std::optional<Iteration> repeat(const Inlining& at, const AddIteration& addIteration,
-                                              const TensorIds& initial, std::int64_t iterations);
-/// Inlines one iteration, whose number and carried values are known.
-[[nodiscard]] Iteration addNumberedIteration(const Inlining& at, const AddIteration& addIteration,
-                                             std::int64_t number, const TensorIds& carried);
-/// Repeats the body if that gives all its shapes, and otherwise unrolls it if that does.
-[[nodiscard]] Iteration repeatOrUnroll(const Inlining& at, const AddIteration& addIteration,
-                                       const TensorIds& initial, std::int64_t iterations);
 
 } // namespace vcost::model

@@ -13,24 +13,22 @@ using shapes::Undetermined;
 
 /// The iterations of a loop that starts, found by following its condition. Nothing if the data
 /// decides, or there are too many to follow. It leaves the network as it was.
-std::optional<std::int64_t> countIterations(const Inlining& at, const AddIteration& addIteration,
-                                            const TensorIds& initial,
+std::optional<std::int64_t> countIterations(const LoopBody& loop, const TensorIds& initial,
                                             std::optional<std::int64_t> most) {
-  const Importer::Mark start = at.importer.mark();
-  const bool neverStops = repeat(at, addIteration, initial, 1)
-                              .value_or(Iteration{.continues = std::nullopt})
-                              .continues == true;
-  at.importer.undo(start);
-  if (neverStops) {
+  Importer& importer = loop.at.importer;
+  const Importer::Mark start = importer.mark();
+  const std::optional<Iteration> any = loop.repeat(initial, 1);
+  importer.undo(start);
+  if (any && any->continues == true) {
     return most.value_or(kLongestLoop + 1);
   }
   Iteration last{.carried = initial};
   std::int64_t done = 0;
   while (last.continues == true && done != most && done != kLongestUnrolled &&
-         at.importer.nodesSince(start).size() <= kMostNodesUnrolled) {
-    last = addNumberedIteration(at, addIteration, done++, last.carried);
+         importer.nodesSince(start).size() <= kMostNodesUnrolled) {
+    last = loop.addNumbered(done++, last.carried);
   }
-  at.importer.undo(start);
+  importer.undo(start);
   return last.continues == false || done == most ? std::optional(done) : std::nullopt;
 }
 
@@ -56,8 +54,7 @@ TensorIds inlineLoop(const Inlining& at) {
   if (!most && !starts) {
     throw at.inputs().unknownElements(1);
   }
-  const AddIteration addIteration = [&](TensorId number, const TensorIds& carried,
-                                        const std::string& name) {
+  const auto add = [&](TensorId number, const TensorIds& carried, const std::string& name) {
     TensorIds arguments{number,
                         at.importer.addTensor(scalarOf(name + "/condition", shapes::Boolean, 1))};
     arguments.insert(arguments.end(), carried.begin(), carried.end());
@@ -67,11 +64,11 @@ TensorIds inlineLoop(const Inlining& at) {
         hasCondition ? truthOf(at.importer.tensor(results.front().value_or(0))) : true;
     return iteration;
   };
+  const LoopBody loop{at, add};
   const std::size_t inputs = at.node.inputs.size();
   const TensorIds initial = slice(at.node.inputs, std::min<std::size_t>(2, inputs), inputs);
-  const std::optional<std::int64_t> counted = hasCondition && starts == true
-                                                  ? countIterations(at, addIteration, initial, most)
-                                                  : std::nullopt;
+  const std::optional<std::int64_t> counted =
+      hasCondition && starts == true ? countIterations(loop, initial, most) : std::nullopt;
   if (!counted && !most) {
     throw Undetermined{
         fmt::format("the data decides when {} ends, or it takes more than {} iterations",
@@ -83,7 +80,7 @@ TensorIds inlineLoop(const Inlining& at) {
         "{} is costed for all its {} iterations, though its condition may end it sooner",
         at.label(), iterations));
   }
-  return resultsOf(repeatOrUnroll(at, addIteration, initial, iterations));
+  return resultsOf(loop.repeatOrUnroll(initial, iterations));
 }
 
 } // namespace vcost::model

@@ -36,13 +36,10 @@ TensorIds scan(const Inlining& at, const TensorIds& inputs, const std::string& n
   requireOfNode(count <= inputs.size(), "'num_scan_inputs' is more than its inputs");
   const TensorIds scanned = slice(inputs, inputs.size() - count, inputs.size());
   const Dims axes = at.node.integers("scan_input_axes");
-  const AddIteration addIteration = [&](TensorId number, const TensorIds& carried,
-                                        const std::string& iteration) {
+  const auto add = [&](TensorId number, const TensorIds& carried, const std::string& prefix) {
     TensorIds arguments = carried;
-    std::ranges::copy(slicesAt(at, scanned, axes, number, iteration),
-                      std::back_inserter(arguments));
-    return iterationFrom(at.importer.addBody(body, arguments, iteration, at.scope), 0,
-                         carried.size());
+    std::ranges::copy(slicesAt(at, scanned, axes, number, prefix), std::back_inserter(arguments));
+    return iterationFrom(at.importer.addBody(body, arguments, prefix, at.scope), 0, carried.size());
   };
   const Node inner{.name = name,
                    .op = at.node.op,
@@ -51,9 +48,9 @@ TensorIds scan(const Inlining& at, const TensorIds& inputs, const std::string& n
                    .attributes = at.node.attributes};
   const Inlining within{at.importer, inner, at.stored, at.attributes, at.scope};
   const Dims shape = within.inputs().shape(0);
-  const std::optional<Iteration> all =
-      repeat(within, addIteration, slice(inputs, 0, inputs.size() - count),
-             shape[dimensionOf(axes.empty() ? 0 : axes.front(), shape.size())]);
+  const std::optional<Iteration> all = LoopBody{within, add}.repeat(
+      slice(inputs, 0, inputs.size() - count),
+      shape[dimensionOf(axes.empty() ? 0 : axes.front(), shape.size())]);
   if (!all) {
     throw Undetermined{fmt::format("the state of {} has no fixed shape", at.label())};
   }
@@ -68,13 +65,13 @@ TensorIds inlineScan(const Inlining& at) {
   }
   // In opset 8, the lengths of the sequences come first, and all else has a batch axis.
   const TensorIds batched = slice(at.node.inputs, 1, at.node.inputs.size());
-  const AddIteration addSequence = [&](TensorId number, const TensorIds& /*carried*/,
-                                       const std::string& name) {
+  const auto addSequence = [&](TensorId number, const TensorIds& /*carried*/,
+                               const std::string& name) {
     return Iteration{.scanOutputs = scan(at, slicesAt(at, batched, {}, number, name + "/batch"),
                                          name + "/batch")};
   };
   return resultsOf(
-      repeat(at, addSequence, {}, at.inputs().shape(1, 1).front()).value_or(Iteration()));
+      LoopBody{at, addSequence}.repeat({}, at.inputs().shape(1, 1).front()).value_or(Iteration()));
 }
 
 } // namespace vcost::model

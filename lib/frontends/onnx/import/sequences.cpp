@@ -69,12 +69,8 @@ TensorId takeFromList(const Inlining& at) {
 }
 
 TensorId lengthOfList(const Inlining& at) {
-  Tensor length{.name = {},
-                .shape = Shape(),
-                .constant = true,
-                .integers = shapes::Dims{std::ssize(elementsAt(at))}};
-  setElementType(length, shapes::Int64);
-  return at.importer.addWithResult(at.node, length);
+  return at.importer.addWithResult(at.node,
+                                   scalarOf({}, shapes::Int64, std::ssize(elementsAt(at))));
 }
 
 TensorId joinList(const Inlining& at) {

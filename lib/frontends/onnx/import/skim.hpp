@@ -18,8 +18,7 @@ struct SkimmedModel {
 };
 
 /// Reads an ONNX file without the data of its large tensors, so that weights take no memory. A
-/// graph that is too large or too deep throws Limit before any of it is built. Errors name the
-/// file.
+/// graph that is too large or too deep throws Limit at once. Errors name the file.
 [[nodiscard]] SkimmedModel skimModel(const std::string& path);
 /// The same for the contents of such a file.
 [[nodiscard]] SkimmedModel skimBytes(std::string_view bytes);

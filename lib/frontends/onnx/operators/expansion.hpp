@@ -23,8 +23,7 @@ public:
   /// `function` of `x` and a number.
   [[nodiscard]] TensorId map(std::string_view function, TensorId x, double number) const;
   /// `function` of `x` and an input; `x` if that is left out. An input that does not broadcast as
-  /// in
-  /// NumPy is tiled over the flattened `x`, which costs the same.
+  /// in NumPy is tiled over the flattened `x`, which costs the same.
   [[nodiscard]] TensorId with(std::string_view function, TensorId x, std::size_t index) const;
   /// The same, for an input with an element for each channel of [batch, channels, ...].
   [[nodiscard]] TensorId withChannels(std::string_view function, TensorId x,

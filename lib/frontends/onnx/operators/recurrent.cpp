@@ -1,5 +1,4 @@
-// Recurrent layers. Each time step multiplies the input and the state, side by side, by the
-// weights.
+// Recurrent layers. Each time step multiplies the concatenated input and state by the weights.
 
 #include "core/text.hpp"
 #include "frontends/onnx/operators/table.hpp"

@@ -1,7 +1,6 @@
 // Operators that compute each element from the same element of their broadcast inputs.
 
 #include "frontends/onnx/shapes/folding.hpp"
-#include "frontends/onnx/shapes/layouts.hpp"
 #include "frontends/onnx/shapes/rules.hpp"
 
 #include <algorithm>

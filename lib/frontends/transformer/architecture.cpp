@@ -1,6 +1,7 @@
-#include "frontends/transformer/properties.hpp"
+#include "frontends/transformer/architecture.hpp"
 
 #include "core/text.hpp"
+#include "frontends/transformer/family.hpp"
 
 #include <fmt/core.h>
 

@@ -246,11 +246,11 @@ TEST_CASE("Antialiasing stretches the filter of a Resize", "[frontends]") {
 }
 
 TEST_CASE("Without a cache, causal attention starts at the first key", "[frontends]") {
-  // The mask is aligned at the upper left, so the last of 6 queries sees keys 0 to 5.
+  // The mask is aligned at the upper left, so 7 queries see 1 to 7 keys: 4 on average.
   const Operand keys{1, 2, 40, 16};
-  CHECK(lowered("Attention", {{1, 2, 6, 16}, keys, keys}, {{"is_causal", 1}})
-            .first<work::Attention>()
-            .keys == 6);
+  const Lowered node = lowered("Attention", {{1, 2, 7, 16}, keys, keys}, {{"is_causal", 1}});
+  CHECK(node.first<work::Attention>().window == 4);
+  CHECK(node.macs() == 2 * (2 * 7 * 40 * 16));
 }
 
 TEST_CASE("An old batch normalisation that gives statistics computes them", "[frontends]") {

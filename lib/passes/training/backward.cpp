@@ -86,8 +86,7 @@ private:
     }
   }
 
-  /// Puts the operations built since the last call into the open loop, charged to
-  /// `source_`.
+  /// Puts the operations built since the last call into the open loop, charged to `source_`.
   void adoptNewOperations(Role role) {
     for (TensorId id = step_->roles.size(); id != graph_->tensorCount(); ++id) {
       if (Operation* producer = graph_->producer(id)) {

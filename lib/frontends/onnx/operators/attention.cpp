@@ -6,6 +6,7 @@
 #include "frontends/onnx/shapes/folding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace vcost::model::operators {
 namespace {
@@ -76,8 +77,13 @@ public:
     }
   }
 
-  /// Without a cache, a causal mask starts at the first key, so no query sees the later ones.
-  void alignCausalMask() { used_ = std::min(sizes_.queries, sizes_.keys); }
+  /// For a causal mask that starts at the first key, where the kind's ends at the last. A window
+  /// that leaves as many scores visible gives it the right time, and masked MACs still count.
+  void alignCausalMask() {
+    const auto queries = static_cast<double>(sizes_.queries);
+    const double past = std::min(static_cast<double>(sizes_.keys) - queries, queries / 2);
+    window_ = past > 0 ? shapes::wholePart(queries + past - std::sqrt(2 * past * queries)) + 1 : 0;
+  }
 
   /// A mask or a bias of the scores. onnxruntime's masks have the batch first, and no heads.
   void mask(std::size_t input, bool startsWithBatch = false) {
@@ -111,8 +117,8 @@ public:
     const bool isCausal = e.flag("is_causal") || e.flag("unidirectional") ||
                           e.node().op == "com.microsoft.GroupQueryAttention";
     Attributes attributes{{"causal", isCausal ? 1 : 0}};
-    if (const std::int64_t window = e.node().integer("local_window_size", 0); window > 0) {
-      attributes.emplace("window", window);
+    if (window_ > 0) {
+      attributes.emplace("window", window_);
     }
     const TensorId result = e.b.apply("attention", std::move(operands), std::move(attributes));
     TensorIds all{e.resultShape().size() == 4 ? result : e.viewedIn(result, headsSwapped())};
@@ -144,6 +150,7 @@ private:
   TensorId values_ = 0;
   std::vector<TensorId> masks_;
   std::optional<std::int64_t> used_;
+  std::int64_t window_ = e_->node().integer("local_window_size", 0);
 };
 
 TensorIds attention(const Expansion& e) {

@@ -10,8 +10,6 @@ namespace vcost::model::hlo {
 struct Known {
   std::optional<double> number{};
   std::vector<Known> members{};
-
-  friend bool operator==(const Known&, const Known&) = default;
 };
 
 /// The element of a scalar constant.
@@ -19,8 +17,10 @@ struct Known {
 /// The result of arithmetic on known integers; nothing for any other instruction.
 [[nodiscard]] std::optional<double> folded(const Instruction& instruction,
                                            std::span<const std::optional<double>> operands);
+/// What is known of each instruction, whatever the arguments are.
+[[nodiscard]] std::vector<Known> knownIn(const Module& module, const Computation& computation);
 /// Nothing if it depends on data.
-[[nodiscard]] std::optional<std::uint64_t> tripsOf(const Module& module, const Instruction& loop,
-                                                   const Known& first);
+[[nodiscard]] std::optional<std::uint64_t> tripCountOf(const Module& module,
+                                                       const Instruction& loop, const Known& first);
 
 } // namespace vcost::model::hlo

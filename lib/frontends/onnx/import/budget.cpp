@@ -51,12 +51,12 @@ void checkNesting(std::size_t depth) {
 }
 
 void ImportBudget::addWeight(const Tensor& weight) {
-  countOne();
+  checkNodeCount(++nodes_);
   spend(tensorBytes(weight));
 }
 
 void ImportBudget::addNode(const Node& node, const onnx::NodeProto& stored) {
-  countOne();
+  checkNodeCount(++nodes_);
   const Count entries = Count(stored.input_size()) + stored.output_size() + stored.attribute_size();
   spend(node.name.size() + node.op.size() + kEntryBytes * entries.value());
 }
@@ -68,7 +68,7 @@ void ImportBudget::addScope(const NameScope& scope) {
 
 void ImportBudget::addSequence(std::size_t elements) { spend(elements * sizeof(TensorId)); }
 
-/// Finding an element along one axis counts as a byte.
+/// The time of folding is charged as bytes: one for each axis of each element that it visits.
 void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tensors) {
   for (const auto& [name, value] : node.attributes) {
     spend(name.size() + std::visit([](const auto& held) { return heldBytes(held); }, value));
@@ -87,8 +87,6 @@ void ImportBudget::addOperator(const Node& node, const std::vector<Tensor>& tens
     }
   }
 }
-
-void ImportBudget::countOne() { checkNodeCount(++nodes_); }
 
 void ImportBudget::spend(std::uint64_t bytes) {
   bytes_ += bytes;

@@ -1,4 +1,4 @@
-// How the importer adds to the network, and takes back what it has tried.
+// How the importer adds to the network, and rolls back a failed attempt at inlining.
 
 #include "frontends/onnx/import/importer.hpp"
 #include "frontends/onnx/operators.hpp"
@@ -54,6 +54,9 @@ void Importer::enclose(const Mark& mark, std::size_t count, Node loop, TensorIds
 bool Importer::isKnownBeforeRunning(const Node& node) const {
   if (node.op.starts_with("Random") || node.op == "Bernoulli" || node.op == "Multinomial") {
     return false;
+  }
+  if (node.op == "CastLike" && !node.inputs.empty() && node.inputs.front()) {
+    return tensor(node.input()).constant; // The second input gives only its type.
   }
   const bool needsOnlyShape =
       node.op == "Shape" || node.op == "Size" || node.op == "OptionalHasElement";

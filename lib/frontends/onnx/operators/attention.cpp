@@ -6,16 +6,13 @@
 #include "frontends/onnx/shapes/folding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace vcost::model::operators {
 namespace {
 
-using work::Op;
-
-const Axes& headsSwapped() {
-  static const Axes kOrder{0, 2, 1, 3};
-  return kOrder;
-}
+/// Between [batch, positions, heads, size] and [batch, heads, positions, size].
+Axes headsSwapped() { return {0, 2, 1, 3}; }
 
 /// Some columns of [batch, positions, ...] as [batch, heads, positions, size].
 TensorId headsIn(const Expansion& e, TensorId x, Count heads, Count size, Count start = 0) {
@@ -29,10 +26,10 @@ TensorId headsIn(const Expansion& e, TensorId x, Count heads, Count size, Count 
                     headsSwapped());
 }
 
-/// Gathers the operands of one attention, as each operator has them.
-class Attending {
+/// Builds one attention operation from an operator's inputs, however that packs them.
+class AttentionBuilder {
 public:
-  explicit Attending(const Expansion& e) : e_(&e), sizes_(shapes::attentionSizesOf(e)) {}
+  explicit AttentionBuilder(const Expansion& e) : e_(&e), sizes_(shapes::attentionSizesOf(e)) {}
 
   /// Keys and values that are left out are packed behind the operand before them.
   void take(TensorId queries, std::optional<TensorId> keys, std::optional<TensorId> values) {
@@ -61,7 +58,7 @@ public:
     const auto half = [&](Count index) {
       return e_->reshaped(e_->viewOfPart(past, 0, index, 1), {shape.begin() + 1, shape.end()});
     };
-    // What an earlier node has made has no room to grow.
+    // Only a graph input, or a buffer with spare capacity, can be appended to in place.
     const bool growsInPlace = std::ranges::count(e_->site.network->inputs, past) != 0 ||
                               Count(sizes_.keys) <= shape[shape.size() - 2];
     const auto joined = [&](TensorId before, TensorId fresh) {
@@ -78,6 +75,14 @@ public:
     if (lengths != nullptr && !lengths->empty()) {
       used_ = std::clamp<std::int64_t>(std::ranges::max(*lengths), 0, sizes_.keys);
     }
+  }
+
+  /// For a causal mask that starts at the first key, where the kind's ends at the last. A window
+  /// that leaves as many scores visible gives it the right time, and masked MACs still count.
+  void alignCausalMask() {
+    const auto queries = static_cast<double>(sizes_.queries);
+    const double past = std::min(static_cast<double>(sizes_.keys) - queries, queries / 2);
+    window_ = past > 0 ? shapes::wholePart(queries + past - std::sqrt(2 * past * queries)) + 1 : 0;
   }
 
   /// A mask or a bias of the scores. onnxruntime's masks have the batch first, and no heads.
@@ -112,8 +117,8 @@ public:
     const bool isCausal = e.flag("is_causal") || e.flag("unidirectional") ||
                           e.node().op == "com.microsoft.GroupQueryAttention";
     Attributes attributes{{"causal", isCausal ? 1 : 0}};
-    if (const std::int64_t window = e.node().integer("local_window_size", 0); window > 0) {
-      attributes.emplace("window", window);
+    if (window_ > 0) {
+      attributes.emplace("window", window_);
     }
     const TensorId result = e.b.apply("attention", std::move(operands), std::move(attributes));
     TensorIds all{e.resultShape().size() == 4 ? result : e.viewedIn(result, headsSwapped())};
@@ -128,7 +133,7 @@ public:
   }
 
 private:
-  /// The same memory, of which more or less is in use.
+  /// A view of `x` that is cropped or padded to `shape`.
   [[nodiscard]] TensorId resized(TensorId x, const Shape& shape) const {
     Shape own = e_->b.shapeOf(x);
     if (own == shape) {
@@ -145,26 +150,30 @@ private:
   TensorId values_ = 0;
   std::vector<TensorId> masks_;
   std::optional<std::int64_t> used_;
+  std::int64_t window_ = e_->node().integer("local_window_size", 0);
 };
 
 TensorIds attention(const Expansion& e) {
-  Attending attending(e);
-  attending.take(e.id(0), e.id(1), e.id(2));
+  AttentionBuilder builder(e);
+  builder.take(e.id(0), e.id(1), e.id(2));
   if (e.node().op == "Attention") {
-    attending.mask(3);
-    attending.cache(4);
-    attending.useLengths(6);
+    builder.mask(3);
+    builder.cache(4);
+    builder.useLengths(6);
+    if (e.flag("is_causal") && !e.has(4) && !e.has(6)) {
+      builder.alignCausalMask();
+    }
   }
-  return attending.results();
+  return builder.results();
 }
 
 TensorIds groupedAttention(const Expansion& e) {
-  Attending attending(e);
-  attending.take(e.id(0), e.idIfAny(1), e.idIfAny(2));
-  attending.rotateIfAsked(e.idIfAny(7), e.idIfAny(8));
-  attending.cache(3);
-  attending.mask(10);
-  return attending.results();
+  AttentionBuilder builder(e);
+  builder.take(e.id(0), e.idIfAny(1), e.idIfAny(2));
+  builder.rotateIfAsked(e.idIfAny(7), e.idIfAny(8));
+  builder.cache(3);
+  builder.mask(10);
+  return builder.results();
 }
 
 /// Its bias is that of the projections before it.
@@ -182,13 +191,13 @@ Expand multiHead(std::size_t bias, std::size_t mask, std::size_t cache) {
     };
     const TensorId queries = biased(0).value_or(0);
     const std::optional<TensorId> keys = biased(1);
-    Attending attending(e);
-    attending.take(queries, keys, biased(2));
-    attending.rotateIfAsked();
-    attending.cache(cache);
-    attending.mask(mask, true);
-    attending.mask(mask + 1);
-    return attending.results();
+    AttentionBuilder builder(e);
+    builder.take(queries, keys, biased(2));
+    builder.rotateIfAsked();
+    builder.cache(cache);
+    builder.mask(mask, true);
+    builder.mask(mask + 1);
+    return builder.results();
   };
 }
 
@@ -199,18 +208,18 @@ TensorIds projectedAttention(const Expansion& e) {
   if (isQuantised) {
     all = e.with("multiply", e.b.cast(all, e.site.output().element), 4);
   }
-  Attending attending(e);
-  attending.take(e.with("add", all, 2), {}, {});
-  attending.rotateIfAsked();
-  attending.cache(isQuantised ? 8 : 4);
-  attending.mask(isQuantised ? 5 : 3, true);
+  AttentionBuilder builder(e);
+  builder.take(e.with("add", all, 2), {}, {});
+  builder.rotateIfAsked();
+  builder.cache(isQuantised ? 8 : 4);
+  builder.mask(isQuantised ? 5 : 3, true);
   if (!isQuantised) {
-    attending.mask(5);
+    builder.mask(5);
   }
-  return attending.results();
+  return builder.results();
 }
 
-/// Its rules without the delta are Mamba 2's, with or without the decay.
+/// The update rules without a delta term cost what Mamba 2's does, gated or not.
 TensorIds linearAttention(const Expansion& e) {
   const shapes::AttentionSizes a = shapes::attentionSizesOf(e);
   const auto byHead = [&](std::size_t input, std::int64_t heads, std::int64_t size) {

@@ -2,8 +2,6 @@
 
 #include "frontends/onnx/operators/table.hpp"
 
-#include <limits>
-
 namespace vcost::model::operators {
 namespace {
 
@@ -22,14 +20,14 @@ TensorIds mean(const Expansion& e) {
   return {e.map("multiply", combined(e, "add"), 1 / static_cast<double>(e.node().inputs.size()))};
 }
 
+/// Each bound is optional, and is an attribute before opset 11.
 TensorIds clip(const Expansion& e) {
   const auto bounded = [&](std::string_view function, TensorId x, std::size_t input,
-                           std::string_view attribute, double sign) {
-    const double none = sign * std::numeric_limits<double>::infinity();
-    return e.has(input) ? e.with(function, x, input)
-                        : e.map(function, x, e.node().real(attribute, none));
+                           std::string_view attribute) {
+    return e.has(attribute) ? e.map(function, x, e.node().real(attribute, 0))
+                            : e.with(function, x, input);
   };
-  return {bounded("minimum", bounded("maximum", e.id(), 1, "min", -1), 2, "max", 1)};
+  return {bounded("minimum", bounded("maximum", e.id(), 1, "min"), 2, "max")};
 }
 
 TensorIds prelu(const Expansion& e) {
@@ -80,20 +78,21 @@ void addElementwise(Table& table) {
   add("Pow", 2, shapes::combination, "power");
   add("Sub", 2, shapes::combination, "subtract");
   add("Sum", 1, shapes::combination, "add");
-  add("And", 2, shapes::comparison, "and");
-  add("Equal", 2, shapes::comparison, "equal");
-  add("Greater", 2, shapes::comparison, "greater");
-  add("GreaterOrEqual", 2, shapes::comparison, "greater_equal");
-  add("Less", 2, shapes::comparison, "less");
-  add("LessOrEqual", 2, shapes::comparison, "less_equal");
-  add("Or", 2, shapes::comparison, "or");
-  add("Xor", 2, shapes::comparison, "xor");
+  const auto comparison = shapes::typed<shapes::Boolean, shapes::combination>;
+  add("And", 2, comparison, "and");
+  add("Equal", 2, comparison, "equal");
+  add("Greater", 2, comparison, "greater");
+  add("GreaterOrEqual", 2, comparison, "greater_equal");
+  add("Less", 2, comparison, "less");
+  add("LessOrEqual", 2, comparison, "less_equal");
+  add("Or", 2, comparison, "or");
+  add("Xor", 2, comparison, "xor");
   table.add("Cast", 1, shapes::cast, cast);
-  table.add("CastLike", 2, shapes::castLike, cast);
+  table.add("CastLike", 2, shapes::typedLike<1, shapes::identity>, cast);
   table.add("Clip", 1, shapes::clip, clip);
   table.add("Mean", 1, shapes::combination, mean);
   table.add("PRelu", 2, shapes::keepShape, prelu);
-  table.add("Trilu com.microsoft.Trilu", 1, shapes::acrossChannels, triangle);
+  table.add("Trilu com.microsoft.Trilu", 1, shapes::keepShapeOfRankTwo, triangle);
   table.add("Where", 3, shapes::where, where);
   table.add("com.microsoft.BiasAdd", 3, shapes::keepShape, biasAdd);
   table.add("com.microsoft.BiasSplitGelu", 2, shapes::gate, biasSplitGelu);

@@ -38,7 +38,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"Atanh", "x 1 add 1 x subtract divide log 0.5 multiply"},
     {"BitwiseNot", "x -1 bitwise"},
     {"Ceil", "x ceil"},
-    {"Celu Elu Selu", "x 0 minimum exp 1 subtract alpha=1 multiply x relu add"},
+    {"Celu", "x 0 minimum alpha=1 divide exp 1 subtract alpha=1 multiply x relu add"},
+    {"Elu", "x 0 minimum exp 1 subtract alpha=1 multiply x relu add"},
     {"Cos", "x cos"},
     {"Cosh", "x exp again reciprocal add 0.5 multiply"},
     {"Erf", "x erf"},
@@ -46,19 +47,20 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"Floor", "x floor"},
     {"HardSigmoid", "x alpha=0.2 multiply beta=0.5 add 0 maximum 1 minimum"},
     {"HardSwish", "x 0.1666667 multiply 0.5 add 0 maximum 1 minimum x multiply"},
-    {"IsInf", "x is_inf", shapes::predicate},
-    {"IsNaN", "x is_nan", shapes::predicate},
+    {"IsInf", "x is_inf", shapes::typed<shapes::Boolean, shapes::mapping>},
+    {"IsNaN", "x is_nan", shapes::typed<shapes::Boolean, shapes::mapping>},
     {"LeakyRelu", "x alpha=0.01 multiply x maximum"},
     {"Log", "x log"},
     {"Mish", "x exp 1 add log tanh x multiply"},
     {"Neg", "x negate"},
-    {"Not", "x not", shapes::predicate},
+    {"Not", "x not", shapes::typed<shapes::Boolean, shapes::mapping>},
     {"ParametricSoftplus", "x beta=1 multiply exp 1 add log alpha=1 multiply"},
     {"Reciprocal", "x reciprocal"},
     {"Relu", "x relu"},
     {"Round", "x round"},
     {"Scale", "x scale=1 multiply"},
     {"ScaledTanh", "x beta=1 multiply tanh alpha=1 multiply"},
+    {"Selu", "x 0 minimum exp 1 subtract alpha=1.67326 multiply x relu add gamma=1.0507 multiply"},
     {"Shrink", "x x -0.5 maximum lambd=0.5 minimum subtract"},
     {"Sigmoid", "x sigmoid"},
     {"Sign", "x sign"},
@@ -93,7 +95,7 @@ double numberIn(std::string_view word, const Node& node) {
   return sign == std::string_view::npos ? number : node.real(word.substr(0, sign), number);
 }
 
-TensorId evaluated(const Expansion& e, std::string_view formula, TensorId x) {
+TensorId expandFormula(const Expansion& e, std::string_view formula, TensorId x) {
   TensorIds stack;
   for (const std::string_view word : split(formula, ' ')) {
     if (const std::optional<work::Op> op = kinds::functionNamed(word)) {
@@ -119,7 +121,7 @@ TensorIds gelu(const Expansion& e) {
 } // namespace
 
 TensorId applied(const Expansion& e, std::string_view function, TensorId x) {
-  return evaluated(e, formulaOf(function), x);
+  return expandFormula(e, formulaOf(function), x);
 }
 
 TensorId activated(const Expansion& e, TensorId x) {
@@ -145,7 +147,7 @@ void addFunctions(Table& table) {
   for (const Function& function : kFunctions) {
     if (!function.operators.empty()) {
       table.add(function.operators, 1, function.infer, [&function](const Expansion& e) {
-        return TensorIds{evaluated(e, function.formula, e.id())};
+        return TensorIds{expandFormula(e, function.formula, e.id())};
       });
     }
   }

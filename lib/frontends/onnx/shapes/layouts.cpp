@@ -84,7 +84,7 @@ Dims reducedAxes(const Inputs& op) {
 Transform transformOf(const Inputs& op) {
   const Dims from = op.shape(0, 2);
   const std::int64_t usual = op.node().opset < 20 ? op.node().integer("axis", 1) : -2;
-  const std::size_t axis = axisIn(op.has(2) ? op.scalar(2) : usual, from.size());
+  const std::size_t axis = dimensionOf(op.has(2) ? op.scalar(2) : usual, from.size());
   if (op.has(1)) {
     return {axis, op.scalar(1)};
   }
@@ -92,7 +92,10 @@ Transform transformOf(const Inputs& op) {
 }
 
 std::int64_t frameLengthOf(const Inputs& op) {
-  return op.has(3) ? op.scalar(3) : op.shape(2, 1).front();
+  if (op.has(3)) {
+    return op.scalar(3);
+  }
+  return op.has(2) ? op.shape(2, 1).front() : op.shape(0, 2)[1];
 }
 
 } // namespace vcost::model::shapes

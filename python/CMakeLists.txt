@@ -7,7 +7,7 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 
 vcost_sources(sources FOLDERS native)
 pybind11_add_module(vcost_python MODULE NO_EXTRAS ${sources})
-target_link_libraries(vcost_python PRIVATE vcost::builtin vcost::commands vcost::plugin)
+target_link_libraries(vcost_python PRIVATE vcost::builtin vcost::commands vcost::plugin Boost::headers)
 target_include_directories(vcost_python PRIVATE ${PROJECT_SOURCE_DIR}/estimators)
 target_compile_definitions(vcost_python PRIVATE VCOST_VERSION="${PROJECT_VERSION}")
 vcost_compile_options(vcost_python)

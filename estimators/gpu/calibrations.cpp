@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <tuple>
+#include <utility>
 
 namespace vcost::gpu {
 namespace {
@@ -48,32 +50,7 @@ bool leavesOutOwn(const Target& target) {
   return given != nullptr && given->number != 0;
 }
 
-} // namespace
-
-void rejectKey(const std::string& key, std::string_view problem) {
-  throw Error(ErrorCode::BadTarget, fmt::format("target key '{}' {}", key, problem), key);
-}
-
-std::string keyOf(std::string_view set, std::string_view number) {
-  return fmt::format("{}{}.{}", kCalibrationGroup, set, number);
-}
-
-bool holdsSet(const Target& target, std::string_view set) {
-  const std::string prefix = keyOf(set, "");
-  return std::ranges::any_of(target.settings(),
-                             [&](const Setting& each) { return each.key.starts_with(prefix); });
-}
-
-std::optional<Target> ownCalibration(const Target& target) {
-  for (const Target& each : nearestCalibrations(target)) {
-    if (each.view<Card>() == target.view<Card>()) {
-      return each;
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<Target> nearestCalibrations(const Target& target) {
+const std::vector<Target>& builtinCalibrations() {
   static const std::vector<Target> kAll = [] {
     std::vector<Target> all;
     all.reserve(kCalibrationFiles.size());
@@ -82,14 +59,74 @@ std::vector<Target> nearestCalibrations(const Target& target) {
     }
     return all;
   }();
-  std::vector<Target> nearest = kAll;
-  if (leavesOutOwn(target)) {
-    std::erase_if(nearest,
-                  [&](const Target& each) { return each.view<Card>() == target.view<Card>(); });
+  return kAll;
+}
+
+/// How many keys a target holds of each set. It is a view of a Target.
+struct KeysBySet {
+  explicit KeysBySet(const Target& target) {
+    for (const Setting& each : target.settings()) {
+      if (const std::string_view set = setOf(each.key); !set.empty()) {
+        ++counts[set];
+      }
+    }
   }
-  std::ranges::stable_sort(nearest, {}, [&](const Target& each) {
-    return distanceBetween(each.view<Card>(), target.view<Card>());
-  });
+
+  std::map<std::string_view, std::size_t> counts;
+};
+
+} // namespace
+
+void rejectKey(const std::string& key, std::string_view problem) {
+  throw Error(ErrorCode::BadTarget, fmt::format("target key '{}' {}", key, problem), key);
+}
+
+std::string keyOf(std::string_view set, std::string_view number) {
+  std::string key;
+  key.reserve(kCalibrationGroup.size() + set.size() + 1 + number.size());
+  key.append(kCalibrationGroup).append(set).append(".").append(number);
+  return key;
+}
+
+std::string_view setOf(std::string_view key) {
+  if (!key.starts_with(kCalibrationGroup)) {
+    return {};
+  }
+  key.remove_prefix(kCalibrationGroup.size());
+  const std::size_t dot = key.find('.');
+  return dot == std::string_view::npos ? std::string_view() : key.substr(0, dot);
+}
+
+std::size_t keysHeld(const Target& target, std::string_view set) {
+  const auto& counts = target.view<KeysBySet>().counts;
+  const auto found = counts.find(set);
+  return found == counts.end() ? 0 : found->second;
+}
+
+std::optional<Target> ownCalibration(const Target& target) {
+  const auto& card = target.view<Card>();
+  const std::vector<Target> own =
+      nearestCalibrations(target, [&](const Target& each) { return each.view<Card>() == card; });
+  return own.empty() ? std::nullopt : std::optional(own.front());
+}
+
+std::vector<Target> nearestCalibrations(const Target& target,
+                                        const std::function<bool(const Target&)>& suits) {
+  const bool leavesOut = leavesOutOwn(target);
+  const auto& borrower = target.view<Card>();
+  std::vector<std::pair<decltype(distanceBetween(borrower, borrower)), const Target*>> ranked;
+  ranked.reserve(kCalibrationFiles.size());
+  for (const Target& each : builtinCalibrations()) {
+    if ((!suits || suits(each)) && (!leavesOut || each.view<Card>() != borrower)) {
+      ranked.emplace_back(distanceBetween(each.view<Card>(), borrower), &each);
+    }
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<Target> nearest;
+  nearest.reserve(ranked.size());
+  for (const auto& [distance, each] : ranked) {
+    nearest.push_back(*each);
+  }
   return nearest;
 }
 

@@ -46,21 +46,19 @@ constexpr auto kSetNames = std::to_array<std::string_view>({"cacheDecode",
                                                             "tile"});
 
 std::optional<Target> nearestWith(const Target& target, std::string_view set, Likeness isAlike) {
-  std::vector<Target> lenders = nearestCalibrations(target);
-  std::erase_if(lenders, [&](const Target& each) { return !holdsSet(each, set); });
-  if (isAlike != nullptr) {
-    std::ranges::stable_partition(lenders,
-                                  [&](const Target& each) { return isAlike(each, target); });
+  const std::vector<Target> lenders =
+      nearestCalibrations(target, [&](const Target& each) { return holdsSet(each, set); });
+  const auto alike = std::ranges::find_if(
+      lenders, [&](const Target& each) { return isAlike == nullptr || isAlike(each, target); });
+  if (alike != lenders.end()) {
+    return *alike;
   }
   return lenders.empty() ? std::nullopt : std::optional(lenders.front());
 }
 
 /// `vcost calibrate` writes every number of a set, though a later release may add some.
 bool holdsMostOf(const Target& target, const Origin::Rules& rules) {
-  const std::string prefix = keyOf(rules.set, "");
-  const auto held = std::ranges::count_if(
-      target.settings(), [&](const Setting& each) { return each.key.starts_with(prefix); });
-  return 2 * static_cast<std::size_t>(held) > rules.numbers;
+  return 2 * keysHeld(target, rules.set) > rules.numbers;
 }
 
 std::optional<Coverage> coverageOf(const Target& holder, std::string_view set) {
@@ -112,12 +110,13 @@ Origin::Origin(const Target& target, const Rules& rules)
 }
 
 double Origin::read(const Target& target, const NumberRule& number, double typical) const {
-  const std::string lentKey = keyOf(lentSet, number.name);
-  for (const std::string& key : {keyOf(set, number.name), lentKey}) {
-    if (const Setting* given = target.setting(key)) {
+  for (const std::string_view each : {set, lentSet}) {
+    if (const Setting* given =
+            holdsSet(target, each) ? target.setting(keyOf(each, number.name)) : nullptr) {
       if (given->kind != Setting::Kind::Number || given->number < number.least ||
           given->number > number.most) {
-        rejectKey(key, fmt::format("must be a number from {} to {}", number.least, number.most));
+        rejectKey(given->key,
+                  fmt::format("must be a number from {} to {}", number.least, number.most));
       }
       return given->number;
     }
@@ -128,16 +127,16 @@ double Origin::read(const Target& target, const NumberRule& number, double typic
   const double scale = number.follows == nullptr ? 1
                                                  : (target.view<Card>().*number.follows)() /
                                                        (lender->view<Card>().*number.follows)();
-  return std::clamp(lender->number(lentKey).value_or(typical) * scale, number.least, number.most);
+  const double lent = lender->number(keyOf(lentSet, number.name)).value_or(typical);
+  return std::clamp(lent * scale, number.least, number.most);
 }
 
 void Origin::checkKeys(const Target& target, std::span<const std::string_view> numbers) const {
   const std::string prefix = keyOf(set, "");
   for (const Setting& setting : target.settings()) {
     const std::string_view key = setting.key;
-    const auto isOfSet = [&](std::string_view name) { return key.starts_with(keyOf(name, "")); };
     if (key.starts_with(kCalibrationGroup) && key != kLeaveOutKey &&
-        std::ranges::none_of(kSetNames, isOfSet)) {
+        std::ranges::find(kSetNames, setOf(key)) == kSetNames.end()) {
       rejectKey(setting.key, fmt::format("is unknown; it must be {}, where SET is one of {}",
                                          keyOf("SET", "NUMBER"), fmt::join(kSetNames, ", ")));
     }

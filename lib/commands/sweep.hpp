@@ -13,6 +13,9 @@ struct SweepRequest {
   Grid grid{};
   Fields layouts{};
   bool strict = false;
+  /// Whether the result must hold its points, as for a plot. Otherwise a large one has a `replay`,
+  /// and its memory does not grow with them.
+  bool needsAllPoints = true;
 };
 
 /// What `runSweep` will give, without the points and so without the work.

@@ -7,67 +7,78 @@
 namespace vcost::commands {
 namespace {
 
-/// Empty unless all its values are such.
-std::vector<std::uint64_t> wholeNumbersOf(const Axis& axis) {
-  std::vector<std::uint64_t> numbers;
+constexpr std::size_t kPointsInBlock = 1024;
+
+bool holdsOnlyWholeNumbers(const Axis& axis) {
   for (std::size_t i = 0; i != axis.size(); ++i) {
-    const io::Json value = axis.value(i);
-    if (!value.is(io::JsonKind::Number) || value.scalar().kind() != ValueView::Kind::Unsigned) {
-      return {};
+    if (!axis.wholeNumber(i)) {
+      return false;
     }
-    numbers.push_back(value.scalar().size());
   }
-  return numbers;
+  return true;
 }
 
 } // namespace
 
-SweepColumns::SweepColumns(const VertexType& vertex, const Grid& grid) : vertex_(vertex) {
-  static_cast<void>(grid.size());
-  for (const Axis& axis : grid.axes) {
-    points_ *= axis.size();
-  }
-  std::size_t repeats = 1; // The first axis varies fastest.
-  for (const Axis& axis : grid.axes) {
+SweepColumns::SweepColumns(const VertexType& vertex, const Axes& fields) : vertex_(vertex) {
+  for (const Axis& axis : fields) {
     if (axis.size() == 1) {
       continue;
     }
-    const std::vector<std::uint64_t> numbers = wholeNumbersOf(axis);
-    if (numbers.empty() || declaredKind(vertex, axis.name()) == FieldKind::List) {
+    if (!holdsOnlyWholeNumbers(axis) || declaredKind(vertex, axis.name()) == FieldKind::List) {
       names_.clear();
       return;
     }
-    std::vector<std::uint64_t>& column = values_.emplace_back(points_);
-    for (std::size_t point = 0; point != points_; ++point) {
-      column[point] = numbers[point / repeats % numbers.size()];
-    }
+    varying_.insert(varying_.begin(), axis);
     names_.push_back(axis.name());
-    repeats *= numbers.size();
+    points_ *= axis.size();
   }
-  columns_.assign(values_.begin(), values_.end());
+  position_ = points_;
+  values_.resize(names_.size());
 }
 
-void SweepColumns::start(const Target& target, const Fields& first) {
+void SweepColumns::start(const Target& target, const std::function<Fields()>& first) {
   call_.reset();
+  bound_.reset();
+  position_ = 1; // If this throws, it is the first point that is refused.
   Fields fixed;
-  for (const Field& field : first) {
-    if (std::find(names_.begin(), names_.end(), field.name()) == names_.end()) {
+  for (const Field& field : first()) {
+    if (std::ranges::find(names_, field.name()) == names_.end()) {
       fixed.push_back(field);
     } else if (field.view().layouts().depth() != 0) {
       fixed.emplace_back(field.name(), Value(), field.view().layouts());
     }
   }
-  const BoundEstimator& bound = bound_.emplace(vertex_.bind(target, names_, fixed));
-  call_ = std::make_unique<detail::ColumnCall>(bound, columns_, points_);
+  bound_ = vertex_.bind(target, names_, fixed);
+  position_ = 0;
 }
 
 std::optional<Result> SweepColumns::next() {
+  const std::size_t point = position_++;
+  if (bound_ && point % kPointsInBlock == 0) {
+    beginBlock(point, *bound_);
+  }
   try {
     return call_ ? std::optional(call_->next()) : std::nullopt;
   } catch (const Error&) {
     call_.reset(); // It cannot step over the point.
     throw;
   }
+}
+
+void SweepColumns::beginBlock(std::size_t first, const BoundEstimator& bound) {
+  const std::size_t count = std::min(kPointsInBlock, points_ - first);
+  for (std::vector<std::uint64_t>& column : values_) {
+    column.resize(count);
+  }
+  std::vector<std::size_t> at = coordinatesOf(first, varying_);
+  for (std::size_t row = 0; row != count; ++row, stepToNextPoint(at, varying_)) {
+    for (std::size_t i = 0; i != at.size(); ++i) {
+      values_[at.size() - 1 - i][row] = varying_[i].wholeNumber(at[i]).value_or(0);
+    }
+  }
+  columns_.assign(values_.begin(), values_.end());
+  call_.emplace(bound, columns_, count);
 }
 
 } // namespace vcost::commands

@@ -1,40 +1,42 @@
 #pragma once
 
-#include "commands/grid/grid.hpp"
+#include "commands/grid/axis.hpp"
 #include "core/column_call.hpp"
 #include "vcost/registry.hpp"
 
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace vcost::commands {
 
-/// The points of a sweep's fields as columns, which the vertex goes through once for each target.
+/// Takes the points of a sweep's fields through the column call, a block at a time.
 class SweepColumns {
 public:
-  /// Throws Limit if the grid has too many points.
-  SweepColumns(const VertexType& vertex, const Grid& grid);
+  /// The first of `fields` varies fastest.
+  SweepColumns(const VertexType& vertex, const Axes& fields);
 
-  /// Whether some fields vary, and each of those takes only whole numbers.
-  [[nodiscard]] bool areUsable() const { return !names_.empty(); }
-  /// The points on one target.
-  [[nodiscard]] std::size_t size() const { return points_; }
-
-  /// Goes back to the first point, which has the fields `first`.
-  void start(const Target& target, const Fields& first);
-  /// The result at the next point. From one that is refused until the next start, there is none.
+  /// Whether the next point is the first on a target, so that `start` is due. It never is unless
+  /// some fields vary, and each of those takes only whole numbers.
+  [[nodiscard]] bool awaitsStart() const { return !names_.empty() && position_ == points_; }
+  /// Goes back to the first point, whose fields are what `first` gives.
+  void start(const Target& target, const std::function<Fields()>& first);
+  /// The result at the next point. There is none for the rest of a block in which one was refused.
   [[nodiscard]] std::optional<Result> next();
 
 private:
+  void beginBlock(std::size_t first, const BoundEstimator& bound);
+
   VertexType vertex_;
-  std::size_t points_ = 1;
+  Axes varying_; ///< The last varies fastest.
   std::vector<std::string> names_;
+  std::size_t points_ = 1; ///< On one target.
+  std::size_t position_ = 0;
   std::vector<std::vector<std::uint64_t>> values_;
   std::vector<BoundEstimator::Column> columns_;
   std::optional<BoundEstimator> bound_;
-  std::unique_ptr<detail::ColumnCall> call_;
+  std::optional<detail::ColumnCall> call_;
 };
 
 } // namespace vcost::commands

@@ -1,5 +1,6 @@
 #include "core/following_rates.hpp"
 
+#include "core/builtin_kinds.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 
@@ -8,27 +9,37 @@
 namespace vcost {
 namespace {
 
-double unitCyclesPerSecond(const Target& target) {
-  return target.clockHz() * (target.isGpu() ? target.gpu().sms.real() : 1);
+double unitCyclesPerSecond(const Settings& settings, bool isGpu) {
+  const auto required = [&](std::string_view key) {
+    return std::ranges::find(settings, key, &Setting::key)->number;
+  };
+  return required("clockHz") * (isGpu ? required("sms") : 1);
 }
 
 bool isPeakRate(const Setting& setting) {
+  const std::string_view key = setting.key;
   return setting.kind == Setting::Kind::Number &&
-         (setting.key.starts_with(kMatrixRateGroup) || setting.key == "f64FlopsPerSecond" ||
-          setting.key == "vectorFlopsPerSecond");
+         (key.starts_with(kMatrixRateGroup) || key == "f64FlopsPerSecond" ||
+          key == "vectorFlopsPerSecond");
 }
 
 } // namespace
 
 Settings ratesFollowing(const Target& base, const Target& changed) {
-  const double scale = unitCyclesPerSecond(changed) / unitCyclesPerSecond(base);
+  return ratesFollowing(base, *detail::TargetData::of(changed).kind, changed.settings());
+}
+
+Settings ratesFollowing(const Target& base, const MachineKind& kind, const Settings& changed) {
+  const bool isGpu = kind.name == kGpuKind;
+  const double scale =
+      unitCyclesPerSecond(changed, isGpu) / unitCyclesPerSecond(base.settings(), base.isGpu());
   Settings rates;
-  if (scale == 1 || base.isGpu() != changed.isGpu()) {
+  if (scale == 1 || base.isGpu() != isGpu) {
     return rates;
   }
   for (const Setting& setting : base.settings()) {
-    const TargetKey* key = findKey(detail::TargetData::of(changed).kind->keys, setting.key);
-    if (isPeakRate(setting) && key != nullptr && key->domain == TargetKey::Domain::Real) {
+    const TargetKey* key = isPeakRate(setting) ? findKey(kind.keys, setting.key) : nullptr;
+    if (key != nullptr && key->domain == TargetKey::Domain::Real) {
       rates.emplace_back(setting.key, std::clamp(setting.number * scale, key->least, key->most));
     }
   }

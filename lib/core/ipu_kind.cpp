@@ -1,4 +1,5 @@
 #include "core/builtin_kinds.hpp"
+#include "core/target_data.hpp"
 #include "core/target_keys.hpp"
 
 #include <fmt/core.h>
@@ -56,10 +57,11 @@ constexpr auto kIpuKeys = std::to_array<BuiltinKey<IpuTarget>>({
 
 Settings deriveForIpu(const Target& target) {
   const IpuTarget& ipu = target.ipu();
-  Settings derived{{"cores", fmt::format("{} tiles", ipu.tiles.value())}};
+  Settings derived;
+  derived.reserve(kTypeCount + 4);
+  derived.emplace_back("cores", fmt::format("{} tiles", ipu.tiles.value()));
   for (std::size_t i = 0; i != kTypeCount; ++i) {
-    derived.emplace_back(keyFor(kVectorWidthGroup, static_cast<Type>(i)),
-                         ipu.vectorWidths[i].real());
+    derived.emplace_back(vectorWidthKey(static_cast<Type>(i)).name(), ipu.vectorWidths[i].real());
   }
   for (const auto& [type, element] :
        {std::pair{Type::Quarter, Element::F8}, std::pair{Type::Half, Element::F16},
@@ -67,7 +69,7 @@ Settings deriveForIpu(const Target& target) {
     const Count macs =
         max(ipu.macsPerTileCycle(type, Type::Half), ipu.macsPerTileCycle(type, Type::Float));
     if (macs != 0) {
-      derived.emplace_back(keyFor(kMatrixRateGroup, element),
+      derived.emplace_back(matrixRateKey(element).name(),
                            2 * (ipu.tiles * macs).real() * target.clockHz());
     }
   }
@@ -87,8 +89,9 @@ IpuTarget ipuOf(const Target& target) {
   ipu.assumeInterleavedMemory = target.number("assumeInterleavedMemory") == 1;
   for (std::size_t i = 0; i != kTypeCount; ++i) {
     const auto type = static_cast<Type>(i);
-    const std::optional<double> width = target.number(keyFor(kVectorWidthGroup, type));
-    ipu.vectorWidths[i] = width ? Count::floor(*width) : ipu.dataPathWidth / (8 * sizeOf(type));
+    const Setting* width = detail::TargetData::of(target).find(vectorWidthKey(type));
+    ipu.vectorWidths[i] =
+        width != nullptr ? Count::floor(width->number) : ipu.dataPathWidth / (8 * sizeOf(type));
   }
   return ipu;
 }

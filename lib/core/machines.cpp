@@ -1,7 +1,6 @@
 #include "core/machines.hpp"
 
 #include "core/builtin_kinds.hpp"
-#include "core/following_rates.hpp"
 #include "core/identifier.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
@@ -61,7 +60,7 @@ std::vector<TargetKey> merged(std::vector<TargetKey> keys, const std::vector<Tar
   return keys;
 }
 
-/// They come last, as there are many.
+/// A target shows its tuned keys last, as there may be hundreds.
 std::vector<TargetKey> withTunedKeys(std::vector<TargetKey> keys) {
   keys.emplace_back(Any, detail::kTunedGroup, "A figure that was fitted to this machine's kernels");
   return keys;
@@ -228,16 +227,7 @@ Target Machines::change(const Target& base, const Settings& changes) const {
     }
     itsKind = kind(wanted);
   }
-  Settings all = base.settings();
-  all.insert(all.end(), changes.begin(), changes.end());
-  Target changed = detail::TargetData::make(itsKind, all);
-  const Settings rates = ratesFollowing(base, changed);
-  if (rates.empty()) {
-    return changed;
-  }
-  // Before the changes, which therefore win.
-  all.insert(all.end() - std::ssize(changes), rates.begin(), rates.end());
-  return detail::TargetData::make(std::move(itsKind), all);
+  return detail::TargetData::change(base, std::move(itsKind), changes);
 }
 
 void Registry::addKind(MachineKind kind) {

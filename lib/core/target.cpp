@@ -1,6 +1,7 @@
 #include "vcost/target.hpp"
 
 #include "core/builtin_kinds.hpp"
+#include "core/following_rates.hpp"
 #include "core/machines.hpp"
 #include "core/target_data.hpp"
 #include "core/target_keys.hpp"
@@ -10,7 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
+#include <bit>
 #include <utility>
 
 namespace vcost {
@@ -31,58 +32,84 @@ constexpr std::size_t kMostSettings = 1024;
                      : "is unknown; " + advice);
 }
 
-/// Each key once, with its last value, checked.
-Settings checkedSettings(const KnownKind& kind, const Settings& settings) {
-  Settings given{{"name", "custom"}, {"kind", kind.name}};
-  for (Setting setting : settings) {
-    setting.key = canonicalKey(setting.key);
-    if (const auto old = std::ranges::find(given, setting.key, &Setting::key); old == given.end()) {
-      given.push_back(std::move(setting));
-    } else if (setting.key != "kind") {
-      *old = std::move(setting);
+/// Puts `changes` in `settings`, each key once with its last value, and checks only those.
+void applyChanges(const KnownKind& kind, const Settings& changes, Settings& settings) {
+  std::vector<std::size_t> changed;
+  for (Setting change : changes) {
+    change.key = canonicalKey(change.key);
+    const auto old = std::ranges::find(settings, change.key, &Setting::key);
+    changed.push_back(static_cast<std::size_t>(old - settings.begin()));
+    if (old == settings.end()) {
+      settings.push_back(std::move(change));
+    } else if (change.key != "kind") {
+      *old = std::move(change);
     }
-    if (given.size() > kMostSettings) {
+    if (settings.size() > kMostSettings) {
       throw Error(ErrorCode::Limit,
                   fmt::format("a target may have at most {} keys", kMostSettings));
     }
   }
-  for (const Setting& setting : given) {
+  std::ranges::sort(changed);
+  for (const std::size_t position : changed) {
+    Setting& setting = settings[position];
     const TargetKey* key = findKey(kind.keys, setting.key);
     if (key == nullptr) {
       rejectUnknownKey(kind, setting.key);
     }
     checkSetting(*key, setting);
+    if (key->domain == TargetKey::Domain::Boolean) {
+      setting.kind = Setting::Kind::Boolean;
+    }
   }
-  return given;
 }
 
 /// `given` in the order of the kind's keys, with defaults filled in.
-Settings completed(const KnownKind& kind, const Settings& given) {
+Settings completed(const KnownKind& kind, Settings given) {
+  std::vector<const TargetKey*> declarations(given.size());
+  std::ranges::transform(given, declarations.begin(),
+                         [&](const Setting& each) { return findKey(kind.keys, each.key); });
   Settings ordered;
+  ordered.reserve(std::max(given.size(), kind.keys.size()));
   for (const TargetKey& key : kind.keys) {
-    const auto first = std::ssize(ordered);
-    std::ranges::copy_if(given, std::back_inserter(ordered), [&](const Setting& setting) {
-      return isGroup(key) ? findKey(kind.keys, setting.key) == &key : setting.key == key.name;
-    });
-    if (std::ssize(ordered) == first && key.required) {
+    const std::size_t before = ordered.size();
+    for (std::size_t i = 0; i != given.size(); ++i) {
+      if (declarations[i] == &key) {
+        ordered.push_back(std::move(given[i]));
+      }
+    }
+    if (ordered.size() == before && key.required) {
       rejectKey(key.name, "is missing; give it, or start from another target with \"base\"");
     }
-    if (std::ssize(ordered) == first && key.defaultValue) {
-      ordered.push_back(*key.defaultValue);
-    }
-    if (key.domain == TargetKey::Domain::Boolean) {
-      std::for_each(ordered.begin() + first, ordered.end(),
-                    [](Setting& setting) { setting.kind = Setting::Kind::Boolean; });
+    if (ordered.size() == before && key.defaultValue) {
+      Setting& added = ordered.emplace_back(*key.defaultValue);
+      added.kind = key.domain == TargetKey::Domain::Boolean ? Setting::Kind::Boolean : added.kind;
     }
   }
   return ordered;
 }
 
+Settings checkedInFull(const KnownKind& kind, const Settings& settings) {
+  Settings given{{"name", "custom"}, {"kind", kind.name}};
+  applyChanges(kind, settings, given);
+  return completed(kind, std::move(given));
+}
+
 void addToIndex(TargetData& data, const Settings& settings) {
-  for (const Setting& setting : settings) {
-    data.index.push_back({detail::hashFieldName(setting.key), &setting});
+  const std::size_t slots = std::bit_ceil(2 * (data.settings.size() + data.derived.size()));
+  if (slots > data.index.size()) {
+    for (const TargetData::Indexed& each :
+         std::exchange(data.index, std::vector<TargetData::Indexed>(2 * slots))) {
+      if (each.setting != nullptr) {
+        data.index[data.slotOf(each.hash)] = each;
+      }
+    }
   }
-  std::ranges::stable_sort(data.index, {}, &TargetData::Indexed::hash);
+  for (const Setting& setting : settings) {
+    const std::uint64_t hash = detail::hashFieldName(setting.key);
+    if (TargetData::Indexed& slot = data.index[data.slotOf(hash)]; slot.setting == nullptr) {
+      slot = {hash, &setting};
+    }
+  }
 }
 
 void findRates(TargetData& data, const Target& target) {
@@ -91,7 +118,7 @@ void findRates(TargetData& data, const Target& target) {
   for (std::size_t i = 0; i != data.rates.size(); ++i) {
     const auto type = static_cast<Element>(i);
     auto& [matrix, peak] = data.rates[i];
-    const Setting* rate = data.find(keyFor(kMatrixRateGroup, type));
+    const Setting* rate = data.find(matrixRateKey(type));
     if (rate != nullptr && (type != Element::F32 || !takesF32AsTf32(target))) {
       matrix = rate->number;
     }
@@ -106,7 +133,9 @@ Settings derivedBy(const KnownKind& kind, const Target& target) {
   try {
     Settings derived = kind.derive ? kind.derive(target) : Settings();
     for (Setting& setting : derived) {
-      setting.key = canonicalKey(setting.key);
+      if (!isCanonical(setting.key)) {
+        setting.key = canonicalKey(setting.key);
+      }
     }
     return derived;
   } catch (const Error&) {
@@ -121,9 +150,35 @@ Settings derivedBy(const KnownKind& kind, const Target& target) {
 } // namespace
 
 Target TargetData::make(std::shared_ptr<const KnownKind> kind, const Settings& settings) {
+  Settings checked = checkedInFull(*kind, settings);
+  return build(std::move(kind), std::move(checked));
+}
+
+Target TargetData::change(const Target& base, std::shared_ptr<const KnownKind> kind,
+                          const Settings& changes) {
+  Settings settings = base.settings();
+  if (kind != of(base).kind) {
+    settings.insert(settings.end(), changes.begin(), changes.end());
+    settings = checkedInFull(*kind, settings);
+  } else {
+    applyChanges(*kind, changes, settings);
+    if (settings.size() != base.settings().size()) {
+      settings = completed(*kind, std::move(settings));
+    }
+  }
+  for (const Setting& rate : ratesFollowing(base, *kind, settings)) {
+    const auto setsIt = [&](const Setting& each) { return canonicalKey(each.key) == rate.key; };
+    if (std::ranges::none_of(changes, setsIt)) {
+      std::ranges::find(settings, rate.key, &Setting::key)->number = rate.number;
+    }
+  }
+  return build(std::move(kind), std::move(settings));
+}
+
+Target TargetData::build(std::shared_ptr<const KnownKind> kind, Settings settings) {
   const auto data = std::make_shared<TargetData>();
   data->kind = std::move(kind);
-  data->settings = completed(*data->kind, checkedSettings(*data->kind, settings));
+  data->settings = std::move(settings);
   addToIndex(*data, data->settings);
 
   Target target(std::in_place, data);
@@ -162,7 +217,7 @@ double Target::clockHz() const noexcept { return data_->clockHz; }
 
 const Setting* Target::setting(std::string_view key) const {
   const Setting* found = data_->find(key);
-  return found != nullptr ? found : data_->find(canonicalKey(key));
+  return found != nullptr || isCanonical(key) ? found : data_->find(canonicalKey(key));
 }
 
 std::optional<double> Target::number(std::string_view key) const {

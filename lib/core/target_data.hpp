@@ -5,7 +5,6 @@
 #include "vcost/target.hpp"
 #include "vcost/value.hpp"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -20,8 +19,8 @@ namespace vcost::detail {
 /// What the copies of a Target share.
 struct TargetData {
   struct Indexed {
-    std::uint64_t hash;
-    const Setting* setting;
+    std::uint64_t hash = 0;
+    const Setting* setting = nullptr;
   };
   struct Rates {
     std::optional<double> matrix;
@@ -35,18 +34,28 @@ struct TargetData {
 
   /// Checks `settings` against `kind`. Throws BadTarget.
   [[nodiscard]] static Target make(std::shared_ptr<const KnownKind> kind, const Settings& settings);
+  /// `base` with `changes`, and with peak rates that follow its clock and its SMs.
+  [[nodiscard]] static Target change(const Target& base, std::shared_ptr<const KnownKind> kind,
+                                     const Settings& changes);
   [[nodiscard]] static const TargetData& of(const Target& target) { return *target.data_; }
 
   /// A key that is given or derived, in its canonical spelling; null if there is none.
   [[nodiscard]] const Setting* find(FieldKey key) const {
-    const auto found = std::ranges::lower_bound(index, hashOf(key), {}, &Indexed::hash);
-    return found != index.end() && found->hash == hashOf(key) ? found->setting : nullptr;
+    return index[slotOf(hashOf(key))].setting;
+  }
+  /// Where `index` holds that hash, or else the empty slot that would.
+  [[nodiscard]] std::size_t slotOf(std::uint64_t hash) const {
+    std::size_t slot = hash & (index.size() - 1);
+    while (index[slot].setting != nullptr && index[slot].hash != hash) {
+      slot = (slot + 1) & (index.size() - 1);
+    }
+    return slot;
   }
 
   std::shared_ptr<const KnownKind> kind;
   Settings settings;
   Settings derived;
-  /// Sorted by hash, with a given key before a derived one.
+  /// A hash table with linear probing, at most half full. A given key hides a derived one.
   std::vector<Indexed> index;
 
   std::string name;
@@ -60,6 +69,10 @@ struct TargetData {
   mutable std::atomic<const View*> newestView = nullptr;
   mutable std::unique_ptr<const View> views;
   mutable std::mutex addingView;
+
+private:
+  /// `settings` are checked and complete.
+  [[nodiscard]] static Target build(std::shared_ptr<const KnownKind> kind, Settings settings);
 };
 
 } // namespace vcost::detail

@@ -8,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -94,6 +93,37 @@ std::string expectation(const TargetKey& key) {
   return key.choices.empty() ? "a short text in UTF-8" : "one of " + join(key.choices, ", ");
 }
 
+/// The keys of a group, in the order of the types.
+template <typename Spelled> class TypedKeys {
+public:
+  TypedKeys(std::string_view group, std::size_t types) {
+    for (std::size_t i = 0; i != types; ++i) {
+      names_.push_back(keyFor(group, static_cast<Spelled>(i)));
+    }
+    keys_.assign(names_.begin(), names_.end());
+  }
+
+  FieldKey operator[](Spelled type) const { return keys_.at(static_cast<std::size_t>(type)); }
+  [[nodiscard]] bool contains(std::string_view key) const {
+    return std::ranges::find(keys_, key, &FieldKey::name) != keys_.end();
+  }
+
+private:
+  std::vector<std::string> names_;
+  std::vector<FieldKey> keys_;
+};
+
+const TypedKeys<Element>& matrixRateKeys() {
+  static const TypedKeys<Element> kKeys(kMatrixRateGroup,
+                                        static_cast<std::size_t>(Element::F64) + 1);
+  return kKeys;
+}
+
+const TypedKeys<Type>& vectorWidthKeys() {
+  static const TypedKeys<Type> kKeys(kVectorWidthGroup, kTypeCount);
+  return kKeys;
+}
+
 } // namespace
 
 TargetKey::TargetKey(Domain keyDomain, std::string_view keyName, std::string_view keyMeaning)
@@ -115,7 +145,21 @@ TargetKey&& TargetKey::optional() && {
   return std::move(*this);
 }
 
+FieldKey matrixRateKey(Element type) { return matrixRateKeys()[type]; }
+
+FieldKey vectorWidthKey(Type type) { return vectorWidthKeys()[type]; }
+
+bool isCanonical(std::string_view key) {
+  if (key.starts_with(kMatrixRateGroup)) {
+    return matrixRateKeys().contains(key) && key != matrixRateKey(Element::Bool).name();
+  }
+  return !key.starts_with(kVectorWidthGroup) || vectorWidthKeys().contains(key);
+}
+
 std::string canonicalKey(std::string_view key) {
+  if (isCanonical(key)) {
+    return std::string(key);
+  }
   if (key.starts_with(kVectorWidthGroup)) {
     if (const std::optional<Type> type = parseType(key.substr(kVectorWidthGroup.size()))) {
       return keyFor(kVectorWidthGroup, *type);
@@ -135,9 +179,11 @@ std::string canonicalKey(std::string_view key) {
 }
 
 const TargetKey* findKey(std::span<const TargetKey> keys, std::string_view key) {
-  const auto found = std::ranges::find_if(keys, [&](const TargetKey& each) {
-    return isGroup(each) ? key.starts_with(each.name) && key != each.name : key == each.name;
-  });
+  if (const auto own = std::ranges::find(keys, key, &TargetKey::name); own != keys.end()) {
+    return isGroup(*own) ? nullptr : &*own;
+  }
+  const auto found = std::ranges::find_if(
+      keys, [&](const TargetKey& each) { return isGroup(each) && key.starts_with(each.name); });
   return found == keys.end() ? nullptr : &*found;
 }
 

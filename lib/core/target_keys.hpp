@@ -2,6 +2,7 @@
 
 #include "vcost/kind.hpp"
 #include "vcost/target.hpp"
+#include "vcost/value.hpp"
 
 #include <span>
 #include <string>
@@ -23,10 +24,16 @@ template <typename Spelled> [[nodiscard]] std::string keyFor(std::string_view gr
   return std::string(group).append(spelling(type));
 }
 
+/// The same for the two groups that every target reads, spelled and hashed only once.
+[[nodiscard]] FieldKey matrixRateKey(Element type);
+[[nodiscard]] FieldKey vectorWidthKey(Type type);
+
+/// A quick test that `canonicalKey` would leave `key` as it is.
+[[nodiscard]] bool isCanonical(std::string_view key);
 /// Gives a key that names a type one spelling. Throws BadTarget if it names none.
 [[nodiscard]] std::string canonicalKey(std::string_view key);
 
-/// The declaration that governs `key`; null if there is none.
+/// The declaration of `key` itself, or else that of its group; null if there is none.
 [[nodiscard]] const TargetKey* findKey(std::span<const TargetKey> keys, std::string_view key);
 
 /// Throws BadTarget unless `key` admits the value of `setting`.

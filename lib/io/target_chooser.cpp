@@ -14,6 +14,7 @@ namespace {
 
 /// Bounds the memory of a stream in which every line has its own target.
 constexpr std::size_t kMostTargetsKept = 256;
+constexpr std::size_t kSpellingsSeen = 2048;
 
 constexpr std::string_view kUsualIpu = "ipu2";
 constexpr std::string_view kUsualGpu = "h100";
@@ -73,13 +74,23 @@ const Target& TargetChooser::choose(std::optional<Json> target) {
   if (const auto known = bySpelling_.find(spelling_); known != bySpelling_.end()) {
     return known->second;
   }
+  std::string spelling = spelling_; // Building it may choose its base.
+  const Target& built = latest_.emplace(build(*target));
+  seen_.resize(kSpellingsSeen);
+  const std::size_t hash = std::hash<std::string>()(spelling);
+  // Two slots, so that two targets which share one and take turns are still kept.
+  const std::size_t slot = 2 * (hash % (kSpellingsSeen / 2));
+  if (seen_[slot] != hash && seen_[slot + 1] != hash) {
+    seen_[slot + 1] = std::exchange(seen_[slot], hash);
+    return built;
+  }
   if (bySpelling_.size() == kMostTargetsKept) {
     bySpelling_.clear();
   }
-  return bySpelling_.emplace(spelling_, build(*target)).first->second;
+  return bySpelling_.emplace(std::move(spelling), built).first->second;
 }
 
-Target TargetChooser::build(Json target) const {
+Target TargetChooser::build(Json target) {
   if (target.is(JsonKind::String)) {
     return namedTarget(target.string(), machines_).with(changes_);
   }
@@ -88,7 +99,8 @@ Target TargetChooser::build(Json target) const {
   }
   const Settings own = readSettings(target);
   if (const auto base = target.find("base")) {
-    return namedTarget(base->string(), machines_).with(changes_).with(own);
+    static_cast<void>(base->string()); // Only a name will do.
+    return choose(base).with(own);
   }
   return target.find("kind") ? machines_.make(own) : fallback().with(own);
 }

@@ -16,7 +16,7 @@ namespace vcost::io {
 /// The target of a query that names none: "h100" for a `gpu::` vertex, and otherwise "ipu2".
 [[nodiscard]] std::string_view usualTarget(const Registry& registry, std::string_view vertex);
 
-/// Finds the target that a query names, building each distinct one only once.
+/// Finds the target that a query names, and keeps those that are named again.
 class TargetChooser {
 public:
   /// `changes` apply to every target, before the keys that a query sets itself.
@@ -44,7 +44,7 @@ private:
     std::optional<Target> changed{}; ///< Once it has been asked for.
   };
 
-  [[nodiscard]] Target build(Json target) const;
+  [[nodiscard]] Target build(Json target);
 
   mutable std::vector<Fallback> fallbacks_;
   std::size_t current_ = 0;
@@ -54,6 +54,10 @@ private:
   Machines machines_;
   std::string spelling_;
   std::unordered_map<std::string, Target> bySpelling_;
+  /// Hashes of spellings that have been seen once. To keep a target that never comes again would
+  /// only push memory out of the processor's cache.
+  std::vector<std::size_t> seen_;
+  std::optional<Target> latest_;
 };
 
 /// What a user asks for when a file holds a target of its own.

@@ -2,9 +2,14 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
+
 namespace vcost::render {
 
 std::size_t displayWidth(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) {
+    return text.size();
+  }
   std::size_t width = 0;
   while (!text.empty()) {
     utf8proc_int32_t character = 0;

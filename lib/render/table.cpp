@@ -36,37 +36,42 @@ std::string wrapped(std::string_view prose, std::size_t margin) {
 Table::Table(std::string_view alignment, std::size_t indent)
     : alignment_(alignment), indent_(indent) {}
 
-void Table::add(std::vector<std::string> row) {
-  for (std::string& cell : row) {
-    cell = printable(cell);
-  }
-  rows_.push_back(std::move(row));
-}
+void Table::add(std::vector<std::string> row) { widenFor(rows_.emplace_back(std::move(row))); }
 
 std::string Table::text() const {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows_) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column != row.size(); ++column) {
-      widths[column] = std::max(widths[column], displayWidth(row[column]));
-    }
-  }
   std::string text;
   for (const auto& row : rows_) {
-    std::string line(indent_, ' ');
-    for (std::size_t column = 0; column != row.size(); ++column) {
-      const char alignment = column < alignment_.size() ? alignment_[column] : 'r';
-      const std::string padding(widths[column] - displayWidth(row[column]), ' ');
-      if (alignment == 'w') {
-        line += wrapped(row[column], displayWidth(line));
-      } else {
-        line += alignment == 'l' ? row[column] + padding : padding + row[column];
-      }
-      line += kGap;
-    }
-    text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
+    appendLine(row, text);
   }
   return text;
+}
+
+void Table::widenFor(const std::vector<std::string>& row) {
+  widths_.resize(std::max(widths_.size(), row.size()));
+  for (std::size_t column = 0; column != row.size(); ++column) {
+    widths_[column] = std::max(widths_[column], displayWidth(printable(row[column])));
+  }
+}
+
+void Table::appendLine(const std::vector<std::string>& row, std::string& text) const {
+  const std::size_t start = text.size();
+  text.append(indent_, ' ');
+  for (std::size_t column = 0; column != row.size(); ++column) {
+    const std::string cell = printable(row[column]);
+    const char alignment = column < alignment_.size() ? alignment_[column] : 'r';
+    const std::size_t width = displayWidth(cell);
+    const std::size_t padding = std::max(widths_.at(column), width) - width;
+    if (alignment == 'w') {
+      text += wrapped(cell, displayWidth(std::string_view(text).substr(start)));
+    } else if (alignment == 'l') {
+      text.append(cell).append(padding, ' ');
+    } else {
+      text.append(padding, ' ').append(cell);
+    }
+    text += kGap;
+  }
+  text.resize(std::max(start, text.find_last_not_of(' ') + 1));
+  text += '\n';
 }
 
 } // namespace vcost::render

@@ -17,9 +17,15 @@ public:
   void add(std::vector<std::string> row);
   [[nodiscard]] std::string text() const;
 
+  /// In place of those two, for more rows than can be kept: give each to the first of these, and
+  /// then each again to the second.
+  void widenFor(const std::vector<std::string>& row);
+  void appendLine(const std::vector<std::string>& row, std::string& text) const;
+
 private:
   std::string alignment_;
   std::size_t indent_;
+  std::vector<std::size_t> widths_;
   std::vector<std::vector<std::string>> rows_;
 };
 

@@ -1,10 +1,15 @@
 // Bound estimators, over single values and over arrays.
 
-#include "core/column_call.hpp"
+#include "columns.hpp"
+#include "core/answer.hpp"
+#include "core/text.hpp"
+#include "gil.hpp"
 #include "native.hpp"
+#include "results.hpp"
 #include "signals.hpp"
 #include "vcost/error.hpp"
 
+#include <boost/container/static_vector.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,125 +23,62 @@ namespace {
 
 constexpr std::size_t kRowsBetweenPolls = 256;
 
-/// One field of many queries: the elements of a contiguous array, or for each the same value,
-/// which comes in a tuple.
-class Column {
+bool isNumpyArray(py::handle value) {
+  PyObject* const object = value.ptr();
+  if (PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyList_CheckExact(object)) {
+    return false;
+  }
+  // Whoever has an array has imported NumPy.
+  const py::handle numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+  return numpy && !numpy.is_none() && py::isinstance(value, numpy.attr("ndarray"));
+}
+
+/// The base class of vcost.BoundEstimator.
+class Bound {
 public:
-  Column(std::string_view field, py::handle source) {
-    if (py::isinstance<py::tuple>(source)) {
-      constant_ = toValue(field, source.cast<py::tuple>()[0]);
-    } else {
-      array_ = source.cast<py::buffer>().request();
+  Bound(const Registry& registry, std::string_view vertex, const Target& target,
+        std::vector<std::string> varying, const NamedObjects& values, const NamedObjects& layouts,
+        bool strict)
+      : vertex_(registry.resolve(vertex)), varying_(std::move(varying)),
+        fixed_(toFields(values, layouts)), estimator_(vertex_.bind(target, varying_, fixed_)),
+        makeResult_(vertex_), strict_(strict) {}
+
+  [[nodiscard]] const VertexType& vertex() const { return vertex_; }
+  [[nodiscard]] const std::vector<std::string>& varying() const { return varying_; }
+
+  /// `self(*given)`. Null, with Python's error set, if a call on arrays raised.
+  [[nodiscard]] py::object call(py::handle self, const py::tuple& given) const {
+    if (given.size() != varying_.size()) {
+      throw Error(ErrorCode::BadField,
+                  fmt::format("{}: it is bound to {} fields ({}), but was given {} values",
+                              vertex_.name(), varying_.size(), join(varying_, ", "), given.size()));
     }
+    if (std::any_of(given.begin(), given.end(), isNumpyArray)) {
+      return callPython(self.attr("_over_arrays"), given);
+    }
+    boost::container::static_vector<Value, detail::kMaxFields> values;
+    boost::container::static_vector<ValueView, detail::kMaxFields> views;
+    for (const py::handle each : given) {
+      views.push_back(values.emplace_back(toValue(varying_[values.size()], each)).view());
+    }
+    const Result result = estimator_.apply({views.data(), views.size()});
+    if (result.doubtful) {
+      warnOf({views.data(), views.size()}, 1);
+    }
+    return makeResult_(result, estimator_.target());
   }
 
-  ValueView operator[](std::size_t row) const {
-    switch (array_.format[0]) {
-    case '\0':
-      return constant_.view();
-    case '?':
-      return at<std::uint8_t>(row) != 0;
-    case 'd':
-      return at<double>(row);
-    case 'l':
-    case 'q':
-      return at<std::int64_t>(row);
-    default:
-      return at<std::uint64_t>(row);
-    }
-  }
-
-  /// All `rows` values, if they are whole numbers that the column call can take.
-  std::optional<BoundEstimator::Column> wholeNumbers(std::size_t rows) {
-    const char format = array_.format[0];
-    if (format == '\0' && constant_.view().kind() == ValueView::Kind::Unsigned) {
-      repeated_.assign(rows, constant_.view().size());
-      return repeated_;
-    }
-    if (format == '\0' || format == '?' || format == 'd') {
-      return std::nullopt;
-    }
-    const BoundEstimator::Column numbers(static_cast<const std::uint64_t*>(array_.ptr), rows);
-    const auto isNegative = [](std::uint64_t bits) { return static_cast<std::int64_t>(bits) < 0; };
-    if ((format == 'l' || format == 'q') && std::ranges::any_of(numbers, isNegative)) {
-      return std::nullopt;
-    }
-    return numbers;
-  }
-
-private:
-  template <typename Element> [[nodiscard]] Element at(std::size_t row) const {
-    return static_cast<const Element*>(array_.ptr)[row];
-  }
-
-  Value constant_;
-  py::buffer_info array_;
-  std::vector<std::uint64_t> repeated_;
-};
-
-/// The result for each row of some columns in turn: by the column call if they hold only whole
-/// numbers, and else by a call for each.
-class RowResults {
-public:
-  RowResults(const BoundEstimator& estimator, std::span<Column> columns, std::size_t rows)
-      : estimator_(&estimator), columns_(columns), views_(columns.size()) {
-    for (Column& column : columns) {
-      const std::optional<BoundEstimator::Column> numbers = column.wholeNumbers(rows);
-      if (!numbers) {
-        return;
-      }
-      numbers_.push_back(*numbers);
-    }
-    call_.emplace(estimator, numbers_, rows);
-  }
-
-  Result next() {
-    if (call_) {
-      return call_->next();
-    }
-    std::ranges::transform(columns_, views_.begin(),
-                           [&](const Column& column) { return column[row_]; });
-    ++row_;
-    return detail::ColumnCall::one(*estimator_, views_);
-  }
-
-private:
-  const BoundEstimator* estimator_;
-  std::span<const Column> columns_;
-  std::vector<ValueView> views_;
-  std::size_t row_ = 0;
-  std::vector<BoundEstimator::Column> numbers_;
-  std::optional<detail::ColumnCall> call_;
-};
-
-struct Bound {
-  VertexType vertex;
-  BoundEstimator estimator;
-  std::vector<std::string> varying;
-
-  /// Returns the figures, and whether they are doubtful.
-  [[nodiscard]] py::tuple one(const py::tuple& given) const {
-    std::vector<Value> values;
-    std::vector<ValueView> views;
-    views.reserve(given.size());
-    for (std::size_t i = 0; i != given.size(); ++i) {
-      views.push_back(values.emplace_back(toValue(varying.at(i), given[i])).view());
-    }
-    const Result result = estimator.apply(views);
-    return py::make_tuple(figures(result, estimator.target()), result.doubtful);
-  }
-
-  /// Fills `cycles`, `flops` and `seconds`; returns the unit of the cycles, the worst fidelity, and
-  /// the first of the most doubtful rows, if any is. Rows that do not fit count for none of these.
+  /// Fills `cycles`, `flops` and `seconds`, and warns of the first of the most doubtful rows.
+  /// Returns the unit of the cycles and the worst fidelity, among the rows that fit.
   [[nodiscard]] py::tuple many(const py::list& sources, const py::buffer& cycles,
                                const py::buffer& flops, const py::buffer& seconds) const {
     std::vector<Column> columns;
     for (const py::handle source : sources) {
-      columns.emplace_back(varying.at(columns.size()), source);
+      columns.emplace_back(varying_.at(columns.size()), source);
     }
     const std::array out{cycles.request(true), flops.request(true), seconds.request(true)};
-    RunsOn runsOn = vertex.runsOn();
-    Fidelity worst = vertex.family().fidelity;
+    RunsOn runsOn = vertex_.runsOn();
+    Fidelity worst = vertex_.family().fidelity;
     std::optional<std::size_t> doubtful;
     bool isFirst = true;
     const auto include = [&](std::size_t row, const Result& result) {
@@ -152,7 +94,7 @@ struct Bound {
       isFirst = false;
     };
     interruptibly([&](const Poll& poll) {
-      RowResults results(estimator, columns, static_cast<std::size_t>(out[0].size));
+      RowResults results(estimator_, columns, static_cast<std::size_t>(out[0].size));
       for (std::size_t row = 0; std::cmp_less(row, out[0].size); ++row) {
         if (row % kRowsBetweenPolls == 0) {
           poll();
@@ -162,7 +104,7 @@ struct Bound {
           double time = std::numeric_limits<double>::infinity();
           if (result.cycles != kInfeasible) {
             include(row, result);
-            time = result.seconds(estimator.target());
+            time = result.seconds(estimator_.target());
           }
           static_cast<std::uint64_t*>(out[0].ptr)[row] = result.cycles;
           static_cast<std::uint64_t*>(out[1].ptr)[row] = result.flops;
@@ -172,26 +114,69 @@ struct Bound {
         }
       }
     });
-    return py::make_tuple(spelling(runsOn), spelling(worst), doubtful);
+    if (doubtful) {
+      std::vector<ValueView> views(columns.size());
+      std::ranges::transform(columns, views.begin(),
+                             [row = *doubtful](const Column& column) { return column[row]; });
+      warnOf(views, 2);
+    }
+    return py::make_tuple(spelling(runsOn), spelling(worst));
   }
+
+private:
+  /// A bound estimator gives no reasons, so this asks again by name.
+  void warnOf(std::span<const ValueView> values, int level) const {
+    Fields fields = fixed_;
+    for (std::size_t i = 0; i != values.size(); ++i) {
+      const auto layouts = std::ranges::find(fields, varying_[i], &Field::name);
+      if (layouts == fields.end()) {
+        fields.emplace_back(varying_[i], Value(values[i]));
+      } else {
+        *layouts = Field(varying_[i], Value(values[i]), layouts->view().layouts());
+      }
+    }
+    warnAbout(vertex_, answer(vertex_, fields, estimator_.target(), strict_).warnings, level);
+  }
+
+  VertexType vertex_;
+  std::vector<std::string> varying_;
+  Fields fixed_;
+  BoundEstimator estimator_;
+  ResultMaker makeResult_;
+  bool strict_;
 };
 
-Bound bindVertex(const Registry& registry, std::string_view vertex, const Target& target,
-                 const std::vector<std::string>& varying, const NamedObjects& values,
-                 const NamedObjects& layouts) {
-  const VertexType type = registry.resolve(vertex);
-  return {type, type.bind(target, varying, toFields(values, layouts)), varying};
+/// The slot behind `__call__`. pybind11's own dispatch would take longer than all the rest.
+PyObject* callBound(PyObject* self, PyObject* arguments, PyObject* keywords) {
+  const auto held = reinterpret_cast<py::detail::instance*>(self)->get_value_and_holder();
+  if (!held.holder_constructed() || (keywords != nullptr && PyDict_Size(keywords) != 0)) {
+    PyErr_SetString(PyExc_TypeError, "what `bind` gives takes its values in order, not by name");
+    return nullptr;
+  }
+  try {
+    const auto given = py::reinterpret_borrow<py::tuple>(arguments);
+    return held.value_ptr<Bound>()->call(self, given).release().ptr();
+  } catch (const Error& error) {
+    raiseInPython(error);
+  } catch (const std::exception&) {
+    py::detail::translate_exception(std::current_exception());
+  }
+  return nullptr;
 }
 
 } // namespace
 
-void defineBound(py::class_<Registry>& registry, py::module_& module) {
-  py::class_<Bound>(module, "Bound")
-      .def("name", [](const Bound& bound) { return bound.vertex.name(); })
-      .def("module", [](const Bound& bound) { return bound.vertex.module(); })
-      .def("one", &Bound::one)
-      .def("many", &Bound::many);
-  registry.def("bind", bindVertex);
+void defineBound(py::module_& module) {
+  const py::custom_type_setup callable(
+      [](PyHeapTypeObject* type) { type->ht_type.tp_call = callBound; });
+  py::class_<Bound>(module, "Bound", callable)
+      .def(py::init<const Registry&, std::string_view, const Target&, std::vector<std::string>,
+                    const NamedObjects&, const NamedObjects&, bool>())
+      .def("_names",
+           [](const Bound& bound) {
+             return py::make_tuple(bound.vertex().name(), bound.vertex().module(), bound.varying());
+           })
+      .def("_many", &Bound::many);
 }
 
 } // namespace vcost::python

@@ -1,8 +1,10 @@
 // A Python function as an estimator.
 
 #include "core/stated_parts.hpp"
+#include "core/target_data.hpp"
 #include "core/text.hpp"
 #include "gil.hpp"
+#include "machines/ipu/planner/toolkit.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
 #include "vcost/tunables.hpp"
@@ -44,8 +46,8 @@ ErrorCode toErrorCode(py::handle text) {
 /// A vertex on loan to a Python function, which could keep it or hand it to another thread.
 class LentVertex {
 public:
-  LentVertex(const Vertex& vertex, const std::optional<Tuned>& tuned)
-      : vertex_(&vertex), tuned_(tuned) {}
+  LentVertex(const Vertex& vertex, const Target& target, const std::optional<Tuned>& tuned)
+      : vertex_(&vertex), target_(&target), tuned_(tuned) {}
 
   void takeBack() { vertex_ = nullptr; }
 
@@ -55,6 +57,11 @@ public:
                                              "estimator, on that thread; keep its values instead");
     }
     return vertex_;
+  }
+
+  [[nodiscard]] Target target() const {
+    static_cast<void>(operator->());
+    return *target_;
   }
 
   [[nodiscard]] double tuned(std::string_view name) const {
@@ -67,6 +74,7 @@ public:
 
 private:
   const Vertex* vertex_;
+  const Target* target_;
   std::optional<Tuned> tuned_;
   std::thread::id borrower_ = std::this_thread::get_id();
 };
@@ -100,12 +108,15 @@ void defineVertex(py::module_& module) {
            })
       .def("layout", [](const LentVertex& v, Name field,
                         std::size_t level) { return spelling(v->layout(field, level)); })
+      .def("target", &LentVertex::target)
       .def("tuned", &LentVertex::tuned)
       .def("reject", [](const LentVertex& v, Name field, Name why) { v->reject(field, why); })
       .def("infeasible", [](const LentVertex& v, Name field,
                             Name why) { static_cast<void>(v->infeasible(field, why)); })
       .def("replaced", [](const LentVertex& v, const Target& target) {
-        return figures(v->replaced(target), target);
+        const Result result = v->replaced(target);
+        return py::make_tuple(result.cycles, result.flops, spelling(result.runsOn),
+                              spelling(result.fidelity));
       });
 }
 
@@ -123,8 +134,9 @@ struct Tuning {
   const std::optional<Tuned> tuned =
       tuning.set ? std::optional(tuning.set->on(target)) : std::nullopt;
   const HeldGil gil;
-  const py::object lent = py::cast(LentVertex(vertex, tuned));
-  const py::object answer = callPython(callback, py::make_tuple(lent, Target(target)));
+  const py::object lent = py::cast(LentVertex(vertex, target, tuned));
+  const auto identity = reinterpret_cast<std::uintptr_t>(&detail::TargetData::of(target));
+  const py::object answer = callPython(callback, py::make_tuple(lent, identity));
   lent.cast<LentVertex&>().takeBack();
   throwIfFailure(answer);
   const auto members = answer.cast<py::tuple>();
@@ -200,7 +212,10 @@ void defineFunctions(py::class_<Registry>& registry, py::module_& module) {
         }
         return TunableSet(std::move(name), std::move(numbers));
       }));
-  registry.def("with_function", withFunction);
+  registry.def("with_function", withFunction)
+      .def("planner_asks_about", [](const Registry& self, std::string_view vertex) {
+        return planner::asksAbout(self, VertexName::parse(vertex).family);
+      });
 }
 
 } // namespace vcost::python

@@ -1,8 +1,10 @@
 #include "grid.hpp"
 
 #include "commands/grid/report.hpp"
+#include "io/encoding.hpp"
 #include "io/file.hpp"
 
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -30,6 +32,86 @@ bool growsByFactor(io::Json list) {
     }
   }
   return numbers.size() > 2 && numbers[1] > numbers[0];
+}
+
+py::str strOf(const std::string& text) { return io::validUtf8(text); }
+
+/// As in JSON, a whole number is an int, and one that is not finite is None.
+py::object numberOf(double number) {
+  if (number == std::trunc(number) && std::abs(number) < 1e15) {
+    return py::int_(static_cast<std::int64_t>(number));
+  }
+  return std::isfinite(number) ? py::object(py::float_(number)) : py::none();
+}
+
+py::object objectOf(const commands::Cell& cell) {
+  if (const auto* real = std::get_if<double>(&cell)) {
+    return numberOf(*real);
+  }
+  const auto* text = std::get_if<std::string>(&cell);
+  return text != nullptr ? strOf(*text) : py::cast(cell);
+}
+
+py::object coordinateOf(const commands::Axis& axis, std::size_t index) {
+  if (const std::optional<std::uint64_t> number = axis.wholeNumber(index)) {
+    return py::int_(*number);
+  }
+  const io::Json value = axis.value(index);
+  return value.is(io::JsonKind::Number) ? numberOf(value.scalar().real())
+                                        : strOf(axis.label(index));
+}
+
+/// Each point starts as a copy of the one before, so they share the values that are the same.
+py::list pointsOf(const commands::Sweep& sweep) {
+  const auto copyOf = [](const py::dict& dict) { return owned<py::dict>(PyDict_Copy(dict.ptr())); };
+  std::vector<py::str> keys; // Those of the figures, and then those of the axes.
+  keys.reserve(sweep.figures.size() + sweep.axes.size());
+  for (const commands::Figure& figure : sweep.figures) {
+    keys.push_back(strOf(figure.key));
+  }
+  for (const commands::Axis& axis : sweep.axes) {
+    keys.push_back(strOf(axis.name()));
+  }
+  const py::str atKey("at");
+  py::list points;
+  py::dict last;
+  const commands::Point* before = nullptr;
+  std::vector<std::size_t> at(sweep.axes.size());
+  for (const commands::Point& point : sweep.points) {
+    const py::dict place;
+    for (std::size_t i = 0; i != at.size(); ++i) {
+      place[keys[sweep.figures.size() + i]] = coordinateOf(sweep.axes[i], at[i]);
+    }
+    last = before != nullptr ? copyOf(last) : py::dict();
+    last[atKey] = place;
+    for (std::size_t i = 0; i != sweep.figures.size(); ++i) {
+      if (sweep.figures[i].recorded && (before == nullptr || before->cell(i) != point.cell(i))) {
+        last[keys[i]] = objectOf(point.cell(i));
+      }
+    }
+    if (!point.refusal.empty()) {
+      last["refused"] = strOf(point.refusal);
+    }
+    points.append(last);
+    before = point.refusal.empty() ? &point : nullptr;
+    commands::stepToNextPoint(at, sweep.axes);
+  }
+  return points;
+}
+
+/// To parse the JSON would take several times as long as the sweep.
+py::dict dictOf(const commands::Sweep& sweep) {
+  py::dict all;
+  for (const auto& [name, value] : sweep.subject) {
+    all[strOf(name)] = strOf(value);
+  }
+  all["points"] = pointsOf(sweep);
+  py::list warnings;
+  for (const std::string& warning : sweep.warnings) {
+    warnings.append(strOf(warning));
+  }
+  all["warnings"] = warnings;
+  return all;
 }
 
 } // namespace
@@ -67,26 +149,25 @@ commands::Grid toGrid(const py::object& request, std::size_t mostPoints, const D
   return grid;
 }
 
-std::string sweepAsJson(const py::object& request, const commands::Sweep& outline,
-                        const std::function<commands::Sweep(const Poll&)>& run) {
+py::dict sweepAsDict(const py::object& request, const commands::Sweep& outline,
+                     const std::function<commands::Sweep(const Poll&)>& run) {
   const auto csv = request.attr("csv").cast<std::optional<std::string>>();
   const auto svg = request.attr("svg").cast<std::optional<std::string>>();
   const commands::Plot plot{textOf(request.attr("plot"))};
   if (svg) {
     commands::checkPlot(outline, plot);
   }
-  std::string text;
+  commands::Sweep sweep;
   interruptibly([&](const Poll& poll) {
-    const commands::Sweep sweep = run(poll);
+    sweep = run(poll);
     if (csv) {
       io::writeFile(*csv, commands::sweepCsv(sweep));
     }
     if (svg) {
       io::writeFile(*svg, commands::sweepSvg(sweep, plot));
     }
-    text = commands::sweepJson(sweep);
   });
-  return text;
+  return dictOf(sweep);
 }
 
 } // namespace vcost::python

@@ -20,8 +20,9 @@ using DepthOf = std::function<std::size_t(std::string_view axis)>;
 [[nodiscard]] commands::Grid toGrid(const py::object& request, std::size_t mostPoints,
                                     const DepthOf& depthOf);
 
-/// Checks the plot against `outline`, calls `run` without the GIL, and writes the files.
-[[nodiscard]] std::string sweepAsJson(const py::object& request, const commands::Sweep& outline,
-                                      const std::function<commands::Sweep(const Poll&)>& run);
+/// Checks the plot against `outline`, calls `run` without the GIL, and writes the files. The
+/// result has the keys of `sweepJson`.
+[[nodiscard]] py::dict sweepAsDict(const py::object& request, const commands::Sweep& outline,
+                                   const std::function<commands::Sweep(const Poll&)>& run);
 
 } // namespace vcost::python

@@ -149,7 +149,8 @@ void readValues(const ModelKeywords& given, ModelRequest& request) {
 ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given) {
   ModelRequest request{.subjects = {},
                        .targets = given.all["target"].cast<std::vector<Target>>(),
-                       .options = {.useBounds = given.flag("use_bounds"),
+                       .options = {.threads = given.all["threads"].cast<unsigned>(),
+                                   .useBounds = given.flag("use_bounds"),
                                    .keepsPrograms = given.flag("programs"),
                                    .keepsLaunches = given.flag("launches") || given.has("trace") ||
                                                     given.has("xla_profile"),

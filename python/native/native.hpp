@@ -21,6 +21,14 @@ namespace py = pybind11;
 
 using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 
+/// Takes over what a function of Python's C API has made. Throws its exception if that is null.
+template <typename Object = py::object> [[nodiscard]] Object owned(PyObject* made) {
+  if (made == nullptr) {
+    throw py::error_already_set();
+  }
+  return py::reinterpret_steal<Object>(made);
+}
+
 /// A str as UTF-8, with "?" for each lone surrogate.
 [[nodiscard]] std::string textOf(py::handle text);
 /// Numbers, texts, sequences, mappings and NumPy's forms of them. Messages call the whole `key`.
@@ -34,10 +42,8 @@ using NamedObjects = std::vector<std::pair<std::string, py::object>>;
 /// A callback returns a vcost.Error in place of raising it, or nothing if it could not be called.
 void throwIfFailure(const py::object& answer);
 
-/// The members of a vcost.Result that follow its vertex and module.
-[[nodiscard]] py::tuple figures(const Result& result, const Target& target);
-
 void defineTarget(py::module_& module);
+void defineTargetFinder(py::module_& module);
 void defineRegistry(py::class_<Registry>& registry, py::module_& module);
 void defineQueries(py::class_<Registry>& registry);
 void definePlanning(py::class_<Registry>& registry);
@@ -46,6 +52,6 @@ void defineOperators(py::class_<Registry>& registry);
 void defineDrafts(py::module_& module);
 void defineModel(py::module_& module);
 void defineMeasuring(py::class_<Registry>& registry);
-void defineBound(py::class_<Registry>& registry, py::module_& module);
+void defineBound(py::module_& module);
 
 } // namespace vcost::python

@@ -40,14 +40,14 @@ Reported planProblem(const Registry& registry, const Target& target, const py::d
   return reported;
 }
 
-std::string sweepProblem(const Registry& registry, const std::string& operation, bool useBounds,
-                         const py::object& given) {
+py::dict sweepProblem(const Registry& registry, const std::string& operation, bool useBounds,
+                      const py::object& given) {
   const auto depthOf = [](std::string_view key) { return planner::takesList(key) ? 1U : 0U; };
   commands::PlanSweepRequest request{operation,
                                      toGrid(given, commands::kMostPlansSwept, depthOf),
                                      {.useBounds = useBounds},
                                      given.attr("strict").cast<bool>()};
-  return sweepAsJson(given, commands::outlinePlans(request), [&](const Poll& poll) {
+  return sweepAsDict(given, commands::outlinePlans(request), [&](const Poll& poll) {
     request.options.poll = &poll;
     request.grid.progress = asProgress(poll);
     return commands::sweepPlans(registry, request);

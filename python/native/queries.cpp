@@ -5,16 +5,17 @@
 #include "commands/sweep.hpp"
 #include "grid.hpp"
 #include "native.hpp"
+#include "results.hpp"
 
 namespace vcost::python {
 namespace {
 
-py::tuple estimateVertex(const Registry& registry, std::string_view vertex, const Target& target,
-                         const NamedObjects& values, const NamedObjects& layouts, bool strict) {
+py::object estimateVertex(const Registry& registry, std::string_view vertex, const Target& target,
+                          const NamedObjects& values, const NamedObjects& layouts, bool strict) {
   const io::Answer answer =
       io::answer(registry, {vertex, &target, toFields(values, layouts)}, strict);
-  return py::make_tuple(answer.vertex.name(), answer.vertex.module(),
-                        figures(answer.result, target), answer.warnings);
+  warnAbout(answer.vertex, answer.warnings, 2);
+  return ResultMaker(answer.vertex)(answer.result, target);
 }
 
 std::string explainVertex(const Registry& registry, std::string_view vertex, const Target& target,
@@ -28,8 +29,8 @@ std::string describeFamily(const Registry& registry, std::string_view name,
   return commands::descriptionJson(commands::describe(registry, name, target));
 }
 
-std::string sweepVertex(const Registry& registry, const std::string& vertex,
-                        const NamedObjects& layouts, const py::object& given) {
+py::dict sweepVertex(const Registry& registry, const std::string& vertex,
+                     const NamedObjects& layouts, const py::object& given) {
   const auto depthOf = [type = registry.resolve(vertex)](std::string_view field) -> std::size_t {
     const std::optional<FieldKind> kind = commands::declaredKind(type, field);
     if (kind == FieldKind::Rows) {
@@ -39,7 +40,7 @@ std::string sweepVertex(const Registry& registry, const std::string& vertex,
   };
   commands::SweepRequest request{vertex, toGrid(given, commands::Grid().mostPoints, depthOf),
                                  toFields({}, layouts), given.attr("strict").cast<bool>()};
-  return sweepAsJson(given, commands::outlineSweep(registry, request), [&](const Poll& poll) {
+  return sweepAsDict(given, commands::outlineSweep(registry, request), [&](const Poll& poll) {
     request.grid.progress = asProgress(poll);
     return commands::runSweep(registry, request);
   });

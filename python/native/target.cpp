@@ -4,7 +4,6 @@
 #include "io/target_file.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
-#include "xla/profiles/device_description.hpp"
 
 #include <fmt/core.h>
 
@@ -28,12 +27,6 @@ void defineTarget(py::module_& module) {
     return calibration::trace::builtinCard({std::move(name), sms, memoryBytes}).value_or("");
   });
   py::class_<Target>(module, "Target")
-      .def(py::init(&xla::loadTargetOrDevice))
-      .def_static("described",
-                  [](const Registry& registry, const py::object& keys) {
-                    return io::TargetOverride().applyTo(toDocument("target", keys).root(),
-                                                        registry);
-                  })
       .def("changed",
            [](const Target& target, const NamedObjects& changes) {
              Settings settings;

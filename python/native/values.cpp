@@ -25,6 +25,16 @@ ValueView integerOf(py::handle integer) {
   return ValueView::ofReal(bits < 1024 ? integer.cast<double>() : overflow * HUGE_VAL);
 }
 
+/// The numbers or lists that a NumPy object holds. Null for any other, and for a `longdouble`,
+/// which gives itself.
+py::object plainFormOf(py::handle object) {
+  if (PyDict_CheckExact(object.ptr()) || !py::hasattr(object, "tolist")) {
+    return {};
+  }
+  py::object plain = object.attr("tolist")();
+  return PyLong_CheckExact(plain.ptr()) || !py::hasattr(plain, "tolist") ? plain : py::object();
+}
+
 void addObject(io::JsonBuilder& document, std::string_view key, py::handle object);
 
 void addMembers(io::JsonBuilder& document, py::handle mapping) {
@@ -54,12 +64,10 @@ void addObject(io::JsonBuilder& document, std::string_view key, py::handle objec
       addObject(document, key, element);
     }
     document.endArray();
-  } else if (py::hasattr(object, "keys") && !py::hasattr(object, "tolist")) {
-    addMembers(document, object);
-  } else if (const py::object plain =
-                 py::hasattr(object, "tolist") ? object.attr("tolist")() : py::object();
-             plain && !py::hasattr(plain, "tolist")) {
+  } else if (const py::object plain = plainFormOf(object)) {
     addObject(document, key, plain);
+  } else if (py::hasattr(object, "keys")) {
+    addMembers(document, object);
   } else if (py::hasattr(object, "__float__")) {
     document.scalar(object.cast<double>());
   } else {
@@ -73,6 +81,11 @@ void addObject(io::JsonBuilder& document, std::string_view key, py::handle objec
 } // namespace
 
 std::string textOf(py::handle text) {
+  Py_ssize_t size = 0;
+  if (const char* const valid = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
+    return {valid, static_cast<std::size_t>(size)};
+  }
+  PyErr_Clear();
   return text.attr("encode")("utf-8", "replace").cast<std::string>();
 }
 

@@ -1,3 +1,9 @@
+import copy
+import dataclasses
+import pickle
+import sys
+import warnings
+
 import numpy as np
 import pytest
 
@@ -90,3 +96,51 @@ def test_a_rough_estimator_file_warns_outside_its_ranges(registry, tmp_path):
     registry.load_estimators(file)
     with pytest.warns(vcost.EstimateWarning, match="outside"):
         assert registry.bind("B", "n")(np.array([8, 9])).cycles.tolist() == [8, 9]
+
+
+def test_one_query_gives_an_ordinary_result():
+    bound = copy.copy(vcost.bind(SWISH, "data"))
+    first, _ = bound(np.int32(1024)), bound(8)
+    name = "popnn::NonLinearity1D<half,popnn::NonLinearityType::SWISH>"
+    expected = vcost.Result(name, "popnn", 1467, 2048, 1467 / 1.33e9, "tile", "detailed")
+    assert first == expected == pickle.loads(pickle.dumps(first))
+    assert (hash(first), list(vars(first))) == (hash(expected), list(vars(expected)))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        first.cycles = 0
+    with pytest.raises(TypeError, match="not by name"):
+        bound(data=1024)
+
+
+def test_a_warning_points_at_the_caller_and_may_be_an_error(registry):
+    @registry.estimator("acme::Todo", fidelity="placeholder")
+    def todo(vertex, target):
+        assert vertex.layout("n") == "Span"
+        return vertex.number("n")
+
+    layouts = {"n": "Span"}
+    bound = registry.bind("Todo", "n", layouts=layouts)
+    for ask in (
+        bound,
+        lambda n: bound(np.array([n])),
+        lambda n: registry.estimate("Todo", n=n, layouts=layouts),
+    ):
+        with pytest.warns(vcost.EstimateWarning, match="^acme::Todo: ") as caught:
+            ask(4)
+        assert [each.filename for each in caught] == [__file__]
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            with pytest.raises(vcost.EstimateWarning):
+                ask(4)
+
+
+def test_queries_leak_no_memory():
+    bound = vcost.bind(SWISH, "data")
+
+    def blocks_after_many():
+        for size in range(1000, 3000):
+            bound(size)
+            vcost.estimate(SWISH, data=size, target={"tiles": 4})
+        return sys.getallocatedblocks()
+
+    before = blocks_after_many()
+    assert blocks_after_many() - before < 200

@@ -1,5 +1,6 @@
 import json
 import runpy
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -170,3 +171,18 @@ def test_launches_a_trace_and_the_graph_come_on_request(product, tmp_path, error
     assert [launch["fields"][name] for name in "mkn"] == [4, 32, 48]
     assert "matmul %0 %1 : f16[4,48]" in cost["graphText"]
     assert "overwrite" in error_of(vcost.model, product, trace=product, **keywords).message
+
+
+def test_the_planner_calls_a_python_estimator_from_one_thread(registry):
+    callers = set()
+
+    @registry.estimator("ConvPartial1x1Out", override=True)
+    def convolve(vertex, target):
+        callers.add(threading.get_ident())
+        return vertex.replaced(target)
+
+    g = vcost.Graph()
+    for rows in (64, 96, 128, 160):
+        g.output(g.matmul(g.input((rows, 256), "f16"), g.weight((256, 256), "f16")))
+    assert registry.model(g, target="ipu2")["seconds"] == vcost.model(g, target="ipu2")["seconds"]
+    assert callers == {threading.get_ident()}

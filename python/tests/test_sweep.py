@@ -62,3 +62,21 @@ def test_a_key_changes_the_targets_that_have_it(registry):
 )
 def test_a_bad_sweep_is_refused_before_any_work(keys, code, error_of):
     assert error_of(vcost.sweep_plans, "matmul", k=8, n=8, **keys).code == code
+
+
+def test_each_point_has_the_keys_and_the_types_of_json(registry):
+    registry.estimator("acme::Odd")(lambda v, t: v.number("n") % 2 or v.reject("n", "is even"))
+    with pytest.warns(vcost.EstimateWarning) as caught:
+        swept = registry.sweep("Odd", n=[1, 2, 3, 5], target=vcost.Target(clockHz=1e9))
+    fine = {"cycles": 1, "flops": 0, "seconds": 1e-9, "runsOn": "tile", "fidelity": "rough"}
+    points = [{"at": {"n": n}, **fine} for n in (1, 2, 3, 5)]
+    points[1].update(dict.fromkeys(fine), refused="acme::Odd: field 'n' is even")
+    warned = [str(each.message) for each in caught]
+    expected = {"vertex": "acme::Odd", "module": __name__, "points": points, "warnings": warned}
+    assert repr(swept) == repr(expected)
+    keys = {"extra.x": [-1, 0.5, True]}
+    with pytest.warns(vcost.EstimateWarning, match="no effect"):
+        mixed = registry.sweep("Odd", n=1, target=["bow", "ipu1"], settings=keys)
+    assert repr([point["at"] for point in mixed["points"]]) == repr(
+        [{"target": name, "extra.x": x} for name in ("bow", "ipu1") for x in (-1, 0.5, "true")]
+    )

@@ -1,6 +1,9 @@
 import copy
 import json
+import os
 import pickle
+import time
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +64,51 @@ def test_an_output_overwrites_no_input(registry, tmp_path, error_of):
     ):
         assert "would overwrite" in error.message
     assert {path: json.loads(path.read_text()) for path in contents} == contents
+
+
+def clock_of(target):
+    result = vcost.estimate("NonLinearity1D<half,SWISH>", data=1024, target=target)
+    return pytest.approx(result.cycles / result.seconds)
+
+
+def test_a_mapping_that_changes_gives_the_new_answer(registry, error_of):
+    registry.estimator("npu::Lanes")(lambda vertex, target: sum(target["extra.lanes"]))
+    keys = {"kind": "npu", "clockHz": 1e9, "extra": {"lanes": [1, 2]}}
+    for total in range(3, 600):
+        assert [registry.estimate("Lanes", target=keys).cycles for _ in "ab"] == [total] * 2
+        keys["extra"]["lanes"][0] += 1
+    assert vcost.Target({"tiles": 1})["tiles"] == 1
+    assert error_of(vcost.Target, {"tiles": True}).field == "tiles"
+    keys["extra"] = keys
+    assert error_of(vcost.Target, keys).code == "limit"
+
+
+@pytest.mark.parametrize("pause", [0, 0.05])
+def test_a_file_or_a_base_that_changes_gives_the_new_answer(pause, tmp_path, error_of):
+    base, child = tmp_path / "base.json", tmp_path / "child.json"
+    child.write_text('{"base": "base.json"}')
+    for gigahertz in (1, 2, 3):
+        base.write_text(f'{{"base": "ipu2", "clockHz": {gigahertz}e9}}')
+        os.utime(base, (0, 0))  # As `cp -p` would.
+        assert clock_of(child) == gigahertz * 1e9
+        time.sleep(pause)
+        assert clock_of(str(child)) == gigahertz * 1e9
+    base.unlink()
+    assert error_of(clock_of, child).code == "io"
+
+
+def test_a_relative_path_follows_the_working_directory(tmp_path, monkeypatch):
+    for gigahertz in "12":
+        (tmp_path / gigahertz).mkdir()
+        (tmp_path / gigahertz / "bow").write_text(f'{{"base": "ipu2", "clockHz": {gigahertz}e9}}')
+    time.sleep(0.05)
+    for gigahertz in "121":
+        monkeypatch.chdir(tmp_path / gigahertz)
+        assert clock_of(Path("bow")) == int(gigahertz) * 1e9
+        assert clock_of("bow") == 1.85e9
+
+
+def test_an_estimator_sees_the_target_of_each_query(registry):
+    registry.estimator("acme::Tiles")(lambda vertex, target: target["tiles"])
+    for tiles in range(1, 50):
+        assert registry.estimate("Tiles", target=vcost.Target(tiles=tiles)).cycles == tiles

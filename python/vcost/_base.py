@@ -22,9 +22,9 @@ def _paths_among(sources: Iterable[object]) -> list[bytes]:
     return [os.fsencode(each) for each in sources if isinstance(each, str | os.PathLike)]
 
 
-def reported(text: str, doubts: Iterable[str] | None = None) -> dict[str, Any]:
-    """A result, whose warnings, or else `doubts`, are given to the caller of the caller."""
-    result: dict[str, Any] = json.loads(text)
+def reported(given: str | dict[str, Any], doubts: Iterable[str] | None = None) -> dict[str, Any]:
+    """A result, parsed if it is JSON. Its warnings, or else `doubts`, go to the caller's caller."""
+    result: dict[str, Any] = json.loads(given) if isinstance(given, str) else given
     for doubt in result.get("warnings", ()) if doubts is None else doubts:
         warnings.warn(doubt, EstimateWarning, 3)
     return result
@@ -35,6 +35,8 @@ class RegistryBase:
     _native: NativeRegistry
     # The files that it has loaded.
     _files: list[Path]
+    # The vertices whose estimators are Python functions.
+    _python_vertices: list[str]
 
     def _target_if_any(self, target: TargetLike | None) -> NativeTarget | None:
         return None if target is None else native_target(target, self._native)

@@ -18,15 +18,19 @@ Layouts = Mapping[str, str | Sequence[str]]
 def named_fields(
     mapping: Mapping[str, Value] | None, keywords: Mapping[str, Value]
 ) -> list[tuple[str, object]]:
-    if not isinstance(mapping, Mapping | None):
+    if mapping is None:
+        return [*keywords.items()]
+    if not isinstance(mapping, Mapping):
         raise TypeError(f"give fields by name, as data=1024 or {{'data': 1024}}, not {mapping!r}")
-    return [*(mapping or {}).items(), *keywords.items()]
+    return [*mapping.items(), *keywords.items()]
 
 
 def named_layouts(layouts: Layouts | None) -> list[tuple[str, object]]:
-    if not isinstance(layouts, Mapping | None):
+    if layouts is None:
+        return []
+    if not isinstance(layouts, Mapping):
         raise TypeError(f"give layouts by field, as {{'data': 'Span'}}, not {layouts!r}")
-    return [*(layouts or {}).items()]
+    return [*layouts.items()]
 
 
 def plain(value: Any) -> object:

@@ -15,7 +15,7 @@ Function = Callable[[Vertex, Target], int | Estimate]
 
 
 def _count(what: str, value: Any) -> int:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    is_number = type(value) is int or (isinstance(value, Real) and not isinstance(value, bool))
     if is_number and 0 <= value < 2**64 and value == int(value):
         return int(value)
     raise Error(
@@ -25,18 +25,23 @@ def _count(what: str, value: Any) -> int:
     )
 
 
-@dataclass(frozen=True)
 class Callback:
     """What the library calls. It returns a failure instead of raising it."""
 
-    function: Function
-    module: str
+    def __init__(self, function: Function, module: str) -> None:
+        self.function = function
+        self.module = module
+        # The last target, whose keys are parsed once. While it is held, no other has its identity.
+        self._last: tuple[int, Target] | None = None
 
-    def __call__(self, vertex: _native.Vertex, target: _native.Target) -> object:
+    def __call__(self, vertex: _native.Vertex, target_identity: int) -> object:
         try:
-            given = self.function(Vertex(vertex), wrap_target(target))
+            last = self._last
+            if last is None or last[0] != target_identity:
+                last = self._last = (target_identity, wrap_target(vertex.target()))
+            given = self.function(Vertex(vertex), last[1])
             if not isinstance(given, Estimate):
-                given = Estimate(given)
+                return _count("cycles", given), 0, None, None, None, None, None
             cycles, flops = _count("cycles", given.cycles), _count("flops", given.flops)
             stated = {"launch": given.launch, "compute": given.compute, "memory": given.memory}
             parts = [None if n is None else _count(part, n) for part, n in stated.items()]

@@ -76,6 +76,9 @@ class Networks(RegistryBase):
         keywords["target"] = [native_target(each, self._native) for each in targets]
         keywords["settings"] = list(flatten(keywords["settings"] or {}))
         keywords["dims"] = [(str(name), sizes) for name, sizes in (keywords["dims"] or {}).items()]
+        # Threads that plan with a Python estimator would only pass the GIL back and forth.
+        needs_gil = any(map(self._native.planner_asks_about, self._python_vertices))
+        keywords["threads"] = 1 if needs_gil else 0
         return [_subject(each) for each in subjects], keywords
 
     def _bound(self, subject: Subject, given: Mapping[str, Any]) -> dict[str, Any]:

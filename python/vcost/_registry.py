@@ -1,6 +1,5 @@
 """The registry, which maps vertex names to estimators."""
 
-import copy
 import os
 import threading
 import warnings
@@ -36,6 +35,7 @@ class Registry(Planning, Measuring):
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
         self._idle_plans = []
+        self._python_vertices = []
         # The library refers to these weakly: the garbage collector cannot see into it.
         self._callbacks: list[Callback | NodeCallback] = []
         for doubt in doubts:
@@ -62,16 +62,13 @@ class Registry(Planning, Measuring):
         Without a `target`, a `gpu::` vertex runs on "h100" and any other on "ipu2".
         A doubtful figure gives an EstimateWarning. With `strict`, a placeholder is an Error.
         """
-        name, module, figures, doubts = self._native.estimate(
+        return self._native.estimate(
             vertex,
             self._target_of(vertex, target),
             named_fields(mapping, fields),
             named_layouts(layouts),
             strict,
         )
-        for doubt in doubts:
-            warnings.warn(f"{name}: {doubt}", EstimateWarning, 2)
-        return Result(name, module, *figures)
 
     def explain(
         self,
@@ -139,16 +136,11 @@ class Registry(Planning, Measuring):
         Later overrides do not change what it returns. It warns and refuses as `estimate` does.
         """
         names = (varying,) if isinstance(varying, str) else tuple(varying)
-        registry, machine = self._native, self._target_of(vertex, target)
-        # Copies, as the caller may change its lists later.
-        fixed, levels = copy.deepcopy((named_fields(mapping, fields), named_layouts(layouts)))
-
-        def doubts(values: Mapping[str, Value]) -> list[str]:
-            given = fixed + named_fields(values, {})
-            return registry.estimate(vertex, machine, given, levels, strict)[-1]
-
-        native = registry.bind(vertex, machine, names, fixed, levels)
-        return BoundEstimator(native, names, doubts, self)
+        machine = self._target_of(vertex, target)
+        fixed, levels = named_fields(mapping, fields), named_layouts(layouts)
+        bound = BoundEstimator(self._native, vertex, machine, names, fixed, levels, strict)
+        bound._owner = self
+        return bound
 
     def estimator(
         self,
@@ -189,6 +181,7 @@ class Registry(Planning, Measuring):
             with self._adding:
                 self._native = self._native.with_function(declaration)
                 self._callbacks.append(callback)
+                self._python_vertices.extend(vertices)
             return function
 
         return register

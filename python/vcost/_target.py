@@ -79,25 +79,24 @@ def _builtin_registry() -> _native.Registry:
     return _native.builtin_registry([])[0]
 
 
-@lru_cache(maxsize=64)
-def _named(name: str, registry: _native.Registry) -> _native.Target:
-    return _native.Target(registry, os.fsencode(name))
+@lru_cache(maxsize=16)
+def _finder(registry: _native.Registry | None) -> _native.TargetFinder:
+    return _native.TargetFinder(registry or _builtin_registry())
 
 
 def native_target(target: TargetLike, registry: _native.Registry | None = None) -> _native.Target:
     """`registry` knows the names and the kinds of machine that its modules have added."""
+    # A test against an abstract class is slow, so the usual types come first.
+    if isinstance(target, dict):
+        return _finder(registry).described(target)
+    if isinstance(target, str) or hasattr(target, "__fspath__"):
+        return _finder(registry).named(target)
     if isinstance(target, Target):
         target._native = target._native or native_target(target._keys, registry)
         return target._native
-    registry = registry or _builtin_registry()
     if isinstance(target, Mapping):
-        return _native.Target.described(registry, target)
-    if not isinstance(target, str):
-        return _native.Target(registry, os.fsencode(os.path.abspath(target)))
-    # A file may have changed since it was last read.
-    if target.isidentifier():
-        return _named(target, registry)
-    return _native.Target(registry, os.fsencode(target))
+        return _finder(registry).described(target)
+    return _finder(registry).named(target)
 
 
 def listed(targets: Targets) -> Sequence[TargetLike]:

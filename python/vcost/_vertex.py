@@ -79,5 +79,4 @@ class Vertex:
 
     def replaced(self, target: Target) -> Estimate:
         """In an override: what the estimator it replaces gives for this vertex."""
-        cycles, flops, _, runs_on, fidelity = self._native.replaced(native_target(target))
-        return Estimate(cycles, flops, runs_on, fidelity)
+        return Estimate(*self._native.replaced(native_target(target)))

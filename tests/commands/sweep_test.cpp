@@ -97,6 +97,39 @@ TEST_CASE("A point that is refused is marked, and spoils no other", "[commands]"
                  "at numPartials=8: "));
 }
 
+TEST_CASE("A sweep too large to keep prints what it would if it were kept", "[commands]") {
+  using Words = std::vector<std::string>;
+  const auto [vertex, target, fields, settings] =
+      GENERATE(table<std::string, std::string, Words, Words>(
+          {{"NonLinearity1D<half,SWISH>", "ipu2", {"data=1:3000"}, {"tiles=4,8"}},
+           {"NonLinearity2D<half,SWISH>", "ipu2", {"data=0:50000:10"}, {}},
+           {"ContinuousReduce<ReduceAdd,float,half,false>",
+            "ipu2",
+            {"numPartials=1:1500", "numOutputs=1,2,0,3"},
+            {}},
+           {"gpu::Matmul<bf16>",
+            "h100",
+            {"m=1:2500", "n=512", "k=512", "tileM=128", "tileN=256", "tileK=64", "stages=4,5"},
+            {}}}));
+  cli::GridReader reader({Target::named(target)}, settings, commands::Grid().mostPoints);
+  cli::addFields(reader, builtins().resolve(vertex), fields);
+  const commands::Sweep kept = commands::runSweep(builtins(), {vertex, reader.grid()});
+  const commands::Sweep replayed = commands::runSweep(
+      builtins(), {.vertex = vertex, .grid = reader.grid(), .needsAllPoints = false});
+  REQUIRE(replayed.points.empty());
+  for (const auto form : {commands::sweepCsv, commands::sweepJson, commands::sweepText}) {
+    CHECK((form(replayed) == form(kept)));
+  }
+}
+
+TEST_CASE("A large sweep that fails prints nothing", "[commands]") {
+  const TemporaryFolder folder;
+  const auto run = shell(folder, "vcost sweep 'NonLinearity1D<half,SWISH>' data=1:20000 --csv "
+                                 "--set workerContexts=6,0");
+  CHECK(run.out.empty());
+  CHECK(contains(run.err, "at workerContexts=0 data=1: "));
+}
+
 TEST_CASE("A placeholder is plotted only among its like", "[commands]") {
   const TemporaryFolder folder;
   static_cast<void>(folder.file(
@@ -150,6 +183,8 @@ TEST_CASE("A plot has labelled axes and a line for each combination", "[commands
 }
 
 TEST_CASE("CSV cells stay text in a spreadsheet", "[commands]") {
+  CHECK(io::csvRecord({"@a", "+x", " =1", "a;b", "1e-06", "a\tb"}) ==
+        "'@a,'+x,' =1,\"a;b\",1e-06,a\\x09b\n");
   CHECK(io::csvRecord({"a<b,c>", "say \"x\"", "=1+1", "-3", ""}) ==
         "\"a<b,c>\",\"say \"\"x\"\"\",'=1+1,-3,\n");
 }

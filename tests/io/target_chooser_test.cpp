@@ -14,7 +14,11 @@ TEST_CASE("A query's own keys win over --set, which wins over the base", "[io]")
   CHECK(choose(R"({"base":"ipu1","tiles":20})").ipu().tiles == Count(20));
   CHECK(choose(R"({"workerContexts":4})").clockHz() == 1.85e9);
   CHECK(errorOf([&] { choose("3"); }).field().empty());
-  for (int tiles = 1; tiles != 300; ++tiles) {
+  CHECK(errorOf([&] { choose(R"({"base":{"tiles":4}})"); }).code() == ErrorCode::BadInput);
+  for (int tiles = 1; tiles != 600; ++tiles) {
+    const Target based = choose(R"({"base":"ipu1","syncCycles":)" + std::to_string(tiles) + "}");
+    REQUIRE((based.name() == "ipu1" && based.ipu().syncCycles == Count(tiles)));
+    REQUIRE(based.ipu().tiles == Count(10));
     REQUIRE(choose(R"({"tiles":)" + std::to_string(tiles) + "}").ipu().tiles == Count(tiles));
   }
 }

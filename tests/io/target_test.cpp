@@ -85,6 +85,19 @@ TEST_CASE("Peak rates follow the clock and the SMs unless they are set", "[io]")
   CHECK(npu.with({{"clockHz", 2e9}}).peakRate(Element::S8) == 2e12);
 }
 
+TEST_CASE("A changed target is the one that its keys describe from nothing", "[io]") {
+  const Settings changes = GENERATE(values<Settings>(
+      {{{"clockHz", 1.1e9}},
+       {{"extra.b", 1}, {"clockHz", 2e9}, {"extra.a", "x"}, {"extra.b", 2}, {"linkDevices", 2}}}));
+  for (const std::string& name : Target::builtinNames()) {
+    const Target changed = Target::named(name).with(changes);
+    CHECK(commands::targetJson(changed) == commands::targetJson(Target(changed.settings())));
+    CHECK(changed.setting(changes.back().key)->number == changes.back().number);
+  }
+  CHECK(ipu2().with({{"assumeInterleavedMemory", 1}}).setting("assumeInterleavedMemory")->kind ==
+        Setting::Kind::Boolean);
+}
+
 TEST_CASE("An unknown or absurd key is named", "[io]") {
   const Setting bad = GENERATE(values<Setting>({{"workerContext", 8},
                                                 {"workerContexts", 0},

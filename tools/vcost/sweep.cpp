@@ -9,7 +9,8 @@ namespace {
 Exit sweep(const Invocation& invocation) {
   const Registry registry = chosenRegistry(invocation);
   commands::SweepRequest request{.vertex = invocation.one("vertex"),
-                                 .strict = invocation.has("--strict")};
+                                 .strict = invocation.has("--strict"),
+                                 .needsAllPoints = invocation.has("--svg")};
   GridReader reader(namedTargets(invocation, registry, request.vertex), invocation.all("--set"),
                     request.grid.mostPoints);
   addFields(reader, registry.resolve(request.vertex), invocation.all("fields"));

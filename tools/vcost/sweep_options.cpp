@@ -26,12 +26,13 @@ Exit presentSweep(const Invocation& invocation, const commands::Sweep& outline,
   }
   present(invocation, {{"--svg", [&] { return commands::sweepSvg(sweep, plot); }}}, [&] {
     if (invocation.has("--json")) {
-      return commands::sweepJson(sweep);
+      commands::writeSweepJson(sweep, print);
+    } else if (invocation.has("--csv")) {
+      commands::writeSweepCsv(sweep, print);
+    } else if (!invocation.has("--svg")) {
+      commands::writeSweepText(sweep, print);
     }
-    if (invocation.has("--csv")) {
-      return commands::sweepCsv(sweep);
-    }
-    return invocation.has("--svg") ? std::string() : commands::sweepText(sweep);
+    return std::string();
   });
   return Exit::Success;
 }

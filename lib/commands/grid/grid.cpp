@@ -34,7 +34,11 @@ Axes allAxes(const Grid& grid) {
 Settings settingsAt(const Axes& keys, std::span<const std::size_t> at) {
   Settings changes;
   for (std::size_t i = 0; i != keys.size(); ++i) {
-    io::readSetting(keys[i].value(at[i]), changes);
+    if (const std::optional<std::uint64_t> number = keys[i].wholeNumber(at[i])) {
+      changes.emplace_back(keys[i].name(), *number);
+    } else {
+      io::readSetting(keys[i].value(at[i]), changes);
+    }
   }
   return changes;
 }
@@ -93,10 +97,10 @@ class Refusals {
 public:
   explicit Refusals(Speller speller) : speller_(speller) {}
 
-  /// What `measure` gives, or a point that says why it gave nothing.
-  Point pointOf(const auto& measure, const auto& place) {
+  /// Calls `fill`. If that is refused, `point` says why.
+  void attempt(const auto& fill, Point& point, const auto& place) {
     try {
-      return measure();
+      fill();
     } catch (const Error& error) {
       if (std::ranges::count(kCodes, error.code()) == 0) {
         throw;
@@ -104,20 +108,20 @@ public:
       if (count_++ == 0) {
         first_ = place(error);
       }
-      return {.cells = {}, .refusal = error.text(speller_)};
+      point = {.cells = {}, .refusal = error.text(speller_)};
     }
   }
 
   /// Throws the first if no point is left.
-  void report(Sweep& sweep) const {
+  void report(std::size_t points, std::vector<std::string>& warnings) const {
     if (!first_) {
       return;
     }
-    if (count_ == sweep.points.size()) {
+    if (count_ == points) {
       throw Error(*first_);
     }
-    sweep.warnings.push_back(fmt::format("{} of {} points are refused and have no figures; {}",
-                                         count_, sweep.points.size(), first_->text(speller_)));
+    warnings.push_back(fmt::format("{} of {} points are refused and have no figures; {}", count_,
+                                   points, first_->text(speller_)));
   }
 
 private:
@@ -143,6 +147,11 @@ std::optional<double> numberIn(const Cell& cell) {
   }
   const auto* real = std::get_if<double>(&cell);
   return real != nullptr ? std::optional(*real) : std::nullopt;
+}
+
+const Cell& Point::cell(std::size_t figure) const {
+  static const Cell kNone;
+  return figure < cells.size() ? cells[figure] : kNone;
 }
 
 std::size_t Grid::size() const {
@@ -180,38 +189,49 @@ Sweep Grid::outline(std::vector<Figure> figures) const {
 }
 
 void Grid::walk(const Measure& measure, Sweep& sweep) const {
+  sweep.points.reserve(size());
+  stream([&](const Target& target, std::span<const std::size_t> at,
+             Point& point) { point = measure(target, valuesAt(axes, at)); },
+         [&](Point& point) { sweep.points.push_back(std::move(point)); }, sweep.warnings);
+}
+
+void Grid::stream(const Fill& fill, const PointSink& sink,
+                  std::vector<std::string>& warnings) const {
   const Axes all = allAxes(*this);
   const std::size_t points = size();
-  WarningCollector warnings(sweep.warnings);
+  std::vector<std::size_t> at(all.size());
+  const std::span<const std::size_t> keysAt = std::span(at).subspan(1, settings.size());
+  const std::span<const std::size_t> axesAt = std::span(at).last(axes.size());
+  const auto placed = [&](const Error& error) {
+    return points == 1 ? error : error.within(placeOf(all, at));
+  };
+  WarningCollector collector(warnings);
   Refusals refusals(speller);
   std::vector<std::size_t> changedAt;
   std::vector<Target> changed;
-  sweep.points.reserve(points);
-  while (sweep.points.size() != points) {
-    const std::vector<std::size_t> at = coordinatesOf(sweep.points.size(), all);
-    const std::span<const std::size_t> keysAt = std::span(at).subspan(1, settings.size());
-    const auto placed = [&](const Error& error) {
-      return points == 1 ? error : error.within(placeOf(all, at));
-    };
+  Point point;
+  for (std::size_t done = 1; done <= points; ++done, stepToNextPoint(at, all)) {
     try {
       if (changed.empty() || !std::equal(keysAt.begin(), keysAt.end(), changedAt.begin())) {
         std::vector<std::string> passedOver;
         changed = changeEach(targets, settingsAt(settings, keysAt), passedOver);
-        warnings.add(passedOver);
+        collector.add(passedOver);
         changedAt.assign(keysAt.begin(), keysAt.end());
       }
-      sweep.points.push_back(refusals.pointOf(
-          [&] { return measure(changed[at.front()], valuesAt(axes, at)); }, placed));
+      refusals.attempt([&] { fill(changed[at.front()], axesAt, point); }, point, placed);
     } catch (const Error& error) {
       throw placed(error);
     }
-    warnings.add(std::exchange(sweep.points.back().warnings, {}));
+    if (!point.warnings.empty()) {
+      collector.add(std::exchange(point.warnings, {}));
+    }
+    sink(point);
     if (progress) {
-      progress(sweep.points.size(), points);
+      progress(done, points);
     }
   }
-  warnings.finish();
-  refusals.report(sweep);
+  collector.finish();
+  refusals.report(points, warnings);
 }
 
 std::vector<Target> changeEach(const std::vector<Target>& targets, const Settings& changes,

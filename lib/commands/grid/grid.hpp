@@ -38,6 +38,8 @@ using Cell = std::variant<std::monostate, std::uint64_t, double, bool, std::stri
 [[nodiscard]] std::optional<double> numberIn(const Cell& cell);
 
 struct Point {
+  [[nodiscard]] const Cell& cell(std::size_t figure) const;
+
   /// One for each figure. Those left off the end have no value.
   std::vector<Cell> cells;
   std::vector<std::string> warnings{};
@@ -46,6 +48,9 @@ struct Point {
   /// Why an estimator refused the point, which then has no figures.
   std::string refusal{};
 };
+
+/// It may move from the point.
+using PointSink = std::function<void(Point&)>;
 
 /// The figures at every point of a grid.
 struct Sweep {
@@ -64,6 +69,14 @@ struct Sweep {
   std::vector<std::string> warnings{};
   /// For the subtitle of a plot, such as "fidelity rough".
   std::string remark{};
+
+  /// Stands in for `points` where there are too many to keep.
+  struct Replay {
+    /// Works them out again, in order.
+    std::function<void(const PointSink&)> run;
+    bool hasRefusals = false;
+  };
+  std::optional<Replay> replay{};
 };
 
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
@@ -72,6 +85,8 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 struct Grid {
   /// `values` has one for each of the command's axes, in their order.
   using Measure = std::function<Point(const Target& target, std::span<const io::Json> values)>;
+  /// Sets every member of the point. `at` has an index for each of the command's axes, last first.
+  using Fill = std::function<void(const Target& target, std::span<const std::size_t> at, Point&)>;
 
   std::vector<Target> targets{};
   /// A key applies to the targets that have it.
@@ -95,6 +110,8 @@ struct Grid {
   /// Fills in the points of an outline. One that is refused is marked, unless all are. That error,
   /// like any other, says at which point it arose.
   void walk(const Measure& measure, Sweep& sweep) const;
+  /// The same, but each point goes to `sink`, and the next then reuses its memory.
+  void stream(const Fill& fill, const PointSink& sink, std::vector<std::string>& warnings) const;
 };
 
 /// Each target with those of the `changes` that its kind has; a warning names each that is passed

@@ -51,8 +51,7 @@ std::string subtitleOf(const Sweep& sweep) {
 }
 
 std::optional<double> plottedValue(const Point& point, std::size_t figure) {
-  return point.plotted && figure < point.cells.size() ? numberIn(point.cells[figure])
-                                                      : std::nullopt;
+  return point.plotted ? numberIn(point.cell(figure)) : std::nullopt;
 }
 
 bool holdsOnlyNumbers(const Axis& axis) {

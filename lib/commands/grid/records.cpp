@@ -6,23 +6,50 @@
 #include "render/table.hpp"
 #include "render/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 namespace vcost::commands {
 namespace {
 
 using Texts = std::vector<std::string>;
-
-Cell cellOf(const Point& point, std::size_t figure) {
-  return figure < point.cells.size() ? point.cells[figure] : Cell();
-}
+using Coordinates = std::span<const std::size_t>;
 
 bool hasRefusals(const Sweep& sweep) {
-  return std::ranges::any_of(sweep.points,
-                             [](const Point& point) { return !point.refusal.empty(); });
+  const auto isRefused = [](const Point& point) { return !point.refusal.empty(); };
+  return sweep.replay ? sweep.replay->hasRefusals : std::ranges::any_of(sweep.points, isRefused);
+}
+
+void forEachPoint(const Sweep& sweep, const std::function<void(Coordinates, const Point&)>& visit) {
+  std::vector<std::size_t> at(sweep.axes.size());
+  const auto visitNext = [&](const Point& point) {
+    visit(at, point);
+    stepToNextPoint(at, sweep.axes);
+  };
+  if (sweep.replay) {
+    sweep.replay->run(visitNext);
+  } else {
+    std::ranges::for_each(sweep.points, visitNext);
+  }
+}
+
+/// Passes `text` on and empties it, once it is long enough to be worth a write.
+void writeIfLong(std::string& text, const TextSink& write) {
+  constexpr std::size_t kPieceBytes = std::size_t{1} << 16;
+  if (text.size() >= kPieceBytes) {
+    write(text);
+    text.clear();
+  }
+}
+
+std::string gathered(const Sweep& sweep, void (*writeSweep)(const Sweep&, const TextSink&)) {
+  std::string text;
+  writeSweep(sweep, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 void addAxisNames(Texts& row, const Sweep& sweep) {
@@ -31,23 +58,26 @@ void addAxisNames(Texts& row, const Sweep& sweep) {
   }
 }
 
-void addLabels(Texts& row, const Sweep& sweep, std::size_t point) {
-  const std::vector<std::size_t> at = coordinatesOf(point, sweep.axes);
-  for (std::size_t i = 0; i != at.size(); ++i) {
-    row.push_back(sweep.axes[i].label(at[i]));
-  }
-}
+using Digits = std::array<char, 32>;
 
-std::string exactText(const Cell& cell) {
+/// It refers to `cell` or to `digits`.
+std::string_view exactText(const Cell& cell, Digits& digits) {
   return std::visit(
-      []<typename Held>(const Held& held) {
+      [&]<typename Held>(const Held& held) -> std::string_view {
         if constexpr (std::is_same_v<Held, std::monostate>) {
-          return std::string();
+          return {};
+        } else if constexpr (std::is_same_v<Held, std::string>) {
+          return held;
         } else {
-          return fmt::format("{}", held);
+          return {digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), held)};
         }
       },
       cell);
+}
+
+std::string exactText(const Cell& cell) {
+  Digits digits{};
+  return std::string(exactText(cell, digits));
 }
 
 std::string shownText(const Cell& cell, Figure::Style style) {
@@ -86,12 +116,14 @@ void writeCell(io::JsonWriter& json, const Cell& cell) {
       cell);
 }
 
-void writePoint(io::JsonWriter& json, const Sweep& sweep, std::size_t point) {
-  const std::vector<std::size_t> at = coordinatesOf(point, sweep.axes);
+void writePoint(io::JsonWriter& json, const Sweep& sweep, Coordinates at, const Point& point) {
   json.beginObject().key("at").beginObject();
   for (std::size_t i = 0; i != at.size(); ++i) {
     const Axis& axis = sweep.axes[i];
-    if (json.key(axis.name()); axis.value(at[i]).is(io::JsonKind::Number)) {
+    json.key(axis.name());
+    if (const std::optional<std::uint64_t> number = axis.wholeNumber(at[i])) {
+      json.value(Count(*number));
+    } else if (axis.value(at[i]).is(io::JsonKind::Number)) {
       json.value(axis.value(at[i]));
     } else {
       json.value(axis.label(at[i]));
@@ -100,19 +132,17 @@ void writePoint(io::JsonWriter& json, const Sweep& sweep, std::size_t point) {
   json.endObject();
   for (std::size_t i = 0; i != sweep.figures.size(); ++i) {
     if (sweep.figures[i].recorded) {
-      writeCell(json.key(sweep.figures[i].key), cellOf(sweep.points[point], i));
+      writeCell(json.key(sweep.figures[i].key), point.cell(i));
     }
   }
-  if (const std::string& refusal = sweep.points[point].refusal; !refusal.empty()) {
-    json.member("refused", refusal);
+  if (!point.refusal.empty()) {
+    json.member("refused", point.refusal);
   }
   json.endObject();
 }
 
-} // namespace
-
-std::vector<Texts> sweepRows(const Sweep& sweep) {
-  std::vector<Texts> rows;
+/// The headings of the table, and then its cells for each point.
+void forEachRow(const Sweep& sweep, const std::function<void(const Texts&)>& visit) {
   Texts row;
   addAxisNames(row, sweep);
   for (const Figure& figure : sweep.figures) {
@@ -120,37 +150,44 @@ std::vector<Texts> sweepRows(const Sweep& sweep) {
       row.push_back(figure.heading);
     }
   }
-  rows.push_back(row);
-  for (std::size_t point = 0; point != sweep.points.size(); ++point) {
+  visit(row);
+  forEachPoint(sweep, [&](Coordinates at, const Point& point) {
     row.clear();
-    addLabels(row, sweep, point);
+    for (std::size_t i = 0; i != at.size(); ++i) {
+      row.push_back(sweep.axes[i].label(at[i]));
+    }
     for (std::size_t i = 0; i != sweep.figures.size(); ++i) {
       if (!sweep.figures[i].heading.empty()) {
-        row.push_back(shownText(cellOf(sweep.points[point], i), sweep.figures[i].style));
+        row.push_back(shownText(point.cell(i), sweep.figures[i].style));
       }
     }
-    if (const std::string& refusal = sweep.points[point].refusal; !refusal.empty()) {
-      row.back() = refusal == spelling(ErrorCode::DoesNotFit) ? "does not fit" : "refused";
+    if (!point.refusal.empty()) {
+      row.back() = point.refusal == spelling(ErrorCode::DoesNotFit) ? "does not fit" : "refused";
     }
-    rows.push_back(row);
-  }
-  return rows;
+    visit(row);
+  });
 }
 
-std::string sweepText(const Sweep& sweep) {
+} // namespace
+
+void writeSweepText(const Sweep& sweep, const TextSink& write) {
   render::Table table("");
-  for (const Texts& row : sweepRows(sweep)) {
-    table.add(row);
-  }
-  return table.text();
+  forEachRow(sweep, [&](const Texts& row) { table.widenFor(row); });
+  std::string text;
+  forEachRow(sweep, [&](const Texts& row) {
+    table.appendLine(row, text);
+    writeIfLong(text, write);
+  });
+  write(text);
 }
 
-std::string sweepCsv(const Sweep& sweep) {
+void writeSweepCsv(const Sweep& sweep, const TextSink& write) {
   Texts header{sweep.subject.at(0).first};
-  Texts row{sweep.subject.at(0).second};
+  std::string constants;
+  io::appendCsvCell(sweep.subject.at(0).second, constants);
   for (const auto& [name, value] : sweep.constants) {
     header.push_back(name);
-    row.push_back(value);
+    io::appendCsvCell(value, constants += ',');
   }
   addAxisNames(header, sweep);
   for (const Figure& figure : sweep.figures) {
@@ -163,34 +200,51 @@ std::string sweepCsv(const Sweep& sweep) {
     header.emplace_back("refused");
   }
   std::string text = io::csvRecord(header);
-  for (std::size_t point = 0; point != sweep.points.size(); ++point) {
-    row.resize(1 + sweep.constants.size());
-    addLabels(row, sweep, point);
+  Digits digits{};
+  forEachPoint(sweep, [&](Coordinates at, const Point& point) {
+    text += constants;
+    for (std::size_t i = 0; i != at.size(); ++i) {
+      io::appendCsvCell(sweep.axes[i].label(at[i]), text += ',');
+    }
     for (std::size_t i = 0; i != sweep.figures.size(); ++i) {
       if (sweep.figures[i].recorded) {
-        row.push_back(exactText(cellOf(sweep.points[point], i)));
+        io::appendCsvCell(exactText(point.cell(i), digits), text += ',');
       }
     }
     if (namesRefusals) {
-      row.push_back(sweep.points[point].refusal);
+      io::appendCsvCell(point.refusal, text += ',');
     }
-    text += io::csvRecord(row);
-  }
-  return text;
+    writeIfLong(text += '\n', write);
+  });
+  write(text);
 }
 
-std::string sweepJson(const Sweep& sweep) {
-  return io::jsonLine([&](io::JsonWriter& json) {
-    json.beginObject();
-    for (const auto& [name, value] : sweep.subject) {
-      json.member(name, value);
-    }
-    json.key("points").beginArray();
-    for (std::size_t point = 0; point != sweep.points.size(); ++point) {
-      writePoint(json, sweep, point);
-    }
-    json.endArray().array("warnings", sweep.warnings).endObject();
+void writeSweepJson(const Sweep& sweep, const TextSink& write) {
+  std::string text;
+  io::JsonWriter json(text);
+  json.beginObject();
+  for (const auto& [name, value] : sweep.subject) {
+    json.member(name, value);
+  }
+  json.key("points").beginArray();
+  forEachPoint(sweep, [&](Coordinates at, const Point& point) {
+    writePoint(json, sweep, at, point);
+    writeIfLong(text, write);
   });
+  json.endArray().array("warnings", sweep.warnings).endObject();
+  write(text += '\n');
 }
+
+std::vector<Texts> sweepRows(const Sweep& sweep) {
+  std::vector<Texts> rows;
+  forEachRow(sweep, [&](const Texts& row) { rows.push_back(row); });
+  return rows;
+}
+
+std::string sweepText(const Sweep& sweep) { return gathered(sweep, writeSweepText); }
+
+std::string sweepCsv(const Sweep& sweep) { return gathered(sweep, writeSweepCsv); }
+
+std::string sweepJson(const Sweep& sweep) { return gathered(sweep, writeSweepJson); }
 
 } // namespace vcost::commands

@@ -2,7 +2,9 @@
 
 #include "commands/grid/grid.hpp"
 
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vcost::commands {
@@ -12,6 +14,12 @@ namespace vcost::commands {
 [[nodiscard]] std::string sweepText(const Sweep& sweep);
 [[nodiscard]] std::string sweepCsv(const Sweep& sweep);
 [[nodiscard]] std::string sweepJson(const Sweep& sweep);
+
+/// The same three, a piece at a time.
+using TextSink = std::function<void(std::string_view)>;
+void writeSweepText(const Sweep& sweep, const TextSink& write);
+void writeSweepCsv(const Sweep& sweep, const TextSink& write);
+void writeSweepJson(const Sweep& sweep, const TextSink& write);
 
 /// A line runs through the values of the last axis, and there is one for each combination of the
 /// other axes.
@@ -24,6 +32,7 @@ struct Plot {
 
 /// Throws as `sweepSvg` would. An outline will do, so it can be called before the work.
 void checkPlot(const Sweep& sweep, const Plot& plot);
+/// The sweep must have kept its points.
 [[nodiscard]] std::string sweepSvg(const Sweep& sweep, const Plot& plot);
 
 } // namespace vcost::commands

@@ -50,12 +50,15 @@ commands::Axis expandRange(std::string_view name, std::string_view range, std::s
   require(first <= last, "must not end below its start");
   require(geometric ? step > 1 && first > 0 : step > 0, "never advances");
   commands::checkSweepSize(geometric ? 0 : (last - first) / step, mostPoints);
+  if (!geometric) {
+    return {std::string(name), {first, step, (last - first) / step + 1}};
+  }
   io::JsonBuilder list;
   list.key(name).beginArray();
-  for (std::uint64_t value = first;; value = geometric ? value * step : value + step) {
+  for (std::uint64_t value = first;; value *= step) {
     list.scalar(value);
-    if (geometric ? value > last / step : last - value < step) {
-      return commands::Axis(std::move(list.endArray()), {}, geometric);
+    if (value > last / step) {
+      return commands::Axis(std::move(list.endArray()), {}, true);
     }
   }
 }

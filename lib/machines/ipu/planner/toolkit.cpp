@@ -15,6 +15,10 @@
 namespace vcost::planner {
 namespace {
 
+constexpr std::string_view kReduceFamily = "poplin::ReduceAdd";
+constexpr std::string_view kAddFamily = "popops::ScaledAddSupervisor";
+constexpr std::string_view kCastFamily = "popops::Cast1D";
+
 /// Runs a method's own code. Whatever that throws becomes an Error that names the module.
 template <typename Call> auto blaming(const Declared<Method>& method, const Call& call) {
   try {
@@ -107,18 +111,26 @@ std::vector<Convolver> convolversFor(const Registry& registry, const Target& tar
 Kernel reduceKernel(const Registry& registry, const Target& target, Type partials, Type result) {
   return {registry,
           target,
-          fmt::format("poplin::ReduceAdd<{},{},false,false>", spelling(result), spelling(partials)),
+          fmt::format("{}<{},{},false,false>", kReduceFamily, spelling(result), spelling(partials)),
           {"out", "numPartials"}};
 }
 
 Kernel addKernel(const Registry& registry, const Target& target, Type type) {
-  return {registry,
-          target,
-          fmt::format("popops::ScaledAddSupervisor<{0},{0},{0},false>", spelling(type)),
-          {"A"}};
+  return {
+      registry, target, fmt::format("{0}<{1},{1},{1},false>", kAddFamily, spelling(type)), {"A"}};
 }
 
 } // namespace
+
+bool asksAbout(const Registry& registry, std::string_view family) {
+  const auto isIt = [&](std::string_view other) {
+    return isShortFor(family, other) || isShortFor(other, family);
+  };
+  return isIt(kReduceFamily) || isIt(kAddFamily) || isIt(kCastFamily) ||
+         std::ranges::any_of(
+             declaredIn(registry, kPlannerMethods),
+             [&](const Declared<Method>& each) { return isIt(each.value->family); });
+}
 
 Kernel::Kernel(const Registry& registry, const Target& target, std::string_view name,
                std::vector<std::string> varyingFields, Fields fixedFields)
@@ -181,7 +193,7 @@ Toolkit::Toolkit(const Registry& registry, const Target& target, Types types)
   if (types.partials != types.output) {
     cast.emplace(
         registry, target,
-        fmt::format("popops::Cast1D<{},{}>", spelling(types.partials), spelling(types.output)),
+        fmt::format("{}<{},{}>", kCastFamily, spelling(types.partials), spelling(types.output)),
         std::vector<std::string>{"numElems"});
   }
 }

@@ -64,4 +64,7 @@ struct Toolkit {
   std::optional<Kernel> cast;
 };
 
+/// Whether a search for plans may query vertices of this family, whose name may be short.
+[[nodiscard]] bool asksAbout(const Registry& registry, std::string_view family);
+
 } // namespace vcost::planner

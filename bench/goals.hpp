@@ -28,6 +28,8 @@ inline constexpr std::array kGoals{
     Goal{"/infeasible", 1.5},
     Goal{"Search/", 100},
     Goal{"Train/", 5},
+    Goal{"Targets/changed", 10},
+    Goal{"MillionPoints/", 1},
 };
 
 [[nodiscard]] constexpr std::optional<double> goalOf(std::string_view benchmark) {

@@ -70,6 +70,20 @@ TEST_CASE("A branch weighs as much as all the iterations of its loops", "[fronte
   CHECK(cost.macs() == 100 * 8 * 8 * 8); // The other branch has 8 * 80 * 8.
 }
 
+TEST_CASE("A loop of too many iterations is refused, and not taken for one", "[frontends]") {
+  const Error error = errorOf([] {
+    static_cast<void>(costOfText(R"(
+      test { s = (s32[], f32[8]) parameter(0) i = s32[] get-tuple-element(s), index=0
+             n = s32[] constant(2000000000) c = pred[] compare(i, n), direction=LT }
+      step { s = (s32[], f32[8]) parameter(0) i = s32[] get-tuple-element(s), index=0
+             x = f32[8] get-tuple-element(s), index=1 one = s32[] constant(1) j = s32[] add(i, one)
+             y = f32[8] tanh(x) t = (s32[], f32[8]) tuple(j, y) }
+      ENTRY e { x = f32[8] parameter(0) zero = s32[] constant(0) s = (s32[], f32[8]) tuple(zero, x)
+                w = (s32[], f32[8]) while(s), condition=test, body=step })"));
+  });
+  CHECK(error.code() == ErrorCode::Limit);
+}
+
 TEST_CASE("A product of f32 takes TF32 unless it asks for another type", "[frontends]") {
   const auto vertexOf = [](std::string_view more) {
     return costOfText(fmt::format("ENTRY e {{ a = f32[64,64] parameter(0)\n ROOT d = f32[64,64] "

@@ -198,8 +198,8 @@ RuntimeFit fitRuntime(const model::Runtime& start, std::span<const TimedRun> run
                       std::span<const std::string> keys) {
   if (runs.size() < kFewestRuns) {
     throw Error(ErrorCode::BadInput,
-                fmt::format("there are {} runs under the runtime {}, but a fit needs {}",
-                            runs.size(), inQuotes(start.name), kFewestRuns));
+                fmt::format("a fit needs {} runs under the runtime {}, but has only {}",
+                            kFewestRuns, inQuotes(start.name), runs.size()));
   }
   std::vector<double> given = errorsUnder(start, runs);
   RuntimeFit fit{.runtime = start, .before = summarise(given)};

@@ -1,7 +1,5 @@
 #include "frontends/hlo/trips.hpp"
 
-#include "work/verifier.hpp"
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -179,9 +177,10 @@ std::optional<std::uint64_t> tripCountOf(const Module& module, const Instruction
   const auto continuesAfter = [&](std::uint64_t trips) {
     return continues(extrapolated(first, second, third, static_cast<double>(trips)));
   };
-  if (continues(first) == 1 && continuesAfter(kMostIterations) == 0) {
+  constexpr std::uint64_t kMostExact = std::uint64_t{1} << 53;
+  if (continues(first) == 1 && continuesAfter(kMostExact) == 0) {
     std::uint64_t last = 0;
-    std::uint64_t trips = kMostIterations;
+    std::uint64_t trips = kMostExact;
     while (last + 1 != trips) {
       const std::uint64_t middle = (last + trips) / 2;
       (continuesAfter(middle) == 1 ? last : trips) = middle;

@@ -3,9 +3,9 @@
 #include "commands/spellers.hpp"
 #include "core/text.hpp"
 #include "io/query.hpp"
+#include "network/job_pool.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -177,15 +177,6 @@ private:
   std::exception_ptr failure_;
 };
 
-/// A thread reserves a stack and a heap of its own, which count against `ulimit -v` though they are
-/// barely used, and it may have to answer the longest line.
-std::size_t affordableJobs(std::size_t jobs) {
-  constexpr rlim_t kBytesPerJob = rlim_t{400} << 20;
-  rlimit limit{};
-  const bool isLimited = ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-  return isLimited ? std::clamp<std::size_t>(limit.rlim_cur / kBytesPerJob, 1, jobs) : jobs;
-}
-
 } // namespace
 
 BatchTotals runBatch(io::LineReader& input, const LineHandler& handle,
@@ -197,7 +188,7 @@ BatchTotals runBatch(io::LineReader& input, const LineHandler& handle,
   }
   Relay relay(input, write);
   {
-    std::vector<std::jthread> others(affordableJobs(jobs) - 1);
+    std::vector<std::jthread> others(model::affordableThreads(jobs) - 1);
     for (std::jthread& other : others) {
       try {
         other = std::jthread([&] { relay.work(handle); });

@@ -3,20 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 namespace vcost::model {
-namespace {
-
-template <typename Each> void appendTo(std::vector<Each>& all, std::vector<Each>&& more) {
-  if (all.empty()) {
-    all.swap(more);
-  } else {
-    std::ranges::move(more, std::back_inserter(all));
-  }
-}
-
-} // namespace
 
 Count Price::cycles() const {
   Count all;

@@ -3,11 +3,21 @@
 #include "vcost/model.hpp"
 #include "work/memory.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace vcost::model {
+
+template <typename Each> void appendTo(std::vector<Each>& all, std::vector<Each>&& more) {
+  if (all.empty()) {
+    all.swap(more);
+  } else {
+    std::ranges::move(more, std::back_inserter(all));
+  }
+}
 
 /// What one run of a task takes.
 struct Price {
@@ -84,6 +94,8 @@ public:
   /// Whether one vertex runs a whole layer of experts.
   [[nodiscard]] virtual bool fusesExperts() { return false; }
 
+  /// Whether the price of a task depends on no other task.
+  [[nodiscard]] virtual bool pricesTasksAlone() const { return false; }
   /// Sees all the tasks before any is priced.
   virtual void prepare(const Tasks& tasks, CacheCopies copies) = 0;
 
@@ -107,6 +119,8 @@ private:
 /// Nothing if the options leave it to the machine.
 [[nodiscard]] std::optional<Runtime> chosenRuntime(const CostOptions& options);
 
+/// Whether the target's machine plans its products, which it does on threads of its own.
+[[nodiscard]] bool hasPlanner(const Target& target);
 /// The machine refers to the registry for as long as it lives.
 [[nodiscard]] std::unique_ptr<Machine> machineFor(const Registry& registry, const Target& target);
 

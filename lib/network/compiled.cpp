@@ -85,12 +85,11 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
 }
 
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
-                   CacheCopies copies, TrainedAs trained)
+                   TrainedAs trained)
     : graph(network, [&setting](std::string_view op) { return setting.rules.find(op); }),
       layers(takeIn(network, setting.rules, graph)), warnings(network.warnings),
       step(stepOf(setting, trained, layers)),
-      tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))),
-      sequences(copies) {}
+      tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))) {}
 
 const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun) {
   Machine& machine = *setting.machine;

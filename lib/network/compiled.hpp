@@ -4,7 +4,6 @@
 #include "network/options.hpp"
 #include "network/rule_book.hpp"
 #include "passes/training/training.hpp"
-#include "work/memory.hpp"
 
 namespace vcost::model {
 
@@ -29,7 +28,7 @@ struct TrainedAs {
 struct Compiled {
   /// `devices` is as in CostOptions.
   Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
-           CacheCopies copies = {}, TrainedAs trained = {});
+           TrainedAs trained = {});
 
   Rewriter graph;
   std::vector<Layer> layers;
@@ -37,8 +36,6 @@ struct Compiled {
   /// If the options ask for training.
   std::optional<passes::TrainingStep> step;
   Tasks tasks;
-  /// The sequences of a request over those of this graph, whose states stand for all.
-  CacheCopies sequences;
 
 private:
   const Rewriter& runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun);

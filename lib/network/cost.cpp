@@ -2,6 +2,7 @@
 #include "io/target_file.hpp"
 #include "network/generation.hpp"
 #include "network/misfit.hpp"
+#include "network/request_series.hpp"
 #include "network/server.hpp"
 #include "network/training.hpp"
 #include "network/workload.hpp"
@@ -31,9 +32,11 @@ NetworkCost costValid(const Network& network, Machine& machine, const CostOption
                    [&](const CostOptions& tried) { return costTraining(network, machine, tried); });
   }
   const Setting setting(machine, options, network.runtime);
-  Phase phase(network, setting);
-  NetworkCost cost =
-      costWorkload(std::array{&phase}, setting, setting.precision.tensors.value_or(Element::F32));
+  Compiled compiled(network, setting, options.devices);
+  const Priced priced(compiled, setting);
+  std::array phases{Phase(priced)};
+  NetworkCost cost = costWorkload(phases, std::move(compiled.layers), setting,
+                                  setting.precision.tensors.value_or(Element::F32));
   if (!cost.memory.fits()) {
     const std::optional<Hint> stages = cost.memory.oversizedLayer.empty()
                                            ? stagesThatFit(network, setting, cost.memory.capacity)
@@ -43,14 +46,9 @@ NetworkCost costValid(const Network& network, Machine& machine, const CostOption
   return cost;
 }
 
-NetworkCost costRequest(const LanguageModel& model, const Request& request, Machine& machine,
-                        const CostOptions& options) {
-  if (options.training) {
-    return advised(options, [&](const CostOptions& tried) {
-      return costTraining(model, request, machine, tried);
-    });
-  }
-  const Generator generator(model, request, machine, options);
+/// With the batch that a replica runs at once.
+std::pair<NetworkCost, Count> costServing(const Generator& generator) {
+  const Request& request = generator.request();
   if (const std::optional<std::uint64_t> clients = request.concurrency) {
     if (request.batch != 1) {
       refuseOption("batch", "is a fixed batch, so it cannot be given with a concurrency");
@@ -58,23 +56,21 @@ NetworkCost costRequest(const LanguageModel& model, const Request& request, Mach
     checkCount("concurrency", clients == Request::kMostThatFit ? 1 : *clients);
     Server server(generator);
     const Count all = clients == Request::kMostThatFit ? server.mostClients() : *clients;
-    return std::move(server).cost(all);
+    const Count batch = server.batchFor(all);
+    return {std::move(server).cost(all), batch};
   }
-  if (request.batch % options.replicas != 0) {
-    refuseOption("replicas", fmt::format("is {}, which does not divide the batch of {}",
-                                         options.replicas, request.batch));
+  const std::uint64_t replicas = generator.setting().options->replicas;
+  if (request.batch % replicas != 0) {
+    refuseOption("replicas", fmt::format("is {}, which does not divide the batch of {}", replicas,
+                                         request.batch));
   }
-  NetworkCost cost = generator.cost(request.batch / options.replicas);
-  if (!cost.memory.fits()) {
-    generator.advise(cost, request.batch / options.replicas);
-  }
-  return cost;
+  return {generator.cost(request.batch / replicas), request.batch / replicas};
 }
 
-NetworkCost costGeneration(const LanguageModel& model, const Request& request, Machine& machine,
-                           const CostOptions& options) {
+/// Rewords an overflow, which in a language model means that the request is too large.
+NetworkCost countable(const std::function<NetworkCost()>& costRequest) {
   try {
-    NetworkCost cost = costRequest(model, request, machine, options);
+    NetworkCost cost = costRequest();
     static_cast<void>(cost.shareOfPeak()); // It adds up the largest counts.
     return cost;
   } catch (const Error& error) {
@@ -85,7 +81,43 @@ NetworkCost costGeneration(const LanguageModel& model, const Request& request, M
   }
 }
 
+NetworkCost costGeneration(const LanguageModel& model, const Request& request, Machine& machine,
+                           const CostOptions& options) {
+  return countable([&] {
+    if (options.training) {
+      return advised(options, [&](const CostOptions& tried) {
+        return costTraining(model, request, machine, tried);
+      });
+    }
+    DecoderPasses passes(model, request, machine, options);
+    const Generator generator(passes, request, options);
+    auto [cost, batch] = costServing(generator);
+    if (!cost.memory.fits()) {
+      generator.advise(cost, batch);
+    }
+    return std::move(cost);
+  });
+}
+
 } // namespace
+
+RequestSeries::RequestSeries(const LanguageModel& model, const Registry& registry,
+                             const Target& target)
+    : model_(&model), machine_(machineFor(registry, target)) {}
+
+RequestSeries::~RequestSeries() = default;
+
+NetworkCost RequestSeries::costOf(const Request& request, const CostOptions& options) {
+  return countable([&] {
+    if (options.training) {
+      return costTraining(*model_, request, *machine_, options);
+    }
+    if (!passes_) {
+      passes_ = std::make_unique<DecoderPasses>(*model_, request, *machine_, options);
+    }
+    return costServing(Generator(*passes_, request, options)).first;
+  });
+}
 
 NetworkCost costOf(const Network& network, const Registry& registry, const Target& target,
                    const CostOptions& options) {

@@ -1,13 +1,11 @@
 #include "network/generation.hpp"
 
-#include "frontends/transformer/stored_types.hpp"
 #include "network/misfit.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 
 namespace vcost::model {
 namespace {
@@ -31,8 +29,11 @@ void checkExpertDevices(const Architecture& model, Count wanted, const CostOptio
   const auto refuse = [&](const std::string& why) {
     refuseOption("expertDevices", fmt::format("is {}, but {}", wanted.value(), why));
   };
+  if (wanted == 1) {
+    return;
+  }
   const Count experts = transformer::expertsOf(model);
-  if (wanted != 1 && experts == 0) {
+  if (experts == 0) {
     refuse("the model has no experts");
   }
   if (experts % wanted != 0) {
@@ -57,20 +58,6 @@ bool canJoin(Machine& machine, Count devices) {
 
 } // namespace
 
-Architecture architectureOf(const LanguageModel& model, Setting& setting) {
-  if (!model.architecture) {
-    throw Error(ErrorCode::BadInput, "the language model has not been read from a config");
-  }
-  Architecture copy = *model.architecture;
-  // Beside narrow products, a 16-bit model keeps its own type.
-  const std::optional<Element> asked = std::exchange(setting.precision.tensors, std::nullopt);
-  if (!setting.precision.products || bitsOf(copy.element) > 16) {
-    // A checkpoint of floats is run in 16 bits.
-    copy.element = asked.value_or(bitsOf(copy.element) > 16 ? Element::F16 : copy.element);
-  }
-  return copy;
-}
-
 void addDoubtsOfModel(NetworkCost& cost, const Architecture& model, Count tokens) {
   for (Layer& layer : cost.layers) {
     layer.fidelity = model.isGuessed ? std::max(layer.fidelity, Fidelity::Rough) : layer.fidelity;
@@ -83,33 +70,30 @@ void addDoubtsOfModel(NetworkCost& cost, const Architecture& model, Count tokens
   }
 }
 
-Generator::Generator(const LanguageModel& model, const Request& request, Machine& machine,
-                     const CostOptions& options)
-    : request_(request), setting_(machine, options, "vllm") {
+Generator::Generator(DecoderPasses& passes, const Request& request, const CostOptions& options,
+                     Use use)
+    : passes_(&passes), request_(request), setting_(passes.machine(), options, kUsualServer),
+      use_(use) {
   checkCount("batch", ceilDiv(request.batch, options.replicas).value());
   checkCount("prompt", request.prompt);
   checkCount("generate", request.generate);
   checkCount("expertDevices", request.expertDevices);
-  model_ = architectureOf(model, setting_);
-  checkExpertDevices(model_, request.expertDevices, options);
-  if (request.weightType) {
-    transformer::storeWeightsAs(model_, *request.weightType);
-  }
-  if (const std::optional<Element> narrow =
-          std::exchange(setting_.precision.products, std::nullopt)) {
-    transformer::multiplyIn(model_, *narrow);
-  }
+  checkExpertDevices(passes.model(), request.expertDevices, options);
+  setting_.precision = {}; // The model has its types already.
 }
 
 NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) const {
-  std::deque<Phase> phases;
-  std::vector<Phase*> inTurn;
+  constexpr std::size_t kMostPhases = 16;
+  std::vector<std::shared_ptr<const Priced>> held;
+  std::vector<Phase> phases;
+  held.reserve(kMostPhases);
+  phases.reserve(kMostPhases);
   const auto add = [&](Count sequences, Count tokens, Count context, Count times, bool isPrefill) {
-    Phase& phase = phases.emplace_back(pass(sequences, tokens, context, keepsOrder()), setting_,
-                                       times, 0, CacheCopies{batch, sequences});
+    held.push_back(
+        passes_->priced(pass(sequences, tokens, context), isPrefill, {batch, sequences}));
+    Phase& phase = phases.emplace_back(*held.back(), times);
     phase.isPrefill = isPrefill;
     addHostTime(phase, sequences);
-    inTurn.push_back(&phase);
   };
   const Count prompt = request_.prompt;
   const Count steps = request_.generate - 1;
@@ -125,16 +109,19 @@ NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) con
       add(batch, 1, prompt + middle + 1, length, false);
     });
   }
-  countMacs(inTurn, chunks.size(), batch,
-            std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
-  NetworkCost cost = costWorkload(inTurn, setting_, model_.element);
+  if (use_ == Use::Report) {
+    countMacs(phases, chunks.size(), batch,
+              std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
+  }
+  NetworkCost cost = costWorkload(phases, held.front()->compiled().layers, setting_,
+                                  passes_->model().element, {batch, chunks.front().sequences});
   cost.devices = setting_.options->devices;
-  addDoubtsOfModel(cost, model_, prompt + request_.generate);
+  addDoubtsOfModel(cost, passes_->model(), prompt + request_.generate);
 
   const double clockHz = cost.target.clockHz();
   double firstToken = 0;
-  for (const Phase* phase : std::span(inTurn).first(chunks.size())) {
-    firstToken += (phase->times * phase->cycles).real() / clockHz;
+  for (const Phase& phase : std::span(phases).first(chunks.size())) {
+    firstToken += (phase.times * phase.cycles).real() / clockHz;
   }
   const double later = steps == 0 ? phases.back().cycles.real() / clockHz
                                   : (cost.seconds() - firstToken) / steps.real();
@@ -181,30 +168,42 @@ std::vector<Generator::Chunk> Generator::chunksOf(Count batch,
 
 /// The MACs of a request do not depend on the runtime, but masked scores count among them. Nor do
 /// they depend on how experts are dealt out.
-void Generator::countMacs(std::span<Phase* const> phases, std::size_t ofPrompts, Count batch,
+void Generator::countMacs(std::span<Phase> phases, std::size_t ofPrompts, Count batch,
                           bool isChunked) const {
   if (isChunked) {
-    const Compiled counted(pass(batch, request_.prompt, request_.prompt, keepsOrder()), setting_,
-                           1);
-    for (Phase* phase : phases.first(ofPrompts)) {
-      for (std::size_t index = 0; index != counted.layers.size(); ++index) {
-        phase->compiled.layers[index].macs =
-            phase == phases.front() ? counted.layers[index].macs : 0;
+    const std::vector<std::uint64_t> macs =
+        passes_->macsOf(pass(batch, request_.prompt, request_.prompt));
+    for (Phase& phase : phases.first(ofPrompts)) {
+      for (std::size_t index = 0; index != macs.size(); ++index) {
+        phase.charges[index].macs = &phase == phases.data() ? macs[index] : 0;
       }
     }
   }
   const std::uint64_t devices = setting_.options->devices;
-  for (Phase* phase : phases.first(request_.expertDevices > devices ? phases.size() : 0)) {
-    for (Layer& layer : phase->compiled.layers) {
-      layer.macs = (Count(layer.macs) * (layer.op == "Experts" ? devices : 1)).value();
+  for (Phase& phase : phases.first(request_.expertDevices > devices ? phases.size() : 0)) {
+    const std::vector<Layer>& layers = phase.priced->compiled().layers;
+    for (std::size_t index = 0; index != layers.size(); ++index) {
+      std::uint64_t& macs = phase.charges[index].macs;
+      macs = (Count(macs) * (layers[index].op == "Experts" ? devices : 1)).value();
     }
   }
 }
 
-Network Generator::pass(Count batch, Count tokens, Count context, bool inOrder) const {
-  return decoderGraph(model_, {batch, tokens, context, Count(request_.prompt) + request_.generate,
-                               request_.cacheType.value_or(model_.cache.value_or(model_.element)),
-                               inOrder, setting_.options->devices, request_.expertDevices});
+transformer::DecoderPass Generator::pass(Count batch, Count tokens, Count context) const {
+  return {batch,
+          tokens,
+          context,
+          Count(request_.prompt) + request_.generate,
+          passes_->cacheType(),
+          keepsOrder(),
+          setting_.options->devices,
+          request_.expertDevices};
+}
+
+Network Generator::graphOf(const Chunk& first, bool inOrder) const {
+  transformer::DecoderPass chosen = pass(first.sequences, first.tokens, first.context);
+  chosen.keepsOrder = inOrder;
+  return decoderGraph(passes_->model(), chosen);
 }
 
 void Generator::addHostTime(Phase& phase, Count sequences) const {
@@ -229,8 +228,7 @@ Message Generator::remedy(Count batch, Count capacity) const {
   std::optional<Hint> more = mayWiden ? devicesThatFit(batch, capacity) : std::nullopt;
   if (!more) {
     const Chunk first = chunksOf(batch).front();
-    more = stagesThatFit(pass(first.sequences, first.tokens, first.context, true), setting_,
-                         capacity, {batch, first.sequences});
+    more = stagesThatFit(graphOf(first, true), setting_, capacity, {batch, first.sequences});
   }
   if (largest != 0) {
     const std::string smaller =
@@ -259,15 +257,14 @@ Count Generator::largestBatch(Count batch, Count devices, Count capacity) const 
 
 bool Generator::fits(Count batch, Count devices, Count capacity) const {
   const Chunk first = chunksOf(batch).front();
-  const Compiled compiled(pass(first.sequences, first.tokens, first.context, false), setting_,
-                          devices.value());
+  const Compiled compiled(graphOf(first, false), setting_, devices.value());
   return MemoryUse(compiled.tasks, capacity, {batch, first.sequences}).whole().memory().fits();
 }
 
 /// The fewest that can share each layer.
 std::optional<Hint> Generator::devicesThatFit(Count batch, Count capacity) const {
   for (Count ways = setting_.options->devices + 1; ways <= kMostSharingDevices; ways += 1) {
-    if (transformer::sharesEvenly(model_, ways) && canJoin(*setting_.machine, ways) &&
+    if (transformer::sharesEvenly(passes_->model(), ways) && canJoin(*setting_.machine, ways) &&
         fits(batch, ways, capacity)) {
       return Hint{.option = "devices", .count = ways.value()};
     }

@@ -2,16 +2,20 @@
 
 // A language model's passes: the prompts, which yield the first tokens, then a step a token.
 
-#include "frontends/transformer/decoder.hpp"
+#include "network/decoder_passes.hpp"
 #include "network/workload.hpp"
 
 namespace vcost::model {
 
 class Generator {
 public:
-  /// It refers to the machine and the options. Throws BadInput if the request does not suit them.
-  Generator(const LanguageModel& model, const Request& request, Machine& machine,
-            const CostOptions& options);
+  /// What a cost is wanted for. A search reads no MACs, and gets only rough ones.
+  enum class Use : std::uint8_t { Report, Search };
+
+  /// It refers to the passes and the options, and configures their machine. Throws BadInput if the
+  /// request does not suit them.
+  Generator(DecoderPasses& passes, const Request& request, const CostOptions& options,
+            Use use = Use::Report);
 
   /// Of so many sequences that start and end together on each replica. In a server, a step reads
   /// at most `promptsInStep`, and the sequences are of all ages.
@@ -23,7 +27,7 @@ public:
   [[nodiscard]] const Setting& setting() const { return setting_; }
 
 private:
-  /// Like steps that read prompts.
+  /// Steps that read prompts, and are all alike.
   struct Chunk {
     Count sequences;
     Count tokens;
@@ -33,24 +37,22 @@ private:
 
   [[nodiscard]] std::vector<Chunk> chunksOf(Count batch,
                                             std::optional<Count> promptsInStep = {}) const;
-  [[nodiscard]] Network pass(Count batch, Count tokens, Count context, bool inOrder) const;
+  [[nodiscard]] transformer::DecoderPass pass(Count batch, Count tokens, Count context) const;
+  /// Of the first step, which decides the memory.
+  [[nodiscard]] Network graphOf(const Chunk& first, bool inOrder) const;
   [[nodiscard]] bool keepsOrder() const { return setting_.options->stages != 1; }
-  void countMacs(std::span<Phase* const> phases, std::size_t ofPrompts, Count batch,
-                 bool isChunked) const;
+  void countMacs(std::span<Phase> phases, std::size_t ofPrompts, Count batch, bool isChunked) const;
   void addHostTime(Phase& phase, Count sequences) const;
   [[nodiscard]] Message remedy(Count batch, Count capacity) const;
   [[nodiscard]] Count largestBatch(Count batch, Count devices, Count capacity) const;
   [[nodiscard]] bool fits(Count batch, Count devices, Count capacity) const;
   [[nodiscard]] std::optional<Hint> devicesThatFit(Count batch, Count capacity) const;
 
-  transformer::Architecture model_;
+  DecoderPasses* passes_;
   Request request_;
   Setting setting_;
+  Use use_;
 };
-
-/// A copy, in the type that the setting asks for. Throws BadInput if there is none.
-[[nodiscard]] transformer::Architecture architectureOf(const LanguageModel& model,
-                                                       Setting& setting);
 
 /// Marks the layers of a guessed family as rough, and warns if `tokens` exceed the positions.
 void addDoubtsOfModel(NetworkCost& cost, const transformer::Architecture& model, Count tokens);

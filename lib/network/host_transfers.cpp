@@ -1,6 +1,6 @@
 #include "network/host_transfers.hpp"
 
-#include "machines/kernels/kernel.hpp"
+#include "machines/kernels/kernel_pricer.hpp"
 #include "vcost/error.hpp"
 #include "vcost/roofline.hpp"
 

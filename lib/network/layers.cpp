@@ -39,41 +39,6 @@ Count bytesWritten(const Tasks& tasks, TensorId id, bool staysInLayer) {
   return staysInLayer ? 0 : tasks.bytesRead(id);
 }
 
-/// On one device, and not those that stay within a layer. A gather reads only a part of its table.
-void addBytes(const Tasks& tasks, std::span<Layer> layers) {
-  const auto isMadeIn = [&](TensorId id, const Task& task) {
-    const Task& writer = tasks.all()[tasks.writerOf(id).value_or(0)];
-    return tasks.writerOf(id) && !tasks.isKept(id) && !writer.sources.empty() &&
-           !task.sources.empty() && writer.sources.front() == task.sources.front();
-  };
-  enum class Reach : std::uint8_t { Unread, Inside, Outside };
-  std::vector<Reach> reach(tasks.graph().tensorCount());
-  for (const Task& task : tasks.all()) {
-    for (const TensorId id : task.reads) {
-      Reach& known = reach[tasks.rootOf(id)];
-      known = std::max(known, isMadeIn(id, task) ? Reach::Inside : Reach::Outside);
-    }
-  }
-  for (const Task& task : tasks.all()) {
-    const auto* gather = firstOf<work::Gather>(task.work);
-    const Count gathered = gather == nullptr ? 0 : gather->slices * gather->sliceElements;
-    Count bytes;
-    for (const TensorId id : task.reads) {
-      if (!isMadeIn(id, task)) {
-        const bool isTable = gather != nullptr && tasks.elementsOf(id) > gathered;
-        bytes += isTable ? bytesOf(gathered, gather->type) : tasks.bytesRead(id);
-      }
-    }
-    for (const TensorId id : task.writes) {
-      bytes += bytesWritten(tasks, id, reach[tasks.rootOf(id)] == Reach::Inside);
-    }
-    if (!task.sources.empty()) {
-      std::uint64_t& total = layers[task.sources.front()].bytes;
-      total = (total + task.runs * bytes).value();
-    }
-  }
-}
-
 std::string whyFree(const Rewriter& graph, const Operation& operation) {
   if (isConstant(graph, operation)) {
     return "a constant";
@@ -87,6 +52,75 @@ std::string whyFree(const Rewriter& graph, const Operation& operation) {
 
 } // namespace
 
+void Charge::add(const Charge& part, Count times) {
+  macs = (macs + times * part.macs).value();
+  if (times == 0 || part.status == Layer::Status::Free) {
+    return;
+  }
+  // The graph in which it takes longest says how the layer runs.
+  if (status != Layer::Status::Unmodelled &&
+      (part.status == Layer::Status::Unmodelled || times * part.cycles() > cycles())) {
+    status = part.status;
+    plan = part.plan;
+    barriers = part.barriers;
+  }
+  phases += exposedPhases(part.phases, times);
+  flops = (flops + times * part.flops).value();
+  bytes = (bytes + times * part.bytes).value();
+  tempBytes = std::max(tempBytes, part.tempBytes);
+  fidelity = std::max(fidelity, part.fidelity);
+}
+
+void fillIn(std::span<Layer> layers, std::span<const Charge> charges) {
+  for (std::size_t index = 0; index != layers.size(); ++index) {
+    Layer& layer = layers[index];
+    const Charge& charge = charges[index];
+    layer.status = charge.status;
+    layer.fidelity = charge.fidelity;
+    layer.macs = charge.macs;
+    layer.flops = charge.flops;
+    layer.bytes = charge.bytes;
+    layer.tempBytes = charge.tempBytes;
+    layer.phases = charge.phases;
+    layer.prefill = charge.prefill;
+    layer.plan.assign(charge.plan).append(charge.barriers);
+  }
+}
+
+LayerBytes::LayerBytes(const Tasks& tasks) : tasks_(&tasks), reach_(tasks.graph().tensorCount()) {
+  for (const Task& task : tasks.all()) {
+    for (const TensorId id : task.reads) {
+      Reach& known = reach_[tasks.rootOf(id)];
+      known = std::max(known, isMadeInLayerOf(task, id) ? Reach::Inside : Reach::Outside);
+    }
+  }
+}
+
+bool LayerBytes::isMadeInLayerOf(const Task& task, TensorId id) const {
+  const std::optional<std::size_t> at = tasks_->writerOf(id);
+  if (!at || tasks_->isKept(id) || task.sources.empty()) {
+    return false;
+  }
+  const Few& ofWriter = tasks_->all()[*at].sources;
+  return !ofWriter.empty() && ofWriter.front() == task.sources.front();
+}
+
+Count LayerBytes::of(const Task& task) const {
+  const auto* gather = firstOf<work::Gather>(task.work);
+  const Count gathered = gather == nullptr ? 0 : gather->slices * gather->sliceElements;
+  Count bytes;
+  for (const TensorId id : task.reads) {
+    if (!isMadeInLayerOf(task, id)) {
+      const bool isTable = gather != nullptr && tasks_->elementsOf(id) > gathered;
+      bytes += isTable ? bytesOf(gathered, gather->type) : tasks_->bytesRead(id);
+    }
+  }
+  for (const TensorId id : task.writes) {
+    bytes += bytesWritten(*tasks_, id, reach_[tasks_->rootOf(id)] == Reach::Inside);
+  }
+  return bytes;
+}
+
 std::string whyNoWork(const Rewriter& graph, const Task& task) {
   for (const Operation* member : graph.operations().subspan(task.operation->position)) {
     if ((member == task.main || member->parent == task.operation) &&
@@ -97,11 +131,10 @@ std::string whyNoWork(const Rewriter& graph, const Task& task) {
   return {};
 }
 
-void describeLayers(const Tasks& tasks, std::span<Layer> layers) {
+void describeLayers(const Tasks& tasks, std::span<Layer> layers, std::span<const Charge> charges) {
   const Rewriter& graph = tasks.graph();
-  addBytes(tasks, layers);
   const auto lacksReason = [&](std::size_t source) {
-    return layers[source].status == Layer::Status::Free && layers[source].plan.empty();
+    return charges[source].status == Layer::Status::Free && layers[source].plan.empty();
   };
   for (const Task& task : tasks.all()) {
     for (const std::size_t source : task.sources) {
@@ -128,45 +161,9 @@ void describeLayers(const Tasks& tasks, std::span<Layer> layers) {
   }
 }
 
-void chargeLaunches(const Timeline& timeline, std::span<Layer> layers) {
-  for (const Launch& launch : timeline.launches) {
-    Layer& payer = layers[launch.sources.front()];
-    payer.phases += exposedPhases(launch);
-    payer.fidelity = std::max(payer.fidelity, launch.fidelity);
-  }
-}
-
 std::string iterationsName(const Node& loop, Count first, Count iterations) {
   return fmt::format("{}.{}{}/", loop.name, first.value(),
                      iterations > 1 ? fmt::format("+{}", iterations.value() - 1) : "");
-}
-
-std::size_t payerBefore(std::span<const Layer> layers, std::size_t end) {
-  std::size_t payer = end - 1;
-  while (payer != 0 && layers[payer].status != Layer::Status::Costed) {
-    --payer;
-  }
-  return payer;
-}
-
-void addLayer(Layer& total, const Layer& part, Count times) {
-  total.macs = (total.macs + times * part.macs).value();
-  if (times == 0 || part.status == Layer::Status::Free) {
-    return;
-  }
-  // The graph in which it takes longest says how the layer runs.
-  const bool leads =
-      total.status != Layer::Status::Unmodelled &&
-      (part.status == Layer::Status::Unmodelled || times * part.cycles() > total.cycles());
-  if (leads) {
-    total.status = part.status;
-    total.plan = part.plan;
-  }
-  total.phases += exposedPhases({.phases = part.phases, .runs = times.value()});
-  total.flops = (total.flops + times * part.flops).value();
-  total.bytes = (total.bytes + times * part.bytes).value();
-  total.tempBytes = std::max(total.tempBytes, part.tempBytes);
-  total.fidelity = std::max(total.fidelity, part.fidelity);
 }
 
 } // namespace vcost::model

@@ -9,14 +9,52 @@
 
 namespace vcost::model {
 
-/// For a task that has none.
+/// The figures of a Layer, without its names. They are cheap to copy and to add up.
+struct Charge {
+  Layer::Status status = Layer::Status::Free;
+  Fidelity fidelity = Fidelity::Detailed;
+  std::uint64_t macs = 0;
+  std::uint64_t flops = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t tempBytes = 0;
+  std::uint64_t bytesBefore = 0;
+  planner::Phases phases{};
+  Layer::Share prefill{};
+  /// The layer's plan is these two together. The second tells of transfers and of the host.
+  std::string_view plan{};
+  std::string barriers{};
+
+  [[nodiscard]] std::uint64_t cycles() const { return phases.total(); }
+  /// Adds the same layer of another graph, which runs `times` over.
+  void add(const Charge& part, Count times);
+};
+
+/// Gives each layer the figures of its charge.
+void fillIn(std::span<Layer> layers, std::span<const Charge> charges);
+
+/// Why a task has no work.
 [[nodiscard]] std::string whyNoWork(const Rewriter& graph, const Task& task);
 
-/// Fills in each layer's bytes and `partOf`, and why those that are free are.
-void describeLayers(const Tasks& tasks, std::span<Layer> layers);
+/// Counts the bytes of a layer's inputs, weights and outputs on one device.
+class LayerBytes {
+public:
+  explicit LayerBytes(const Tasks& tasks);
 
-/// Adds the time of each launch, and its fidelity, to the layer that pays for it.
-void chargeLaunches(const Timeline& timeline, std::span<Layer> layers);
+  /// What one run of a task adds to them. A gather reads only a part of its table.
+  [[nodiscard]] Count of(const Task& task) const;
+
+private:
+  /// Whether a tensor is read by a layer other than that which makes it.
+  enum class Reach : std::uint8_t { Unread, Inside, Outside };
+
+  [[nodiscard]] bool isMadeInLayerOf(const Task& task, TensorId id) const;
+
+  const Tasks* tasks_;
+  std::vector<Reach> reach_;
+};
+
+/// Fills in each layer's `partOf` and, as its plan, why one whose charge is free is so.
+void describeLayers(const Tasks& tasks, std::span<Layer> layers, std::span<const Charge> charges);
 
 /// "layers.4+3/" for four iterations of a loop of that name.
 [[nodiscard]] std::string iterationsName(const Node& loop, Count first, Count iterations);
@@ -31,10 +69,13 @@ template <typename Map>
   return phases;
 }
 
-/// The last layer before `end` that takes time, which pays for a barrier there.
-[[nodiscard]] std::size_t payerBefore(std::span<const Layer> layers, std::size_t end);
-
-/// Adds the same layer of another graph, which runs `times` over.
-void addLayer(Layer& total, const Layer& part, Count times);
+/// Of some layers or charges, the last that takes time, which pays for a barrier after them.
+template <typename Layers> [[nodiscard]] std::size_t lastPayer(const Layers& layers) {
+  std::size_t payer = layers.size() - 1;
+  while (payer != 0 && layers[payer].status != Layer::Status::Costed) {
+    --payer;
+  }
+  return payer;
+}
 
 } // namespace vcost::model

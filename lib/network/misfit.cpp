@@ -12,12 +12,13 @@ namespace vcost::model {
 std::optional<Hint> stagesThatFit(const Network& network, const Setting& setting, Count capacity,
                                   CacheCopies sequences) {
   Compiled compiled(network, setting, setting.options->devices);
-  compiled.sequences = sequences;
-  Priced priced(compiled, setting);
-  static_cast<void>(priced.schedule(priced.whole(), true));
+  const Priced priced(compiled, setting, sequences);
+  const Scheduled whole = priced.schedule(priced.whole(), {});
   // More stages have more requests in flight, which may take yet more stages.
   for (std::uint64_t stages = 2; stages <= kMostDevices;) {
-    const std::uint64_t needed = fewestStages(priced.memoryUse(capacity, stages), compiled.layers);
+    const MemoryUse use(compiled.tasks, capacity, {stages * sequences.held, sequences.inGraph},
+                        whole.occupancies);
+    const std::uint64_t needed = fewestStages(use, compiled.layers);
     if (needed <= stages) {
       return needed < 2 ? std::nullopt : std::optional(Hint{.option = "stages", .count = stages});
     }

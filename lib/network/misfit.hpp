@@ -13,4 +13,8 @@ namespace vcost::model {
 /// Adds the warning. `remedy` may be empty.
 void warnOfMisfit(NetworkCost& cost, const std::string& remedy);
 
+/// Warns that the step does not fit, with the options that would. `costWith` may throw BadInput.
+void adviseOnTraining(NetworkCost& cost, const CostOptions& options,
+                      const std::function<NetworkCost(const CostOptions&)>& costWith);
+
 } // namespace vcost::model

@@ -1,9 +1,6 @@
 #include "network/pieces.hpp"
 
-#include "network/layers.hpp"
 #include "work/verifier.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
@@ -68,10 +65,10 @@ std::vector<Cut> cutsIn(std::span<const Task> tasks) {
   return cuts;
 }
 
-Count Piece::cyclesIn(std::span<const Layer> layers) const {
+Count Piece::cyclesIn(std::span<const Charge> charges) const {
   Count cycles;
-  for (const Layer& layer : layers.subspan(firstLayer, endLayer - firstLayer)) {
-    cycles += layer.cycles();
+  for (const Charge& charge : charges.subspan(firstLayer, endLayer - firstLayer)) {
+    cycles += charge.cycles();
   }
   return share(cycles);
 }
@@ -111,21 +108,30 @@ std::vector<Piece> joined(std::span<const Piece> pieces) {
 }
 
 void appendLayers(std::vector<Layer>& report, std::span<const Layer> layers, const Piece& piece) {
-  for (const Layer& whole : layers.subspan(piece.firstLayer, piece.endLayer - piece.firstLayer)) {
-    Layer& layer = report.emplace_back(whole);
-    if (piece.isWhole()) {
-      continue;
+  const std::span own = layers.subspan(piece.firstLayer, piece.endLayer - piece.firstLayer);
+  report.insert(report.end(), own.begin(), own.end());
+  if (piece.isWhole()) {
+    return;
+  }
+  const Count first = piece.loop->integer("first", 0);
+  const std::string all = iterationsName(*piece.loop, first, piece.of);
+  const std::string some = iterationsName(*piece.loop, first + piece.first, piece.iterations);
+  for (Layer& layer : std::span(report).last(own.size())) {
+    if (layer.name.starts_with(all)) {
+      layer.name.replace(0, all.size(), some);
     }
-    for (std::uint64_t* amount : {&layer.macs, &layer.flops, &layer.bytes}) {
+  }
+}
+
+void appendCharges(std::vector<Charge>& report, std::span<const Charge> charges,
+                   const Piece& piece) {
+  const std::span own = charges.subspan(piece.firstLayer, piece.endLayer - piece.firstLayer);
+  report.insert(report.end(), own.begin(), own.end());
+  for (Charge& charge : std::span(report).last(piece.isWhole() ? 0 : own.size())) {
+    for (std::uint64_t* amount : {&charge.macs, &charge.flops, &charge.bytes}) {
       *amount = piece.share(*amount).value();
     }
-    layer.phases = mapPhases(layer.phases, [&](Count all) { return piece.share(all); });
-    const Count first = piece.loop->integer("first", 0);
-    if (const std::string all = iterationsName(*piece.loop, first, piece.of);
-        layer.name.starts_with(all)) {
-      layer.name.replace(0, all.size(),
-                         iterationsName(*piece.loop, first + piece.first, piece.iterations));
-    }
+    charge.phases = mapPhases(charge.phases, [&](Count all) { return piece.share(all); });
   }
 }
 
@@ -147,6 +153,12 @@ Memory PieceTally::memory(std::span<const Layer> layers) const {
   memory.weights -= elsewhere_.first.value();
   memory.cache -= elsewhere_.second.value();
   return memory;
+}
+
+Count PieceTally::overflow() const {
+  const Memory& all = tally_.memory();
+  const Count own = all.total() - elsewhere_.first - elsewhere_.second;
+  return all.capacity == 0 ? 0 : minusOrZero(own, all.capacity);
 }
 
 } // namespace vcost::model

@@ -3,7 +3,7 @@
 // Where a network can be cut into stages. The iterations of a loop that have weights of their own
 // can go to different stages, and the loop is not written out for that.
 
-#include "vcost/model.hpp"
+#include "network/layers.hpp"
 #include "work/memory.hpp"
 
 namespace vcost::model {
@@ -29,23 +29,26 @@ struct Piece {
   Count of = 1;
 
   [[nodiscard]] bool isWhole() const { return iterations == of; }
-  /// Of what all the iterations have.
+  /// Its part of what all the iterations have.
   [[nodiscard]] Count share(Count all) const {
-    return all / of * iterations + all % of * iterations / of;
+    return all == 0 ? all : all / of * iterations + all % of * iterations / of;
   }
-  [[nodiscard]] Count cyclesIn(std::span<const Layer> layers) const;
+  [[nodiscard]] Count cyclesIn(std::span<const Charge> charges) const;
 };
 
-/// The smallest there are, in order. In a long network, only the cuts that carry least of those
-/// near them stay.
+/// The smallest pieces, in order. A long network keeps, of each run of neighbouring cuts, only the
+/// one that the fewest bytes cross.
 [[nodiscard]] std::vector<Piece> piecesOf(std::span<const Task> tasks,
                                           std::span<const Layer> layers);
 
 /// The same, with the iterations of each loop together.
 [[nodiscard]] std::vector<Piece> joined(std::span<const Piece> pieces);
 
-/// Adds the layers of a piece to those of a report, with their share of the work.
+/// These add the layers of a piece to those of a report: named after its iterations, and charged
+/// with its share of the work.
 void appendLayers(std::vector<Layer>& report, std::span<const Layer> layers, const Piece& piece);
+void appendCharges(std::vector<Charge>& report, std::span<const Charge> charges,
+                   const Piece& piece);
 
 /// Sums up the memory of consecutive pieces.
 class PieceTally {
@@ -55,6 +58,8 @@ public:
   void add(const Piece& piece);
   /// With `layers`, it names the peak's.
   [[nodiscard]] Memory memory(std::span<const Layer> layers = {}) const;
+  /// The bytes by which they do not fit.
+  [[nodiscard]] Count overflow() const;
 
 private:
   MemoryUse::Tally tally_;

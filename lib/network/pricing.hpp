@@ -1,10 +1,11 @@
 #pragma once
 
 #include "network/compiled.hpp"
+#include "network/layers.hpp"
 #include "network/runner.hpp"
 #include "work/memory.hpp"
 
-#include <map>
+#include <list>
 
 namespace vcost::model {
 
@@ -16,8 +17,9 @@ struct Span {
   std::optional<Count> iterations{};
   /// From their layers to those of the report.
   std::size_t shift = 0;
-  /// These wait for all earlier launches, and all later ones wait for them.
-  std::vector<Launch> barrier{};
+  /// These follow the tasks. They wait for all earlier launches, and all later ones wait for them.
+  std::span<const Launch> barrier{};
+  std::size_t payerOfBarrier = 0;
 };
 
 struct Itinerary {
@@ -25,54 +27,98 @@ struct Itinerary {
   HostPace host{};
   /// Whether it leaves out the exchanges that a step of training has once.
   bool isPlainMicroBatch = false;
+  /// What the schedule is wanted for, beside its times. The second needs each task once, in order.
+  bool keepsLaunches = false;
+  bool measuresMemory = false;
+};
+
+struct Scheduled {
+  /// It has only its cycles, unless the launches are kept.
+  Timeline timeline;
+  std::vector<Occupancy> occupancies{};
 };
 
 /// A compiled network with the price of each task. A task that cannot run leaves its layers
 /// unmodelled.
 class Priced {
 public:
-  /// It fills in the layers, but for their time, and refers to `compiled` for as long as it lives.
-  Priced(Compiled& compiled, const Setting& setting);
+  /// It describes the layers of `compiled`, and refers to that and to the setting.
+  Priced(Compiled& compiled, const Setting& setting, CacheCopies copies = {});
+  /// As `base`, but that the tensors of the `changed` layers have other extents by now. It refers
+  /// to `base`, which must be complete.
+  Priced(const Priced& base, std::span<const std::size_t> changed, CacheCopies copies);
+  Priced(const Priced&) = delete;
+  Priced& operator=(const Priced&) = delete;
+  ~Priced() = default;
 
-  [[nodiscard]] Compiled& compiled() const { return *compiled_; }
+  [[nodiscard]] const Compiled& compiled() const { return *compiled_; }
+  /// For each layer, without any time. Their plans refer to this, and to the compiled layers.
+  [[nodiscard]] const std::vector<Charge>& charges() const { return charges_; }
+  /// Whether every task has a price.
+  [[nodiscard]] bool isComplete() const { return failures_.empty(); }
 
-  [[nodiscard]] Itinerary whole() const { return {{{0, launches_.size()}}}; }
-  /// Unless it `isLast`, it can be asked again.
-  [[nodiscard]] Timeline schedule(Itinerary itinerary, bool isLast);
-  /// Of all the runs of a task, until the last schedule.
+  /// All the tasks, in order. It measures memory.
+  [[nodiscard]] Itinerary whole() const {
+    return {.spans = {{0, tasks_.size()}}, .measuresMemory = true};
+  }
+  /// Unless `charges` is empty, it adds the time and the fidelity of each launch to its payer's.
+  [[nodiscard]] Scheduled schedule(const Itinerary& itinerary, std::span<Charge> charges) const;
+  /// Of all the runs of a task.
   [[nodiscard]] Count cyclesOf(std::size_t task) const;
-  [[nodiscard]] double secondsAtPeakOf(std::size_t task) const { return secondsAtPeak_[task]; }
-  /// As last scheduled whole.
-  [[nodiscard]] MemoryUse memoryUse(Count capacity, Count inFlight) const;
+  [[nodiscard]] double secondsAtPeakOf(std::size_t task) const {
+    return tasks_[task].secondsAtPeak;
+  }
 
+  /// As in a Price.
   struct Totals {
-    /// The warnings of tasks, each with the layers that raised it.
-    std::map<std::string, std::vector<std::size_t>> raised{};
-    /// As in a Price.
     double macs = 0;
     double secondsAtPeak = 0;
     Count elementwiseFlops = 0;
     Count collectiveBytes = 0;
     Count trafficBytes = 0;
     Count residentBytes = 0;
-    std::string oversizedLayer{};
   };
   [[nodiscard]] const Totals& totals() const { return totals_; }
+  /// The name of the first layer for which no plan fits a tile; empty if there is none.
+  [[nodiscard]] const std::string& oversizedLayer() const { return oversizedLayer_; }
+
+  /// A warning, and the layer that raised it.
+  using Raised = std::pair<std::string_view, std::size_t>;
+  void appendWarnings(std::vector<Raised>& all) const;
 
 private:
-  [[nodiscard]] std::vector<Launch> launchesOf(std::size_t at, const Itinerary& itinerary,
-                                               const Span& span, bool isLast);
-  void price(std::size_t at, std::vector<Price>& bills);
-  void giveUp(const Task& task, const std::string& why);
-  void charge(std::size_t source, Price&& bill);
+  /// Of all its runs, but for the launches.
+  struct TaskPrice {
+    /// Where its launches lie among those of its payer's bill.
+    std::size_t firstLaunch = 0;
+    std::size_t endLaunch = 0;
+    Count temporaries = 0;
+    Count collectiveBytes = 0;
+    double secondsAtPeak = 0;
+  };
+  struct Failure {
+    std::size_t payer;
+    std::string why;
+    std::string warning{};
+  };
 
-  Compiled* compiled_;
+  /// Prices the tasks whose payers have a bill in `fresh`.
+  void priceAll(std::span<Price* const> fresh, CacheCopies copies);
+  void price(std::size_t at, Price& bill);
+  void giveUp(const Task& task, Failure failure);
+  void addUp();
+  [[nodiscard]] std::span<const Launch> launchesOf(std::size_t task) const;
+
+  const Compiled* compiled_;
   const Setting* setting_;
-  /// For each task.
-  std::vector<std::vector<Launch>> launches_;
-  std::vector<Occupancy> occupancies_;
-  std::vector<double> secondsAtPeak_;
+  std::vector<Charge> charges_;
+  std::vector<TaskPrice> tasks_;
+  /// For each layer, what its tasks take. It is one of `ownBills_`, or the base's.
+  std::vector<Price*> bills_;
+  std::vector<Price> ownBills_;
+  std::list<Failure> failures_;
   Totals totals_;
+  std::string oversizedLayer_;
 };
 
 } // namespace vcost::model

@@ -4,6 +4,8 @@
 #include "work/decompose.hpp"
 #include "work/kinds/kinds.hpp"
 
+#include <algorithm>
+
 namespace vcost::model {
 namespace {
 
@@ -36,6 +38,11 @@ RuleBook::RuleBook(const Registry& registry, const Lowerings& chosen)
 const Operator* RuleBook::find(std::string_view op) const {
   const auto found = own_.find(op);
   return found == own_.end() ? builtIn(op) : &found->second;
+}
+
+bool RuleBook::leavesKindsAlone() const {
+  return std::ranges::all_of(own_,
+                             [](const auto& own) { return kinds::find(own.first) == nullptr; });
 }
 
 Count RuleBook::macsAt(const Site& site, const Operator& rules) const {

@@ -14,6 +14,9 @@ public:
   /// Null if it is unknown.
   [[nodiscard]] const Operator* find(std::string_view op) const;
 
+  /// Whether each of the graph's own kinds has its built-in rules.
+  [[nodiscard]] bool leavesKindsAlone() const;
+
   /// Whoever prices a product, its MACs are those of the built-in operator's own work.
   [[nodiscard]] Count macsAt(const Site& site, const Operator& rules) const;
 

@@ -29,9 +29,12 @@ Count waitFor(const HostPace& host, const Schedule::Iteration& device, const Tar
   const double cycles = 1e-6 * target.clockHz();
   const double own = cycles * (host.least + (host.eachKernel * device.kernels.real()) +
                                (host.eachCollective * device.collectives.real()));
+  if (own == 0) {
+    return 0;
+  }
   const double both = std::pow(
       std::pow(own, kSharpness) + std::pow(device.cycles.real(), kSharpness), 1 / kSharpness);
-  return own == 0 ? 0 : minusOrZero(Count::round(both), device.cycles);
+  return minusOrZero(Count::round(both), device.cycles);
 }
 
 } // namespace
@@ -52,7 +55,9 @@ Runner::Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool t
                 tasks.all().size()),
       writers_(tasks.graph().tensorCount()) {}
 
-void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<Count> iterations) {
+void Runner::add(const Task& task, std::span<const Launch> launches, std::size_t shift,
+                 std::optional<Count> iterations) {
+  const Sources sources{{task.sources.data(), task.sources.size()}, shift};
   const auto isOn = [&](std::string_view stream) {
     return !launches.empty() && launches.back().stream == stream;
   };
@@ -62,15 +67,16 @@ void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<C
     after_.push_back(*lastComputed_);
   }
   lastComputed_ = isOn("compute") ? jobs_ : lastComputed_;
-  payer_ = launches.empty() ? payer_ : launches.back().sources.front();
+  payer_ = launches.empty() ? payer_ : task.sources.front() + shift;
   if (trains_ && isOn("link:data")) {
-    exchangeAmongReplicas(launches);
+    launches = exchangeAmongReplicas(launches, sources);
   } else if (trains_ && !runtime_->overlapsCollectives) {
     if (const std::optional<std::size_t> before = std::exchange(lastInTurn_, jobs_)) {
       after_.push_back(*before);
     }
   }
-  jobs_ = 1 + schedule_.add(launches, after_, isOn("link:tensor") ? runtime_->pipelinedShare : 0);
+  jobs_ = 1 + schedule_.add(launches, after_, isOn("link:tensor") ? runtime_->pipelinedShare : 0,
+                            sources);
   if (task.beginsLoop()) {
     ++depth_;
     schedule_.beginLoop(iterations.value_or(task.operation->integer("count", 1)));
@@ -79,48 +85,51 @@ void Runner::add(const Task& task, std::vector<Launch> launches, std::optional<C
   }
 }
 
-void Runner::exchangeAmongReplicas(std::vector<Launch>& launches) {
+/// It gives the launches of the task's job.
+std::span<const Launch> Runner::exchangeAmongReplicas(std::span<const Launch> launches,
+                                                      Sources sources) {
   if (!runtime_->overlapsReplicas) {
-    addBarrier(launches);
-    launches.clear();
-    return;
+    addBarrier(launches, sources);
+    return {};
   }
   const Count all = launches.back().cycles();
   const Count taken = Count::round(runtime_->contention * all.real());
   exchanged_ += depth_ == 0 ? 0 : all - taken;
-  if (taken != 0) {
-    launches.insert(
-        launches.begin(),
-        {.activity = "contention", .phases = {.reduction = taken.value()}, .sources = {payer_}});
+  if (taken == 0) {
+    return launches;
   }
+  std::vector<Launch>& job = added_.emplace_back();
+  job.reserve(1 + launches.size());
+  job.push_back(
+      {.activity = "contention", .phases = {.reduction = taken.value()}, .sources = {payer_}});
+  job.insert(job.end(), launches.begin(), launches.end());
+  return job;
 }
 
 /// An iteration exchanges the gradients of the one before, and the weights of the next, so one such
 /// exchange has no iteration to run beside.
 void Runner::endLoop() {
   const Count cycles = waitFor(host_, schedule_.iteration(), machine_->target());
-  std::vector<Launch> launches = hostLaunches("layer", cycles, payer_);
-  schedule_.addBarrier(launches);
+  schedule_.addBarrier(added_.emplace_back(hostLaunches("layer", cycles, payer_)));
   schedule_.endLoop();
   if (--depth_ == 0 && exchanged_ != 0) {
-    launches = {{.activity = "first or last bucket",
-                 .stream = "link:data",
-                 .phases = {.reduction = std::exchange(exchanged_, 0).value()},
-                 .sources = {payer_}}};
-    addBarrier(launches);
+    const Launch bucket{.activity = "first or last bucket",
+                        .stream = "link:data",
+                        .phases = {.reduction = std::exchange(exchanged_, 0).value()},
+                        .sources = {payer_}};
+    addBarrier(added_.emplace_back(1, bucket));
   }
 }
 
-void Runner::addBarrier(std::span<Launch> launches) {
+void Runner::addBarrier(std::span<const Launch> launches, Sources sources) {
   if (!launches.empty()) {
-    schedule_.addBarrier(launches);
+    schedule_.addBarrier(launches, sources);
   }
 }
 
-void Runner::noteOverlaps(std::span<Occupancy> occupancies) const {
-  for (std::size_t at = 0; jobs_ == occupancies.size() && at != jobs_; ++at) {
-    std::tie(occupancies[at].first, occupancies[at].last) = schedule_.runningWith(at);
-  }
+const Schedule& Runner::finish() {
+  schedule_.finish();
+  return schedule_;
 }
 
 } // namespace vcost::model

@@ -3,6 +3,8 @@
 #include "machines/machine.hpp"
 #include "schedule/schedule.hpp"
 
+#include <list>
+
 namespace vcost::model {
 
 /// The host's microseconds for each iteration of a loop. The device works meanwhile, so only the
@@ -18,19 +20,21 @@ struct HostPace {
                                                std::size_t payer);
 
 /// Hands tasks to a schedule, with what each waits for, as the machine's runtime would run them.
+/// It refers to the launches that it is given.
 class Runner {
 public:
   Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool trains);
 
-  /// A loop runs `iterations` times, if that is given.
-  void add(const Task& task, std::vector<Launch> launches, std::optional<Count> iterations);
-  void addBarrier(std::span<Launch> launches);
-  /// If each task has been added once, this tells each which others run while it does.
-  void noteOverlaps(std::span<Occupancy> occupancies) const;
-  [[nodiscard]] Timeline finish() && { return std::move(schedule_).finish(); }
+  /// `shift` is added to its sources. A loop runs `iterations` times, if that is given.
+  void add(const Task& task, std::span<const Launch> launches, std::size_t shift,
+           std::optional<Count> iterations);
+  void addBarrier(std::span<const Launch> launches, Sources sources = {});
+  /// It has a job for each task that has been added.
+  [[nodiscard]] const Schedule& finish();
 
 private:
-  void exchangeAmongReplicas(std::vector<Launch>& launches);
+  [[nodiscard]] std::span<const Launch> exchangeAmongReplicas(std::span<const Launch> launches,
+                                                              Sources sources);
   void endLoop();
 
   const Tasks* tasks_;
@@ -39,6 +43,8 @@ private:
   HostPace host_;
   bool trains_;
   Schedule schedule_;
+  /// The launches that the runtime adds to those of the tasks.
+  std::list<std::vector<Launch>> added_;
   /// By tensor, the job that last wrote it.
   std::vector<std::optional<std::size_t>> writers_;
   std::vector<std::size_t> after_;

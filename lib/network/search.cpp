@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "frontends/transformer/decoder.hpp"
+#include "network/job_pool.hpp"
 #include "network/options.hpp"
 #include "network/searching.hpp"
 #include "vcost/error.hpp"
@@ -64,21 +65,57 @@ std::string failureOf(const Deployment& nearest, const Search& search) {
   return spell(words, nearest.options.speller);
 }
 
-/// Notes the nearest miss. A machine may be unable to run this split, and then it gives why.
-std::optional<Error> attempt(const Trial& trial, SearchResult& result) {
-  try {
-    if (trial.options.stages != 1) {
-      trial.machine->configure(trial.options, {});
-      static_cast<void>(trial.machine->price({work::Collective::Kind::Send, 1}));
+/// Runs trials on one thread. It keeps the machine of the latest target, and its passes.
+class TrialRunner {
+public:
+  TrialRunner(const Registry& registry, std::span<const Target> targets)
+      : registry_(&registry), targets_(targets) {}
+
+  Findings run(Trial trial, std::span<const Deployment> earlier) {
+    if (!machine_ || trial.target != target_) {
+      passes_.reset();
+      machine_ = machineFor(*registry_, targets_[trial.target]);
+      target_ = trial.target;
     }
-    for (Deployment& miss : (trial.options.training ? searchSteps : searchLoads)(trial, result)) {
-      if (!result.nearest || missOf(miss, *trial.search) < missOf(*result.nearest, *trial.search)) {
-        result.nearest = std::move(miss);
+    trial.machine = machine_.get();
+    trial.options.progress = nullptr;
+    Findings found;
+    try {
+      if (trial.options.stages != 1) {
+        machine_->configure(trial.options, {});
+        static_cast<void>(machine_->price({work::Collective::Kind::Send, 1}));
       }
+      if (trial.options.training) {
+        searchSteps(trial, found);
+      } else {
+        searchLoads(trial, passesFor(trial), earlier, found);
+      }
+    } catch (const Error& error) {
+      found.error = error.code() == ErrorCode::Overflow ? tooManyFlops() : error;
     }
-    return std::nullopt;
-  } catch (const Error& error) {
-    return error.code() == ErrorCode::Overflow ? tooManyFlops() : error;
+    return found;
+  }
+
+private:
+  DecoderPasses& passesFor(const Trial& trial) {
+    return passes_ ? *passes_
+                   : passes_.emplace(*trial.model, trial.request, *machine_, trial.options);
+  }
+
+  const Registry* registry_;
+  std::span<const Target> targets_;
+  std::size_t target_ = 0;
+  std::unique_ptr<Machine> machine_;
+  std::optional<DecoderPasses> passes_;
+};
+
+void addFindings(SearchResult& result, Findings found, const Search& search) {
+  appendTo(result.layouts, std::move(found.layouts));
+  appendTo(result.points, std::move(found.points));
+  for (Deployment& miss : found.misses) {
+    if (!result.nearest || missOf(miss, search) < missOf(*result.nearest, search)) {
+      result.nearest = std::move(miss);
+    }
   }
 }
 
@@ -162,20 +199,24 @@ SearchResult search(const LanguageModel& model, const Request& request, const Se
             batch == 0 ? "" : fmt::format(" that divide the batch of {}", batch)));
   }
   SearchResult result;
+  std::vector<Findings> findings(targets.size() * splits.size());
+  // Each trial of a server looks at the layouts before it, and a planner has threads of its own.
+  const bool isSerial = !options.training || std::ranges::any_of(targets, hasPlanner);
+  JobPool pool(findings.size(), isSerial ? 1 : options.threads, [&]() -> JobPool::Job {
+    return [&, runner = std::make_shared<TrialRunner>(registry, targets)](std::size_t job) {
+      findings[job] = runner->run(
+          {&model, request, splits[job % splits.size()], &search, nullptr, job / splits.size()},
+          isSerial ? std::span(result.layouts) : std::span<Deployment>());
+    };
+  });
   std::optional<Error> firstError;
-  std::size_t done = 0;
   for (std::size_t target = 0; target != targets.size(); ++target) {
-    const std::unique_ptr<Machine> machine = machineFor(registry, targets[target]);
     const std::size_t before = result.layouts.size();
     std::optional<Error> refusal;
-    for (const CostOptions& split : splits) {
-      Trial trial{&model, request, split, &search, machine.get(), target};
-      trial.options.progress = nullptr;
-      const std::optional<Error> error = attempt(trial, result);
-      refusal = refusal ? refusal : error;
-      if (options.progress) {
-        options.progress(++done, targets.size() * splits.size());
-      }
+    for (std::size_t job = target * splits.size(); job != (target + 1) * splits.size(); ++job) {
+      pool.await(job, options.progress);
+      refusal = refusal ? refusal : findings[job].error;
+      addFindings(result, std::move(findings[job]), search);
     }
     firstError = firstError ? firstError : refusal;
     if (result.layouts.size() == before && targets.size() != 1) {

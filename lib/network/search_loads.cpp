@@ -1,4 +1,5 @@
-// More clients give more tokens and slower ones, but for the steps of tiles and of waves.
+// More clients give more tokens a second, and each token takes longer. Tiles and waves make steps
+// in both curves, so the search bisects, and then tries the neighbours.
 
 #include "network/searching.hpp"
 #include "network/server.hpp"
@@ -11,10 +12,11 @@ namespace {
 
 class LoadSearch {
 public:
-  LoadSearch(const Trial& trial, SearchResult& result)
-      : trial_(&trial), result_(&result),
-        generator_(*trial.model, trial.request, *trial.machine, trial.options), server_(generator_),
-        unit_(Count(trial.options.replicas) * trial.options.stages),
+  /// `rival` is the most tokens a second of any layout so far.
+  LoadSearch(const Trial& trial, DecoderPasses& passes, double rival, Findings& found)
+      : trial_(&trial), rival_(rival), found_(&found),
+        generator_(passes, trial.request, trial.options, Generator::Use::Search),
+        server_(generator_), unit_(Count(trial.options.replicas) * trial.options.stages),
         most_(max(1, min(server_.room() / trial.options.stages, kMostClients / 2 / unit_))) {}
 
   /// With whether it meets the limits.
@@ -41,8 +43,8 @@ private:
     const bool fits = server_.roundFor(clients).memory.fits();
     const bool isGood = fits && excessOf(times, trial_->request, *trial_->search) <= 1;
     if (fits && tried_.insert(clients).second) {
-      result_->points.push_back({trial_->target, trial_->options.devices, trial_->options.stages,
-                                 trial_->request.expertDevices, times, isGood});
+      found_->points.push_back({trial_->target, trial_->options.devices, trial_->options.stages,
+                                trial_->request.expertDevices, times, isGood});
     }
     if (isGood &&
         (best_.concurrency == 0 || times.tokensPerSecond > best_.tokensPerSecond * (1 + 1e-12))) {
@@ -79,10 +81,7 @@ private:
     constexpr double kNearTheBest = 0.93;
     constexpr Count kNear = 6;
     constexpr Count kUsualTile = 16;
-    if (std::ranges::any_of(result_->layouts, [&](const Deployment& other) {
-          return other.generation &&
-                 kNearTheBest * other.generation->tokensPerSecond > best_.tokensPerSecond;
-        })) {
+    if (kNearTheBest * rival_ > best_.tokensPerSecond) {
       return;
     }
     for (Count batch = minusOrZero(good, kNear) + 1; batch <= min(most_, good + kNear);
@@ -104,7 +103,8 @@ private:
   }
 
   const Trial* trial_;
-  SearchResult* result_;
+  double rival_;
+  Findings* found_;
   Generator generator_;
   Server server_;
   /// The clients that add one to the batch of every stage, and the largest such batch.
@@ -115,9 +115,18 @@ private:
   GenerationTimes best_;
 };
 
+double mostTokensIn(std::span<const Deployment> layouts) {
+  double most = 0;
+  for (const Deployment& layout : layouts) {
+    most = std::max(most, layout.generation ? layout.generation->tokensPerSecond : 0);
+  }
+  return most;
+}
+
 } // namespace
 
-std::vector<Deployment> searchLoads(const Trial& trial, SearchResult& result) {
+void searchLoads(const Trial& trial, DecoderPasses& passes, std::span<const Deployment> earlier,
+                 Findings& found) {
   const std::uint64_t experts = transformer::expertsOf(*trial.model->architecture).value();
   const std::uint64_t devices = trial.options.devices;
   std::vector<std::uint64_t> ways =
@@ -129,10 +138,11 @@ std::vector<Deployment> searchLoads(const Trial& trial, SearchResult& result) {
   for (const std::uint64_t over : choices(trial.search->expertDevices, ways)) {
     Trial own = trial;
     own.request.expertDevices = over;
-    auto [layout, meets] = LoadSearch(own, result).best();
-    (meets ? result.layouts : misses).push_back(std::move(layout));
+    const double rival = std::max(mostTokensIn(earlier), mostTokensIn(found.layouts));
+    auto [layout, meets] = LoadSearch(own, passes, rival, found).best();
+    (meets ? found.layouts : misses).push_back(std::move(layout));
   }
-  return misses;
+  found.misses = std::move(misses);
 }
 
 } // namespace vcost::model

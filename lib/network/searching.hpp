@@ -2,7 +2,8 @@
 
 // What the search asks of each way to split the devices.
 
-#include "machines/machine.hpp"
+#include "network/decoder_passes.hpp"
+#include "vcost/error.hpp"
 #include "vcost/search.hpp"
 
 namespace vcost::model {
@@ -17,11 +18,22 @@ struct Trial {
   std::size_t target;
 };
 
-/// Adds the best load to the layouts, for each way to deal out the experts. Where there is none, it
-/// gives those that come nearest.
-[[nodiscard]] std::vector<Deployment> searchLoads(const Trial& trial, SearchResult& result);
-/// The same for the quickest step of training.
-[[nodiscard]] std::vector<Deployment> searchSteps(const Trial& trial, SearchResult& result);
+/// What one trial has found. An error leaves what came before it.
+struct Findings {
+  std::vector<Deployment> layouts;
+  /// Those that come nearest, where none will do.
+  std::vector<Deployment> misses;
+  std::vector<SearchResult::Point> points;
+  /// Why the machine cannot run this split.
+  std::optional<Error> error;
+};
+
+/// Finds the best load for each way to deal out the experts. It looks more closely at one that is
+/// near the best of the `earlier` layouts.
+void searchLoads(const Trial& trial, DecoderPasses& passes, std::span<const Deployment> earlier,
+                 Findings& found);
+/// Finds the quickest step of training.
+void searchSteps(const Trial& trial, Findings& found);
 
 /// By how many times a server exceeds its limits. A request of one token has no later one.
 [[nodiscard]] double excessOf(const GenerationTimes& times, const Request& request,

@@ -144,9 +144,6 @@ NetworkCost Server::cost(Count clients) && {
       minusOrZero(Count::round(times.requestSeconds * cost.target.clockHz()), cost.cycles())
           .value();
   cost.generation = times;
-  if (!cost.memory.fits()) {
-    generator_->advise(cost, load.batch);
-  }
   return cost;
 }
 

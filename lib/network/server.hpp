@@ -21,8 +21,10 @@ public:
   /// The round of a replica in which each running request is served once. It is kept.
   [[nodiscard]] const NetworkCost& roundFor(Count clients);
   [[nodiscard]] GenerationTimes timesFor(Count clients);
-  /// That round, with those times.
+  /// That round, with those times. It says nothing of one that does not fit.
   [[nodiscard]] NetworkCost cost(Count clients) &&;
+  /// The sequences that move together in that round.
+  [[nodiscard]] Count batchFor(Count clients) const { return loadOf(clients).batch; }
 
 private:
   /// How the running requests of a replica are grouped.

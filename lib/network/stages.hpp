@@ -4,16 +4,20 @@
 #include "network/pieces.hpp"
 
 #include <functional>
+#include <map>
 
 namespace vcost::model {
 
 /// The pieces of each stage.
 using StagePieces = std::vector<std::vector<Piece>>;
 
+/// Of all stages together. Those of a loop count once for each stage that has some iterations.
+[[nodiscard]] std::size_t layersIn(const StagePieces& stages);
+
 /// Makes `count` stages whose slowest is the quickest. With `use`, that is among those that fit,
 /// and if none fit, the fullest is as empty as it can be. `transferCycles` prices the cut before a
 /// layer. Throws BadInput if the network cannot be cut that often.
-[[nodiscard]] StagePieces bestStages(std::span<const Piece> pieces, std::span<const Layer> layers,
+[[nodiscard]] StagePieces bestStages(std::span<const Piece> pieces, std::span<const Charge> charges,
                                      std::size_t count, const MemoryUse* use,
                                      const std::function<Count(std::size_t)>& transferCycles);
 
@@ -21,12 +25,25 @@ using StagePieces = std::vector<std::vector<Piece>>;
 /// what comes before and after them.
 [[nodiscard]] StagePieces evenStages(std::span<const Piece> pieces, std::size_t count);
 
-/// With which each stage fits; zero if some part fits no device.
+/// The fewest stages that all fit; zero if some part fits no device.
 [[nodiscard]] std::uint64_t fewestStages(const MemoryUse& use, std::span<const Layer> layers);
 
-/// Of `bytes` to the stage `next`, from the one before it, which for the first is the last. If the
-/// machine cannot, it takes no time and warns.
-[[nodiscard]] Price sendToStage(Machine& machine, const CostOptions& options, Count bytes,
-                                std::size_t next);
+/// Prices what one stage sends to another, each size once. It refers to the machine.
+class StageLinks {
+public:
+  StageLinks(Machine& machine, const CostOptions& options)
+      : machine_(&machine), options_(&options) {}
+
+  /// To the stage `next`, from the one before it, which for the first is the last. If the machine
+  /// cannot send, it takes no time and warns.
+  [[nodiscard]] const Price& send(Count bytes, std::size_t next);
+
+private:
+  [[nodiscard]] Price price(Count bytes, bool leavesDomain) const;
+
+  Machine* machine_;
+  const CostOptions* options_;
+  std::map<std::pair<Count, bool>, Price> prices_;
+};
 
 } // namespace vcost::model

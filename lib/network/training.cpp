@@ -1,27 +1,28 @@
 #include "network/training.hpp"
 
 #include "network/generation.hpp"
-#include "network/misfit.hpp"
 #include "network/training_step.hpp"
 #include "vcost/error.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace vcost::model {
 namespace {
 
 /// Of each replica.
-Count microBatchesOf(Count batch, Count microBatch, const CostOptions& options) {
+Count microBatchesOf(Count batch, Count microBatch, const CostOptions& options,
+                     std::span<const std::uint64_t> interleaves) {
   const Training training = options.training.value_or(Training());
   checkCount("batch", ceilDiv(batch, options.replicas).value());
   checkCount("microBatch", training.microBatch);
-  checkCount("interleave", training.interleave);
+  std::ranges::for_each(interleaves, [](std::uint64_t each) { checkCount("interleave", each); });
   if (options.hostTransfers) {
     refuseOption("hostTransfers", "is for a forward pass, and not for training");
   }
-  if (training.interleave != 1 && options.stages == 1) {
+  if (std::ranges::max(interleaves) != 1 && options.stages == 1) {
     refuseOption("interleave", "needs several stages");
   }
   if (batch % options.replicas != 0) {
@@ -47,93 +48,6 @@ void addRates(NetworkCost& cost, Count samples, Count microBatch, Count tokensOf
   }
 }
 
-/// A change of the options that spares memory. It says what it did, or nothing if it cannot.
-using Saving = std::function<Message(CostOptions&, Training&)>;
-
-/// Those that cost the least time come first.
-std::vector<Saving> savings() {
-  const auto sharding = [](Training::Shard shard, const char* name) -> Saving {
-    return [=](const CostOptions& options, Training& training) {
-      const bool helps = options.replicas != 1 && training.shard < shard;
-      training.shard = helps ? shard : training.shard;
-      return helps ? Message{Hint{"shard"}, name} : Message();
-    };
-  };
-  return {[](const CostOptions& options, Training& training) {
-            const bool helps =
-                options.devices != 1 && !std::exchange(training.sequenceParallel, true);
-            return helps ? Message{Hint{"sequenceParallel"}} : Message();
-          },
-          sharding(Training::Shard::Optimizer, " optimizer"),
-          [](const CostOptions& /*options*/, Training& training) {
-            const bool helps = std::exchange(training.microBatch, 1) != 1;
-            return helps ? Message{Hint{.option = "microBatch", .count = 1}} : Message();
-          },
-          sharding(Training::Shard::Weights, " weights"),
-          [](const CostOptions& /*options*/, Training& training) {
-            constexpr auto kAll = Training::Recompute::All;
-            return std::exchange(training.recompute, kAll) != kAll
-                       ? Message{Hint{"recompute"}, " all"}
-                       : Message();
-          }};
-}
-
-/// Nothing if the network cannot be split so.
-using FitTest = std::function<std::optional<bool>(const CostOptions&)>;
-
-/// The fewest of the savings that fit, and if all do not, with more devices or stages.
-Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
-  const std::vector<Saving> all = savings();
-  const auto applying = [&](CostOptions options, const std::vector<bool>& chosen, Message& said) {
-    Training training = options.training.value_or(Training());
-    for (std::size_t index = 0; index != all.size(); ++index) {
-      if (const Message words = chosen[index] ? all[index](options, training) : Message();
-          !words.empty()) {
-        said.emplace_back(said.empty() ? "" : " ");
-        said.insert(said.end(), words.begin(), words.end());
-      }
-    }
-    options.training = training;
-    return options;
-  };
-  const auto attempt = [&](const CostOptions& options, const std::vector<bool>& chosen) {
-    Message ignored;
-    return fits(applying(options, chosen, ignored));
-  };
-  constexpr std::uint64_t kUsualDomain = 8;
-  std::vector<bool> chosen(all.size(), true);
-  CostOptions options = given;
-  while (attempt(options, chosen) != true) {
-    // Recomputation can take more memory than it spares, where one run of it is most of a stage.
-    if (const std::vector<bool> none(all.size()); attempt(options, none) == true) {
-      chosen = none;
-      break;
-    }
-    CostOptions larger = options;
-    widens = widens && options.devices < kUsualDomain;
-    (widens ? larger.devices : larger.stages) *= 2;
-    if (attempt(larger, chosen).has_value()) {
-      options = larger;
-    } else if (!std::exchange(widens, false)) {
-      return {};
-    }
-  }
-  for (std::size_t index = all.size(); index-- != 0;) {
-    chosen[index] = false;
-    chosen[index] = attempt(options, chosen) != true;
-  }
-  Message said;
-  if (options.devices != given.devices) {
-    said.emplace_back(Hint{.option = "devices", .count = options.devices});
-  }
-  if (options.stages != given.stages) {
-    said.emplace_back(Hint{.option = "stages", .count = options.stages});
-  }
-  static_cast<void>(applying(options, chosen, said));
-  said.emplace_back(" would fit");
-  return said;
-}
-
 } // namespace
 
 NetworkCost costTraining(const Network& network, Machine& machine, const CostOptions& options) {
@@ -154,15 +68,23 @@ NetworkCost costTraining(const Network& network, Machine& machine, const CostOpt
   const Count microBatch =
       given == network.inputs.end() ? 1 : max(1, network.tensor(*given).extents().front());
   const Count batch = training.batch.value_or((microBatch * options.replicas).value());
-  NetworkCost cost = costStep(network, setting,
-                              {microBatchesOf(training.batch ? batch : Count(options.replicas),
-                                              training.batch ? microBatch : 1, options)});
+  const Count microBatches =
+      microBatchesOf(training.batch ? batch : Count(options.replicas),
+                     training.batch ? microBatch : 1, options, std::array{training.interleave});
+  NetworkCost cost = costStep(MicroBatch(network, setting, {microBatches}), training.interleave);
   addRates(cost, batch, microBatch, 0);
   return cost;
 }
 
 NetworkCost costTraining(const LanguageModel& model, const Request& request, Machine& machine,
                          const CostOptions& options) {
+  const std::array interleaves{options.training.value_or(Training()).interleave};
+  return std::move(costTraining(model, request, machine, options, interleaves).front());
+}
+
+std::vector<NetworkCost> costTraining(const LanguageModel& model, const Request& request,
+                                      Machine& machine, const CostOptions& options,
+                                      std::span<const std::uint64_t> interleaves) {
   Setting setting(machine, options, kUsualTrainer);
   checkCount("prompt", request.prompt);
   for (const auto& [option, isGiven] : {std::pair("concurrency", request.concurrency.has_value()),
@@ -184,7 +106,8 @@ NetworkCost costTraining(const LanguageModel& model, const Request& request, Mac
   }
   const Training training = options.training.value_or(Training());
   const Count batch = training.batch.value_or(request.batch);
-  const Count microBatches = microBatchesOf(batch, max(1, training.microBatch), options);
+  const Count microBatches =
+      microBatchesOf(batch, max(1, training.microBatch), options, interleaves);
   if (training.microBatch > batch / options.replicas) {
     refuseOption("microBatch",
                  fmt::format("is {}, but a replica has only {} of the batch", training.microBatch,
@@ -198,31 +121,14 @@ NetworkCost costTraining(const LanguageModel& model, const Request& request, Mac
                                                  .keepsOrder = options.stages != 1,
                                                  .devices = options.devices,
                                                  .trains = true});
-  NetworkCost cost = costStep(network, setting, {microBatches, trained.hasHead});
-  addDoubtsOfModel(cost, trained, request.prompt);
-  addRates(cost, batch, training.microBatch, request.prompt);
-  return cost;
-}
-
-void adviseOnTraining(NetworkCost& cost, const CostOptions& options,
-                      const std::function<NetworkCost(const CostOptions&)>& costWith) {
-  CostOptions quiet = options;
-  quiet.keepsLaunches = quiet.keepsGraphs = quiet.keepsPrograms = false;
-  const auto fits = [&](const CostOptions& tried) -> std::optional<bool> {
-    try {
-      return costWith(tried).memory.fits();
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::BadInput && error.code() != ErrorCode::Limit) {
-        throw;
-      }
-      return std::nullopt;
-    }
-  };
-  // Tensor parallelism spares little but in a transformer.
-  const bool isOfLanguage = cost.training && cost.training->tokensPerSecond != 0;
-  warnOfMisfit(cost, cost.memory.oversizedLayer.empty()
-                         ? spell(remedyFor(quiet, fits, isOfLanguage), options.speller)
-                         : "");
+  const MicroBatch microBatch(network, setting, {microBatches, trained.hasHead});
+  std::vector<NetworkCost> costs;
+  for (const std::uint64_t interleave : interleaves) {
+    NetworkCost& cost = costs.emplace_back(costStep(microBatch, interleave));
+    addDoubtsOfModel(cost, trained, request.prompt);
+    addRates(cost, batch, training.microBatch, request.prompt);
+  }
+  return costs;
 }
 
 } // namespace vcost::model

@@ -14,9 +14,10 @@ inline constexpr std::string_view kUsualTrainer = "megatron";
                                        const CostOptions& options);
 [[nodiscard]] NetworkCost costTraining(const LanguageModel& model, const Request& request,
                                        Machine& machine, const CostOptions& options);
-
-/// Warns that the step does not fit, with the options that would. `costWith` may throw BadInput.
-void adviseOnTraining(NetworkCost& cost, const CostOptions& options,
-                      const std::function<NetworkCost(const CostOptions&)>& costWith);
+/// A cost for each of `interleaves`, in the place of that of the options. They share one graph.
+[[nodiscard]] std::vector<NetworkCost> costTraining(const LanguageModel& model,
+                                                    const Request& request, Machine& machine,
+                                                    const CostOptions& options,
+                                                    std::span<const std::uint64_t> interleaves);
 
 } // namespace vcost::model

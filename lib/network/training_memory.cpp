@@ -9,10 +9,10 @@ namespace vcost::model {
 
 using passes::Role;
 
-TrainingMemory::TrainingMemory(const Priced& priced, const passes::TrainingStep& step,
-                               Count replicas, Count capacity)
-    : compiled_(&priced.compiled()), step_(&step), replicas_(replicas),
-      use_(priced.memoryUse(capacity, 1)), needs_(compiled_->layers.size()) {
+TrainingMemory::TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step,
+                               Count replicas, MemoryUse use)
+    : compiled_(&compiled), step_(&step), replicas_(replicas), use_(std::move(use)),
+      needs_(compiled_->layers.size()) {
   findPeaks(findSaved());
 }
 

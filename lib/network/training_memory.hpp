@@ -9,9 +9,9 @@ namespace vcost::model {
 
 class TrainingMemory {
 public:
-  /// It refers to both. The network must have been scheduled whole.
-  TrainingMemory(const Priced& priced, const passes::TrainingStep& step, Count replicas,
-                 Count capacity);
+  /// It refers to the first two.
+  TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step, Count replicas,
+                 MemoryUse use);
 
   /// The elements of the trained weights on one device of a stage, and of those that it updates.
   [[nodiscard]] Count parametersOf(std::span<const Piece> pieces) const;

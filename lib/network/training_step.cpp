@@ -1,13 +1,12 @@
-// One micro-batch is compiled and scheduled, forwards and backwards. A pipeline's stages take their
-// shares of it in turn, one forward pass for each backward pass.
+// A pipeline's stages take their shares of each micro-batch in turn, one forward pass for each
+// backward pass.
 
 #include "network/training_step.hpp"
 
 #include "network/layers.hpp"
 #include "network/optimizer.hpp"
 #include "network/stages.hpp"
-#include "network/training_memory.hpp"
-#include "network/workload.hpp"
+#include "network/totals.hpp"
 #include "schedule/schedule.hpp"
 #include "work/steps.hpp"
 
@@ -30,29 +29,34 @@ struct StageTimes {
   std::vector<Launch> sends;
 };
 
+/// Adds the time of each launch, and its fidelity, to the layer that pays for it.
+void chargeLaunches(const Timeline& timeline, std::span<Layer> layers) {
+  for (const Launch& launch : timeline.launches) {
+    Layer& payer = layers[launch.sources.front()];
+    payer.phases += exposedPhases(launch);
+    payer.fidelity = std::max(payer.fidelity, launch.fidelity);
+  }
+}
+
 class Trainer {
 public:
-  Trainer(const Network& network, const Setting& setting, TrainedAs trained)
-      : setting_(&setting), options_(setting.options), habits_(&setting.machine->habits()),
-        microBatches_(trained.microBatches),
-        compiled_(network, setting, options_->devices, {}, trained), priced_(compiled_, setting),
-        step_(compiled_.step.value_or(passes::TrainingStep())),
-        cost_{.target = setting.machine->target()} {}
+  Trainer(const MicroBatch& microBatch, Count interleave)
+      : micro_(&microBatch), setting_(microBatch.setting), options_(setting_->options),
+        habits_(&setting_->machine->habits()), microBatches_(microBatch.count),
+        interleave_(interleave), links_(*setting_->machine, *options_),
+        cost_{.target = setting_->machine->target()} {}
 
   NetworkCost cost() && {
-    const std::vector<Layer> plain = timedLayers(true);
-    const std::vector<Layer> full = timedLayers(false);
-    const Machine::Limits limits =
-        setting_->machine->limits(compiled_.graph[step_.parameters.front().weights].element);
-    const std::array runs{std::pair<const Priced*, Count>(&priced_, microBatches_)};
-    addTotals(cost_, runs, *setting_, limits);
+    addTotals(cost_, std::array{Runs(&micro_->priced, microBatches_)}, micro_->compiled.layers,
+              *setting_, micro_->limits);
     cost_.devices /= options_->replicas;
     cost_.copies = (microBatches_ * options_->replicas).value();
-    chooseStages(plain);
-    const TrainingMemory memory(priced_, step_, options_->replicas, limits.memoryBytes);
+    chooseStages();
+    cost_.layers.reserve(layersIn(pieces_) + 1); // With the optimiser's.
+    const TrainingMemory& memory = micro_->memory;
     Count updated;
     for (std::size_t stage = 0; stage != pieces_.size(); ++stage) {
-      addStage(stage, plain, full, memory.of(pieces_[stage], inFlight(stage)));
+      addStage(stage, memory.of(pieces_[stage], inFlight(stage)));
       updated = max(updated, memory.updatedOf(pieces_[stage]));
     }
     cost_.memory =
@@ -62,7 +66,7 @@ public:
       doubts_.insert("most of the weights are not trained: they are quantised, or no output "
                      "follows from them");
     }
-    cost_.memory.oversizedLayer = priced_.totals().oversizedLayer;
+    cost_.memory.oversizedLayer = micro_->priced.oversizedLayer();
     Timeline ending = sumOfTied(memory);
     Timeline update = addOptimizer(updated, memory.weightType());
     const Count updating = update.cycles;
@@ -79,27 +83,13 @@ public:
   }
 
 private:
-  [[nodiscard]] Itinerary itineraryOf(std::vector<Span> spans, bool isPlain) const {
-    const Runtime::HostTime& host = habits_->host;
-    return {std::move(spans),
-            {.eachKernel = host.queuedKernel, .eachCollective = host.queuedCollective},
-            isPlain};
-  }
-
-  std::vector<Layer> timedLayers(bool isPlain) {
-    Itinerary itinerary = itineraryOf(priced_.whole().spans, isPlain);
-    std::vector<Layer> layers = compiled_.layers;
-    chargeLaunches(priced_.schedule(std::move(itinerary), false), layers);
-    return layers;
-  }
-
-  void chooseStages(std::span<const Layer> layers) {
-    const std::span<const Task> tasks = compiled_.tasks.all();
+  void chooseStages() {
+    const std::span<const Task> tasks = micro_->compiled.tasks.all();
     const auto backward = std::ranges::find_if(tasks, [&](const Task& task) {
-      const std::optional<Role> role = step_.roleOf(*task.main);
+      const std::optional<Role> role = micro_->step.roleOf(*task.main);
       return role == Role::Recomputed || role == Role::Backward;
     });
-    const std::vector<Piece> pieces = piecesOf({tasks.begin(), backward}, layers);
+    const std::vector<Piece> pieces = piecesOf({tasks.begin(), backward}, micro_->compiled.layers);
     const Count stacked =
         std::ranges::count_if(pieces, [](const Piece& p) { return p.loop != nullptr; });
     const Count most = stacked == 0 ? Count(pieces.size()) : stacked;
@@ -108,21 +98,21 @@ private:
       refuseOption("stages", fmt::format("is {}, but the network has {} layers to share out",
                                          stages, most.value()));
     }
-    if (const std::uint64_t each = step_.options.interleave; Count(each) * stages > most) {
+    if (interleave_ * stages > most) {
       refuseOption("interleave",
                    fmt::format("is {}, but {} stages can have at most {} of the {} layers each",
-                               each, stages, (most / stages).value(), most.value()));
+                               interleave_.value(), stages, (most / stages).value(), most.value()));
     }
-    pieces_ =
-        stages == 1 || (stacked != 0 && !habits_->balancesStages)
-            ? evenStages(pieces, stages)
-            : bestStages(pieces, layers, stages, nullptr, [](std::size_t) { return Count(); });
+    pieces_ = stages == 1 || (stacked != 0 && !habits_->balancesStages)
+                  ? evenStages(pieces, stages)
+                  : bestStages(pieces, micro_->plain, stages, nullptr,
+                               [](std::size_t) { return Count(); });
   }
 
   /// An earlier stage does more forward passes before its first backward pass.
   [[nodiscard]] double inFlight(std::size_t stage) const {
     const double later = Count(pieces_.size() - 1 - stage).real();
-    const double each = Count(step_.options.interleave).real();
+    const double each = interleave_.real();
     const double ahead =
         each == 1 ? later + 1
                   : ((2 * later) + ((each - 1) * Count(pieces_.size()).real()) + 1) / each;
@@ -132,7 +122,7 @@ private:
   /// Activations go on and gradients come back, in a part from each device of a layer.
   std::vector<Launch> sendsOf(std::size_t stage, std::size_t payer) {
     std::vector<Launch> sends;
-    const std::uint64_t each = step_.options.interleave;
+    const std::uint64_t each = interleave_.value();
     for (const std::size_t next : {stage, stage + 1}) {
       // With interleaving, the last stage also feeds the first.
       const bool wraps = next == 0 || next == pieces_.size();
@@ -140,10 +130,10 @@ private:
         continue;
       }
       const Count bytes =
-          ceilDiv(compiled_.layers[pieces_[wraps ? 1 : next].front().firstLayer].bytesBefore,
+          ceilDiv(micro_->compiled.layers[pieces_[wraps ? 1 : next].front().firstLayer].bytesBefore,
                   options_->devices);
-      Price price = sendToStage(*setting_->machine, *options_, bytes, wraps ? 0 : next);
-      for (Launch& launch : price.launches) {
+      const Price& price = links_.send(bytes, wraps ? 0 : next);
+      for (Launch launch : price.launches) {
         launch.runs = wraps ? each - 1 : each;
         launch.sources = {payer};
         cost_.stages.back().sentBytes += (microBatches_ * launch.runs * bytes).value();
@@ -157,36 +147,37 @@ private:
   }
 
   /// Its layers get what they take of the average device.
-  void addStage(std::size_t stage, std::span<const Layer> plain, std::span<const Layer> full,
-                Memory memory) {
+  void addStage(std::size_t stage, Memory memory) {
     const std::size_t first = cost_.layers.size();
-    std::vector<Layer> others;
+    std::vector<Charge> all;
+    std::vector<Charge> plain;
     for (const Piece& piece : pieces_[stage]) {
-      appendLayers(cost_.layers, full, piece);
-      appendLayers(others, plain, piece);
+      appendLayers(cost_.layers, micro_->compiled.layers, piece);
+      appendCharges(all, micro_->last, piece);
+      appendCharges(plain, micro_->plain, piece);
     }
-    cost_.stages.push_back({first, others.size(), 0, 0, std::move(memory)});
-    const std::size_t payer = payerBefore(cost_.layers, cost_.layers.size());
-    StageTimes& times = times_.emplace_back(StageTimes{0, 0, sendsOf(stage, payer)});
+    cost_.stages.push_back({first, all.size(), 0, 0, std::move(memory)});
+    const std::size_t payer = lastPayer(all);
+    StageTimes& times = times_.emplace_back(StageTimes{0, 0, sendsOf(stage, first + payer)});
     planner::Phases beside;
     for (const Launch& send : times.sends) {
       beside.reduction += habits_->overlapsSends ? 0 : send.runs * send.cycles();
-      cost_.layers[payer].fidelity = std::max(cost_.layers[payer].fidelity, send.fidelity);
+      all[payer].fidelity = std::max(all[payer].fidelity, send.fidelity);
     }
-    cost_.layers[payer].phases += beside;
-    others.at(payer - first).phases += beside;
+    all[payer].phases += beside;
+    plain[payer].phases += beside;
     Count last;
-    for (std::size_t index = 0; index != others.size(); ++index) {
-      Layer& layer = cost_.layers[first + index];
-      times.plain += others[index].cycles();
-      last += layer.cycles();
-      layer.phases +=
-          mapPhases(others[index].phases, [&](Count c) { return c * (microBatches_ - 1); });
-      layer.phases = mapPhases(layer.phases, [&](Count c) { return c / pieces_.size(); });
-      for (std::uint64_t* amount : {&layer.flops, &layer.bytes}) {
+    for (std::size_t index = 0; index != all.size(); ++index) {
+      Charge& charge = all[index];
+      times.plain += plain[index].cycles();
+      last += charge.cycles();
+      charge.phases += exposedPhases(plain[index].phases, microBatches_ - 1);
+      charge.phases = mapPhases(charge.phases, [&](Count c) { return c / pieces_.size(); });
+      for (std::uint64_t* amount : {&charge.flops, &charge.bytes}) {
         *amount = (microBatches_ * (*amount / pieces_.size())).value();
       }
     }
+    fillIn(std::span(cost_.layers).subspan(first), all);
     times.once = minusOrZero(last, times.plain);
     cost_.stages.back().cycles = (microBatches_ * times.plain + times.once).value();
   }
@@ -199,9 +190,8 @@ private:
     for (const StageTimes& stage : times_) {
       trip += stage.plain;
     }
-    const Count each = step_.options.interleave;
-    return max(microBatches_ * slowest + (trip - slowest) / each,
-               trip + (microBatches_ - 1) * slowest / each) +
+    return max(microBatches_ * slowest + (trip - slowest) / interleave_,
+               trip + (microBatches_ - 1) * slowest / interleave_) +
            std::ranges::max(times_, {}, &StageTimes::once).once;
   }
 
@@ -214,10 +204,10 @@ private:
       all.insert(all.end(), pieces.begin(), pieces.end());
     }
     const Count bytes = bytesOf(minusOrZero(held, memory.parametersOf(joined(all))),
-                                step_.gradientType(memory.weightType()));
-    Timeline timeline{sendToStage(*setting_->machine, *options_, bytes, 0).launches};
+                                micro_->step.gradientType(memory.weightType()));
+    Timeline timeline{links_.send(bytes, 0).launches};
     for (Launch& launch : timeline.launches) { // Each sends the other its own, both at once.
-      launch.sources = {payerBefore(cost_.layers, cost_.layers.size())};
+      launch.sources = {lastPayer(cost_.layers)};
       launch.start = std::exchange(timeline.cycles, timeline.cycles + launch.cycles());
     }
     cost_.collectiveBytes = (cost_.collectiveBytes + bytes).value();
@@ -229,19 +219,19 @@ private:
   Timeline addOptimizer(Count parameters, Element weights) {
     Timeline timeline;
     const std::size_t shift = cost_.layers.size();
-    if (step_.options.optimizer != Training::Optimizer::None) {
+    if (micro_->step.options.optimizer != Training::Optimizer::None) {
       CostOptions plain = *options_;
       plain.training.reset();
       Setting setting = *setting_;
       setting.options = &plain;
       setting.precision = {};
-      Compiled compiled(
-          optimizerGraph(step_.options.optimizer, parameters, weights, step_.gradientType(weights)),
-          setting, 1);
-      Priced priced(compiled, setting);
-      Itinerary itinerary = priced.whole();
-      itinerary.spans.front().shift = shift;
-      timeline = priced.schedule(std::move(itinerary), true);
+      Compiled compiled(optimizerGraph(micro_->step.options.optimizer, parameters, weights,
+                                       micro_->step.gradientType(weights)),
+                        setting, 1);
+      const Priced priced(compiled, setting);
+      const Span all{.end = compiled.tasks.all().size(), .shift = shift};
+      timeline = priced.schedule({.spans = {all}, .keepsLaunches = true}, {}).timeline;
+      fillIn(compiled.layers, priced.charges());
       cost_.layers.insert(cost_.layers.end(), compiled.layers.begin(), compiled.layers.end());
       cost_.stages.back().layers += compiled.layers.size();
       cost_.trafficBytes = (cost_.trafficBytes + priced.totals().trafficBytes).value();
@@ -263,14 +253,14 @@ private:
     if (cost_.runtime.empty() && cost_.allDevices() == 1) {
       times.communicationSeconds = 0; // An IPU's reductions are also those among its tiles.
     }
-    const std::span<const Task> tasks = compiled_.tasks.all();
+    const std::span<const Task> tasks = micro_->compiled.tasks.all();
     Count once;
     for (std::size_t at = 0; at != tasks.size(); ++at) {
-      const std::optional<Role> role = step_.roleOf(*tasks[at].main);
+      const std::optional<Role> role = micro_->step.roleOf(*tasks[at].main);
       if (role == Role::Recomputed) {
-        times.recomputationSeconds += runs * priced_.cyclesOf(at).real() / clockHz;
+        times.recomputationSeconds += runs * micro_->priced.cyclesOf(at).real() / clockHz;
       } else {
-        times.modelShareOfPeak += runs * priced_.secondsAtPeakOf(at) / cost_.seconds();
+        times.modelShareOfPeak += runs * micro_->priced.secondsAtPeakOf(at) / cost_.seconds();
       }
       if (const auto* exchange = firstOf<work::Collective>(tasks[at].work);
           role == Role::OnceAStep && exchange != nullptr) {
@@ -283,19 +273,21 @@ private:
 
   /// A micro-batch on one stage, with only its own iterations of the loops.
   Timeline timelineOf(std::size_t stage, bool isPlain) {
-    const std::span<const Task> tasks = compiled_.tasks.all();
+    const std::span<const Task> tasks = micro_->compiled.tasks.all();
     const std::vector<Piece>& pieces = pieces_[stage];
     std::vector<std::size_t> shifts;
     for (std::size_t layer = cost_.stages[stage].firstLayer; const Piece& piece : pieces) {
       shifts.push_back(layer - piece.firstLayer);
       layer += piece.endLayer - piece.firstLayer;
     }
-    Itinerary itinerary = itineraryOf({}, isPlain);
+    Itinerary itinerary = micro_->itineraryOf({}, isPlain);
+    itinerary.keepsLaunches = true;
     for (auto first = tasks.begin(), end = first; first != tasks.end(); first = end) {
       end = std::find_if(first + 1, tasks.end(),
                          [](const Task& t) { return t.operation->parent == nullptr; });
       const auto paid = std::find_if(first, end, [](const Task& t) { return !t.sources.empty(); });
-      const std::size_t source = paid == end ? compiled_.layers.size() : paid->sources.front();
+      const std::size_t source =
+          paid == end ? micro_->compiled.layers.size() : paid->sources.front();
       const auto piece = std::ranges::upper_bound(pieces, source, {}, &Piece::endLayer);
       if (piece != pieces.end() && piece->firstLayer <= source) {
         itinerary.spans.push_back(
@@ -308,7 +300,7 @@ private:
     if (!habits_->overlapsSends) {
       itinerary.spans.push_back({.barrier = times_[stage].sends});
     }
-    Timeline timeline = priced_.schedule(std::move(itinerary), false);
+    Timeline timeline = micro_->priced.schedule(itinerary, {}).timeline;
     for (Launch& launch : timeline.launches) { // A kernel may also stand for another stage's layer.
       std::erase_if(launch.sources,
                     [&](std::size_t source) { return source >= cost_.layers.size(); });
@@ -333,13 +325,13 @@ private:
     append(cost_.timeline, std::move(ending), 1);
   }
 
+  const MicroBatch* micro_;
   const Setting* setting_;
   const CostOptions* options_;
   const Runtime* habits_;
   Count microBatches_;
-  Compiled compiled_;
-  Priced priced_;
-  passes::TrainingStep step_;
+  Count interleave_;
+  StageLinks links_;
   NetworkCost cost_;
   StagePieces pieces_;
   std::vector<StageTimes> times_;
@@ -348,8 +340,8 @@ private:
 
 } // namespace
 
-NetworkCost costStep(const Network& network, const Setting& setting, TrainedAs trained) {
-  return Trainer(network, setting, trained).cost();
+NetworkCost costStep(const MicroBatch& microBatch, Count interleave) {
+  return Trainer(microBatch, interleave).cost();
 }
 
 } // namespace vcost::model

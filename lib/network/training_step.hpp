@@ -1,12 +1,11 @@
 #pragma once
 
-#include "network/compiled.hpp"
+#include "network/micro_batch.hpp"
 
 namespace vcost::model {
 
-/// The network is one micro-batch of one replica. It leaves the rates of samples and tokens at
-/// zero.
-[[nodiscard]] NetworkCost costStep(const Network& network, const Setting& setting,
-                                   TrainedAs trained);
+/// `interleave` takes the place of that of the options. It leaves the rates of samples and tokens
+/// at zero.
+[[nodiscard]] NetworkCost costStep(const MicroBatch& microBatch, Count interleave);
 
 } // namespace vcost::model

@@ -1,86 +1,92 @@
 #include "network/workload.hpp"
 
-#include "core/text.hpp"
 #include "network/host_transfers.hpp"
-#include "network/layers.hpp"
 #include "network/stages.hpp"
-#include "schedule/schedule.hpp"
+#include "network/totals.hpp"
 
-#include <fmt/core.h>
+#include <boost/container/small_vector.hpp>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 namespace vcost::model {
 namespace {
 
 /// The first layer that takes time, which pays for a barrier before all.
-std::size_t firstPayer(std::span<const Layer> layers) {
-  const auto found = std::ranges::find(layers, Layer::Status::Costed, &Layer::status);
-  return found == layers.end() ? 0 : static_cast<std::size_t>(found - layers.begin());
+std::size_t firstPayer(std::span<const Charge> charges) {
+  const auto found = std::ranges::find(charges, Layer::Status::Costed, &Charge::status);
+  return found == charges.end() ? 0 : static_cast<std::size_t>(found - charges.begin());
+}
+
+void setBarrier(Span& span, std::span<const Launch> launches, std::size_t payer) {
+  span.barrier = launches;
+  span.payerOfBarrier = payer;
 }
 
 class Workload {
 public:
-  Workload(std::span<Phase* const> phases, const Setting& setting)
-      : phases_(phases), setting_(&setting), machine_(setting.machine),
-        cost_{.target = machine_->target()} {}
+  Workload(std::span<Phase> phases, const Setting& setting, CacheCopies copies)
+      : phases_(phases), setting_(&setting), copies_(copies),
+        links_(*setting.machine, *setting.options), cost_{.target = setting.machine->target()} {}
 
-  NetworkCost cost(Element usualType) && {
-    const Machine::Limits limits = machine_->limits(usualType);
-    std::vector<std::pair<const Priced*, Count>> runs;
-    for (const Phase* phase : phases_) {
-      runs.emplace_back(&phase->priced, phase->times);
+  NetworkCost cost(std::vector<Layer> layers, Element usualType) && {
+    const Machine::Limits limits = setting_->machine->limits(usualType);
+    boost::container::small_vector<Runs, 1> runs;
+    runs.reserve(phases_.size());
+    for (const Phase& phase : phases_) {
+      runs.emplace_back(phase.priced, phase.times);
     }
-    addTotals(cost_, runs, *setting_, limits);
-    if (setting_->options->stages != 1) {
-      chooseStages(limits.memoryBytes);
+    addTotals(cost_, {runs.data(), runs.size()}, layers, *setting_, limits);
+    if (setting_->options->stages == 1) {
+      cost_.layers = std::move(layers);
+      fillIn(cost_.layers, run(true));
+      cost_.memory = memoryUse(limits.memoryBytes).whole().memory(cost_.layers);
+    } else {
+      chooseStages(layers, limits.memoryBytes);
+      fillIn(cost_.layers, run(true));
+      for (Stage& stage : cost_.stages) {
+        stage.cycles = cost_.range(stage.firstLayer, stage.layers).phases.total();
+      }
+      cost_.memory = std::ranges::max_element(cost_.stages, {}, [](const Stage& stage) {
+                       return stage.memory.total();
+                     })->memory;
     }
-    cost_.layers = run(true);
-    for (Stage& stage : cost_.stages) {
-      stage.cycles = cost_.range(stage.firstLayer, stage.layers).phases.total();
-    }
-    const auto bytes = [](const Stage& stage) { return stage.memory.total(); };
-    cost_.memory =
-        cost_.stages.empty()
-            ? first().priced.memoryUse(limits.memoryBytes, 1).whole().memory(cost_.layers)
-            : std::ranges::max(cost_.stages, {}, bytes).memory;
-    cost_.memory.oversizedLayer = first().priced.totals().oversizedLayer;
+    cost_.memory.oversizedLayer = phases_.front().priced->oversizedLayer();
     cost_.warnings.insert(cost_.warnings.end(), doubts_.begin(), doubts_.end());
     return std::move(cost_);
   }
 
 private:
-  [[nodiscard]] Phase& first() const { return *phases_.front(); }
-
-  [[nodiscard]] Price send(Count bytes, std::size_t next) const {
-    return sendToStage(*machine_, *setting_->options, bytes, next);
+  /// Each stage is busy with a request of its own, so it keeps the caches of that many.
+  MemoryUse memoryUse(Count capacity) {
+    return {phases_.front().priced->compiled().tasks,
+            capacity,
+            {setting_->options->stages * copies_.held, copies_.inGraph},
+            std::move(occupancies_)};
   }
 
-  void chooseStages(Count capacity) {
-    const std::vector<Layer> layers = run(false);
-    // Each stage is busy with a request of its own, so it keeps the caches of that many.
-    const std::uint64_t count = setting_->options->stages;
-    const MemoryUse use = first().priced.memoryUse(capacity, count);
-    pieces_ =
-        bestStages(piecesOf(use.tasks().all(), layers), layers, count, &use, [&](std::size_t cut) {
-          Count cycles;
-          for (const Phase* phase : phases_) {
-            cycles += phase->times * send(phase->compiled.layers[cut].bytesBefore, 1).cycles();
-          }
-          return cycles;
-        });
-    std::size_t firstLayer = 0;
+  /// It lists the layers as the report has them, a loop's once for each stage.
+  void chooseStages(std::span<const Layer> layers, Count capacity) {
+    const std::vector<Charge> charges = run(false);
+    const MemoryUse use = memoryUse(capacity);
+    const auto transferCycles = [&](std::size_t cut) {
+      Count cycles;
+      for (const Phase& phase : phases_) {
+        cycles += phase.times * links_.send(phase.charges[cut].bytesBefore, 1).cycles();
+      }
+      return cycles;
+    };
+    pieces_ = bestStages(piecesOf(use.tasks().all(), layers), charges, setting_->options->stages,
+                         &use, transferCycles);
+    cost_.layers.reserve(layersIn(pieces_));
     for (const std::vector<Piece>& pieces : pieces_) {
-      Stage& stage = cost_.stages.emplace_back(Stage{firstLayer});
+      const std::size_t first = cost_.layers.size();
       PieceTally tally(use);
       for (const Piece& piece : pieces) {
         tally.add(piece);
-        stage.layers += piece.endLayer - piece.firstLayer;
+        appendLayers(cost_.layers, layers, piece);
       }
-      stage.memory = tally.memory(layers);
-      firstLayer += stage.layers;
+      cost_.stages.push_back({first, cost_.layers.size() - first, 0, 0, tally.memory(layers)});
     }
   }
 
@@ -90,172 +96,119 @@ private:
     }
   }
 
-  static void addBarrier(Span& span, std::vector<Launch> launches, std::span<Layer> layers,
-                         std::size_t payer, const char* what) {
-    for (Launch& launch : launches) {
-      launch.sources = {payer};
-      span.barrier.push_back(std::move(launch));
-    }
-    layers[payer].plan += what;
-  }
-
-  /// It fills in the layers as the report has them, a loop's once for each stage.
-  Itinerary throughStages(Phase& phase, std::vector<Layer>& layers) {
-    const std::span<const Task> tasks = phase.compiled.tasks.all();
+  /// It fills in a charge for each layer of the report.
+  Itinerary throughStages(const Phase& phase, std::vector<Charge>& charges) {
+    const std::span<const Task> tasks = phase.priced->compiled().tasks.all();
     const std::vector<Cut> cuts = cutsIn(tasks);
     const auto taskAt = [&](std::size_t layer) {
       const auto cut = std::ranges::lower_bound(cuts, layer, {}, &Cut::layer);
       return cut == cuts.end() ? tasks.size() : cut->task;
     };
     Itinerary itinerary;
+    charges.reserve(cost_.layers.size());
     for (std::size_t stage = 0; stage != pieces_.size(); ++stage) {
       if (stage != 0) {
-        const Count bytes = phase.compiled.layers[pieces_[stage].front().firstLayer].bytesBefore;
-        Price once = send(bytes, stage);
+        const Count bytes = phase.charges[pieces_[stage].front().firstLayer].bytesBefore;
+        const Price& once = links_.send(bytes, stage);
         std::uint64_t& sent = cost_.stages[stage - 1].sentBytes;
         sent = (sent + phase.times * bytes).value();
         addDoubts("between stages: ", once.warnings);
-        addBarrier(itinerary.spans.back(), std::move(once.launches), layers,
-                   payerBefore(layers, layers.size()), "; then sends to the next stage");
+        const std::size_t payer = lastPayer(charges);
+        setBarrier(itinerary.spans.back(), once.launches, payer);
+        charges[payer].barriers += "; then sends to the next stage";
       }
       for (const Piece& piece : pieces_[stage]) {
         itinerary.spans.push_back({piece.from.layer == 0 ? 0 : taskAt(piece.from.layer),
                                    taskAt(piece.to.layer),
                                    piece.isWhole() ? std::nullopt : std::optional(piece.iterations),
-                                   layers.size() - piece.firstLayer});
-        appendLayers(layers, phase.compiled.layers, piece);
+                                   charges.size() - piece.firstLayer});
+        appendCharges(charges, phase.charges, piece);
       }
     }
     return itinerary;
   }
 
-  void addHost(Itinerary& itinerary, const Phase& phase, std::span<Layer> layers) {
-    HostTransfers transfers;
+  /// The itinerary then refers to the launches of `host_`.
+  void addHost(Itinerary& itinerary, const Phase& phase, std::span<Charge> charges) {
+    host_ = {};
     if (setting_->options->hostTransfers) {
-      transfers = hostTransfersOf(phase.compiled.tasks, *machine_);
-      cost_.hostBytes = (cost_.hostBytes + phase.times * transfers.bytes).value();
-      addDoubts("host transfers: ", transfers.warnings);
+      host_ = hostTransfersOf(phase.priced->compiled().tasks, *setting_->machine);
+      cost_.hostBytes = (cost_.hostBytes + phase.times * host_.bytes).value();
+      addDoubts("host transfers: ", host_.warnings);
     }
-    if (!transfers.inputs.empty()) {
-      addBarrier(*itinerary.spans.emplace(itinerary.spans.begin()), std::move(transfers.inputs),
-                 layers, firstPayer(layers), "; it waits for the inputs from the host");
+    if (!host_.inputs.empty()) {
+      const std::size_t payer = firstPayer(charges);
+      setBarrier(*itinerary.spans.emplace(itinerary.spans.begin()), host_.inputs, payer);
+      charges[payer].barriers += "; it waits for the inputs from the host";
     }
-    const std::size_t payer = payerBefore(layers, layers.size());
-    if (!transfers.outputs.empty()) {
-      addBarrier(itinerary.spans.back(), std::move(transfers.outputs), layers, payer,
-                 "; then the outputs go to the host");
-    }
-    if (phase.hostCycles != 0) {
-      addBarrier(itinerary.spans.back(), hostLaunches("step", phase.hostCycles, payer), layers,
-                 payer, "; then waits for the host");
-    }
+    const std::size_t payer = lastPayer(charges);
+    charges[payer].barriers += host_.outputs.empty() ? "" : "; then the outputs go to the host";
+    charges[payer].barriers += phase.hostCycles == 0 ? "" : "; then waits for the host";
+    appendTo(host_.outputs, hostLaunches("step", phase.hostCycles, payer));
+    setBarrier(itinerary.spans.back(), host_.outputs, payer);
   }
 
-  /// Its layers, with their times.
-  std::vector<Layer> schedule(Phase& phase, bool isLast) {
-    std::vector<Layer>& own = phase.compiled.layers;
-    std::vector<Layer> staged;
-    Itinerary itinerary = pieces_.empty() ? phase.priced.whole() : throughStages(phase, staged);
-    itinerary.host = phase.hostInLoops;
-    if (isLast && !own.empty()) {
-      addHost(itinerary, phase, pieces_.empty() ? own : staged);
-    }
-    Timeline timeline = phase.priced.schedule(std::move(itinerary), isLast);
+  /// Its charges, with their times.
+  std::vector<Charge> schedule(Phase& phase, bool isLast) {
+    std::vector<Charge> charges;
+    Itinerary itinerary = pieces_.empty() ? phase.priced->whole() : throughStages(phase, charges);
     if (pieces_.empty()) {
-      staged = isLast ? std::move(own) : own;
+      charges = isLast ? std::move(phase.charges) : phase.charges;
     }
-    chargeLaunches(timeline, staged);
-    phase.cycles = timeline.cycles;
-    if (isLast && setting_->options->keepsLaunches) {
-      append(cost_.timeline, std::move(timeline), phase.times);
+    itinerary.host = phase.hostInLoops;
+    itinerary.keepsLaunches = isLast && setting_->options->keepsLaunches;
+    itinerary.measuresMemory = pieces_.empty() && &phase == phases_.data();
+    if (isLast && !charges.empty()) {
+      addHost(itinerary, phase, charges);
     }
-    return staged;
+    Scheduled scheduled = phase.priced->schedule(itinerary, charges);
+    phase.cycles = scheduled.timeline.cycles;
+    if (itinerary.measuresMemory) {
+      occupancies_ = std::move(scheduled.occupancies);
+    }
+    if (itinerary.keepsLaunches) {
+      append(cost_.timeline, std::move(scheduled.timeline), phase.times);
+    }
+    return charges;
   }
 
-  /// Schedules each phase, and gives the layers of all together. Those of prompts come first.
-  std::vector<Layer> run(bool isLast) {
-    std::vector<Layer> total = schedule(first(), isLast);
-    bool isPrefill = first().isPrefill;
-    for (Phase* phase : phases_.subspan(1)) {
-      const bool beginsDecoding = std::exchange(isPrefill, phase->isPrefill) && !phase->isPrefill;
-      const std::vector<Layer> layers = schedule(*phase, isLast);
+  /// Schedules each phase, and gives the charges of all together. Those of prompts come first.
+  std::vector<Charge> run(bool isLast) {
+    std::vector<Charge> total = schedule(phases_.front(), isLast);
+    bool isPrefill = phases_.front().isPrefill;
+    for (Phase& phase : phases_.subspan(1)) {
+      const bool beginsDecoding = std::exchange(isPrefill, phase.isPrefill) && !phase.isPrefill;
+      const std::vector<Charge> charges = schedule(phase, isLast);
       for (std::size_t index = 0; index != total.size(); ++index) {
-        Layer& layer = total[index];
+        Charge& charge = total[index];
         if (beginsDecoding) {
-          layer.prefill = {layer.cycles(), layer.flops, layer.bytes};
+          charge.prefill = {charge.cycles(), charge.flops, charge.bytes};
         }
-        addLayer(layer, layers[index], phase->times);
+        charge.add(charges[index], phase.times);
       }
     }
     return total;
   }
 
-  std::span<Phase* const> phases_;
+  std::span<Phase> phases_;
   const Setting* setting_;
-  Machine* machine_;
+  CacheCopies copies_;
+  StageLinks links_;
   NetworkCost cost_;
   /// Empty unless there are several stages.
   StagePieces pieces_;
+  /// Of the first phase.
+  std::vector<Occupancy> occupancies_;
+  /// Of the phase at hand. The host's own step follows the outputs.
+  HostTransfers host_;
   std::set<std::string> doubts_;
 };
 
-/// Each once, with the first of the layers that raised it.
-void addWarnings(NetworkCost& cost, std::span<const std::pair<const Priced*, Count>> runs) {
-  const Compiled& first = runs.front().first->compiled();
-  cost.warnings = first.warnings;
-  std::map<std::string_view, std::set<std::size_t>> raised;
-  for (const auto& [priced, times] : runs) {
-    for (const auto& [warning, sources] : priced->totals().raised) {
-      raised[warning].insert(sources.begin(), sources.end());
-    }
-  }
-  for (const auto& [warning, sources] : raised) {
-    const std::string others =
-        sources.size() > 1 ? fmt::format(" and {} more", sources.size() - 1) : "";
-    cost.warnings.push_back(
-        inQuotes(first.layers[*sources.begin()].name).append(others).append(": ").append(warning));
-  }
-}
-
 } // namespace
 
-void addTotals(NetworkCost& cost, std::span<const std::pair<const Priced*, Count>> runs,
-               const Setting& setting, const Machine::Limits& limits) {
-  double macs = 0;
-  double secondsAtPeak = 0;
-  for (const auto& [priced, times] : runs) {
-    const Priced::Totals& own = priced->totals();
-    macs += times.real() * own.macs;
-    secondsAtPeak += times == 0 ? 0 : times.real() * own.secondsAtPeak;
-    cost.elementwiseFlops = (cost.elementwiseFlops + times * own.elementwiseFlops).value();
-    cost.collectiveBytes = (cost.collectiveBytes + times * own.collectiveBytes).value();
-    cost.trafficBytes = (cost.trafficBytes + times * own.trafficBytes).value();
-    cost.residentBytes = (cost.residentBytes + times * own.residentBytes).value();
-    if (setting.options->keepsGraphs) {
-      cost.graphs.push_back(priced->compiled().graph.network());
-    }
-  }
-  // The rate at which the machine would do the products if each ran at its own type's peak.
-  cost.peakFlopsPerSecond = secondsAtPeak == 0 ? limits.flopsPerSecond : 2 * macs / secondsAtPeak;
-  cost.peakBytesPerSecond = limits.bytesPerSecond;
-  for (const auto& [axis, devices] : runs.front().first->compiled().graph.mesh()) {
-    cost.devices *= devices;
-  }
-  cost.copies = cost.replicas = setting.options->replicas;
-  if (const Runtime* runtime = setting.machine->runtime()) {
-    cost.runtime = runtime->name;
-  }
-  addWarnings(cost, runs);
-}
-
-Phase::Phase(const Network& network, const Setting& setting, Count runs, Count host,
-             CacheCopies sequences)
-    : compiled(network, setting, setting.options->devices, sequences), priced(compiled, setting),
-      times(runs), hostCycles(host) {}
-
-NetworkCost costWorkload(std::span<Phase* const> phases, const Setting& setting,
-                         Element usualType) {
-  return Workload(phases, setting).cost(usualType);
+NetworkCost costWorkload(std::span<Phase> phases, std::vector<Layer> layers, const Setting& setting,
+                         Element usualType, CacheCopies copies) {
+  return Workload(phases, setting, copies).cost(std::move(layers), usualType);
 }
 
 } // namespace vcost::model

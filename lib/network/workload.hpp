@@ -1,6 +1,6 @@
 #pragma once
 
-// What the front ends share: networks that run in turn, priced, scheduled and added up.
+// What the front ends share: networks that run in turn, scheduled and added up.
 
 #include "network/pricing.hpp"
 
@@ -8,32 +8,28 @@
 
 namespace vcost::model {
 
-/// A valid network that runs `times` over.
+/// A priced network that runs `times` over.
 struct Phase {
-  Phase(const Network& network, const Setting& setting, Count runs = 1, Count host = 0,
-        CacheCopies sequences = {});
-  Phase(const Phase&) = delete;
-  Phase& operator=(const Phase&) = delete;
-  ~Phase() = default;
+  explicit Phase(const Priced& network, Count runs = 1)
+      : priced(&network), charges(network.charges()), times(runs) {}
 
-  Compiled compiled;
-  Priced priced;
+  const Priced* priced;
+  /// The network's own, unless its MACs are counted otherwise.
+  std::vector<Charge> charges;
   Count times;
   /// What the host takes each time, once the last result is there.
-  Count hostCycles;
+  Count hostCycles = 0;
   HostPace hostInLoops{};
   bool isPrefill = false;
   /// Of one time, with the host's and the transfers between stages. `costWorkload` sets it.
   Count cycles = 0;
 };
 
-/// Adds what a priced network does `times` over to the totals, and sets the peaks.
-void addTotals(NetworkCost& cost, std::span<const std::pair<const Priced*, Count>> runs,
-               const Setting& setting, const Machine::Limits& limits);
-
-/// All phases have the same layers, which it takes. The first one's memory stands for all.
-/// `usualType` gives the peak if there are no products.
-[[nodiscard]] NetworkCost costWorkload(std::span<Phase* const> phases, const Setting& setting,
-                                       Element usualType);
+/// All phases have the same layers, and it takes their charges. The first one's `layers` and memory
+/// stand for all, with so many `copies` of its states. `usualType` gives the peak if there are no
+/// products.
+[[nodiscard]] NetworkCost costWorkload(std::span<Phase> phases, std::vector<Layer> layers,
+                                       const Setting& setting, Element usualType,
+                                       CacheCopies copies = {});
 
 } // namespace vcost::model

@@ -13,15 +13,12 @@ using planner::Phases;
 constexpr std::array kPhases{&Phases::reduction, &Phases::exchange, &Phases::compute,
                              &Phases::rearrangement, &Phases::sync};
 
-bool computes(const Launch& launch) { return launch.stream == std::string_view("compute"); }
-
 } // namespace
 
-Phases exposedPhases(const Launch& launch) {
+Phases exposedPhases(const Phases& once, Count runs, Count hidden) {
   Phases phases;
-  Count hidden = launch.hidden;
   for (const planner::Phase phase : kPhases) {
-    const Count all = Count(launch.runs) * launch.phases.*phase;
+    const Count all = runs * once.*phase;
     phases.*phase = minusOrZero(all, hidden).value();
     hidden = minusOrZero(hidden, all);
   }
@@ -51,53 +48,52 @@ void append(Timeline& whole, Timeline part, Count times) {
 
 Schedule::Schedule(bool overlaps, std::size_t expectedJobs) : overlaps_(overlaps) {
   jobs_.reserve(expectedJobs);
-  timeline_.launches.reserve(expectedJobs);
+  slots_.reserve(expectedJobs + 2); // With the usual barriers.
+  waits_.reserve(2 * expectedJobs);
 }
 
-std::size_t Schedule::add(std::span<Launch> launches, std::span<const std::size_t> after,
-                          double pipelined) {
+std::size_t Schedule::add(std::span<const Launch> launches, std::span<const std::size_t> after,
+                          double pipelined, Sources sources) {
   Job ready{.start = 0, .end = 0};
-  std::vector<std::size_t> waitsFor;
+  const std::ptrdiff_t firstWait = std::ssize(waits_);
   for (const std::size_t earlier : after) {
     const Job& needed = jobs_.at(earlier);
     ready = needed.end >= ready.end ? needed : ready;
-    if (needed.launch && std::ranges::count(waitsFor, *needed.launch) == 0) {
-      waitsFor.push_back(*needed.launch);
+    if (!launches.empty() && needed.last &&
+        std::find(waits_.begin() + firstWait, waits_.end(), *needed.last) == waits_.end()) {
+      waits_.push_back(*needed.last);
     }
   }
   ready.end = max(ready.end, overlaps_ ? earliest_ : latest_);
-  Job& job = jobs_.emplace_back(run(launches, ready, std::move(waitsFor)));
-  job.end -= Count::floor(pipelined * (job.end - job.start).real());
+  Job& job = jobs_.emplace_back(run(launches, sources, ready));
+  job.end -= pipelined == 0 ? 0 : Count::floor(pipelined * (job.end - job.start).real());
   return jobs_.size() - 1;
 }
 
-void Schedule::addBarrier(std::span<Launch> launches) {
-  earliest_ = run(launches, {latest_, latest_}, {}).end;
+void Schedule::addBarrier(std::span<const Launch> launches, Sources sources) {
+  earliest_ = run(launches, sources, {latest_, latest_}).end;
 }
 
-Schedule::Job Schedule::run(std::span<Launch> launches, Job ready,
-                            std::vector<std::size_t> waitsFor) {
-  Job job{ready.end, ready.end, ready.launch};
-  for (Launch& launch : launches) {
-    Count* free = &computeFree_;
-    if (!computes(launch)) {
-      const auto link =
-          std::ranges::find(linksFree_, launch.stream, [](auto& l) { return l.first; });
-      free = &(link == linksFree_.end() ? linksFree_.emplace_back(launch.stream, 0) : *link).second;
+Count& Schedule::freeOn(std::string_view stream) {
+  const auto link = std::ranges::find(linksFree_, stream, [](const auto& l) { return l.first; });
+  return (link == linksFree_.end() ? linksFree_.emplace_back(stream, 0) : *link).second;
+}
+
+Schedule::Job Schedule::run(std::span<const Launch> launches, Sources sources, Job ready) {
+  Job job{ready.end, ready.end, ready.last};
+  for (const Launch& launch : launches) {
+    const bool computes = launch.stream == std::string_view("compute");
+    Count& free = computes ? computeFree_ : freeOn(launch.stream);
+    const Count start = max(job.end, free);
+    free = job.end = start + Count(launch.runs) * launch.cycles();
+    if (&launch == launches.data()) {
+      job.start = start;
+    } else {
+      waits_.push_back(slots_.size() - 1);
     }
-    const Count start = max(job.end, *free);
-    job.start = &launch == launches.data() ? start : job.start;
-    *free = job.end = start + Count(launch.runs) * launch.cycles();
-    const std::size_t index = timeline_.launches.size();
-    if (free != &computeFree_) {
-      beside_.push_back({start, job.end, index});
-    }
-    launch.start = start.value();
-    launch.runs = (iterations_ * launch.runs).value();
-    launch.waitsFor = &launch == launches.data() ? std::exchange(waitsFor, {})
-                                                 : std::vector<std::size_t>{index - 1};
-    job.launch = index;
-    timeline_.launches.push_back(std::move(launch));
+    job.last = slots_.size();
+    slots_.push_back({&launch, launch.sources.empty() ? sources : Sources{launch.sources}, computes,
+                      start, job.end, iterations_, waits_.size()});
   }
   latest_ = max(latest_, job.end);
   return job;
@@ -105,16 +101,15 @@ Schedule::Job Schedule::run(std::span<Launch> launches, Job ready,
 
 void Schedule::beginLoop(Count iterations) {
   earliest_ = latest_;
-  open_.push_back({timeline_.loops.size(), latest_, iterations_});
-  timeline_.loops.push_back({.first = timeline_.launches.size(), .count = iterations.value()});
+  open_.push_back({loops_.size(), latest_, iterations_});
+  loops_.push_back({.first = slots_.size(), .count = iterations.value()});
   iterations_ *= iterations;
 }
 
 Schedule::Iteration Schedule::iteration() const {
   Iteration sums{latest_ - open_.back().start, 0, 0};
-  for (const Launch& launch :
-       std::span(timeline_.launches).subspan(timeline_.loops[open_.back().index].first)) {
-    (computes(launch) ? sums.kernels : sums.collectives) += launch.runs / max(iterations_, 1);
+  for (const Slot& slot : slots().subspan(loops_[open_.back().index].first)) {
+    (slot.computes ? sums.kernels : sums.collectives) += slot.runs() / max(iterations_, 1);
   }
   return sums;
 }
@@ -122,8 +117,8 @@ Schedule::Iteration Schedule::iteration() const {
 void Schedule::endLoop() {
   const OpenLoop open = open_.back();
   open_.pop_back();
-  Timeline::Loop& loop = timeline_.loops[open.index];
-  loop.end = timeline_.launches.size();
+  Timeline::Loop& loop = loops_[open.index];
+  loop.end = slots_.size();
   loop.period = (latest_ - open.start).value();
   earliest_ = latest_ = open.start + Count(loop.count) * loop.period;
   iterations_ = open.outerIterations;
@@ -134,7 +129,7 @@ std::pair<std::size_t, std::size_t> Schedule::runningWith(std::size_t job) const
   constexpr std::size_t kFarthest = 1024;
   const Job& own = jobs_.at(job);
   const auto isComputing = [&](const Job& each) {
-    return each.start != each.end && computes(timeline_.launches[each.launch.value_or(0)]);
+    return each.start != each.end && slots_[each.last.value_or(0)].computes;
   };
   std::pair span(job, job);
   if (!overlaps_ || own.start == own.end || isComputing(own)) {
@@ -151,43 +146,47 @@ std::pair<std::size_t, std::size_t> Schedule::runningWith(std::size_t job) const
 
 /// A link's time shows only while nothing computes, and no launch of a link that began earlier
 /// runs.
-void Schedule::hideOverlaps() {
-  std::vector<std::pair<Count, Count>> busy;
-  std::vector<Count> iterations(timeline_.launches.size(), 1);
-  for (const Timeline::Loop& loop : timeline_.loops) {
-    for (std::size_t at = loop.first; at != loop.end; ++at) {
-      iterations[at] *= loop.count;
-    }
+void Schedule::finish() {
+  if (!overlaps_ || linksFree_.empty()) {
+    return;
   }
-  for (std::size_t at = 0; at != timeline_.launches.size(); ++at) {
-    if (const Launch& launch = timeline_.launches[at]; computes(launch)) {
-      busy.emplace_back(launch.start,
-                        launch.start + launch.runs / iterations[at] * launch.cycles());
-    }
+  std::vector<const Slot*> kernels;
+  std::vector<Slot*> links;
+  kernels.reserve(slots_.size());
+  for (Slot& slot : slots_) {
+    slot.computes ? kernels.push_back(&slot) : links.push_back(&slot);
   }
-  std::ranges::stable_sort(beside_, {}, &Interval::start);
+  std::ranges::sort(links, {}, [](const Slot* link) { return std::pair(link->start, link); });
   Count covered;
-  for (const Interval& link : beside_) {
-    const Count from = min(max(link.start, covered), link.end);
-    Count hidden = from - link.start;
-    auto kernel = std::ranges::upper_bound(busy, from, {}, &std::pair<Count, Count>::second);
-    for (; kernel != busy.end() && kernel->first < link.end; ++kernel) {
-      hidden += min(kernel->second, link.end) - max(kernel->first, from);
+  for (Slot* link : links) {
+    const Count from = min(max(link->start, covered), link->end);
+    Count hidden = from - link->start;
+    auto kernel = std::ranges::upper_bound(kernels, from, {}, &Slot::end);
+    for (; kernel != kernels.end() && (*kernel)->start < link->end; ++kernel) {
+      hidden += min((*kernel)->end, link->end) - max((*kernel)->start, from);
     }
-    timeline_.launches[link.launch].hidden = (hidden * iterations[link.launch]).value();
-    covered = max(covered, link.end);
+    link->hidden = hidden * link->iterations;
+    covered = max(covered, link->end);
   }
 }
 
-Timeline Schedule::finish() && {
-  if (overlaps_ && !beside_.empty()) {
-    hideOverlaps();
-  }
-  std::erase_if(timeline_.loops, [](const Timeline::Loop& loop) {
+Timeline Schedule::timeline() const {
+  Timeline timeline{.loops = loops_, .cycles = latest_.value()};
+  std::erase_if(timeline.loops, [](const Timeline::Loop& loop) {
     return loop.count == 1 || loop.first == loop.end;
   });
-  timeline_.cycles = latest_.value();
-  return std::move(timeline_);
+  timeline.launches.reserve(slots_.size());
+  for (std::size_t firstWait = 0; const Slot& slot : slots_) {
+    Launch& launch = timeline.launches.emplace_back(*slot.launch);
+    launch.start = slot.start.value();
+    launch.runs = slot.runs().value();
+    launch.hidden = slot.hidden.value();
+    launch.sources.assign(slot.sources.layers.begin(), slot.sources.layers.end());
+    std::ranges::for_each(launch.sources, [&](std::size_t& each) { each += slot.sources.shift; });
+    launch.waitsFor.assign(waits_.data() + firstWait, waits_.data() + slot.endOfWaits);
+    firstWait = slot.endOfWaits;
+  }
+  return timeline;
 }
 
 } // namespace vcost::model

@@ -29,10 +29,12 @@ struct Life {
   }
 };
 
-/// How many copies of a graph's states are held, as a fraction.
+/// A device holds the states of `held` sequences, and those in the graph are of `inGraph`.
 struct CacheCopies {
   Count held = 1;
   Count inGraph = 1;
+
+  friend bool operator==(const CacheCopies&, const CacheCopies&) = default;
 };
 
 /// What the tasks of a graph need in memory. It refers to them.
@@ -54,9 +56,9 @@ public:
     void keep(TensorId tensor);
     /// It leaves `peakLayer` out.
     [[nodiscard]] const Memory& memory() const { return memory_; }
-    /// The weights and the cache among that which the iterations of loops have for themselves.
+    /// The parts of its weights and of its cache of which each iteration of a loop has its own.
     [[nodiscard]] std::pair<Count, Count> ofIterations() const { return ofIterations_; }
-    /// The first, with the name of that layer.
+    /// With `peakLayer`.
     [[nodiscard]] Memory memory(std::span<const Layer> layers) const;
 
   private:

@@ -135,6 +135,21 @@ void Tasks::addMember(const Operation& member, Work work) {
   }
 }
 
+void Tasks::redoWork(std::size_t kernel) {
+  Task& task = all_[kernel];
+  task.work.clear();
+  for (const Operation* member : graph_->operations().subspan(task.operation->position + 1)) {
+    if (member->parent != task.operation) {
+      break;
+    }
+    Work work =
+        isConstant(*graph_, *member) ? Work() : workOf(graph_->site(*member), member->rules);
+    if (!isOnly<work::View>(work)) {
+      std::ranges::move(work, std::back_inserter(task.work));
+    }
+  }
+}
+
 /// Whether a result of the task is stored even if no task reads it.
 bool Tasks::isAlwaysWritten(const Task& task, TensorId id) const {
   if (isKept(id) || isBarred(id) || rootOf(id) != id) {

@@ -42,6 +42,9 @@ public:
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return (*graph_)[id]; }
   [[nodiscard]] const std::vector<Task>& all() const { return all_; }
 
+  /// Works out the steps of a kernel again, once only the extents of its tensors have changed.
+  void redoWork(std::size_t kernel);
+
   /// The tensor that owns the memory of this one.
   [[nodiscard]] TensorId rootOf(TensorId id) const { return places_[id].root; }
   /// The position of the last task that writes that memory.

@@ -149,7 +149,9 @@ void readValues(const ModelKeywords& given, ModelRequest& request) {
 ModelRequest toModelRequest(const py::list& subjects, const ModelKeywords& given) {
   ModelRequest request{.subjects = {},
                        .targets = given.all["target"].cast<std::vector<Target>>(),
-                       .options = {.useBounds = given.flag("use_bounds"),
+                       // Threads that call Python would only fight over the GIL.
+                       .options = {.threads = given.flag("calls_python") ? 1U : 0U,
+                                   .useBounds = given.flag("use_bounds"),
                                    .keepsPrograms = given.flag("programs"),
                                    .keepsLaunches = given.flag("launches") || given.has("trace") ||
                                                     given.has("xla_profile"),

@@ -74,6 +74,7 @@ class Networks(RegistryBase):
             subjects, [*targets, keywords["runtime"], keywords["family"]], **outputs
         )
         keywords["target"] = [native_target(each, self._native) for each in targets]
+        keywords["calls_python"] = bool(self._callbacks)
         keywords["settings"] = list(flatten(keywords["settings"] or {}))
         keywords["dims"] = [(str(name), sizes) for name, sizes in (keywords["dims"] or {}).items()]
         return [_subject(each) for each in subjects], keywords

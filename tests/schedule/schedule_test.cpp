@@ -2,20 +2,34 @@
 
 #include "support/testing.hpp"
 
+#include <list>
+
 namespace vcost::testing::schedules {
 namespace {
 
 using namespace model;
 
-void add(Schedule& schedule, const char* stream, std::uint64_t cycles,
+/// A schedule, with the launches that it refers to.
+struct Planned : Schedule {
+  using Schedule::Schedule;
+
+  Timeline finished() {
+    finish();
+    return timeline();
+  }
+
+  std::list<Launch> launches;
+};
+
+void add(Planned& schedule, const char* stream, std::uint64_t cycles,
          const std::vector<std::size_t>& after = {}) {
-  std::vector<Launch> launches{{.stream = stream, .phases = {.compute = cycles}}};
-  schedule.add(launches, after);
+  schedule.launches.push_back({.stream = stream, .phases = {.compute = cycles}});
+  schedule.add({&schedule.launches.back(), 1}, after);
 }
 
 /// A kernel of 10, whose result is sent for 50 while a kernel of 30 runs, and then one that needs
 /// both.
-void addDiamond(Schedule& schedule, std::size_t first = 0) {
+void addDiamond(Planned& schedule, std::size_t first = 0) {
   add(schedule, "compute", 10);
   add(schedule, "link:a", 50, {first});
   add(schedule, "compute", 30, {first});
@@ -32,10 +46,10 @@ std::uint64_t exposedCycles(const Timeline& timeline) {
 
 TEST_CASE("A collective runs beside what does not need it, if the runtime overlaps", "[schedule]") {
   const bool overlaps = GENERATE(true, false);
-  Schedule schedule(overlaps, 4);
+  Planned schedule(overlaps, 4);
   addDiamond(schedule);
   CHECK(schedule.runningWith(1) == std::pair<std::size_t, std::size_t>(1, overlaps ? 2 : 1));
-  const Timeline timeline = std::move(schedule).finish();
+  const Timeline timeline = schedule.finished();
   CHECK(timeline.cycles == (overlaps ? 10 + 50 + 5 : 10 + 50 + 30 + 5));
   CHECK(timeline.launches[1].hidden == (overlaps ? 30 : 0));
   CHECK(timeline.launches[3].waitsFor == std::vector<std::size_t>{1, 2});
@@ -43,24 +57,24 @@ TEST_CASE("A collective runs beside what does not need it, if the runtime overla
 }
 
 TEST_CASE("Each link takes its collectives in turn, beside the other links", "[schedule]") {
-  Schedule schedule(true, 3);
+  Planned schedule(true, 3);
   add(schedule, "link:a", 20);
   add(schedule, "link:a", 20);
   add(schedule, "link:b", 30);
-  const Timeline timeline = std::move(schedule).finish();
+  const Timeline timeline = schedule.finished();
   CHECK(timeline.cycles == 40);
   CHECK(timeline.launches[2].start == 0);
   CHECK(exposedCycles(timeline) == 40);
 }
 
 TEST_CASE("A loop repeats the schedule of its body, and so does a whole timeline", "[schedule]") {
-  Schedule schedule(true, 6);
+  Planned schedule(true, 6);
   add(schedule, "link:a", 7);
   schedule.beginLoop(3);
   addDiamond(schedule, 1);
   schedule.endLoop();
   add(schedule, "compute", 1);
-  const Timeline once = std::move(schedule).finish();
+  const Timeline once = schedule.finished();
   CHECK(once.cycles == 7 + (3 * 65) + 1);
   CHECK(once.launches[2].runs == 3);
   CHECK(once.launches.back().start == 7 + (3 * 65));

@@ -167,6 +167,17 @@ std::vector<io::Json> Grid::firstValues() const {
   return valuesAt(axes, std::vector<std::size_t>(axes.size()));
 }
 
+Target Grid::targetAt(std::size_t point) const {
+  const std::vector<std::size_t> at = coordinatesOf(point, allAxes(*this));
+  std::vector<std::string> passedOver;
+  return changeEach(targets, settingsAt(settings, std::span(at).subspan(1)),
+                    passedOver)[at.front()];
+}
+
+std::vector<io::Json> Grid::valuesAtPoint(std::size_t point) const {
+  return valuesAt(axes, coordinatesOf(point, allAxes(*this)));
+}
+
 Sweep Grid::outline(std::vector<Figure> figures) const {
   Sweep sweep{.figures = std::move(figures)};
   for (const Axis& axis : allAxes(*this)) {

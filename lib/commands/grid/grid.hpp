@@ -90,6 +90,9 @@ struct Grid {
   [[nodiscard]] Target firstTarget() const;
   [[nodiscard]] std::vector<Target> firstTargets(std::vector<std::string>& warnings) const;
   [[nodiscard]] std::vector<io::Json> firstValues() const;
+  /// What a Measure is given at any point. Points with the same target follow one another.
+  [[nodiscard]] Target targetAt(std::size_t point) const;
+  [[nodiscard]] std::vector<io::Json> valuesAtPoint(std::size_t point) const;
   /// A sweep with its constants, axes and figures, and no points yet.
   [[nodiscard]] Sweep outline(std::vector<Figure> figures) const;
   /// Fills in the points of an outline. One that is refused is marked, unless all are. That error,

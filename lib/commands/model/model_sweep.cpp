@@ -1,72 +1,17 @@
 #include "commands/model/model_sweep.hpp"
 
-#include "commands/model/reporter.hpp"
 #include "commands/model/summary.hpp"
+#include "commands/model/sweep_points.hpp"
 #include "core/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <utility>
 
 namespace vcost::commands {
 namespace {
-
-std::vector<Figure> sweptFigures(const ModelRequest& request) {
-  using Style = Figure::Style;
-  const bool generates = request.generates() && !request.trains;
-  const std::string requests = request.count("stages") == nullptr ? "" : "requests/s";
-  const bool variesChip = std::ranges::count(request.settings, "onChipBytes", &Axis::name) != 0;
-  std::vector<Figure> figures{{"cycles", generates ? "" : "cycles"},
-                              {"seconds", generates ? "request" : "time", Style::Seconds},
-                              {"runsPerSecond", generates ? requests : "runs/s", Style::Rate},
-                              {"macs"},
-                              {"shareOfPeak", "of peak", Style::Share},
-                              {"memory", "memory", Style::Bytes},
-                              {"fits", "fits", Style::Text},
-                              {"partial", "", Style::Text},
-                              {"fidelity", "", Style::Text},
-                              {"doubt", "fidelity", Style::Text, false},
-                              {"trafficBytes", variesChip ? "traffic" : "", Style::Bytes}};
-  if (request.generates()) {
-    const bool isShown = request.trains || request.count("concurrency") != nullptr;
-    figures.push_back(
-        {std::string(kDeviceRate.key), isShown ? "tokens/s/device" : "", Style::Plain});
-  }
-  for (auto at = kGenerationFigures.rbegin(); generates && at != kGenerationFigures.rend(); ++at) {
-    figures.insert(figures.begin(), {std::string(at->key), std::string(at->heading),
-                                     at->isTime ? Style::Seconds : Style::Plain});
-  }
-  return figures;
-}
-
-Point sweptPoint(NetworkReport report, bool isOfLanguage) {
-  const model::NetworkCost& cost = report.costs.front();
-  const std::string fidelity(spelling(cost.fidelity()));
-  const ValueView macs = macsOf(cost);
-  Point point{{cost.cycles(), cost.seconds(), cost.runsPerSecond(),
-               macs.kind() == ValueView::Kind::Real ? Cell(macs.real()) : Cell(macs.size()),
-               cost.shareOfPeak(), cost.memory.total(), cost.memory.fits(), cost.isLowerBound(),
-               fidelity, fidelity + (cost.isLowerBound() ? ", partial" : ""), cost.trafficBytes},
-              std::move(report.warnings),
-              cost.memory.fits()};
-  if (isOfLanguage) {
-    point.cells.emplace_back(
-        cost.training
-            ? cost.training->tokensPerSecondPerDevice
-            : cost.generation.value_or(model::GenerationTimes()).tokensPerSecondPerDevice);
-  }
-  if (const auto& times = cost.generation; isOfLanguage && times) {
-    for (const GenerationFigure& figure : std::views::reverse(kGenerationFigures)) {
-      point.cells.insert(point.cells.begin(), *times.*figure.value);
-    }
-  }
-  // The table says how much each point needs, so one warning at the end serves them all.
-  std::erase(point.warnings, cost.misfit);
-  return point;
-}
 
 /// The nodes that have no cost at a point.
 struct Gap {
@@ -75,18 +20,6 @@ struct Gap {
   std::size_t nodes = 0;
   std::string why{};
 };
-
-Gap gapIn(const model::NetworkCost& cost, std::size_t point, bool isOfFirstFile) {
-  Gap gap{point, isOfFirstFile};
-  for (const model::Layer& layer : cost.layers) {
-    if (layer.status == model::Layer::Status::Unmodelled) {
-      ++gap.nodes;
-      gap.why =
-          gap.why.empty() || layer.macs != 0 ? inQuotes(layer.name) + ": " + layer.plan : gap.why;
-    }
-  }
-  return gap;
-}
 
 /// A point that leaves out more nodes than others do would look quicker for it.
 void refusePartialPoints(std::span<const Gap> gaps, Sweep& sweep) {
@@ -112,6 +45,7 @@ void refusePartialPoints(std::span<const Gap> gaps, Sweep& sweep) {
 /// The request's own axes, and last, if there are two files, one that holds their paths.
 Grid gridWithFiles(const ModelRequest& request) {
   Grid grid = request.grid();
+  grid.progress = nullptr; // The points report it as they are costed.
   if (request.subjects.size() > 1) {
     io::JsonBuilder paths;
     paths.key("file").beginArray();
@@ -157,26 +91,21 @@ Sweep sweepModel(const model::Coster& coster, const ModelRequest& request) {
   if (request.plots || !request.metric.empty()) {
     checkPlot(sweep, plotFor(request));
   }
-  Reporter first(request, request.subjects.front(), coster);
-  Reporter last(request, request.subjects.back(), coster);
+  SweepPoints points(coster, request, grid);
   std::vector<std::string> names;
   std::string firstBadSplit;
   std::vector<Gap> gaps;
-  const auto costAt = [&](const Target& target, std::span<const io::Json> values) {
-    const bool isFirst =
-        request.subjects.size() == 1 || values.back().string() == request.subjects.front().path;
+  const auto costAt = [&](const Target& /*target*/, std::span<const io::Json> /*values*/) {
     try {
-      NetworkReport report =
-          (isFirst ? first : last)
-              .report({&target, 1}, values.first(request.dims.size() + request.counts.size()));
-      if (std::ranges::find(names, report.name) == names.end()) {
-        names.push_back(report.name);
+      CostedPoint costed = points.take(sweep.points.size());
+      if (std::ranges::find(names, costed.network) == names.end()) {
+        names.push_back(std::move(costed.network));
       }
-      if (const model::NetworkCost& cost = report.costs.front();
-          cost.memory.oversizedLayer.empty()) {
-        gaps.push_back(gapIn(cost, sweep.points.size(), isFirst));
+      if (!costed.isOversized) {
+        gaps.push_back({sweep.points.size(), costed.isOfFirstFile, costed.unmodelled,
+                        std::move(costed.whyUnmodelled)});
       }
-      return sweptPoint(std::move(report), request.generates());
+      return std::move(costed.point);
     } catch (const Error& error) {
       // A range of devices or stages may hold some into which the network cannot be split.
       const Axis* split =

@@ -20,7 +20,8 @@ const model::Network& Reporter::networkWith(const model::Bindings& bindings) {
   return *network_;
 }
 
-NetworkReport Reporter::report(std::span<const Target> targets, std::span<const io::Json> values) {
+NetworkReport Reporter::report(std::span<const Target> targets, std::span<const io::Json> values,
+                               model::RequestSeries* series) {
   const auto [generation, options] = request_->at(values.subspan(request_->dims.size()));
   model::Bindings bindings = request_->bindings;
   bindings.speller = options.speller;
@@ -36,9 +37,13 @@ NetworkReport Reporter::report(std::span<const Target> targets, std::span<const 
   std::vector<model::NetworkCost> costs;
   costs.reserve(targets.size());
   for (const Target& target : targets) {
-    const model::Coster coster = coster_->on(target);
-    costs.push_back(language != nullptr ? coster.costOf(*language, generation, options)
-                                        : coster.costOf(networkWith(bindings), options));
+    if (series != nullptr) {
+      costs.push_back(series->costOf(generation, options));
+    } else {
+      const model::Coster coster = coster_->on(target);
+      costs.push_back(language != nullptr ? coster.costOf(*language, generation, options)
+                                          : coster.costOf(networkWith(bindings), options));
+    }
     if ((runtime == nullptr || !runtime->empty()) && costs.back().runtime.empty()) {
       report.warn(
           fmt::format("the runtime has no effect on {}, which runs no kernels", target.name()));

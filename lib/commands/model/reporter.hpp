@@ -2,6 +2,7 @@
 
 #include "commands/model/network_report.hpp"
 #include "commands/model/request.hpp"
+#include "network/request_series.hpp"
 
 #include <optional>
 #include <span>
@@ -16,9 +17,11 @@ public:
       : request_(&request), subject_(&subject), coster_(&coster) {}
 
   /// `values` has one for each axis of the request's grid. Under `strict`, a report with an
-  /// unmodelled node or a placeholder is refused.
+  /// unmodelled node or a placeholder is refused. A `series` for the subject and the one target
+  /// takes the coster's place.
   [[nodiscard]] NetworkReport report(std::span<const Target> targets,
-                                     std::span<const io::Json> values);
+                                     std::span<const io::Json> values,
+                                     model::RequestSeries* series = nullptr);
 
 private:
   const model::Network& networkWith(const model::Bindings& bindings);

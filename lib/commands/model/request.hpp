@@ -49,7 +49,7 @@ struct ModelRequest {
   /// Whether the plot of a sweep is wanted, and the figure to show in place of the usual one.
   bool plots = false;
   std::string metric{};
-  /// Called after each point of a sweep.
+  /// Called on the caller's thread as the points of a sweep are costed.
   Progress progress{};
 
   /// Its axes are `dims`, then `counts`.

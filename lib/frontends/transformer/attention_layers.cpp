@@ -3,6 +3,8 @@
 #include "frontends/transformer/writer.hpp"
 #include "work/attributes.hpp"
 
+#include <algorithm>
+
 namespace vcost::model::transformer {
 namespace {
 
@@ -20,9 +22,9 @@ TensorId rotated(Writer& w, const std::string& name, TensorId x) {
 
 /// The shapes of a cache that holds at most `window` positions, and of what a pass reads of it.
 std::pair<Shape, Shape> cacheShapes(const Writer& w, Count heads, Count size, Count window) {
-  const Count kept = window == 0 ? w.pass.capacity : min(window, w.pass.capacity);
+  const auto [kept, read] = cacheLengths(w.pass, window);
   return {Writer::shapeOf({w.pass.batch, heads, kept, size}),
-          Writer::shapeOf({w.pass.batch, heads, min(w.pass.context, kept + w.pass.tokens), size})};
+          Writer::shapeOf({w.pass.batch, heads, read, size})};
 }
 
 TensorId cached(Writer& w, TensorId fresh, Count window = 0) {
@@ -103,6 +105,18 @@ TensorId attendAbsorbed(Writer& w, TensorId queries, TensorId fresh, const Atten
 }
 
 } // namespace
+
+CacheLengths cacheLengths(const DecoderPass& pass, Count window) {
+  const Count kept = window == 0 ? pass.capacity : min(window, pass.capacity);
+  return {kept, min(pass.context, kept + pass.tokens)};
+}
+
+bool onlyCachesGrow(const Architecture& model) {
+  return std::ranges::none_of(model.blocks, [](const Block& block) {
+    const Attention& a = block.attention;
+    return a.isChunked || a.borrowsCache || a.indexHeads != 0;
+  });
+}
 
 TensorId writeAttention(Writer& w, TensorId x, const Attention& a) {
   const auto headsOf = [&](const std::string& role, Count heads, Count size) {

@@ -22,6 +22,16 @@ struct DecoderPass {
   bool trains = false;
 };
 
+/// The positions that a cache has room for, and those that a pass reads of it.
+struct CacheLengths {
+  Count kept;
+  Count read;
+};
+/// `window` is the most keys that a query sees; zero for no limit.
+[[nodiscard]] CacheLengths cacheLengths(const DecoderPass& pass, Count window);
+/// Whether a pass's capacity, and the context of a pass of one token, decide nothing but those.
+[[nodiscard]] bool onlyCachesGrow(const Architecture& model);
+
 /// Whether tensor parallelism over so many devices gives each the same heads.
 [[nodiscard]] bool sharesEvenly(const Architecture& model, Count devices);
 

@@ -4,7 +4,7 @@
 #include "machines/ipu/pricing/layouts.hpp"
 #include "machines/ipu/pricing/plans.hpp"
 #include "machines/ipu/pricing/tile_program.hpp"
-#include "machines/kernels/kernel.hpp"
+#include "machines/kernels/kernel_pricer.hpp"
 #include "work/memory.hpp"
 #include "work/steps.hpp"
 

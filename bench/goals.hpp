@@ -13,9 +13,11 @@ struct Goal {
 };
 
 inline constexpr std::array kGoals{
-    Goal{"/bound", 2},       Goal{"/column", 1.2},     Goal{"/registry", 1}, Goal{"StartUp/", 4},
-    Goal{"Recost/", 0.05},   Goal{"Config/", 5},       Goal{"Batch/", 0.25}, Goal{"/ten times", 10},
-    Goal{"/through C", 1.3}, Goal{"/infeasible", 1.5}, Goal{"Search/", 100}, Goal{"Train/", 5},
+    Goal{"/bound", 2},        Goal{"/column", 1.2},      Goal{"/registry", 1},
+    Goal{"StartUp/", 4},      Goal{"Recost/", 0.05},     Goal{"Config/", 5},
+    Goal{"Batch/", 0.25},     Goal{"/ten times", 10},    Goal{"/through C", 1.3},
+    Goal{"/infeasible", 1.5}, Goal{"Search/", 100},      Goal{"Train/", 5},
+    Goal{"Stages/", 3},       Goal{"Model sweep/", 250}, Goal{"Large search/", 300},
 };
 
 [[nodiscard]] constexpr std::optional<double> goalOf(std::string_view benchmark) {

@@ -70,6 +70,17 @@ void generate(benchmark::State& state, const char* config, const char* tokens) {
                "--target", "h200", "--devices", "4", "--prompt", tokens, "--generate", tokens});
 }
 
+template <std::uint64_t Stages> void serveOnStages(benchmark::State& state) {
+  const auto language = model::LanguageModel::fromFile(VCOST_TEST_DATA "/configs/llama2-70b.json");
+  const model::Coster coster(builtinRegistry(), Target::named("h100"));
+  for ([[maybe_unused]] const auto iteration : state) {
+    benchmark::DoNotOptimize(
+        coster.costOf(language, {.batch = 16}, {.devices = 8, .stages = Stages}));
+  }
+}
+
+BENCHMARK(serveOnStages<1>)->Name("Stages/baseline");
+BENCHMARK(serveOnStages<8>)->Name("Stages/8 stages");
 BENCHMARK(resnet50Report)->Name("Network/ResNet-50")->Apply(processRuns<5>);
 BENCHMARK(chainOnIpu<2'000>)->Name("Nodes/baseline")->Apply(processRuns<5>);
 BENCHMARK(chainOnIpu<20'000>)->Name("Nodes/ten times as many")->Apply(processRuns<5>);

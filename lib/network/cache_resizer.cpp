@@ -62,9 +62,17 @@ bool CacheResizer::addReader(std::size_t task, const Network& written) {
   const Count macs =
       kernel.runs * ofHead * written.tensor(attention.output()).extents()[kHeadsDimension];
   const std::size_t layer = layers_.emplace_back(kernel.sources.front());
-  readers_.push_back({task, attention.integer("window", 0), macs / keys,
-                      compiled_->layers[layer].macs - macs, std::move(appends)});
+  readers_.push_back({attention.integer("window", 0), (macs / keys).value(),
+                      (compiled_->layers[layer].macs - macs).value(), std::move(appends)});
   return true;
+}
+
+std::vector<std::uint64_t*> CacheResizer::macs() {
+  std::vector<std::uint64_t*> all;
+  for (Reader& reader : readers_) {
+    all.insert(all.end(), {&reader.macsOfKey, &reader.otherMacs});
+  }
+  return all;
 }
 
 void CacheResizer::resize(const transformer::DecoderPass& pass) {
@@ -76,7 +84,6 @@ void CacheResizer::resize(const transformer::DecoderPass& pass) {
       setPositions(compiled_->graph, append->output(), read);
       append->attributes["length"] = integerOf(read.value());
     }
-    compiled_->tasks.redoWork(reader.task);
     compiled_->layers[layers_[index]].macs = (reader.otherMacs + read * reader.macsOfKey).value();
   }
 }

@@ -13,19 +13,21 @@ public:
   /// has looked at its length. It refers to `compiled`, which was made from `written`.
   [[nodiscard]] static std::optional<CacheResizer> of(Compiled& compiled, const Network& written);
 
-  /// To the context and the capacity of this pass, with the work and the MACs that follow.
+  /// To the context and the capacity of this pass, with the MACs that follow. It leaves the work of
+  /// the tasks as it was.
   void resize(const transformer::DecoderPass& pass);
   /// Those that it changes.
   [[nodiscard]] std::span<const std::size_t> layers() const { return layers_; }
+  /// The numbers from which it works out their MACs, for another resizer to change.
+  [[nodiscard]] std::vector<std::uint64_t*> macs();
 
 private:
   /// A kernel of attention.
   struct Reader {
-    std::size_t task;
     Count window;
     /// Its layer's MACs on all devices: those for each key, and the rest.
-    Count macsOfKey;
-    Count otherMacs;
+    std::uint64_t macsOfKey;
+    std::uint64_t otherMacs;
     std::vector<Operation*> appends{};
   };
 

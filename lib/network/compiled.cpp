@@ -53,11 +53,6 @@ std::vector<double> macsByLayer(const Rewriter& graph, std::size_t layers) {
   return macs;
 }
 
-double macsIn(const Rewriter& graph, std::size_t layers) {
-  const std::vector<double> macs = macsByLayer(graph, layers);
-  return std::accumulate(macs.begin(), macs.end(), 0.0);
-}
-
 std::optional<passes::TrainingStep> stepOf(const Setting& setting, TrainedAs trained,
                                            std::vector<Layer>& layers) {
   const std::optional<Training>& training = setting.options->training;
@@ -87,9 +82,28 @@ Setting::Setting(Machine& chosenMachine, const CostOptions& chosenOptions,
 Compiled::Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
                    TrainedAs trained)
     : graph(network, [&setting](std::string_view op) { return setting.rules.find(op); }),
-      layers(takeIn(network, setting.rules, graph)), warnings(network.warnings),
-      step(stepOf(setting, trained, layers)),
+      layers(takeIn(network, setting.rules, graph)), step(stepOf(setting, trained, layers)),
+      devices_(devices), warnings_(network.warnings),
       tasks(runPasses(setting, devices, runsAsWritten(network, *setting.machine))) {}
+
+std::vector<std::string> Compiled::warnings(std::span<const Charge> charges) const {
+  double whole = 0;
+  double own = 0;
+  for (std::size_t index = 0; index != shares_.size(); ++index) {
+    const Share& share = shares_[index];
+    // A pass of a language model may have been resized since.
+    const double growth =
+        share.counted == 0 || step ? 1 : Count(charges[index].macs).real() / share.counted.real();
+    whole += growth * share.whole;
+    own += growth * share.own;
+  }
+  std::vector<std::string> all = warnings_;
+  if (2 * own > whole + (whole / static_cast<double>(devices_))) {
+    all.push_back(fmt::format(
+        "most of its products cannot be split over {} devices, so each does them whole", devices_));
+  }
+  return all;
+}
 
 const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun) {
   Machine& machine = *setting.machine;
@@ -186,17 +200,19 @@ void Compiled::shard(std::uint64_t devices) {
                             kTensorAxis, own->second),
                 "devices");
   }
-  const double whole = macsIn(graph, layers.size());
+  const std::vector<double> whole = macsByLayer(graph, layers.size());
   graph.addAxis(std::string(kTensorAxis), devices);
   passes::shardTensorParallel(graph, std::string(kTensorAxis),
                               {.gathersOutputs = !(step && step->hasCrossEntropy),
                                .splitsSequence = step && step->options.sequenceParallel});
   passes::mergeAllReduces(graph);
   // Experts that are dealt out over an axis of their own are one device's already.
-  if (!graph.mesh().contains("expert") &&
-      2 * macsIn(graph, layers.size()) > whole + (whole / static_cast<double>(devices))) {
-    warnings.push_back(fmt::format(
-        "most of its products cannot be split over {} devices, so each does them whole", devices));
+  if (!graph.mesh().contains("expert")) {
+    const std::vector<double> ofOne = macsByLayer(graph, layers.size());
+    shares_.reserve(layers.size());
+    for (std::size_t index = 0; index != layers.size(); ++index) {
+      shares_.push_back({whole[index], ofOne[index], layers[index].macs});
+    }
   }
 }
 

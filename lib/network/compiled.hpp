@@ -1,6 +1,7 @@
 #pragma once
 
 #include "machines/machine.hpp"
+#include "network/layers.hpp"
 #include "network/options.hpp"
 #include "network/rule_book.hpp"
 #include "passes/training/training.hpp"
@@ -30,17 +31,33 @@ struct Compiled {
   Compiled(const Network& network, const Setting& setting, std::uint64_t devices,
            TrainedAs trained = {});
 
+  /// The network's, and one if tensor parallelism leaves most of the `charges` on each device.
+  [[nodiscard]] std::vector<std::string> warnings(std::span<const Charge> charges) const;
+
   Rewriter graph;
   std::vector<Layer> layers;
-  std::vector<std::string> warnings;
   /// If the options ask for training.
   std::optional<passes::TrainingStep> step;
-  Tasks tasks;
 
 private:
+  /// The MACs of a layer under tensor parallelism: of all the devices, of one, and in its Layer.
+  struct Share {
+    double whole;
+    double own;
+    Count counted;
+  };
+
   const Rewriter& runPasses(const Setting& setting, std::uint64_t devices, bool isAsRun);
   void shard(std::uint64_t devices);
   void train(const Setting& setting, passes::TrainingStep& made);
+
+  std::uint64_t devices_;
+  std::vector<std::string> warnings_;
+  std::vector<Share> shares_;
+
+public:
+  /// Last, since making them runs the passes.
+  Tasks tasks;
 };
 
 } // namespace vcost::model

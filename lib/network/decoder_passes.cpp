@@ -1,7 +1,6 @@
 #include "network/decoder_passes.hpp"
 
 #include "frontends/transformer/stored_types.hpp"
-#include "network/cache_resizer.hpp"
 #include "network/intake.hpp"
 #include "vcost/error.hpp"
 
@@ -11,6 +10,22 @@ namespace vcost::model {
 
 using transformer::Architecture;
 using transformer::DecoderPass;
+
+namespace {
+
+auto keyWith(const DecoderPass& pass, Count batch, Count tokens, Count context) {
+  return std::tuple(batch, tokens, context, pass.keepsOrder, pass.devices, pass.expertDevices);
+}
+
+/// A larger pass is compiled for itself, so that the graph's own limits refuse it.
+bool isFarFromLimits(const DecoderPass& pass) { return pass.batch * pass.capacity <= 1U << 30U; }
+
+/// Roughly, and without a graph that others share.
+std::size_t bytesHeldBy(const PricedPass& prices) {
+  return prices.graph->tensors() * (prices.graph->takesAnyBatch() ? 300 : 2000);
+}
+
+} // namespace
 
 Architecture architectureOf(const LanguageModel& model, Setting& setting) {
   if (!model.architecture) {
@@ -25,47 +40,6 @@ Architecture architectureOf(const LanguageModel& model, Setting& setting) {
   }
   return copy;
 }
-
-/// A compiled pass, with its prices as it was compiled and as it was last asked for.
-class DecoderPasses::Kept {
-public:
-  Kept(const Network& network, const Setting& setting, const DecoderPass& pass, CacheCopies copies,
-       bool resizes)
-      : compiled_(network, setting, pass.devices.value()), first_(compiled_, setting, copies),
-        resizer_(resizes && first_.isComplete() ? CacheResizer::of(compiled_, network)
-                                                : std::nullopt),
-        lengths_(Lengths{pass.context, pass.capacity, copies}) {}
-
-  [[nodiscard]] std::size_t tensors() const { return compiled_.graph.tensorCount(); }
-
-  /// The result keeps `kept` alive. It is null if the pass must be compiled afresh.
-  static std::shared_ptr<const Priced> priced(const std::shared_ptr<Kept>& kept,
-                                              const DecoderPass& pass, CacheCopies copies) {
-    const Lengths wanted{pass.context, pass.capacity, copies};
-    if (kept->lengths_ != wanted) {
-      if (!kept->resizer_) {
-        return nullptr;
-      }
-      kept->lengths_.reset(); // What follows may throw.
-      kept->resizer_->resize(pass);
-      kept->resized_ = std::make_shared<Priced>(kept->first_, kept->resizer_->layers(), copies);
-      kept->lengths_ = wanted;
-    }
-    return {std::make_shared<std::pair<std::shared_ptr<Kept>, std::shared_ptr<Priced>>>(
-                kept, kept->resized_),
-            kept->resized_ ? kept->resized_.get() : &kept->first_};
-  }
-
-private:
-  using Lengths = std::tuple<Count, Count, CacheCopies>;
-
-  Compiled compiled_;
-  Priced first_;
-  std::optional<CacheResizer> resizer_;
-  std::shared_ptr<Priced> resized_;
-  /// As the graph now stands.
-  std::optional<Lengths> lengths_;
-};
 
 DecoderPasses::DecoderPasses(const LanguageModel& model, const Request& request, Machine& machine,
                              CostOptions options)
@@ -84,48 +58,77 @@ DecoderPasses::DecoderPasses(const LanguageModel& model, const Request& request,
   }
 }
 
-DecoderPasses::Key DecoderPasses::keyOf(const DecoderPass& pass, bool isPrefill) {
-  return {pass.batch,      pass.tokens,  isPrefill ? pass.context : 0,
-          pass.keepsOrder, pass.devices, pass.expertDevices};
-}
-
-void DecoderPasses::forget(Latest::iterator entry) {
-  keptTensors_ -= entry->second->tensors();
-  byKey_.erase(entry->first);
-  latest_.erase(entry);
-}
-
-std::shared_ptr<const Priced> DecoderPasses::priced(const DecoderPass& pass, bool isPrefill,
-                                                    CacheCopies copies) {
-  // About 30 MB, or 300 passes of a Llama.
-  constexpr std::size_t kMostTensors = 1U << 15U;
+PricedPass DecoderPasses::priced(const DecoderPass& pass, CacheCopies copies) {
+  constexpr std::size_t kMostBytes = 24U << 20U;
   if (machine().pricesTasksAlone()) {
-    copies = {}; // They only decide what stays on the chip.
+    copies = {};
   }
-  const Key key = keyOf(pass, isPrefill);
+  // The steps that decode differ only in their contexts.
+  const Key key = keyWith(pass, pass.batch, pass.tokens, pass.tokens == 1 ? 0 : pass.context);
   if (const auto found = byKey_.find(key); found != byKey_.end()) {
     latest_.splice(latest_.begin(), latest_, found->second);
-    if (std::shared_ptr<const Priced> known = Kept::priced(found->second->second, pass, copies)) {
-      return known;
+    if (update(latest_.front(), pass, copies)) {
+      return latest_.front().prices;
     }
-    forget(found->second);
+    forget(latest_.begin());
   }
-  while (keptTensors_ > kMostTensors) {
+  while (keptBytes_ > kMostBytes) {
     forget(std::prev(latest_.end()));
   }
-  const auto kept =
-      std::make_shared<Kept>(decoderGraph(model_, pass), setting_, pass, copies, resizes_);
-  latest_.emplace_front(key, kept);
+  PricedPass prices{graphFor(pass), nullptr, nullptr};
+  prices.own = prices.base = prices.graph->price(pass, copies);
+  latest_.push_front({key, prices, {pass.context, pass.capacity, copies}});
   byKey_.emplace(key, latest_.begin());
-  keptTensors_ += kept->tensors();
-  return Kept::priced(kept, pass, copies);
+  keptBytes_ += bytesHeldBy(prices);
+  return prices;
+}
+
+bool DecoderPasses::update(Kept& kept, const DecoderPass& pass, CacheCopies copies) {
+  const Lengths wanted{pass.context, pass.capacity, copies};
+  PricedPass& prices = kept.prices;
+  if (kept.lengths == wanted) {
+    return true;
+  }
+  if (!prices.graph->takesAnyLengths() || !isFarFromLimits(pass)) {
+    return false;
+  }
+  prices.own = machine().pricesTasksAlone() && prices.base->isComplete()
+                   ? prices.graph->priceLike(*prices.base, pass)
+                   : prices.graph->price(pass, copies);
+  kept.lengths = wanted;
+  return true;
+}
+
+std::shared_ptr<CompiledPass> DecoderPasses::graphFor(const DecoderPass& pass) {
+  // A graph for any batch takes two compilations, which a single request seldom earns back.
+  constexpr std::size_t kCompiledFirst = 3;
+  constexpr std::size_t kMostShaped = 64;
+  if (resizes_ && isFarFromLimits(pass)) {
+    if (shaped_.size() == kMostShaped) {
+      shaped_.clear();
+    }
+    Shaped& shaped = shaped_[keyWith(pass, min(pass.batch, 2), min(pass.tokens, 2), 0)];
+    if (shaped.compiled++ == kCompiledFirst) {
+      shaped.graph = CompiledPass::forAnyBatch(model_, pass, setting_);
+    }
+    if (shaped.graph) {
+      return shaped.graph;
+    }
+  }
+  return std::make_shared<CompiledPass>(model_, pass, setting_, resizes_);
+}
+
+void DecoderPasses::forget(std::list<Kept>::iterator kept) {
+  keptBytes_ -= bytesHeldBy(kept->prices);
+  byKey_.erase(kept->key);
+  latest_.erase(kept);
 }
 
 std::vector<std::uint64_t> DecoderPasses::macsOf(DecoderPass pass) {
   // Each sequence has the same MACs, unless replicas share their experts: those rows are rounded.
   const Count times =
       isBuiltIn_ && pass.expertDevices <= pass.devices ? std::exchange(pass.batch, 1) : 1;
-  if (const Key key = keyOf(pass, true); key != counted_.first) {
+  if (const Key key = keyWith(pass, pass.batch, pass.tokens, pass.context); key != counted_.first) {
     const Network network = decoderGraph(model_, pass);
     Rewriter graph(network, [&](std::string_view op) { return setting_.rules.find(op); });
     const std::vector<Layer> layers = takeIn(network, setting_.rules, graph);

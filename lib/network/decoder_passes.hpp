@@ -1,7 +1,6 @@
 #pragma once
 
-#include "frontends/transformer/decoder.hpp"
-#include "network/pricing.hpp"
+#include "network/compiled_pass.hpp"
 
 #include <list>
 #include <map>
@@ -16,6 +15,15 @@ namespace vcost::model {
 
 /// The runtime that serves a language model, unless another is asked for.
 inline constexpr std::string_view kUsualServer = "vllm";
+
+/// The prices of a pass, with all that they refer to. Other passes may share the graph, so it must
+/// be resized before its shapes are read.
+struct PricedPass {
+  std::shared_ptr<CompiledPass> graph;
+  std::shared_ptr<const Priced> base;
+  /// That, unless the lengths of its caches are others.
+  std::shared_ptr<const Priced> own;
+};
 
 /// Compiles and prices the passes of a language model, and keeps the latest. It is made for one
 /// request, sweep or search, in which only the sizes and the counts of devices vary.
@@ -32,21 +40,30 @@ public:
   [[nodiscard]] Element cacheType() const { return cacheType_; }
   [[nodiscard]] Machine& machine() const { return *setting_.machine; }
 
-  /// A later call may change the lengths of the caches in its graph, but none of its prices. For a
-  /// prefill, only a call with another capacity does.
-  [[nodiscard]] std::shared_ptr<const Priced> priced(const transformer::DecoderPass& pass,
-                                                     bool isPrefill, CacheCopies copies);
+  [[nodiscard]] PricedPass priced(const transformer::DecoderPass& pass, CacheCopies copies);
   /// Those of each layer, on all devices.
   [[nodiscard]] std::vector<std::uint64_t> macsOf(transformer::DecoderPass pass);
 
 private:
-  class Kept;
-  /// A pass without its capacity and, if it decodes, without its context.
+  /// The batch, the tokens and the context, and then how it lies on the devices.
   using Key = std::tuple<Count, Count, Count, bool, Count, Count>;
-  using Latest = std::list<std::pair<Key, std::shared_ptr<Kept>>>;
+  /// The context and the capacity, and what decides which tensors stay on the chip.
+  using Lengths = std::tuple<Count, Count, CacheCopies>;
+  struct Kept {
+    Key key;
+    PricedPass prices;
+    Lengths lengths;
+  };
+  /// Passes that one graph may serve.
+  struct Shaped {
+    std::size_t compiled = 0;
+    std::shared_ptr<CompiledPass> graph{};
+  };
 
-  [[nodiscard]] static Key keyOf(const transformer::DecoderPass& pass, bool isPrefill);
-  void forget(Latest::iterator entry);
+  [[nodiscard]] std::shared_ptr<CompiledPass> graphFor(const transformer::DecoderPass& pass);
+  /// False if its graph cannot take the lengths of the pass.
+  [[nodiscard]] bool update(Kept& kept, const transformer::DecoderPass& pass, CacheCopies copies);
+  void forget(std::list<Kept>::iterator kept);
 
   CostOptions options_;
   Setting setting_;
@@ -56,9 +73,11 @@ private:
   bool isBuiltIn_;
   bool resizes_;
   /// The last to be used comes first.
-  Latest latest_;
-  std::map<Key, Latest::iterator> byKey_;
-  std::size_t keptTensors_ = 0;
+  std::list<Kept> latest_;
+  std::map<Key, std::list<Kept>::iterator> byKey_;
+  std::size_t keptBytes_ = 0;
+  /// By keys whose batch and tokens are one or two, and whose context is zero.
+  std::map<Key, Shaped> shaped_;
   std::pair<Key, std::vector<std::uint64_t>> counted_;
 };
 

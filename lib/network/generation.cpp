@@ -84,14 +84,13 @@ Generator::Generator(DecoderPasses& passes, const Request& request, const CostOp
 
 NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) const {
   constexpr std::size_t kMostPhases = 16;
-  std::vector<std::shared_ptr<const Priced>> held;
+  std::vector<PricedPass> held;
   std::vector<Phase> phases;
   held.reserve(kMostPhases);
   phases.reserve(kMostPhases);
   const auto add = [&](Count sequences, Count tokens, Count context, Count times, bool isPrefill) {
-    held.push_back(
-        passes_->priced(pass(sequences, tokens, context), isPrefill, {batch, sequences}));
-    Phase& phase = phases.emplace_back(*held.back(), times);
+    held.push_back(passes_->priced(pass(sequences, tokens, context), {batch, sequences}));
+    Phase& phase = phases.emplace_back(*held.back().own, times);
     phase.isPrefill = isPrefill;
     addHostTime(phase, sequences);
   };
@@ -113,8 +112,10 @@ NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) con
     countMacs(phases, chunks.size(), batch,
               std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
   }
-  NetworkCost cost = costWorkload(phases, held.front()->compiled().layers, setting_,
-                                  passes_->model().element, {batch, chunks.front().sequences});
+  const Chunk& first = chunks.front();
+  held.front().graph->resize(pass(first.sequences, first.tokens, first.context));
+  NetworkCost cost = costWorkload(phases, held.front().own->compiled().layers, setting_,
+                                  passes_->model().element, {batch, first.sequences});
   cost.devices = setting_.options->devices;
   addDoubtsOfModel(cost, passes_->model(), prompt + request_.generate);
 

@@ -12,7 +12,8 @@ Priced::Priced(Compiled& compiled, const Setting& setting, CacheCopies copies)
     : compiled_(&compiled), setting_(&setting), charges_(compiled.layers.size()),
       tasks_(compiled.tasks.all().size()), bills_(charges_.size()), ownBills_(charges_.size()) {
   std::ranges::transform(ownBills_, bills_.begin(), [](Price& bill) { return &bill; });
-  priceAll(bills_, copies);
+  setting.machine->prepare(compiled.tasks, copies);
+  priceAll(bills_, bytes_.emplace(compiled.tasks));
   describeLayers(compiled.tasks, compiled.layers, charges_);
   for (std::size_t source = 0; source != charges_.size(); ++source) {
     Layer& layer = compiled.layers[source];
@@ -25,24 +26,19 @@ Priced::Priced(Compiled& compiled, const Setting& setting, CacheCopies copies)
   }
 }
 
-Priced::Priced(const Priced& base, std::span<const std::size_t> changed, CacheCopies copies)
+Priced::Priced(const Priced& base, std::span<const std::size_t> changed)
     : compiled_(base.compiled_), setting_(base.setting_), charges_(base.charges_),
-      tasks_(base.tasks_), bills_(base.bills_) {
-  const bool areAll = !setting_->machine->pricesTasksAlone();
-  ownBills_.resize(areAll ? charges_.size() : changed.size());
+      tasks_(base.tasks_), bills_(base.bills_), ownBills_(changed.size()) {
   std::vector<Price*> fresh(charges_.size());
-  for (std::size_t index = 0; index != ownBills_.size(); ++index) {
-    const std::size_t source = areAll ? index : changed[index];
-    fresh[source] = bills_[source] = &ownBills_[index];
-    charges_[source] = {.plan = charges_[source].plan};
+  for (std::size_t index = 0; index != changed.size(); ++index) {
+    fresh[changed[index]] = bills_[changed[index]] = &ownBills_[index];
+    charges_[changed[index]] = {};
   }
-  priceAll(fresh, copies);
+  priceAll(fresh, base.bytes_ ? *base.bytes_ : bytes_.emplace(compiled_->tasks));
 }
 
-void Priced::priceAll(std::span<Price* const> fresh, CacheCopies copies) {
+void Priced::priceAll(std::span<Price* const> fresh, const LayerBytes& bytes) {
   const Tasks& tasks = compiled_->tasks;
-  setting_->machine->prepare(tasks, copies);
-  const LayerBytes bytes(tasks);
   for (std::size_t at = 0; at != tasks_.size(); ++at) {
     const Task& task = tasks.all()[at];
     if (!task.sources.empty() && task.runs != 0 && fresh[task.sources.front()] != nullptr) {

@@ -44,9 +44,9 @@ class Priced {
 public:
   /// It describes the layers of `compiled`, and refers to that and to the setting.
   Priced(Compiled& compiled, const Setting& setting, CacheCopies copies = {});
-  /// As `base`, but that the tensors of the `changed` layers have other extents by now. It refers
-  /// to `base`, which must be complete.
-  Priced(const Priced& base, std::span<const std::size_t> changed, CacheCopies copies);
+  /// As `base`, but the tensors of the `changed` layers have other extents by now. It refers to
+  /// `base`, which must be complete, and its machine must price tasks alone.
+  Priced(const Priced& base, std::span<const std::size_t> changed);
   Priced(const Priced&) = delete;
   Priced& operator=(const Priced&) = delete;
   ~Priced() = default;
@@ -103,7 +103,7 @@ private:
   };
 
   /// Prices the tasks whose payers have a bill in `fresh`.
-  void priceAll(std::span<Price* const> fresh, CacheCopies copies);
+  void priceAll(std::span<Price* const> fresh, const LayerBytes& bytes);
   void price(std::size_t at, Price& bill);
   void giveUp(const Task& task, Failure failure);
   void addUp();
@@ -111,6 +111,8 @@ private:
 
   const Compiled* compiled_;
   const Setting* setting_;
+  /// One that has a base uses that of the base.
+  std::optional<LayerBytes> bytes_;
   std::vector<Charge> charges_;
   std::vector<TaskPrice> tasks_;
   /// For each layer, what its tasks take. It is one of `ownBills_`, or the base's.

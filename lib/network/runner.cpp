@@ -58,24 +58,24 @@ Runner::Runner(const Tasks& tasks, const Machine& machine, HostPace host, bool t
 void Runner::add(const Task& task, std::span<const Launch> launches, std::size_t shift,
                  std::optional<Count> iterations) {
   const Sources sources{{task.sources.data(), task.sources.size()}, shift};
-  const auto isOn = [&](std::string_view stream) {
-    return !launches.empty() && launches.back().stream == stream;
-  };
+  const std::string_view stream = launches.empty() ? std::string_view() : launches.back().stream;
+  const bool computes = stream == "compute";
   after_.clear();
   addWriters(*tasks_, task, jobs_, writers_, after_);
   if (lastComputed_ && task.operation->has("inOrder")) {
     after_.push_back(*lastComputed_);
   }
-  lastComputed_ = isOn("compute") ? jobs_ : lastComputed_;
+  lastComputed_ = computes ? jobs_ : lastComputed_;
   payer_ = launches.empty() ? payer_ : task.sources.front() + shift;
-  if (trains_ && isOn("link:data")) {
+  if (trains_ && stream == "link:data") {
     launches = exchangeAmongReplicas(launches, sources);
   } else if (trains_ && !runtime_->overlapsCollectives) {
     if (const std::optional<std::size_t> before = std::exchange(lastInTurn_, jobs_)) {
       after_.push_back(*before);
     }
   }
-  jobs_ = 1 + schedule_.add(launches, after_, isOn("link:tensor") ? runtime_->pipelinedShare : 0,
+  jobs_ = 1 + schedule_.add(launches, after_,
+                            !computes && stream == "link:tensor" ? runtime_->pipelinedShare : 0,
                             sources);
   if (task.beginsLoop()) {
     ++depth_;

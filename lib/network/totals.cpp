@@ -11,7 +11,7 @@ namespace {
 
 /// Each once, with the first of the layers that raised it.
 void addWarnings(NetworkCost& cost, std::span<const Runs> runs, std::span<const Layer> layers) {
-  cost.warnings = runs.front().first->compiled().warnings;
+  cost.warnings = runs.front().first->compiled().warnings(runs.front().first->charges());
   std::vector<Priced::Raised> raised;
   for (const auto& [priced, times] : runs) {
     priced->appendWarnings(raised);

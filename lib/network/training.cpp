@@ -71,7 +71,8 @@ NetworkCost costTraining(const Network& network, Machine& machine, const CostOpt
   const Count microBatches =
       microBatchesOf(training.batch ? batch : Count(options.replicas),
                      training.batch ? microBatch : 1, options, std::array{training.interleave});
-  NetworkCost cost = costStep(MicroBatch(network, setting, {microBatches}), training.interleave);
+  const MicroBatch micro(network, setting, {microBatches});
+  NetworkCost cost = costStep(micro, TrainingStages(micro), training.interleave);
   addRates(cost, batch, microBatch, 0);
   return cost;
 }
@@ -122,9 +123,10 @@ std::vector<NetworkCost> costTraining(const LanguageModel& model, const Request&
                                                  .devices = options.devices,
                                                  .trains = true});
   const MicroBatch microBatch(network, setting, {microBatches, trained.hasHead});
+  const TrainingStages stages(microBatch);
   std::vector<NetworkCost> costs;
   for (const std::uint64_t interleave : interleaves) {
-    NetworkCost& cost = costs.emplace_back(costStep(microBatch, interleave));
+    NetworkCost& cost = costs.emplace_back(costStep(microBatch, stages, interleave));
     addDoubtsOfModel(cost, trained, request.prompt);
     addRates(cost, batch, training.microBatch, request.prompt);
   }

@@ -129,7 +129,7 @@ void TrainingMemory::addStored(Memory& memory, std::span<const Piece> pieces) co
   }
 }
 
-Memory TrainingMemory::of(std::span<const Piece> pieces, double inFlight) const {
+StageMemory TrainingMemory::of(std::span<const Piece> pieces) const {
   PieceTally tally(use_);
   std::ranges::for_each(pieces, [&](const Piece& piece) { tally.add(piece); });
   Memory memory{.weights = tally.memory().weights, .capacity = tally.memory().capacity};
@@ -150,10 +150,17 @@ Memory TrainingMemory::of(std::span<const Piece> pieces, double inFlight) const 
       }
     }
   }
-  memory.savedActivations = (peak.saved + Count::round((inFlight - 1) * saved.real())).value();
+  memory.savedActivations = peak.saved.value();
   memory.activations = peak.activations.value();
   memory.temporaries = peak.temporaries.value();
   memory.logits = peak.logits.value();
+  return {std::move(memory), saved};
+}
+
+Memory StageMemory::with(double inFlight) const {
+  Memory memory = ofOne;
+  memory.savedActivations =
+      (memory.savedActivations + Count::round((inFlight - 1) * saved.real())).value();
   return memory;
 }
 

@@ -7,6 +7,15 @@
 
 namespace vcost::model {
 
+struct StageMemory {
+  /// At its peak, with one micro-batch in flight.
+  Memory ofOne;
+  /// What the forward pass of each further one saves.
+  Count saved;
+
+  [[nodiscard]] Memory with(double inFlight) const;
+};
+
 class TrainingMemory {
 public:
   /// It refers to the first two.
@@ -18,8 +27,7 @@ public:
   [[nodiscard]] Count updatedOf(std::span<const Piece> pieces) const;
   [[nodiscard]] Element weightType() const;
 
-  /// At its peak, with the forward passes of `inFlight` micro-batches done.
-  [[nodiscard]] Memory of(std::span<const Piece> pieces, double inFlight) const;
+  [[nodiscard]] StageMemory of(std::span<const Piece> pieces) const;
 
 private:
   /// Of a layer, over all its iterations.

@@ -4,8 +4,6 @@
 #include "network/training_step.hpp"
 
 #include "network/layers.hpp"
-#include "network/optimizer.hpp"
-#include "network/stages.hpp"
 #include "network/totals.hpp"
 #include "schedule/schedule.hpp"
 #include "work/steps.hpp"
@@ -40,35 +38,30 @@ void chargeLaunches(const Timeline& timeline, std::span<Layer> layers) {
 
 class Trainer {
 public:
-  Trainer(const MicroBatch& microBatch, Count interleave)
-      : micro_(&microBatch), setting_(microBatch.setting), options_(setting_->options),
-        habits_(&setting_->machine->habits()), microBatches_(microBatch.count),
-        interleave_(interleave), links_(*setting_->machine, *options_),
-        cost_{.target = setting_->machine->target()} {}
+  Trainer(const MicroBatch& microBatch, const TrainingStages& stages, Count interleave)
+      : micro_(&microBatch), stages_(&stages), pieces_(stages.pieces), setting_(microBatch.setting),
+        options_(setting_->options), habits_(&setting_->machine->habits()),
+        microBatches_(microBatch.count), interleave_(interleave),
+        links_(*setting_->machine, *options_), cost_{.target = setting_->machine->target()} {}
 
   NetworkCost cost() && {
     addTotals(cost_, std::array{Runs(&micro_->priced, microBatches_)}, micro_->compiled.layers,
               *setting_, micro_->limits);
     cost_.devices /= options_->replicas;
     cost_.copies = (microBatches_ * options_->replicas).value();
-    chooseStages();
-    cost_.layers.reserve(layersIn(pieces_) + 1); // With the optimiser's.
-    const TrainingMemory& memory = micro_->memory;
-    Count updated;
+    cost_.layers.reserve(layersIn(stages_->pieces) + stages_->layersOfUpdate.size());
     for (std::size_t stage = 0; stage != pieces_.size(); ++stage) {
-      addStage(stage, memory.of(pieces_[stage], inFlight(stage)));
-      updated = max(updated, memory.updatedOf(pieces_[stage]));
+      addStage(stage, stages_->memories[stage].with(inFlight(stage)));
     }
     cost_.memory =
         std::ranges::max(cost_.stages, {}, [](const Stage& s) { return s.memory.total(); }).memory;
-    if (2 * bytesOf(memory.parametersOf(pieces_.front()), memory.weightType()) <
-        cost_.stages.front().memory.weights) {
+    if (!stages_->trainsMostWeights) {
       doubts_.insert("most of the weights are not trained: they are quantised, or no output "
                      "follows from them");
     }
     cost_.memory.oversizedLayer = micro_->priced.oversizedLayer();
-    Timeline ending = sumOfTied(memory);
-    Timeline update = addOptimizer(updated, memory.weightType());
+    Timeline ending = sumOfTied();
+    Timeline update = addOptimizer();
     const Count updating = update.cycles;
     append(ending, std::move(update), 1);
     const Count whole = pipelineCycles() + ending.cycles;
@@ -83,32 +76,6 @@ public:
   }
 
 private:
-  void chooseStages() {
-    const std::span<const Task> tasks = micro_->compiled.tasks.all();
-    const auto backward = std::ranges::find_if(tasks, [&](const Task& task) {
-      const std::optional<Role> role = micro_->step.roleOf(*task.main);
-      return role == Role::Recomputed || role == Role::Backward;
-    });
-    const std::vector<Piece> pieces = piecesOf({tasks.begin(), backward}, micro_->compiled.layers);
-    const Count stacked =
-        std::ranges::count_if(pieces, [](const Piece& p) { return p.loop != nullptr; });
-    const Count most = stacked == 0 ? Count(pieces.size()) : stacked;
-    const std::uint64_t stages = options_->stages;
-    if (stages > most) {
-      refuseOption("stages", fmt::format("is {}, but the network has {} layers to share out",
-                                         stages, most.value()));
-    }
-    if (interleave_ * stages > most) {
-      refuseOption("interleave",
-                   fmt::format("is {}, but {} stages can have at most {} of the {} layers each",
-                               interleave_.value(), stages, (most / stages).value(), most.value()));
-    }
-    pieces_ = stages == 1 || (stacked != 0 && !habits_->balancesStages)
-                  ? evenStages(pieces, stages)
-                  : bestStages(pieces, micro_->plain, stages, nullptr,
-                               [](std::size_t) { return Count(); });
-  }
-
   /// An earlier stage does more forward passes before its first backward pass.
   [[nodiscard]] double inFlight(std::size_t stage) const {
     const double later = Count(pieces_.size() - 1 - stage).real();
@@ -196,15 +163,8 @@ private:
   }
 
   /// Stages that hold the same weights, as tied embeddings are, add up their gradients.
-  Timeline sumOfTied(const TrainingMemory& memory) {
-    std::vector<Piece> all;
-    Count held;
-    for (const std::vector<Piece>& pieces : pieces_) {
-      held += memory.parametersOf(pieces);
-      all.insert(all.end(), pieces.begin(), pieces.end());
-    }
-    const Count bytes = bytesOf(minusOrZero(held, memory.parametersOf(joined(all))),
-                                micro_->step.gradientType(memory.weightType()));
+  Timeline sumOfTied() {
+    const Count bytes = stages_->tiedBytes;
     Timeline timeline{links_.send(bytes, 0).launches};
     for (Launch& launch : timeline.launches) { // Each sends the other its own, both at once.
       launch.sources = {lastPayer(cost_.layers)};
@@ -216,26 +176,12 @@ private:
   }
 
   /// Every stage waits for the one with the most weights, and then for the host.
-  Timeline addOptimizer(Count parameters, Element weights) {
-    Timeline timeline;
-    const std::size_t shift = cost_.layers.size();
-    if (micro_->step.options.optimizer != Training::Optimizer::None) {
-      CostOptions plain = *options_;
-      plain.training.reset();
-      Setting setting = *setting_;
-      setting.options = &plain;
-      setting.precision = {};
-      Compiled compiled(optimizerGraph(micro_->step.options.optimizer, parameters, weights,
-                                       micro_->step.gradientType(weights)),
-                        setting, 1);
-      const Priced priced(compiled, setting);
-      const Span all{.end = compiled.tasks.all().size(), .shift = shift};
-      timeline = priced.schedule({.spans = {all}, .keepsLaunches = true}, {}).timeline;
-      fillIn(compiled.layers, priced.charges());
-      cost_.layers.insert(cost_.layers.end(), compiled.layers.begin(), compiled.layers.end());
-      cost_.stages.back().layers += compiled.layers.size();
-      cost_.trafficBytes = (cost_.trafficBytes + priced.totals().trafficBytes).value();
-    }
+  Timeline addOptimizer() {
+    Timeline timeline = stages_->update;
+    const std::vector<Layer>& layers = stages_->layersOfUpdate;
+    cost_.layers.insert(cost_.layers.end(), layers.begin(), layers.end());
+    cost_.stages.back().layers += layers.size();
+    cost_.trafficBytes = (cost_.trafficBytes + stages_->trafficOfUpdate).value();
     const Count ofHost = Count::round(1e-6 * habits_->host.step * cost_.target.clockHz());
     append(timeline, {hostLaunches("step", ofHost, cost_.layers.size() - 1), {}, ofHost.value()},
            1);
@@ -254,13 +200,14 @@ private:
       times.communicationSeconds = 0; // An IPU's reductions are also those among its tiles.
     }
     const std::span<const Task> tasks = micro_->compiled.tasks.all();
+    const double seconds = cost_.seconds();
     Count once;
     for (std::size_t at = 0; at != tasks.size(); ++at) {
       const std::optional<Role> role = micro_->step.roleOf(*tasks[at].main);
       if (role == Role::Recomputed) {
         times.recomputationSeconds += runs * micro_->priced.cyclesOf(at).real() / clockHz;
       } else {
-        times.modelShareOfPeak += runs * micro_->priced.secondsAtPeakOf(at) / cost_.seconds();
+        times.modelShareOfPeak += runs * micro_->priced.secondsAtPeakOf(at) / seconds;
       }
       if (const auto* exchange = firstOf<work::Collective>(tasks[at].work);
           role == Role::OnceAStep && exchange != nullptr) {
@@ -326,6 +273,8 @@ private:
   }
 
   const MicroBatch* micro_;
+  const TrainingStages* stages_;
+  std::span<const std::vector<Piece>> pieces_;
   const Setting* setting_;
   const CostOptions* options_;
   const Runtime* habits_;
@@ -333,15 +282,20 @@ private:
   Count interleave_;
   StageLinks links_;
   NetworkCost cost_;
-  StagePieces pieces_;
   std::vector<StageTimes> times_;
   std::set<std::string> doubts_;
 };
 
 } // namespace
 
-NetworkCost costStep(const MicroBatch& microBatch, Count interleave) {
-  return Trainer(microBatch, interleave).cost();
+NetworkCost costStep(const MicroBatch& microBatch, const TrainingStages& stages, Count interleave) {
+  if (const Count count = stages.pieces.size(); interleave * count > stages.stackedLayers) {
+    refuseOption("interleave",
+                 fmt::format("is {}, but {} stages can have at most {} of the {} layers each",
+                             interleave.value(), count.value(),
+                             (stages.stackedLayers / count).value(), stages.stackedLayers.value()));
+  }
+  return Trainer(microBatch, stages, interleave).cost();
 }
 
 } // namespace vcost::model

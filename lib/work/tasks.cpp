@@ -135,8 +135,12 @@ void Tasks::addMember(const Operation& member, Work work) {
   }
 }
 
-void Tasks::redoWork(std::size_t kernel) {
-  Task& task = all_[kernel];
+void Tasks::redoWork(std::size_t at) {
+  Task& task = all_[at];
+  if (task.work.empty() || !task.isKernel()) { // What was unknown stays so.
+    task.work = task.work.empty() ? Work() : workOf(graph_->site(*task.main), task.main->rules);
+    return;
+  }
   task.work.clear();
   for (const Operation* member : graph_->operations().subspan(task.operation->position + 1)) {
     if (member->parent != task.operation) {

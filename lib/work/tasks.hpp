@@ -42,8 +42,8 @@ public:
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return (*graph_)[id]; }
   [[nodiscard]] const std::vector<Task>& all() const { return all_; }
 
-  /// Works out the steps of a kernel again, once only the extents of its tensors have changed.
-  void redoWork(std::size_t kernel);
+  /// Works out the steps of a task again, once only the extents of its tensors have changed.
+  void redoWork(std::size_t at);
 
   /// The tensor that owns the memory of this one.
   [[nodiscard]] TensorId rootOf(TensorId id) const { return places_[id].root; }

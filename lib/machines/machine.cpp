@@ -6,6 +6,13 @@
 
 namespace vcost::model {
 
+std::string repeated(std::string plan, Count times) {
+  if (times != 1) {
+    plan.insert(0, std::to_string(times.value()) + " times (") += ')';
+  }
+  return plan;
+}
+
 Count Price::cycles() const {
   Count all;
   for (const Launch& launch : launches) {
@@ -41,8 +48,7 @@ void Price::add(Price&& other, Count times) {
   appendTo(launches, std::move(other.launches));
   flops += times * other.flops;
   tempBytes = max(tempBytes, other.tempBytes);
-  mention(times == 1 ? std::move(other.plan)
-                     : fmt::format("{} times ({})", times.value(), other.plan));
+  mention(repeated(std::move(other.plan), times));
   appendTo(warnings, std::move(other.warnings));
   macs += times.real() * other.macs;
   secondsAtPeak += times.real() * other.secondsAtPeak;

@@ -19,6 +19,9 @@ template <typename Each> void appendTo(std::vector<Each>& all, std::vector<Each>
   }
 }
 
+/// "3 times (plan)", or for once the plan itself.
+[[nodiscard]] std::string repeated(std::string plan, Count times);
+
 /// What one run of a task takes.
 struct Price {
   /// One after another. The schedule says when, and for which layers.

@@ -48,7 +48,8 @@ DecoderPasses::DecoderPasses(const LanguageModel& model, const Request& request,
       cacheType_(request.cacheType.value_or(model_.cache.value_or(model_.element))),
       isBuiltIn_(setting_.rules.leavesKindsAlone() &&
                  declaredIn(machine.registry(), kPasses).empty()),
-      resizes_(isBuiltIn_ && !options_.keepsGraphs && transformer::onlyCachesGrow(model_)) {
+      resizes_(isBuiltIn_ && !options_.keepsGraphs && !options_.hostTransfers &&
+               transformer::onlyCachesGrow(model_)) {
   if (request.weightType) {
     transformer::storeWeightsAs(model_, *request.weightType);
   }

@@ -71,6 +71,7 @@ private:
   Element cacheType_;
   /// Whether no user's pass or rule takes part, which might do anything with any size.
   bool isBuiltIn_;
+  /// Not if the options read the shapes of every pass once it has been priced.
   bool resizes_;
   /// The last to be used comes first.
   std::list<Kept> latest_;

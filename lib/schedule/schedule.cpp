@@ -16,11 +16,13 @@ constexpr std::array kPhases{&Phases::reduction, &Phases::exchange, &Phases::com
 } // namespace
 
 Phases exposedPhases(const Phases& once, Count runs, Count hidden) {
-  Phases phases;
+  Phases phases = once;
   for (const planner::Phase phase : kPhases) {
-    const Count all = runs * once.*phase;
-    phases.*phase = minusOrZero(all, hidden).value();
-    hidden = minusOrZero(hidden, all);
+    if (once.*phase != 0) {
+      const Count all = runs * once.*phase;
+      phases.*phase = minusOrZero(all, hidden).value();
+      hidden = minusOrZero(hidden, all);
+    }
   }
   return phases;
 }

@@ -1,6 +1,7 @@
 import dataclasses
 import gc
 import re
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -144,6 +145,19 @@ def test_a_function_lives_as_long_as_it_can_be_called():
     del bound
     gc.collect()
     assert function() is None
+
+
+def test_a_sweep_calls_python_on_one_thread(registry):
+    callers = set()
+
+    @registry.estimator("gpu::Matmul", override=True)
+    def watch(vertex, target):
+        callers.add(threading.get_ident())
+        return vertex.replaced(target)
+
+    config = Path(__file__).parents[2] / "tests/data/configs/gpt2.json"
+    registry.model(config, batch=range(1, 200), prompt=8, generate=2)
+    assert callers == {threading.get_ident()}
 
 
 def test_threads_register_while_others_query(registry):

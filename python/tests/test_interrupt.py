@@ -6,6 +6,9 @@ LONG_CALLS = [
     " passes=['forward', 'backward', 'update'], use_bounds=False,"
     " target=vcost.Target(tiles=2**20))",
     "vcost.sweep_plans('matmul', m=range(1000, 11000), k=4096, n=4096, use_bounds=False)",
+    "vcost.model({'model_type': 'llama', 'hidden_size': 512, 'intermediate_size': 512,"
+    " 'num_attention_heads': 8, 'num_hidden_layers': 1024, 'vocab_size': 512},"
+    " stages=1024, batch=range(1, 10001))",
 ]
 
 

@@ -69,6 +69,11 @@ TEST_CASE("So does one whose experts are dealt out, or whose types are narrow", 
               {.weightType = Element::S4, .cacheType = Element::F8}, {.runtime = "eager"});
 }
 
+TEST_CASE("Each pass of a series copies its own inputs from the host", "[network]") {
+  checkSeries(configNamed("qwen3-0.6b"), builtins(), Target::named("h100"), {},
+              {.hostTransfers = true});
+}
+
 TEST_CASE("A user's pass sees each step of a series with its own shapes", "[network]") {
   std::set<Shape> seen;
   Registry registry = builtins();

@@ -3,6 +3,7 @@
 #include "commands/model/model_sweep.hpp"
 #include "support/testing.hpp"
 #include "vcost/search.hpp"
+#include "vcost/work/rewriter.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -57,9 +58,11 @@ TEST_CASE("A sweep ends with the error of the first point that has one") {
                   }});
   });
   const commands::ModelRequest request = sweepOfSizes();
-  CHECK_THROWS_WITH(
-      sweepModel(model::Coster(registry, request.targets[0]), request),
-      Catch::Matchers::ContainsSubstring("at target=h100 devices=1 generate=1 prompt=7 batch=3: "));
+  const Error error = errorOf(
+      [&] { static_cast<void>(sweepModel(model::Coster(registry, request.targets[0]), request)); });
+  CAPTURE(error.what());
+  CHECK(std::string_view(error.what())
+            .starts_with("at target=h100 devices=1 generate=1 prompt=7 batch=3: "));
 }
 
 TEST_CASE("A sweep reports progress on the caller's thread, and ends if that throws") {

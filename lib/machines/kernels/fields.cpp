@@ -19,7 +19,7 @@ constexpr std::array kExtraFields{std::pair(std::string_view("extraBytes"), &Ext
 bool isTaken(const VertexType& vertex, const Fields& fields, std::string_view name,
              const Target& target) {
   if (vertex.fields() != nullptr) {
-    return std::ranges::count(*vertex.fields(), name, &FieldSpec::name) != 0;
+    return std::ranges::find(*vertex.fields(), name, &FieldSpec::name) != vertex.fields()->end();
   }
   Fields probe = fields;
   std::erase_if(probe, [&](const Field& field) { return field.name() == name; });
@@ -84,24 +84,26 @@ Untold::Untold(const Kernel& kernel, const Fields& fields) : extra(kernel.extra)
 }
 
 std::string planOf(const std::string& vertex, const Fields& fields) {
-  fmt::memory_buffer plan;
-  plan.append(vertex);
+  constexpr std::size_t kUsualField = 16;
+  std::string plan;
+  plan.reserve(vertex.size() + (kUsualField * (fields.size() + 1)));
+  plan += vertex;
   for (const Field& field : fields) {
     const ValueView& value = field.view();
     if (value.kind() == ValueView::Kind::Boolean && value.size() == 0) {
       continue;
     }
-    plan.push_back(' ');
-    plan.append(field.name());
-    plan.push_back('=');
+    plan += ' ';
+    plan += field.name();
+    plan += '=';
     if (value.kind() == ValueView::Kind::Unsigned) {
       const fmt::format_int number(value.size());
-      plan.append(number.data(), number.data() + number.size());
+      plan.append(number.data(), number.size());
     } else {
-      plan.append(value.text());
+      plan += value.text();
     }
   }
-  return fmt::to_string(plan);
+  return plan;
 }
 
 } // namespace vcost::model

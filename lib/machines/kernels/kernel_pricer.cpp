@@ -262,9 +262,16 @@ Price KernelPricer::price(const work::Collective& collective, bool mayUseOwnKern
 }
 
 std::optional<Price> KernelPricer::priceBySubstitute(const Kernel& matmul) {
-  const std::optional<VertexType> vertex =
-      substitute_ ? registry_->find(substitute_->value->vertex(matmul.element)) : std::nullopt;
-  if (!substitute_ || !vertex) {
+  if (!substitute_) {
+    return std::nullopt;
+  }
+  auto known = std::ranges::find(substitutes_, matmul.element, &Substituted::first);
+  if (known == substitutes_.end()) {
+    known = substitutes_.emplace(known, matmul.element,
+                                 registry_->find(substitute_->value->vertex(matmul.element)));
+  }
+  const std::optional<VertexType>& vertex = known->second;
+  if (!vertex) {
     return std::nullopt;
   }
   const Fields sizes(matmul.fields.begin(), matmul.fields.begin() + 4);

@@ -46,8 +46,10 @@ private:
   const Target* target_;
   Peaks peaks_;
   std::optional<Declared<Substitute>> substitute_;
+  using Substituted = std::pair<Element, std::optional<VertexType>>;
+  std::vector<Substituted> substitutes_;
   mutable std::optional<double> reachedRate_;
-  /// A network asks for few.
+  /// Those that have been asked for, which are few.
   std::list<std::pair<std::string, std::optional<VertexType>>> vertices_;
 };
 

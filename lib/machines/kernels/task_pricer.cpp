@@ -3,8 +3,6 @@
 #include "machines/kernels/composites.hpp"
 #include "work/steps.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ranges>
 
@@ -207,7 +205,7 @@ Price TaskPricer::priceMatmul(planner::Matmul matmul, Element element, ProductTr
   lengthen(launch, {.exchange = ((times - 1) * launch.phases.exchange).value(),
                     .compute = ((times - 1) * launch.phases.compute).value()});
   pricer_->peaks().addUntold(launch, extra);
-  price.plan = times == 1 ? price.plan : fmt::format("{} times ({})", times.value(), price.plan);
+  price.plan = repeated(std::move(price.plan), times);
   price.leastCycles = least;
   price.trafficBytes = bytes;
   return price;

@@ -15,10 +15,11 @@ std::uint64_t Phases::total() const {
 }
 
 Phases& Phases::operator+=(const Phases& other) {
-  for (const auto phase : {&Phases::exchange, &Phases::rearrangement, &Phases::compute,
-                           &Phases::reduction, &Phases::sync}) {
-    this->*phase = (Count(this->*phase) + other.*phase).value();
-  }
+  exchange = (Count(exchange) + other.exchange).value();
+  rearrangement = (Count(rearrangement) + other.rearrangement).value();
+  compute = (Count(compute) + other.compute).value();
+  reduction = (Count(reduction) + other.reduction).value();
+  sync = (Count(sync) + other.sync).value();
   return *this;
 }
 

@@ -60,31 +60,24 @@ DecoderPasses::DecoderPasses(const LanguageModel& model, const Request& request,
 }
 
 PricedPass DecoderPasses::priced(const DecoderPass& pass, CacheCopies copies) {
-  constexpr std::size_t kMostBytes = 24U << 20U;
   if (machine().pricesTasksAlone()) {
     copies = {};
   }
   // The steps that decode differ only in their contexts.
   const Key key = keyWith(pass, pass.batch, pass.tokens, pass.tokens == 1 ? 0 : pass.context);
-  if (const auto found = byKey_.find(key); found != byKey_.end()) {
-    latest_.splice(latest_.begin(), latest_, found->second);
-    if (update(latest_.front(), pass, copies)) {
-      return latest_.front().prices;
+  for (Latest<Key, Kept>* latest : {&briefly_, &kept_}) {
+    if (Kept* kept = latest->find(key); kept != nullptr && update(*kept, pass, copies)) {
+      return kept->prices;
     }
-    forget(latest_.begin());
-  }
-  while (keptBytes_ > kMostBytes) {
-    forget(std::prev(latest_.end()));
   }
   PricedPass prices{graphFor(pass), nullptr, nullptr};
   prices.own = prices.base = prices.graph->price(pass, copies);
-  latest_.push_front({key, prices, {pass.context, pass.capacity, copies}});
-  byKey_.emplace(key, latest_.begin());
-  keptBytes_ += bytesHeldBy(prices);
+  (prices.graph->takesAnyBatch() && pass.tokens != 1 ? briefly_ : kept_)
+      .add(key, {prices, {pass.context, pass.capacity, copies}}, bytesHeldBy(prices));
   return prices;
 }
 
-bool DecoderPasses::update(Kept& kept, const DecoderPass& pass, CacheCopies copies) {
+bool DecoderPasses::update(Kept& kept, const DecoderPass& pass, CacheCopies copies) const {
   const Lengths wanted{pass.context, pass.capacity, copies};
   PricedPass& prices = kept.prices;
   if (kept.lengths == wanted) {
@@ -103,12 +96,10 @@ bool DecoderPasses::update(Kept& kept, const DecoderPass& pass, CacheCopies copi
 std::shared_ptr<CompiledPass> DecoderPasses::graphFor(const DecoderPass& pass) {
   // A graph for any batch takes two compilations, which a single request seldom earns back.
   constexpr std::size_t kCompiledFirst = 3;
-  constexpr std::size_t kMostShaped = 64;
   if (resizes_ && isFarFromLimits(pass)) {
-    if (shaped_.size() == kMostShaped) {
-      shaped_.clear();
-    }
-    Shaped& shaped = shaped_[keyWith(pass, min(pass.batch, 2), min(pass.tokens, 2), 0)];
+    const Key key = keyWith(pass, min(pass.batch, 2), min(pass.tokens, 2), 0);
+    Shaped* known = shaped_.find(key);
+    Shaped& shaped = known != nullptr ? *known : shaped_.add(key, {}, 1);
     if (shaped.compiled++ == kCompiledFirst) {
       shaped.graph = CompiledPass::forAnyBatch(model_, pass, setting_);
     }
@@ -117,12 +108,6 @@ std::shared_ptr<CompiledPass> DecoderPasses::graphFor(const DecoderPass& pass) {
     }
   }
   return std::make_shared<CompiledPass>(model_, pass, setting_, resizes_);
-}
-
-void DecoderPasses::forget(std::list<Kept>::iterator kept) {
-  keptBytes_ -= bytesHeldBy(kept->prices);
-  byKey_.erase(kept->key);
-  latest_.erase(kept);
 }
 
 std::vector<std::uint64_t> DecoderPasses::macsOf(DecoderPass pass) {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "network/compiled_pass.hpp"
+#include "network/latest.hpp"
 
-#include <list>
-#include <map>
 #include <memory>
 #include <tuple>
 
@@ -50,7 +49,6 @@ private:
   /// The context and the capacity, and what decides which tensors stay on the chip.
   using Lengths = std::tuple<Count, Count, CacheCopies>;
   struct Kept {
-    Key key;
     PricedPass prices;
     Lengths lengths;
   };
@@ -62,8 +60,8 @@ private:
 
   [[nodiscard]] std::shared_ptr<CompiledPass> graphFor(const transformer::DecoderPass& pass);
   /// False if its graph cannot take the lengths of the pass.
-  [[nodiscard]] bool update(Kept& kept, const transformer::DecoderPass& pass, CacheCopies copies);
-  void forget(std::list<Kept>::iterator kept);
+  [[nodiscard]] bool update(Kept& kept, const transformer::DecoderPass& pass,
+                            CacheCopies copies) const;
 
   CostOptions options_;
   Setting setting_;
@@ -73,12 +71,12 @@ private:
   bool isBuiltIn_;
   /// Not if the options read the shapes of every pass once it has been priced.
   bool resizes_;
-  /// The last to be used comes first.
-  std::list<Kept> latest_;
-  std::map<Key, std::list<Kept>::iterator> byKey_;
-  std::size_t keptBytes_ = 0;
+  /// A prefill that shares its graph is needed again soon or never, and is cheap to price again.
+  /// The other passes are kept for longer. These two are measured in bytes.
+  Latest<Key, Kept> briefly_{1U << 19U};
+  Latest<Key, Kept> kept_{24U << 20U};
   /// By keys whose batch and tokens are one or two, and whose context is zero.
-  std::map<Key, Shaped> shaped_;
+  Latest<Key, Shaped> shaped_{64};
   std::pair<Key, std::vector<std::uint64_t>> counted_;
 };
 

@@ -130,6 +130,44 @@ void conclude(SearchResult& result, const Search& search, const std::optional<Er
   }
 }
 
+/// Each split on each target.
+SearchResult tryAll(const Trial& asked, std::span<const CostOptions> splits,
+                    const Registry& registry, std::span<const Target> targets) {
+  const CostOptions& options = asked.options;
+  const Search& search = *asked.search;
+  SearchResult result;
+  std::vector<Findings> findings(targets.size() * splits.size());
+  // Each trial of a server looks at the layouts before it, and a planner has threads of its own.
+  const bool isSerial = !options.training || std::ranges::any_of(targets, hasPlanner);
+  JobPool pool(findings.size(), isSerial ? 1 : options.threads, [&]() -> JobPool::Job {
+    return [&, runner = std::make_shared<TrialRunner>(registry, targets)](std::size_t job) {
+      Trial trial = asked;
+      trial.options = splits[job % splits.size()];
+      trial.target = job / splits.size();
+      findings[job] = runner->run(std::move(trial),
+                                  isSerial ? std::span(result.layouts) : std::span<Deployment>());
+    };
+  });
+  std::optional<Error> firstError;
+  for (std::size_t target = 0; target != targets.size(); ++target) {
+    const std::size_t before = result.layouts.size();
+    std::optional<Error> refusal;
+    for (std::size_t job = target * splits.size(); job != (target + 1) * splits.size(); ++job) {
+      pool.await(job, options.progress);
+      refusal = refusal ? refusal : findings[job].error;
+      addFindings(result, std::move(findings[job]), search);
+    }
+    firstError = firstError ? firstError : refusal;
+    if (result.layouts.size() == before && targets.size() != 1) {
+      result.warnings.push_back(fmt::format("{} has no layout that fits and meets the limits{}",
+                                            targets[target].name(),
+                                            refusal ? ": " + refusal->text(options.speller) : ""));
+    }
+  }
+  conclude(result, search, firstError);
+  return result;
+}
+
 void checkSearch(const Search& search, bool trains) {
   checkCount("totalDevices", search.totalDevices);
   for (const auto& [option, limit] : {std::pair("firstTokenSeconds", search.firstTokenSeconds),
@@ -198,35 +236,7 @@ SearchResult search(const LanguageModel& model, const Request& request, const Se
             search.totalDevices, model.architecture->blocks.size(),
             batch == 0 ? "" : fmt::format(" that divide the batch of {}", batch)));
   }
-  SearchResult result;
-  std::vector<Findings> findings(targets.size() * splits.size());
-  // Each trial of a server looks at the layouts before it, and a planner has threads of its own.
-  const bool isSerial = !options.training || std::ranges::any_of(targets, hasPlanner);
-  JobPool pool(findings.size(), isSerial ? 1 : options.threads, [&]() -> JobPool::Job {
-    return [&, runner = std::make_shared<TrialRunner>(registry, targets)](std::size_t job) {
-      findings[job] = runner->run(
-          {&model, request, splits[job % splits.size()], &search, nullptr, job / splits.size()},
-          isSerial ? std::span(result.layouts) : std::span<Deployment>());
-    };
-  });
-  std::optional<Error> firstError;
-  for (std::size_t target = 0; target != targets.size(); ++target) {
-    const std::size_t before = result.layouts.size();
-    std::optional<Error> refusal;
-    for (std::size_t job = target * splits.size(); job != (target + 1) * splits.size(); ++job) {
-      pool.await(job, options.progress);
-      refusal = refusal ? refusal : findings[job].error;
-      addFindings(result, std::move(findings[job]), search);
-    }
-    firstError = firstError ? firstError : refusal;
-    if (result.layouts.size() == before && targets.size() != 1) {
-      result.warnings.push_back(fmt::format("{} has no layout that fits and meets the limits{}",
-                                            targets[target].name(),
-                                            refusal ? ": " + refusal->text(options.speller) : ""));
-    }
-  }
-  conclude(result, search, firstError);
-  return result;
+  return tryAll({&model, request, options, &search, nullptr, 0}, splits, registry, targets);
 }
 
 } // namespace vcost::model

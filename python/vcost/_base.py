@@ -35,6 +35,8 @@ class RegistryBase:
     _native: NativeRegistry
     # The files that it has loaded.
     _files: list[Path]
+    # Its Python functions. The library refers to them weakly: the collector cannot see into it.
+    _callbacks: list[object]
 
     def _target_if_any(self, target: TargetLike | None) -> NativeTarget | None:
         return None if target is None else native_target(target, self._native)

@@ -36,8 +36,7 @@ class Registry(Planning, Measuring):
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
         self._idle_plans = []
-        # The library refers to these weakly: the garbage collector cannot see into it.
-        self._callbacks: list[Callback | NodeCallback] = []
+        self._callbacks = []
         for doubt in doubts:
             warnings.warn(doubt, EstimateWarning, 2)
 

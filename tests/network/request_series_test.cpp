@@ -5,6 +5,7 @@
 
 #include "commands/model/network_report.hpp"
 #include "support/testing.hpp"
+#include "vcost/work/rewriter.hpp"
 
 #include <fmt/core.h>
 

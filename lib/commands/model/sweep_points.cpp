@@ -83,9 +83,8 @@ std::vector<std::size_t> inverseOf(const std::vector<std::size_t>& order) {
 class PointCoster {
 public:
   /// Threads that share a coster take turns, so only one `usesGiven`.
-  PointCoster(const model::Coster& given, bool usesGiven, const ModelRequest& request,
-              const Grid& grid)
-      : request_(&request), grid_(&grid), usesGiven_(usesGiven), coster_(given),
+  PointCoster(model::Coster given, bool usesGiven, const ModelRequest& request, const Grid& grid)
+      : request_(&request), grid_(&grid), usesGiven_(usesGiven), coster_(std::move(given)),
         files_{{{Reporter(request, request.subjects.front(), coster_)},
                 {Reporter(request, request.subjects.back(), coster_)}}} {}
   PointCoster(const PointCoster&) = delete;

@@ -17,7 +17,7 @@ inline constexpr std::array kGoals{
     Goal{"StartUp/", 4},      Goal{"Recost/", 0.05},     Goal{"Config/", 5},
     Goal{"Batch/", 0.25},     Goal{"/ten times", 10},    Goal{"/through C", 1.3},
     Goal{"/infeasible", 1.5}, Goal{"Search/", 100},      Goal{"Train/", 5},
-    Goal{"Stages/", 3},       Goal{"Model sweep/", 250}, Goal{"Large search/", 300},
+    Goal{"Stages/", 3},       Goal{"Model sweep/", 160}, Goal{"Large search/", 300},
 };
 
 [[nodiscard]] constexpr std::optional<double> goalOf(std::string_view benchmark) {

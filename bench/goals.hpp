@@ -30,6 +30,9 @@ inline constexpr std::array kGoals{
     Goal{"Train/", 5},
     Goal{"Targets/changed", 10},
     Goal{"MillionPoints/", 1},
+    Goal{"Stages/", 3},
+    Goal{"Model sweep/", 160},
+    Goal{"Large search/", 300},
 };
 
 [[nodiscard]] constexpr std::optional<double> goalOf(std::string_view benchmark) {

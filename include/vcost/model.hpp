@@ -232,7 +232,7 @@ struct CostOptions {
   /// These two are for an IPU's products, as in a planner::Problem.
   std::optional<Element> partialsType{};
   double memoryProportion = 0.6;
-  /// For planning; zero is one for each core.
+  /// For planning, sweeps and searches; zero is one for each core.
   unsigned threads = 0;
   /// Called as each distinct shape has been planned, by one thread at a time.
   std::function<void(std::size_t done, std::size_t total)> progress{};

@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 namespace vcost::model {
-namespace {
 
-template <typename Each> void appendTo(std::vector<Each>& all, std::vector<Each>&& more) {
-  if (all.empty()) {
-    all.swap(more);
-  } else {
-    std::ranges::move(more, std::back_inserter(all));
+std::string repeated(std::string plan, Count times) {
+  if (times != 1) {
+    plan.insert(0, std::to_string(times.value()) + " times (") += ')';
   }
+  return plan;
 }
-
-} // namespace
 
 Count Price::cycles() const {
   Count all;
@@ -53,8 +48,7 @@ void Price::add(Price&& other, Count times) {
   appendTo(launches, std::move(other.launches));
   flops += times * other.flops;
   tempBytes = max(tempBytes, other.tempBytes);
-  mention(times == 1 ? std::move(other.plan)
-                     : fmt::format("{} times ({})", times.value(), other.plan));
+  mention(repeated(std::move(other.plan), times));
   appendTo(warnings, std::move(other.warnings));
   macs += times.real() * other.macs;
   secondsAtPeak += times.real() * other.secondsAtPeak;

@@ -7,19 +7,27 @@
 
 namespace vcost::model {
 
+struct StageMemory {
+  /// At its peak, with one micro-batch in flight.
+  Memory ofOne;
+  /// What the forward pass of each further one saves.
+  Count saved;
+
+  [[nodiscard]] Memory with(double inFlight) const;
+};
+
 class TrainingMemory {
 public:
-  /// It refers to both. The network must have been scheduled whole.
-  TrainingMemory(const Priced& priced, const passes::TrainingStep& step, Count replicas,
-                 Count capacity);
+  /// It refers to the first two.
+  TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step, Count replicas,
+                 MemoryUse use);
 
   /// The elements of the trained weights on one device of a stage, and of those that it updates.
   [[nodiscard]] Count parametersOf(std::span<const Piece> pieces) const;
   [[nodiscard]] Count updatedOf(std::span<const Piece> pieces) const;
   [[nodiscard]] Element weightType() const;
 
-  /// At its peak, with the forward passes of `inFlight` micro-batches done.
-  [[nodiscard]] Memory of(std::span<const Piece> pieces, double inFlight) const;
+  [[nodiscard]] StageMemory of(std::span<const Piece> pieces) const;
 
 private:
   /// Of a layer, over all its iterations.

@@ -4,7 +4,6 @@
 #include "core/target_data.hpp"
 #include "core/text.hpp"
 #include "gil.hpp"
-#include "machines/ipu/planner/toolkit.hpp"
 #include "native.hpp"
 #include "vcost/error.hpp"
 #include "vcost/tunables.hpp"
@@ -212,10 +211,7 @@ void defineFunctions(py::class_<Registry>& registry, py::module_& module) {
         }
         return TunableSet(std::move(name), std::move(numbers));
       }));
-  registry.def("with_function", withFunction)
-      .def("planner_asks_about", [](const Registry& self, std::string_view vertex) {
-        return planner::asksAbout(self, VertexName::parse(vertex).family);
-      });
+  registry.def("with_function", withFunction);
 }
 
 } // namespace vcost::python

@@ -35,8 +35,8 @@ class RegistryBase:
     _native: NativeRegistry
     # The files that it has loaded.
     _files: list[Path]
-    # The vertices whose estimators are Python functions.
-    _python_vertices: list[str]
+    # Its Python functions. The library refers to them weakly: the collector cannot see into it.
+    _callbacks: list[object]
 
     def _target_if_any(self, target: TargetLike | None) -> NativeTarget | None:
         return None if target is None else native_target(target, self._native)

@@ -35,9 +35,7 @@ class Registry(Planning, Measuring):
         self._native, doubts = _native.builtin_registry([os.fsencode(path) for path in paths])
         self._adding = threading.Lock()
         self._idle_plans = []
-        self._python_vertices = []
-        # The library refers to these weakly: the garbage collector cannot see into it.
-        self._callbacks: list[Callback | NodeCallback] = []
+        self._callbacks = []
         for doubt in doubts:
             warnings.warn(doubt, EstimateWarning, 2)
 
@@ -181,7 +179,6 @@ class Registry(Planning, Measuring):
             with self._adding:
                 self._native = self._native.with_function(declaration)
                 self._callbacks.append(callback)
-                self._python_vertices.extend(vertices)
             return function
 
         return register

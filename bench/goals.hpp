@@ -31,6 +31,7 @@ inline constexpr std::array kGoals{
     Goal{"Targets/changed", 10},
     Goal{"MillionPoints/", 1},
     Goal{"Stages/", 3},
+    Goal{"Warning/", 1.8},
     Goal{"Model sweep/", 160},
     Goal{"Large search/", 300},
 };

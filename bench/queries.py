@@ -63,6 +63,17 @@ def time_targets(vertex: str, keys: dict[str, object], fields: dict[str, int]) -
         report("A file", seconds_on(path), fixed, 2)
 
 
+def time_warning(vertex: str, fields: dict[str, int]) -> None:
+    def seconds_on(card: str) -> float:
+        names = {"estimate": vcost.estimate, "card": card, "fields": fields}
+        return least_seconds(f"estimate({vertex!r}, target=card, **fields)", 2000, **names)
+
+    print("A card without a calibration")
+    report(
+        "A query that warns, over one that does not", seconds_on("rtx4090"), seconds_on("h100"), 1.8
+    )
+
+
 def time_sweep(vertex: str) -> None:
     names = {"sweep": vcost.sweep, "estimate": vcost.estimate, "v": vertex, "sizes": range(10000)}
     loop = least_seconds("[estimate(v, data=size) for size in sizes]", 1, **names) / 10000
@@ -97,5 +108,6 @@ if __name__ == "__main__":
         print(name)
         time_bound(name, values)
         time_targets(name, {"base": base, **change}, values)
+    time_warning(QUERIES[1][0], QUERIES[1][3])
     time_sweep(QUERIES[0][0])
     time_planner()

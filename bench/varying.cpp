@@ -50,6 +50,20 @@ void batchWithClocks(benchmark::State& state, const VaryingQuery& query, std::si
   return true;
 }();
 
+/// No timings calibrate the RTX 4090, so each of its figures comes with a warning.
+void batchOnCard(benchmark::State& state, const char* card) {
+  std::string lines;
+  for (std::size_t i = 0; i != kVaryingLines; ++i) {
+    lines +=
+        fmt::format(R"({{"vertex":"gpu::Matmul<bf16>","fields":{{"n":4096,"k":4096,"m":{}}}}}{})",
+                    1 + i % 5000, '\n');
+  }
+  const ScratchFile file(".warning.jsonl", lines);
+  timeProcess(state, {VCOST_PROGRAM, "batch", file.path(), "--target", card});
+}
+BENCHMARK_CAPTURE(batchOnCard, , "h100")->Name("Warning/baseline")->Apply(processRuns<5>);
+BENCHMARK_CAPTURE(batchOnCard, , "rtx4090")->Name("Warning/on each line")->Apply(processRuns<5>);
+
 /// What merely printing as many rows of numbers takes.
 void rowsThroughAwk(benchmark::State& state) {
   timeProcess(state, {"awk", R"(BEGIN { for (i = 1; i <= 1000000; ++i) )"

@@ -142,16 +142,24 @@ Result ColumnCall::nextCycles(std::span<std::uint64_t> cycles) {
 }
 
 void ColumnCall::skipKnownOutcomes(std::span<std::uint64_t> cycles) {
-  const auto bitAt = [&](std::size_t i) { return 1U << static_cast<unsigned>(block_.outcomes[i]); };
-  const unsigned known = knownOutcomes_;
-  const std::span<std::uint64_t> ofBlock = cycles.subspan(block_.first_, block_.size_);
-  std::size_t i = batch_.next - block_.first_;
-  for (; i + 1 != ofBlock.size() && (known & bitAt(i)) != 0; ++i) {
-    ofBlock[i] =
-        block_.outcomes[i] == ColumnBlock::Outcome::Infeasible ? kInfeasible : block_.cycles[i];
+  using enum ColumnBlock::Outcome;
+  const auto bitOf = [](ColumnBlock::Outcome outcome) {
+    return 1U << static_cast<unsigned>(outcome);
+  };
+  const std::size_t first = batch_.next - block_.first_;
+  const auto rest = std::span(block_.outcomes).subspan(first, block_.size_ - first);
+  const auto last =
+      std::find_if(rest.begin(), rest.end() - 1,
+                   [&, known = knownOutcomes_](auto each) { return (known & bitOf(each)) == 0; });
+  const auto skipped = cycles.subspan(batch_.next, static_cast<std::size_t>(last - rest.begin()));
+  std::copy_n(&block_.cycles.at(first), skipped.size(), skipped.begin());
+  if ((knownOutcomes_ & bitOf(Infeasible)) != 0) {
+    std::ranges::transform(skipped, rest, skipped.begin(), [](std::uint64_t own, auto outcome) {
+      return outcome == Infeasible ? kInfeasible : own;
+    });
   }
-  batch_.next = block_.first_ + i;
-  knownOutcomes_ |= block_.outcomes[i] == ColumnBlock::Outcome::Unanswered ? 0 : bitAt(i);
+  batch_.next += skipped.size();
+  knownOutcomes_ |= *last == Unanswered ? 0 : bitOf(*last);
 }
 
 Result ColumnCall::offerBlock() {

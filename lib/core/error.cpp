@@ -15,7 +15,8 @@ std::string_view spelling(ErrorCode code) {
        "overflow", "bad-json", "bad-input", "io", "duplicate-vertex", "bad-declaration",
        "estimator-failed", "placeholder", "limit", "does-not-fit"});
   static_assert(kNames.size() == static_cast<std::size_t>(ErrorCode::DoesNotFit) + 1);
-  return kNames.at(static_cast<std::size_t>(code));
+  const auto index = static_cast<std::size_t>(code);
+  return index < kNames.size() ? kNames.at(index) : "unknown";
 }
 
 Error::Error(ErrorCode code, const std::string& message, std::string_view field)

@@ -152,21 +152,24 @@ public:
   /// The answer of a lone query.
   [[nodiscard]] Estimate estimate(Count cycles, Count flops, std::optional<RunsOn> runsOn) const {
     const Estimate untuned{cycles, flops, runsOn, fidelity_, isDoubtful_};
-    const bool isPlain =
-        tuned_ == nullptr && !entry_->launch && !entry_->compute && !entry_->memory;
-    return isPlain ? untuned : judged(untuned, parts());
+    return isPlain() ? untuned : judged(untuned, parts());
   }
 
   /// Answers the lanes. Those that read tunables are judged one at a time.
   void answer(const Real& cycles, const Real& flops) const {
+    if (fidelity_ == Fidelity::Placeholder) {
+      return;
+    }
+    if (isPlain()) {
+      vertices_->answer(cycles, flops, isDoubtful_);
+      return;
+    }
     const PartValues<Real> values = parts();
     for (const std::optional<Real>& value : values) {
       vertices_->require(simd::isNumber(value.value_or(0)));
     }
     if (tuned_ == nullptr) {
-      if (fidelity_ != Fidelity::Placeholder) {
-        vertices_->answer(cycles, flops, isDoubtful_);
-      }
+      vertices_->answer(cycles, flops, isDoubtful_);
       return;
     }
     const auto figures = std::to_array({cycles.values(), flops.values()});
@@ -184,6 +187,10 @@ public:
   }
 
 private:
+  [[nodiscard]] bool isPlain() const {
+    return tuned_ == nullptr && !entry_->launch && !entry_->compute && !entry_->memory;
+  }
+
   /// Tells the vertex of its parts, and lets the tunables lower its fidelity.
   [[nodiscard, gnu::noinline]] Estimate judged(const Estimate& untuned,
                                                const PartValues<double>& values) const {
@@ -195,9 +202,6 @@ private:
   [[nodiscard, gnu::noinline]] ColumnBlock::Outcome
   outcomeOf(Count cycles, Count flops, const PartValues<double>& values) const {
     const Estimate lone = judged({cycles, flops, entry_->runsOn, fidelity_, isDoubtful_}, values);
-    if (lone.fidelity == Fidelity::Placeholder) {
-      return ColumnBlock::Outcome::Unanswered;
-    }
     return lone.doubtful.value_or(false) ? ColumnBlock::Outcome::Rough
                                          : ColumnBlock::Outcome::Usual;
   }

@@ -41,7 +41,13 @@ def includes_of(path: Path) -> Iterator[Path]:
 def module_may_include(path: Path, included: Path) -> bool:
     own = "/".join(path.parts[:2])
     reads_files = any(path.is_relative_to(reader) for reader in READERS)
-    folders = ("include", "estimators/common", "lib/simd", own, *(["lib/io"] if reads_files else []))
+    folders = (
+        "include",
+        "estimators/common",
+        "lib/simd",
+        own,
+        *(["lib/io"] if reads_files else []),
+    )
     return any(included.is_relative_to(folder) for folder in folders)
 
 

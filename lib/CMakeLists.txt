@@ -20,6 +20,8 @@ file(GLOB builtin_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json
 vcost_embed(vcost_core builtin_targets.inc ${builtin_targets})
 # So that a change to a target does not compile the whole core again.
 set_property(SOURCE io/target_file.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+# An estimator's call is flattened, and would take in much of the core if it could see it.
+set_property(SOURCE core/roofline.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The reader of tables stands apart, so that no plug-in or client of the core needs libcsv.
 if(VCOST_WITH_XLA)

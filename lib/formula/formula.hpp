@@ -145,7 +145,7 @@ private:
   [[nodiscard]] static Real transform(Operation operation, const Real& operand);
   template <typename Real>
   [[nodiscard]] static Real combine(Operation operation, const Real& left, const Real& right);
-  [[noreturn, gnu::cold]] void rejectDivision() const;
+  [[noreturn, gnu::cold, gnu::noinline]] void rejectDivision() const;
 
   std::string text_;
   std::vector<Step> steps_;

@@ -39,6 +39,9 @@ namespace vcost::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// On Arm, only a function with HWY_ATTR may construct a vector, so none of these can be implicit.
+// NOLINTBEGIN(modernize-use-equals-default,modernize-avoid-c-arrays)
+
 /// Several vectors, which keep the processor busy while each waits for its last result.
 template <std::size_t Vectors> class Lanes {
   using Reals = hn::ScalableTag<double>;
@@ -53,9 +56,11 @@ public:
 
   class Mask {
   public:
-    Mask() = default;
+    HWY_ATTR Mask() {}
     HWY_ATTR Mask(std::same_as<bool> auto holds) {
-      parts_.fill(hn::FirstN(Reals(), holds ? kStep : 0));
+      _Pragma("GCC unroll 16") for (auto& part : parts_) {
+        part = hn::FirstN(Reals(), holds ? kStep : 0);
+      }
     }
 
     [[nodiscard]] HWY_ATTR static Mask firstOf(std::size_t count) {
@@ -77,10 +82,10 @@ public:
       return !hn::AllFalse(Reals(), either);
     }
 
-    std::array<hn::Mask<Reals>, Vectors> parts_;
+    hn::Mask<Reals> parts_[Vectors];
   };
 
-  Lanes() = default;
+  HWY_ATTR Lanes() {}
   HWY_ATTR Lanes(double value) {
     _Pragma("GCC unroll 16") for (auto& part : parts_) { part = hn::Set(Reals(), value); }
   }
@@ -197,8 +202,10 @@ private:
     VCOST_LANEWISE(Lanes, hn::Exp(Reals(), parts_[i]));
   }
 
-  std::array<hn::Vec<Reals>, Vectors> parts_;
+  hn::Vec<Reals> parts_[Vectors];
 };
+
+// NOLINTEND(modernize-use-equals-default,modernize-avoid-c-arrays)
 
 } // namespace vcost::simd::HWY_NAMESPACE
 

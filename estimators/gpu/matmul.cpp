@@ -62,7 +62,7 @@ template <typename Real> Estimate matmul(Vertices<Real>& v, const Target& target
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const Operands operands(v, type, kernel);
-  std::optional<TiledProduct> tiled;
+  std::optional<TiledProduct> tiled; // NOLINT(misc-const-correctness): set for a lone query
   if (const std::optional<Tile> fixed = Tile::of(v.vertex())) {
     if constexpr (kIsScalar<Real>) {
       tiled.emplace(TiledProduct{target, type, operands, product, *fixed});

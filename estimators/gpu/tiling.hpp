@@ -63,7 +63,7 @@ template <typename Real>
   const Real perShorter = select(hasFewerRows, perInput, perWeight);
   const Real perLonger = select(hasFewerRows, perWeight, perInput);
 
-  TileChoice choice;
+  TileChoice choice; // NOLINT(misc-const-correctness): set for a lone query
   Real least = kNever;
   for (const TileShape& shape : shapes) {
     const Real usedNarrow = min(shape.narrow, shorter);

@@ -79,6 +79,16 @@ TEST_CASE("a stepped formula is recovered exactly", "[calibration]") {
   }
 }
 
+TEST_CASE("a fit survives a row that outweighs all the others", "[calibration]") {
+  Laboratory lab;
+  lab.record({{"n", 8}}, 285);
+  lab.record({{"n", 64}}, 4'000'000'000);
+  lab.record({{"n", 512}}, 4'000'000'000);
+  lab.record({{"n", 4096}}, 4'000'000'000);
+  // No formula of so few terms comes near all four.
+  CHECK(lab.fits().warnings.at(0).find("the fit is poor") != std::string::npos);
+}
+
 TEST_CASE("its terms are recovered through noise", "[calibration]") {
   for (const Kernel& kernel : steppedKernels()) {
     const formula::Entry entry = measuredAt(kernel, 100, 0.02).searched();

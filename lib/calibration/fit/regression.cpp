@@ -138,9 +138,12 @@ Model Regression::fit(Terms terms, Partition partition) const {
     return best;
   }
   partition.resize(model.hasMaximum() ? size() : 0);
+  // Every search starts from the fixed cost, so that must fit even if one row outweighs the rest.
+  const bool isFixedCost = model.terms.size() == 1 && model.terms.front().product.empty();
+  const std::size_t mostLoneRows = model.hasMaximum() || isFixedCost ? 1 : 0;
   for (int round = 0; round != kMostRounds; ++round) {
     std::optional<Solution> solution = solve(columnsOf(model.terms, partition), response_);
-    if (!solution || solution->loneRows > (model.hasMaximum() ? 1U : 0U)) {
+    if (!solution || solution->loneRows > mostLoneRows) {
       break;
     }
     model.coefficients = std::move(solution->coefficients);

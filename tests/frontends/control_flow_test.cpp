@@ -1,3 +1,4 @@
+#include "support/costing.hpp"
 #include "support/onnx.hpp"
 #include "support/shell.hpp"
 #include "vcost/work/graph.hpp"
@@ -97,6 +98,34 @@ TEST_CASE("A branch need not suit shapes for which it does not run", "[frontends
   model.graph.input("flag", {}, networks::Element::Bool);
   CHECK(warnsOf(loadBytes(model.bytes()), "'then' branch, the only one that suits"));
   checkRefusal(model.bytes(), "do not agree", {.values = {{"flag", {0}}}});
+}
+
+TEST_CASE("FlexAttention costs what its graph does to the scores", "[frontends]") {
+  constexpr std::int64_t kTokens = 4096;
+  constexpr const char* kFlex = "ai.onnx.preview.FlexAttention";
+  const auto attending = [&](networks::Node node) {
+    networks::Graph graph{.outputs = {"y"}};
+    node.inputs = {graph.input("q", {2, 8, kTokens, 64}, networks::Element::Half),
+                   graph.input("k", {2, 2, kTokens, 64}, networks::Element::Half),
+                   graph.input("v", {2, 2, kTokens, 64}, networks::Element::Half)};
+    node.outputs = {"y"};
+    graph.nodes.push_back(std::move(node));
+    return gpuCostOf(graph, {.runtime = "tensorrt"});
+  };
+  networks::Graph mod{.name = "score_mod", .inputs = {{"scores", {}}}};
+  const std::string keys =
+      mod.apply("Range", {mod.integer(0), mod.integer(kTokens), mod.integer(1)});
+  const std::string queries = mod.apply("Unsqueeze", {keys, mod.integers({1})});
+  const std::string hidden =
+      mod.apply("CastLike", {mod.real(-std::numeric_limits<float>::infinity()), "scores"});
+  mod.outputs = {
+      mod.apply("Where", {mod.apply("GreaterOrEqual", {queries, keys}), "scores", hidden})};
+
+  const model::NetworkCost masked = attending({kFlex, {}, {}, {}, {}, {mod}});
+  const model::NetworkCost causal = attending({"Attention", {}, {}, {{"is_causal", 1}}});
+  CHECK(masked.macs() == 2 * (2 * 8 * kTokens * kTokens * 64));
+  CHECK(masked.seconds() == Approx(causal.seconds()));
+  CHECK(masked.seconds() < 0.75 * attending({kFlex, {}, {}}).seconds());
 }
 
 TEST_CASE("A counted loop keeps one body, which runs for each iteration", "[frontends]") {

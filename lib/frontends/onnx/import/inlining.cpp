@@ -56,6 +56,10 @@ std::optional<TensorIds> inlined(const Inlining& at) {
   if (at.node.op == "Loop" || at.node.op == "Scan") {
     return at.withNodeKept(at.node.op == "Loop" ? inlineLoop(at) : inlineScan(at));
   }
+  if (at.node.op == "ai.onnx.preview.FlexAttention" &&
+      (at.attributes.contains("score_mod") || at.attributes.contains("prob_mod"))) {
+    return TensorIds{inlineFlexAttention(at)};
+  }
   const std::optional<TensorId> result = inlineSequence(at);
   return result ? std::optional(TensorIds{result}) : std::nullopt;
 }

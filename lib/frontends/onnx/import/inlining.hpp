@@ -1,7 +1,7 @@
 #pragma once
 
-// Nodes that are replaced by others as they are read: branches, loops and lists of tensors. Each
-// function here gives the node's results, or throws shapes::Undetermined to keep the node.
+// Nodes that are replaced by others as they are read: those that hold graphs, and lists of tensors.
+// Each function here gives the node's results, or throws shapes::Undetermined to keep the node.
 
 #include "frontends/onnx/import/importer.hpp"
 #include "frontends/onnx/shapes/operands.hpp"
@@ -35,6 +35,7 @@ struct Inlining {
 [[nodiscard]] TensorIds inlineIf(const Inlining& at);
 [[nodiscard]] TensorIds inlineLoop(const Inlining& at);
 [[nodiscard]] TensorIds inlineScan(const Inlining& at);
+[[nodiscard]] TensorId inlineFlexAttention(const Inlining& at);
 /// Nothing if the node neither makes nor reads a list.
 [[nodiscard]] std::optional<TensorId> inlineSequence(const Inlining& at);
 /// Whichever of these suits the node; nothing if none does.

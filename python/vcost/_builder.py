@@ -8,6 +8,8 @@ from ._native import Draft, Value
 # A number stands for a constant scalar.
 Operand = Value | float
 Shape = Sequence[int]
+# One number serves for every dimension of an image.
+Spatial = int | Shape | None
 Attribute = float | str | Sequence[float] | None
 
 
@@ -24,11 +26,16 @@ def stored(attributes: Mapping[str, Attribute]) -> dict[str, object]:
     return {name: _stored(value) for name, value in attributes.items() if value is not None}
 
 
+def _along_image(x: Value, size: Spatial) -> Shape | None:
+    return [size] * (len(x.shape) - 2) if isinstance(size, int) else size
+
+
 def _window(
-    stride: Shape | None, lower: Shape | None, upper: Shape | None, dilation: Shape | None
+    x: Value, stride: Spatial, lower: Spatial, upper: Spatial, dilation: Spatial
 ) -> dict[str, Attribute]:
     upper = lower if upper is None else upper
-    return {"stride": stride, "paddingLower": lower, "paddingUpper": upper, "dilation": dilation}
+    sizes = {"stride": stride, "paddingLower": lower, "paddingUpper": upper, "dilation": dilation}
+    return {name: _along_image(x, size) for name, size in sizes.items()}
 
 
 class Builder:
@@ -106,31 +113,33 @@ class Builder:
         x: Value,
         weights: Value,
         *,
-        stride: Shape | None = None,
-        padding: Shape | None = None,
-        padding_upper: Shape | None = None,
-        dilation: Shape | None = None,
+        stride: Spatial = None,
+        padding: Spatial = None,
+        padding_upper: Spatial = None,
+        dilation: Spatial = None,
     ) -> Value:
         """[batch, channels, ...] by [out channels, channels of a group, ...].
 
-        `padding` is for both ends of each dimension, unless `padding_upper` is given.
+        `padding` is for both ends of each dimension, unless `padding_upper` is given. One number
+        serves for every dimension.
         """
-        return self.apply("conv", x, weights, **_window(stride, padding, padding_upper, dilation))
+        window = _window(x, stride, padding, padding_upper, dilation)
+        return self.apply("conv", x, weights, **window)
 
     def pool(
         self,
         function: str,
         x: Value,
-        kernel: Shape,
+        kernel: int | Shape,
         *,
-        stride: Shape | None = None,
-        padding: Shape | None = None,
-        padding_upper: Shape | None = None,
-        dilation: Shape | None = None,
+        stride: Spatial = None,
+        padding: Spatial = None,
+        padding_upper: Spatial = None,
+        dilation: Spatial = None,
     ) -> Value:
         """The "max" or the "mean" of a window, which slides as that of `conv` does."""
-        window = _window(stride, padding, padding_upper, dilation)
-        return self.apply("pool", x, function=function, kernel=kernel, **window)
+        window = _window(x, stride, padding, padding_upper, dilation)
+        return self.apply("pool", x, function=function, kernel=_along_image(x, kernel), **window)
 
     def reduce(self, function: str, x: Value, axes: Sequence[int]) -> Value:
         """A function such as "sum", "mean", "max" or "argmax". The axes stay, with one element."""

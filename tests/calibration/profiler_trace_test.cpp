@@ -209,6 +209,9 @@ TEST_CASE("The commands read a trace, packed or not, and on any target", "[calib
   const Outcome plain = shell(folder, "vcost validate - --json <t.json");
   CHECK(contains(plain.out, R"("target":"h100","kernelSeconds")"));
   CHECK(shell(folder, "gzip <t.json | vcost validate - --json").out == plain.out);
+  CHECK(shell(folder, "{ printf '// Mine '; echo; cat t.json; } | vcost validate - --json | "
+                      "grep -c '\"coveredPercent\":100'")
+            .out == "1\n");
   CHECK(contains(shell(folder, "vcost validate t.json --target t4").out, "estimated as t4"));
   CHECK(contains(shell(folder, "vcost calibrate t.json --json").out, R"("coveredPercent":100)"));
   CHECK(contains(shell(folder, "gzip <t.json | head -c -4 | vcost validate -").err, "cut short"));

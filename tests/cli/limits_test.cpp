@@ -145,6 +145,7 @@ TEST_CASE("A language model's files are held to their limits", "[cli]") {
       {R"sh(ignoring "\"re:$(many a 2001)\""; vcost model c.json)sh", "2000 characters"},
       {R"sh(ignoring "$(many '"re:a",' 1025)"; vcost model c.json)sh", "1024 regular expressions"},
       {"ignoring; chain 31 >f.json; vcost model c.json --family f.json", "more than 31 families"},
+      {"ignoring; chain 1024 >f.json; vcost model c.json --family f.json", "at most 1024 families"},
   }));
   CAPTURE(command);
   checkRefused(inOneGigabyte(files + command), limit);

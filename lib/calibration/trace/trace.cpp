@@ -177,8 +177,8 @@ bool looksLikeTrace(std::string_view start) {
     const std::size_t at = start.find(key);
     return at != std::string_view::npos && trimmed(start.substr(at + key.size())).starts_with(':');
   };
-  return trimmed(start).starts_with('{') &&
-         (hasKey(R"("traceEvents")") || hasKey(R"("deviceProperties")"));
+  const bool startsAsJson = trimmed(start).find_first_of("{/") == 0; // Or with a comment.
+  return startsAsJson && (hasKey(R"("traceEvents")") || hasKey(R"("deviceProperties")"));
 }
 
 std::vector<Measurement> readTrace(UnpackedFile& file, const Registry& registry,

@@ -15,6 +15,7 @@ constexpr std::uint64_t kFamilyFormatVersion = 1;
 /// Every family is based on it in the end, and it has every property.
 constexpr std::string_view kRootFamily = "decoder";
 constexpr std::size_t kDeepestReference = 32;
+constexpr std::size_t kMostFamilies = 1024;
 
 io::Json builtinFamilies() {
   constexpr auto kFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -112,7 +113,11 @@ std::vector<std::string> Family::builtinNames() {
 void Family::check(io::Json document) {
   io::checkVersion(document.object(), kFamilyFormatVersion);
   document.allowOnly({"version", "note", "families"});
-  for (const io::Json family : document.at("families").object()) {
+  if (document.at("families").object().size() > kMostFamilies) {
+    throw Error(ErrorCode::Limit, fmt::format("a file may have at most {} families", kMostFamilies),
+                "families");
+  }
+  for (const io::Json family : document.at("families")) {
     try {
       family.object().allowOnly({"note", "base", "defaults", "model", "names", "layerTypes"});
       checkMembers(family, "model");

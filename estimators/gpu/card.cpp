@@ -60,9 +60,15 @@ Units Card::unitsFor(Element type) const {
   return *units;
 }
 
+Units Card::unitsFor16Bits() const {
+  const Units half = unitsFor(Element::F16);
+  const Units brain = units_.at(static_cast<std::size_t>(Element::Bf16)).value_or(half);
+  return brain.flopsPerSecond > half.flopsPerSecond ? brain : half;
+}
+
 bool Card::hasHalvedMatrixUnits() const {
   // Such cards have twice the FPUs' rate, and all others at least four times.
-  const Units half = unitsFor(Element::F16);
+  const Units half = unitsFor16Bits();
   return !half.areFpus && half.flopsPerSecond < 3 * fpuFlops_;
 }
 
@@ -84,7 +90,7 @@ double Card::usableBandwidth() const {
 }
 
 double Card::smWidth() const {
-  return unitsFor(Element::F16).flopsPerSecond * (hasHalvedMatrixUnits() ? 2 : 1) / (sms * clockHz);
+  return unitsFor16Bits().flopsPerSecond * (hasHalvedMatrixUnits() ? 2 : 1) / (sms * clockHz);
 }
 
 Combinations productTypes() {

@@ -51,6 +51,9 @@ struct Card {
   bool isAmd;
 
 private:
+  /// The quicker of those for f16 and bf16.
+  [[nodiscard]] Units unitsFor16Bits() const;
+
   double fpuFlops_;
   std::array<std::optional<Units>, static_cast<std::size_t>(Element::F64) + 1> units_{};
 };

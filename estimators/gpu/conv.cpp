@@ -230,7 +230,7 @@ Estimate convolution(Vertices<Real>& v, const Target& target, Element type) {
   const ProductNumbers& product = kernel.use(productTuning(target, type, operands));
   kernel.doubtIf(operands.isWidened,
                  "no timings cover a convolution whose weights are narrower than its input");
-  const Epilogue epilogue(v, kernel.card());
+  const Epilogue epilogue(v, kernel.card(), type);
   const ConvProblem<Real> conv{kernel.card(), shape, operands, epilogue, numbers, product};
   const Truth<Real> mayUseWinograd =
       type == Element::F32 && shape.window.suitsWinograd && shape.groups == 1;

@@ -70,10 +70,12 @@ Estimate mapElements(Vertices<Real>& v, const Target& target, MapOp op, Element 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const MapNumbers& numbers = kernel.use(tuningOf<kMap>(target));
-  const Time<Real> time = passTime(card, numbers, elements.real() * cyclesOf(spec.cost, numbers),
-                                   bytes, fusedSeconds(v, card));
   const bool counts = isFloating(type) && spec.name != "copy" && spec.name != "cast";
   const Whole<Real> flops = counts ? elements : Whole<Real>(0);
+  const Real own = doubleSeconds(card, type, flops.real(),
+                                 Real(spec.cost == MapCost::Plain ? 0.0 : flops.real()));
+  const Time<Real> time = passTime(card, numbers, elements.real() * cyclesOf(spec.cost, numbers),
+                                   bytes, fusedSeconds(v, card, type) + own);
   return kernel.finish(time, {flops.real() / card.fpuFlopsPerSecond(), bytes}, flops);
 }
 

@@ -3,6 +3,7 @@
 #include "gpu/kernel.hpp"
 #include "vcost/field_spec.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace vcost::gpu {
@@ -35,11 +36,29 @@ inline constexpr double kStreamingOverlap = 4;
 /// Adds the fields that count the element-wise work which is fused beside a vertex's own op.
 [[nodiscard]] FieldSpecs withFusedFields(FieldSpecs fields);
 
-/// The time for which that work would keep all SMs busy.
-template <typename Real> [[nodiscard]] Real fusedSeconds(Vertices<Real>& v, const Card& card) {
+/// What operations take in addition if they are in f64. A card has fewer units for that, and none
+/// for its functions, which are polynomials of about a dozen terms.
+template <typename Real>
+[[nodiscard]] Real doubleSeconds(const Card& card, Element type, const Real& operations,
+                                 const Real& functions) {
+  constexpr double kTerms = 12;
+  if (type != Element::F64) {
+    return 0.0;
+  }
+  const double each = 2 / card.unitsFor(type).flopsPerSecond;
+  return operations * std::max(0.0, each - (2 / card.fpuFlopsPerSecond())) +
+         functions * (kTerms * each);
+}
+
+/// The time for which the fused work would keep all SMs busy.
+template <typename Real>
+[[nodiscard]] Real fusedSeconds(Vertices<Real>& v, const Card& card, Element type) {
+  const Real operations = v.number("extraFlops").real();
+  const Real functions = v.number("extraFunctions").real();
   // The peak counts a multiply-add as two, but a lone operation takes an FPU's cycle too.
-  return v.number("extraFlops").real() * (2 / card.fpuFlopsPerSecond()) +
-         v.number("extraFunctions").real() * (kSpecialCycles / (card.sms * card.clockHz));
+  return operations * (2 / card.fpuFlopsPerSecond()) +
+         functions * (kSpecialCycles / (card.sms * card.clockHz)) +
+         doubleSeconds(card, type, operations, functions);
 }
 
 /// A kernel that spreads `cycles` evenly over the SMs, and is busy for `fused` seconds besides.

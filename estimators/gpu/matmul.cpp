@@ -79,20 +79,21 @@ template <typename Real> Estimate matmul(Vertices<Real>& v, const Target& target
   // Kernels on the FPUs, which those for a vector are too, load one element at a time anyway.
   const Truth<Real> needsAlignment = !operands.units.areFpus && m != 1 && n != 1;
   const Real stores = select(needsAlignment, loadsFor(n, type), 1.0);
-  const Real loads = select(needsAlignment, max(stores, loadsFor(k, type)), 1.0);
+  const Real loads =
+      select(needsAlignment, max(stores, loadsFor(v.boolean("transposed") ? m : k, type)), 1.0);
   // An SM issues loads no faster for their being narrow. Stores lose less, since L2 merges them.
   const bool isOld = card.capability.value_or(kAmpere) < kAmpere;
   const auto slower = isOld ? Misalignment<Real>() : Misalignment<Real>{loads, sqrt(stores)};
   const Real busy = busySeconds(kernel, numbers, operands, product, slower, tiled) *
                     select(isOld && loads != 1, kOldUnalignedSlowdown, 1.0);
-  kernel.noteIf(loads != 1, "n or k is no multiple of 16 bytes, so loads are narrow");
+  kernel.noteIf(loads != 1, "an operand's rows are no multiple of 16 bytes, so loads are narrow");
   const bool isTraced =
       bitsOf(type) >= 16 && (card.capability == kAmpere || card.capability == kHopper);
   kernel.doubtIf(
       loads != 1 && !isTraced,
-      "no timings of this card and type cover a product whose n or k is no multiple of 16 bytes");
+      "no timings of this card and type cover a product whose rows are no multiple of 16 bytes");
 
-  const Epilogue epilogue(v, card);
+  const Epilogue epilogue(v, card, type);
   const Real inputs = b * m * k;
   const Real weights = b * k * n;
   const Real bytes = operands.bytes(inputs, weights, b * m * n) + epilogue.bytes;
@@ -122,6 +123,9 @@ Family matmulFamily() {
           field::number("m", "Rows of the input").atLeast(1).forExample(1024),
           field::number("n", "Columns of the weights").atLeast(1).forExample(4096),
           field::number("k", "The extent that is summed over").atLeast(1).forExample(512),
+          field::boolean("transposed",
+                         "Whether the input is stored as k x m, as for a weight's gradient")
+              .byDefault(false),
       })),
       .runsOn = RunsOn::Device,
       .fidelity = Fidelity::Fitted,

@@ -133,8 +133,8 @@ Operands::Operands(Vertices<Real>& v, Element type, Kernel<Real>& kernel)
 
 /// The element-wise work that is fused after a product.
 template <typename Real> struct Epilogue {
-  Epilogue(Vertices<Real>& v, const Card& card)
-      : bytes(v.number("extraBytes").real()), seconds(fusedSeconds(v, card)) {}
+  Epilogue(Vertices<Real>& v, const Card& card, Element type)
+      : bytes(v.number("extraBytes").real()), seconds(fusedSeconds(v, card, type)) {}
 
   /// The SMs' busy time, given that of the product alone.
   [[nodiscard]] Real after(const Real& busy, const Units& units) const {

@@ -61,7 +61,9 @@ Estimate reduceRows(Vertices<Real>& v, const Target& target, RowsOp op, Element 
   Kernel kernel(v, target);
   const Card& card = kernel.card();
   const Roofline<Real> roofline{flops.real() / card.fpuFlopsPerSecond(), bytes};
-  const Real fused = fusedSeconds(v, card);
+  const Real fused = fusedSeconds(v, card, type) +
+                     doubleSeconds(card, type, elements.real(),
+                                   Real(op == RowsOp::Softmax ? elements.real() : 0.0));
   if (op == RowsOp::Reduce) {
     kernel.doubtIf(true,
                    "no timings cover reductions, so they are priced as a pass over their data");

@@ -90,6 +90,8 @@ struct Product {
   unsigned weightBits = 0;
   /// Whether it is the gradient of another product's input, or of its weights.
   planner::Pass pass = planner::Pass::Forward;
+  /// Whether a matmul's first operand is stored as k x m.
+  bool isTransposed = false;
 };
 
 /// For each head, the softmax of queries times keys, times the values.

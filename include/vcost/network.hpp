@@ -127,8 +127,24 @@ private:
   }
 };
 
-/// The devices along each named axis. Every device runs the same nodes.
-using Mesh = std::map<std::string, std::uint64_t, std::less<>>;
+/// The devices along each named axis. Every device runs the same nodes. The order of the axes says
+/// which devices are neighbours (docs/graphs.md).
+struct Mesh : std::vector<std::pair<std::string, std::uint64_t>> {
+  using vector::vector;
+
+  [[nodiscard]] const_iterator find(std::string_view axis) const {
+    auto found = begin();
+    while (found != end() && found->first != axis) {
+      ++found;
+    }
+    return found;
+  }
+  [[nodiscard]] bool contains(std::string_view axis) const { return find(axis) != end(); }
+  /// One if there is no such axis.
+  [[nodiscard]] std::uint64_t at(std::string_view axis) const {
+    return contains(axis) ? find(axis)->second : 1;
+  }
+};
 
 struct Network {
   std::string name;

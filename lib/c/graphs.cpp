@@ -101,8 +101,12 @@ using namespace vcost::c;
 VcostError* vcostGraphCreate(const VcostRegistry* registry, const VcostField* mesh, size_t axes,
                              VcostGraph** graph) {
   return making(graph, "graph", [&] {
-    return new VcostGraph{Graph(need(registry, "registry"),
-                                mapOf<vcost::model::Mesh>(spanOf(mesh, axes, "mesh"), devicesOf))};
+    vcost::model::Mesh given;
+    for (const auto& [name, value] : spanOf(mesh, axes, "mesh")) {
+      const std::string axis = textOf(name, "name");
+      given.emplace_back(axis, devicesOf(value, axis));
+    }
+    return new VcostGraph{Graph(need(registry, "registry"), std::move(given))};
   });
 }
 

@@ -99,7 +99,9 @@ std::optional<Peak> peakFor(const VertexType& vertex, const Result& result, cons
 std::optional<std::string> peakWarning(const VertexType& vertex, const Result& result,
                                        const Target& target) {
   constexpr double kRounding = 1.005;
-  const std::optional<Peak> peak = result.doubtful ? std::nullopt : peakFor(vertex, result, target);
+  // A tile's estimator that passes the peak says so itself.
+  const bool isSaid = result.doubtful && result.runsOn != RunsOn::Device;
+  const std::optional<Peak> peak = isSaid ? std::nullopt : peakFor(vertex, result, target);
   const double share = peak ? io::flopsPerCycle(result, target) / peak->flopsPerCycle : 0;
   if (!peak || share <= kRounding) {
     return std::nullopt;

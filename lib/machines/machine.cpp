@@ -1,10 +1,31 @@
 #include "machines/machine.hpp"
 
+#include "work/attributes.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 namespace vcost::model {
+namespace {
+
+/// The distance between neighbours along an axis.
+Count strideOf(const Mesh& mesh, std::string_view axis) {
+  constexpr auto kFromOutside = std::to_array<std::string_view>({"pipeline", "data", "", "tensor"});
+  const auto depthOf = [&](std::string_view name) {
+    const bool isNamed = std::ranges::count(kFromOutside, name) != 0;
+    return std::pair(std::ranges::find(kFromOutside, isNamed ? name : ""), mesh.find(name));
+  };
+  Count stride = 1;
+  for (const auto& [other, devices] : mesh) {
+    stride *= depthOf(other) > depthOf(axis) ? devices : 1;
+  }
+  return stride;
+}
+
+} // namespace
 
 std::string repeated(std::string plan, Count times) {
   if (times != 1) {
@@ -84,20 +105,22 @@ const Runtime& Machine::habits() const {
   return runtime() == nullptr ? kPlain : *runtime();
 }
 
-work::Collective placed(work::Collective collective, const Mesh& mesh, const Target& target) {
-  if (collective.axis != "data" && collective.axis != "pipeline") {
+work::Collective placed(work::Collective collective, const Site& site, const Target& target) {
+  const Count domain = Count::floor(target.number("linkDevices").value_or(0));
+  if (collective.localDevices != 0 || domain == 0) {
     return collective;
   }
-  const auto along = [&](std::string_view axis) -> Count {
-    const auto found = mesh.find(axis);
-    return found == mesh.end() || axis == collective.axis ? 1 : found->second;
-  };
-  const Count stride = along("tensor") * along("data");
-  const Count domain = Count::floor(target.number("linkDevices").value_or(0));
-  if (collective.localDevices == 0 && domain != 0 && stride != 1 &&
-      stride * collective.devices > domain) {
-    collective.localDevices = max(1, domain / stride);
+  Count local = domain;
+  if (site.node->has("members")) {
+    std::set<Count> domains;
+    for (const std::uint64_t member : extentsIn(*site.node, "members")) {
+      domains.insert(member / domain);
+    }
+    local = ceilDiv(collective.devices, domains.size());
+  } else {
+    local = max(1, domain / strideOf(site.network->mesh, collective.axis));
   }
+  collective.localDevices = local < min(domain, collective.devices) ? local : 0;
   return collective;
 }
 

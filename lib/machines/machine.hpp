@@ -114,9 +114,8 @@ private:
   Target target_;
 };
 
-/// With how many of its devices share a link. The axes "tensor", "data" and "pipeline" fill a
-/// link's domain in that order.
-[[nodiscard]] work::Collective placed(work::Collective collective, const Mesh& mesh,
+/// With how many of its devices share a link, by the node's "members" or else by its axis.
+[[nodiscard]] work::Collective placed(work::Collective collective, const Site& site,
                                       const Target& target);
 
 /// Nothing if the options leave it to the machine.

@@ -130,6 +130,9 @@ const Rewriter& Compiled::runPasses(const Setting& setting, std::uint64_t device
   }
   runAddedPasses(graph, machine.registry());
   shard(devices);
+  for (const auto& [axis, size] : graph.mesh()) {
+    allDevices_ *= size;
+  }
   Fusions fusions = machine.habits().fusions;
   if (step) {
     if (std::exchange(fusions.siblings, false)) { // Then their gradients are one too.
@@ -181,14 +184,16 @@ void Compiled::train(const Setting& setting, passes::TrainingStep& made) {
     }
   }
   passes::remakeCheapValues(graph, made);
-  if (const std::uint64_t replicas = setting.options->replicas; replicas != 1) {
-    passes::exchangeAmongReplicas(graph, made, replicas);
-  }
+  passes::exchangeAmongReplicas(graph, made, setting.options->replicas);
 }
 
 void Compiled::shard(std::uint64_t devices) {
+  bool isSharded = false;
   for (const auto& [axis, size] : graph.mesh()) {
-    passes::shard(graph, axis);
+    isSharded = passes::shard(graph, axis) || isSharded;
+  }
+  if (isSharded) { // A device sends only its own share to the next stage.
+    measureCuts(graph, layers);
   }
   const auto own = graph.mesh().find(kTensorAxis);
   if (devices == 1 || (own != graph.mesh().end() && own->second == devices)) {

@@ -34,6 +34,9 @@ struct Compiled {
   /// The network's, and one if tensor parallelism leaves most of the `charges` on each device.
   [[nodiscard]] std::vector<std::string> warnings(std::span<const Charge> charges) const;
 
+  /// Those of one stage of one replica.
+  [[nodiscard]] Count devices() const { return allDevices_; }
+
   Rewriter graph;
   std::vector<Layer> layers;
   /// If the options ask for training.
@@ -52,6 +55,7 @@ private:
   void train(const Setting& setting, passes::TrainingStep& made);
 
   std::uint64_t devices_;
+  Count allDevices_ = 1;
   std::vector<std::string> warnings_;
   std::vector<Share> shares_;
 

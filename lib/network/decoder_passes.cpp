@@ -14,7 +14,8 @@ using transformer::DecoderPass;
 namespace {
 
 auto keyWith(const DecoderPass& pass, Count batch, Count tokens, Count context) {
-  return std::tuple(batch, tokens, context, pass.keepsOrder, pass.devices, pass.expertDevices);
+  return std::tuple(batch, tokens, context, pass.keepsOrder, pass.devices, pass.expertDevices,
+                    pass.idleReplicas);
 }
 
 /// A larger pass is compiled for itself, so that the graph's own limits refuse it.

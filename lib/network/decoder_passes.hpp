@@ -45,7 +45,7 @@ public:
 
 private:
   /// The batch, the tokens and the context, and then how it lies on the devices.
-  using Key = std::tuple<Count, Count, Count, bool, Count, Count>;
+  using Key = std::tuple<Count, Count, Count, bool, Count, Count, Count>;
   /// The context and the capacity, and what decides which tensors stay on the chip.
   using Lengths = std::tuple<Count, Count, CacheCopies>;
   struct Kept {

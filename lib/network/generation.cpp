@@ -82,14 +82,21 @@ Generator::Generator(DecoderPasses& passes, const Request& request, const CostOp
   setting_.precision = {}; // The model has its types already.
 }
 
-NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) const {
+NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep,
+                            Count idleReplicas) const {
   constexpr std::size_t kMostPhases = 16;
   std::vector<PricedPass> held;
   std::vector<Phase> phases;
   held.reserve(kMostPhases);
   phases.reserve(kMostPhases);
+  const auto passOf = [&](Count sequences, Count tokens, Count context, bool isPrefill) {
+    transformer::DecoderPass chosen = pass(sequences, tokens, context);
+    chosen.idleReplicas = isPrefill ? idleReplicas : 0;
+    return chosen;
+  };
   const auto add = [&](Count sequences, Count tokens, Count context, Count times, bool isPrefill) {
-    held.push_back(passes_->priced(pass(sequences, tokens, context), {batch, sequences}));
+    held.push_back(
+        passes_->priced(passOf(sequences, tokens, context, isPrefill), {batch, sequences}));
     Phase& phase = phases.emplace_back(*held.back().own, times);
     phase.isPrefill = isPrefill;
     addHostTime(phase, sequences);
@@ -110,13 +117,13 @@ NetworkCost Generator::cost(Count batch, std::optional<Count> promptsInStep) con
   }
   if (use_ == Use::Report) {
     countMacs(phases, chunks.size(), batch,
-              std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
+              idleReplicas != 0 ||
+                  std::ranges::count(chunks, prompt, &Chunk::tokens) != std::ssize(chunks));
   }
   const Chunk& first = chunks.front();
-  held.front().graph->resize(pass(first.sequences, first.tokens, first.context));
+  held.front().graph->resize(passOf(first.sequences, first.tokens, first.context, true));
   NetworkCost cost = costWorkload(phases, held.front().own->compiled().layers, setting_,
                                   passes_->model().element, {batch, first.sequences});
-  cost.devices = setting_.options->devices;
   addDoubtsOfModel(cost, passes_->model(), prompt + request_.generate);
 
   const double clockHz = cost.target.clockHz();
@@ -170,8 +177,8 @@ std::vector<Generator::Chunk> Generator::chunksOf(Count batch,
 /// The MACs of a request do not depend on the runtime, but masked scores count among them. Nor do
 /// they depend on how experts are dealt out.
 void Generator::countMacs(std::span<Phase> phases, std::size_t ofPrompts, Count batch,
-                          bool isChunked) const {
-  if (isChunked) {
+                          bool recounts) const {
+  if (recounts) {
     const std::vector<std::uint64_t> macs =
         passes_->macsOf(pass(batch, request_.prompt, request_.prompt));
     for (Phase& phase : phases.first(ofPrompts)) {

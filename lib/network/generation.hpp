@@ -18,8 +18,10 @@ public:
             Use use = Use::Report);
 
   /// Of so many sequences that start and end together on each replica. In a server, a step reads
-  /// at most `promptsInStep`, and the sequences are of all ages.
-  [[nodiscard]] NetworkCost cost(Count batch, std::optional<Count> promptsInStep = {}) const;
+  /// at most `promptsInStep`, the sequences are of all ages, and some of the replicas that share
+  /// their experts may have no prompt in a step where another has one.
+  [[nodiscard]] NetworkCost cost(Count batch, std::optional<Count> promptsInStep = {},
+                                 Count idleReplicas = 0) const;
   /// Says that it does not fit, and what would: a smaller batch, more devices, or both.
   void advise(NetworkCost& cost, Count batch) const;
 
@@ -41,7 +43,7 @@ private:
   /// Of the first step, which decides the memory.
   [[nodiscard]] Network graphOf(const Chunk& first, bool inOrder) const;
   [[nodiscard]] bool keepsOrder() const { return setting_.options->stages != 1; }
-  void countMacs(std::span<Phase> phases, std::size_t ofPrompts, Count batch, bool isChunked) const;
+  void countMacs(std::span<Phase> phases, std::size_t ofPrompts, Count batch, bool recounts) const;
   void addHostTime(Phase& phase, Count sequences) const;
   [[nodiscard]] Message remedy(Count batch, Count capacity) const;
   [[nodiscard]] Count largestBatch(Count batch, Count devices, Count capacity) const;

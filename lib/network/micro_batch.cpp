@@ -8,7 +8,7 @@ MicroBatch::MicroBatch(const Network& network, const Setting& chosen, TrainedAs 
       step(compiled.step.value_or(passes::TrainingStep())), priced(compiled, chosen),
       plain(priced.charges()), last(plain),
       limits(chosen.machine->limits(compiled.graph[step.parameters.front().weights].element)),
-      memory(compiled, step, chosen.options->replicas, schedule()) {}
+      memory(compiled, step, schedule()) {}
 
 Itinerary MicroBatch::itineraryOf(std::vector<Span> spans, bool isPlain) const {
   const Runtime::HostTime& host = setting->machine->habits().host;

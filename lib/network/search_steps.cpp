@@ -21,7 +21,8 @@ std::vector<std::uint64_t> interleavesOf(const Trial& trial) {
 std::vector<Training> variantsOf(const Trial& trial) {
   using enum Training::Shard;
   const CostOptions& split = trial.options;
-  const auto splits = split.devices == 1 ? std::vector{false} : std::vector{false, true};
+  const bool maySplit = split.devices != 1 && trial.request.prompt % split.devices == 0;
+  const auto splits = maySplit ? std::vector{false, true} : std::vector{false};
   const auto shards =
       split.replicas == 1 ? std::vector{None} : std::vector{None, Optimizer, Gradients, Weights};
   std::vector<Training> variants;

@@ -40,19 +40,27 @@ Server::Server(const Generator& generator)
 /// The cache gets what is left beside the weights and the activations of a full chunk.
 Count Server::roomInMemory() const {
   const Count probed = max(1, Count(runtime_->promptChunk) / generator_->request().prompt);
-  const NetworkCost cost = generator_->cost(probed, probed);
-  const auto roomIn = [&](const Memory& memory) {
+  const auto roomIn = [&](const Memory& memory, Count batch) {
     // Where the weights leave little, a server is set to keep less for itself.
     const Count left = minusOrZero(memory.capacity, memory.total() - memory.cache);
     const Count kept =
         Count::round(Count(memory.capacity).real() * (1 - runtime_->serving.memoryShare));
     return memory.capacity == 0 || memory.cache == 0
                ? kLargestBatch
-               : (left - min(kept, left / 2)) / ceilDiv(memory.cache, probed);
+               : (left - min(kept, left / 2)) / ceilDiv(memory.cache, batch);
   };
-  Count batch = min(kLargestBatch, roomIn(cost.memory));
-  for (const Stage& stage : cost.stages) {
-    batch = min(batch, roomIn(stage.memory));
+  const auto roomAt = [&](Count batch) {
+    const NetworkCost cost = generator_->cost(batch, probed);
+    Count room = min(kLargestBatch, roomIn(cost.memory, batch));
+    for (const Stage& stage : cost.stages) {
+      room = min(room, roomIn(stage.memory, batch));
+    }
+    return room;
+  };
+  Count batch = roomAt(probed);
+  // A full pipeline is cut in other places than a nearly empty one.
+  if (options_->stages != 1 && batch > probed) {
+    batch = max(batch, roomAt(batch));
   }
   return max(1, batch * options_->stages);
 }
@@ -61,27 +69,41 @@ Count Server::mostClients() const {
   return min(room_, kUsualLargestBatch * options_->stages) * options_->replicas;
 }
 
+Count Server::together() const {
+  return ceilDiv(generator_->request().expertDevices, options_->devices);
+}
+
+Count Server::runningTogether(Count clients) const {
+  return min(together() * room_, ceilDiv(clients * together(), options_->replicas));
+}
+
 Server::Load Server::loadOf(Count clients) const {
   const Count running = min(room_, ceilDiv(clients, options_->replicas));
   const Count groups = min(running, options_->stages);
   const Count batch = ceilDiv(running, groups);
   const Count generate = generator_->request().generate;
-  return {running, groups, batch, max(1, (batch + generate / 2) / generate)};
+  const Count prompts = max(1, (batch + generate / 2) / generate);
+  const double reads = runningTogether(clients).real() / (groups * prompts).real();
+  const double steps =
+      std::max({1.0, batch.real() / prompts.real(), stepsHit(reads, generate.real())});
+  return {running, groups, batch, prompts,
+          minusOrZero(together(), max(1, Count::round(reads / steps)))};
 }
 
 const NetworkCost& Server::roundFor(Count clients) {
   const Load load = loadOf(clients);
-  const std::pair key(load.batch, load.promptsInStep);
-  const auto known = rounds_.find(key);
+  const auto known = rounds_.find(load.key());
   return known != rounds_.end()
              ? known->second
-             : rounds_.emplace(key, generator_->cost(load.batch, load.promptsInStep)).first->second;
+             : rounds_
+                   .emplace(load.key(),
+                            generator_->cost(load.batch, load.promptsInStep, load.idleReplicas))
+                   .first->second;
 }
 
 GenerationTimes Server::timesOfReplica(Count own, Count clients) {
   // Replicas that share their experts take their steps together, at the pace of the fullest.
-  const Count together = ceilDiv(generator_->request().expertDevices, options_->devices);
-  const Count paced = together == 1 ? own * options_->replicas : clients;
+  const Count paced = together() == 1 ? own * options_->replicas : clients;
   const Load load = loadOf(paced);
   const NetworkCost& round = roundFor(paced);
   const GenerationTimes alone = round.generation.value_or(GenerationTimes());
@@ -96,9 +118,7 @@ GenerationTimes Server::timesOfReplica(Count own, Count clients) {
   const double prompt = stretch * alone.firstTokenSeconds * eachStep / load.batch.real();
   const double step = stretch * alone.secondsPerToken;
   const Count running = min(own, room_);
-  const Count beside = together == 1
-                           ? running
-                           : min(together * room_, ceilDiv(clients * together, options_->replicas));
+  const Count beside = together() == 1 ? running : runningTogether(clients);
   const double stalls = std::max({1.0, ceilDiv(running, load.groups).real() / eachStep,
                                   stepsHit(beside.real() / eachStep, tokens)});
 
@@ -138,8 +158,8 @@ GenerationTimes Server::timesFor(Count clients) {
 
 NetworkCost Server::cost(Count clients) && {
   const GenerationTimes times = timesFor(clients);
-  const Load load = loadOf(clients);
-  NetworkCost cost = std::move(rounds_.at({load.batch, load.promptsInStep}));
+  NetworkCost cost = std::move(rounds_.at(loadOf(clients).key()));
+  cost.copies = min(cost.copies, clients).value();
   cost.waitCycles =
       minusOrZero(Count::round(times.requestSeconds * cost.target.clockHz()), cost.cycles())
           .value();

@@ -34,10 +34,18 @@ private:
     Count groups;
     Count batch;
     Count promptsInStep;
+    /// Of those that share its experts, the replicas with no prompt in a step where it has one.
+    Count idleReplicas;
+
+    [[nodiscard]] auto key() const { return std::tuple(batch, promptsInStep, idleReplicas); }
   };
 
   [[nodiscard]] Load loadOf(Count clients) const;
   [[nodiscard]] Count roomInMemory() const;
+  /// The replicas that share their experts, and so take their steps together.
+  [[nodiscard]] Count together() const;
+  /// The requests that run on those.
+  [[nodiscard]] Count runningTogether(Count clients) const;
   /// Of one with `own` of all the `clients`.
   [[nodiscard]] GenerationTimes timesOfReplica(Count own, Count clients);
 
@@ -45,8 +53,8 @@ private:
   const Runtime* runtime_;
   const CostOptions* options_;
   Count room_;
-  /// By the batch, and the prompts of a step.
-  std::map<std::pair<Count, Count>, NetworkCost> rounds_;
+  /// By the key of a load.
+  std::map<std::tuple<Count, Count, Count>, NetworkCost> rounds_;
 };
 
 } // namespace vcost::model

@@ -198,9 +198,12 @@ std::uint64_t fewestStages(const MemoryUse& use, std::span<const Layer> layers) 
   return stages;
 }
 
+StageLinks::StageLinks(Machine& machine, const CostOptions& options, Count devices)
+    : machine_(&machine), options_(&options), devicesOfStage_(devices * options.replicas) {}
+
 const Price& StageLinks::send(Count bytes, std::size_t next) {
   const Count domain = Count::floor(machine_->target().number("linkDevices").value_or(0));
-  const Count stride = Count(options_->devices) * options_->replicas;
+  const Count stride = devicesOfStage_;
   const bool leavesDomain = domain != 0 && (next == 0 ? stride * options_->stages > domain
                                                       : next * stride % domain < stride);
   const std::pair key(bytes, leavesDomain);

@@ -31,8 +31,8 @@ using StagePieces = std::vector<std::vector<Piece>>;
 /// Prices what one stage sends to another, each size once. It refers to the machine.
 class StageLinks {
 public:
-  StageLinks(Machine& machine, const CostOptions& options)
-      : machine_(&machine), options_(&options) {}
+  /// Each stage of a replica has so many `devices`.
+  StageLinks(Machine& machine, const CostOptions& options, Count devices);
 
   /// To the stage `next`, from the one before it, which for the first is the last. If the machine
   /// cannot send, it takes no time and warns.
@@ -43,6 +43,7 @@ private:
 
   Machine* machine_;
   const CostOptions* options_;
+  Count devicesOfStage_;
   std::map<std::pair<Count, bool>, Price> prices_;
 };
 

@@ -48,9 +48,7 @@ void addTotals(NetworkCost& cost, std::span<const Runs> runs, std::span<const La
   // The rate at which the machine would do the products if each ran at its own type's peak.
   cost.peakFlopsPerSecond = secondsAtPeak == 0 ? limits.flopsPerSecond : 2 * macs / secondsAtPeak;
   cost.peakBytesPerSecond = limits.bytesPerSecond;
-  for (const auto& [axis, devices] : runs.front().first->compiled().graph.mesh()) {
-    cost.devices *= devices;
-  }
+  cost.devices = runs.front().first->compiled().devices().value();
   cost.copies = cost.replicas = setting.options->replicas;
   if (const Runtime* runtime = setting.machine->runtime()) {
     cost.runtime = runtime->name;

@@ -10,9 +10,8 @@ namespace vcost::model {
 using passes::Role;
 
 TrainingMemory::TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step,
-                               Count replicas, MemoryUse use)
-    : compiled_(&compiled), step_(&step), replicas_(replicas), use_(std::move(use)),
-      needs_(compiled_->layers.size()) {
+                               MemoryUse use)
+    : compiled_(&compiled), step_(&step), use_(std::move(use)), needs_(compiled_->layers.size()) {
   findPeaks(findSaved());
 }
 
@@ -100,7 +99,7 @@ Count TrainingMemory::parametersOf(std::span<const Piece> pieces) const {
 
 Count TrainingMemory::updatedOf(std::span<const Piece> pieces) const {
   return ceilDiv(parametersOf(pieces),
-                 step_->options.shard == Training::Shard::None ? 1 : replicas_);
+                 step_->options.shard == Training::Shard::None ? 1 : step_->sharers);
 }
 
 void TrainingMemory::addStored(Memory& memory, std::span<const Piece> pieces) const {

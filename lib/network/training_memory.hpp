@@ -19,8 +19,7 @@ struct StageMemory {
 class TrainingMemory {
 public:
   /// It refers to the first two.
-  TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step, Count replicas,
-                 MemoryUse use);
+  TrainingMemory(const Compiled& compiled, const passes::TrainingStep& step, MemoryUse use);
 
   /// The elements of the trained weights on one device of a stage, and of those that it updates.
   [[nodiscard]] Count parametersOf(std::span<const Piece> pieces) const;
@@ -47,7 +46,6 @@ private:
 
   const Compiled* compiled_;
   const passes::TrainingStep* step_;
-  Count replicas_;
   MemoryUse use_;
   std::vector<Needs> needs_;
 };

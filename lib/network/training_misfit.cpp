@@ -57,9 +57,11 @@ Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
     options.training = training;
     return options;
   };
-  const auto attempt = [&](const CostOptions& options, const std::vector<bool>& chosen) {
+  const auto attempt = [&](const CostOptions& options, std::vector<bool> chosen) {
     Message ignored;
-    return fits(applying(options, chosen, ignored));
+    const std::optional<bool> fitted = fits(applying(options, chosen, ignored));
+    chosen.front() = false; // Not every length of sequence can be split.
+    return fitted ? fitted : fits(applying(options, chosen, ignored));
   };
   constexpr std::uint64_t kUsualDomain = 8;
   std::vector<bool> chosen(all.size(), true);

@@ -42,12 +42,12 @@ public:
       : micro_(&microBatch), stages_(&stages), pieces_(stages.pieces), setting_(microBatch.setting),
         options_(setting_->options), habits_(&setting_->machine->habits()),
         microBatches_(microBatch.count), interleave_(interleave),
-        links_(*setting_->machine, *options_), cost_{.target = setting_->machine->target()} {}
+        links_(*setting_->machine, *options_, microBatch.compiled.devices()),
+        cost_{.target = setting_->machine->target()} {}
 
   NetworkCost cost() && {
     addTotals(cost_, std::array{Runs(&micro_->priced, microBatches_)}, micro_->compiled.layers,
               *setting_, micro_->limits);
-    cost_.devices /= options_->replicas;
     cost_.copies = (microBatches_ * options_->replicas).value();
     cost_.layers.reserve(layersIn(stages_->pieces) + stages_->layersOfUpdate.size());
     for (std::size_t stage = 0; stage != pieces_.size(); ++stage) {
@@ -289,11 +289,13 @@ private:
 } // namespace
 
 NetworkCost costStep(const MicroBatch& microBatch, const TrainingStages& stages, Count interleave) {
-  if (const Count count = stages.pieces.size(); interleave * count > stages.stackedLayers) {
+  // A language model's embedding and its head may each take the place of a layer.
+  const Count places = stages.stackedLayers + (microBatch.step.hasCrossEntropy ? 2 : 0);
+  if (const Count count = stages.pieces.size(); interleave * count > places) {
     refuseOption("interleave",
                  fmt::format("is {}, but {} stages can have at most {} of the {} layers each",
-                             interleave.value(), count.value(),
-                             (stages.stackedLayers / count).value(), stages.stackedLayers.value()));
+                             interleave.value(), count.value(), (places / count).value(),
+                             stages.stackedLayers.value()));
   }
   return Trainer(microBatch, stages, interleave).cost();
 }

@@ -27,7 +27,8 @@ class Workload {
 public:
   Workload(std::span<Phase> phases, const Setting& setting, CacheCopies copies)
       : phases_(phases), setting_(&setting), copies_(copies),
-        links_(*setting.machine, *setting.options), cost_{.target = setting.machine->target()} {}
+        links_(*setting.machine, *setting.options, phases.front().priced->compiled().devices()),
+        cost_{.target = setting.machine->target()} {}
 
   NetworkCost cost(std::vector<Layer> layers, Element usualType) && {
     const Machine::Limits limits = setting_->machine->limits(usualType);

@@ -39,8 +39,8 @@ void recogniseActivations(Rewriter& graph);
 void recogniseAttention(Rewriter& graph);
 
 /// Leaves the work of one device along an axis of the mesh, with the collectives that this takes.
-/// It follows the graph's "shard" operations for that axis.
-void shard(Rewriter& graph, const std::string& axis);
+/// It follows the graph's "shard" operations for that axis, and gives false if there are none.
+bool shard(Rewriter& graph, const std::string& axis);
 
 struct TensorParallelism {
   bool gathersOutputs = true;

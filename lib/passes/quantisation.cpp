@@ -2,6 +2,7 @@
 #include "passes/passes.hpp"
 #include "work/attributes.hpp"
 
+#include <numeric>
 #include <ranges>
 
 namespace vcost::model::passes {
@@ -60,6 +61,27 @@ void narrowWeights(Rewriter& graph, TensorId id, Element element) {
   }
 }
 
+/// Kernels widen only their second operand, so W x is computed as the transpose of x' W'.
+void putWeightsSecond(Rewriter& graph, Operation& product) {
+  const TensorId weights = product.input(0);
+  const TensorId x = product.input(1);
+  if (!graph[weights].constant || graph[x].constant || !isQuantised(narrowestOf(graph, weights)) ||
+      graph.shapeOf(weights).size() < 2) {
+    return;
+  }
+  const auto flipped = [&](TensorId id) {
+    Axes order(graph.shapeOf(id).size());
+    std::iota(order.begin(), order.end(), 0);
+    std::iter_swap(order.rbegin(), order.rbegin() + 1);
+    return graph.apply("transpose", {id}, {{"order", order}, {"view", 1}});
+  };
+  graph.before(product);
+  const bool isVector = graph.shapeOf(x).size() == 1;
+  const TensorId rows = isVector ? x : flipped(x);
+  const TensorId result = graph.apply("matmul", {rows, flipped(weights)}, product.attributes);
+  graph.replace(product, isVector ? result : flipped(result));
+}
+
 void quantiseProduct(const Rewriter& graph, Operation& product) {
   const Element first = narrowestOf(graph, product.input(0));
   const Element second = narrowestOf(graph, product.input(1));
@@ -105,6 +127,12 @@ void quantiseProducts(Rewriter& graph, const std::function<bool(Element)>& reads
                            [&](TensorId id) { return isQuantised(graph[id].element); })) {
     return;
   }
+  for (Operation* operation : graph.operations()) {
+    if (operation->is("matmul") && hasShapes(graph.site(*operation))) {
+      putWeightsSecond(graph, *operation);
+    }
+  }
+  graph.commit();
   for (Operation* operation : graph.operations()) {
     const Work work = productsOf(graph, *operation);
     if (firstOf<work::Product>(work) != nullptr && graph.site(*operation).hasInput(1)) {

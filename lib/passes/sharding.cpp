@@ -242,11 +242,17 @@ private:
 /// gathered again for the next product.
 void askForSplitSequence(Rewriter& graph, const std::string& axis) {
   const ShardingPlan plain = propagateSplits(graph, axis, true);
+  const std::uint64_t devices = graph.mesh().at(axis);
+  bool isAsked = false;
+  std::uint64_t undivided = 0;
   const auto ask = [&](Operation& summed) {
     const Shape& shape = graph.shapeOf(summed.output());
-    if (!isInKernel(summed) && shape.size() > 1 &&
-        shape[shape.size() - 2] % graph.mesh().at(axis) == 0) {
+    const std::uint64_t tokens = shape.size() > 1 ? shape[shape.size() - 2] : 1;
+    if (!isInKernel(summed) && tokens % devices == 0) {
       graph.replaceUses(summed.output(), graph.after(summed).shard(summed.output(), -2, axis));
+      isAsked = true;
+    } else if (!isInKernel(summed)) {
+      undivided = std::max(undivided, tokens);
     }
   };
   std::map<std::pair<TensorId, const Operation*>, TensorId> wholes;
@@ -256,8 +262,9 @@ void askForSplitSequence(Rewriter& graph, const std::string& axis) {
       Operation* next = graph.soleConsumer(operation->output());
       ask(next != nullptr && next->is("combine") ? *next : *operation);
     }
-    const bool takesRows = operation->is(Trait::Elementwise) || operation->op.ends_with("_norm") ||
-                           operation->is("loop") || operation->is("yield");
+    const bool takesRows = operation->is(Trait::Elementwise) || operation->is("combine") ||
+                           operation->op.ends_with("_norm") || operation->is("loop") ||
+                           operation->is("yield");
     for (std::size_t index = 0; placement && !takesRows && index != operation->inputs.size();
          ++index) {
       if (const std::optional<TensorId> id = operation->inputs[index];
@@ -269,17 +276,27 @@ void askForSplitSequence(Rewriter& graph, const std::string& axis) {
       }
     }
   }
+  if (!isAsked && undivided != 0) {
+    throw Error(
+        ErrorCode::BadInput,
+        Message{Hint{"sequenceParallel"},
+                fmt::format(" cannot split {} tokens over {} devices evenly", undivided, devices)},
+        "sequenceParallel");
+  }
   graph.commit();
 }
 
 } // namespace
 
-void shard(Rewriter& graph, const std::string& axis) {
-  if (graph.mesh().at(axis) != 1 &&
-      std::ranges::any_of(graph.operations(),
-                          [&](const Operation* o) { return asksForSplit(*o, axis); })) {
+bool shard(Rewriter& graph, const std::string& axis) {
+  const bool isAsked = graph.mesh().at(axis) != 1 &&
+                       std::ranges::any_of(graph.operations(), [&](const Operation* o) {
+                         return asksForSplit(*o, axis);
+                       });
+  if (isAsked) {
     Partitioner(graph, axis, false).run(false);
   }
+  return isAsked;
 }
 
 void shardTensorParallel(Rewriter& graph, const std::string& axis, TensorParallelism how) {

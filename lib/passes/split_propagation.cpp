@@ -20,7 +20,7 @@ public:
               decltype(ShardingPlan::placements)(graph.operations().size())},
         graph_(&graph), axis_(axis), devices_(graph.mesh().at(axis)),
         isTensorParallel_(isTensorParallel), wanted_(graph.tensorCount()),
-        isPinned_(graph.tensorCount()) {
+        isWantedWhole_(graph.tensorCount()), isPinned_(graph.tensorCount()) {
     rules_.reserve(plan_.placements.size());
     for (const Operation* operation : graph.operations()) {
       rules_.emplace_back(graph, *operation);
@@ -47,6 +47,11 @@ private:
   [[nodiscard]] std::optional<Split> wantedOf(const Operation& operation) const {
     return !operation.outputs.empty() && operation.outputs.front() ? wanted_[operation.output()]
                                                                    : std::nullopt;
+  }
+
+  [[nodiscard]] bool isWantedWhole(const Operation& operation) const {
+    return !operation.outputs.empty() && operation.outputs.front() &&
+           isWantedWhole_[operation.output()] && !wantedOf(operation);
   }
 
   [[nodiscard]] Placement headPlacement(const Operation& attention) const {
@@ -76,6 +81,14 @@ private:
       if (const std::optional<Split> split = placement->inputs[index]) {
         std::optional<Split>& wanted = wanted_[operation.input(index)];
         wanted = wanted && wanted->ways >= split->ways ? wanted : split;
+      }
+    }
+    // Every device makes a lone head of keys and values for itself, from the last product on.
+    if (operation.is("attention") && placement && !placement->inputs[1]) {
+      isWantedWhole_[operation.input(1)] = isWantedWhole_[operation.input(2)] = true;
+    } else if (isWantedWhole(operation) && !rules_[operation.position].hasPreference()) {
+      for (const std::optional<TensorId> id : operation.inputs) {
+        isWantedWhole_[id.value_or(operation.output())] = true;
       }
     }
   }
@@ -166,11 +179,16 @@ private:
       placement = headPlacement(operation);
     } else {
       placement = followingInputs(operation);
+      // After a product for queries, keys and values together, only a slice is gathered.
+      if (placement && isWantedWhole(operation) && placement->outputs.front() &&
+          !operation.is("slice")) {
+        placement.reset();
+      }
     }
     if (!placement && isConstant(*graph_, operation)) {
       return; // Its consumers decide.
     }
-    if (!placement && isTensorParallel_) {
+    if (!placement && isTensorParallel_ && !isWantedWhole(operation)) {
       placement = tensorParallelPlacement(operation);
     }
     assign(operation, placement.value_or(rule.whole()));
@@ -214,6 +232,7 @@ private:
   std::vector<SplitRule> rules_;
   /// The splits that attention's heads ask of the tensors before it.
   Splits wanted_;
+  std::vector<bool> isWantedWhole_;
   /// Whether the graph has said which elements of a split tensor each device holds.
   std::vector<bool> isPinned_;
 };

@@ -290,7 +290,7 @@ Network readGraph(Json document) {
   }
   if (const auto mesh = document.find("mesh")) {
     for (const Json axis : mesh->object()) {
-      network.mesh.emplace(axis.key(), axis.count());
+      network.mesh.emplace_back(axis.key(), axis.count());
     }
   }
   verify(network);

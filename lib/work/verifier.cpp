@@ -157,6 +157,10 @@ void checkMesh(const Mesh& mesh) {
                               inQuotes(axis), devices, kMostDevices),
                   "mesh");
     }
+    if (&mesh.find(axis)->first != &axis) {
+      throw Error(ErrorCode::BadInput, fmt::format("the axis {} is given twice", inQuotes(axis)),
+                  axis);
+    }
   }
 }
 

@@ -142,7 +142,7 @@ std::shared_ptr<Draft> emptyDraft(const Registry& registry, py::handle axes,
   const io::JsonBuilder document = toDocument("mesh", axes);
   model::Mesh mesh;
   for (const io::Json axis : document.root().object()) {
-    mesh.emplace(axis.key(), axis.count());
+    mesh.emplace_back(axis.key(), axis.count());
   }
   return std::make_shared<Draft>(
       model::Graph({.name = "graph", .mesh = std::move(mesh), .runtime = runtime}, registry));
@@ -179,7 +179,7 @@ using DraftClass = py::class_<Draft, std::shared_ptr<Draft>>;
 
 void defineBuilding(DraftClass& drafts) {
   drafts.def("apply", applyKind)
-      .def("mesh", [](Draft& draft) { return draft.builder().mesh(); })
+      .def("mesh", [](Draft& draft) -> model::Mesh::vector { return draft.builder().mesh(); })
       .def("weight", declared<&Draft::builder, &model::Builder::weight>)
       .def("constant",
            [](Draft& draft, py::handle value, py::handle type, py::handle shape) {

@@ -51,7 +51,7 @@ class Builder:
     @property
     def mesh(self) -> dict[str, int]:
         """The devices along each axis."""
-        return self._native.mesh()
+        return dict(self._native.mesh())
 
     def apply(self, kind: str, /, *operands: Operand | None, **attributes: Attribute) -> Value:
         """An operation of any kind. None leaves out an optional operand, or an attribute."""

@@ -220,6 +220,21 @@ TEST_CASE("An unaligned matmul is slower, the narrower its loads are", "[estimat
   CHECK(seconds(1, 8193) / seconds(1, 8192) == Approx(1).epsilon(0.02));
 }
 
+TEST_CASE("A transposed input is aligned by m, and not by k", "[estimators]") {
+  const auto transposed = [](std::uint64_t m, std::uint64_t k) {
+    return microseconds("gpu::Matmul<f16>",
+                        {{"m", m}, {"n", 4096}, {"k", k}, {"transposed", true}});
+  };
+  CHECK(transposed(4096, 4095) == Approx(microseconds("gpu::Matmul<f16>", kSquare)).epsilon(0.01));
+  CHECK(transposed(4095, 4096) > 2 * transposed(4096, 4096));
+}
+
+TEST_CASE("Element-wise work in f64 runs at that type's rate", "[estimators]") {
+  // An L4 does 0.24 multiply-adds of f64 in a picosecond, and 64 times as many of f32.
+  const Fields fused{{"elements", 4096}, {"extraFlops", 2'400'000'000}};
+  CHECK(microseconds("gpu::Map<add,f64>", fused, "l4") == Approx(10'000).epsilon(0.05));
+}
+
 TEST_CASE("A convolution of an image pays for 32 channels", "[estimators]") {
   const Fields patches{{"batch", 128},          {"field", Extents{224, 224}},
                        {"kernel", Extents{16}}, {"stride", Extents{16}},

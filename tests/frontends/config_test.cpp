@@ -237,5 +237,20 @@ TEST_CASE("A state-space layer's state does not grow, and devices share it", "[f
   CHECK_FALSE(costOfConfig(config, {}, {}, "tpu_v5e").isLowerBound());
 }
 
+TEST_CASE("Each device makes a lone head of keys for itself", "[frontends]") {
+  const std::string attending = tiny("llama", R"("num_key_value_heads": 1,)");
+  CHECK(costOfConfig(attending, {.devices = 2}).memory.cache ==
+        costOfConfig(attending).memory.cache);
+  const std::string recurrent = tiny("mamba2", R"("num_heads": 16, "n_groups": 1,)");
+  CHECK(costOfConfig(recurrent, {.devices = 2}).macs() == costOfConfig(recurrent).macs());
+  // So they exchange no more than with a head each.
+  CHECK(
+      costOfConfig(attending, {.devices = 2}).collectiveBytes ==
+      costOfConfig(tiny("llama", R"("num_key_value_heads": 2,)"), {.devices = 2}).collectiveBytes);
+  CHECK(costOfConfig(recurrent, {.devices = 2}).collectiveBytes ==
+        costOfConfig(tiny("mamba2", R"("num_heads": 16, "n_groups": 2,)"), {.devices = 2})
+            .collectiveBytes);
+}
+
 } // namespace
 } // namespace vcost::testing::configs

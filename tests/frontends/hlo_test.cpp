@@ -155,5 +155,27 @@ TEST_CASE("A broken module's error has its line", "[frontends]") {
   CHECK_THROWS_WITH(parseHlo("e { x = " + std::string(100, '(')), Catch::Contains("64 deep"));
 }
 
+TEST_CASE("A group that spans hosts takes the network, however it is written", "[frontends]") {
+  const auto secondsOf = [](std::string_view groups) {
+    return costOfText(fmt::format(R"(
+        add {{ a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) }}
+        ENTRY e {{ x = f32[67108864] parameter(0)
+                  y = f32[67108864] all-reduce(x), replica_groups={}, to_apply=add }})",
+                                  groups))
+        .seconds();
+  };
+  const double apart = secondsOf("[8,2]<=[2,8]T(1,0)");
+  CHECK(apart > 4.0 * 67108864 / 50e9);
+  CHECK(secondsOf("{{0,8},{1,9},{2,10},{3,11},{4,12},{5,13},{6,14},{7,15}}") == apart);
+  CHECK(secondsOf("mesh['a'=2,'b'=8] {'a'}") == apart);
+  CHECK(secondsOf("[8,2]<=[16]") < 4.0 * 67108864 / 200e9);
+}
+
+TEST_CASE("A complex product is four real ones", "[frontends]") {
+  CHECK(costOfText(R"(ENTRY e { a = c64[8,16] parameter(0) b = c64[16,32] parameter(1)
+      y = c64[8,32] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0} })")
+            .macs() == 4 * 8 * 16 * 32);
+}
+
 } // namespace
 } // namespace vcost::testing::xla_modules

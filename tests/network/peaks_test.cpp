@@ -135,5 +135,25 @@ TEST_CASE("No launch beats the peaks, whatever the target, estimator and runtime
   CHECK(checked > 1000);
 }
 
+TEST_CASE("No efficiency makes a collective quicker than a ring", "[network]") {
+  Graph g({{"t", 8}});
+  g.output(g.collective("all-reduce", g.input({1U << 28U}, F16), "t"));
+  Runtime quick{.name = "quick"};
+  quick.efficiency.collective = 10;
+  CHECK(costOf(g, builtins(), Target::named("a100"), {.runtime = quick}).seconds() ==
+        Approx(2 * (7.0 / 8) * (1U << 29U) / 300e9).epsilon(0.01));
+}
+
+TEST_CASE("The last axis of a mesh lies within a host, and the first across them", "[network]") {
+  const auto along = [](const char* axis) {
+    Graph g({{"outer", 8}, {"inner", 8}});
+    g.output(g.collective("all-reduce", g.input({1U << 28U}, F16), axis));
+    return costOf(g, builtins(), Target::named("h100")).seconds();
+  };
+  CHECK(along("outer") > (1U << 29U) / 50e9);
+  CHECK(along("inner") < (1U << 29U) / 150e9);
+  CHECK(errorOf([] { Graph({{"t", 2}, {"t", 4}}); }).field() == "t");
+}
+
 } // namespace
 } // namespace vcost::testing::peaks

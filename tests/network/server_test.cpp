@@ -71,12 +71,11 @@ TEST_CASE("Replicas with one client more than the others are slower", "[network]
   };
   CHECK(rateOf(5, 4) == Approx((3 * rateOf(1, 1)) + rateOf(2, 1)));
   CHECK(rateOf(2, 4) == Approx(2 * rateOf(1, 1)));
-  const NetworkCost alone =
-      costOn({.concurrency = 1, .expertDevices = 8}, ideal({.replicas = 8}), "mixtral-8x7b");
-  CHECK(alone.seconds() ==
-        Approx(costOn({.batch = 8, .expertDevices = 8}, ideal({.replicas = 8}), "mixtral-8x7b")
-                   .seconds())
-            .epsilon(0.01));
+  const auto stepOf = [](const Request& request) {
+    return timesOf(costOn(request, ideal({.replicas = 8}), "mixtral-8x7b")).secondsPerToken;
+  };
+  CHECK(stepOf({.concurrency = 1, .expertDevices = 8}) ==
+        Approx(stepOf({.batch = 8, .expertDevices = 8})).epsilon(0.01));
 }
 
 TEST_CASE("A full pipeline reads prompts at the pace of its slowest stage", "[network]") {
@@ -121,6 +120,27 @@ TEST_CASE("Experts are dealt out over a layer's devices, or over replicas", "[ne
 TEST_CASE("A server's options are refused by name", "[network]") {
   CHECK(errorOf([] { costOn({.concurrency = 0}); }).field() == "concurrency");
   CHECK(errorOf([] { costOn({.batch = 2, .concurrency = 2}); }).field() == "batch");
+}
+
+TEST_CASE("A lone client's prompt is the only one that shared experts get", "[network]") {
+  const auto mixtral = [](Request request) {
+    request.prompt = 4096;
+    request.expertDevices = 8;
+    return costOn(request, ideal({.replicas = 8}), "mixtral-8x7b");
+  };
+  const NetworkCost alone = mixtral({.concurrency = 1});
+  const NetworkCost all = mixtral({.batch = 8});
+  CHECK(timesOf(alone).firstTokenSeconds < 0.6 * timesOf(all).firstTokenSeconds);
+  CHECK(alone.macs() == all.macs() / 8);
+}
+
+TEST_CASE("A full pipeline's cache fills the memory of its stages", "[network]") {
+  const NetworkCost cost =
+      costOn({.prompt = 3584, .generate = 512, .concurrency = Request::kMostThatFit},
+             ideal({.stages = 8}));
+  // Four layers take 256 MiB of each request, and at most 2.5 GB of 90% of 85 GB besides.
+  CHECK(static_cast<double>(timesOf(cost).running) == Approx(74e9 / (256 << 20)).epsilon(0.04));
+  CHECK(cost.memory.fits());
 }
 
 } // namespace

@@ -238,5 +238,57 @@ TEST_CASE("Options of training are refused by name", "[network]") {
   CHECK(errorOf([] { trainLlama({.microBatch = 16}); }).field() == "microBatch");
 }
 
+TEST_CASE("A sequence that the devices cannot share evenly is not split", "[network]") {
+  const auto costOfOdd = [](Training training) {
+    return costOf(publishedModel("llama2-7b"), {.batch = 1, .prompt = 32767}, builtins(),
+                  builtins().target("h100"), {.devices = 4, .training = training});
+  };
+  CHECK(errorOf([&] { costOfOdd({.sequenceParallel = true}); }).field() == "sequenceParallel");
+  CHECK(contains(costOfOdd({}).misfit, "recompute all would fit"));
+  CHECK_FALSE(contains(costOfOdd({}).misfit, "sequence"));
+}
+
+TEST_CASE("A weight's gradient is aligned whatever the number of tokens", "[network]") {
+  const auto secondsOf = [](std::uint64_t rows) {
+    Graph g;
+    g.output(g.matmul(g.input({rows, 4096}, Element::Bf16), g.weight({4096, 4096}, Element::Bf16)));
+    return train(g).seconds();
+  };
+  CHECK(secondsOf(4095) == Approx(secondsOf(4096)).epsilon(0.01));
+}
+
+TEST_CASE("Experts under sequence parallelism need no all-reduce", "[network]") {
+  const NetworkCost cost =
+      costOf(publishedModel("mixtral-8x7b"), {.batch = 1, .prompt = 4096}, builtins(),
+             builtins().target("h100"),
+             {.devices = 4, .keepsLaunches = true, .training = Training{.sequenceParallel = true}});
+  CHECK(runsWith(cost, "all-reduce") == 0);
+  CHECK(runsWith(cost, "reduce-scatter") == (4 * 32) + 2);
+}
+
+TEST_CASE("The embedding and the head may each be a virtual stage", "[network]") {
+  CHECK(trainLlama({.interleave = 17}, {.stages = 2}).macs() == trainLlama({}).macs());
+}
+
+TEST_CASE("A product of trained weights is computed in each step", "[network]") {
+  Graph g;
+  const TensorId weights =
+      g.matmul(g.weight({64, 4}, Element::Bf16), g.weight({4, 64}, Element::Bf16));
+  g.output(g.matmul(g.input({8, 64}, Element::Bf16), weights));
+  CHECK(train(g).macs() == (2 * 8 * 64 * 64) + (3 * 64 * 4 * 64));
+}
+
+TEST_CASE("A graph's own axis of data is trained as replicas are", "[network]") {
+  Graph g({{"batch", 4}});
+  const auto layer = [&](TensorId x) {
+    return g.matmul(x, g.weight({kWidth, kWidth}, Element::Bf16));
+  };
+  g.output(layer(layer(g.shard(g.input({4 * kRows, kWidth}, Element::Bf16), 0, "batch"))));
+  constexpr std::uint64_t kBoth = 2 * kWidth * kWidth;
+  CHECK(train(g).collectiveBytes == 2 * kBoth);
+  CHECK(runsWith(train(g), "all-reduce") == 1);
+  CHECK(train(g, {.shard = Optimizer}).memory.optimizer == 12 * kBoth / 4);
+}
+
 } // namespace
 } // namespace vcost::testing::training

@@ -63,5 +63,18 @@ TEST_CASE("A type that a machine lacks has a stand-in, which is named", "[passes
   CHECK(cost.shareOfPeak() < 1);
 }
 
+TEST_CASE("Narrow weights are read narrow on the left of a product too", "[passes]") {
+  const auto secondsWith = [](bool onTheLeft) {
+    model::Graph g;
+    const model::TensorId weights = g.apply(
+        "dequantise", {g.weight({kWidth, kWidth}, Element::S8), g.weight({1}, Element::F16)},
+        {{"to", "f16"}});
+    g.output(onTheLeft ? g.matmul(weights, g.input({kWidth, 8}, Element::F16))
+                       : g.matmul(g.input({8, kWidth}, Element::F16), weights));
+    return costOf(g, builtins(), Target::named("h100")).seconds();
+  };
+  CHECK(secondsWith(true) == secondsWith(false));
+}
+
 } // namespace
 } // namespace vcost::testing

@@ -83,7 +83,9 @@ public:
   /// Moves operations, in this order, into a new "kernel" at the place of the last.
   void fuse(std::span<Operation* const> members);
   [[nodiscard]] Tensor& edit(TensorId id) { return data().tensors.at(id); }
-  void addAxis(const std::string& axis, std::uint64_t devices) { data().mesh[axis] = devices; }
+  void addAxis(std::string axis, std::uint64_t devices) {
+    data().mesh.emplace_back(std::move(axis), devices);
+  }
 
   /// Ends a pass: `operations` is brought up to date. Throws if an erased result is still needed.
   void commit();

@@ -1,6 +1,7 @@
 #include "frontends/hlo/entry.hpp"
 
 #include "core/text.hpp"
+#include "frontends/hlo/groups.hpp"
 
 #include <map>
 #include <set>
@@ -36,7 +37,7 @@ Mesh meshOf(const Module& module) {
         continue;
       }
       communicates = true;
-      devices = max(devices, groupsOf(each).second);
+      devices = max(devices, groupsOf(each).devices);
       if (!each.operands.empty() && !each.shape.isTuple && !each.opcode.ends_with("-done")) {
         const Count sent = computation.instructions[each.operands[0]].shape.elements();
         devices = max(devices,

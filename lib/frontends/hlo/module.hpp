@@ -15,6 +15,8 @@ struct HloShape {
   Shape extents{};
   std::vector<HloShape> members{};
   bool isTuple = false;
+  /// The type of each part, if it is complex.
+  std::optional<Element> part{};
 
   [[nodiscard]] Count elements() const { return volumeOf(extents); }
   /// An array is its own only member. Throws BadInput if there is no such one.

@@ -20,7 +20,8 @@ bool isOfWord(char c) {
 
 bool isBlank(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 
-/// Those of one width cost the same. A complex number moves as a real one of its size.
+/// Those of one width cost the same. A complex number moves as 64 bits, which are f64 only if its
+/// parts are.
 std::optional<Element> elementOfType(std::string_view type) {
   using enum Element;
   static constexpr auto kTypes =
@@ -36,7 +37,7 @@ std::optional<Element> elementOfType(std::string_view type) {
                                                            {"s4", S4},
                                                            {"s2", S2},
                                                            {"s1", S2},
-                                                           {"c64", F64},
+                                                           {"c64", S64},
                                                            {"c128", F64},
                                                            {"token", S32},
                                                            {"opaque", S32}});
@@ -234,6 +235,9 @@ private:
     }
     at_ += type.size();
     shape.element = *element;
+    if (type.starts_with('c')) {
+      shape.part = type == "c64" ? Element::F32 : Element::F64;
+    }
     const std::string_view extents = value(true);
     requireOfNode(extents.find_first_not_of("[]0123456789,<= \r\n") == kEnd,
                   "each dimension must have a size, or a bound");

@@ -18,8 +18,9 @@ Count volumeAlong(const HloShape& shape, const Shape& dimensions) {
 
 /// A product of f32 may ask for all its digits, or for an algorithm such as dot_bf16_bf16_f32.
 Attributes productAttributes(const Translation& t) {
-  Attributes attributes{{"to", attributeOf(t.result->member(0).element)}};
-  if (t.shapeOf(0).element != Element::F32) {
+  const HloShape& result = t.result->member(0);
+  Attributes attributes{{"to", attributeOf(result.part.value_or(result.element))}};
+  if (t.shapeOf(0).part.value_or(t.shapeOf(0).element) != Element::F32) {
     return attributes;
   }
   const auto stated = [&](std::string_view key) {
@@ -142,10 +143,25 @@ TensorId dotOf(const Translation& t, const DotDimensions& dimensions) {
   if (batch * k == 0) {
     return t.written(t.result->member(0));
   }
-  const Shape left{batch.value(), (t.shapeOf(0).elements() / batch / k).value(), k.value()};
-  const Shape right{batch.value(), k.value(), (t.shapeOf(1).elements() / batch / k).value()};
-  return t.g->apply("matmul", {t.seenAs(t.whole(0), left), t.seenAs(t.whole(1), right)},
-                    productAttributes(t));
+  // A complex product is four real ones, in which each number on the left is a block of 2 by 2.
+  const Count parts = t.shapeOf(0).part ? 2 : 1;
+  const auto matrices = [&](std::size_t operand, Count rows, Count columns) {
+    const Element element = t.shapeOf(operand).part.value_or((*t.g)[t.whole(operand)].element);
+    return t.seenAs(t.whole(operand),
+                    HloShape{element, {batch.value(), rows.value(), columns.value()}});
+  };
+  Attributes attributes = productAttributes(t);
+  const Shape& left = t.shapeOf(0).extents;
+  if (!left.empty() && k != 1 &&
+      std::ranges::count(dimensions.leftContracted, left.size() - 1) +
+              std::ranges::count(dimensions.leftBatch, left.size() - 1) ==
+          0) {
+    attributes.emplace("transposed", 1);
+  }
+  return t.g->apply("matmul",
+                    {matrices(0, parts * t.shapeOf(0).elements() / batch / k, parts * k),
+                     matrices(1, parts * k, t.shapeOf(1).elements() / batch / k)},
+                    std::move(attributes));
 }
 
 TensorId convolutionOf(const Translation& t, ConvolutionPass pass) {

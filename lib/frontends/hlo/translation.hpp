@@ -102,8 +102,6 @@ void fitWindow(Shape& field, const Shape& kernel, const Shape& places, Window& w
 /// A list of the instruction's window, such as "stride", with ones if it is left out.
 [[nodiscard]] Shape windowList(const Translation& t, std::string_view key, std::size_t rank);
 
-/// The devices of each of its groups, and of all of them; zeros if it does not say.
-[[nodiscard]] std::pair<std::uint64_t, std::uint64_t> groupsOf(const Instruction& instruction);
 [[nodiscard]] bool isCollective(std::string_view opcode);
 
 } // namespace vcost::model::hlo

@@ -19,6 +19,8 @@ struct DecoderPass {
   Count expertDevices = 1;
   /// Whether it keeps no cache, and gives the logits of every token.
   bool trains = false;
+  /// Of the replicas that share the experts, those that bring no tokens.
+  Count idleReplicas = 0;
 };
 
 /// The positions that a cache has room for, and those that a pass reads of it.

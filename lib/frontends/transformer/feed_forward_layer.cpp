@@ -3,6 +3,8 @@
 #include "frontends/transformer/writer.hpp"
 #include "work/attributes.hpp"
 
+#include <numeric>
+
 namespace vcost::model::transformer {
 namespace {
 
@@ -63,25 +65,31 @@ TensorId routed(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
 TensorId routedAcrossReplicas(Writer& w, TensorId x, TensorId scores, const FeedForward& f) {
   const Count size = w.g.shapeOf(x).back();
   const Count share = ceilDiv(w.tokens, w.pass.devices);
-  const Count all = w.tokens * (w.pass.expertDevices / w.pass.devices);
+  const Count all = w.tokens * (w.pass.expertDevices / w.pass.devices - w.pass.idleReplicas);
   const auto as = [&](TensorId id, Count rows, Count columns, Element element) {
     return w.g.apply(
         "bitcast", {id},
         {{"shape", listOf(Writer::shapeOf({rows, columns}))}, {"to", attributeOf(element)}});
   };
+  // The axis "expert" has no devices of its own: they are neighbours along the others.
+  const auto among = [](Count devices) {
+    Axes members(devices.value());
+    std::iota(members.begin(), members.end(), 0);
+    return Attributes{{"axis", "expert"}, {"members", std::move(members)}};
+  };
   const auto exchanged = [&](TensorId id, const char* routing, Element element, Count rows) {
     const TensorId sent = as(id, share * f.expertsPerToken, size, element);
-    return as(w.g.apply("all-to-all", {sent}, {{"axis", "expert"}, {"routing", routing}}), rows,
-              size, w.model->element);
+    Attributes attributes = among(w.pass.expertDevices);
+    attributes.emplace("routing", routing);
+    return as(w.g.apply("all-to-all", {sent}, std::move(attributes)), rows, size, w.model->element);
   };
   const auto scheme = w.schemes->find("expertUp");
   const bool isNarrow = scheme != w.schemes->end() && scheme->second.activations;
   const TensorId arrived = exchanged(x, "dispatch", isNarrow ? Element::F8 : w.model->element, all);
   const TensorId results = routed(w, arrived, as(scores, all, f.experts, w.model->element), f);
   const TensorId returned = exchanged(results, "combine", w.model->element, share);
-  return as(w.g.apply("all-gather", {returned},
-                      {{"axis", "expert"}, {"devices", integerOf(w.pass.devices.value())}}),
-            w.tokens, size, w.model->element);
+  return as(w.g.apply("all-gather", {returned}, among(w.pass.devices)), w.tokens, size,
+            w.model->element);
 }
 
 } // namespace

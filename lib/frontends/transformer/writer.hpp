@@ -14,8 +14,7 @@ struct Writer {
   Writer(const Architecture& written, const DecoderPass& chosen)
       : model(&written), pass(chosen), tokens(chosen.batch * chosen.tokens),
         schemes(&written.schemes),
-        g(chosen.expertDevices > chosen.devices ? Mesh{{"expert", chosen.expertDevices.value()}}
-                                                : Mesh()) {}
+        g(chosen.expertDevices > chosen.devices ? Mesh{{"expert", 1}} : Mesh()) {}
 
   [[nodiscard]] static Shape shapeOf(Extents extents);
   TensorId weight(Extents extents) { return g.weight(shapeOf(extents), model->element); }

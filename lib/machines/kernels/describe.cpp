@@ -136,6 +136,9 @@ Kernel matmulKernel(const planner::Matmul& matmul, Element element, const Produc
                 fieldsOf({{"b", groups}, {"m", m}, {"n", n}, {"k", k}}), element,
                 2 * Count(groups) * m * k * n};
   addTraffic(kernel, traffic, Count(groups) * m * k, Count(groups) * k * n, Count(groups) * m * n);
+  if (traffic.isTransposed) {
+    kernel.fields.emplace_back("transposed", true);
+  }
   return kernel;
 }
 

@@ -15,6 +15,7 @@ struct ProductTraffic {
   unsigned outputBits = 0;
   Extra extra{};
   bool hasStoredWeights = false;
+  bool isTransposed = false;
 };
 
 [[nodiscard]] Kernel matmulKernel(const planner::Matmul& matmul, Element element,

@@ -49,6 +49,12 @@ Count Peaks::leastCycles(const work::Collective& collective) const {
              cyclesAt(onNetwork, target_->number("networkBytesPerSecond").value_or(0)));
 }
 
+Count Peaks::ringCycles(const work::Collective& collective) const {
+  const double rounds = collective.kind == work::Collective::Kind::AllReduce ? 2 : 1;
+  const double sent = rounds * collective.bytes.real() * (1 - (1 / collective.devices.real()));
+  return rates_->linkBytesPerSecond == 0 ? 0 : cyclesOf(sent / rates_->linkBytesPerSecond);
+}
+
 /// A vector unit's peak counts two flops for an operation, and a function takes about eight.
 /// Without such units, none can be quicker than the matrix units.
 Count Peaks::vectorCycles(const Extra& extra) const {

@@ -32,6 +32,8 @@ public:
 
   [[nodiscard]] Count leastCycles(const Kernel& kernel) const;
   [[nodiscard]] Count leastCycles(const work::Collective& collective) const;
+  /// The least without a switch that sums, which only an estimator can know of.
+  [[nodiscard]] Count ringCycles(const work::Collective& collective) const;
   [[nodiscard]] Count computeCycles(Count flops, Element element) const;
   [[nodiscard]] Count memoryCycles(Count bytes) const;
   [[nodiscard]] Count cyclesOf(double seconds) const;

@@ -30,7 +30,8 @@ Price TaskPricer::price(const work::Collective& collective) {
                            : machine_->target().number("linkDevices").value_or(devices);
   const Runtime::Efficiency& efficiency = runtime_->efficiency;
   return launcher_.launched(pricer_->price(collective, runtime_->hasOwnAllReduce),
-                            efficiency.collective * (local < devices ? efficiency.network : 1));
+                            efficiency.collective * (local < devices ? efficiency.network : 1),
+                            pricer_->peaks().ringCycles(collective));
 }
 
 Price TaskPricer::price(const Tasks& tasks, const Task& task) {
@@ -123,7 +124,8 @@ Price TaskPricer::priceLarge(const TaskTensors& tensors, const work::Step& step)
     return priceAttention(tensors, *attention);
   }
   if (const auto* collective = std::get_if<work::Collective>(&step)) {
-    return price(placed(*collective, tensors.tasks->graph().mesh(), machine_->target()));
+    return price(
+        placed(*collective, tensors.tasks->graph().site(*tensors.task->main), machine_->target()));
   }
   if (const auto* vertex = std::get_if<work::Vertex>(&step)) {
     return priceVertex(tensors, *vertex);

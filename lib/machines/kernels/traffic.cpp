@@ -99,8 +99,12 @@ ProductTraffic TaskTensors::trafficOf(const work::Product& product, Element elem
   const bool isKind = task->main->is("matmul") || task->main->is("expert_matmul") ||
                       task->main->op.starts_with("conv");
   const unsigned stored = bitsOf(hasStoredWeights && isKind ? main.input(1).element : product.type);
-  ProductTraffic traffic{wide, product.weightBits == 0 ? stored : product.weightBits, wide, fused,
-                         hasStoredWeights};
+  ProductTraffic traffic{wide,
+                         product.weightBits == 0 ? stored : product.weightBits,
+                         wide,
+                         fused,
+                         hasStoredWeights,
+                         product.isTransposed};
   if (!isWhole || !main.hasInput(0) || task->writes.empty()) {
     return traffic;
   }

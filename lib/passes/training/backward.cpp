@@ -144,21 +144,22 @@ private:
   }
 
   /// Sums the contributions to a tensor's gradient. The sum stays partial only if it `mayBePartial`
-  /// and all of them are partial over one axis.
+  /// and that is over one axis. One device alone then adds those that all have whole.
   std::optional<Contribution> takeGradient(TensorId id, bool mayBePartial = false) {
     std::map<std::string, std::vector<TensorId>> byAxis;
     for (const Contribution& part : std::exchange(gradients_[id], {})) {
       byAxis[part.partialOver].push_back(part.id);
     }
+    if (byAxis.empty()) {
+      return std::nullopt;
+    }
+    const bool defers = mayBePartial && byAxis.size() - byAxis.count("") <= 1;
     std::vector<TensorId> sums;
     for (auto& [axis, parts] : byAxis) {
       const TensorId sum = sumOf(std::move(parts));
-      if (mayBePartial && byAxis.size() == 1) {
-        return Contribution{sum, axis};
-      }
-      sums.push_back(axis.empty() ? sum : graph_->collective("all-reduce", sum, axis));
+      sums.push_back(defers || axis.empty() ? sum : graph_->collective("all-reduce", sum, axis));
     }
-    return sums.empty() ? std::nullopt : std::optional(Contribution{sumOf(std::move(sums))});
+    return Contribution{sumOf(std::move(sums)), defers ? byAxis.rbegin()->first : ""};
   }
 
   /// The gradient of each active value that a loop carries; an empty tensor if none has reached it.
@@ -335,14 +336,16 @@ private:
 
   /// Adds the gradient of some weights to their buffer, and records them as parameters.
   void accumulate(TensorId constant, const Contribution& part, Operation& use) {
-    TensorId gradient = part.id;
+    const TensorId gradient = part.id;
     step_->roles[behindViews(*graph_, gradient)] = Role::Buffer;
-    // Under tensor parallelism only the few weights of norms are whole, and they can wait.
-    if (!part.partialOver.empty() && part.partialOver != "tensor") {
-      gradient = graph_->collective("all-reduce", gradient, part.partialOver);
-    }
+    const std::vector<TensorId> all = weightsIn(*graph_, constant);
+    const bool isShared = std::ranges::any_of(all, [&](TensorId weights) {
+      const Operation* loop = graph_->producer(weights);
+      return !trained_.insert(weights).second ||
+             runsOf(use) > (loop == nullptr ? 1 : runsOf(*loop) * loop->integer("count", 1));
+    });
     const Element element = step_->gradientType((*graph_)[constant].element);
-    if (step_->accumulates || element != (*graph_)[constant].element) {
+    if (step_->accumulates || isShared || element != (*graph_)[constant].element) {
       const TensorId buffer = graph_->add(
           {.name = {}, .element = element, .shape = graph_->shapeOf(constant), .state = true});
       Operation* product = graph_->producer(gradient);
@@ -356,12 +359,15 @@ private:
     while (holder->parent != nullptr) {
       holder = holder->parent;
     }
-    for (const TensorId weights : weightsIn(*graph_, constant)) {
+    // Under tensor parallelism only the few weights of norms are whole, and they can wait.
+    const std::string replicatedOver = part.partialOver == "tensor" ? "" : part.partialOver;
+    for (const TensorId weights : all) {
       const Operation* loop = graph_->producer(weights);
       const bool isOfIteration = loop != nullptr && loop->is("loop");
       const Count copies = isOfIteration ? runsOf(*loop) * loop->integer("count", 1) : 1;
       step_->parameters.push_back({weights, copies * (*graph_)[weights].elements(), source_, holder,
-                                   loops_.empty() ? latest_ : loops_.front(), isOfIteration});
+                                   loops_.empty() ? latest_ : loops_.front(), isOfIteration,
+                                   replicatedOver});
     }
   }
 
@@ -369,6 +375,8 @@ private:
   TrainingStep* step_;
   /// The tensors that depend on weights, and so need a gradient.
   std::set<TensorId> active_;
+  /// The weights that have a gradient already.
+  std::set<TensorId> trained_;
   std::map<TensorId, std::vector<Contribution>> gradients_;
   /// The axes that split some tensor. Along any other, nothing says which tensors are replicated,
   /// so the gradient of each of the graph's own collectives is summed at once.

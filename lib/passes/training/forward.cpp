@@ -3,6 +3,7 @@
 #include "passes/training/training.hpp"
 #include "work/attributes.hpp"
 #include "work/steps.hpp"
+#include "work/tasks.hpp"
 
 #include <algorithm>
 
@@ -44,6 +45,46 @@ void addIndices(Rewriter& graph, Operation& pool, Element element) {
   graph.setInput(*graph.producer(indices), 0, plain);
 }
 
+/// The operations that a constant comes from, if they do more than move and convert trained
+/// weights.
+std::vector<const Operation*> arithmeticBehind(const Rewriter& graph, TensorId constant) {
+  std::vector<const Operation*> all;
+  bool computes = false;
+  for (TensorIds pending{constant}; !pending.empty();) {
+    const std::optional<TensorId> id = pending.back();
+    pending.pop_back();
+    const Operation* producer = id && graph[*id].constant ? graph.producer(*id) : nullptr;
+    if (producer != nullptr && !producer->is("loop") && std::ranges::count(all, producer) == 0 &&
+        !weightsIn(graph, id.value_or(0)).empty()) {
+      all.push_back(producer);
+      pending.insert(pending.end(), producer->inputs.begin(), producer->inputs.end());
+      computes = computes || !(producer->is(Trait::Movement) || producer->is("cast") ||
+                               producer->is("derived") || producer->op.ends_with("quantise"));
+    }
+  }
+  all.resize(computes ? all.size() : 0);
+  return all;
+}
+
+/// Weights change with each step, so nothing can be computed from them ahead of time.
+void unfoldWeights(Rewriter& graph) {
+  const auto unfold = [&](const Operation& operation) {
+    for (const std::optional<TensorId> id : operation.outputs) {
+      if (id) {
+        graph.edit(*id).constant = false;
+      }
+    }
+  };
+  for (const Operation* operation : graph.operations()) {
+    for (const std::optional<TensorId> id : operation->inputs) {
+      if (id && graph[*id].constant && !isConstant(graph, *operation)) {
+        std::ranges::for_each(arithmeticBehind(graph, *id),
+                              [&](const Operation* each) { unfold(*each); });
+      }
+    }
+  }
+}
+
 } // namespace
 
 void multiplyNarrow(Rewriter& graph, Element element) {
@@ -60,6 +101,7 @@ void multiplyNarrow(Rewriter& graph, Element element) {
 }
 
 void prepareForward(Rewriter& graph, TrainingStep& step) {
+  unfoldWeights(graph);
   for (Operation* operation : graph.operations()) {
     step.assign(graph, Role::Forward);
     if (!hasShapes(graph.site(*operation))) {

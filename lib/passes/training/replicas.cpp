@@ -2,14 +2,19 @@
 // are fetched a bucket ahead, and gradients are sent while the next are made. But an iteration of a
 // loop ends only when its exchanges have.
 
+#include "core/text.hpp"
 #include "passes/training/training.hpp"
+#include "vcost/error.hpp"
 #include "work/attributes.hpp"
 
+#include <map>
 #include <ranges>
 #include <set>
 
 namespace vcost::model::passes {
 namespace {
+
+using Shard = Training::Shard;
 
 /// DistributedDataParallel's 25 MiB of f32.
 constexpr Count kElementsOfBucket = 25U << 18U;
@@ -42,13 +47,10 @@ std::vector<Bucket> bucketsOf(std::span<const Parameter> parameters) {
   return buckets;
 }
 
-} // namespace
-
-void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t replicas) {
-  using Shard = Training::Shard;
-  const Shard shard = step.options.shard;
-  graph.addAxis("data", replicas);
-  for (const Bucket& bucket : bucketsOf(step.parameters)) {
+void exchangeAlong(Rewriter& graph, TrainingStep& step, const std::string& axis,
+                   std::span<const Parameter> parameters, Shard shard) {
+  const Count replicas = graph.mesh().at(axis);
+  for (const Bucket& bucket : bucketsOf(parameters)) {
     const Parameter& last = *bucket.last;
     const Count iterations = last.isOfIteration ? last.forward->integer("count", 1) : 1;
     const Count share = ceilDiv(bucket.elements, max(1, iterations) * replicas);
@@ -57,7 +59,7 @@ void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t re
                          Attributes attributes = {}) {
       const TensorId buffer = graph.apply(
           "empty", {}, {{"shape", listOf({elements.value()})}, {"to", attributeOf(element)}});
-      attributes.emplace("axis", "data");
+      attributes.emplace("axis", axis);
       const TensorId result = graph.apply(kind, {buffer}, std::move(attributes));
       graph.producer(result)->sources = graph.producer(buffer)->sources = {last.source};
       step.assign(graph, isEach ? Role::Buffer : Role::OnceAStep);
@@ -80,6 +82,33 @@ void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t re
         step.gradientType(weights), shard >= Shard::Gradients, {{"inOrder", 1}});
   }
   graph.commit();
+}
+
+} // namespace
+
+void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t replicas) {
+  std::map<std::string, std::vector<Parameter>> byAxis;
+  for (const Parameter& each : step.parameters) {
+    if (!each.replicatedOver.empty()) {
+      byAxis[each.replicatedOver].push_back(each);
+    }
+  }
+  const Shard own = replicas == 1 ? step.options.shard : Shard::None;
+  for (const auto& [axis, parameters] : byAxis) {
+    if (own != Shard::None && parameters.size() != step.parameters.size()) {
+      throw Error(ErrorCode::BadInput,
+                  Message{Hint{"shard"}, " needs all weights to be replicated along the axis " +
+                                             inQuotes(axis) + ", but only some are"},
+                  "shard");
+    }
+    step.sharers = graph.mesh().at(axis);
+    exchangeAlong(graph, step, axis, parameters, own);
+  }
+  if (replicas != 1) {
+    step.sharers = replicas;
+    graph.addAxis("data", replicas);
+    exchangeAlong(graph, step, "data", step.parameters, step.options.shard);
+  }
 }
 
 } // namespace vcost::model::passes

@@ -31,6 +31,8 @@ struct Parameter {
   Operation* forward = nullptr;
   Operation* backward = nullptr;
   bool isOfIteration = false;
+  /// The graph's own axis over which the data is split and they are not, if there is one.
+  std::string replicatedOver{};
 };
 
 /// The options of the training passes, and the state that they share.
@@ -46,6 +48,8 @@ struct TrainingStep {
   std::vector<Role> roles{};
   /// From the last use to the first.
   std::vector<Parameter> parameters{};
+  /// The devices over which the option `shard` divides.
+  Count sharers = 1;
 
   [[nodiscard]] Role roleOf(TensorId id) const {
     return id < roles.size() ? roles[id] : Role::Backward;
@@ -66,8 +70,8 @@ struct TrainingStep {
 /// graph with loops, those outside them are spared, as a language model's head is.
 void multiplyNarrow(Rewriter& graph, Element element);
 
-/// Gives batch normalisations their statistics and poolings their indices, and spells attention out
-/// unless the runtime fuses it.
+/// Gives batch normalisations their statistics and poolings their indices, spells attention out
+/// unless the runtime fuses it, and has arithmetic on trained weights run in each pass.
 void prepareForward(Rewriter& graph, TrainingStep& step);
 
 /// For each operation, by position, the first of those that are recomputed with it, if it is.
@@ -81,7 +85,8 @@ void addBackward(Rewriter& graph, TrainingStep& step, std::span<const Layer> lay
 /// Rematerialises in the backward pass what is cheaper to recompute than to save.
 void remakeCheapValues(Rewriter& graph, TrainingStep& step);
 
-/// Adds the exchanges of gradients and weights along the axis "data".
+/// Adds the exchanges of gradients and weights: along the graph's own axes that split the data, and
+/// for several `replicas` along a new one, "data".
 void exchangeAmongReplicas(Rewriter& graph, TrainingStep& step, std::uint64_t replicas);
 
 /// The weights that a constant is made of. There are none in a scalar, in quantised weights, or in

@@ -13,7 +13,7 @@ namespace {
 
 using Exchange = work::Collective::Kind;
 
-/// All those of the axis, unless the attribute "devices" says that they form smaller groups.
+/// All those of the axis, unless "devices" or "members" says what a group has.
 Count devicesOf(const Site& site) {
   const std::string axis = site.node->text("axis", "");
   const Mesh& mesh = site.network->mesh;
@@ -23,6 +23,11 @@ Count devicesOf(const Site& site) {
     std::ranges::transform(mesh, std::back_inserter(axes), &Mesh::value_type::first);
     rejectNode(fmt::format("the mesh has no axis {}{}", inQuotes(axis),
                            axes.empty() ? "" : "; " + suggest(axis, "axes", axes)));
+  }
+  if (site.node->has("members")) {
+    const std::size_t members = extentsIn(*site.node, "members").size();
+    requireOfNode(members != 0, "'members' must list the devices of one group");
+    return members;
   }
   const std::int64_t devices = site.node->integer("devices", integerOf(found->second));
   requireOfNode(devices >= 1 && Count(devices) <= found->second,
@@ -70,7 +75,7 @@ Operator exchanging(const char* name, Exchange kind) {
   };
   return {.name = name,
           .shapes = inferring({1, std::numeric_limits<std::size_t>::max(),
-                               "axis dimension devices inOrder routing"},
+                               "axis dimension devices members inOrder routing"},
                               [kind](const Site& site) { return inferCollective(site, kind); }),
           .lowering = lower,
           .shard = alignedIndices};

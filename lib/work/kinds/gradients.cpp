@@ -77,14 +77,16 @@ TensorIds ofMatmul(const Backward& g) {
   Shape result = broadcastShapes({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
   result.insert(result.end(), {left[left.size() - 2], right.back()});
   const TensorId dy = g.viewed(g.dy, result);
-  const auto product = [&](TensorId x, TensorId y, const char* of) {
-    const bool hasWeights = g.site.input(1).constant && right.size() == 2;
-    return g.b.apply("matmul", {x, y},
-                     g.kept("multiplies weightBits",
-                            hasWeights ? Attributes{{"gradientOf", of}} : Attributes()));
+  const auto product = [&](TensorId x, TensorId y, const char* of, Attributes attributes = {}) {
+    if (g.site.input(1).constant && right.size() == 2) {
+      attributes.emplace("gradientOf", of);
+    }
+    return g.b.apply("matmul", {x, y}, g.kept("multiplies weightBits", std::move(attributes)));
   };
   return {g.summedTo(left, product(dy, g.flipped(g.viewed(g.in(1), right)), "input")),
-          g.summedTo(right, product(g.flipped(g.viewed(g.in(0), left)), dy, "weights"))};
+          g.summedTo(right, product(g.flipped(g.viewed(g.in(0), left)), dy, "weights",
+                                    {{"transposed",
+                                      g.site.node->integer("transposed", 0) == 0 ? 1 : 0}}))};
 }
 
 constexpr std::string_view kOfWindows = "stride dilation multiplies weightBits channelsLast";

@@ -25,6 +25,7 @@ Work productWork(const Site& site, work::Product product) {
     return {work::Move{site.output().bytes()}};
   }
   product.type = widerOperandType(site);
+  product.isTransposed = site.node->integer("transposed", 0) != 0;
   if (site.node->has("gradientOf")) {
     product.pass = choiceIn(*site.node, "gradientOf", {"input", "weights"}) == 0
                        ? planner::Pass::Backward
@@ -225,11 +226,11 @@ Indices batchIndices(const Site& site) {
 } // namespace
 
 void addProducts(Table& table) {
-  table.push_back(
-      {.name = "matmul",
-       .shapes = inferring({2, 2, "to multiplies weightBits whole gradientOf"}, inferMatmul),
-       .lowering = lowerMatmul,
-       .shard = matmulIndices});
+  table.push_back({.name = "matmul",
+                   .shapes = inferring(
+                       {2, 2, "to multiplies weightBits whole transposed gradientOf"}, inferMatmul),
+                   .lowering = lowerMatmul,
+                   .shard = matmulIndices});
   table.push_back(
       {.name = "conv",
        .shapes = inferring(

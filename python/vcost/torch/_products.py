@@ -16,10 +16,11 @@ def _multiplies(a: Value) -> str | None:
     return "tf32" if uses_tf32 else None
 
 
-def _matmul(c: Call, a: Value, b: Value) -> Value:
+def _matmul(c: Call, a: Value, b: Value, transposed: bool = False) -> Value:
     if c.out[0].is_complex():
         return _complex_matmul(c, a, b)
-    return c.g.apply("matmul", a, b, to=type_of(c.out[0]), multiplies=_multiplies(a))
+    to, multiplies = type_of(c.out[0]), _multiplies(a)
+    return c.g.apply("matmul", a, b, to=to, multiplies=multiplies, transposed=transposed or None)
 
 
 def _complex_matmul(c: Call, a: Value, b: Value) -> Value:
@@ -39,7 +40,8 @@ def _product(c: Call, a: Tensor, b: Tensor, *_: Any, **__: Any) -> Value:
     if a.dtype == torch.float4_e2m1fn_x2:
         m, k, n = a.shape[0], 2 * a.shape[1], b.shape[1]
         return _matmul(c, _unpacked(c, c.first(a), "f4", m, k), _unpacked(c, c(b), "f4", k, n))
-    return _matmul(c, c.first(a), c(b))
+    transposed = a.dim() > 1 and a.stride(-2) == 1 and a.stride(-1) != 1
+    return _matmul(c, c.first(a), c(b), transposed)
 
 
 def _unpacked(c: Call, value: Value, type: str, *shape: int) -> Value:

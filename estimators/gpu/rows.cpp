@@ -35,6 +35,8 @@ constexpr NumberSet<RowsNumbers> kRmsNorm{"rmsnorm", kRowsSpecs};
 
 /// To combine what the threads of a row have summed.
 constexpr double kRowCycles = 16;
+/// Rows that are shorter than a warp share one.
+constexpr double kWarpThreads = 32;
 
 enum class RowsOp : std::uint8_t { Softmax, LayerNorm, RmsNorm, Reduce };
 
@@ -74,8 +76,9 @@ Estimate reduceRows(Vertices<Real>& v, const Target& target, RowsOp op, Element 
 
   const RowsNumbers& numbers = kernel.use(rowsTuning(target, op));
   const Real waves = rows / card.sms;
+  const Real combining = kRowCycles * min(columns / kWarpThreads, 1.0);
   const Real busy =
-      max(waves, numbers.latency) * (columns * numbers.elementCycles + kRowCycles) / card.clockHz;
+      max(waves, numbers.latency) * (columns * numbers.elementCycles + combining) / card.clockHz;
   const Real rereads = numbers.rereads * (1 - shareThatFits(card.sms * read / rows,
                                                             numbers.heldShare * card.l2Bytes));
   // The first read is half of the traffic.

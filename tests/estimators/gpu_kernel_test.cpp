@@ -229,6 +229,12 @@ TEST_CASE("A transposed input is aligned by m, and not by k", "[estimators]") {
   CHECK(transposed(4095, 4096) > 2 * transposed(4096, 4096));
 }
 
+TEST_CASE("Short rows share a warp", "[estimators]") {
+  // A trace of TimeSformer that AMD's TraceLens publishes has this kernel at 7.7 us.
+  CHECK(microseconds("gpu::Rows<softmax,bf16>", {{"rows", 301056}, {"columns", 8}}) ==
+        Approx(7.7).epsilon(0.5));
+}
+
 TEST_CASE("Element-wise work in f64 runs at that type's rate", "[estimators]") {
   // An L4 does 0.24 multiply-adds of f64 in a picosecond, and 64 times as many of f32.
   const Fields fused{{"elements", 4096}, {"extraFlops", 2'400'000'000}};

@@ -1,6 +1,7 @@
 #include "frontends/hlo/groups.hpp"
 
 #include "core/text.hpp"
+#include "work/attributes.hpp"
 #include "work/verifier.hpp"
 
 #include <algorithm>

@@ -17,6 +17,7 @@ struct Fusions {
   bool quantisation = false;   ///< A kernel quantises its result for the products after it.
   bool attention = true;       ///< Attention that is spelled out is one kernel.
   bool accumulation = false;   ///< A product adds a weight's gradient to those of earlier samples.
+  bool dequantisation = false; ///< A matmul widens its operands of 8 bits or fewer.
 };
 
 struct Runtime {

@@ -34,6 +34,11 @@ std::optional<TensorId> inputBehind(const Rewriter& graph, TensorId id) {
   return graph[id].constant ? std::nullopt : std::optional(id);
 }
 
+/// PyTorch and XLA run a program as it is written, so a concatenation there copies.
+bool isProgram(const Network& network) {
+  return network.runtime == "eager" || network.runtime == "xla";
+}
+
 /// A concatenation is a KV cache if it extends an input, is an output, and is attended to.
 void tryConcat(Rewriter& graph, Operation& concat) {
   constexpr unsigned kMostHops = 10;
@@ -67,7 +72,7 @@ void keepAsState(Rewriter& graph, const Operation& append) {
 
 void keepCachesInPlace(Rewriter& graph) {
   for (Operation* operation : graph.operations()) {
-    if (operation->is("concat")) {
+    if (operation->is("concat") && !isProgram(*graph.site(*operation).network)) {
       tryConcat(graph, *operation);
     }
   }

@@ -151,6 +151,20 @@ public:
     });
   }
 
+  /// A matmul widens and scales a narrow operand as it reads that.
+  void joinDequantisations() {
+    for (std::size_t at = 0; at != groups_.size(); ++at) {
+      for (const TensorId link : task(at).reads) {
+        const std::size_t producer = leaderOf(tasks_.writerOf(link).value_or(at));
+        if (task(at).operation->is("matmul") && groups_[producer].kind <= KernelKind::Pointwise &&
+            usesOf(link).size() == 1 && widens(producer, link) &&
+            mayMerge(producer, leaderOf(at))) {
+          merge(producer, leaderOf(at));
+        }
+      }
+    }
+  }
+
   void makeKernels() {
     std::vector<Operation*> members;
     for (std::size_t at = 0; at != groups_.size(); ++at) {
@@ -235,6 +249,18 @@ private:
                    });
     });
     return isLong && broadcasts;
+  }
+
+  [[nodiscard]] bool widens(std::size_t group, TensorId result) const {
+    bool does = false;
+    forEachMember(group, [&](std::size_t member) {
+      does = does || std::ranges::any_of(task(member).reads, [&](TensorId id) {
+               const std::optional<std::size_t> writer = tasks_.writerOf(id);
+               return bitsOf(tasks_.storedType(id)) <= 8 && tasks_.isNarrowerForm(id, result) &&
+                      (!writer || leaderOf(*writer) != group);
+             });
+    });
+    return does;
   }
 
   /// Whether the producer can move down to `at`, past no consumer of its own and no barrier.
@@ -351,6 +377,9 @@ void fuse(Rewriter& graph, const Fusions& fusions) {
   }
   if (fusions.chains) {
     fuser.joinChains();
+  }
+  if (fusions.dequantisation) {
+    fuser.joinDequantisations();
   }
   fuser.makeKernels();
   if (fusions.concatenations) {

@@ -195,7 +195,7 @@ void measureCuts(const Rewriter& graph, std::span<Layer> layers) {
     }
   }
   for (TensorId id = 0; id != roots.size(); ++id) {
-    if (graph.isOutput(id)) {
+    if (graph.isOutput(id) && graph.producer(id) != nullptr) { // An argument stays where it is.
       lives[roots[id]].read(layers.size());
     }
   }

@@ -16,6 +16,7 @@ constexpr std::size_t kSpareTensors = 4;
 Network withoutNodes(const Network& network) {
   Network copy{
       .name = {}, .inputs = network.inputs, .outputs = network.outputs, .mesh = network.mesh};
+  copy.runtime = network.runtime;
   copy.tensors.reserve((2 * network.tensors.size()) + kSpareTensors);
   copy.tensors = network.tensors;
   return copy;

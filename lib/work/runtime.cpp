@@ -44,6 +44,7 @@ constexpr auto kFusionKeys = std::to_array<Key<Fusions, bool>>({
     {"quantisation", &Fusions::quantisation},
     {"attention", &Fusions::attention},
     {"accumulation", &Fusions::accumulation},
+    {"dequantisation", &Fusions::dequantisation},
 });
 
 constexpr auto kOverlapKeys = std::to_array<Key<Runtime, bool>>({

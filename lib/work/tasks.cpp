@@ -208,6 +208,11 @@ void Tasks::findWrites() {
 
 Count Tasks::elementsOf(TensorId id) const { return tensor(id).shape ? tensor(id).elements() : 0; }
 
+bool Tasks::isNarrowerForm(TensorId id, TensorId wide) const {
+  return storedType(id) != Element::Bool && bitsOf(storedType(id)) < bitsOf(storedType(wide)) &&
+         elementsOf(id) == elementsOf(wide) && elementsOf(id) <= elementsOf(rootOf(id));
+}
+
 Count Tasks::bytesRead(TensorId id) const {
   const Tensor& root = tensor(rootOf(id));
   return min(bytesOf(elementsOf(id), root.element), root.bytes());

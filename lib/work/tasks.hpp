@@ -59,6 +59,8 @@ public:
   [[nodiscard]] Element storedType(TensorId id) const { return tensor(rootOf(id)).element; }
   /// Zero if its shape is unknown.
   [[nodiscard]] Count elementsOf(TensorId id) const;
+  /// Whether it could hold the numbers of `wide` in fewer bits.
+  [[nodiscard]] bool isNarrowerForm(TensorId id, TensorId wide) const;
   /// The bytes that reading a tensor touches: no more than its owner has.
   [[nodiscard]] Count bytesRead(TensorId id) const;
 

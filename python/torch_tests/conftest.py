@@ -10,8 +10,17 @@ def pytest_configure(config):
     config.addinivalue_line("filterwarnings", "ignore::vcost.EstimateWarning")
 
 
-@pytest.fixture
-def eight_devices():
-    dist.init_process_group("fake", rank=0, world_size=8, store=FakeStore())
+def fake_world(devices):
+    dist.init_process_group("fake", rank=0, world_size=devices, store=FakeStore())
     yield
     dist.destroy_process_group()
+
+
+@pytest.fixture
+def eight_devices():
+    yield from fake_world(8)
+
+
+@pytest.fixture
+def two_hosts():
+    yield from fake_world(16)

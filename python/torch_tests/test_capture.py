@@ -452,6 +452,29 @@ def test_collectives(eight_devices):
     assert {launch["fields"]["devices"] for launch in result["launches"]} == {8}
 
 
+def test_a_group_that_spans_hosts_takes_the_network(two_hosts):
+    x = meta(8192, 8192)
+    near, far = dist.new_group([0, 1]), dist.new_group([0, 8])
+    at_network_rate = x.nbytes / 50e9
+    assert cost(lambda x: dist.all_reduce(x, group=far), x)["seconds"] > at_network_rate
+    assert cost(lambda x: dist.all_reduce(x, group=near), x)["seconds"] < at_network_rate / 4
+    assert cost(lambda x: dist.send(x, 8), x)["seconds"] > at_network_rate
+    assert cost(lambda x: dist.send(x, 1), x)["seconds"] < at_network_rate / 4
+
+
+def test_fsdp_is_refused_and_left_whole(eight_devices):
+    from torch.distributed.fsdp import fully_shard
+
+    model, x = mlp(), torch.zeros(16, 64)
+    advised = cost(model, x, train=True, replicas=8, shard="weights")
+    assert "Collective<reduce-scatter>" in vertices(advised)
+    fully_shard(model, mesh=dist.init_device_mesh("cpu", (8,)))
+    for program in (model, lambda x: model(x).sum().backward()):
+        with pytest.raises(vcost.Error, match="FSDP"):
+            capture(program, x)
+    assert model(x).shape == (16, 32)
+
+
 def test_replicas_sum_their_gradients(eight_devices):
     model = nn.parallel.DistributedDataParallel(mlp(), init_sync=False)
     result = cost(lambda x: model(x).sum().backward(), torch.zeros(16, 64))
@@ -465,9 +488,86 @@ def test_tensor_parallelism_is_one_devices_share(eight_devices):
     model = parallel.parallelize_module(mlp(), dist.init_device_mesh("cpu", (8,)), plan)
     result = cost(model, torch.zeros(16, 64))
     assert (result["macs"], result["collectiveBytes"]) == (MLP_MACS // 8, 4 * 16 * 32)
+    assert not result["unmodelled"]
 
 
 def test_devices_split_a_captured_module():
     model = nn.Sequential(nn.Linear(1024, 4096), nn.GELU(), nn.Linear(4096, 1024))
     result = cost(model, torch.zeros(512, 1024), devices=4)
     assert result["collectiveBytes"] == 4 * 512 * 1024
+
+
+def test_the_caller_holds_its_arguments():
+    x = meta(1024, 1024)
+    assert cost(lambda x: x.sin().cos().exp(), x)["memory"]["total"] == 3 * x.nbytes
+
+
+def test_gradients_last_through_the_optimisers_step():
+    with torch.device("meta"):
+        model = nn.Sequential(*(nn.Linear(1024, 1024, bias=False) for _ in range(4)))
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def step(x):
+        model(x).sum().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    # Weights, gradients, two moments, and the square roots of one.
+    memory = cost(step, meta(1, 1024, dtype=torch.float32))["memory"]
+    assert memory["total"] == pytest.approx(5 * 4 * 4 * 1024**2, rel=0.01)
+
+
+@pytest.mark.parametrize("runtime", ["eager", "compiled"])
+def test_a_cache_that_is_concatenated_is_copied(runtime):
+    def decode(q, past):
+        keys = torch.cat([past, q], 2)
+        return F.scaled_dot_product_attention(q, keys, keys), keys
+
+    past = meta(8, 8, 4096, 128)
+    result = cost(decode, meta(8, 8, 1, 128), past, runtime=runtime)
+    assert result["trafficBytes"] == pytest.approx(4 * past.nbytes, rel=0.01)
+
+
+def test_attention_is_spelled_out_where_pytorch_has_no_kernel():
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    def attend(q):
+        return F.scaled_dot_product_attention(q, q, q)
+
+    def by_choice(q):
+        with sdpa_kernel(SDPBackend.MATH):
+            return attend(q)
+
+    for result in (
+        cost(by_choice, meta(1, 4, 1024, 64)),
+        cost(attend, meta(4, 1024, 64)),
+        cost(attend, meta(1, 4, 1024, 64, dtype=torch.float64)),
+    ):
+        assert result["macs"] == 2 * 4 * 1024 * 1024 * 64
+        assert result["memory"]["total"] > 4 * 4 * 1024 * 1024
+
+
+def test_a_causal_mask_starts_at_the_first_key():
+    def seconds(keys):
+        def attend(q, k):
+            return F.scaled_dot_product_attention(q, k, k, is_causal=True)
+
+        return cost(attend, meta(4, 32, 128, 128), meta(4, 32, keys, 128))["seconds"]
+
+    assert seconds(16384) == seconds(128)
+
+
+@pytest.mark.parametrize(
+    ("op", "bytes_each"),
+    [
+        (lambda x, i, _: x.gather(0, i), 8 + 2 + 2),
+        (lambda x, i, y: x.scatter_(0, i, y), 8 + 2 + 2),
+        (lambda x, i, y: x.scatter_add_(0, i, y), 8 + 2 + 2 + 2),
+        (lambda x, i, y: x.index_put_((i,), y), 8 + 2 + 2),
+        (lambda x, i, y: x.index_put_((i,), y, accumulate=True), 8 + 2 + 2 + 2),
+    ],
+)
+def test_gathers_and_scatters_read_their_indices(op, bytes_each):
+    n = 1 << 20
+    result = cost(op, meta(4 * n), meta(n, dtype=torch.int64), meta(n))
+    assert result["trafficBytes"] == bytes_each * n

@@ -12,13 +12,13 @@ def capture(
 ) -> Graph:
     """The graph of a function at these arguments, or of a lowered or a compiled one.
 
-    Arguments may be `jax.ShapeDtypeStruct`s, and nothing is run.
+    Arguments may be `jax.ShapeDtypeStruct`s, and nothing is run. A function is lowered for CUDA.
     """
     if not hasattr(program, "as_text"):
         jitted = (
-            program if hasattr(program, "lower") else importlib.import_module("jax").jit(program)
+            program if hasattr(program, "trace") else importlib.import_module("jax").jit(program)
         )
-        program = jitted.lower(*args, **kwargs)
+        program = jitted.trace(*args, **kwargs).lower(lowering_platforms=("cuda",))
     elif args or kwargs:
         raise TypeError("a lowered or compiled function has its arguments already")
     is_lowered = hasattr(program, "compile")

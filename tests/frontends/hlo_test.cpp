@@ -171,6 +171,75 @@ TEST_CASE("A group that spans hosts takes the network, however it is written", "
   CHECK(secondsOf("[8,2]<=[16]") < 4.0 * 67108864 / 200e9);
 }
 
+TEST_CASE("A product reads narrow weights as they are stored", "[frontends]") {
+  const std::string body = R"({
+      x = bf16[16,4096] parameter(0) w = s8[4096,4096] parameter(1) s = bf16[4096] parameter(2)
+      c = bf16[4096,4096] convert(w) b = bf16[4096,4096] broadcast(s), dimensions={1}
+      m = bf16[4096,4096] multiply(c, b)
+      y = bf16[16,4096] dot(x, m), lhs_contracting_dims={1}, rhs_contracting_dims={0} })";
+  const std::string swapped =
+      replacedIn(body, "dot(x, m), lhs_contracting_dims={1}, rhs_contracting_dims={0}",
+                 "dot(m, x), lhs_contracting_dims={0}, rhs_contracting_dims={1}");
+  const std::string entry = R"( ENTRY e {
+      x = bf16[16,4096] parameter(0) w = s8[4096,4096] parameter(1) s = bf16[4096] parameter(2)
+      y = bf16[16,4096] fusion(x, w, s), kind=kCustom, calls=f })";
+  const std::string text =
+      GENERATE_COPY("ENTRY e " + body, "f " + body + entry, "f " + swapped + entry);
+  CHECK(costOfText(text).trafficBytes == (4096 * 4096) + (2 * 2 * 16 * 4096) + (2 * 4096));
+}
+
+TEST_CASE("An iota is computed, not read", "[frontends]") {
+  const std::string body = R"({ x = s32[1024] parameter(0)
+      b = s32[1024,1024] broadcast(x), dimensions={0} i = s32[1024,1024] iota(), iota_dimension=1
+      y = pred[1024,1024] compare(b, i), direction=EQ })";
+  const std::string entry = R"( ENTRY e { x = s32[1024] parameter(0)
+      y = pred[1024,1024] fusion(x), kind=kLoop, calls=f })";
+  CHECK(costOfText("f " + body + entry).trafficBytes == (1024 * 1024) + (4 * 1024));
+  CHECK(costOfText("ENTRY e " + body).trafficBytes <= (1024 * 1024) + (2 * 4 * 1024));
+}
+
+TEST_CASE("A result takes the memory of the argument that is donated for it", "[frontends]") {
+  const auto arraysIn = [](std::string_view aliases) {
+    return costOfText(fmt::format(R"(HloModule m, input_output_alias={{ {} }}
+        ENTRY e {{ a = f32[1024] parameter(0) b = f32[1024] parameter(1)
+                  c = f32[1024] add(a, b) d = f32[1024] multiply(a, c)
+                  t = (f32[1024], f32[1024]) tuple(c, d) }})",
+                                  aliases))
+               .memory.activations /
+           4096;
+  };
+  CHECK(arraysIn("") == 4);
+  CHECK(arraysIn("{1}: (0, {}, may-alias)") == 3);
+  CHECK(arraysIn("{0}: (1, {}, may-alias), {1}: (0, {}, may-alias)") == 2);
+}
+
+TEST_CASE("A result that is known beforehand is still written", "[frontends]") {
+  CHECK(costOfText("ENTRY e { z = f32[] constant(0) y = f32[1024] broadcast(z), dimensions={} }")
+            .memory.activations == 4096);
+}
+
+TEST_CASE("An algorithm of several passes multiplies so often", "[frontends]") {
+  const auto [algorithm, passes, vertex] = GENERATE(
+      table<const char*, unsigned, const char*>({{"bf16_bf16_f32", 1, "gpu::Matmul<bf16>"},
+                                                 {"bf16_bf16_f32_x6", 6, "gpu::Matmul<bf16>"},
+                                                 {"tf32_tf32_f32_x3", 3, "gpu::Matmul<tf32>"},
+                                                 {"f32_f32_f32", 1, "gpu::Matmul<f32>"}}));
+  const NetworkCost cost = costOfText(fmt::format(R"(ENTRY e {{ a = f32[64,64] parameter(0)
+      y = f32[64,64] dot(a, a), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}},
+          algorithm=dot_{} }})",
+                                                  algorithm));
+  CHECK(cost.macs() == passes * 64 * 64 * 64);
+  CHECK(cost.timeline.launches.at(0).vertex == vertex);
+}
+
+TEST_CASE("The gradient of a filter of large patches is one", "[frontends]") {
+  CHECK(contains(graphText(parseHlo(R"(ENTRY e {
+      x = bf16[32,224,224,3] parameter(0) dy = bf16[32,14,14,768] parameter(1)
+      dw = bf16[16,16,3,768] convolution(x, dy), window={size=14x14 rhs_dilate=16x16},
+           dim_labels=f01b_i01o->01bf })")),
+                 "conv_filter_gradient"));
+}
+
 TEST_CASE("A complex product is four real ones", "[frontends]") {
   CHECK(costOfText(R"(ENTRY e { a = c64[8,16] parameter(0) b = c64[16,32] parameter(1)
       y = c64[8,32] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0} })")

@@ -105,6 +105,16 @@ Value slice(const Translation& t) {
   return t.moved("slice", {t.whole(0)}, std::move(attributes));
 }
 
+/// Only one line of it exists. A fusion computes that, and all that follows from it, as it runs.
+Value iota(const Translation& t) {
+  const std::int64_t axis = integerOf(t.instruction->attributes.number("iota_dimension", 0));
+  HloShape line{t.result->element, Shape(t.result->extents.size(), 1)};
+  const std::size_t dim = dimensionOf(axis, line.extents.size());
+  line.extents[dim] = t.result->extents[dim];
+  return {.id = t.isInFusion ? t.written(line) : t.g->iota(line.extents, axis, line.element),
+          .isView = true};
+}
+
 /// It overwrites a part of its first operand, or of a copy if that one must stay.
 Value update(const Translation& t, std::size_t operand, TensorId fresh) {
   const Value& base = t.value(operand);
@@ -260,12 +270,7 @@ std::optional<Value> translateArray(const Translation& t, std::string_view opcod
          return Value{
              at.g->concat(parts, integerOf(at.instruction->attributes.number("dimensions", 0)))};
        }},
-      {"iota",
-       [](T at) {
-         const std::uint64_t axis = at.instruction->attributes.number("iota_dimension", 0);
-         return Value{.id = at.g->iota(at.result->extents, integerOf(axis), at.result->element),
-                      .isView = true};
-       }},
+      {"iota", iota},
       {"clamp",
        [](T at) {
          return Value{at.g->map(

@@ -42,7 +42,10 @@ Value collectiveOf(const Translation& t, std::string_view opcode, bool inOrder) 
     attributes.emplace("inOrder", 1);
   }
   const std::string_view other = opcode == "ragged-all-to-all" ? "all-to-all" : "send";
-  return t.giving(t.g->apply(isPlain ? opcode : other, std::move(operands), std::move(attributes)));
+  const TensorId result = t.g->apply(isPlain ? opcode : other, operands, std::move(attributes));
+  // The compiler has copied an operand that must stay.
+  const bool isInPlace = inOrder && opcode == "all-reduce" && operands.size() == 1;
+  return t.giving(isInPlace ? t.g->apply("in_place", {result, operands.front()}) : result);
 }
 
 } // namespace

@@ -11,7 +11,7 @@ namespace {
 
 /// What the caller keeps stays in memory to the end.
 Value inputOf(Graph& g, std::string_view name, const HloShape& shape, bool isBorrowed) {
-  Value value{.isBorrowed = isBorrowed};
+  Value value{.isArgument = true, .isBorrowed = isBorrowed};
   for (const HloShape& member : shape.members) {
     value.members.push_back(inputOf(g, name, member, isBorrowed));
   }
@@ -22,6 +22,15 @@ Value inputOf(Graph& g, std::string_view name, const HloShape& shape, bool isBor
     }
   }
   return value;
+}
+
+/// The array at a path of indices into tuples, or null.
+template <typename V> V* arrayAt(V& whole, std::span<const std::uint64_t> path) {
+  if (path.empty()) {
+    return whole.members.empty() ? &whole : nullptr;
+  }
+  return path[0] < whole.members.size() ? arrayAt<V>(whole.members[path[0]], path.subspan(1))
+                                        : nullptr;
 }
 
 } // namespace
@@ -81,6 +90,29 @@ std::vector<Value> argumentsOf(const Module& module, Graph& g) {
     }
   }
   return arguments;
+}
+
+void giveResult(const Module& module, Graph& g, std::span<const Value> arguments, Value result) {
+  const Computation& entry = module.computations[module.entry];
+  const HloShape& shapes = entry.instructions[entry.root].shape;
+  forEachArray(result, shapes, [&](Value& array, const HloShape& shape) {
+    // A run writes even an array that is known beforehand.
+    const bool isWritten = g[array.id].constant && shape.elements() > 1;
+    array.id = filled(g, isWritten ? g.barrier(array.id) : array.id, shape);
+  });
+  const Value all{.members = {arguments.begin(), arguments.end()}};
+  // Each is "{output's path}: (argument, {its path}, may-alias)".
+  for (const std::string_view alias : split(module.attributes["input_output_alias"], ')')) {
+    const std::size_t colon = std::min(alias.find(':'), alias.size());
+    Value* output = arrayAt(result, numbersIn(alias.substr(0, colon)));
+    const Value* argument = arrayAt(all, numbersIn(alias.substr(colon)));
+    if (output != nullptr && argument != nullptr && !output->isArgument && argument->isArgument &&
+        !g[output->id].constant && g[output->id].elements() == g[argument->id].elements()) {
+      output->id = g.apply("in_place", {output->id, argument->id});
+    }
+  }
+  forEachArray(result, shapes,
+               [&](const Value& array, const HloShape& /*shape*/) { g.output(array.id); });
 }
 
 } // namespace vcost::model::hlo

@@ -49,9 +49,7 @@ public:
     try {
       Value result = run(entry, arguments, {});
       at_ = &root;
-      forEachArray(result, root.shape, [&](const Value& array, const HloShape& shape) {
-        g_.output(filled(g_, array.id, shape));
-      });
+      giveResult(*module_, g_, arguments, std::move(result));
     } catch (const Error& error) {
       throw error.within(fmt::format("{}: {}", module_->lineOf(at_->name), inQuotes(at_->name)));
     }

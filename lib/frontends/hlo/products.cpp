@@ -16,6 +16,11 @@ Count volumeAlong(const HloShape& shape, const Shape& dimensions) {
   return volume;
 }
 
+std::string settingOf(const Translation& t, std::string_view key) {
+  return lowercase(t.attribute(key).empty() ? valueIn(t.attribute("backend_config"), key)
+                                            : t.attribute(key));
+}
+
 /// A product of f32 may ask for all its digits, or for an algorithm such as dot_bf16_bf16_f32.
 Attributes productAttributes(const Translation& t) {
   const HloShape& result = t.result->member(0);
@@ -23,15 +28,12 @@ Attributes productAttributes(const Translation& t) {
   if (t.shapeOf(0).part.value_or(t.shapeOf(0).element) != Element::F32) {
     return attributes;
   }
-  const auto stated = [&](std::string_view key) {
-    return lowercase(t.attribute(key).empty() ? valueIn(t.attribute("backend_config"), key)
-                                              : t.attribute(key));
-  };
-  const std::string algorithm = stated("algorithm");
-  if (algorithm.ends_with("16_f32")) {
+  const std::string algorithm = settingOf(t, "algorithm");
+  if (algorithm.find("16_f32") != std::string::npos) {
     attributes.emplace("multiplies", attributeOf(Element::Bf16));
-  } else if (algorithm.ends_with("_f32_f32_f32") || algorithm.find("_x") != std::string::npos ||
-             stated("operand_precision").find("highest") != std::string::npos) {
+  } else if (algorithm.find("tf32") == std::string::npos &&
+             (algorithm.ends_with("_f32_f32_f32") ||
+              settingOf(t, "operand_precision").find("highest") != std::string::npos)) {
     attributes.emplace("multiplies", attributeOf(Element::F32));
   }
   return attributes;
@@ -145,8 +147,14 @@ TensorId dotOf(const Translation& t, const DotDimensions& dimensions) {
   }
   // A complex product is four real ones, in which each number on the left is a block of 2 by 2.
   const Count parts = t.shapeOf(0).part ? 2 : 1;
+  // An algorithm such as dot_bf16_bf16_f32_x3 adds up several products of the numbers' pieces.
+  const std::string algorithm = settingOf(t, "algorithm");
+  const std::size_t times = std::min(algorithm.find("_x"), algorithm.size());
+  const Count depth = parts * k * volumeOf(numbersIn(std::string_view(algorithm).substr(times)));
+  const bool isInHalves = depth != parts * k && algorithm.find("bf16") != std::string::npos;
   const auto matrices = [&](std::size_t operand, Count rows, Count columns) {
-    const Element element = t.shapeOf(operand).part.value_or((*t.g)[t.whole(operand)].element);
+    const Element own = t.shapeOf(operand).part.value_or((*t.g)[t.whole(operand)].element);
+    const Element element = isInHalves ? Element::Bf16 : own;
     return t.seenAs(t.whole(operand),
                     HloShape{element, {batch.value(), rows.value(), columns.value()}});
   };
@@ -159,8 +167,8 @@ TensorId dotOf(const Translation& t, const DotDimensions& dimensions) {
     attributes.emplace("transposed", 1);
   }
   return t.g->apply("matmul",
-                    {matrices(0, parts * t.shapeOf(0).elements() / batch / k, parts * k),
-                     matrices(1, parts * k, t.shapeOf(1).elements() / batch / k)},
+                    {matrices(0, parts * t.shapeOf(0).elements() / batch / k, depth),
+                     matrices(1, depth, t.shapeOf(1).elements() / batch / k)},
                     std::move(attributes));
 }
 
@@ -202,9 +210,10 @@ TensorId convolutionOf(const Translation& t, ConvolutionPass pass) {
   const HloAttributes& attributes = t.instruction->attributes;
   const bool isOfFilter =
       attributes.number("batch_group_count", 1) > 1 ||
-      (attributes.number("feature_group_count", 1) == 1 && taps > volumeOf(out.field) &&
-       (labels.starts_with('f') ||
-        (taps > kLargestUsualFilter && volumeOf(out.field) > 1 && volumeOf(stride) < taps)));
+      (attributes.number("feature_group_count", 1) == 1 &&
+       (labels.starts_with('f') ? taps * volumeOf(dilation) > volumeOf(out.field)
+                                : taps > max(volumeOf(out.field), kLargestUsualFilter) &&
+                                      volumeOf(out.field) > 1 && volumeOf(stride) < taps));
   if (isOfFilter) {
     return volumeOf(holes) == 1
                ? Forward{lhs.swapped(), out.swapped(), rhs.swapped(), dilation, stride}.filterFrom(

@@ -15,6 +15,7 @@ struct Value {
   std::vector<Value> members{};
   std::optional<double> number{}; ///< Of a scalar that is known.
   bool isView = false;            ///< Inside a fusion, whether nothing has written it.
+  bool isArgument = false;        ///< Of the module.
   bool isBorrowed = false;        ///< Whether it is an argument that must not be overwritten.
 };
 

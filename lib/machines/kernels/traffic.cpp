@@ -24,11 +24,18 @@ Element TaskTensors::bulkType() const {
 
 Count TaskTensors::traffic(Count most) const {
   boost::container::small_vector<std::pair<TensorId, Count>, 4> parts;
+  Count all;
   for (const TensorId id : task->reads) {
-    parts.emplace_back(tasks->rootOf(id), tasks->bytesRead(id));
+    const auto picksBy = [&](const Operation* each) {
+      return each->is("gather") && each->input(1) == id;
+    };
+    if (tasks->bytesRead(id) > most && std::ranges::any_of(tasks->graph().consumers(id), picksBy)) {
+      all += tasks->bytesRead(id); // Indices may be wider than what they pick.
+    } else {
+      parts.emplace_back(tasks->rootOf(id), tasks->bytesRead(id));
+    }
   }
   std::ranges::sort(parts);
-  Count all;
   for (auto part = parts.begin(); part != parts.end();) {
     const TensorId root = part->first;
     Count bytes;
@@ -63,6 +70,16 @@ Count TaskTensors::leastTraffic(bool readsAll) const {
   return bytes;
 }
 
+TensorId TaskTensors::asRead(TensorId operand) const {
+  if (!task->isKernel() || std::ranges::count(task->reads, operand) != 0) {
+    return operand;
+  }
+  const auto narrow = std::ranges::find_if(task->reads, [&](TensorId id) {
+    return tasks->isNarrowerForm(id, operand) && std::ranges::count(task->main->inputs, id) == 0;
+  });
+  return narrow == task->reads.end() ? operand : *narrow;
+}
+
 Count TaskTensors::bytesBeyond(Count resultBytes) const {
   // A bias is too small to count, but the weights of a further product are not.
   const bool hasOneProduct = std::ranges::count_if(task->work, [](const work::Step& step) {
@@ -85,7 +102,7 @@ Count TaskTensors::bytesBeyond(Count resultBytes) const {
     return !isReadAgain && !(tasks->tensor(id).constant && hasOneProduct);
   };
   for (const std::optional<TensorId> id : task->main->inputs | std::views::take(2)) {
-    resultBytes += id && isOperandAlone(*id) ? tasks->bytesRead(*id) : 0;
+    resultBytes += id && isOperandAlone(*id) ? tasks->bytesRead(asRead(*id)) : 0;
   }
   return minusOrZero(moved, resultBytes);
 }
@@ -109,10 +126,13 @@ ProductTraffic TaskTensors::trafficOf(const work::Product& product, Element elem
     return traffic;
   }
   // Only a built-in kind is known to multiply its inputs as they come.
-  const unsigned input = bitsOf(tasks->storedType(task->main->input()));
+  const unsigned input = bitsOf(tasks->storedType(asRead(task->main->input())));
   traffic.inputBits = isKind ? input : std::clamp(input, bits, wide);
   traffic.outputBits = std::clamp(bitsOf(tasks->storedType(task->writes.back())), 8U, 64U);
   if (task->isKernel()) {
+    if (isKind && asRead(task->main->input(1)) != task->main->input(1)) {
+      traffic.weightBits = bitsOf(tasks->storedType(asRead(task->main->input(1))));
+    }
     const planner::Matmul matmul = equivalentMatmul(product);
     const Count results = Count(matmul.groups) * matmul.m * matmul.n;
     traffic.extra.bytes = bytesBeyond(ceilDiv(results, 8) * traffic.outputBits);

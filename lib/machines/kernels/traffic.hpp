@@ -25,6 +25,8 @@ struct TaskTensors {
   [[nodiscard]] ProductTraffic trafficOf(const work::Product& product, Element element) const;
 
 private:
+  /// An operand of its product, or the narrower tensor from which the kernel itself makes that.
+  [[nodiscard]] TensorId asRead(TensorId operand) const;
   /// What a kernel reads and writes beyond its product's operands, and `resultBytes`.
   [[nodiscard]] Count bytesBeyond(Count resultBytes) const;
 };

@@ -18,6 +18,7 @@ from ._recorder import Recorder
 from ._replicas import summing_gradients
 from ._snapshot import tensors_held
 from ._stand_ins import StandIns
+from ._tensors import tensors_in
 
 
 class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
@@ -81,7 +82,9 @@ def capture(
             result = _Interpreter(program, modules).run(*args)
         else:
             result = program(*args, **kwargs)
-        results = list(tensors_held([result, stand_ins.gradients()]))  # Before caches are put back.
+        # Before caches are put back. The caller holds its arguments to the end.
+        held = list(map(swapped, tensors_in([*args, *kwargs.values()])))
+        results = list(tensors_held([result, stand_ins.gradients(), held]))
     storages = recorder.storages
     for tensor in results:
         storage = storages.find(getattr(tensor, "_local_tensor", tensor))

@@ -18,30 +18,35 @@ def mesh() -> dict[str, int]:
     return {AXIS: dist.get_world_size()} if has_group else {}
 
 
-def _devices_among(args: tuple[Any, ...]) -> int:
+def _group_among(args: tuple[Any, ...]) -> Any:
     for arg in reversed(args):
         if isinstance(arg, str):
-            return int(dist.distributed_c10d._resolve_process_group(arg).size())
+            return dist.distributed_c10d._resolve_process_group(arg)
         if isinstance(arg, dist.ProcessGroup):
-            return int(arg.size())
+            return arg
         if isinstance(arg, torch.ScriptObject) and arg._type().name() == "ProcessGroup":
-            return int(dist.ProcessGroup.unbox(arg).size())
-    return int(dist.get_world_size())
+            return dist.ProcessGroup.unbox(arg)
+    return dist.group.WORLD
 
 
-def exchange(c: Call, kind: str, sent: list[Tensor], devices: int) -> Value:
+def _exchange(c: Call, kind: str, sent: list[Tensor], ranks: list[int]) -> Value:
     """Several tensors go as one buffer. It starts after the kernels before it."""
     values = [c.first(tensor, tensor.numel()) for tensor in sent]
     elements = sum(tensor.numel() for tensor in sent)
     buffer = reshaped(c.g, values[0], [elements])
-    return c.g.apply(kind, buffer, *values[1:], axis=AXIS, devices=devices, inOrder=1)
+    members = ranks if max(ranks) >= len(ranks) else None  # They are not the first ones.
+    return c.g.apply(
+        kind, buffer, *values[1:], axis=AXIS, devices=len(ranks), members=members, inOrder=1
+    )
 
 
 def _rule(kind: str, place_of_input: int) -> Any:
     def apply(c: Call, *args: Any, **_: Any) -> list[Value]:
         sent = tensors_in([args[place_of_input]])
-        value = exchange(c, kind, sent, _devices_among(args))
-        return [value] * len(c.out)
+        ranks = dist.get_process_group_ranks(_group_among(args))
+        if c.name in ("send", "recv"):
+            ranks = sorted({dist.get_rank(), ranks[args[2]]})
+        return [_exchange(c, kind, sent, ranks)] * len(c.out)
 
     return apply
 
@@ -69,3 +74,8 @@ for _kind, _first, _second in [
 @rule("collective:wait_tensor collective:barrier")
 def _wait(*_: Any, **__: Any) -> None:
     """What needs a collective's result waits for it anyway."""
+
+
+@rule("collective:_wrap_tensor_autograd")
+def _wrapped(c: Call, x: Tensor) -> Value:
+    return c(x)

@@ -79,29 +79,35 @@ def _autocast(name: str, args: Any, kwargs: dict[str, Any]) -> Any:
 
 
 def _attention(
-    q: Tensor, k: Tensor, v: Tensor, attn_mask: Tensor | None = None, *more: Any, **options: Any
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    **options: Any,
 ) -> Tensor:
-    is_causal = options.get("is_causal", more[1] if more[1:] else False)
-    shape = (*q.shape[:-1], v.shape[-1])
-
-    def by_head(x: Tensor) -> Tensor:
-        x = x[(None,) * (4 - x.dim())] if x.dim() < 4 else x
-        batch = (q.shape[:-3] or (1,)) if x.dim() == max(4, q.dim()) else x.shape[:-3]
-        return x.expand(*batch, *x.shape[-3:]).reshape(math.prod(batch), *x.shape[-3:])
-
-    queries, keys, values = map(by_head, (q, k, v))
+    cuda = torch.backends.cuda
+    may_fuse = (
+        cuda.flash_sdp_enabled() or cuda.mem_efficient_sdp_enabled() or cuda.cudnn_sdp_enabled()
+    )
+    if attn_mask is not None and attn_mask.dtype == torch.bool:
+        attn_mask = torch.zeros((), dtype=q.dtype).where(attn_mask, -math.inf)
+    if not may_fuse or q.dtype == torch.float64 or {q.dim(), k.dim(), v.dim()} != {4}:
+        spelled_out = aten._scaled_dot_product_attention_math
+        return spelled_out(q, k, v, attn_mask, dropout_p, is_causal, **options)[0]
+    batch, heads, queries = q.shape[:3]
+    if is_causal and k.shape[2] > queries:  # PyTorch's mask starts at the first key.
+        k, v = k[:, :, :queries], v[:, :, :queries]
+    is_causal = is_causal and k.shape[2] == queries  # Any further queries see all the keys.
+    k, v = (x.expand(batch, -1, -1, -1) for x in (k, v))
     if attn_mask is None and v.shape[-1] == q.shape[-1]:
-        results = aten._scaled_dot_product_flash_attention(queries, keys, values, 0.0, is_causal)
-        return results[0].reshape(shape)
-    heads = queries.shape[1]
-    if keys.shape[1] != heads:
-        keys, values = (x.repeat_interleave(heads // x.shape[1], 1) for x in (keys, values))
+        return aten._scaled_dot_product_flash_attention(q, k, v, 0.0, is_causal)[0]
+    if k.shape[1] != heads:
+        k, v = (x.repeat_interleave(heads // x.shape[1], 1) for x in (k, v))
     if attn_mask is not None:
-        if attn_mask.dtype == torch.bool:
-            attn_mask = torch.zeros((), dtype=q.dtype).where(attn_mask, -math.inf)
-        attn_mask = by_head(attn_mask).expand(*queries.shape[:3], keys.shape[2])
-    attend = aten._scaled_dot_product_efficient_attention
-    return attend(queries, keys, values, attn_mask, True, 0.0, is_causal)[0].reshape(shape)
+        attn_mask = attn_mask.expand(batch, heads, queries, k.shape[2])
+    return aten._scaled_dot_product_efficient_attention(q, k, v, attn_mask, True, 0.0, is_causal)[0]
 
 
 def _dropout(x: Tensor, p: float, train: bool) -> Tensor:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial, reduce
 from typing import Any
 
 import torch
 
 from .._native import Value
 from ._call import Call, rule
-from ._tensors import Tensor, tensors_in, type_of
+from ._tensors import Tensor, fills_storage, tensors_in, type_of
 
 _RESAMPLINGS = [
     f"{way}{rank}d"
@@ -87,12 +89,19 @@ def _bags(c: Call, table: Tensor, indices: Tensor, *_: Any, **__: Any) -> Value:
     "index_put _index_put_impl _unsafe_index_put index_add index_copy index_fill index_reduce "
     "scatter scatter_add scatter_reduce put"
 )
-def _scatter(c: Call, x: Tensor, *more: Any, **_: Any) -> None:
+def _scatter(c: Call, x: Tensor, *more: Any, **options: Any) -> None:
     """It writes only its part, into a copy unless it is in place."""
     if c.out[0] is not x:
         c.storages.write(c.out[0], c.g.apply("copy", c.first(x)))
-    part = max(tensors_in(more), key=torch.numel)
-    c.storages.update(c.out[0], c.first(part))
+    elements = max(tensor.numel() for tensor in tensors_in(more))
+    read = [tensor for tensor in tensors_in(more) if tensor.numel() == elements]
+    is_put = "put" in c.name and any(each is True for each in (*more[2:], *options.values()))
+    accumulates = is_put or "add" in c.name or "reduce" in c.name or "reduce" in options
+    read += [x] if accumulates else []
+    widest = type_of(max(read, key=torch.Tensor.element_size))
+    with c.g.kernel() if fills_storage(c.out[0]) else nullcontext():  # Or else one is open.
+        parts = [c.g.cast(c.first(tensor, elements), widest) for tensor in read]
+        c.storages.update(c.out[0], reduce(partial(c.g.map, "add"), parts))
 
 
 @rule("embedding_dense_backward _embedding_bag_backward _embedding_bag_dense_backward")

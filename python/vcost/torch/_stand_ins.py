@@ -14,7 +14,10 @@ from unittest import mock
 import torch
 from torch._functorch import eager_transforms, vmap
 from torch._subclasses import FakeTensor
-from torch.optim.optimizer import register_optimizer_step_pre_hook
+from torch.optim.optimizer import (
+    register_optimizer_step_post_hook,
+    register_optimizer_step_pre_hook,
+)
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes, is_traceable_wrapper_subclass
 from torch.utils._pytree import tree_map_only
@@ -33,6 +36,10 @@ _READ = {torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__}
 _FROM_PYTHON = {torch.tensor, torch.as_tensor, torch.asarray, torch.Tensor.new_tensor}
 # A GradScaler lends these to a fused optimiser for one step.
 _OF_SCALER = ("grad_scale", "found_inf")
+_SHARDED = (
+    "a module under FSDP cannot be captured; capture its forward pass before it is sharded, and "
+    'cost that with train=True, replicas=N and shard="weights"'
+)
 _INDEX = {torch.Tensor.__getitem__, torch.Tensor.__setitem__}
 
 
@@ -54,6 +61,7 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
         self._twins: dict[int, tuple[Tensor, Tensor]] = {}
         self._memories: dict[tuple[object, ...], Tensor] = {}
         self._optimizers: set[int] = set()
+        self._stepped: dict[int, list[Tensor]] = {}  # By optimiser, the gradients of its last step.
         self._snapshot = Snapshot()
         self._thread = threading.get_ident()
         recorder.adopt = self.twin
@@ -64,6 +72,7 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
         try:
             with (
                 register_optimizer_step_pre_hook(self._before_step),
+                register_optimizer_step_post_hook(self._after_step),
                 self._wrapping_twins(eager_transforms, "_wrap_for_grad"),
                 self._wrapping_twins(vmap, "_add_batch_dim"),
                 self,
@@ -84,7 +93,15 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
         return mock.patch.object(module, name, wrap)
 
     def gradients(self) -> list[Tensor]:
-        return [twin.grad for _, twin in self._twins.values() if twin.grad is not None]
+        """Those that are left, and those that lasted through an optimiser's whole step."""
+        left = [twin.grad for _, twin in self._twins.values() if twin.grad is not None]
+        return left + [gradient for each in self._stepped.values() for gradient in each]
+
+    def _after_step(self, optimizer: Any, *_: Any) -> None:
+        is_in_backward = torch._C._current_autograd_node() is not None  # To free them early.
+        if threading.get_ident() == self._thread and not is_in_backward:
+            weights = (weight for group in optimizer.param_groups for weight in group["params"])
+            self._stepped[id(optimizer)] = [w.grad for w in weights if w.grad is not None]
 
     def twin(self, tensor: Tensor, origin: str = "input", *, is_ones: bool = False) -> Tensor:
         known = self._twins.get(id(tensor))
@@ -95,6 +112,8 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
                 return tensor
             if tensor.is_nested:
                 raise Error("bad-input", "a nested tensor cannot be captured; pad it")
+            if type(tensor).__name__ == "CausalBias":
+                raise Error("bad-input", "a CausalBias cannot be captured; give a boolean mask")
             is_wrapper = type(tensor) is not torch.Tensor and is_traceable_wrapper_subclass(tensor)
             if not is_wrapper and self._storages.find(tensor) is not None:
                 return tensor
@@ -182,6 +201,10 @@ class StandIns(TorchFunctionMode):  # type: ignore[misc]
 
     def enter(self, module: Any) -> None:
         """Lends a module twins, which its own autograd functions need, until the capture ends."""
+        if any(
+            kind.__module__.startswith("torch.distributed.fsdp") for kind in type(module).__mro__
+        ):
+            raise Error("bad-input", _SHARDED)
         self._snapshot.keep(module, inspect.getattr_static(module, "forward", None))
         members = vars(module)
         if hasattr(module, _PADDING_WARNING):

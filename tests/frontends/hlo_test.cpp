@@ -169,6 +169,7 @@ TEST_CASE("A group that spans hosts takes the network, however it is written", "
   CHECK(secondsOf("{{0,8},{1,9},{2,10},{3,11},{4,12},{5,13},{6,14},{7,15}}") == apart);
   CHECK(secondsOf("mesh['a'=2,'b'=8] {'a'}") == apart);
   CHECK(secondsOf("[8,2]<=[16]") < 4.0 * 67108864 / 200e9);
+  CHECK_THROWS_WITH(secondsOf("[0,1099511627776]"), Catch::Contains("as many devices"));
 }
 
 TEST_CASE("A product reads narrow weights as they are stored", "[frontends]") {

@@ -96,7 +96,7 @@ Groups groupsOf(const Instruction& instruction) {
   const Shape first = numbersUpTo(text, "]}");
   if (text.starts_with('[')) {
     Shape members = devicesIn(textFrom(text, "<="));
-    requireOfNode(!first.empty() && volumeOf(first) == members.size(),
+    requireOfNode(!first.empty() && !members.empty() && volumeOf(first) == members.size(),
                   "its groups must have as many devices as their range");
     members.resize(first.back());
     return {std::move(members), volumeOf(first)};

@@ -39,24 +39,25 @@ std::vector<Saving> savings() {
           }};
 }
 
+CostOptions applying(CostOptions options, const std::vector<bool>& chosen, Message& said) {
+  const std::vector<Saving> all = savings();
+  Training training = options.training.value_or(Training());
+  for (std::size_t index = 0; index != all.size(); ++index) {
+    if (const Message words = chosen[index] ? all[index](options, training) : Message();
+        !words.empty()) {
+      said.emplace_back(said.empty() ? "" : " ");
+      said.insert(said.end(), words.begin(), words.end());
+    }
+  }
+  options.training = training;
+  return options;
+}
+
 /// Nothing if the network cannot be split so.
 using FitTest = std::function<std::optional<bool>(const CostOptions&)>;
 
 /// The fewest of the savings that fit, and if all do not, with more devices or stages.
 Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
-  const std::vector<Saving> all = savings();
-  const auto applying = [&](CostOptions options, const std::vector<bool>& chosen, Message& said) {
-    Training training = options.training.value_or(Training());
-    for (std::size_t index = 0; index != all.size(); ++index) {
-      if (const Message words = chosen[index] ? all[index](options, training) : Message();
-          !words.empty()) {
-        said.emplace_back(said.empty() ? "" : " ");
-        said.insert(said.end(), words.begin(), words.end());
-      }
-    }
-    options.training = training;
-    return options;
-  };
   const auto attempt = [&](const CostOptions& options, std::vector<bool> chosen) {
     Message ignored;
     const std::optional<bool> fitted = fits(applying(options, chosen, ignored));
@@ -64,11 +65,11 @@ Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
     return fitted ? fitted : fits(applying(options, chosen, ignored));
   };
   constexpr std::uint64_t kUsualDomain = 8;
-  std::vector<bool> chosen(all.size(), true);
+  std::vector<bool> chosen(savings().size(), true);
   CostOptions options = given;
   while (attempt(options, chosen) != true) {
     // Recomputation can take more memory than it spares, where one run of it is most of a stage.
-    if (const std::vector<bool> none(all.size()); attempt(options, none) == true) {
+    if (const std::vector<bool> none(chosen.size()); attempt(options, none) == true) {
       chosen = none;
       break;
     }
@@ -81,7 +82,7 @@ Message remedyFor(const CostOptions& given, const FitTest& fits, bool widens) {
       return {};
     }
   }
-  for (std::size_t index = all.size(); index-- != 0;) {
+  for (std::size_t index = chosen.size(); index-- != 0;) {
     chosen[index] = false;
     chosen[index] = attempt(options, chosen) != true;
   }

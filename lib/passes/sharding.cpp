@@ -238,6 +238,26 @@ private:
   std::map<TensorId, TensorId> gathered_;
 };
 
+/// The gathered form of each tensor, in each loop.
+using Wholes = std::map<std::pair<TensorId, const Operation*>, TensorId>;
+
+/// Gathers the operands of an operation that cannot work on a share of the tokens.
+void askForAllTokens(Rewriter& graph, Operation& operation, const Placement& placement,
+                     const std::string& axis, Wholes& wholes) {
+  const bool takesRows = operation.is(Trait::Elementwise) || operation.is("combine") ||
+                         operation.op.ends_with("_norm") || operation.is("loop") ||
+                         operation.is("yield");
+  for (std::size_t index = 0; !takesRows && index != operation.inputs.size(); ++index) {
+    if (const std::optional<TensorId> id = operation.inputs[index];
+        id && !graph[*id].constant && !graph[*id].state && graph[*id].shape &&
+        !placement.inputs[index]) {
+      const auto [whole, isNew] = wholes.try_emplace({*id, operation.parent});
+      whole->second = isNew ? graph.before(operation).unshard(*id, axis) : whole->second;
+      graph.setInput(operation, index, whole->second);
+    }
+  }
+}
+
 /// Sequence parallelism: each all-reduce becomes a reduce-scatter over the tokens, which are
 /// gathered again for the next product.
 void askForSplitSequence(Rewriter& graph, const std::string& axis) {
@@ -255,25 +275,15 @@ void askForSplitSequence(Rewriter& graph, const std::string& axis) {
       undivided = std::max(undivided, tokens);
     }
   };
-  std::map<std::pair<TensorId, const Operation*>, TensorId> wholes;
+  Wholes wholes;
   for (Operation* operation : graph.operations()) {
     const std::optional<Placement>& placement = plain.placements[operation->position];
     if (placement && placement->partials != 1) {
       Operation* next = graph.soleConsumer(operation->output());
       ask(next != nullptr && next->is("combine") ? *next : *operation);
     }
-    const bool takesRows = operation->is(Trait::Elementwise) || operation->is("combine") ||
-                           operation->op.ends_with("_norm") || operation->is("loop") ||
-                           operation->is("yield");
-    for (std::size_t index = 0; placement && !takesRows && index != operation->inputs.size();
-         ++index) {
-      if (const std::optional<TensorId> id = operation->inputs[index];
-          id && !graph[*id].constant && !graph[*id].state && graph[*id].shape &&
-          !placement->inputs[index]) {
-        const auto [whole, isNew] = wholes.try_emplace({*id, operation->parent});
-        whole->second = isNew ? graph.before(*operation).unshard(*id, axis) : whole->second;
-        graph.setInput(*operation, index, whole->second);
-      }
+    if (placement) {
+      askForAllTokens(graph, *operation, *placement, axis, wholes);
     }
   }
   if (!isAsked && undivided != 0) {

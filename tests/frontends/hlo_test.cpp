@@ -229,7 +229,7 @@ TEST_CASE("An algorithm of several passes multiplies so often", "[frontends]") {
       y = f32[64,64] dot(a, a), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}},
           algorithm=dot_{} }})",
                                                   algorithm));
-  CHECK(cost.macs() == passes * 64 * 64 * 64);
+  CHECK(cost.macs() == std::uint64_t{passes} * 64 * 64 * 64);
   CHECK(cost.timeline.launches.at(0).vertex == vertex);
 }
 

@@ -571,3 +571,17 @@ def test_gathers_and_scatters_read_their_indices(op, bytes_each):
     n = 1 << 20
     result = cost(op, meta(4 * n), meta(n, dtype=torch.int64), meta(n))
     assert result["trafficBytes"] == bytes_each * n
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        lambda x, i: x.index_fill_(0, i, 0),
+        lambda x, i: x.index_fill_(-1, i, 0),
+        lambda x, i: x.__setitem__(i, 0),
+        lambda x, i: x.__setitem__((slice(None), i), 0),
+    ],
+)
+def test_a_number_fills_all_the_rows_that_are_picked(op):
+    result = cost(op, meta(2048, 2048), meta(512, dtype=torch.int64))
+    assert result["trafficBytes"] == pytest.approx(2 * 512 * 2048, rel=0.01)

@@ -10,6 +10,7 @@ import torch
 
 from .._native import Value
 from ._call import Call, rule
+from ._known import is_mask
 from ._tensors import Tensor, fills_storage, tensors_in, type_of
 
 _RESAMPLINGS = [
@@ -85,6 +86,18 @@ def _bags(c: Call, table: Tensor, indices: Tensor, *_: Any, **__: Any) -> Value:
     return c.written(c.out[0], c.g.reduce("sum", rows, [0]))
 
 
+def _elements_picked(c: Call, x: Tensor, more: Sequence[Any]) -> int:
+    """An index may pick a whole row, which a smaller value fills. What a mask picks is unknown."""
+    if c.name == "index_fill" and x.dim():
+        return int(x.numel() // x.shape[more[0]] * more[1].numel())
+    indices = tensors_in(more[:1])
+    if "index_put" not in c.name or any(map(is_mask, indices)):
+        return 0
+    indexed = {dim for dim, index in enumerate(more[0]) if index is not None}
+    row = [size for dim, size in enumerate(x.shape) if dim not in indexed]
+    return int(math.prod([*torch.broadcast_shapes(*(index.shape for index in indices)), *row]))
+
+
 @rule(
     "index_put _index_put_impl _unsafe_index_put index_add index_copy index_fill index_reduce "
     "scatter scatter_add scatter_reduce put"
@@ -93,14 +106,15 @@ def _scatter(c: Call, x: Tensor, *more: Any, **options: Any) -> None:
     """It writes only its part, into a copy unless it is in place."""
     if c.out[0] is not x:
         c.storages.write(c.out[0], c.g.apply("copy", c.first(x)))
-    elements = max(tensor.numel() for tensor in tensors_in(more))
+    elements = max(_elements_picked(c, x, more), *(tensor.numel() for tensor in tensors_in(more)))
     read = [tensor for tensor in tensors_in(more) if tensor.numel() == elements]
     is_put = "put" in c.name and any(each is True for each in (*more[2:], *options.values()))
     accumulates = is_put or "add" in c.name or "reduce" in c.name or "reduce" in options
     read += [x] if accumulates else []
-    widest = type_of(max(read, key=torch.Tensor.element_size))
+    widest = type_of(max(read or [x], key=torch.Tensor.element_size))
     with c.g.kernel() if fills_storage(c.out[0]) else nullcontext():  # Or else one is open.
         parts = [c.g.cast(c.first(tensor, elements), widest) for tensor in read]
+        parts = parts or [c.g.apply("derived", shape=[elements], to=widest)]
         c.storages.update(c.out[0], reduce(partial(c.g.map, "add"), parts))
 
 
